@@ -2,6 +2,7 @@ package tfrecord
 
 import (
 	"bufio"
+	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -13,6 +14,9 @@ const (
 	readBufferSize       = 64 << 10
 )
 
+// ErrTooLarge is wrapped by the [DamageError] for a payload over a [Reader]'s MaxRecordSize.
+var ErrTooLarge = errors.New("the record is too large")
+
 // A DamageError reports bytes that are not a sound record.
 type DamageError struct {
 	// Offset is where the record starts, in uncompressed bytes.
@@ -20,11 +24,16 @@ type DamageError struct {
 	Cause  string
 	// Recoverable is true if the record's end is known, so that [Reader.Next] can go on after it.
 	Recoverable bool
+
+	wrapped error
 }
 
 func (e *DamageError) Error() string {
 	return fmt.Sprintf("record at offset %d: %s", e.Offset, e.Cause)
 }
+
+// Unwrap returns [ErrTooLarge] if that is the fault, or else nil.
+func (e *DamageError) Unwrap() error { return e.wrapped }
 
 // A Reader reads records from a stream and verifies both checksums of each.
 type Reader struct {
@@ -64,7 +73,8 @@ func (r *Reader) Next() ([]byte, error) {
 	}
 	if limit := r.limit(); length > limit {
 		r.refused = length
-		return nil, r.recoverable(fmt.Sprintf("the payload has %d bytes, over the limit of %d", length, limit))
+		cause := fmt.Sprintf("the payload has %d bytes, over the limit of %d", length, limit)
+		return nil, &DamageError{Offset: r.start, Cause: cause, Recoverable: true, wrapped: ErrTooLarge}
 	}
 	body, err := r.take(int(length) + footerSize)
 	if err != nil {
@@ -72,7 +82,7 @@ func (r *Reader) Next() ([]byte, error) {
 		return nil, r.err
 	}
 	if err := CheckPayload(body); err != nil {
-		return nil, r.recoverable(err.Error())
+		return nil, &DamageError{Offset: r.start, Cause: err.Error(), Recoverable: true}
 	}
 	return body[:length:length], nil
 }
@@ -146,7 +156,3 @@ func (r *Reader) cutOff(err error, length uint64) error {
 }
 
 func (r *Reader) fatal(cause string) error { return &DamageError{Offset: r.start, Cause: cause} }
-
-func (r *Reader) recoverable(cause string) error {
-	return &DamageError{Offset: r.start, Cause: cause, Recoverable: true}
-}

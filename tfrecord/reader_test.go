@@ -35,6 +35,8 @@ func events(r *Reader) (list []string) {
 			list = append(list, fmt.Sprintf("%d %s", r.Offset(), payload))
 		case isDamage && damage.Offset != r.Offset():
 			return append(list, "the offsets differ")
+		case isDamage && damage.Recoverable && errors.Is(err, ErrTooLarge):
+			list = append(list, fmt.Sprintf("%d too large", r.Offset()))
 		case isDamage && damage.Recoverable:
 			list = append(list, fmt.Sprintf("%d skipped", r.Offset()))
 		case isDamage:
@@ -105,18 +107,18 @@ func TestOversizeRecordIsSkipped(t *testing.T) {
 	file := fileOf("abc", "long", "d")
 	reader := NewReader(bytes.NewReader(file))
 	reader.MaxRecordSize = 3
-	wantEvents(t, reader, "0 abc", "19 skipped", "39 d", "56 EOF")
+	wantEvents(t, reader, "0 abc", "19 too large", "39 d", "56 EOF")
 
 	reader = NewReader(bytes.NewReader(file[:38]))
 	reader.MaxRecordSize = 3
-	wantEvents(t, reader, "0 abc", "19 skipped", "19 fatal")
+	wantEvents(t, reader, "0 abc", "19 too large", "19 fatal")
 }
 
 func TestClaimedLengthIsNotAllocated(t *testing.T) {
 	for length, want := range map[uint64][]string{
 		defaultMaxRecordSize:     {"0 fatal"},
-		defaultMaxRecordSize + 1: {"0 skipped", "0 fatal"},
-		math.MaxUint64:           {"0 skipped", "0 fatal"},
+		defaultMaxRecordSize + 1: {"0 too large", "0 fatal"},
+		math.MaxUint64:           {"0 too large", "0 fatal"},
 	} {
 		file := binary.LittleEndian.AppendUint64(nil, length)
 		file = append(binary.LittleEndian.AppendUint32(file, checksum(file)), "short"...)

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strings"
 
 	"github.com/recordmill/recordmill/internal/feed"
 	"github.com/recordmill/recordmill/tfrecord"
@@ -16,6 +15,7 @@ type reader struct {
 	err     error
 }
 
+// A record is a payload in the workspace's buffer, or the damage found in its place.
 type record struct {
 	offset     int64
 	start, end int
@@ -41,7 +41,7 @@ func (r *reader) Next(w *feed.Workspace) (feed.Chunk, error) {
 		case !errors.As(err, &damage):
 			r.err = err
 			continue
-		case damage.Recoverable && strings.Contains(damage.Cause, "over the limit"):
+		case errors.Is(err, tfrecord.ErrTooLarge):
 			next.damage = feed.TooLarge(r.records.MaxRecordSize)
 		case damage.Recoverable:
 			next.damage = errors.New(damage.Cause)
