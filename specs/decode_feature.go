@@ -36,10 +36,12 @@ func (d *decoder) feature(p pair) Feature {
 		"shape":         func(n *yaml.Node) { f.Shape = d.shape(n) },
 		"sequence_rank": func(n *yaml.Node) { f.SequenceRank = int(d.integer(n, 0, maxRank)) },
 		"optional":      func(n *yaml.Node) { f.Optional = d.flag(n) },
-		"default":       func(n *yaml.Node) { f.Default = string(d.json(nil, n)) },
+		"default":       func(n *yaml.Node) { f.Default = string(d.appendJSON(nil, n)) },
 		"from":          func(n *yaml.Node) { f.From = d.texts(n) },
 		"encoding": func(n *yaml.Node) {
-			f.Encoding = Encoding(strings.TrimPrefix(d.choice(n, "encoding", "none", "bytes", "zlib"), "none"))
+			if word := d.choice(n, "encoding", "none", string(RawBytes), string(Zlib)); word != "none" {
+				f.Encoding = Encoding(word)
+			}
 		},
 		"parse":       func(n *yaml.Node) { f.Base64 = d.choice(n, "parse", "base64") != "" },
 		"features":    func(n *yaml.Node) { f.Features = d.features(n) },
@@ -52,9 +54,7 @@ func (d *decoder) feature(p pair) Feature {
 		"clip":        func(n *yaml.Node) { f.Clip = d.flag(n) },
 		"unit":        func(n *yaml.Node) { f.Unit = d.text(n) },
 	})
-	if file, ok := f.at["names_file"]; ok && f.at["names"].Line > 0 {
-		d.problems.add(file, "give names or names_file, not both")
-	}
+	d.notBoth(f.at, "names", "names_file")
 	return f
 }
 

@@ -45,15 +45,13 @@ func (d *decoder) input(node *yaml.Node, in *Input, at positions) {
 		"encoding":     func(n *yaml.Node) { in.Encoding = strings.ToLower(d.text(n)) },
 		"ready_marker": func(n *yaml.Node) { in.ReadyMarker = d.text(n) },
 	})
-	if splits, ok := at["input.splits"]; ok && at["input.paths"].Line > 0 {
-		d.problems.add(splits, "give input.paths or input.splits, not both")
-	}
+	d.notBoth(at, "input.paths", "input.splits")
 }
 
 func (d *decoder) splits(node *yaml.Node, at positions) (splits []Split) {
 	for _, p := range d.pairs(node, "input.splits") {
 		split := Split{Name: p.key.Value}
-		at["split "+split.Name] = d.position(p.key)
+		at[splitKey(split.Name)] = d.position(p.key)
 		if p.value.Kind != yaml.MappingNode {
 			split.Paths = d.paths(p.value)
 		} else {
@@ -75,9 +73,9 @@ func (d *decoder) partition(node *yaml.Node, at positions) *Partition {
 			for _, p := range d.pairs(n, "weights") {
 				weight, err := strconv.ParseFloat(p.value.Value, 64)
 				if err != nil {
-					weight = math.NaN()
+					weight = math.NaN() // which checkSplits refuses
 				}
-				at["split "+p.key.Value], partition.Weights[p.key.Value] = d.position(p.key), weight
+				at[splitKey(p.key.Value)], partition.Weights[p.key.Value] = d.position(p.key), weight
 			}
 		},
 	})

@@ -3,6 +3,7 @@ package specs
 import (
 	"strconv"
 	"strings"
+	"unicode"
 )
 
 // A DType is the type of a feature's values.
@@ -43,6 +44,6 @@ func (d DType) Bits() int {
 	if d == Bool {
 		return 8
 	}
-	bits, _ := strconv.Atoi(strings.TrimLeft(string(d), "abfilnotu"))
+	bits, _ := strconv.Atoi(strings.TrimLeftFunc(string(d), unicode.IsLetter))
 	return bits
 }

@@ -43,35 +43,10 @@ func appendLeaves(leaves []Leaf, features []Feature, group Leaf) []Leaf {
 	return leaves
 }
 
-// Dims returns the lists that the feature itself puts around its values in the input.
-func (f *Feature) Dims() []int {
-	dims := f.Shape
-	if dims == nil {
-		dims = slices.Repeat([]int{Unknown}, f.SequenceRank)
-	}
-	switch f.Type {
-	case Image:
-		return dims[:f.SequenceRank]
-	case BBox:
-		return append(slices.Clone(dims[:f.SequenceRank]), 4)
-	}
-	return dims
-}
-
 // StoresShape reports whether the leaf is encoded with two or more unknown
 // dimensions past the sequence ones, and so is stored as Key/value and Key/shape.
 func (l Leaf) StoresShape() bool {
 	return l.Feature.Encoding != "" && CountUnknown(l.Shape[l.SequenceRank:]) > 1
-}
-
-// CountUnknown returns how many dimensions have no stated length.
-func CountUnknown(dims []int) (n int) {
-	for _, dim := range dims {
-		if dim == Unknown {
-			n++
-		}
-	}
-	return n
 }
 
 // StoredKeys are the keys of one stored tensor.
@@ -88,10 +63,10 @@ func (l Leaf) Keys(sequenceExample bool) []StoredKeys {
 	if l.StoresShape() {
 		keys = []StoredKeys{{Values: l.Key + "/value"}, {Values: l.Key + "/shape"}}
 	}
+	if l.SequenceRank < 2 || sequenceExample {
+		return keys
+	}
 	for i := range keys {
-		if l.SequenceRank < 2 || sequenceExample {
-			break
-		}
 		for level := range l.SequenceRank - 1 {
 			keys[i].RowLengths = append(keys[i].RowLengths, keys[i].Values+"/ragged_row_lengths_"+strconv.Itoa(level))
 		}

@@ -32,8 +32,10 @@ func (s *Spec) MarshalFeatures() ([]byte, error) {
 	return out.Bytes(), err
 }
 
+// A mapping is built a key at a time, so that its keys keep their order.
 type mapping yaml.Node
 
+// textNode quotes what would not read back plain: the merge key, and text that needs escapes.
 func textNode(text string) *yaml.Node {
 	node := &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: text}
 	if text == "<<" || strconv.Quote(text) != `"`+text+`"` {

@@ -20,6 +20,9 @@ type positions map[string]Position
 
 func (p positions) of(key string) Position { return cmp.Or(p[key], p[""]) }
 
+// splitKey is the key in a spec's positions for the name of a split.
+func splitKey(name string) string { return "split " + name }
+
 // Position returns where one of the feature's keys stands, or else where the feature does.
 func (f *Feature) Position(key string) Position { return f.at.of(key) }
 

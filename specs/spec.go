@@ -24,6 +24,7 @@ type Spec struct {
 
 // Input says where the raw records are and how to read them.
 type Input struct {
+	// Format is a name such as "jsonl" or "csv". If empty, it is told from each file's name and content.
 	Format string
 	Splits []Split
 	// Base, if set, is the folder that relative paths start from, in place of the spec's Dir.
@@ -34,12 +35,16 @@ type Input struct {
 	// Records is the path of keys, joined by "/", under which a JSON file holds its records.
 	Records string
 	// Columns name the cells of CSV files that have no header.
-	Columns    []string
-	NoQuotes   bool
-	Delimiter  string
-	Decimal    string
+	Columns []string
+	// NoQuotes reads the quotes in CSV files as plain text.
+	NoQuotes bool
+	// Delimiter and Decimal are a CSV file's separators of cells and of fractions. If empty, they are guessed.
+	Delimiter string
+	Decimal   string
+	// NullValues, if not nil, replace the words that mark a missing cell, such as NA.
 	NullValues []string
-	Encoding   string
+	// Encoding is that of text files, such as "utf-8". If empty, it is guessed.
+	Encoding string
 	// ReadyMarker is a file without which a folder's files are not read.
 	ReadyMarker string
 }
@@ -51,7 +56,8 @@ const DefaultSplit = "train"
 type Split struct {
 	Name string
 	// Paths are files, folders and globs.
-	Paths   []string
+	Paths []string
+	// Columns, if not nil, replace the input's.
 	Columns []string
 }
 
@@ -66,97 +72,22 @@ type Output struct {
 	Dir string
 	// SequenceExample stores tf.train.SequenceExample records in place of tf.train.Example.
 	SequenceExample bool
-	ShardSize       int64
-	NumShards       int
-	Compression     string
-	Shuffle         bool
-	Seed            int64
-	Index           bool
-	NoStatistics    bool
+	// ShardSize is in bytes. Set it or NumShards, not both.
+	ShardSize int64
+	NumShards int
+	// Compression is "none", "gzip" or "zlib".
+	Compression string
+	Shuffle     bool
+	Seed        int64
+	// Index writes the offset and length of each record to a file beside its shard.
+	Index        bool
+	NoStatistics bool
 }
 
 // Defaults for a spec's empty fields.
 const (
 	DefaultVersion   = "1.0.0"
 	DefaultShardSize = 256 << 20
-)
-
-// Unknown is a dimension of any length.
-const Unknown = -1
-
-// A Feature is a value of each record or, if it has Features of its own, a group.
-type Feature struct {
-	Name  string
-	DType DType
-	Type  Type
-	// Shape is the whole shape, sequence dimensions first. If nil, it is SequenceRank unknown dimensions.
-	Shape        []int
-	SequenceRank int
-	Optional     bool
-	// Default is JSON text that replaces a null or missing value.
-	Default string
-	// From is the path of the input field, where that is not Name.
-	From     []string
-	Encoding Encoding
-	// Base64 reads plain strings as base64.
-	Base64   bool
-	Features []Feature
-
-	// Names are a class label's classes. IDs, if set, maps the data's own ids to them.
-	Names      []string
-	IDs        []LabelID
-	NumClasses int
-	// Root is the folder inside which an image's or a file's path must stay.
-	Root string
-	// Layout is the order of a box's numbers, or a timestamp's strptime layout.
-	Layout string
-	// Size names the fields that hold the width and height for a box in pixels.
-	Size []string
-	// Clip moves a box's sides back into the image.
-	Clip bool
-	// Unit is what a timestamp counts: days, s, ms, us or ns.
-	Unit string
-
-	at positions
-}
-
-// A LabelID gives the class for one of the data's own ids.
-type LabelID struct{ ID, Name string }
-
-// IsGroup reports whether the feature holds other features.
-func (f *Feature) IsGroup() bool { return f.Features != nil }
-
-// InputPath returns the path of the input field that fills the feature.
-func (f *Feature) InputPath() []string {
-	if f.From != nil {
-		return f.From
-	}
-	return []string{f.Name}
-}
-
-// A Type is a kind of feature with rules of its own.
-type Type string
-
-// The types. A feature without one is a plain tensor.
-const (
-	Text       Type = "text"
-	ClassLabel Type = "class_label"
-	BBox       Type = "bbox"
-	Image      Type = "image"
-	File       Type = "file"
-	JSON       Type = "json"
-	Timestamp  Type = "timestamp"
-)
-
-var typeDTypes = map[Type]DType{Text: String, ClassLabel: Int64, BBox: Float32, Image: Bytes, File: Bytes, JSON: String, Timestamp: Int64}
-
-// An Encoding stores a tensor as one string of little-endian values.
-type Encoding string
-
-// The encodings. A feature without one stores each value in the Example's lists.
-const (
-	RawBytes Encoding = "bytes"
-	Zlib     Encoding = "zlib"
 )
 
 // DefaultOutputDir is where the dataset goes if Output.Dir is empty: the layout that tfds.load reads.

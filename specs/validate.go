@@ -76,17 +76,17 @@ func (s *Spec) checkSplits(problems *Problems) {
 	var names []string
 	for _, split := range s.Input.Splits {
 		if names = append(names, split.Name); split.Paths == nil {
-			problems.add(s.at.of("split "+split.Name), "the split %s needs paths", display.Quote(split.Name))
+			problems.add(s.at.of(splitKey(split.Name)), "the split %s needs paths", display.Quote(split.Name))
 		}
 	}
 	if partition := s.Input.Partition; partition != nil {
 		total := 0.0
 		for name, weight := range partition.Weights {
 			if total += weight; !(weight >= 0) || math.IsInf(weight, 1) {
-				problems.add(s.at.of("split "+name), "the weight of %s must be a number, 0 or more", display.Quote(name))
+				problems.add(s.at.of(splitKey(name)), "the weight of %s must be a number, 0 or more", display.Quote(name))
 			}
 			if name != DefaultSplit && slices.Contains(names, name) {
-				problems.add(s.at.of("split "+name), "the split %s has both its own files and a weight", display.Quote(name))
+				problems.add(s.at.of(splitKey(name)), "the split %s has both its own files and a weight", display.Quote(name))
 			}
 		}
 		if total == 0 {
@@ -99,7 +99,7 @@ func (s *Spec) checkSplits(problems *Problems) {
 	}
 	for _, name := range names {
 		if !splitPattern.MatchString(name) || strings.EqualFold(name, "all") {
-			problems.add(s.at.of("split "+name), `the split name %s must be letters, digits and underscores, and not "all"`, display.Quote(name))
+			problems.add(s.at.of(splitKey(name)), `the split name %s must be letters, digits and underscores, and not "all"`, display.Quote(name))
 		}
 	}
 }

@@ -3,15 +3,11 @@ package specs
 import (
 	"context"
 	"maps"
-	"regexp"
 	"slices"
-	"strconv"
 
 	"gopkg.in/yaml.v3"
 
 	"github.com/recordmill/recordmill/internal/display"
-	"github.com/recordmill/recordmill/internal/storage"
-	"github.com/recordmill/recordmill/internal/values"
 )
 
 // Aliases can make a short file expand without end, so values and depth are counted.
@@ -26,8 +22,9 @@ type decoder struct {
 	file     string
 	vars     map[string]string
 	problems Problems
-	budget   int
-	depth    int
+	// budget is how many more values may be read. It is negative once a limit has been passed.
+	budget int
+	depth  int
 }
 
 func (d *decoder) position(n *yaml.Node) Position { return Position{d.file, n.Line, n.Column} }
@@ -119,114 +116,12 @@ func (d *decoder) fields(n *yaml.Node, what string, at positions, prefix string,
 	}
 }
 
-func (d *decoder) text(n *yaml.Node) string {
-	if n.Kind != yaml.ScalarNode || isNull(n) && n.Value == "" {
-		d.problem(n, "want text here")
+// notBoth notes a problem at key if the mapping also has other.
+func (d *decoder) notBoth(at positions, other, key string) {
+	if at[key].Line > 0 && at[other].Line > 0 {
+		d.problems.add(at[key], "give %s or %s, not both", other, key)
 	}
-	return n.Value
 }
-
-func (d *decoder) texts(n *yaml.Node) []string {
-	texts := []string{}
-	for _, item := range d.items(n) {
-		texts = append(texts, d.text(item))
-	}
-	return texts
-}
-
-func (d *decoder) flag(n *yaml.Node) bool {
-	value, ok := values.ParseBool([]byte(n.Value), true)
-	if !ok {
-		d.problem(n, "want true or false, got %s", display.Quote(n.Value))
-	}
-	return value
-}
-
-func (d *decoder) integer(n *yaml.Node, least, most int64) int64 {
-	value, err := strconv.ParseInt(n.Value, 10, 64)
-	if err != nil || value < least || value > most {
-		d.problem(n, "want a whole number from %d to %d, got %s", least, most, display.Quote(n.Value))
-		return max(least, 0)
-	}
-	return value
-}
-
-// choice reads one of the known words, and gives "" for any other.
-func (d *decoder) choice(n *yaml.Node, what string, known ...string) string {
-	if problem := notOneOf(what, n.Value, known); problem != "" {
-		d.problem(n, "%s", problem)
-		return ""
-	}
-	return n.Value
-}
-
-var variablePattern = regexp.MustCompile(`\$\{(\w+)\}`)
-
-// path reads a path and fills in its variables.
-func (d *decoder) path(n *yaml.Node) string {
-	path := variablePattern.ReplaceAllStringFunc(d.text(n), func(reference string) string {
-		name := reference[2 : len(reference)-1]
-		value, ok := d.vars[name]
-		if !ok {
-			d.problem(n, "%s has no value; give it with --var %s=value", reference, name)
-		}
-		return value
-	})
-	if err := storage.CheckScheme(path); err != nil {
-		d.problem(n, "%v", err)
-	}
-	return path
-}
-
-// resolvedPath reads a path that is relative to the spec's file.
-func (d *decoder) resolvedPath(n *yaml.Node) string {
-	return storage.Resolve(storage.Dir(d.file), d.path(n))
-}
-
-func (d *decoder) paths(n *yaml.Node) (paths []string) {
-	for _, item := range d.items(n) {
-		paths = append(paths, d.path(item))
-	}
-	if len(paths) == 0 {
-		d.problem(n, "want at least one file, folder or glob")
-	}
-	return paths
-}
-
-// json reads any value as JSON text.
-func (d *decoder) json(dst []byte, n *yaml.Node) []byte {
-	defer d.nest()()
-	switch n.Kind {
-	case yaml.SequenceNode:
-		dst = append(dst, '[')
-		for i, item := range d.items(n) {
-			dst = d.json(append(dst, ","[:min(i, 1)]...), item)
-		}
-		return append(dst, ']')
-	case yaml.MappingNode:
-		dst = append(dst, '{')
-		for i, p := range d.pairs(n, "the value") {
-			dst = values.AppendString(append(dst, ","[:min(i, 1)]...), []byte(p.key.Value))
-			dst = d.json(append(dst, ':'), p.value)
-		}
-		return append(dst, '}')
-	}
-	var truth bool
-	var number float64
-	switch {
-	case isNull(n):
-		return append(dst, "null"...)
-	case n.Tag == "!!bool" && n.Decode(&truth) == nil:
-		return strconv.AppendBool(dst, truth)
-	case n.Tag != "!!str" && jsonNumberPattern.MatchString(n.Value):
-		return append(dst, n.Value...)
-	case n.Tag == "!!float" && n.Decode(&number) == nil:
-		return values.AppendFloat(dst, number, 64)
-	}
-	return values.AppendString(dst, []byte(n.Value))
-}
-
-var jsonNumberPattern = regexp.MustCompile(`^-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]+)?$`)
 
 // expandedSize counts values with aliases followed, each node once, up to just past maxNodes.
 func expandedSize(n *yaml.Node, sizes map[*yaml.Node]int) int {

@@ -1,0 +1,127 @@
+package specs
+
+import (
+	"regexp"
+	"strconv"
+
+	"gopkg.in/yaml.v3"
+
+	"github.com/recordmill/recordmill/internal/display"
+	"github.com/recordmill/recordmill/internal/storage"
+	"github.com/recordmill/recordmill/internal/values"
+)
+
+func (d *decoder) text(n *yaml.Node) string {
+	if n.Kind != yaml.ScalarNode || isNull(n) && n.Value == "" {
+		d.problem(n, "want text here")
+	}
+	return n.Value
+}
+
+func (d *decoder) texts(n *yaml.Node) []string {
+	texts := []string{}
+	for _, item := range d.items(n) {
+		texts = append(texts, d.text(item))
+	}
+	return texts
+}
+
+func (d *decoder) flag(n *yaml.Node) bool {
+	value, ok := values.ParseBool([]byte(n.Value), true)
+	if !ok {
+		d.problem(n, "want true or false, got %s", display.Quote(n.Value))
+	}
+	return value
+}
+
+func (d *decoder) integer(n *yaml.Node, least, most int64) int64 {
+	value, err := strconv.ParseInt(n.Value, 10, 64)
+	if err != nil || value < least || value > most {
+		d.problem(n, "want a whole number from %d to %d, got %s", least, most, display.Quote(n.Value))
+		return max(least, 0)
+	}
+	return value
+}
+
+// choice reads one of the known words, and gives "" for any other.
+func (d *decoder) choice(n *yaml.Node, what string, known ...string) string {
+	if problem := notOneOf(what, n.Value, known); problem != "" {
+		d.problem(n, "%s", problem)
+		return ""
+	}
+	return n.Value
+}
+
+var variablePattern = regexp.MustCompile(`\$\{(\w+)\}`)
+
+// path reads a path and fills in its variables.
+func (d *decoder) path(n *yaml.Node) string {
+	path := variablePattern.ReplaceAllStringFunc(d.text(n), func(reference string) string {
+		name := reference[2 : len(reference)-1]
+		value, ok := d.vars[name]
+		if !ok {
+			d.problem(n, "%s has no value; give it with --var %s=value", reference, name)
+		}
+		return value
+	})
+	if err := storage.CheckScheme(path); err != nil {
+		d.problem(n, "%v", err)
+	}
+	return path
+}
+
+// resolvedPath reads a path that is relative to the spec's file.
+func (d *decoder) resolvedPath(n *yaml.Node) string {
+	return storage.Resolve(storage.Dir(d.file), d.path(n))
+}
+
+func (d *decoder) paths(n *yaml.Node) (paths []string) {
+	for _, item := range d.items(n) {
+		paths = append(paths, d.path(item))
+	}
+	if len(paths) == 0 {
+		d.problem(n, "want at least one file, folder or glob")
+	}
+	return paths
+}
+
+var jsonNumberPattern = regexp.MustCompile(`^-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]+)?$`)
+
+// appendJSON appends any value as JSON text.
+func (d *decoder) appendJSON(dst []byte, n *yaml.Node) []byte {
+	defer d.nest()()
+	switch n.Kind {
+	case yaml.SequenceNode:
+		dst = append(dst, '[')
+		for i, item := range d.items(n) {
+			if i > 0 {
+				dst = append(dst, ',')
+			}
+			dst = d.appendJSON(dst, item)
+		}
+		return append(dst, ']')
+	case yaml.MappingNode:
+		dst = append(dst, '{')
+		for i, p := range d.pairs(n, "the value") {
+			if i > 0 {
+				dst = append(dst, ',')
+			}
+			dst = values.AppendString(dst, []byte(p.key.Value))
+			dst = d.appendJSON(append(dst, ':'), p.value)
+		}
+		return append(dst, '}')
+	}
+	var truth bool
+	var number float64
+	switch {
+	case isNull(n):
+		return append(dst, "null"...)
+	case n.Tag == "!!bool" && n.Decode(&truth) == nil:
+		return strconv.AppendBool(dst, truth)
+	case n.Tag != "!!str" && jsonNumberPattern.MatchString(n.Value):
+		return append(dst, n.Value...)
+	case n.Tag == "!!float" && n.Decode(&number) == nil:
+		return values.AppendFloat(dst, number, 64)
+	}
+	return values.AppendString(dst, []byte(n.Value))
+}

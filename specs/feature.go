@@ -1,0 +1,107 @@
+package specs
+
+import "slices"
+
+// Unknown is a dimension of any length.
+const Unknown = -1
+
+// A Feature is a value of each record or, if it has Features of its own, a group.
+type Feature struct {
+	Name  string
+	DType DType
+	Type  Type
+	// Shape is the whole shape, sequence dimensions first. If nil, it is SequenceRank unknown dimensions.
+	Shape        []int
+	SequenceRank int
+	Optional     bool
+	// Default is JSON text that replaces a null or missing value.
+	Default string
+	// From is the path of the input field, where that is not Name.
+	From     []string
+	Encoding Encoding
+	// Base64 reads plain strings as base64.
+	Base64   bool
+	Features []Feature
+
+	// Names are a class label's classes. IDs, if set, maps the data's own ids to them.
+	Names      []string
+	IDs        []LabelID
+	NumClasses int
+	// Root is the folder inside which an image's or a file's path must stay.
+	Root string
+	// Layout is the order of a box's numbers, or a timestamp's strptime layout.
+	Layout string
+	// Size names the fields that hold the width and height for a box in pixels.
+	Size []string
+	// Clip moves a box's sides back into the image.
+	Clip bool
+	// Unit is what a timestamp counts: days, s, ms, us or ns.
+	Unit string
+
+	at positions
+}
+
+// A LabelID gives the class for one of the data's own ids.
+type LabelID struct{ ID, Name string }
+
+// IsGroup reports whether the feature holds other features.
+func (f *Feature) IsGroup() bool { return f.Features != nil }
+
+// InputPath returns the path of the input field that fills the feature.
+func (f *Feature) InputPath() []string {
+	if f.From != nil {
+		return f.From
+	}
+	return []string{f.Name}
+}
+
+// Dims returns the lists that the feature itself puts around its values in the input.
+func (f *Feature) Dims() []int {
+	dims := f.Shape
+	if dims == nil {
+		dims = slices.Repeat([]int{Unknown}, f.SequenceRank)
+	}
+	switch f.Type {
+	case Image:
+		return dims[:f.SequenceRank]
+	case BBox:
+		return append(slices.Clone(dims[:f.SequenceRank]), 4)
+	}
+	return dims
+}
+
+// CountUnknown returns how many dimensions have no stated length.
+func CountUnknown(dims []int) (n int) {
+	for _, dim := range dims {
+		if dim == Unknown {
+			n++
+		}
+	}
+	return n
+}
+
+// A Type is a kind of feature with rules of its own.
+type Type string
+
+// The types. A feature without one is a plain tensor.
+const (
+	Text       Type = "text"
+	ClassLabel Type = "class_label"
+	BBox       Type = "bbox"
+	Image      Type = "image"
+	File       Type = "file"
+	JSON       Type = "json"
+	Timestamp  Type = "timestamp"
+)
+
+// typeDTypes gives the dtype that each type is stored as.
+var typeDTypes = map[Type]DType{Text: String, ClassLabel: Int64, BBox: Float32, Image: Bytes, File: Bytes, JSON: String, Timestamp: Int64}
+
+// An Encoding stores a tensor as one string of little-endian values.
+type Encoding string
+
+// The encodings. A feature without one stores each value in the Example's lists.
+const (
+	RawBytes Encoding = "bytes"
+	Zlib     Encoding = "zlib"
+)

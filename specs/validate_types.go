@@ -1,0 +1,58 @@
+package specs
+
+import (
+	"strings"
+	"unicode"
+
+	"github.com/recordmill/recordmill/internal/display"
+	"github.com/recordmill/recordmill/internal/values"
+)
+
+// checkTypeSettings checks the keys that belong to the feature's type.
+func (c featureCheck) checkTypeSettings() {
+	switch c.Type {
+	case ClassLabel:
+		c.checkClasses()
+	case BBox:
+		if problem := notOneOf("layout", c.Layout, []string{"yxyx", "xyxy", "xywh"}); c.Layout != "" && problem != "" {
+			c.problem("layout", "%s", problem)
+		}
+		if c.Size != nil && len(c.Size) != 2 {
+			c.problem("size", "size names two fields: [width, height]")
+		}
+	case Timestamp:
+		if c.Unit == "" {
+			c.problem("type", "a timestamp needs a unit: %s", strings.Join(values.UnitNames, ", "))
+		} else if problem := notOneOf("unit", c.Unit, values.UnitNames); problem != "" {
+			c.problem("unit", "%s", problem)
+		}
+		if _, err := values.GoLayouts(c.Layout); c.Layout != "" && err != nil {
+			c.problem("layout", "%v", err)
+		}
+	}
+}
+
+func (c featureCheck) checkClasses() {
+	switch {
+	case len(c.Names) == 0 && c.NumClasses <= 0:
+		c.problem("type", "a class label needs names, names_file or num_classes")
+	case len(c.Names) > 0 && c.NumClasses > 0 && c.NumClasses != len(c.Names):
+		c.problem("num_classes", "num_classes is %d, but there are %d names", c.NumClasses, len(c.Names))
+	case strings.ContainsFunc(c.key, unicode.IsControl) || strings.Contains(c.key, `\`) || len(c.key) > 200:
+		c.problem("", "a class label's name becomes a file's name: at most 200 bytes, with no control character or backslash")
+	}
+	seen := map[string]bool{}
+	for _, name := range c.Names {
+		if name == "" || name != strings.TrimSpace(name) || strings.ContainsAny(name, "\r\n") {
+			c.problem("names", "the class %s must be one line, not empty and with no space around it", display.Quote(name))
+		} else if seen[name] {
+			c.problem("names", "the class %s is given twice", display.Quote(name))
+		}
+		seen[name] = true
+	}
+	for _, id := range c.IDs {
+		if !seen[id.Name] {
+			c.problem("names", "the id %s stands for %s, which is no class", display.Quote(id.ID), display.Quote(id.Name))
+		}
+	}
+}
