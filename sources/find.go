@@ -8,59 +8,14 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"net/url"
 	"path/filepath"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/recordmill/recordmill/internal/display"
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/specs"
 )
-
-// StandardInput is the path that stands for standard input.
-const StandardInput = "-"
-
-// A File is one version of an input.
-type File struct {
-	Path string
-	// RootLength is that of the folder in Path below which the file was searched for.
-	RootLength int `json:",omitempty"`
-	Split      string
-	// Ordinal is the file's place in its split.
-	Ordinal int
-	Size    int64
-	Version string
-	IsPipe  bool `json:",omitempty"`
-}
-
-// Name returns what messages call the file.
-func (f File) Name() string {
-	if f.Path == StandardInput {
-		return "<stdin>"
-	}
-	return f.Path
-}
-
-// Fields returns the key=value segments of the file's folder. A null value is "".
-func (f File) Fields() map[string]string {
-	if !strings.Contains(f.Path, "=") {
-		return nil
-	}
-	fields := map[string]string{}
-	for segment := range strings.SplitSeq(filepath.ToSlash(storage.Dir(f.Path)), "/") {
-		if key, value, ok := strings.Cut(segment, "="); ok && key != "" {
-			if unescaped, err := url.PathUnescape(value); err == nil && utf8.ValidString(unescaped) {
-				value = unescaped
-			}
-			if fields[key] = value; value == "__HIVE_DEFAULT_PARTITION__" {
-				fields[key] = ""
-			}
-		}
-	}
-	return fields
-}
 
 // ErrNoMatch is the error for a path or glob that finds no file.
 var ErrNoMatch = errors.New("no input file matches")
@@ -112,6 +67,7 @@ func Find(ctx context.Context, spec *specs.Spec, options FindOptions) (files []F
 	return files, nil
 }
 
+// A search matches the patterns of one call of Find.
 type search struct {
 	ctx      context.Context
 	input    *specs.Input
@@ -156,17 +112,6 @@ func (s *search) match(base, pattern string) (files []File, err error) {
 	return s.ready(files)
 }
 
-func newFile(info storage.Info, root string) File {
-	file := File{Path: info.Path, Size: info.Size, Version: info.Version, IsPipe: info.IsPipe}
-	if relative, ok := storage.Below(root, info.Path); ok {
-		file.RootLength = len(info.Path) - len(relative)
-	}
-	if file.IsPipe {
-		file.Size, file.Version = 0, ""
-	}
-	return file
-}
-
 func (s *search) walk(root string, glob []string) (files []File, err error) {
 	err = storage.Walk(s.ctx, root, func(info storage.Info) error {
 		relative, _ := storage.Below(root, info.Path)
@@ -184,15 +129,19 @@ func (s *search) walk(root string, glob []string) (files []File, err error) {
 }
 
 func (s *search) isExcluded(dir string) bool {
-	_, below := storage.Below(s.exclude, s.realDir(dir))
-	return s.exclude != "" && (below || s.realDir(dir) == s.exclude)
+	if s.exclude == "" {
+		return false
+	}
+	dir = s.realDir(dir)
+	_, below := storage.Below(s.exclude, dir)
+	return below || dir == s.exclude
 }
 
 // withoutCompanions leaves out what stands beside data: notes, specs, and a dataset's metadata.
 func (s *search) withoutCompanions(files []File) []File {
 	datasets := map[string]bool{}
 	for _, file := range files {
-		if strings.Contains(storage.Base(file.Path), ".tfrecord-") {
+		if isShard(storage.Base(file.Path)) {
 			datasets[storage.Dir(file.Path)] = true
 		}
 	}

@@ -6,10 +6,8 @@ import (
 	"path"
 	"strings"
 
-	"github.com/recordmill/recordmill/internal/jsonscan"
 	"github.com/recordmill/recordmill/internal/storage"
-	"github.com/recordmill/recordmill/sources/internal/blocks"
-	"github.com/recordmill/recordmill/sources/internal/csv"
+	"github.com/recordmill/recordmill/sources/internal/avro"
 	"github.com/recordmill/recordmill/tfrecord"
 )
 
@@ -27,6 +25,9 @@ const (
 	formatCOCO     = "coco"
 )
 
+// textField takes the lines of a text file, unless the spec reads just one field.
+const textField = "text"
+
 var formatsByExtension = map[string]string{
 	".jsonl": formatJSONL, ".ndjson": formatJSONL, ".json": formatJSON, ".csv": formatCSV, ".tsv": formatTSV, ".tab": formatTSV,
 	".parquet": formatParquet, ".avro": formatAvro, ".tfrecord": formatTFRecord, ".tfrecords": formatTFRecord, ".tfrec": formatTFRecord,
@@ -38,17 +39,14 @@ func formatByName(file string) string {
 	for _, suffix := range []string{".gz", ".gzip", ".zst", ".zstd", ".bz2"} {
 		name = strings.TrimSuffix(name, suffix)
 	}
-	if format, known := formatsByExtension[path.Ext(name)]; known || !strings.Contains(name, ".tfrecord-") {
+	if format, known := formatsByExtension[path.Ext(name)]; known || !isShard(name) {
 		return format
 	}
 	return formatTFRecord
 }
 
 func isTFRecord(head []byte) bool {
-	if len(head) < tfrecord.HeaderSize {
-		return false
-	}
-	_, ok := tfrecord.ParseHeader(head[:tfrecord.HeaderSize])
+	_, ok := tfrecord.ParseHeader(head)
 	return ok
 }
 
@@ -59,7 +57,7 @@ func binaryFormat(head []byte) string {
 		return formatTFRecord
 	case bytes.HasPrefix(head, []byte("PAR1\x15")):
 		return formatParquet
-	case bytes.HasPrefix(head, []byte("Obj\x01")):
+	case avro.HasMagic(head):
 		return formatAvro
 	}
 	return ""
@@ -86,41 +84,4 @@ func refuseContainer(head []byte) error {
 		}
 	}
 	return nil
-}
-
-// textFormat settles the format of a text file that the spec left open. Named is what its name suggests.
-func textFormat(named string, head []byte, whole bool, settings *Settings) string {
-	start := bytes.TrimLeft(head, " \t\r\n")
-	readsText := named == formatText && (settings.OnlyField != "" || settings.IsField != nil && settings.IsField("text"))
-	switch {
-	// Spreadsheets save tab-separated text as .txt.
-	case readsText && csv.NamesField(head, whole, '\t', settings.IsField):
-		return formatTSV
-	case named == formatCSV || named == formatTSV || readsText:
-		return named
-	case named == formatJSON, named == formatJSONL, len(start) == 0 && named == "", bytes.HasPrefix(start, []byte("{")),
-		bytes.HasPrefix(start, []byte("[")) && bytes.HasPrefix(bytes.TrimLeft(start[1:], " \t\r\n"), []byte("{")):
-		return jsonFormat(named, start)
-	case csv.IsTable(head, whole, '\t'):
-		return formatTSV
-	case named == formatText && settings.IsField == nil:
-		return formatText
-	case settings.IsField != nil && !settings.IsField("text"), csv.IsTable(head, whole, ','), csv.IsTable(head, whole, ';'):
-		return formatCSV
-	}
-	return formatText
-}
-
-// jsonFormat prefers JSONL where it fits: that can be cut anywhere, and a bad line costs one record.
-func jsonFormat(named string, start []byte) string {
-	line, rest := blocks.CutLine(start, blocks.LineEnd(start))
-	line = bytes.TrimSpace(line)
-	var scanner jsonscan.Scanner
-	opensDocument := string(line) == "{" || string(line) == "[" || bytes.HasPrefix(line, []byte("[{"))
-	isOneRecord := bytes.HasPrefix(line, []byte("{")) && scanner.Check(line) == nil
-	next, _ := blocks.CutLine(bytes.TrimSpace(rest), '\n')
-	if named == formatJSONL && !opensDocument || isOneRecord && len(bytes.TrimSpace(next)) > 1 && bytes.HasSuffix(bytes.TrimSpace(next), []byte("}")) {
-		return formatJSONL
-	}
-	return formatJSON
 }

@@ -85,6 +85,7 @@ func (o *Opened) probe() (err error) {
 	return nil
 }
 
+// head returns the start of the text, past any byte-order mark.
 func (o *Opened) head() []byte { return o.text.head[o.markLength:] }
 
 func (o *Opened) probeTable() (err error) {
@@ -113,10 +114,9 @@ func (o *Opened) probeTable() (err error) {
 	return err
 }
 
+// canCut reports whether a piece of the file can be read without what comes before it.
 func canCut(ctx context.Context, file File, settings *Settings) (bool, error) {
-	quiet := *settings
-	quiet.OnRead = nil
-	o := &Opened{ctx: ctx, piece: Whole(file), settings: &quiet}
+	o := &Opened{ctx: ctx, piece: Whole(file), settings: withoutProgress(settings)}
 	err := o.probe()
 	byLine := o.Format == formatJSONL || o.Format == formatText || o.NoQuotes
 	return o.isDirect && (byLine || o.Format == formatParquet || o.Format == formatAvro), Explain(file, cmp.Or(err, o.Close()))

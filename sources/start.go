@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"errors"
 	"io"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -67,7 +66,7 @@ func (o *Opened) start() (feed.Reader, error) {
 	}
 	stream, err := o.lineStream(0, blocks.LineEnd(o.head()))
 	if o.Format == formatText {
-		return lines.OpenText(stream, cmp.Or(o.settings.OnlyField, "text"), options), err
+		return lines.OpenText(stream, cmp.Or(o.settings.OnlyField, textField), options), err
 	}
 	return lines.OpenJSON(stream, options), err
 }
@@ -101,30 +100,13 @@ func (o *Opened) startJSON(options feed.Options) (feed.Reader, error) {
 		view := func() io.Reader { return io.NewSectionReader(file, int64(o.markLength), file.Size) }
 		return jsonstream.OpenNested(view(), view(), path, options), err
 	}
+	// The fields around the records are gathered by a second pass over the file.
 	again := &Opened{ctx: o.ctx, piece: o.piece, settings: withoutProgress(o.settings)}
 	o.closers = append(o.closers, again.Close)
 	if err := again.probe(); err != nil {
 		return nil, err
 	}
 	return jsonstream.OpenNested(o.text.from(o.markLength), again.text.from(again.markLength), path, options), nil
-}
-
-// spool copies the content to a temporary file, for a format that cannot be read in one pass.
-func (o *Opened) spool() (feed.File, error) {
-	file, err := os.CreateTemp("", "recordmill-")
-	if err != nil {
-		return feed.File{}, err
-	}
-	// Unlinked at once, the file goes even if the process is killed. Windows needs it closed first.
-	_ = os.Remove(file.Name())
-	o.closers = append(o.closers, func() error { _ = os.Remove(file.Name()); return nil }, file.Close)
-	size, err := io.Copy(file, o.text.from(0))
-	return feed.File{Size: size, Open: func(offset, length int64) (io.ReadCloser, error) {
-		if length < 0 {
-			length = size - offset
-		}
-		return io.NopCloser(io.NewSectionReader(file, offset, length)), nil
-	}}, err
 }
 
 // Prototype writes a made-up record with every field of the file's schema, and reports whether the file has one.

@@ -10,19 +10,10 @@ import (
 	"slices"
 )
 
-const (
-	magic      = "Obj\x01"
-	markerSize = 16
-	// maxMetadata bounds each key and value in the header.
-	maxMetadata = 16 << 20
-	// readStep is the most that is allocated on the word of a length.
-	readStep = 64 << 10
-)
+// readStep is the most that is allocated on the word of a length.
+const readStep = 64 << 10
 
-var (
-	errCutOff  = errors.New("the file is cut off")
-	errNotAvro = errors.New("the file does not begin as an Avro container file does")
-)
+var errCutOff = errors.New("the file is cut off")
 
 // An input reads a file from front to back and knows its offset.
 type input struct {
@@ -85,17 +76,6 @@ func (in *input) long() (int64, error) {
 	return 0, damaged(errVarint)
 }
 
-func (in *input) metadataBytes() ([]byte, error) {
-	n, err := in.long()
-	if err != nil {
-		return nil, err
-	}
-	if n < 0 || n > maxMetadata {
-		return nil, damaged(errLength)
-	}
-	return readUpTo(nil, in, int(n))
-}
-
 // readUpTo reads to the end of r or up to limit bytes, into a buffer that grows only as they arrive.
 func readUpTo(buffer []byte, r io.Reader, limit int) ([]byte, error) {
 	for buffer = buffer[:0]; len(buffer) < limit; {
@@ -129,63 +109,6 @@ func (in *input) seekMarker(marker []byte, end int64) error {
 	}
 	in.offset = end
 	return nil
-}
-
-// A header is the start of a container file.
-type header struct {
-	schema []byte
-	codec  codec
-	marker [markerSize]byte
-}
-
-func readHeader(in *input) (*header, error) {
-	start, err := in.take(len(magic))
-	if errors.Is(err, errCutOff) || err == nil && string(start) != magic {
-		return nil, errNotAvro
-	}
-	h := &header{codec: nullCodec}
-	if err == nil {
-		err = h.readMetadata(in)
-	}
-	if err == nil {
-		_, err = io.ReadFull(in, h.marker[:])
-	}
-	if err != nil {
-		return nil, fmt.Errorf("header, offset %d: %w", in.offset, err)
-	}
-	return h, h.codec.check()
-}
-
-func (h *header) readMetadata(in *input) error {
-	for {
-		count, err := in.long()
-		if err == nil && count < 0 {
-			count = -count
-			_, err = in.long()
-		}
-		if err != nil || count == 0 {
-			return err
-		}
-		for range count {
-			if err := h.readEntry(in); err != nil {
-				return err
-			}
-		}
-	}
-}
-
-func (h *header) readEntry(in *input) error {
-	key, err := in.metadataBytes()
-	if err != nil {
-		return err
-	}
-	value, err := in.metadataBytes()
-	if string(key) == "avro.schema" {
-		h.schema = value
-	} else if string(key) == "avro.codec" && len(value) > 0 {
-		h.codec = codec(value)
-	}
-	return err
 }
 
 func damaged(cause error) error { return fmt.Errorf("the file is damaged: %w", cause) }

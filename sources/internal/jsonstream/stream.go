@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 
 	"github.com/recordmill/recordmill/internal/display"
 	"github.com/recordmill/recordmill/internal/feed"
@@ -45,17 +46,7 @@ func (s *stream) advance(n int) {
 	s.ahead, s.offset = s.ahead[n:], s.offset+int64(n)
 }
 
-// longLine is the offset past which a place on the first line is given as an offset: the file is minified.
-const longLine = 4096
-
 func (s *stream) place() feed.Place { return placeAt(s.line, s.offset) }
-
-func placeAt(line, offset int64) feed.Place {
-	if line == 1 && offset > longLine {
-		return feed.Place{Unit: feed.Offset, N: offset, Key: offset}
-	}
-	return feed.Place{Unit: feed.Line, N: line, Key: offset}
-}
 
 func (s *stream) failAt(at feed.Place, format string, args ...any) {
 	if s.err == nil {
@@ -118,62 +109,6 @@ func (s *stream) key() string {
 	return string(token.Text)
 }
 
-// An extent follows one value to its end.
-type extent struct {
-	start             feed.Place
-	depth             int
-	inString, escaped bool
-	isWord            bool
-}
-
-var structural = [256]bool{'"': true, '[': true, ']': true, '{': true, '}': true}
-
-// scan returns how much of p belongs to the value, and whether that is all of it.
-func (e *extent) scan(p []byte) (n int, done bool) {
-	if e.isWord {
-		if n = bytes.IndexAny(p, " \t\r\n,[]{}\""); n >= 0 {
-			return n, true
-		}
-		return len(p), false
-	}
-	for n < len(p) && !done {
-		switch {
-		case e.escaped:
-			n, e.escaped = n+1, false
-		case e.inString:
-			for n < len(p) && p[n] != '"' && p[n] != '\\' {
-				n++
-			}
-			if n < len(p) {
-				e.escaped, e.inString = p[n] == '\\', p[n] == '\\'
-				n, done = n+1, !e.inString && e.depth == 0
-			}
-		default:
-			for n < len(p) && !structural[p[n]] {
-				n++
-			}
-			if n < len(p) {
-				done = e.mark(p[n])
-				n++
-			}
-		}
-	}
-	return n, done
-}
-
-func (e *extent) mark(c byte) (done bool) {
-	switch c {
-	case '"':
-		e.inString = true
-	case '[', '{':
-		e.depth++
-	default:
-		e.depth--
-		return e.depth == 0
-	}
-	return false
-}
-
 // begin starts on the next value.
 func (s *stream) begin() extent {
 	c := s.peek()
@@ -205,15 +140,28 @@ func (s *stream) read(e *extent, limit int64, take func([]byte)) bool {
 	return true
 }
 
-func (s *stream) finish(e *extent) { s.read(e, 1<<62, func([]byte) {}) }
+// finish passes over the rest of a value, however long.
+func (s *stream) finish(e *extent) { s.read(e, math.MaxInt64, func([]byte) {}) }
 
-// checked returns the next value, whose syntax must be right.
-func (s *stream) checked(limit int) (text []byte) {
+// skipUnchecked passes over the next value, whatever its size and syntax.
+func (s *stream) skipUnchecked() {
 	e := s.begin()
-	if !s.read(&e, int64(limit), func(p []byte) { text = append(text, p...) }) {
+	s.finish(&e)
+}
+
+// appendValue appends the next value and returns its place. One above limit is a failure.
+func (s *stream) appendValue(dst []byte, limit int) ([]byte, feed.Place) {
+	e := s.begin()
+	if !s.read(&e, int64(limit), func(p []byte) { dst = append(dst, p...) }) {
 		s.failAt(e.start, "%w", feed.TooLarge(limit))
 	}
-	s.check(e.start, text)
+	return dst, e.start
+}
+
+// checked returns the next value, whose syntax must be right.
+func (s *stream) checked(limit int) []byte {
+	text, at := s.appendValue(nil, limit)
+	s.check(at, text)
 	return text
 }
 
@@ -222,14 +170,6 @@ func (s *stream) check(at feed.Place, text []byte) {
 	if errors.As(s.scanner.Check(text), &syntax) {
 		s.failAt(within(at, text, syntax.Offset), "invalid JSON: %s", syntax.Cause)
 	}
-}
-
-// within returns the place of an offset in text, which begins at a place.
-func within(at feed.Place, text []byte, offset int) feed.Place {
-	if at.Unit != feed.Line {
-		at.N = 1
-	}
-	return placeAt(at.N+int64(bytes.Count(text[:offset], []byte{'\n'})), at.Key+int64(offset))
 }
 
 // skip passes over a value that nobody reads, checking it an element at a time.
