@@ -41,27 +41,7 @@ func AppendError(dst []byte, err error) []byte {
 	return append(values.AppendString(append(dst, `{"error":`...), []byte(message)), '}')
 }
 
-func scanRequest(body []byte) (serving.Request, error) {
-	request, err := serving.ScanRequest(body)
-	return request, publicError(err)
-}
-
-// scanResponse returns the value of each key, unless the response reports a failure.
-func scanResponse(body []byte, keys ...string) ([][]byte, error) {
-	found, err := serving.Scan(body, append([]string{"error"}, keys...)...)
-	if err != nil {
-		return nil, publicError(err)
-	}
-	if found[0] == nil {
-		return found[1:], nil
-	}
-	message, ok := serving.Unquote(found[0])
-	if !ok {
-		return nil, serving.Mismatch("error", "a string", found[0])
-	}
-	return nil, &ServerError{Message: message}
-}
-
+// publicError replaces the scanner's error, whose type callers cannot name.
 func publicError(err error) error {
 	if syntax, ok := errors.AsType[*jsonscan.SyntaxError](err); ok {
 		return &SyntaxError{Offset: syntax.Offset, Cause: syntax.Cause}
@@ -69,8 +49,8 @@ func publicError(err error) error {
 	return err
 }
 
-func indexPath(path string, i int) string { return fmt.Sprintf("%s[%d]", path, i) }
-
 func keyError[K string | []byte](path string, key K, err error) error {
 	return fmt.Errorf("%s: %w", serving.KeyPath(path, key), err)
 }
+
+var errName = errors.New("the name is not UTF-8")

@@ -43,7 +43,7 @@ func ParseExampleRequest(body []byte) (*ExampleRequest, error) {
 		}
 	}
 	for i, object := range serving.Elements(top.Examples) {
-		example, err := readExample(indexPath("examples", i), object)
+		example, err := readExample(serving.IndexPath("examples", i), object)
 		if err != nil {
 			return nil, err
 		}
@@ -134,7 +134,7 @@ func (r *ExampleRequest) check() error {
 	}
 	for i, example := range r.Examples {
 		if key, found := invalidKey(example); found {
-			return keyError(indexPath("examples", i), key, errName)
+			return keyError(serving.IndexPath("examples", i), key, errName)
 		}
 	}
 	if key, found := invalidKey(r.Context); found {

@@ -130,12 +130,12 @@ func (r *tensorReader) readRows(list []byte) error {
 	for row := 0; s.Element(row); row++ {
 		switch isObject := serving.AtObject(s); {
 		case hasNames && !isObject:
-			return serving.Mismatch(indexPath(r.path, row), r.wantNames(), s.Source(s.Mark()))
+			return serving.Mismatch(serving.IndexPath(r.path, row), r.wantNames(), s.Source(s.Mark()))
 		case isObject && !hasNames:
-			return serving.Mismatch(indexPath(r.path, row), "a plain value, like the first", s.Source(s.Mark()))
+			return serving.Mismatch(serving.IndexPath(r.path, row), "a plain value, like the first", s.Source(s.Mark()))
 		}
 		if name, err := r.readRow(row, hasNames); err != nil {
-			return keyError(indexPath(r.path, row), name, err)
+			return keyError(serving.IndexPath(r.path, row), name, err)
 		}
 	}
 	return nil

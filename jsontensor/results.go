@@ -60,7 +60,7 @@ func parseResults[T any](body []byte, parse func(value []byte) (T, error)) (resu
 	for i, value := range serving.Elements(found[0]) {
 		result, err := parse(value)
 		if err != nil {
-			return nil, fmt.Errorf("results[%d]: %w", i, err)
+			return nil, fmt.Errorf("%s: %w", serving.IndexPath("results", i), err)
 		}
 		results = append(results, result)
 	}
@@ -91,11 +91,4 @@ func parseClass(pair []byte) (c Class, ok bool) {
 	}
 	c.Score, ok = scoreCodec.read(nextScalar(&s))
 	return c, ok && !s.Element(2)
-}
-
-// parse reads a value that stands alone.
-func (c *typedCodec[T]) parse(value []byte) (T, error) {
-	var s jsonscan.Scanner
-	s.Reset(value)
-	return c.next(&s)
 }

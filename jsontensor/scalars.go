@@ -8,7 +8,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/recordmill/recordmill/internal/jsonscan"
-	"github.com/recordmill/recordmill/internal/serving"
 	"github.com/recordmill/recordmill/internal/values"
 )
 
@@ -32,16 +31,6 @@ func base64Scalar(s *jsonscan.Scanner) (v scalar) {
 // isInteger goes by spelling, so 1.0 and 1e3 are not. NaN and Infinity each have an N or an I.
 func (v scalar) isInteger() bool {
 	return v.Kind == values.Number && !bytes.ContainsAny(v.Text, ".eENI")
-}
-
-// next reads one value from s.
-func (c *typedCodec[T]) next(s *jsonscan.Scanner) (T, error) {
-	mark := s.Mark()
-	value, ok := c.read(nextScalar(s))
-	if !ok {
-		return value, serving.Want(c.want, s.Source(mark))
-	}
-	return value, nil
 }
 
 func floatCodec[T float32 | float64]() *typedCodec[T] {

@@ -12,19 +12,6 @@ import (
 	"github.com/recordmill/recordmill/internal/values"
 )
 
-var errName = errors.New("the name is not UTF-8")
-
-// openRequest starts a request's object, up to where its next key goes.
-func openRequest(dst []byte, signature string) ([]byte, error) {
-	switch {
-	case signature == "":
-		return append(dst, '{'), nil
-	case !utf8.ValidString(signature):
-		return nil, fmt.Errorf("signature_name: %w", errName)
-	}
-	return append(values.AppendString(appendKey(append(dst, '{'), "signature_name"), []byte(signature)), ','), nil
-}
-
 func appendKey(dst []byte, key string) []byte {
 	return append(values.AppendString(dst, []byte(key)), ':')
 }

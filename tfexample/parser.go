@@ -2,9 +2,9 @@ package tfexample
 
 import (
 	"fmt"
-	"unsafe"
 
 	"github.com/recordmill/recordmill/internal/display"
+	"github.com/recordmill/recordmill/internal/values"
 )
 
 // A Parser finds the features of a serialized record without copying or decoding
@@ -53,7 +53,7 @@ func (p *Parser) At(i int) (key []byte, v View) {
 }
 
 // Lookup returns the feature of a key, in constant time.
-func (p *Parser) Lookup(key string) (View, bool) { return p.features.get(readOnlyBytes(key)) }
+func (p *Parser) Lookup(key string) (View, bool) { return p.features.get(values.View(key)) }
 
 // NumLists returns the number of distinct keys among a SequenceExample's feature lists.
 func (p *Parser) NumLists() int { return len(p.lists.entries) }
@@ -66,7 +66,7 @@ func (p *Parser) ListAt(i int) (key []byte, steps []View) {
 
 // LookupList returns the feature list of a key, in constant time.
 func (p *Parser) LookupList(key string) (steps []View, ok bool) {
-	return p.lists.get(readOnlyBytes(key))
+	return p.lists.get(values.View(key))
 }
 
 // Example decodes every feature into a message that borrows nothing.
@@ -111,6 +111,3 @@ func (p *Parser) SequenceExample() (*SequenceExample, error) {
 func listError(key []byte, err error) error {
 	return fmt.Errorf("feature list %s: %w", display.Quote(key), err)
 }
-
-// readOnlyBytes spares a lookup the copy that converting a long key would make.
-func readOnlyBytes(s string) []byte { return unsafe.Slice(unsafe.StringData(s), len(s)) }

@@ -4,9 +4,7 @@ package serving
 
 import (
 	"errors"
-	"fmt"
 
-	"github.com/recordmill/recordmill/internal/display"
 	"github.com/recordmill/recordmill/internal/jsonscan"
 	"github.com/recordmill/recordmill/internal/values"
 )
@@ -72,7 +70,7 @@ func (r *Request) CheckExamples() error {
 	}
 	for i, example := range Elements(r.Examples) {
 		if !IsObject(example) {
-			return Mismatch(fmt.Sprintf("examples[%d]", i), "an object", example)
+			return Mismatch(IndexPath("examples", i), "an object", example)
 		}
 	}
 	return nil
@@ -87,19 +85,4 @@ func CheckFilled(path string, value []byte) error {
 		return Mismatch(path, "a list that is not empty", value)
 	}
 	return nil
-}
-
-// Mismatch is the error for a value that is not what its place calls for.
-func Mismatch(path, want string, got []byte) error {
-	return fmt.Errorf("%s: %w", path, Want(want, got))
-}
-
-// Want is Mismatch for a caller that adds the path later.
-func Want(want string, got []byte) error {
-	return fmt.Errorf("want %s, got %s", want, display.Excerpt(got))
-}
-
-// KeyPath names the member of the object at path.
-func KeyPath[K string | []byte](path string, key K) string {
-	return path + "[" + display.Quote(key) + "]"
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"github.com/recordmill/recordmill/internal/display"
-	"github.com/recordmill/recordmill/internal/values"
 )
 
 // Records splits a request body into JSON objects, each borrowed for one call of
@@ -27,7 +26,7 @@ func Records(body []byte, onlyFeature string, yield func(record []byte) bool) er
 	return errors.New(`the body must have exactly one of "instances", "inputs" and "examples"`)
 }
 
-const namedValues = "an object, since there is no single feature for a plain value"
+const wantObject = "an object, since there is no single feature for a plain value"
 
 func instanceRecords(list []byte, onlyFeature string, yield func([]byte) bool) error {
 	if err := CheckFilled("instances", list); err != nil {
@@ -36,7 +35,7 @@ func instanceRecords(list []byte, onlyFeature string, yield func([]byte) bool) e
 	var instances [][]byte
 	for i, instance := range Elements(list) {
 		if onlyFeature == "" && !IsObject(instance) {
-			return Mismatch(fmt.Sprintf("instances[%d]", i), namedValues, instance)
+			return Mismatch(IndexPath("instances", i), wantObject, instance)
 		}
 		instances = append(instances, instance)
 	}
@@ -62,7 +61,7 @@ func columnRecords(inputs []byte, onlyFeature string, yield func([]byte) bool) e
 			row = append(row, member{key, value})
 		}
 	case onlyFeature == "":
-		return Mismatch("inputs", namedValues, inputs)
+		return Mismatch("inputs", wantObject, inputs)
 	default:
 		row = []member{{[]byte(onlyFeature), inputs}}
 	}
@@ -129,37 +128,4 @@ func exampleRecords(r *Request, yield func([]byte) bool) error {
 		}
 	}
 	return nil
-}
-
-type member struct{ key, value []byte }
-
-// An overlay is an object in which the last of equal keys wins.
-type overlay struct {
-	members []member
-	places  map[string]int
-}
-
-func (o *overlay) reset() {
-	o.members = o.members[:0]
-	clear(o.places)
-}
-
-func (o *overlay) set(key, value []byte) {
-	if i, ok := o.places[string(key)]; ok {
-		o.members[i].value = value
-		return
-	}
-	o.places[values.ViewString(key)] = len(o.members)
-	o.members = append(o.members, member{key, value})
-}
-
-func appendObject(dst []byte, members []member) []byte {
-	dst = append(dst, '{')
-	for i, m := range members {
-		if i > 0 {
-			dst = append(dst, ',')
-		}
-		dst = append(append(values.AppendString(dst, m.key), ':'), m.value...)
-	}
-	return append(dst, '}')
 }
