@@ -47,8 +47,13 @@ type cat struct {
 }
 
 func (o *cat) run(ctx context.Context, paths []string) error {
-	if !slices.Contains(printing.Formats, o.format) || o.batch < 1 || o.limit < -1 {
-		return usageError("want a --format of " + strings.Join(printing.Formats, ", ") + ", a --batch of 1 or more, and a --limit of 0 or more")
+	switch {
+	case !slices.Contains(printing.Formats, o.format):
+		return usageError("unknown format " + display.Quote(o.format) + "; want one of " + strings.Join(printing.Formats, ", "))
+	case o.batch < 1:
+		return usageError("want a --batch of 1 or more")
+	case o.limit < -1:
+		return usageError("want a --limit of 0 or more")
 	}
 	spec, err := optionalSpec(ctx, o.specPath, paths)
 	if err != nil {
@@ -63,10 +68,16 @@ func (o *cat) run(ctx context.Context, paths []string) error {
 		err = nil
 	}
 	// What came before a fault is still printed.
-	if err = cmp.Or(err, printer.Flush(), out.Flush()); err == nil && o.count {
-		err = o.console.print(strconv.FormatInt(o.records, 10))
+	if err := cmp.Or(err, printer.Flush(), out.Flush()); err != nil {
+		return err
 	}
-	return err
+	for _, warning := range printer.Warnings() {
+		o.console.warn(warning)
+	}
+	if o.count {
+		return o.console.print(strconv.FormatInt(o.records, 10))
+	}
+	return nil
 }
 
 func (o *cat) print(ctx context.Context, printer *printing.Printer, path string, spec *specs.Spec) error {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 	"syscall"
@@ -89,7 +90,7 @@ func dispatch(ctx context.Context, args []string, c *console) error {
 		return c.print(usage(cmd))
 	} else if err != nil {
 		if flags.Lookup("json") != nil && slices.Contains(args, "--json") {
-			_ = c.printJSON(newReport(err)) // the wrong call matters more
+			_ = c.printJSON(newOutcome(err)) // the wrong call matters more
 		}
 		return err
 	}
@@ -104,8 +105,10 @@ func findCommand(name string) (command, error) {
 		}
 	}
 	advice := display.Suggest(name, names)
-	if strings.HasSuffix(name, ".yaml") {
-		advice = "; did you mean --spec=" + display.Escape(name) + "?"
+	if isYAML(name) {
+		advice = suggestSpecFlag(name)
+	} else if _, err := os.Stat(name); err == nil && advice == "" {
+		advice = suggestInfer(name)
 	}
 	return command{}, usageError(fmt.Sprintf("unknown command %s%s\n\"recordmill help\" lists the commands", display.Quote(name), advice))
 }

@@ -3,12 +3,16 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"flag"
+	"fmt"
 	"path/filepath"
+	"syscall"
 
 	"github.com/recordmill/recordmill/internal/display"
 	"github.com/recordmill/recordmill/internal/storage"
-	inspection "github.com/recordmill/recordmill/pipeline/internal/report"
+	"github.com/recordmill/recordmill/pipeline/internal/report"
+	"github.com/recordmill/recordmill/shards"
 )
 
 var inspectCommand = command{
@@ -32,7 +36,7 @@ func (o *inspect) run(ctx context.Context, args []string) error {
 	dataset, err := o.describe(ctx, args)
 	switch {
 	case err != nil && o.json:
-		return cmp.Or(err, o.console.printJSON(newReport(err)))
+		return cmp.Or(err, o.console.printJSON(newOutcome(err)))
 	case err != nil:
 		return err
 	case o.json:
@@ -41,7 +45,7 @@ func (o *inspect) run(ctx context.Context, args []string) error {
 	return o.console.print(dataset.Text())
 }
 
-func (o *inspect) describe(ctx context.Context, args []string) (*inspection.Dataset, error) {
+func (o *inspect) describe(ctx context.Context, args []string) (*report.Dataset, error) {
 	if len(args) != 1 {
 		return nil, usageError("give one dataset's folder")
 	}
@@ -51,9 +55,11 @@ func (o *inspect) describe(ctx context.Context, args []string) (*inspection.Data
 	if o.page != "" && isInFolder(args[0], o.page) {
 		return nil, usageError("put the report outside the dataset's folder: a build refuses a folder that holds other files")
 	}
-	dataset, err := inspection.Read(ctx, args[0])
-	if err != nil || o.page == "" {
-		return dataset, err
+	dataset, err := report.Read(ctx, args[0])
+	if err != nil {
+		return nil, explainNoDataset(ctx, args[0], err)
+	} else if o.page == "" {
+		return dataset, nil
 	}
 	page, err := dataset.HTML(ctx)
 	if err == nil {
@@ -63,6 +69,18 @@ func (o *inspect) describe(ctx context.Context, args []string) (*inspection.Data
 		o.console.note("Wrote " + display.Escape(o.page) + ".")
 	}
 	return dataset, err
+}
+
+func explainNoDataset(ctx context.Context, path string, err error) error {
+	if errors.Is(err, syscall.ENOTDIR) {
+		return errors.New(display.Escape(path) + " is no folder; inspect takes a dataset's folder, and cat and verify take TFRecord files too")
+	}
+	if errors.Is(err, shards.ErrNoDataset) {
+		if dataset := datasetBelow(ctx, path); dataset != "" {
+			return fmt.Errorf("%w; did you mean %s?", err, display.Escape(dataset))
+		}
+	}
+	return err
 }
 
 func isInFolder(dir, file string) bool {

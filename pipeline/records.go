@@ -47,6 +47,9 @@ func findRecords(ctx context.Context, c *console, path, split string) (found rec
 	} else if !errors.Is(err, shards.ErrNoDataset) && !errors.Is(err, syscall.ENOTDIR) {
 		return found, err
 	}
+	if dataset := datasetBelow(ctx, path); dataset != "" {
+		c.warn(display.Escape(path) + " is read as bare files, with no manifest or spec; did you mean " + display.Escape(dataset) + "?")
+	}
 	search := &specs.Spec{Input: specs.Input{Splits: []specs.Split{{Name: specs.DefaultSplit, Paths: []string{path}}}}}
 	files, err := sources.Find(ctx, search, sources.FindOptions{Warn: c.warn})
 	if err != nil {
@@ -67,6 +70,23 @@ func findRecords(ctx context.Context, c *console, path, split string) (found rec
 		return found, usageError("no file's name in " + display.Escape(path) + " has the split " + display.Quote(split))
 	}
 	return found, nil
+}
+
+// datasetBelow returns a dataset in a local folder such as out or out/NAME, which is easily taken for the dataset's own.
+func datasetBelow(ctx context.Context, dir string) string {
+	if storage.IsBucket(dir) {
+		return ""
+	}
+	for _, levels := range []string{"*/", "*/*/"} {
+		manifests, _ := fs.Glob(os.DirFS(dir), levels+shards.ManifestFile) // fails only on a bad pattern
+		for _, manifest := range slices.Backward(manifests) {
+			dataset := storage.Dir(storage.Join(dir, manifest))
+			if _, err := shards.ReadManifest(ctx, dataset); err == nil {
+				return dataset
+			}
+		}
+	}
+	return ""
 }
 
 func (f *recordFiles) addShards(dir, only string) error {

@@ -118,13 +118,15 @@ var splitPrefix = regexp.MustCompile(`^([A-Za-z0-9_]+)=(.+)$`)
 // load returns the spec as the flags change it.
 func (f *specFlags) load(ctx context.Context, args []string) (*specs.Spec, error) {
 	if len(args) > 0 {
-		return nil, usageError("unexpected argument " + display.Quote(args[0]) + "; give files with --input, and put a glob in quotes")
+		return nil, usageError("unexpected argument " + display.Quote(args[0]) + suggestForArgument(args[0]))
 	}
 	if f.path == "" {
-		return nil, usageError("--spec is required; \"recordmill infer FILE... > spec.yaml\" writes one")
+		return nil, usageError("--spec is required" + suggestInfer("FILE..."))
 	}
 	spec, err := loadSpec(ctx, f.path, f.vars)
-	if err != nil {
+	if errors.As(err, new(specs.Problems)) && recordsName.MatchString(f.path) {
+		return nil, usageError(display.Escape(f.path) + " is no spec" + suggestInfer(f.path))
+	} else if err != nil {
 		return nil, err
 	}
 	for _, apply := range f.overrides {

@@ -15,8 +15,8 @@ import (
 	"github.com/recordmill/recordmill/transforms"
 )
 
-// A report is the object that --json prints.
-type report struct {
+// An outcome is the object that --json prints.
+type outcome struct {
 	Status   string  `json:"status"`
 	ExitCode int     `json:"exit_code"`
 	Error    string  `json:"error,omitempty"`
@@ -29,18 +29,18 @@ type report struct {
 	BlankRows    int64                    `json:"blank_rows"`
 	ReusedRanges int                      `json:"reused_ranges"`
 	TotalRecords int64                    `json:"total_records"`
-	Splits       map[string]splitReport   `json:"splits"`
+	Splits       map[string]splitOutcome  `json:"splits"`
 	Warnings     []string                 `json:"warnings"`
 }
 
-type splitReport struct {
+type splitOutcome struct {
 	Records int64 `json:"records"`
 	Shards  int   `json:"shards"`
 	Bytes   int64 `json:"bytes"`
 }
 
-func newReport(err error) report {
-	r := report{ExitCode: exitCode(err), Causes: []transforms.RejectCause{}, Splits: map[string]splitReport{}, Warnings: []string{}}
+func newOutcome(err error) outcome {
+	r := outcome{ExitCode: exitCode(err), Causes: []transforms.RejectCause{}, Splits: map[string]splitOutcome{}, Warnings: []string{}}
 	if r.ExitCode == exitInterrupted {
 		r.Status = "interrupted"
 	} else if err != nil {
@@ -51,7 +51,7 @@ func newReport(err error) report {
 
 // report prints how a build or a check ended, and passes on its error. Spec is nil if it never began.
 func (b *build) report(spec *specs.Spec, result transforms.Result, err error, began time.Time) error {
-	r := newReport(err)
+	r := newOutcome(err)
 	r.Status, r.Seconds = cmp.Or(r.Status, string(result.Status)), math.Round(time.Since(began).Seconds()*1000)/1000
 	r.Records, r.Rejected, r.BlankRows, r.ReusedRanges = result.Records, result.Rejected, result.BlankRows, result.ReusedRanges
 	r.Causes, r.Warnings = append(r.Causes, result.Causes...), append(r.Warnings, b.console.takeWarnings()...)
@@ -61,7 +61,7 @@ func (b *build) report(spec *specs.Spec, result transforms.Result, err error, be
 	if m := result.Manifest; m != nil {
 		r.TotalRecords = m.Records()
 		for _, split := range m.Splits {
-			r.Splits[split.Name] = splitReport{split.Records, len(split.Shards), split.Bytes}
+			r.Splits[split.Name] = splitOutcome{split.Records, len(split.Shards), split.Bytes}
 		}
 	}
 	if err == nil && result.Rejected > 0 {
@@ -76,7 +76,7 @@ func (b *build) report(spec *specs.Spec, result transforms.Result, err error, be
 	return b.console.print(summary(r, result, spec, b.interval == 0))
 }
 
-func (b *build) noteRejects(r report, result transforms.Result) {
+func (b *build) noteRejects(r outcome, result transforms.Result) {
 	for _, example := range result.Examples {
 		b.console.note("warning: " + example)
 	}
@@ -87,7 +87,7 @@ func (b *build) noteRejects(r report, result transforms.Result) {
 	}
 }
 
-func summary(r report, result transforms.Result, spec *specs.Spec, withPython bool) string {
+func summary(r outcome, result transforms.Result, spec *specs.Spec, withPython bool) string {
 	dir, counts := display.Escape(r.Output), display.Count(r.Records, "record")
 	var lines []string
 	switch result.Status {

@@ -2,11 +2,9 @@
 package infer
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -46,6 +44,9 @@ func Infer(ctx context.Context, o Options) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	if len(o.Input.Splits) == 1 {
+		warnOfMixedSplits(files, o.Warn)
+	}
 	settings := &sources.Settings{Input: o.Input, MaxRecordSize: maxRecordSize, NoHeader: o.NoHeader, Wants: func(...string) bool { return true }}
 	if o.Input.Format == "coco" {
 		settings.Wants = wantedOfCOCO
@@ -69,7 +70,7 @@ func Infer(ctx context.Context, o Options) (*Result, error) {
 	if s.bad > 0 {
 		o.Warn(fmt.Sprintf("%s could not be read, and would need --max_bad_records; the first is %s", display.Count(s.bad, "record"), s.firstBad))
 	}
-	r := &Result{Sampled: s.sampled(len(files)), name: datasetName(o.Input.Splits[0].Paths[0]), input: settings.Input}
+	r := &Result{Sampled: s.sampled(len(files)), name: datasetName(o.Input.Splits), input: settings.Input}
 	r.propose(ctx, s, files, settings, o)
 	if len(r.features) == 0 {
 		return nil, errors.New("the input has no records, or they have no fields")
@@ -133,17 +134,4 @@ func (s *sample) sampled(files int) string {
 	}
 	return fmt.Sprintf("Inferred from a sample of %s, at the start of %d of %s; infer --all reads everything.",
 		display.Count(s.records, "record"), s.files, display.Count(files, "file"))
-}
-
-var notInName = regexp.MustCompile(`[^a-z0-9]+`)
-
-func datasetName(path string) string {
-	if wild := strings.IndexAny(path, "*?"); wild >= 0 {
-		path = storage.Dir(path[:wild] + "x")
-	}
-	if absolute, err := storage.Abs(path); err == nil && path != sources.StandardInput {
-		path = absolute
-	}
-	stem, _, _ := strings.Cut(strings.ToLower(storage.Base(path)), ".")
-	return cmp.Or(strings.TrimRight(strings.TrimLeft(notInName.ReplaceAllString(stem, "_"), "_0123456789"), "_"), "dataset")
 }

@@ -50,15 +50,22 @@ type setting struct {
 	inGap bool
 }
 
+func (at setting) of(name string) setting { return setting{at.key + name, at.inSequence, at.inGap} }
+
 func (p *proposer) members(group *shape, at setting) (members []proposal) {
 	for _, name := range group.names {
 		field := group.fields[name]
-		if name == "" || field.isCell && field.seen() > group.objects {
-			p.warn(fmt.Sprintf("the field %s is left out: its name is empty, or two columns have it", display.Quote(at.key+name)))
+		if name == "" {
+			p.warn("the field " + display.Quote(at.key) + " is left out, since it has no name")
 			continue
 		}
-		members = append(members, p.feature(name, field, group.objects, setting{at.key + name, at.inSequence, at.inGap}))
+		if field.isCell && field.seen() > group.objects {
+			p.warn("the field " + display.Quote(at.key+name) + " is left out, since two columns have that name; rename one to keep them")
+			continue
+		}
+		members = append(members, p.feature(name, field, group.objects, at.of(name)))
 	}
+	p.avoidSharedKeys(members, group, at)
 	return members
 }
 
@@ -66,27 +73,6 @@ func (p *proposer) note(f *proposal, at setting, format string, args ...any) {
 	text := fmt.Sprintf(format, args...)
 	f.comment = strings.TrimPrefix(f.comment+"; "+text, "; ")
 	p.warn(fmt.Sprintf("feature %s: %s", display.Quote(at.key), text))
-}
-
-// conflict returns two kinds of value that no one dtype holds.
-func (s *shape) conflict() (a, b kind, found bool) {
-	family := func(k kind) kind {
-		return cmp.Or(map[kind]kind{aFloat: anInteger, someBytes: aString}[k], k)
-	}
-	for a = range kinds {
-		for b = a + 1; s.has(a) && b < kinds; b++ {
-			if s.has(b) && family(a) != family(b) {
-				return a, b, true
-			}
-		}
-	}
-	return 0, 0, false
-}
-
-// isMap reports an object whose keys are data, or differ from one object to the next.
-func (s *shape) isMap(inSequence bool) bool {
-	shared := slices.ContainsFunc(s.names, func(name string) bool { return s.fields[name].seen() >= s.objects })
-	return s.has(anObject) && (len(s.names) == 0 || !shared && (inSequence || len(s.names) > 100))
 }
 
 func (p *proposer) feature(name string, field *shape, parents int, at setting) proposal {
@@ -105,9 +91,8 @@ func (p *proposer) feature(name string, field *shape, parents int, at setting) p
 	present := field.values
 	switch isOdd := inner.has(anOddity) || inner.isNegative && inner.needsUint64; {
 	case conflicts || isOdd || inner.isMap(at.inSequence || len(dims) > 0):
-		if f.Type, dims, hasHoles = specs.JSON, nil, false; field.isCell {
-			f.Type, f.DType = "", specs.String
-		}
+		f.keepAsText(field)
+		dims, hasHoles = nil, false
 		if conflicts {
 			p.noteConflict(&f, at, inner, a, b)
 		} else if isOdd {
@@ -146,6 +131,15 @@ func (p *proposer) noteConflict(f *proposal, at setting, s *shape, a, b kind) {
 		text += "; input.decimal may settle that"
 	}
 	p.note(f, at, "kept as text: %s", text)
+}
+
+// keepAsText takes any value: a cell as it stands, and anything else as JSON.
+func (f *proposal) keepAsText(field *shape) {
+	if field.isCell {
+		f.DType = specs.String
+	} else {
+		f.Type = specs.JSON
+	}
 }
 
 // setShape makes every dimension up to the last that varies a sequence, which TFDS can load.

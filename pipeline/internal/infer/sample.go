@@ -53,7 +53,7 @@ func (s *sample) read(ctx context.Context, file sources.File, settings *sources.
 		return sources.Explain(file, err)
 	}
 	if s.format != "" && (s.format == "files") != (opened.Format == "files") {
-		return errors.Join(fmt.Errorf("%s and %s are different kinds of file; name only the records or only the images, or give --format",
+		return errors.Join(fmt.Errorf("%s and %s are different kinds of file; name only one kind, with a glob such as 'DIR/**/*.{jpg,png}', or give --format",
 			display.Escape(s.file.Name()), display.Escape(file.Name())), opened.Close())
 	}
 	s.file, s.linesBefore, s.quota, s.files = file, 0, quota, s.files+1
@@ -100,15 +100,6 @@ func (s *sample) done() bool {
 	}
 	s.quota--
 	return s.quota != 0
-}
-
-// seen returns how many records had the field at all.
-func (s *shape) seen() int {
-	n := s.values + s.nulls
-	for _, count := range s.nullWords {
-		n += count
-	}
-	return n
 }
 
 var errNoObject = errors.New("the record is not an object")

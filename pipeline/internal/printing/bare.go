@@ -8,9 +8,14 @@ import (
 	"github.com/recordmill/recordmill/tfexample"
 )
 
+// mostSuggestions bounds the keys that are kept only to suggest one for a misspelt name.
+const mostSuggestions = 10_000
+
 // A bareReader reads records without a spec: each key has a flat list, and each feature list a list of them.
 type bareReader struct {
+	// only names the features to print, if not all, and seen then gathers the keys that records had.
 	only []string
+	seen map[string]bool
 	// scalars holds the keys whose one value stands without a list.
 	scalars map[string]bool
 	parser  tfexample.Parser
@@ -25,10 +30,18 @@ func (r *bareReader) tape(record []byte) (*values.Tape, error) {
 	if err := r.parser.ParseSequence(record); err != nil {
 		return nil, err
 	}
+	if r.only != nil && r.seen == nil {
+		r.seen = map[string]bool{}
+	}
 	r.order = r.order[:0]
 	for i := range r.parser.Len() + r.parser.NumLists() {
-		if isChosen(values.ViewString(r.key(i)), r.only) {
+		key := r.key(i)
+		chosen := isChosen(values.ViewString(key), r.only)
+		if chosen {
 			r.order = append(r.order, i)
+		}
+		if r.only != nil && !r.seen[string(key)] && (chosen || len(r.seen) < mostSuggestions) {
+			r.seen[string(key)] = true
 		}
 	}
 	slices.SortStableFunc(r.order, func(a, b int) int { return bytes.Compare(r.key(a), r.key(b)) })

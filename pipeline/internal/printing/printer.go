@@ -6,9 +6,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 
-	"github.com/recordmill/recordmill/internal/display"
 	"github.com/recordmill/recordmill/internal/values"
 	"github.com/recordmill/recordmill/serializer"
 	"github.com/recordmill/recordmill/specs"
@@ -74,38 +72,6 @@ func (p *Printer) Use(spec *specs.Spec, features []string) (err error) {
 	}
 	p.deserializer, err = serializer.NewDeserializer(&chosen)
 	return err
-}
-
-func choose(spec *specs.Spec, names []string) ([]specs.Feature, error) {
-	var keys []string
-	for _, leaf := range spec.Leaves() {
-		keys = append(keys, leaf.Key)
-	}
-	for _, name := range names {
-		if !slices.ContainsFunc(keys, func(key string) bool { return isChosen(key, []string{name}) }) {
-			return nil, fmt.Errorf("there is no feature %s%s", display.Quote(name), display.Suggest(name, keys))
-		}
-	}
-	return prune(spec.Features, "", names), nil
-}
-
-func isChosen(key string, names []string) bool {
-	return names == nil || slices.ContainsFunc(names, func(name string) bool {
-		rest, ok := strings.CutPrefix(key, name)
-		return ok && (rest == "" || rest[0] == '/')
-	})
-}
-
-func prune(features []specs.Feature, prefix string, names []string) (kept []specs.Feature) {
-	for _, f := range features {
-		if !isChosen(prefix+f.Name, names) {
-			if f.Features = prune(f.Features, prefix+f.Name+"/", names); f.Features == nil {
-				continue
-			}
-		}
-		kept = append(kept, f)
-	}
-	return kept
 }
 
 // asTensors flattens groups and makes labels numbers, since a model's inputs are named tensors.

@@ -111,7 +111,9 @@ func notes(s *stats.Feature) string {
 	if lengths != nil {
 		parts = append(parts, "length "+strings.Join(lengths, ", then "))
 	}
-	if s.Bytes != nil {
+	if s.Bytes != nil && span(s.Bytes) == "1" {
+		parts = append(parts, "1 byte")
+	} else if s.Bytes != nil {
 		parts = append(parts, span(s.Bytes)+" bytes")
 	}
 	if s.NaN > 0 {

@@ -1,0 +1,47 @@
+package infer
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/recordmill/recordmill/internal/display"
+	"github.com/recordmill/recordmill/specs"
+)
+
+// avoidSharedKeys keeps a field a as text where it would be stored under a key that a field a/x has too.
+// No renaming would do, since a build reads the field a/x into the x of a group a.
+func (p *proposer) avoidSharedKeys(members []proposal, group *shape, at setting) {
+	for i := range members {
+		f := &members[i]
+		if f.members == nil && f.SequenceRank < 2 {
+			continue
+		}
+		keys := f.keys(0)
+		j := slices.IndexFunc(members, func(other proposal) bool {
+			return strings.HasPrefix(other.Name, f.Name+"/") && slices.ContainsFunc(other.keys(0), func(key string) bool { return slices.Contains(keys, key) })
+		})
+		if j < 0 {
+			continue
+		}
+		field, here := group.fields[f.Name], at.of(f.Name)
+		*f = proposal{Feature: specs.Feature{Name: f.Name}}
+		f.keepAsText(field)
+		p.note(f, here, "kept as text, since it would share a key with the field %s", display.Quote(members[j].Name))
+		p.fillGaps(f, here, field.values < group.objects || at.inGap, false)
+	}
+}
+
+// keys returns the names that a feature takes up in an Example, inside groups of the given sequence rank.
+func (f *proposal) keys(rank int) (keys []string) {
+	rank += f.SequenceRank
+	if f.members == nil {
+		stored := specs.Leaf{Key: f.Name, SequenceRank: rank, Feature: &f.Feature}.Keys(false)[0]
+		return append(stored.RowLengths, stored.Values, f.Name)
+	}
+	for _, member := range f.members {
+		for _, key := range member.keys(rank) {
+			keys = append(keys, f.Name+"/"+key)
+		}
+	}
+	return keys
+}

@@ -1,0 +1,59 @@
+package printing
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/recordmill/recordmill/internal/display"
+	"github.com/recordmill/recordmill/specs"
+)
+
+// choose returns the named features and groups of a spec.
+func choose(spec *specs.Spec, names []string) ([]specs.Feature, error) {
+	var keys []string
+	for _, leaf := range spec.Leaves() {
+		keys = append(keys, leaf.Key)
+	}
+	for _, name := range names {
+		if !choosesAny(name, keys) {
+			return nil, fmt.Errorf("there is no feature %s%s", display.Quote(name), display.Suggest(name, keys))
+		}
+	}
+	return prune(spec.Features, "", names), nil
+}
+
+// Warnings words the chosen names that no record had. Without a spec, that shows only at the end.
+func (p *Printer) Warnings() (warnings []string) {
+	keys := slices.Sorted(maps.Keys(p.bare.seen))
+	for _, name := range p.bare.only {
+		if p.bare.seen != nil && !choosesAny(name, keys) {
+			warnings = append(warnings, "no record that was printed has the feature "+display.Quote(name)+display.Suggest(name, keys))
+		}
+	}
+	return warnings
+}
+
+func choosesAny(name string, keys []string) bool {
+	return slices.ContainsFunc(keys, func(key string) bool { return isChosen(key, []string{name}) })
+}
+
+func isChosen(key string, names []string) bool {
+	return names == nil || slices.ContainsFunc(names, func(name string) bool {
+		rest, ok := strings.CutPrefix(key, name)
+		return ok && (rest == "" || rest[0] == '/')
+	})
+}
+
+func prune(features []specs.Feature, prefix string, names []string) (kept []specs.Feature) {
+	for _, f := range features {
+		if !isChosen(prefix+f.Name, names) {
+			if f.Features = prune(f.Features, prefix+f.Name+"/", names); f.Features == nil {
+				continue
+			}
+		}
+		kept = append(kept, f)
+	}
+	return kept
+}
