@@ -21,7 +21,7 @@ var codecs = map[DType]codec{
 	Int8:    signedCodec[int8](nil),
 	Int16:   signedCodec[int16](nil),
 	Int32:   signedCodec[int32](nil),
-	Int64:   signedCodec((*jsonscan.Scanner).Ints),
+	Int64:   signedCodec(readInts),
 	Uint8:   unsignedCodec[uint8](),
 	Uint32:  unsignedCodec[uint32](),
 	Uint64:  unsignedCodec[uint64](),

@@ -46,9 +46,10 @@ func readFloat[T float32 | float64](v scalar) (T, bool) {
 	return T(f), true
 }
 
+func readInts(s *jsonscan.Scanner, dst []int64) []int64 { return append(dst, s.Ints()...) }
+
 func readFloats[T float32 | float64](s *jsonscan.Scanner, dst []T) []T {
-	var buffer [256]float64
-	for _, f := range s.Floats(buffer[:0]) {
+	for _, f := range s.Floats() {
 		dst = append(dst, T(f))
 	}
 	return dst

@@ -18,6 +18,8 @@ type counts struct {
 type splitCounts struct {
 	records int64
 	leaves  []leafCounts
+	// shortRows holds the short values of flat rows, until there are enough to count by column.
+	shortRows []uint32
 }
 
 type leafCounts struct {
@@ -38,7 +40,10 @@ func (c *Converter) Keep(split int) {
 	total.records++
 	leaves := c.leaves[:c.stored]
 	if c.lastFlat != nil {
-		leaves = c.lastFlat.keep(total.leaves)
+		leaves, total.shortRows = c.lastFlat.viaLeaf, append(total.shortRows, c.lastFlat.short...)
+		if len(total.shortRows) >= max(4<<10, 8*c.stored) {
+			total.countShortRows(c.leaves)
+		}
 	}
 	for _, l := range leaves {
 		if l.absent {
@@ -64,6 +69,14 @@ func (c *Converter) Keep(split int) {
 			counts.addLabels(l)
 		}
 	}
+}
+
+func (c *splitCounts) countShortRows(leaves []*leaf) {
+	for i := 0; i < len(c.leaves) && len(c.shortRows) > 0; i++ {
+		present := c.leaves[i].ints.AddColumn(c.shortRows[i:], len(c.leaves))
+		c.leaves[i].present, leaves[i].seen = c.leaves[i].present+present, leaves[i].seen || present > 0
+	}
+	c.shortRows = c.shortRows[:0]
 }
 
 func (c *counts) addChanges(l *leaf) {
@@ -119,7 +132,7 @@ func (c *Converter) TakeFindings(splits []string) stats.Findings {
 	found := stats.Findings{Unused: slices.Sorted(maps.Keys(c.unused)), Changes: map[string]stats.Changes{}}
 	found.Statistics.Splits = map[string]*stats.Split{}
 	for number, total := range c.counts.splits {
-		if total.records == 0 || c.spec.Output.NoStatistics {
+		if total.countShortRows(c.leaves); total.records == 0 || c.spec.Output.NoStatistics {
 			continue
 		}
 		split := &stats.Split{Records: total.records, Features: make(map[string]*stats.Feature, c.stored)}

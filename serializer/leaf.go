@@ -146,9 +146,13 @@ func (l *leaf) forgetExtents() {
 	}
 }
 
+func (l *leaf) addRowLength(depth, length int) {
+	l.lengths[depth] = binary.AppendUvarint(l.lengths[depth], uint64(length))
+}
+
 func (l *leaf) addLength(depth, length int) *Error {
 	if depth < len(l.lengths) {
-		l.lengths[depth] = binary.AppendUvarint(l.lengths[depth], uint64(length))
+		l.addRowLength(depth, length)
 		return nil
 	}
 	extent := &l.extents[depth-len(l.lengths)]

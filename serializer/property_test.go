@@ -133,9 +133,9 @@ func TestRecordsSurviveTheWayBack(t *testing.T) {
 
 func TestFastRowsEqualTheGeneralWalk(t *testing.T) {
 	cells := rapid.OneOf(rapid.StringMatching(`-?[0-9]{1,3}`), rapid.StringMatching(`-?[0-9]{1,20}(\.[0-9]{1,3})?`),
-		rapid.SampledFrom([]string{"", "", "NA", "-", " 1", "1e39", "NaN", "1,5", strings.Repeat("x", 110), strings.Repeat("y", 20000)}))
+		rapid.StringMatching(`[0-9]{7,9}|[a-z]{30,34}`), rapid.SampledFrom([]string{"", "", "NA", "0", "-", " 1", "1e39", "NaN", "1,5", strings.Repeat("x", 110), strings.Repeat("y", 20000)}))
 	seeded.Check(t, func(t *rapid.T) {
-		table, features := &values.Table{Point: '.', Nulls: rapid.SampledFrom([][]string{nil, {"NA", "0"}}).Draw(t, "nulls")}, ""
+		table, features := &values.Table{Point: '.', Nulls: rapid.SampledFrom([][]string{nil, {"NA", "0"}, {""}}).Draw(t, "nulls")}, ""
 		for i := range rapid.IntRange(1, 3).Draw(t, "columns") {
 			name := strconv.Itoa(i) + strings.Repeat("n", rapid.IntRange(0, 30).Draw(t, "name"))
 			table.Columns = append(table.Columns, name)
@@ -150,12 +150,13 @@ func TestFastRowsEqualTheGeneralWalk(t *testing.T) {
 		}
 		general.columns.flat = nil
 		for range 20 {
-			var row [][]byte
+			row := &values.Row{Text: bytes.Repeat([]byte("9"), rapid.SampledFrom([]int{0, 500}).Draw(t, "room"))[:0], Starts: []uint32{0}}
 			var tape values.Tape
 			tape.BeginObject()
 			for _, name := range table.Columns {
 				cell := cells.Draw(t, "cell")
-				row = append(row, []byte(cell + "9999999999999999")[:len(cell)]) // as in a line, more follows
+				row.Text = append(append(row.Text, cell...), ',')
+				row.Starts = append(row.Starts, uint32(len(row.Text)))
 				tape.Key(name)
 				if v, err := strconv.ParseInt(cell, 10, 64); err == nil {
 					tape.Int(v, 64)
@@ -164,15 +165,15 @@ func TestFastRowsEqualTheGeneralWalk(t *testing.T) {
 				} else if cell == "" {
 					tape.Null()
 				} else {
-					tape.String([]byte(cell))
+					tape.String(row.Cell(row.Len() - 1))
 				}
 			}
 			tape.End()
 			compare := func(convertFast, convertGeneral func([]byte) ([]byte, error)) {
-				got, gotErr := convertFast([]byte("before"))
+				got, gotErr := convertFast(append(make([]byte, 0, rapid.SampledFrom([]int{0, 1000}).Draw(t, "capacity")), "before"...))
 				want, wantErr := convertGeneral([]byte("before"))
 				if !bytes.Equal(got, want) || fmt.Sprint(gotErr) != fmt.Sprint(wantErr) {
-					t.Fatalf("%q\ngot  %x %v\nwant %x %v", row, got, gotErr, want, wantErr)
+					t.Fatalf("%q\ngot  %x %v\nwant %x %v", row.Text, got, gotErr, want, wantErr)
 				}
 				if gotErr == nil {
 					fast.Keep(0)

@@ -82,7 +82,7 @@ func (c *Converter) BindColumns(table *values.Table) error {
 	if err := c.checkColumnsSuffice(table); err != nil {
 		return err
 	}
-	c.columns.table, c.columns.flat = table, c.newFlatRows()
+	c.columns.table, c.columns.flat = table, c.flatRowsFor(c.columns.bound)
 	return nil
 }
 
@@ -138,16 +138,16 @@ func (c *Converter) checkColumnsSuffice(table *values.Table) error {
 }
 
 // AppendRow is AppendJSON for a row of the table last given to BindColumns.
-func (c *Converter) AppendRow(dst []byte, cells [][]byte) ([]byte, error) {
+func (c *Converter) AppendRow(dst []byte, row *values.Row) ([]byte, error) {
 	if c.columns.flat != nil {
-		if out, ok := c.columns.flat.append(dst, cells); ok {
+		if out, ok := c.columns.flat.appendCells(dst, row); ok {
 			c.lastFlat = c.columns.flat
 			return out, nil
 		}
 	}
 	c.beginRecord()
 	for _, column := range c.columns.bound {
-		if fault := c.field(c.cellTape(cells[column.index]), column.binding, 0); fault != nil {
+		if fault := c.field(c.cellTape(row.Cell(column.index)), column.binding, 0); fault != nil {
 			return dst, fault
 		}
 	}

@@ -34,8 +34,6 @@ type Serializer struct {
 	recordText, innerText, defaultText jsonscan.Scanner
 	goValues                           goValues
 	printer                            values.Printer
-	ints                               []int64
-	floats                             []float64
 	scratch, decoded                   []byte
 }
 

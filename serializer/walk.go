@@ -273,8 +273,8 @@ func (s *Serializer) value(r values.Reader, n *node, depth, mark int) (fault *Er
 // list reads the elements of a list just opened.
 func (s *Serializer) list(r values.Reader, n *node, depth, mark int) *Error {
 	count := 0
-	if n.leaf != nil && depth+1 == n.end {
-		count = s.numbers(r, n.leaf)
+	if n.leaf != nil {
+		count = n.leaf.numbers(r, depth)
 	}
 	for ; r.Element(count); count++ {
 		if fault := s.element(r, n, depth+1); fault != nil {

@@ -115,10 +115,12 @@ func (c *column) entrySize(payload int) int {
 	return fieldSize(len(c.key)) + fieldSize(fieldSize(c.listSize(payload)))
 }
 
+func (c *column) listTag() byte { return byte(c.kind)<<3 | 2 }
+
 // appendFeature appends a Feature as the field with the given tag.
 func (c *column) appendFeature(dst []byte, tag byte, payload []byte) []byte {
 	list := c.listSize(len(payload))
-	dst = appendTag(appendTag(dst, tag, fieldSize(list)), byte(c.kind)<<3|2, list)
+	dst = appendTag(appendTag(dst, tag, fieldSize(list)), c.listTag(), list)
 	if list != len(payload) {
 		dst = appendTag(dst, firstField, len(payload))
 	}
@@ -132,8 +134,12 @@ func (c *column) appendEntry(dst, payload []byte) []byte {
 
 func (c *column) isShort(payload int) bool { return payload > 0 && payload < c.shortLimit }
 
-// appendShortEntry is appendEntry where isShort holds.
-func (c *column) appendShortEntry(dst, payload []byte) []byte {
+// append appends the entry for the payload as it stands.
+func (c *column) append(dst []byte) []byte {
+	payload := *c.payload
+	if !c.isShort(len(payload)) {
+		return c.appendEntry(dst, payload)
+	}
 	dst = append(dst, c.head...)
 	head, size := dst[len(dst)-len(c.head):], byte(len(payload))
 	n := len(head)
@@ -162,12 +168,8 @@ func (w *writer) append(dst []byte) ([]byte, *Error) {
 	}
 	dst = appendTag(slices.Grow(dst, fieldSize(size)), firstField, size)
 	for i := range w.features {
-		switch c := &w.features[i]; {
-		case c.leaf.absent:
-		case c.isShort(len(*c.payload)):
-			dst = c.appendShortEntry(dst, *c.payload)
-		default:
-			dst = c.appendEntry(dst, *c.payload)
+		if c := &w.features[i]; !c.leaf.absent {
+			dst = c.append(dst)
 		}
 	}
 	if w.sequenceExample {

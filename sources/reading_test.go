@@ -130,11 +130,11 @@ func (r *reading) JSON(at feed.Place, text []byte) bool {
 	return r.take(at, example, err)
 }
 
-func (r *reading) Row(at feed.Place, table *values.Table, cells [][]byte, _ []byte) bool {
+func (r *reading) Row(at feed.Place, table *values.Table, row *values.Row, _ []byte) bool {
 	if r.err = r.converter.BindColumns(table); r.err != nil {
 		return false
 	}
-	example, err := r.converter.AppendRow(nil, cells)
+	example, err := r.converter.AppendRow(nil, row)
 	return r.take(at, example, err)
 }
 

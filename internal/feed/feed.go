@@ -34,7 +34,8 @@ type Chunk func(Sink) (lines int64, err error)
 // asks the chunk to return at once.
 type Sink interface {
 	JSON(at Place, text []byte) bool
-	Row(at Place, table *values.Table, cells [][]byte, raw []byte) bool
+	// Row takes a cell for each of the table's columns, and may have empty ones after them.
+	Row(at Place, table *values.Table, row *values.Row, raw []byte) bool
 	Tape(at Place, record *values.Tape) bool
 	// Example takes a serialized Example or SequenceExample.
 	Example(at Place, record []byte) bool

@@ -14,6 +14,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/recordmill/recordmill/internal/seeded"
+	"github.com/recordmill/recordmill/internal/simd"
 	"github.com/recordmill/recordmill/internal/values"
 )
 
@@ -56,7 +57,7 @@ func FuzzAgreesWithStandardLibrary(f *testing.F) {
 
 // checkLists compares the bulk readers with reading each element by Next and strconv.
 func checkLists(t interface{ Fatalf(string, ...any) }, list string) {
-	text := []byte(list + strings.Repeat(" ", window))
+	text := []byte(list + strings.Repeat(" ", simd.Window))
 	var s, plain Scanner
 	var token values.Token
 	for _, asFloats := range []bool{false, true} {
@@ -69,9 +70,9 @@ func checkLists(t interface{ Fatalf(string, ...any) }, list string) {
 		var ints []int64
 		var floats []float64
 		if asFloats {
-			floats = s.Floats(nil)
+			floats = s.Floats()
 		} else {
-			ints = s.Ints(nil)
+			ints = s.Ints()
 		}
 		for i := range len(ints) + len(floats) {
 			if !plain.Element(i) {

@@ -1,50 +1,18 @@
 package jsonscan
 
 import (
-	"encoding/binary"
-	"math/bits"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"github.com/recordmill/recordmill/internal/simd"
 )
-
-// Multiplying by ones puts a byte in every lane of a word; tops is each lane's top bit.
-const (
-	ones = 0x0101010101010101
-	tops = 0x8080808080808080
-)
-
-// special marks the lanes that hold a quote, a backslash, a control character
-// or a byte above ASCII. Only the lowest mark can be trusted.
-func special(w uint64) uint64 {
-	// Flipping bit 1 takes the quote to 0x20, just above the control characters.
-	return ((w ^ 0x02*ones - 0x21*ones) | (w ^ '\\'*ones - ones) | w) & tops
-}
-
-// plainRun returns the offset of the first special byte from i on, or len(data).
-func plainRun(data []byte, i int) int {
-	for ; i+16 <= len(data); i += 16 {
-		pair := data[i : i+16]
-		first, second := special(binary.LittleEndian.Uint64(pair)), special(binary.LittleEndian.Uint64(pair[8:]))
-		if first|second == 0 {
-			continue
-		}
-		if first != 0 {
-			return i + bits.TrailingZeros64(first)/8
-		}
-		return i + 8 + bits.TrailingZeros64(second)/8
-	}
-	for i < len(data) && special(uint64(data[i]))&0x80 == 0 {
-		i++
-	}
-	return i
-}
 
 // string reads the string at s.pos. One without escapes is returned as a view.
 func (s *Scanner) string() []byte {
 	data, start := s.data, s.pos+1
 	s.unescaped = s.unescaped[:0]
 	for i, pending := start, start; ; {
-		if i = plainRun(data, i); i == len(data) {
+		if i = simd.PlainRun(data, i); i == len(data) {
 			s.unexpected(i, "a closing quote")
 			return nil
 		}

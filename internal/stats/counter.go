@@ -46,6 +46,21 @@ func (c *Ints) AddSmall(v int64) bool {
 	return true
 }
 
+// AddColumn counts every stride-th of some numbers, and returns how many. Each is one more than
+// it stands for, or 0 for none, so that counting takes no branch.
+func (c *Ints) AddColumn(numbers []uint32, stride int) int64 {
+	var count, total uint64
+	least, most := uint32(math.MaxUint32), uint32(0)
+	for i := 0; i < len(numbers); i += stride {
+		v := numbers[i]
+		count, total, least, most = count+-uint64(v)>>63, total+uint64(v), min(least, v-1), max(most, v)
+	}
+	if count > 0 {
+		c.Add(int64(count), int64(least), int64(most-1), float64(total-count))
+	}
+	return int64(count)
+}
+
 // Numbers returns the counts in the form that is stored, or nil if there are none.
 func (c *Ints) Numbers(flipped bool) *Numbers {
 	total := c.sum

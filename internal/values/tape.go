@@ -10,19 +10,21 @@ import (
 const (
 	end Kind = Object + 1 + iota
 	key
-	intList
+	intList // this and those after it are whole lists of numbers
 	floatList
+	float32List
 )
 
 // A Tape is a record that a source spells out with typed calls, to be read back
 // as a [Reader]. It borrows the bytes that it is given, and after a few records
 // allocates nothing. The zero Tape is empty.
 type Tape struct {
-	tokens []Token
-	ints   []int64
-	floats []float64
-	copies []byte
-	next   int
+	tokens  []Token
+	ints    []int64
+	floats  []float64
+	copies  []byte
+	lengths []int
+	next    int
 	// run is the list of numbers being read, and read is how much of it has been.
 	run  *Token
 	read int
@@ -110,9 +112,7 @@ func (t *Tape) Copy(v []byte) []byte {
 // IntList writes a whole list of n integers, which the caller puts into the
 // returned slice before its next call.
 func (t *Tape) IntList(n int, width uint8) []int64 {
-	t.put(intList, width, span(len(t.ints), n), nil)
-	t.ints = extend(t.ints, n)
-	return t.ints[len(t.ints)-n:]
+	return t.IntLists([]int{n}, width)
 }
 
 // FloatList is IntList for floats.
@@ -120,6 +120,20 @@ func (t *Tape) FloatList(n int, width uint8) []float64 {
 	t.put(floatList, width, span(len(t.floats), n), nil)
 	t.floats = extend(t.floats, n)
 	return t.floats[len(t.floats)-n:]
+}
+
+// Float32List writes a whole list of little-endian float32 values.
+func (t *Tape) Float32List(packed []byte) { t.put(float32List, 32, span(0, len(packed)/4), packed) }
+
+// IntLists is IntList for several lists, whose integers the caller puts end to end into the returned slice.
+func (t *Tape) IntLists(lengths []int, width uint8) []int64 {
+	first, start := len(t.ints), len(t.ints)
+	for _, n := range lengths {
+		t.put(intList, width, span(start, n), nil)
+		start += n
+	}
+	t.ints = extend(t.ints, start-first)
+	return t.ints[first:]
 }
 
 func extend[T any](s []T, n int) []T {

@@ -1,21 +1,27 @@
 package values
 
-import "math"
+import (
+	"encoding/binary"
+	"math"
+)
 
 // Next implements [Reader].
 func (t *Tape) Next(token *Token) {
 	if t.run != nil {
 		start, _ := t.run.span()
-		if t.run.Kind == intList {
-			*token = Token{Kind: Int, Width: t.run.Width, Bits: uint64(t.ints[start+t.read])}
-		} else {
-			*token = Token{Kind: Float, Width: t.run.Width, Bits: math.Float64bits(t.floats[start+t.read])}
+		switch *token = (Token{Kind: Float, Width: t.run.Width}); t.run.Kind {
+		case intList:
+			token.Kind, token.Bits = Int, uint64(t.ints[start+t.read])
+		case floatList:
+			token.Bits = math.Float64bits(t.floats[start+t.read])
+		default:
+			token.Bits = math.Float64bits(float64(math.Float32frombits(binary.LittleEndian.Uint32(t.run.Text[4*t.read:]))))
 		}
 		t.read++
 		return
 	}
 	*token = t.tokens[t.next]
-	if token.Kind == intList || token.Kind == floatList {
+	if token.Kind >= intList {
 		t.run, t.read = &t.tokens[t.next], 0
 		*token = Token{Kind: List}
 	}
@@ -45,24 +51,48 @@ func (t *Tape) Member(int) ([]byte, bool) {
 	return token.Text, token.Kind == key
 }
 
-// Ints implements [Reader].
-func (t *Tape) Ints(dst []int64) []int64 {
-	if t.run == nil || t.run.Kind != intList {
-		return dst
+// takeRun reads the whole of the list of numbers just opened, if it is of the given kind.
+func (t *Tape) takeRun(kind Kind) (start, end int) {
+	if t.run == nil || t.run.Kind != kind {
+		return 0, 0
 	}
-	start, n := t.run.span()
-	t.read = n
-	return append(dst, t.ints[start:start+n]...)
+	start, t.read = t.run.span()
+	return start, start + t.read
+}
+
+// Ints implements [Reader].
+func (t *Tape) Ints() []int64 {
+	start, end := t.takeRun(intList)
+	return t.ints[start:end]
 }
 
 // Floats implements [Reader].
-func (t *Tape) Floats(dst []float64) []float64 {
-	if t.run == nil || t.run.Kind != floatList {
-		return dst
+func (t *Tape) Floats() []float64 {
+	start, end := t.takeRun(floatList)
+	return t.floats[start:end]
+}
+
+// Float32s implements [Reader].
+func (t *Tape) Float32s() []byte {
+	if _, n := t.takeRun(float32List); n > 0 {
+		return t.run.Text
 	}
-	start, n := t.run.span()
-	t.read = n
-	return append(dst, t.floats[start:start+n]...)
+	return nil
+}
+
+// IntRows implements [Reader]. Lists that follow one another lie end to end in t.ints.
+func (t *Tape) IntRows(int) (flat []int64, lengths []int) {
+	if t.run != nil || t.tokens[t.next].Kind != intList {
+		return nil, nil
+	}
+	start, _ := t.tokens[t.next].span()
+	lengths, total := t.lengths[:0], 0
+	for ; t.tokens[t.next].Kind == intList && total+len(lengths) < RowsAtOnce; t.next++ {
+		_, n := t.tokens[t.next].span()
+		lengths, total = append(lengths, n), total+n
+	}
+	t.lengths = lengths
+	return t.ints[start : start+total], lengths
 }
 
 // Skip implements [Reader].

@@ -40,6 +40,9 @@ type Token struct {
 // Float64 returns the value of a Float token.
 func (t *Token) Float64() float64 { return math.Float64frombits(t.Bits) }
 
+// RowsAtOnce keeps what Reader.IntRows gives within a core's cache.
+const RowsAtOnce = 8 << 10
+
 // A Reader yields the tokens of one record. After a failure Next gives Invalid,
 // Element and Member give false, and Err has the cause.
 type Reader interface {
@@ -51,10 +54,15 @@ type Reader interface {
 	// Member is Element for an object. The key is valid until the next call.
 	Member(i int) (key []byte, ok bool)
 	// Ints reads the leading plain integers of a list just opened, as many as is
-	// quick, and appends them to dst. The caller goes on with Element.
-	Ints(dst []int64) []int64
+	// quick. They are valid until the next call. The caller goes on with Element.
+	Ints() []int64
 	// Floats is Ints for numbers read as float64.
-	Floats(dst []float64) []float64
+	Floats() []float64
+	// Float32s is Ints for numbers that the source holds as little-endian float32.
+	Float32s() []byte
+	// IntRows is Ints for elements that are whole lists of plain integers, and goes
+	// on after the i read so far. It stops once it has RowsAtOnce numbers and lengths.
+	IntRows(i int) (flat []int64, lengths []int)
 	// Skip passes over one whole value.
 	Skip()
 	// Mark returns the position before the next value, for Rewind and Source.

@@ -118,11 +118,11 @@ func (s *sample) JSON(at feed.Place, text []byte) bool {
 	return s.done()
 }
 
-func (s *sample) Row(at feed.Place, table *values.Table, cells [][]byte, _ []byte) bool {
+func (s *sample) Row(at feed.Place, table *values.Table, row *values.Row, _ []byte) bool {
 	s.at = at
 	s.root.objects++
 	for i, name := range table.Columns {
-		s.tableCell(s.root.field(strings.TrimSpace(name)), table, cells[i])
+		s.tableCell(s.root.field(strings.TrimSpace(name)), table, row.Cell(i))
 	}
 	return s.done()
 }

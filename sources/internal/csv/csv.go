@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"slices"
 	"unicode/utf8"
 
 	"github.com/recordmill/recordmill/internal/display"
@@ -40,16 +39,16 @@ func Open(stream blocks.Stream, lines int64, d *Dialect, options feed.Options) f
 				text, err = text[:min(len(text), display.ExcerptLimit)], tooLarge
 			case !allValid && !utf8.Valid(text):
 				err = errNotUTF8
-			case err == nil && len(d.Table.Columns) > 1 && isBlank(r.cells):
+			case err == nil && len(d.Table.Columns) > 1 && r.isBlankFrom(0):
 				sink.BlankRow()
 				continue
 			case err == nil:
-				err = d.checkRow(r.cells, text)
+				err = d.checkRow(r, text)
 			}
 			if err != nil {
 				more = sink.Reject(at, text, err)
 			} else {
-				more = sink.Row(at, &d.Table, r.cells[:len(d.Table.Columns)], text)
+				more = sink.Row(at, &d.Table, &r.Row, text)
 			}
 		}
 		return lines
@@ -63,20 +62,13 @@ func hasBareLF(text []byte) bool {
 	return bytes.IndexByte(before, '\n') >= 0 || bytes.LastIndexByte(text, '\n') > bytes.LastIndexByte(text, '"')
 }
 
-func isBlank(cells [][]byte) bool {
-	if len(cells) == 1 {
-		return len(bytes.TrimSpace(cells[0])) == 0
-	}
-	return !slices.ContainsFunc(cells, func(cell []byte) bool { return len(cell) > 0 })
-}
-
-func (d *Dialect) checkRow(cells [][]byte, text []byte) error {
+func (d *Dialect) checkRow(r *row, text []byte) error {
 	want := len(d.Table.Columns)
 	switch {
 	case d.LineEnd == '\r' && hasBareLF(text):
 		return blocks.ErrMixedLineEnds
-	case len(cells) < want, len(cells) > want && !isBlank(cells[want:]):
-		return fmt.Errorf("want %s, got %d: %s", display.Count(want, "cell"), len(cells), display.Excerpt(text))
+	case r.Len() < want, r.Len() > want && !r.isBlankFrom(want):
+		return fmt.Errorf("want %s, got %d: %s", display.Count(want, "cell"), r.Len(), display.Excerpt(text))
 	case want > 1 && d.header != "" && string(textenc.TrimMark(text)) == d.header:
 		return errSecondHeader
 	}

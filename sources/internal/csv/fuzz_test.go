@@ -32,8 +32,8 @@ func FuzzSplitAgreesWithStandardLibrary(f *testing.F) {
 			var line []byte
 			if line, rest, err = r.split(rest, Syntax{Separator: ',', LineEnd: '\n'}); len(line) > 0 {
 				var cells []string
-				for _, cell := range r.cells {
-					cells = append(cells, strings.ReplaceAll(string(cell), "\r\n", "\n"))
+				for _, cell := range r.Strings() {
+					cells = append(cells, strings.ReplaceAll(cell, "\r\n", "\n"))
 				}
 				got = append(got, cells)
 			}

@@ -50,13 +50,10 @@ func takeSample(head []byte, start int, whole bool, syntax Syntax, settings Sett
 		if err != nil {
 			s.broken++
 		}
-		if isBlank(r.cells) {
+		if r.isBlankFrom(0) {
 			continue
 		}
-		cells := make([]string, len(r.cells))
-		for i, cell := range r.cells {
-			cells[i] = string(cell)
-		}
+		cells := r.Strings()
 		s.rows = append(s.rows, sampleRow{cells, from, len(head) - len(rest), r.spaced, r.tight})
 		if widths[len(cells)]++; widths[len(cells)] > widths[s.width] || widths[len(cells)] == widths[s.width] && len(cells) > s.width {
 			s.width = len(cells)

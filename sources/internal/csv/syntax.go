@@ -2,13 +2,12 @@ package csv
 
 import (
 	"bytes"
-	"encoding/binary"
 	"errors"
 	"fmt"
-	"math/bits"
-	"slices"
 
 	"github.com/recordmill/recordmill/internal/feed"
+	"github.com/recordmill/recordmill/internal/simd"
+	"github.com/recordmill/recordmill/internal/values"
 	"github.com/recordmill/recordmill/sources/internal/blocks"
 )
 
@@ -27,47 +26,28 @@ var (
 
 // A row is the cells of one record, which borrow from its text or from unquoted.
 type row struct {
-	cells    [][]byte
+	values.Row
 	unquoted []byte
 	// Under Syntax.Spaced, these count the separators that a space follows, and those that bare text follows.
 	spaced, tight int
 }
 
-// splitPlain splits a line without quotes. It marks the separators of 64 bytes at
-// a time, so that how many each word has does not become a branch.
-func (r *row) splitPlain(line []byte, separator byte) {
-	const lows, gather = 0x7f7f7f7f7f7f7f7f, 0x0002040810204081
-	cells, start, i, pattern := r.cells[:0], 0, 0, uint64(separator)*0x0101010101010101
-	for i+8 <= len(line) {
-		base, marks := i, uint64(0)
-		for shift := 0; shift < 64 && i+8 <= len(line); shift, i = shift+8, i+8 {
-			w := binary.LittleEndian.Uint64(line[i:]) ^ pattern
-			marks |= ^((w&lows + lows) | w | lows) * gather >> 56 << (shift & 63)
-		}
-		n := len(cells)
-		count := bits.OnesCount64(marks)
-		cells = slices.Grow(cells, count)[:n+count]
-		for k := range cells[n:] {
-			end := base + bits.TrailingZeros64(marks)
-			cells[n+k], start, marks = line[start:end], end+1, marks&(marks-1)
-		}
+// isBlankFrom reports whether the cells from first on are empty, or one of white space.
+func (r *row) isBlankFrom(first int) bool {
+	if r.Len()-first == 1 {
+		return len(bytes.TrimSpace(r.Cell(first))) == 0
 	}
-	for ; i < len(line); i++ {
-		if line[i] == separator {
-			cells, start = append(cells, line[start:i]), i+1
-		}
-	}
-	r.cells = append(cells, line[start:])
+	return int(r.Starts[r.Len()]-r.Starts[first]) == r.Len()-first
 }
 
 // split reads the first record of data. It returns the record's text, and what follows its end.
 func (r *row) split(data []byte, s Syntax) (text, rest []byte, err error) {
 	text, rest = blocks.CutLine(data, s.LineEnd)
-	if !s.Spaced && (s.NoQuotes || bytes.IndexByte(text, '"') < 0) {
-		r.splitPlain(text, s.Separator)
+	if r.Starts = append(r.Starts[:0], 0); !s.Spaced && (s.NoQuotes || bytes.IndexByte(text, '"') < 0) {
+		r.Text, r.Starts = text, append(simd.AppendCellStarts(r.Starts, text, s.Separator), uint32(len(text)+1))
 		return text, rest, nil
 	}
-	r.cells, r.unquoted, r.spaced, r.tight = r.cells[:0], r.unquoted[:0], 0, 0
+	r.unquoted, r.spaced, r.tight = r.unquoted[:0], 0, 0
 	for i := 0; ; i++ {
 		if s.Spaced && i > 0 && i < len(data) {
 			if c := data[i]; c == ' ' {
@@ -76,10 +56,9 @@ func (r *row) split(data []byte, s Syntax) (text, rest []byte, err error) {
 				r.tight++
 			}
 		}
-		var cell []byte
 		quoted := !s.NoQuotes && i < len(data) && data[i] == '"'
 		if quoted {
-			if cell, i = r.unquote(data, i+1); i > len(data) {
+			if i = r.unquote(data, i+1); i > len(data) {
 				return data, nil, errOpenQuote
 			}
 		}
@@ -92,33 +71,29 @@ func (r *row) split(data []byte, s Syntax) (text, rest []byte, err error) {
 			end = start + len(blocks.TrimEnd(data[start:end]))
 		}
 		if !quoted {
-			cell = data[start:end]
+			r.unquoted = append(r.unquoted, data[start:end]...)
 		} else if end > start {
 			err = errAfterQuote
 		}
-		if r.cells = append(r.cells, cell); isLast {
+		r.unquoted = append(r.unquoted, s.Separator)
+		if r.Text, r.Starts = r.unquoted, append(r.Starts, uint32(len(r.unquoted))); isLast {
 			return data[:end], data[min(i+1, len(data)):], err
 		}
 	}
 }
 
-// unquote reads a quoted cell from start. It returns the offset after the closing quote, which is past data if there is none.
-func (r *row) unquote(data []byte, start int) (cell []byte, end int) {
-	from := len(r.unquoted)
-	for i := start; ; {
+// unquote adds the quoted cell that begins at i. It returns the offset after the closing quote, which is past data if there is none.
+func (r *row) unquote(data []byte, i int) int {
+	for {
 		length := bytes.IndexByte(data[i:], '"')
 		if length < 0 {
-			return nil, len(data) + 1
+			return len(data) + 1
 		}
-		if end = i + length + 1; end < len(data) && data[end] == '"' {
-			r.unquoted, i = append(r.unquoted, data[i:end]...), end+1
-			continue
+		r.unquoted = append(r.unquoted, data[i:i+length]...)
+		if i += length + 1; i == len(data) || data[i] != '"' {
+			return i
 		}
-		if i == start {
-			return data[start : end-1], end
-		}
-		r.unquoted = append(r.unquoted, data[i:end-1]...)
-		return r.unquoted[from:], end
+		r.unquoted, i = append(r.unquoted, '"'), i+1
 	}
 }
 

@@ -31,6 +31,7 @@ type batch struct {
 	cause     error
 	isDamaged bool
 	speller   logical.Speller
+	lengths   []int
 }
 
 // entries is a batch's part of one column.

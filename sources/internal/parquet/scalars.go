@@ -24,9 +24,7 @@ func (b *batch) spellValue(tape *values.Tape, c *entries) {
 	case asUint:
 		tape.Uint(uint64(signed(number))&(math.MaxUint64>>(64-8*c.size)), c.width)
 	case asFloat:
-		var v [1]float64
-		widenFloats(v[:], number, c.size)
-		tape.Float(v[0], c.width)
+		tape.Float(floating(number), c.width)
 	case asBool:
 		tape.Bool(number[0] != 0)
 	case asTime:
@@ -74,15 +72,25 @@ func (b *batch) spellText(tape *values.Tape, c *entries, ref textRef) {
 	}
 }
 
-// spellNumbers writes the column's next n values, which are signed integers or floats, as a list.
-func (b *batch) spellNumbers(tape *values.Tape, c *entries, n int) {
-	numbers := c.numbers[c.value*c.size:][:n*c.size]
+// takeNumbers returns the column's next n values, which are of a fixed size.
+func (b *batch) takeNumbers(c *entries, n int) []byte {
 	c.value += n
 	b.size += n * c.entrySize()
-	if c.meaning == asFloat {
-		widenFloats(tape.FloatList(n, c.width), numbers, c.size)
-	} else {
+	return c.numbers[(c.value-n)*c.size : c.value*c.size]
+}
+
+// spellNumbers writes the column's next n values, which are signed integers or floats, as a list.
+func (b *batch) spellNumbers(tape *values.Tape, c *entries, n int) {
+	switch numbers := b.takeNumbers(c, n); {
+	case c.meaning == asInt:
 		widenInts(tape.IntList(n, c.width), numbers, c.size)
+	case c.size == 4:
+		tape.Float32List(numbers)
+	default:
+		floats := tape.FloatList(n, c.width)
+		for i := range floats {
+			floats[i] = floating(numbers[i*c.size:][:c.size])
+		}
 	}
 }
 
@@ -93,35 +101,23 @@ func widenInts(dst []int64, src []byte, size int) {
 		}
 		return
 	}
+	// Four at a time share the checks of bounds.
+	for ; len(dst) >= 4 && len(src) >= 16; dst, src = dst[4:], src[16:] {
+		dst[0], dst[1], dst[2], dst[3] = signed(src[:4]), signed(src[4:8]), signed(src[8:12]), signed(src[12:16])
+	}
 	for i := range dst {
-		dst[i] = int64(int32(binary.LittleEndian.Uint32(src[4*i : 4*i+4])))
+		dst[i] = signed(src[4*i : 4*i+4])
 	}
 }
 
-func widenFloats(dst []float64, src []byte, size int) {
-	switch size {
+func floating(number []byte) float64 {
+	switch len(number) {
 	case 2:
-		table := halves()
-		for i := range dst {
-			dst[i] = float64(table[binary.LittleEndian.Uint16(src[2*i:])])
-		}
+		return float64(halves()[binary.LittleEndian.Uint16(number)])
 	case 4:
-		// Four at a time share the checks of bounds.
-		for ; len(dst) >= 4 && len(src) >= 16; dst, src = dst[4:], src[16:] {
-			dst[0], dst[1], dst[2], dst[3] = single(src), single(src[4:]), single(src[8:]), single(src[12:])
-		}
-		for i := range dst {
-			dst[i] = single(src[4*i:])
-		}
-	default:
-		for i := range dst {
-			dst[i] = math.Float64frombits(binary.LittleEndian.Uint64(src[8*i : 8*i+8]))
-		}
+		return float64(math.Float32frombits(binary.LittleEndian.Uint32(number)))
 	}
-}
-
-func single(src []byte) float64 {
-	return float64(math.Float32frombits(binary.LittleEndian.Uint32(src)))
+	return math.Float64frombits(binary.LittleEndian.Uint64(number))
 }
 
 // halves has the value of every float16, each of which a float32 holds exactly.

@@ -38,6 +38,7 @@ type Engine struct {
 	partition partition
 	budget    *feed.Budget
 	idle      chan *Worker
+	spares    chan *yield
 	// waiting counts those who want a worker, so that helpers make way.
 	waiting atomic.Int32
 
@@ -78,7 +79,11 @@ func NewEngine(spec *specs.Spec, config Config) (*Engine, error) {
 		e.Splits = append(e.Splits, e.partition.names...)
 	}
 	for range config.Threads {
-		e.idle <- &Worker{engine: e, workspace: e.budget.NewWorkspace()}
+		e.idle <- &Worker{engine: e, workspace: e.budget.NewWorkspace(), yield: e.newYield()}
+	}
+	e.spares = make(chan *yield, sparesPerThread*config.Threads)
+	for range cap(e.spares) {
+		e.spares <- e.newYield()
 	}
 	return e, nil
 }

@@ -5,8 +5,10 @@ import (
 	"context"
 	"errors"
 	"io"
+	"runtime"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/recordmill/recordmill/internal/feed"
 	"github.com/recordmill/recordmill/serializer"
@@ -29,8 +31,8 @@ var ErrUnwanted = errors.New("the range is no longer wanted")
 // errEnough ends a range that has all the records or rejects that it may.
 var errEnough = errors.New("enough")
 
-// rangeJob is one range being converted. Each worker on it reads a chunk, converts
-// it, and waits its turn to deliver, so that a chunk stays in one core's cache.
+// rangeJob is one range being converted. Each worker on it reads a chunk, converts it
+// and, as a rule, delivers it, so that a chunk stays in one core's cache.
 type rangeJob struct {
 	ctx    context.Context
 	engine *Engine
@@ -47,6 +49,7 @@ type rangeJob struct {
 	mu       sync.Mutex
 	nextTurn sync.Cond
 	turn     int
+	left     map[int]*yield // by turn
 	err      error
 	tally    Tally
 }
@@ -63,7 +66,7 @@ type openPiece struct {
 
 // Convert converts a range, with the help of any threads that are idle. A fault in the input itself is a *sources.DataError.
 func (w *Worker) Convert(ctx context.Context, pieces sources.Range, output Output) (Tally, error) {
-	j := &rangeJob{ctx: ctx, engine: w.engine, output: output, pieces: pieces}
+	j := &rangeJob{ctx: ctx, engine: w.engine, output: output, pieces: pieces, left: map[int]*yield{}}
 	j.nextTurn.L = &j.mu
 	j.tally.Records = make([]int64, len(w.engine.Splits))
 	j.work(w, false)
@@ -94,9 +97,9 @@ func (j *rangeJob) work(w *Worker, isHelper bool) {
 		// Buffers that grew with a huge record are dropped, so that each thread does not keep a set.
 		const huge = 4 * feed.LargeSize
 		wasHuge := len(w.workspace.Buffer) > huge
-		if w.workspace.Release(); wasHuge || slices.ContainsFunc(w.out, func(out []byte) bool { return cap(out) > huge }) {
+		if w.workspace.Release(); wasHuge || w.capacity() > huge {
 			j.takeFindings(w)
-			w.converter, w.out = nil, nil
+			w.converter, w.yield = nil, e.newYield()
 		}
 	}
 	j.takeFindings(w)
@@ -124,7 +127,7 @@ func (j *rangeJob) takeFindings(w *Worker) {
 
 // next gives w a turn and what to do in it. A nil chunk ends w.piece, or reports w.err.
 func (j *rangeJob) next(w *Worker) (chunk feed.Chunk, ok bool) {
-	j.reading.Lock()
+	j.lockReading()
 	defer j.reading.Unlock()
 	j.mu.Lock()
 	if j.err == nil && !j.output.Wanted() {
@@ -154,34 +157,30 @@ func (j *rangeJob) next(w *Worker) (chunk feed.Chunk, ok bool) {
 	return chunk, true
 }
 
+// lockReading tries for a while before it sleeps: most reads take less time than waking a thread does.
+func (j *rangeJob) lockReading() {
+	const patience = 300 * time.Microsecond
+	for began := time.Now(); time.Since(began) < patience; runtime.Gosched() {
+		if j.reading.TryLock() {
+			return
+		}
+	}
+	j.reading.Lock()
+}
+
 func (j *rangeJob) run(w *Worker, chunk feed.Chunk) {
-	var lines int64
-	endsPiece := chunk == nil && w.err == nil
-	if w.err == nil && !endsPiece {
+	if w.lines, w.endsPiece = 0, chunk == nil && w.err == nil; w.err == nil && !w.endsPiece {
 		w.prepare()
-		var err error
-		lines, err = chunk(w)
-		w.err = cmp.Or(w.err, err)
+		lines, err := chunk(w)
+		w.lines, w.err = lines, cmp.Or(w.err, err)
 	}
-	j.deliver(w)
-	if endsPiece {
-		w.err = w.piece.Close()
-	}
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	if w.piece.lines += lines; w.piece.Opened != nil {
-		j.tally.noteGuesses(w.piece)
-	}
-	j.tally.Lines, j.err = w.piece.lines, cmp.Or(j.err, sources.Explain(w.piece.File, w.err))
-	j.turn++
-	j.nextTurn.Broadcast()
+	j.finish(w)
 }
 
 func (w *Worker) prepare() {
 	e, j := w.engine, w.job
 	if w.converter == nil {
 		w.converter, _ = serializer.NewConverter(e.spec) // NewEngine compiled the same spec
-		w.out, w.counts = make([][]byte, len(e.Splits)), make([]int64, len(e.Splits))
 	}
 	w.converter.SetFile(j.ctx, w.piece.Dir(), w.piece.fields, int64(e.config.MaxRecordSize))
 	if w.quota, w.rejectQuota = -1, -1; e.config.Limit > 0 {
@@ -190,45 +189,6 @@ func (w *Worker) prepare() {
 	if e.config.MaxRejects >= 0 {
 		w.rejectQuota = e.config.MaxRejects + 1
 	}
-}
-
-// deliver waits for w's turn, hands over what it holds, and reports whether the range goes on.
-func (j *rangeJob) deliver(w *Worker) bool {
-	j.mu.Lock()
-	for j.turn != w.turn {
-		j.nextTurn.Wait()
-	}
-	err := j.err
-	j.mu.Unlock()
-	// The turn guards the tally's counts and the output.
-	for split, framed := range w.out {
-		if err == nil && len(framed) > 0 {
-			err = j.output.Records(split, framed, w.counts[split])
-			j.tally.Records[split] += w.counts[split]
-			j.engine.Records.Add(w.counts[split])
-		}
-		w.out[split], w.counts[split] = framed[:0], 0
-	}
-	config := &j.engine.config
-	for i := 0; i < len(w.rejects) && err == nil; i++ {
-		reject := w.rejects[i]
-		if reject.Place.Unit == feed.Line {
-			reject.Place.N += w.piece.lines
-		}
-		j.tally.noteReject(reject)
-		if err = j.output.Reject(reject); err == nil && config.MaxRejects >= 0 && j.tally.Rejected > config.MaxRejects {
-			err = errEnough
-		}
-	}
-	if err == nil && config.Limit > 0 && j.tally.Total() >= config.Limit {
-		err = errEnough
-	}
-	j.tally.BlankRows += w.blank
-	w.rejects, w.blank, w.held = nil, 0, 0
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	j.err = cmp.Or(j.err, err, j.ctx.Err())
-	return j.err == nil
 }
 
 func (e *Engine) splitOf(name string) int {

@@ -31,18 +31,10 @@ type Worker struct {
 	converter *serializer.Converter
 
 	// What follows describes the current chunk.
-	job   *rangeJob
-	piece *openPiece
-	turn  int
-	// out holds framed records by split, and counts how many.
-	out     [][]byte
-	counts  []int64
-	held    int // bytes in out and rejects
-	rejects []Reject
-	blank   int64
+	job *rangeJob
+	*yield
 	// quota is how many more records may be taken, and rejectQuota how many more bad ones, if not negative.
 	quota, rejectQuota int64
-	err                error
 	// target is the split whose buffer the current record is written to, from start on.
 	target, start int
 }
@@ -84,7 +76,7 @@ func (w *Worker) keep(at feed.Place, buffer []byte) bool {
 }
 
 // hasRoom passes on what a chunk has made so far, if records that name files have made that large.
-func (w *Worker) hasRoom() bool { return w.held < feed.LargeSize || w.job.deliver(w) }
+func (w *Worker) hasRoom() bool { return w.held < feed.LargeSize || w.job.deliver(w.yield) }
 
 // JSON implements feed.Sink.
 func (w *Worker) JSON(at feed.Place, text []byte) bool {
@@ -96,11 +88,11 @@ func (w *Worker) JSON(at feed.Place, text []byte) bool {
 }
 
 // Row implements feed.Sink.
-func (w *Worker) Row(at feed.Place, table *values.Table, cells [][]byte, raw []byte) bool {
+func (w *Worker) Row(at feed.Place, table *values.Table, row *values.Row, raw []byte) bool {
 	if w.err = w.converter.BindColumns(table); w.err != nil {
 		return false
 	}
-	buffer, err := w.converter.AppendRow(w.begin(), cells)
+	buffer, err := w.converter.AppendRow(w.begin(), row)
 	if err != nil {
 		return w.Reject(at, raw, err)
 	}

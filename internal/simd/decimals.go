@@ -1,0 +1,53 @@
+package simd
+
+import "math"
+
+// AppendDecimals is AppendInts for numbers with a point, no exponent and up to 15 digits.
+// Such digits and their power of ten are exact floats, so one division rounds correctly.
+func AppendDecimals(dst []float64, data []byte, start int) (_ []float64, end int) {
+	end = start
+	for i := start; i+Window <= len(data); i = end + 1 {
+		text := (*[Window]byte)(data[i:])
+		var p uint
+		if text[0] == ' ' {
+			p = 1
+		}
+		// A sign is a coin toss, so it must not be a branch.
+		minus := (uint(text[p]^'-') - 1) >> 63
+		p += minus
+		mantissa, digits := uint64(text[p]-'0'), uint(1)
+		if text[p+1] != '.' || mantissa > 9 {
+			w := LoadDigits(text[p:])
+			width := w.Width()
+			if digits = width / 8; width == 0 || byte(w) == 0 || text[(p+digits)%Window] != '.' {
+				break
+			}
+			mantissa = w.Value(width)
+		}
+		p = (p + digits + 1) & 15
+		w := LoadDigits(text[p:])
+		width := w.Width()
+		if width == 0 {
+			break
+		}
+		places := width / 8
+		mantissa = mantissa*integerPowers[places&15] + w.Value(width)
+		if text[(p+places)%Window]-'0' <= 9 {
+			w = LoadDigits(text[p+8:])
+			width = w.Width()
+			mantissa = mantissa*integerPowers[width/8&15] + w.Value(width)
+			places += width / 8
+		}
+		p += places
+		after := text[p%Window]
+		if digits+places > 15 || after != ',' && after != ']' {
+			break
+		}
+		v := float64(int64(mantissa)) / floatPowers[places&15]
+		dst, end = append(dst, math.Float64frombits(math.Float64bits(v)|uint64(minus)<<63)), i+int(p)
+		if after == ']' {
+			break
+		}
+	}
+	return dst, end
+}

@@ -1,0 +1,38 @@
+package simd
+
+import (
+	"encoding/binary"
+	"math/bits"
+)
+
+// Digits is eight bytes of text, with '0' taken from each.
+type Digits uint64
+
+// LoadDigits reads the first eight bytes of text.
+func LoadDigits(text []byte) Digits { return Digits(binary.LittleEndian.Uint64(text) ^ '0'*ones) }
+
+// Width returns eight times the count of leading digits.
+func (w Digits) Width() uint { return uint(bits.TrailingZeros64(uint64(w+0x76*ones|w)&tops)) &^ 7 }
+
+// Value returns the number in the low width bits. The width is 8 to 64.
+func (w Digits) Value(width uint) uint64 { return (w << ((64 - width) & 63)).whole() }
+
+// Exactly returns the number in the first n bytes, if they are all digits. None make 0.
+func (w Digits) Exactly(n uint) (v uint64, ok bool) {
+	w <<= 64 - 8*n
+	return w.whole(), (w+0x76*ones|w)&tops == 0
+}
+
+func (w Digits) whole() uint64 {
+	w = (w * (10<<8 + 1) >> 8) & 0x00ff00ff00ff00ff
+	w = (w * (100<<16 + 1) >> 16) & 0x0000ffff0000ffff
+	return uint64(w * (10000<<32 + 1) >> 32)
+}
+
+// Window is how many bytes the list readers in Go look at. They leave numbers nearer the end of the text than this.
+const Window = 32
+
+var (
+	integerPowers = [16]uint64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15}
+	floatPowers   = [16]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15}
+)

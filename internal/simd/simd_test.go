@@ -1,0 +1,156 @@
+package simd
+
+import (
+	"bytes"
+	"encoding/binary"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/recordmill/recordmill/internal/seeded"
+)
+
+type failer interface{ Fatalf(string, ...any) }
+
+// followedBy returns text with more in its capacity, which must not show in any result.
+func followedBy(text, more string) []byte {
+	return slices.Clip([]byte(text + strings.Repeat(more, 64)))[:len(text)]
+}
+
+// plainInts reads a list slowly. It returns its leading plain integers, and the offset of what follows each.
+func plainInts(list string) (numbers []int64, ends []int) {
+	for start := 0; ; {
+		length := strings.IndexAny(list[start:], ",]")
+		if length < 0 {
+			return numbers, ends
+		}
+		digits := strings.Trim(list[start:start+length], " \t\r\n")
+		v, err := strconv.ParseInt(digits, 10, 64)
+		if err != nil || strconv.FormatInt(v, 10) != digits {
+			return numbers, ends
+		}
+		numbers, ends, start = append(numbers, v), append(ends, start+length), start+length+1
+		if list[start-1] == ']' {
+			return numbers, ends
+		}
+	}
+}
+
+func checkInts(t failer, list string) {
+	const before = "9999999["
+	want, ends := plainInts(list)
+	for _, more := range []string{"", "7,", "]"} {
+		text := followedBy(before+list, more)
+		twin, twinEnd := appendIntsGo(nil, text, len(before), len(before))
+		got, end := AppendInts(nil, text, len(before))
+		for _, result := range []struct {
+			numbers []int64
+			end     int
+		}{{twin, twinEnd}, {got, end}} {
+			n := len(result.numbers)
+			if n < len(twin) || n > len(want) || !slices.Equal(result.numbers, want[:n]) || result.end-len(before) != append([]int{0}, ends...)[n] {
+				t.Fatalf("%q: got %v up to %d; Go takes %v, and the list begins %v", list, result.numbers, result.end, twin, want)
+			}
+		}
+	}
+}
+
+func FuzzInts(f *testing.F) {
+	for _, seed := range []string{
+		"1, 22,333, -4,0]", "01]", "1,,2]", "1 2]", "1,]", "]", " ,1]", "12345678,123456789,1]", "1.5]", "1 ,\n\t2\r]", "0,0,00]", "1,2", "1,\xa02]",
+		strings.Repeat("1,", 100) + "2]", strings.Repeat(" ", 63) + "5]", strings.Repeat("1234567,", 8) + "]", strings.Repeat("12345, ", 30) + "1e3]",
+	} {
+		f.Add(seed)
+		f.Add(seed + strings.Repeat(" ", Window))
+	}
+	f.Fuzz(func(t *testing.T, list string) { checkInts(t, list) })
+}
+
+func TestIntsOfAnySpacingAreReadWhole(t *testing.T) {
+	element := rapid.StringMatching(`[ \n]{0,3}(0|[1-9][0-9]{0,7})[ \t]?`)
+	seeded.Check(t, func(t *rapid.T) {
+		elements := rapid.SliceOfN(element, 1, 200).Draw(t, "elements")
+		list := []byte(strings.Join(elements, ",") + "]")
+		if got, _ := AppendInts(nil, followedBy("       ["+string(list), "1"), 8); hasAVX2 && len(got) != len(elements) {
+			t.Fatalf("took %d of %d", len(got), len(elements))
+		}
+		checkInts(t, string(list))
+		list[rapid.IntRange(0, len(list)-1).Draw(t, "place")] = rapid.SampledFrom([]byte("0 ,]-.e[/:\x00\xb0")).Draw(t, "damage")
+		checkInts(t, string(list))
+	})
+}
+
+// checkBytes gives the same bytes to each of the other loops and to its twin.
+func checkBytes(t failer, data []byte) {
+	text := followedBy(string(data), `,"`)
+	for start := 0; start <= len(text); start++ {
+		got := PlainRun(text, start)
+		if want := plainRun(text, start, false); got != want {
+			t.Fatalf("%q: the run from %d ends at %d, want %d", text, start, got, want)
+		}
+		start = got
+	}
+
+	if got, want := AppendCellStarts([]uint32{0}, text, ','), appendCellStartsGo([]uint32{0}, text, ','); !slices.Equal(got, want) || len(got) != 1+bytes.Count(text, []byte(",")) {
+		t.Fatalf("%q: cells start at %v, want %v", text, got, want)
+	}
+
+	packed := text[:len(text)&^3]
+	got, want := SummarizeFloats(packed), summarizeFloats(packed, false)
+	isFinite := func(s FloatSummary) bool { return math.Abs(s.Sum) <= math.MaxFloat64 }
+	if got != want && (isFinite(got) || isFinite(want)) {
+		t.Fatalf("%x: got %v, want %v", packed, got, want)
+	}
+
+	var list []int64
+	for word := range slices.Chunk(packed, 4) {
+		list = append(list, int64(binary.LittleEndian.Uint32(word)>>(4+word[0]%28)))
+	}
+	checkVarints(t, list)
+}
+
+func checkVarints(t failer, list []int64) {
+	want, wantSummary, wantOK := []byte("before"), IntSummary{Least: math.MaxUint32}, true
+	for _, v := range list {
+		want, wantOK = binary.AppendUvarint(want, uint64(v)), wantOK && v >= 0 && v < SmallLimit
+		wantSummary = IntSummary{min(wantSummary.Least, uint32(v)), max(wantSummary.Most, uint32(v)), wantSummary.Sum + uint64(v)}
+	}
+	if !wantOK {
+		want, wantSummary = []byte("before"), IntSummary{}
+	}
+	for _, useAVX2 := range []bool{false, hasAVX2} {
+		if got, summary, ok := appendSmallVarints([]byte("before"), list, useAVX2); !bytes.Equal(got, want) || summary != wantSummary || ok != wantOK {
+			t.Fatalf("%v: got %x %v %v, want %x %v", list, got, summary, ok, want, wantSummary)
+		}
+	}
+}
+
+func FuzzTwins(f *testing.F) {
+	for _, seed := range []string{"", ",", strings.Repeat(",", 200), strings.Repeat("some text, ", 20) + "\\é\x1f\x7f!#\"", strings.Repeat("\x00\x00\x80\x7f", 9)} {
+		f.Add([]byte(seed))
+	}
+	f.Fuzz(func(t *testing.T, data []byte) { checkBytes(t, data) })
+}
+
+func TestTwinsAgree(t *testing.T) {
+	piece := rapid.OneOf(rapid.StringMatching(`[a-z !#,]{0,90}`), rapid.Map(rapid.SliceOfN(rapid.Byte(), 0, 40), func(b []byte) string { return string(b) }))
+	seeded.Check(t, func(t *rapid.T) {
+		checkBytes(t, []byte(strings.Join(rapid.SliceOfN(piece, 0, 12).Draw(t, "pieces"), "")))
+	})
+}
+
+func TestVarintsAtEachBoundaryAndPlace(t *testing.T) {
+	for bit := range 64 {
+		for place := range 19 {
+			for _, v := range []int64{1 << bit, 1<<bit - 1} {
+				list := slices.Repeat([]int64{300}, 19)
+				list[place] = v
+				checkVarints(t, list)
+			}
+		}
+	}
+}
