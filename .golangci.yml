@@ -38,7 +38,8 @@ linters:
             - {pkg: github.com/recordmill/recordmill/shards, desc: it is a higher layer}
             - {pkg: github.com/recordmill/recordmill/sources, desc: it is a higher layer}
         specs:
-          files: ["**/specs/**", "!$test"]
+          # internal/tfds describes a spec, so it stands beside specs.
+          files: ["**/specs/**", "**/internal/tfds/**", "!$test"]
           deny:
             - {pkg: github.com/recordmill/recordmill/pipeline, desc: it is a higher layer}
             - {pkg: github.com/recordmill/recordmill/transforms, desc: it is a higher layer}
@@ -76,7 +77,7 @@ linters:
             - {pkg: github.com/recordmill/recordmill/jsontensor, desc: it is a higher layer}
             - {pkg: github.com/recordmill/recordmill/tfexample, desc: it is a higher layer}
         internal:
-          files: ["${base-path}/internal/**", "!$test"]
+          files: ["${base-path}/internal/**", "!**/internal/tfds/**", "!$test"]
           deny:
             - {pkg: github.com/recordmill/recordmill/pipeline, desc: it is a higher layer}
             - {pkg: github.com/recordmill/recordmill/transforms, desc: it is a higher layer}

@@ -7,7 +7,6 @@ import (
 	"fmt"
 
 	"github.com/recordmill/recordmill/shards"
-	"github.com/recordmill/recordmill/specs"
 	"github.com/recordmill/recordmill/tfrecord"
 )
 
@@ -37,15 +36,4 @@ func ExampleReadManifest() {
 	_, err := shards.ReadManifest(context.Background(), "out/not_built_yet")
 	fmt.Println(errors.Is(err, shards.ErrNoDataset))
 	// Output: true
-}
-
-func ExampleManifest_LayOut() {
-	manifest := &shards.Manifest{Name: "grains"}
-	for _, shard := range manifest.LayOut("train", 1000, 600<<20, specs.Output{ShardSize: 256 << 20}) {
-		fmt.Println(shard.Name, shard.Records)
-	}
-	// Output:
-	// grains-train.tfrecord-00000-of-00003 334
-	// grains-train.tfrecord-00001-of-00003 333
-	// grains-train.tfrecord-00002-of-00003 333
 }

@@ -1,23 +1,6 @@
-// Package shards is a dataset in storage: its shards and their names, its manifest,
-// the metadata that TensorFlow Datasets reads, and how it is published and verified.
+// Package shards is a dataset in storage: its manifest, and how to read and verify it.
+// Package transforms writes one.
 package shards
-
-import (
-	"bytes"
-	"context"
-	"encoding/json"
-	"errors"
-	"fmt"
-	"hash/crc32"
-	"io/fs"
-	"path/filepath"
-	"strconv"
-	"strings"
-
-	"github.com/recordmill/recordmill/internal/display"
-	"github.com/recordmill/recordmill/internal/storage"
-	"github.com/recordmill/recordmill/specs"
-)
 
 // FormatVersion is the newest version of the dataset format, and the one that is written.
 const FormatVersion = 1
@@ -28,9 +11,8 @@ const (
 	SpecFile       = "spec.yaml"
 	StatisticsFile = "statistics.json"
 	RejectedFile   = "rejected.jsonl"
-	infoFile       = "dataset_info.json"
-	featuresFile   = "features.json"
-	indexSuffix    = ".index"
+	// IndexSuffix follows a shard's name in that of its index.
+	IndexSuffix = ".index"
 )
 
 // A Manifest lists all that a dataset holds and was made from. A folder that has one is whole.
@@ -80,51 +62,8 @@ type Input struct {
 	Version string `json:"version"`
 }
 
-var castagnoli = crc32.MakeTable(crc32.Castagnoli)
-
-// ErrNoDataset is the error for a folder without a manifest.
-var ErrNoDataset = errors.New("no " + ManifestFile + ", so no whole dataset")
-
-// ReadManifest reads the manifest of the dataset in dir, and refuses a format newer than this package's.
-func ReadManifest(ctx context.Context, dir string) (*Manifest, error) {
-	path := storage.Join(dir, ManifestFile)
-	data, err := storage.ReadFile(ctx, path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("%s: %w", display.Escape(dir), ErrNoDataset)
-	} else if err != nil {
-		return nil, err
-	}
-	// A field whose type has changed does not stop the others from being read.
-	m := new(Manifest)
-	if err = json.Unmarshal(data, m); m.FormatVersion > FormatVersion {
-		return nil, fmt.Errorf("%s: the dataset has format version %d, and this Recordmill reads up to %d; use a newer one",
-			display.Escape(dir), m.FormatVersion, FormatVersion)
-	}
-	if err == nil && m.FormatVersion < 1 {
-		err = errors.New("it has no format_version")
-	}
-	for _, file := range m.allFiles() {
-		if err == nil && (!filepath.IsLocal(file.Name) || strings.ContainsAny(file.Name, `/\`)) {
-			err = fmt.Errorf("%s is not a file's name", display.Quote(file.Name))
-		}
-	}
-	if err != nil {
-		return nil, fmt.Errorf("%s is damaged or not Recordmill's: %w", display.Escape(path), err)
-	}
-	return m, nil
-}
-
-// ReadSpec reads the features that the dataset in dir was built with.
-func ReadSpec(ctx context.Context, dir string) (*specs.Spec, error) {
-	spec, err := specs.Load(ctx, storage.Join(dir, SpecFile), nil)
-	if err != nil {
-		// This is damage to a dataset, not a mistake in the user's spec.
-		return nil, errors.New(err.Error())
-	}
-	return spec, nil
-}
-
-func (m *Manifest) allFiles() []File {
+// AllFiles returns every file but the manifest: the shards, and then Files.
+func (m *Manifest) AllFiles() []File {
 	var files []File
 	for _, split := range m.Splits {
 		for _, shard := range split.Shards {
@@ -150,32 +89,4 @@ func (m *Manifest) Split(name string) *Split {
 		}
 	}
 	return nil
-}
-
-// shardName follows TFDS. A dataset that grows has no total in its names, which is 0.
-func shardName(dataset, split string, index, total int) string {
-	if total == 0 {
-		return fmt.Sprintf("%s-%s.tfrecord-%05d", dataset, split, index)
-	}
-	width := max(5, len(strconv.Itoa(total)))
-	return fmt.Sprintf("%s-%s.tfrecord-%0*d-of-%0*d", dataset, split, width, index, width, total)
-}
-
-// IsRecordFile reports whether a file's name says that it holds TFRecords.
-func IsRecordFile(name string) bool {
-	return strings.Contains(name, ".tfrec") && !strings.HasSuffix(name, indexSuffix) && !strings.HasPrefix(name, ".")
-}
-
-// sealFormat ends a manifest with the CRC-32C of all the bytes before it.
-const sealFormat = ",\n \"crc32c\": %d\n}\n"
-
-func (m *Manifest) sealed() ([]byte, error) {
-	data, err := indented(m)
-	data = bytes.TrimSuffix(data, []byte("\n}\n"))
-	return fmt.Appendf(data, sealFormat, crc32.Checksum(data, castagnoli)), err
-}
-
-func isSealed(manifest []byte) bool {
-	end := max(bytes.LastIndexByte(manifest, ','), 0)
-	return string(manifest[end:]) == fmt.Sprintf(sealFormat, crc32.Checksum(manifest[:end], castagnoli))
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/recordmill/recordmill/sources"
 	"github.com/recordmill/recordmill/specs"
 	"github.com/recordmill/recordmill/transforms/internal/convert"
+	"github.com/recordmill/recordmill/transforms/internal/publish"
 )
 
 // A range is aligned only with a shard that is worth a task, and quick to redo after a stop.
@@ -17,7 +18,7 @@ const largestAligned = 512 << 20
 // storesPartsAsTheyAre reports whether a part can become a shard by being renamed.
 func (j *job) storesPartsAsTheyAre() bool {
 	out := &j.Spec.Output
-	return j.isLocal() && !storage.IsBucket(out.Dir) && !out.Shuffle && !out.Index && cmp.Or(out.Compression, "none") == "none"
+	return j.isLocal() && !storage.IsBucket(out.Dir) && !out.Shuffle && !out.Index && out.Compression == uncompressed
 }
 
 // alignedRanges cuts a split's one large file where its shards are likely to end. A range
@@ -51,7 +52,7 @@ func (j *job) alignedRanges(ctx context.Context, files []sources.File, settings 
 		return nil, err
 	}
 	var counts []int64
-	for _, shard := range new(shards.Manifest).LayOut("", records, int64(recordSize*float64(records)), out) {
+	for _, shard := range publish.LayOut(new(shards.Manifest), "", records, int64(recordSize*float64(records)), out) {
 		counts = append(counts, shard.Records)
 	}
 	return lines.Cut(counts)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/recordmill/recordmill/internal/display"
+	"github.com/recordmill/recordmill/shards"
 )
 
 // An Allowance is how many bad records a build may skip. The zero value allows none. It is a flag.Value.
@@ -31,6 +32,7 @@ func (a *Allowance) Set(text string) (err error) {
 	return nil
 }
 
+// String returns what Set reads.
 func (a Allowance) String() string {
 	if a.Percent > 0 {
 		return strconv.FormatFloat(a.Percent, 'f', -1, 64) + "%"
@@ -46,6 +48,9 @@ func (a Allowance) most() int64 {
 	return a.Count
 }
 
+// isSpent reports whether so many bad records fail a build, however many good ones follow.
+func (a Allowance) isSpent(rejected int64) bool { return a.most() >= 0 && rejected > a.most() }
+
 func (a Allowance) allows(rejected, kept int64) bool {
 	if a.Percent == 0 {
 		return a.Count < 0 || rejected <= a.Count
@@ -57,7 +62,7 @@ func (a Allowance) allows(rejected, kept int64) bool {
 
 // exceeded words the failure, after the messages of some bad records.
 func (a Allowance) exceeded(examples []string, rejected, kept int64) error {
-	advice := "to skip bad records and list them in rejected.jsonl, set --max_bad_records"
+	advice := "to skip bad records and list them in " + shards.RejectedFile + ", set --max_bad_records"
 	if a.Percent > 0 {
 		advice = display.Number(rejected) + " of " + display.Count(rejected+kept, "record") + " are bad, more than --max_bad_records=" + a.String()
 	} else if a.Count > 0 {

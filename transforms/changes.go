@@ -82,3 +82,11 @@ func ownSettings(f specs.Feature) string {
 	f.Default = strings.NewReplacer(`"NaN"`, "NaN", `"Infinity"`, "Infinity", `"-Infinity"`, "-Infinity").Replace(f.Default)
 	return string(mustJSON(f))
 }
+
+func listSome(items []string) string {
+	const most = 5
+	if len(items) > most {
+		items = append(items[:most:most], "and "+display.Count(len(items)-most, "more change"))
+	}
+	return strings.Join(items, ", ")
+}

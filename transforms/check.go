@@ -23,9 +23,7 @@ func Check(ctx context.Context, spec *specs.Spec, options Options) (Result, erro
 	if err != nil {
 		return Result{}, err
 	}
-	for _, warning := range shards.TFDSWarnings(spec) {
-		j.warn(warning)
-	}
+	j.warnAll(shards.TFDSWarnings(spec))
 	s, err := j.newSession(nil)
 	if err != nil {
 		return Result{}, err
@@ -61,9 +59,7 @@ func Check(ctx context.Context, spec *specs.Spec, options Options) (Result, erro
 	if err = j.judge(&o, &tally, failure, false); err == nil {
 		o.Status = Checked
 	}
-	for _, warning := range o.Warnings {
-		j.warn(warning)
-	}
+	j.warnAll(o.Warnings)
 	return o.Result, err
 }
 

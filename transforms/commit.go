@@ -11,56 +11,14 @@ import (
 	"github.com/recordmill/recordmill/internal/stats"
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/shards"
-	"github.com/recordmill/recordmill/transforms/internal/convert"
-	"github.com/recordmill/recordmill/transforms/internal/parts"
+	"github.com/recordmill/recordmill/transforms/internal/publish"
 )
-
-// A shardsTask writes shards that follow one another in a split.
-type shardsTask struct {
-	Split  string
-	Shards []shards.Shard
-	Slice  parts.Slice
-}
-
-func (s *session) writeShards(ctx context.Context, t *shardsTask) (staged []shards.Staged, err error) {
-	if part, crc, ok := t.Slice.Whole(t.Shards[0].Records); ok && len(t.Shards) == 1 && s.storesPartsAsTheyAre() {
-		shard := t.Shards[0]
-		_, shard.Bytes = parts.Size(parts.Run{part})
-		shard.CRC32C = crc
-		s.written.Add(shard.Bytes)
-		return []shards.Staged{{Shard: shard, Split: t.Split, Path: part.Path}}, storage.Sync(ctx, part.Path)
-	}
-	err = t.Slice.Read(ctx, func(records *parts.Reader) error {
-		for _, shard := range t.Shards {
-			files, err := s.output.StageShard(ctx, t.Split, shard, s.Spec.Output, s.engine.Threads(), func(w io.Writer, onRecord func(int64)) error {
-				return records.Copy(progressWriter{w, s}, shard.Records, onRecord)
-			})
-			if staged = append(staged, files...); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-	return staged, err
-}
-
-type progressWriter struct {
-	io.Writer
-	session *session
-}
-
-func (w progressWriter) Write(p []byte) (int, error) {
-	w.session.written.Add(int64(len(p)))
-	return w.Writer.Write(p)
-}
 
 // commit publishes the dataset. It is inside the graph, since a launcher may be gone by then.
 func (s *session) commit(ctx context.Context, b baton, results []taskResult, o *outcome) error {
 	p, err := s.readPlan(ctx)
-	if errors.Is(err, storage.ErrLeaseLost) && s.Options.Detached {
-		if current, noDataset := shards.ReadManifest(ctx, s.output.Dir); noDataset == nil && current.Fingerprint == b.Fingerprint {
-			return nil // an earlier attempt published it and cleared up
-		}
+	if errors.Is(err, storage.ErrLeaseLost) && s.Options.Detached && published(ctx, s.output.Dir, b.Fingerprint) != nil {
+		return nil // an earlier attempt published it and cleared up
 	}
 	var st state
 	if err == nil {
@@ -99,7 +57,7 @@ func (s *session) publish(ctx context.Context, p *plan, st *state, results []tas
 		if err := s.output.CompleteSwap(ctx); err != nil {
 			return nil, err
 		}
-		if current, err := shards.ReadManifest(ctx, s.output.Dir); err == nil && current.Fingerprint == p.Base.Fingerprint && !p.Repairs {
+		if current := published(ctx, s.output.Dir, p.Base.Fingerprint); current != nil && !p.Repairs {
 			return current, nil
 		}
 	}
@@ -123,13 +81,21 @@ func (s *session) publish(ctx context.Context, p *plan, st *state, results []tas
 	return s.output.Publish(ctx, p.Base, s.Spec, staged)
 }
 
+// published returns the manifest in dir if it has the fingerprint, and else nil.
+func published(ctx context.Context, dir, fingerprint string) *shards.Manifest {
+	if m, err := shards.ReadManifest(ctx, dir); err == nil && m.Fingerprint == fingerprint {
+		return m
+	}
+	return nil
+}
+
 // stagedShards takes each file once, and makes sure that together they hold every record.
-func (st *state) stagedShards(results []taskResult, splits []string) (staged []shards.Staged, err error) {
+func (st *state) stagedShards(results []taskResult, splits []string) (staged []publish.Staged, err error) {
 	for _, result := range results {
 		staged = append(staged, result.Shards...)
 	}
-	slices.SortFunc(staged, func(a, b shards.Staged) int { return cmp.Compare(a.Name, b.Name) })
-	staged = slices.CompactFunc(staged, func(a, b shards.Staged) bool { return a.Name == b.Name })
+	slices.SortFunc(staged, func(a, b publish.Staged) int { return cmp.Compare(a.Name, b.Name) })
+	staged = slices.CompactFunc(staged, func(a, b publish.Staged) bool { return a.Name == b.Name })
 	records, count := make([]int64, len(splits)), 0
 	for _, file := range staged {
 		if file.Split != "" {
@@ -143,11 +109,11 @@ func (st *state) stagedShards(results []taskResult, splits []string) (staged []s
 	return staged, nil
 }
 
-func (s *session) stageStatistics(ctx context.Context, p *plan, added stats.Dataset) (shards.Staged, error) {
+func (s *session) stageStatistics(ctx context.Context, p *plan, added stats.Dataset) (publish.Staged, error) {
 	var all stats.Dataset
 	if p.Extends {
 		if err := storage.ReadJSON(ctx, storage.Join(s.output.Dir, shards.StatisticsFile), &all); err != nil {
-			return shards.Staged{}, err
+			return publish.Staged{}, err
 		}
 	}
 	var keys []string
@@ -160,26 +126,5 @@ func (s *session) stageStatistics(ctx context.Context, p *plan, added stats.Data
 		encoder := json.NewEncoder(w)
 		encoder.SetIndent("", " ")
 		return encoder.Encode(all)
-	})
-}
-
-func (s *session) stageRejects(ctx context.Context, p *plan, rejects []rangeRejects) (shards.Staged, error) {
-	return s.output.Stage(ctx, shards.RejectedFile, 0, func(w io.Writer) error {
-		if p.Base.Rejected > 0 {
-			earlier, err := storage.Open(ctx, storage.Join(s.output.Dir, shards.RejectedFile), "", 0, -1)
-			if err != nil {
-				return err
-			}
-			_, err = io.Copy(w, earlier)
-			if err = cmp.Or(err, earlier.Close()); err != nil {
-				return err
-			}
-		}
-		var line []byte
-		return eachReject(ctx, rejects, func(r convert.Reject) (bool, error) {
-			line = appendRejectLine(line[:0], r)
-			_, err := w.Write(line)
-			return true, err
-		})
 	})
 }

@@ -2,20 +2,15 @@ package transforms
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"math"
-	"regexp"
 	"slices"
-	"strings"
 	"time"
 
-	"github.com/recordmill/recordmill/internal/display"
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/serializer"
-	"github.com/recordmill/recordmill/shards"
 	"github.com/recordmill/recordmill/sources"
 	"github.com/recordmill/recordmill/specs"
+	"github.com/recordmill/recordmill/tfrecord"
 	"github.com/recordmill/recordmill/transforms/internal/convert"
 	"github.com/recordmill/recordmill/transforms/internal/parts"
 )
@@ -38,12 +33,15 @@ type tuning struct {
 }
 
 const (
-	defaultRangeSize     = 32 << 20
+	defaultRangeSize = 32 << 20
+	// namedFilesRangeSize is smaller, since a record that names a file is far more work than its own bytes.
+	namedFilesRangeSize  = 4 << 20
 	defaultMaxRecordSize = 256 << 20
 	defaultLeaseTerm     = 2 * time.Minute
 	// detachedLeaseTerm outlasts the pauses in which a cluster starts workers and nobody renews.
 	detachedLeaseTerm = 30 * time.Minute
 	localRunner       = "direct"
+	uncompressed      = string(tfrecord.None)
 )
 
 func newJob(given *specs.Spec, o Options) (*job, error) {
@@ -53,12 +51,13 @@ func newJob(given *specs.Spec, o Options) (*job, error) {
 	spec := *given
 	spec.Version = cmp.Or(spec.Version, specs.DefaultVersion)
 	spec.Output.Dir = cmp.Or(spec.Output.Dir, spec.DefaultOutputDir())
+	spec.Output.Compression = cmp.Or(spec.Output.Compression, uncompressed)
 	o.Runner, o.MaxRecordSize = cmp.Or(o.Runner, localRunner), cmp.Or(o.MaxRecordSize, defaultMaxRecordSize)
 	if o.RangeSize != 0 {
 		o.tuning.AlignFrom = math.MaxInt64
 	}
 	if o.RangeSize == 0 && convert.NamesFiles(&spec) && spec.Input.Format != "files" {
-		o.RangeSize = 4 << 20
+		o.RangeSize = namedFilesRangeSize
 	}
 	if o.RangeSize = cmp.Or(o.RangeSize, defaultRangeSize); o.Detached {
 		o.LeaseTerm = cmp.Or(o.LeaseTerm, detachedLeaseTerm)
@@ -97,6 +96,7 @@ func (j *job) validate() error {
 	return nil
 }
 
+// isLocal reports whether every step runs in this process.
 func (j *job) isLocal() bool {
 	return !j.Options.Detached && (j.Options.Runner == localRunner || j.Options.Runner == "prism")
 }
@@ -107,65 +107,15 @@ func (j *job) warn(message string) {
 	}
 }
 
+func (j *job) warnAll(messages []string) {
+	for _, message := range messages {
+		j.warn(message)
+	}
+}
+
 func (j *job) newEngine() (*convert.Engine, error) {
 	o := &j.Options
 	return convert.NewEngine(j.Spec, convert.Config{
 		Threads: o.Threads, MaxRecordSize: o.MaxRecordSize, Limit: o.Limit, MaxRejects: o.MaxBadRecords.most(), ChunkSize: j.Tuning.ChunkSize,
 	})
-}
-
-// badInput is the error for a fault of the data, after which no work is worth keeping.
-func badInput(message string) error { return &sources.DataError{Message: message} }
-
-// An outcome is how the graph ended, as data.
-type outcome struct {
-	Result
-	Warnings []string
-	// Failure is the error's text, and the flags its type.
-	Failure               string
-	IsBadInput, IsRefusal bool
-	cause                 error
-}
-
-func (o *outcome) fail(err error) {
-	o.Failure, o.cause = err.Error(), err
-	o.IsBadInput, o.IsRefusal = errors.As(err, new(*sources.DataError)), errors.As(err, new(*shards.Refusal))
-}
-
-func (o *outcome) err() error {
-	switch {
-	case o.cause != nil:
-		return o.cause
-	case o.IsBadInput:
-		return badInput(o.Failure)
-	case o.IsRefusal:
-		return &shards.Refusal{Message: o.Failure}
-	}
-	return errors.New(o.Failure)
-}
-
-// A step's error goes to the runner between marks, for where it cannot be recorded in storage.
-const openMark, closeMark = "recordmill<<", ">>recordmill"
-
-var markedPattern = regexp.MustCompile(`(?s)` + openMark + `(.*?)` + closeMark)
-
-// ErrRunner is the error for a failure that is the runner's own, and no step's.
-var ErrRunner = errors.New("the runner failed")
-
-// runnerError takes a runner's wrapping off an error.
-func runnerError(err error) error {
-	if err == nil {
-		return nil
-	}
-	if marked := markedPattern.FindStringSubmatch(err.Error()); marked != nil {
-		return errors.New(marked[1])
-	}
-	var lines []string
-	for line := range strings.Lines(err.Error()) {
-		if line = strings.TrimSpace(line); line != "" && !strings.HasPrefix(line, "at ") && line != "caused by:" {
-			lines = append(lines, line)
-		}
-	}
-	text := strings.Join(lines, ": ")
-	return fmt.Errorf("%w: %s", ErrRunner, display.Escape(text[:min(len(text), 600)]))
 }

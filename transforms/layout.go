@@ -5,15 +5,11 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"fmt"
-	"slices"
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/recordmill/recordmill/internal/display"
 	"github.com/recordmill/recordmill/internal/stats"
 	"github.com/recordmill/recordmill/internal/storage"
-	"github.com/recordmill/recordmill/shards"
 	"github.com/recordmill/recordmill/transforms/internal/convert"
 	"github.com/recordmill/recordmill/transforms/internal/parts"
 )
@@ -71,7 +67,6 @@ func (s *session) collectRanges(ctx context.Context, p *plan, results []taskResu
 	tally, lines, failure := convert.Tally{Records: make([]int64, len(s.engine.Splits))}, lineCounter{}, ""
 	st.Runs, st.Outcome.Ranges = make([][]parts.Run, len(s.engine.Splits)), len(paths)
 	allowance := s.Options.MaxBadRecords
-	tooMany := func() bool { return allowance.most() >= 0 && tally.Rejected > allowance.most() }
 	err := eachReceipt(ctx, paths, func(index int, r *receipt) bool {
 		tally.Add(r.Tally)
 		if before := lines.next(p.Ranges[index], r.Tally.Lines); r.Rejects != nil {
@@ -81,10 +76,10 @@ func (s *session) collectRanges(ctx context.Context, p *plan, results []taskResu
 			st.Runs[split] = append(st.Runs[split], runs...)
 		}
 		failure = r.Failure
-		return failure == "" && !tooMany()
+		return failure == "" && !allowance.isSpent(tally.Rejected)
 	})
 	most := int64(-1)
-	if tooMany() {
+	if allowance.isSpent(tally.Rejected) {
 		most = allowance.most()
 	}
 	if st.Outcome.setTally(&tally); err == nil {
@@ -92,31 +87,6 @@ func (s *session) collectRanges(ctx context.Context, p *plan, results []taskResu
 	}
 	st.Statistics, st.Records = tally.Findings.Statistics, tally.Records
 	return cmp.Or(err, s.judge(&st.Outcome, &tally, failure, p.Extends || s.Options.Ready != nil && tally.Rejected == 0))
-}
-
-func (o *outcome) setTally(t *convert.Tally) {
-	o.Records, o.Rejected, o.BlankRows, o.Warnings = t.Total(), t.Rejected, t.BlankRows, t.GuessWarnings()
-	for _, cause := range t.Causes {
-		o.Causes = append(o.Causes, RejectCause(cause))
-	}
-}
-
-// judge says whether the input was good enough, and adds the warnings that need all of it.
-func (j *job) judge(o *outcome, t *convert.Tally, failure string, mayBeEmpty bool) error {
-	allowance := j.Options.MaxBadRecords
-	switch {
-	case !allowance.allows(o.Rejected, o.Records) && (failure == "" || allowance.most() >= 0):
-		return allowance.exceeded(o.Examples, o.Rejected, o.Records)
-	case failure != "":
-		return badInput(failure)
-	case o.Records == 0 && !mayBeEmpty && o.Rejected > 0:
-		return badInput(o.Examples[0] + "\nevery record is bad, so there is nothing to write")
-	case o.Records == 0 && !mayBeEmpty:
-		return badInput("the input holds no records")
-	case o.Records > 0:
-		o.Warnings = append(o.Warnings, t.Findings.Warnings()...)
-	}
-	return nil
 }
 
 // eachReceipt visits receipts in order while visit asks for more, reading a few ahead.
@@ -143,51 +113,4 @@ func eachReceipt(ctx context.Context, paths []string, visit func(index int, r *r
 		}
 	}
 	return nil
-}
-
-// shardTasks gives each task shards that follow one another, enough of them to be worth finding their start.
-func (s *session) shardTasks(st *state, base *shards.Manifest) (tasks []task) {
-	const maxShardsInTask = 100
-	output, total := s.Spec.Output, int64(0)
-	for split, runs := range st.Runs {
-		name := s.engine.Splits[split]
-		records, bytes := parts.Size(runs...)
-		if records == 0 {
-			if base.Split(name) == nil {
-				st.Outcome.Warnings = append(st.Outcome.Warnings, fmt.Sprintf("the split %s has no records, and so no files", name))
-			}
-			continue
-		}
-		if records < int64(output.NumShards) {
-			st.Outcome.Warnings = append(st.Outcome.Warnings, fmt.Sprintf("the split %s has only %s, and so as many shards", name, display.Count(records, "record")))
-		}
-		least := s.Tuning.TaskSize
-		if output.Shuffle {
-			bytes, least = bytes-parts.KeySize*records, max(least, parts.WorthMerging(runs))
-		}
-		all := base.LayOut(name, records, bytes, output)
-		each := max(bytes/int64(len(all)), 1)
-		perTask := int((least + each - 1) / each)
-		if !output.Shuffle {
-			perTask = min(perTask, maxShardsInTask)
-		}
-		var counts []int64
-		first := len(tasks)
-		for group := range slices.Chunk(all, perTask) {
-			counts = append(counts, 0)
-			for i := range group {
-				group[i].Bytes = each // a hint until it is written
-				counts[len(counts)-1] += group[i].Records
-			}
-			tasks = append(tasks, task{Shards: &shardsTask{Split: name, Shards: group}})
-		}
-		for i, slice := range parts.Cut(runs, output.Shuffle, counts) {
-			tasks[first+i].Shards.Slice = slice
-		}
-		st.Shards, total = st.Shards+len(all), total+bytes
-	}
-	st.Runs = nil
-	s.totalBytes.Store(total)
-	s.writing.Store(true)
-	return tasks
 }

@@ -7,11 +7,14 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/log"
 )
 
+const namespace = "recordmill"
+
 // These are for a runner's dashboard. A dataset's own counts come from its data, since a retry may count twice here.
 var (
-	recordsRead     = beam.NewCounter("recordmill", "records_read")
-	recordsRejected = beam.NewCounter("recordmill", "records_rejected")
-	recordsWritten  = beam.NewCounter("recordmill", "records_written")
+	recordsRead       = beam.NewCounter(namespace, "records_read")
+	recordsSerialized = beam.NewCounter(namespace, "records_serialized")
+	recordsRejected   = beam.NewCounter(namespace, "records_rejected")
+	recordsWritten    = beam.NewCounter(namespace, "records_written")
 )
 
 // count must be called on the DoFn's own goroutine.

@@ -8,9 +8,12 @@ import (
 	"unicode/utf8"
 
 	"github.com/recordmill/recordmill/internal/feed"
+	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/internal/values"
+	"github.com/recordmill/recordmill/shards"
 	"github.com/recordmill/recordmill/transforms/internal/convert"
 	"github.com/recordmill/recordmill/transforms/internal/parts"
+	"github.com/recordmill/recordmill/transforms/internal/publish"
 )
 
 // maxExamples is how many bad records a result words.
@@ -91,4 +94,20 @@ func appendRejectLine(dst []byte, r convert.Reject) []byte {
 		dst = values.AppendBase64(dst, r.Raw)
 	}
 	return append(dst, "}\n"...)
+}
+
+func (s *session) stageRejects(ctx context.Context, p *plan, rejects []rangeRejects) (publish.Staged, error) {
+	return s.output.Stage(ctx, shards.RejectedFile, 0, func(w io.Writer) error {
+		if p.Base.Rejected > 0 {
+			if err := storage.CopyTo(ctx, w, storage.Join(s.output.Dir, shards.RejectedFile)); err != nil {
+				return err
+			}
+		}
+		var line []byte
+		return eachReject(ctx, rejects, func(r convert.Reject) (bool, error) {
+			line = appendRejectLine(line[:0], r)
+			_, err := w.Write(line)
+			return true, err
+		})
+	})
 }

@@ -4,26 +4,20 @@ import (
 	"context"
 	"errors"
 	"math"
-	"strconv"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/recordmill/recordmill/internal/storage"
-	"github.com/recordmill/recordmill/shards"
 	"github.com/recordmill/recordmill/transforms/internal/convert"
-)
-
-const (
-	outcomeFile = "outcome.json"
-	stopDir     = "stop"
+	"github.com/recordmill/recordmill/transforms/internal/publish"
 )
 
 // A session is what the steps of one build share within one process. Nothing in
 // it is needed for a right result: steps in other processes meet only in storage.
 type session struct {
 	*job
-	output *shards.Output
+	output *publish.Output
 	engine *convert.Engine
 	// ctx is the launcher's, where that is in this process. Runners do not pass on its cancellation.
 	ctx context.Context
@@ -51,7 +45,7 @@ var sessions struct {
 	byRun map[string]*session
 }
 
-func (j *job) newSession(output *shards.Output) (*session, error) {
+func (j *job) newSession(output *publish.Output) (*session, error) {
 	engine, err := j.newEngine()
 	s := &session{job: j, output: output, engine: engine}
 	s.lastWanted.Store(math.MaxInt64)
@@ -94,7 +88,7 @@ func (j *job) startSession(ctx context.Context, p *prepared) (s *session, stop f
 }
 
 // join returns the session for a step and the context for its work. The step calls leave when done.
-func (j *job) join(ctx context.Context, output *shards.Output) (s *session, _ context.Context, leave func(), err error) {
+func (j *job) join(ctx context.Context, output *publish.Output) (s *session, _ context.Context, leave func(), err error) {
 	sessions.Lock()
 	defer sessions.Unlock()
 	if s = sessions.byRun[output.Run]; s == nil {
@@ -140,105 +134,11 @@ func (s *session) renewLease(ctx context.Context, lost func(error)) {
 	if lease == nil {
 		return
 	}
-	every(ctx, lease.Term/8, func() {
-		// Any other failure has seven more tries before the term ends.
+	every(ctx, lease.RenewalInterval(), func() {
+		// Any other failure has more tries before the term ends.
 		if !isFresh && errors.Is(lease.Renew(ctx), storage.ErrLeaseLost) {
 			lost(storage.ErrLeaseLost)
 		}
 		isFresh = false
 	})
-}
-
-func (s *session) reportProgress(ctx context.Context) {
-	if s.Options.Progress == nil {
-		return
-	}
-	every(ctx, 100*time.Millisecond, func() {
-		progress := Progress{Bytes: s.engine.BytesRead.Load(), TotalBytes: s.totalBytes.Load(), Records: s.engine.Records.Load()}
-		if progress.Writing = s.writing.Load(); progress.Writing {
-			progress.Bytes = s.written.Load()
-		}
-		s.Options.Progress(progress)
-	})
-}
-
-// stopAfter ends the ranges after one that has failed. Earlier ones go on, so
-// that the error reported is the first, and its line is known.
-func (s *session) stopAfter(index int) (isNews bool) {
-	for {
-		last := s.lastWanted.Load()
-		if last <= int64(index) || s.lastWanted.CompareAndSwap(last, int64(index)) {
-			return last > int64(index)
-		}
-	}
-}
-
-// noteRange stops later ranges, in other processes too, once a finished one shows that the build must fail.
-func (s *session) noteRange(ctx context.Context, index int, r *receipt) {
-	s.mu.Lock()
-	s.rejected, s.lastDone = s.rejected+r.Tally.Rejected, max(s.lastDone, index)
-	most, total, lastDone := s.Options.MaxBadRecords.most(), s.rejected, s.lastDone
-	s.mu.Unlock()
-	switch {
-	case r.Failure != "" || most >= 0 && r.Tally.Rejected > most:
-	case most >= 0 && total > most && s.Options.Runner == localRunner:
-		index = lastDone // other runners may run a range twice, and count it twice
-	default:
-		return
-	}
-	if s.stopAfter(index) && s.ctx == nil {
-		// Without the marker the others only work for longer.
-		_ = storage.WriteFile(ctx, s.output.Temp(stopDir, strconv.Itoa(index)), storage.Scratch, nil)
-	}
-}
-
-func (s *session) watchForStop(ctx context.Context) {
-	every(ctx, 5*time.Second, func() {
-		markers, _ := storage.List(ctx, s.output.Temp(stopDir))
-		for _, marker := range markers {
-			if index, err := strconv.Atoi(storage.Base(marker.Path)); err == nil {
-				s.stopAfter(index)
-			}
-		}
-	})
-}
-
-// record keeps the first failure, or a success, for the launcher.
-func (s *session) record(ctx context.Context, o *outcome) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.outcome != nil && o.Status == "" {
-		return nil
-	}
-	if s.outcome = o; s.ctx != nil || s.Options.Detached {
-		return nil
-	}
-	// A step that outlived its build must not bring the build's folder back.
-	if _, err := storage.Stat(ctx, s.output.Temp(planFile)); err != nil {
-		return err
-	}
-	if o.Status == "" && s.hasSucceeded(ctx) {
-		return nil
-	}
-	stored := *o
-	stored.Manifest = nil
-	return storage.WriteJSON(ctx, s.output.Temp(outcomeFile), storage.Replace, stored)
-}
-
-func (s *session) hasSucceeded(ctx context.Context) bool {
-	var stored outcome
-	return storage.ReadJSON(ctx, s.output.Temp(outcomeFile), &stored) == nil && stored.Status != ""
-}
-
-func (s *session) readOutcome(ctx context.Context) (*outcome, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.outcome != nil {
-		return s.outcome, nil
-	}
-	var stored outcome
-	if err := storage.ReadJSON(ctx, s.output.Temp(outcomeFile), &stored); err != nil {
-		return nil, err
-	}
-	return &stored, nil
 }

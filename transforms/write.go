@@ -2,12 +2,10 @@ package transforms
 
 import (
 	"cmp"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/graph/window"
@@ -17,6 +15,7 @@ import (
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/shards"
 	"github.com/recordmill/recordmill/specs"
+	"github.com/recordmill/recordmill/transforms/internal/publish"
 )
 
 // WriteOptions are the settings of [WriteDataset] that are not in the spec.
@@ -78,7 +77,7 @@ type datasetWrite struct {
 func newDatasetWrite(given *specs.Spec, splits map[string]beam.PCollection, options WriteOptions) (w *datasetWrite, err error) {
 	spec := *given
 	options.Groups = cmp.Or(options.Groups, defaultGroups)
-	w = &datasetWrite{Spec: &spec, Options: options, Splits: slices.Sorted(maps.Keys(splits)), Run: strings.ToLower(rand.Text())}
+	w = &datasetWrite{Spec: &spec, Options: options, Splits: slices.Sorted(maps.Keys(splits)), Run: publish.NewRun()}
 	if len(splits) == 0 || options.Groups < 0 || options.Groups > mostGroups {
 		return nil, fmt.Errorf("want at least one split, and 1 to %d groups", mostGroups)
 	}

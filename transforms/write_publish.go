@@ -16,6 +16,7 @@ import (
 	"github.com/recordmill/recordmill/internal/display"
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/shards"
+	"github.com/recordmill/recordmill/transforms/internal/publish"
 )
 
 func init() {
@@ -35,7 +36,7 @@ func (fn *publishWindowFn) ProcessElement(ctx context.Context, win beam.Window, 
 		return errIncomplete
 	}
 	w := write.in(win)
-	err := w.whileClaimed(ctx, func(output *shards.Output) error { return w.publish(ctx, output, done) })
+	err := w.whileClaimed(ctx, func(output *publish.Output) error { return w.publish(ctx, output, done) })
 	// After any other failure, the next attempt needs the staged shards.
 	if err == nil || errors.As(err, new(*shards.Refusal)) {
 		err = cmp.Or(err, storage.RemoveAll(ctx, w.temp))
@@ -47,15 +48,15 @@ func (fn *publishWindowFn) ProcessElement(ctx context.Context, win beam.Window, 
 }
 
 // whileClaimed waits out a claim that a dead attempt has left, and keeps its own alive while use runs.
-func (w windowWrite) whileClaimed(ctx context.Context, use func(*shards.Output) error) error {
-	output, err := shards.Claim(ctx, w.dir, defaultLeaseTerm)
+func (w windowWrite) whileClaimed(ctx context.Context, use func(*publish.Output) error) error {
+	output, err := publish.Claim(ctx, w.dir, defaultLeaseTerm)
 	for deadline := time.Now().Add(defaultLeaseTerm); errors.Is(err, storage.ErrLocked) && time.Now().Before(deadline); {
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
 		case <-time.After(time.Second):
 		}
-		output, err = shards.Claim(ctx, w.dir, defaultLeaseTerm)
+		output, err = publish.Claim(ctx, w.dir, defaultLeaseTerm)
 	}
 	if err != nil {
 		return err
@@ -64,7 +65,7 @@ func (w windowWrite) whileClaimed(ctx context.Context, use func(*shards.Output) 
 	var renewer sync.WaitGroup
 	if output.Lease != nil {
 		// Publishing checks the lease itself before each change.
-		renewer.Go(func() { every(renewing, defaultLeaseTerm/8, func() { _ = output.Lease.Renew(renewing) }) })
+		renewer.Go(func() { every(renewing, output.Lease.RenewalInterval(), func() { _ = output.Lease.Renew(renewing) }) })
 	}
 	err = use(output)
 	stop()
@@ -73,7 +74,7 @@ func (w windowWrite) whileClaimed(ctx context.Context, use func(*shards.Output) 
 	return cmp.Or(err, output.Clean(ctx, true), output.Release(ctx))
 }
 
-func (w windowWrite) publish(ctx context.Context, output *shards.Output, done []windowShard) error {
+func (w windowWrite) publish(ctx context.Context, output *publish.Output, done []windowShard) error {
 	base := w.Base
 	base.Fingerprint = done[0].Fingerprint
 	existing, err := output.Look(ctx)
@@ -87,7 +88,7 @@ func (w windowWrite) publish(ctx context.Context, output *shards.Output, done []
 	case slices.ContainsFunc(done, func(t windowShard) bool { return t.Staged == nil }):
 		return errIncomplete
 	}
-	var staged []shards.Staged
+	var staged []publish.Staged
 	for _, t := range done {
 		for _, file := range t.Staged {
 			if file.Path, err = spareCopy(ctx, output, file); err != nil {
@@ -104,7 +105,7 @@ func (w windowWrite) publish(ctx context.Context, output *shards.Output, done []
 }
 
 // spareCopy returns a path that publishing may use up. On local disk it moves files, which would leave a retry without them.
-func spareCopy(ctx context.Context, output *shards.Output, file shards.Staged) (string, error) {
+func spareCopy(ctx context.Context, output *publish.Output, file publish.Staged) (string, error) {
 	if storage.IsBucket(file.Path) {
 		return file.Path, nil
 	}
@@ -112,12 +113,7 @@ func spareCopy(ctx context.Context, output *shards.Output, file shards.Staged) (
 		return link, nil
 	}
 	copied, err := output.Stage(ctx, file.Name, file.Bytes, func(w io.Writer) error {
-		r, err := storage.Open(ctx, file.Path, "", 0, -1)
-		if err != nil {
-			return err
-		}
-		_, err = io.Copy(w, r)
-		return cmp.Or(err, r.Close())
+		return storage.CopyTo(ctx, w, file.Path)
 	})
 	return copied.Path, err
 }

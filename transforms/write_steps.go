@@ -19,6 +19,7 @@ import (
 	"github.com/recordmill/recordmill/shards"
 	"github.com/recordmill/recordmill/tfrecord"
 	"github.com/recordmill/recordmill/transforms/internal/parts"
+	"github.com/recordmill/recordmill/transforms/internal/publish"
 )
 
 func init() {
@@ -143,7 +144,7 @@ type windowShard struct {
 	Split        string
 	Shard        shards.Shard
 	Slice        parts.Slice
-	Staged       []shards.Staged
+	Staged       []publish.Staged
 }
 
 // decodeDistinct decodes a key's values, and keeps one of any that a retry has repeated.
@@ -186,7 +187,7 @@ func (w windowWrite) layOutShards(next func(*[]byte) bool, emit func(int64, []by
 			continue
 		}
 		fingerprint = hash(fingerprint, name, records, bytes, digests[split])
-		all := w.Base.LayOut(name, records, bytes, w.Spec.Output)
+		all := publish.LayOut(&w.Base, name, records, bytes, w.Spec.Output)
 		counts := make([]int64, len(all))
 		for i := range all {
 			counts[i], all[i].Bytes = all[i].Records, bytes/int64(len(all)) // a hint until it is written
@@ -207,7 +208,7 @@ func (w windowWrite) stageShard(ctx context.Context, next func(*[]byte) bool, em
 	if err != nil {
 		return err
 	}
-	t, staging := tasks[0], &shards.Output{Work: w.temp, Run: w.Run}
+	t, staging := tasks[0], &publish.Output{Work: w.temp, Run: w.Run}
 	err = t.Slice.Read(ctx, func(r *parts.Reader) (err error) {
 		t.Staged, err = staging.StageShard(ctx, t.Split, t.Shard, w.Spec.Output, runtime.GOMAXPROCS(0), func(out io.Writer, onRecord func(int64)) error {
 			return r.Copy(out, t.Shard.Records, onRecord)
@@ -216,7 +217,7 @@ func (w windowWrite) stageShard(ctx context.Context, next func(*[]byte) bool, em
 	})
 	if err != nil {
 		// A runner that replays this step may come after the dataset was published and the parts cleared.
-		if m, noDataset := shards.ReadManifest(ctx, w.dir); noDataset != nil || m.Fingerprint != t.Fingerprint {
+		if published(ctx, w.dir, t.Fingerprint) == nil {
 			return err
 		}
 		t.Staged = nil

@@ -77,6 +77,9 @@ func (l *Lease) Check(ctx context.Context) error {
 	return err
 }
 
+// RenewalInterval is how often to renew, so that several failures in a row do not lose the lease.
+func (l *Lease) RenewalInterval() time.Duration { return l.Term / 8 }
+
 // Renew starts a new term.
 func (l *Lease) Renew(ctx context.Context) error {
 	number, last, err := latestLease(ctx, l.Dir)

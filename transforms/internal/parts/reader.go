@@ -5,73 +5,10 @@ import (
 	"container/heap"
 	"context"
 	"encoding/binary"
-	"errors"
-	"fmt"
-	"hash/crc32"
 	"io"
 
-	"github.com/recordmill/recordmill/internal/display"
-	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/tfrecord"
 )
-
-// ErrDamaged is the error for a part that is not as it was written.
-var ErrDamaged = errors.New("a temporary file is damaged; run the build again")
-
-// A runReader reads a run's bytes, and checks each block as it ends.
-type runReader struct {
-	ctx    context.Context
-	parts  Run
-	path   string
-	file   io.ReadCloser
-	blocks []Block
-	// done and crc cover what has been read of blocks[0].
-	done int64
-	crc  uint32
-}
-
-func (r *runReader) damaged() error { return fmt.Errorf("%s: %w", display.Escape(r.path), ErrDamaged) }
-
-func (r *runReader) Read(p []byte) (n int, err error) {
-	if len(r.blocks) == 0 {
-		if r.abandon(); len(r.parts) == 0 {
-			return 0, io.EOF
-		}
-		part := r.parts[0]
-		_, length := Size(Run{part})
-		if r.file, err = storage.Open(r.ctx, part.Path, "", part.Offset, length); err != nil {
-			return 0, err
-		}
-		r.path, r.blocks, r.parts = part.Path, part.Blocks, r.parts[1:]
-	}
-	block := r.blocks[0]
-	n, err = r.file.Read(p[:min(int64(len(p)), block.Bytes-r.done)])
-	r.done, r.crc = r.done+int64(n), crc32.Update(r.crc, castagnoli, p[:n])
-	switch {
-	case r.done == block.Bytes && r.crc == block.CRC:
-		r.blocks, r.done, r.crc = r.blocks[1:], 0, 0
-		return n, nil
-	case r.done == block.Bytes || err == io.EOF:
-		return 0, r.damaged()
-	}
-	return n, err
-}
-
-// finishBlock reads to the end of the current block, so that all that was used has been checked.
-func (r *runReader) finishBlock() error {
-	if r.done == 0 {
-		return nil
-	}
-	_, err := io.CopyN(io.Discard, r, max(r.blocks[0].Bytes-r.done, 1))
-	return err
-}
-
-func (r *runReader) abandon() {
-	if r.file != nil {
-		_ = r.file.Close() // checksums vouch for what was read
-		r.file = nil
-	}
-}
 
 // A stream reads one run record by record.
 type stream struct {
@@ -203,7 +140,7 @@ func (r *Reader) Copy(w io.Writer, n int64, onRecord func(size int64)) error {
 
 // Merge writes the next n records, with their keys, as one run in dir.
 func (r *Reader) Merge(ctx context.Context, dir string, n int64) (Run, error) {
-	w := NewWriter(ctx, dir, MergedBlockSize)
+	w := NewWriter(ctx, dir, mergedBlockSize)
 	defer w.Abort()
 	var key [KeySize]byte
 	for range n {

@@ -3,6 +3,8 @@ package parts
 import (
 	"cmp"
 	"slices"
+
+	"github.com/recordmill/recordmill/internal/checksum"
 )
 
 // A Slice is the stretches of some runs that hold a given stretch of their merged order, after Skip other records.
@@ -111,7 +113,20 @@ func (c *cursor) blocks(from, to int) (stretch Run) {
 // WorthMerging returns the size of a slice for which the blocks read to no use, about one a run at each end, are a small share.
 func WorthMerging(runs []Run) (bytes int64) {
 	for _, run := range runs {
-		bytes += 4 * min(run[0].Blocks[0].Bytes, MergedBlockSize)
+		bytes += 4 * min(run[0].Blocks[0].Bytes, mergedBlockSize)
 	}
 	return bytes
+}
+
+// Whole returns the part and its checksum, if the slice's first so many records are exactly one whole part.
+func (s Slice) Whole(records int64) (part Part, crc uint32, ok bool) {
+	if s.Keyed || s.Skip != 0 || len(s.Runs) != 1 || len(s.Runs[0]) != 1 {
+		return Part{}, 0, false
+	}
+	part = s.Runs[0][0]
+	for _, block := range part.Blocks {
+		crc = checksum.Combine(crc, block.CRC, block.Bytes)
+	}
+	count, _ := Size(s.Runs...)
+	return part, crc, part.Offset == 0 && !part.IsCut && count == records
 }

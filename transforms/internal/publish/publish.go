@@ -1,4 +1,4 @@
-package shards
+package publish
 
 import (
 	"cmp"
@@ -6,18 +6,19 @@ import (
 	"errors"
 	"io"
 	"slices"
-	"strings"
 
+	"github.com/recordmill/recordmill/internal/checksum"
 	"github.com/recordmill/recordmill/internal/storage"
+	"github.com/recordmill/recordmill/shards"
 	"github.com/recordmill/recordmill/specs"
 )
 
 // Publish makes the staged files the dataset. Base is the manifest without them:
 // for an append it lists the old files, which stay unless a staged one has the same name.
-func (o *Output) Publish(ctx context.Context, base Manifest, spec *specs.Spec, staged []Staged) (*Manifest, error) {
+func (o *Output) Publish(ctx context.Context, base shards.Manifest, spec *specs.Spec, staged []Staged) (*shards.Manifest, error) {
 	m := &base
-	m.FormatVersion = FormatVersion
-	m.addShards(staged)
+	m.FormatVersion = shards.FormatVersion
+	addShards(m, staged)
 	metadata, err := metadataFiles(m, spec)
 	if err != nil {
 		return nil, err
@@ -32,10 +33,10 @@ func (o *Output) Publish(ctx context.Context, base Manifest, spec *specs.Spec, s
 			return nil, err
 		}
 	}
-	m.addFiles(staged)
-	data, err := m.sealed()
+	addFiles(m, staged)
+	data, err := indented(m)
 	if err == nil {
-		err = stage(ManifestFile, data)
+		err = stage(shards.ManifestFile, checksum.Seal(data))
 	}
 	if err != nil {
 		return nil, err
@@ -53,7 +54,7 @@ func (o *Output) Publish(ctx context.Context, base Manifest, spec *specs.Spec, s
 	return m, o.swapFiles(ctx, s)
 }
 
-func (m *Manifest) addShards(staged []Staged) {
+func addShards(m *shards.Manifest, staged []Staged) {
 	m.Splits = slices.Clone(m.Splits)
 	// By length first: an appended dataset's numbers outgrow their five digits.
 	slices.SortFunc(staged, func(a, b Staged) int {
@@ -64,40 +65,22 @@ func (m *Manifest) addShards(staged []Staged) {
 			continue
 		}
 		if m.Split(file.Split) == nil {
-			m.Splits = append(m.Splits, Split{Name: file.Split})
+			m.Splits = append(m.Splits, shards.Split{Name: file.Split})
 		}
 		split := m.Split(file.Split)
 		split.Shards, split.Records, split.Bytes = append(split.Shards, file.Shard), split.Records+file.Records, split.Bytes+file.Bytes
 	}
-	slices.SortFunc(m.Splits, func(a, b Split) int { return cmp.Compare(a.Name, b.Name) })
+	slices.SortFunc(m.Splits, func(a, b shards.Split) int { return cmp.Compare(a.Name, b.Name) })
 }
 
-func (m *Manifest) addFiles(staged []Staged) {
-	var files []File
+func addFiles(m *shards.Manifest, staged []Staged) {
+	var files []shards.File
 	for _, file := range staged {
 		if file.Split == "" {
 			files = append(files, file.File)
 		}
 	}
 	files = append(files, m.Files...)
-	slices.SortStableFunc(files, func(a, b File) int { return cmp.Compare(a.Name, b.Name) })
-	m.Files = slices.CompactFunc(files, func(a, b File) bool { return a.Name == b.Name })
-}
-
-type metadataFile struct {
-	name string
-	data []byte
-}
-
-func metadataFiles(m *Manifest, spec *specs.Spec) ([]metadataFile, error) {
-	features, specErr := spec.MarshalFeatures()
-	connectors, connectorsErr := indented(featureConnectors(spec))
-	info, infoErr := indented(datasetInfo(m, spec.Description))
-	files := []metadataFile{{SpecFile, features}, {featuresFile, connectors}, {infoFile, info}}
-	for _, leaf := range spec.Leaves() {
-		if names := leaf.Feature.Names; names != nil {
-			files = append(files, metadataFile{leaf.LabelsFile(), []byte(strings.Join(names, "\n") + "\n")})
-		}
-	}
-	return files, errors.Join(specErr, connectorsErr, infoErr)
+	slices.SortStableFunc(files, func(a, b shards.File) int { return cmp.Compare(a.Name, b.Name) })
+	m.Files = slices.CompactFunc(files, func(a, b shards.File) bool { return a.Name == b.Name })
 }

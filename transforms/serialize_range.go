@@ -41,25 +41,6 @@ type rangeResult struct {
 	Records, Rejected int64
 }
 
-func inputBytes(pieces sources.Range) (n int64) {
-	for _, piece := range pieces {
-		n += min(piece.End, piece.Size) - piece.Start
-	}
-	return n
-}
-
-func (s *session) runTask(ctx context.Context, worker *convert.Worker, t task) (result taskResult, err error) {
-	switch {
-	case t.Range != nil:
-		result.Range, err = s.serialize(ctx, worker, t.Range)
-	case t.Merge != nil:
-		result.Merge, err = s.merge(ctx, t.Merge)
-	default:
-		result.Shards, err = s.writeShards(ctx, t.Shards)
-	}
-	return result, err
-}
-
 // serialize turns a range into parts, unless an earlier build has.
 func (s *session) serialize(ctx context.Context, worker *convert.Worker, planned *plannedRange) (*rangeResult, error) {
 	result := &rangeResult{Index: planned.Index}
@@ -80,10 +61,14 @@ func (s *session) serialize(ctx context.Context, worker *convert.Worker, planned
 	return result, nil
 }
 
+func unseenPath(path string) error {
+	return fmt.Errorf("the workers cannot see the local path %s; use a bucket, or a disk that all of them share", display.Escape(path))
+}
+
 // explainUnseen says so where a worker in another process lacks a local input that the launcher had.
 func (s *session) explainUnseen(planned *plannedRange, err error) error {
 	if path := planned.Pieces[0].Path; s.ctx == nil && !storage.IsBucket(path) && errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("the workers cannot see the local path %s; use a bucket, or a disk that all of them share (%w)", display.Escape(path), err)
+		return fmt.Errorf("%w (%w)", unseenPath(path), err)
 	}
 	return err
 }
@@ -125,49 +110,6 @@ func (s *session) convertRange(ctx context.Context, worker *convert.Worker, plan
 	} else if err != nil {
 		return nil, err
 	}
-	most := s.Options.MaxBadRecords.most()
-	r.IsPartial = r.Failure != "" || most >= 0 && tally.Rejected > most
+	r.IsPartial = r.Failure != "" || s.Options.MaxBadRecords.isSpent(tally.Rejected)
 	return r, out.close(r)
-}
-
-// rangeOutput is the convert.Output that writes parts.
-type rangeOutput struct {
-	session *session
-	index   int
-	// Records go to the sorter in a shuffle, and else to their split's writer.
-	sorter  *parts.Sorter
-	writers []*parts.Writer
-	rejects *parts.Writer
-}
-
-func (o *rangeOutput) Wanted() bool { return int64(o.index) <= o.session.lastWanted.Load() }
-
-func (o *rangeOutput) Records(split int, framed []byte, count int64) error {
-	if o.sorter != nil {
-		return o.sorter.Add(split, framed)
-	}
-	return o.writers[split].Add(framed, count)
-}
-
-func (o *rangeOutput) Reject(reject convert.Reject) error {
-	return o.rejects.Add(append(mustJSON(reject), '\n'), 1)
-}
-
-func (o *rangeOutput) close(r *receipt) (err error) {
-	if r.Rejects, err = o.rejects.Close(); err == nil && o.sorter != nil {
-		err = o.sorter.Close()
-		r.Runs = o.sorter.Runs
-	}
-	for i := 0; i < len(o.writers) && err == nil; i++ {
-		var run parts.Run
-		run, err = o.writers[i].Close()
-		r.Runs = append(r.Runs, []parts.Run{run})
-	}
-	return err
-}
-
-func (o *rangeOutput) abort() {
-	for _, w := range append(o.writers, o.rejects) {
-		w.Abort()
-	}
 }

@@ -21,8 +21,6 @@ func init() {
 	beam.RegisterType(reflect.TypeFor[serializer.Error]())
 }
 
-var recordsSerialized = beam.NewCounter("recordmill", "records_serialized")
-
 // SerializeJSON turns a PCollection of JSON objects, each a string or a []byte, into one of serialized Examples.
 //
 // Rejects is a PCollection of KV<element, serializer.Error>: the elements that do not

@@ -1,4 +1,4 @@
-package shards
+package publish
 
 import (
 	"io"

@@ -1,11 +1,12 @@
-package shards
+// Package publish writes a dataset so that readers see all of it or none. A build
+// claims the folder, stages each file out of sight, and publishes them together.
+package publish
 
 import (
 	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"path/filepath"
 	"slices"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/recordmill/recordmill/internal/display"
 	"github.com/recordmill/recordmill/internal/storage"
+	"github.com/recordmill/recordmill/shards"
 )
 
 // workName is the hidden folder of a build under way: in a bucket inside the
@@ -29,7 +31,6 @@ const (
 )
 
 // An Output is one build's claim on a dataset's folder. It travels to workers as JSON.
-// It serves Recordmill's own pipeline.
 type Output struct {
 	Dir, Work string
 	// Run tells this build from every other.
@@ -38,15 +39,13 @@ type Output struct {
 	lock  *storage.FileLock
 }
 
-// A Refusal says why a build may not write where it was told to.
-type Refusal struct{ Message string }
-
-func (r *Refusal) Error() string { return r.Message }
+// NewRun returns a name that no other build has.
+func NewRun() string { return strings.ToLower(rand.Text()) }
 
 // Claim takes a folder for one build, and completes any publication that an earlier one began.
 // In a bucket the claim is a lease of the given term.
 func Claim(ctx context.Context, dir string, term time.Duration) (o *Output, err error) {
-	o = &Output{Run: strings.ToLower(rand.Text())}
+	o = &Output{Run: NewRun()}
 	if o.Dir, err = storage.Abs(dir); err != nil {
 		return nil, err
 	}
@@ -79,7 +78,7 @@ func (o *Output) lockLocal(ctx context.Context) (err error) {
 		o.Dir, o.Work = resolved, filepath.Join(resolved, workName)
 	}
 	if info, err := storage.Stat(ctx, o.Dir); err == nil && !info.IsDir {
-		return &Refusal{display.Escape(o.Dir) + " is a file, not a folder"}
+		return &shards.Refusal{Message: display.Escape(o.Dir) + " is a file, not a folder"}
 	} else if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
@@ -140,86 +139,4 @@ func (o *Output) Release(ctx context.Context) error {
 	return o.lock.Release(ctx)
 }
 
-// Existing is what stands in an output folder.
-type Existing struct {
-	// Manifest is nil where there is no dataset.
-	Manifest *Manifest
-	// Foreign names a file that Recordmill did not write, if there is one.
-	Foreign string
-	// Damage says how the dataset is not whole, if it is not.
-	Damage string
-	names  []string
-}
-
-// Look finds what is in the folder. It checks every file's size, and the checksum of any that is newer than the manifest.
-func (o *Output) Look(ctx context.Context) (e Existing, err error) {
-	entries, err := storage.List(ctx, o.Dir)
-	if err != nil {
-		return e, err
-	}
-	found := map[string]storage.Info{}
-	for _, entry := range entries {
-		if name := storage.Base(entry.Path); !o.worksInside() || name != workName && name != "lost+found" {
-			found[name], e.names = entry, append(e.names, name)
-		}
-	}
-	if manifest, ok := found[ManifestFile]; ok {
-		if e.Manifest, err = ReadManifest(ctx, o.Dir); err != nil {
-			return e, err
-		}
-		delete(found, ManifestFile)
-		for _, file := range e.Manifest.allFiles() {
-			if e.Damage == "" {
-				if e.Damage, err = damageOf(ctx, file, found[file.Name], manifest.Modified); err != nil {
-					return e, err
-				}
-			}
-			if !found[file.Name].IsDir {
-				delete(found, file.Name)
-			}
-		}
-	}
-	if i := slices.IndexFunc(e.names, func(name string) bool { return found[name].Path != "" }); i >= 0 {
-		e.Foreign = e.names[i]
-	}
-	return e, nil
-}
-
 func (o *Output) worksInside() bool { return storage.Dir(o.Work) == o.Dir }
-
-// CheckReplaceable refuses a folder that holds files of others.
-func (e Existing) CheckReplaceable(dir string) error {
-	if e.Foreign == "" {
-		return nil
-	}
-	return &Refusal{fmt.Sprintf("%s holds %s, which is no part of a Recordmill dataset; move it, or choose another --output",
-		display.Escape(dir), display.Quote(e.Foreign))}
-}
-
-func damageOf(ctx context.Context, want File, got storage.Info, published time.Time) (string, error) {
-	switch {
-	case got.Path == "":
-		return want.Name + " is missing", nil
-	case got.Size != want.Bytes:
-		return want.Name + " has the wrong size", nil
-	case !got.Modified.After(published):
-		return "", nil
-	}
-	sum, err := readFile(ctx, got.Path, func(io.Reader) {})
-	if err == nil && sum.CRC32C != want.CRC32C {
-		return want.Name + " has the wrong checksum", nil
-	}
-	return "", err
-}
-
-// readFile lets read see a file, and returns the size and checksum of all of it.
-func readFile(ctx context.Context, path string, read func(io.Reader)) (File, error) {
-	r, err := storage.Open(ctx, path, "", 0, -1)
-	if err != nil {
-		return File{}, err
-	}
-	sum := &checksum{next: io.Discard}
-	read(io.TeeReader(r, sum))
-	_, err = io.Copy(sum, r)
-	return sum.file, errors.Join(err, r.Close())
-}

@@ -1,4 +1,4 @@
-package shards
+package publish
 
 import (
 	"context"
@@ -12,6 +12,7 @@ import (
 
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/serializer"
+	"github.com/recordmill/recordmill/shards"
 	"github.com/recordmill/recordmill/specs"
 	"github.com/recordmill/recordmill/tfrecord"
 )
@@ -27,9 +28,9 @@ func publishSmall(t *testing.T, compression, dtype string) context.Context {
 	succeed(t, err)
 	o, err := Claim(ctx, smallDir, time.Minute)
 	succeed(t, err)
-	base := Manifest{Name: "small", Version: "1.0.0"}
+	base := shards.Manifest{Name: "small", Version: "1.0.0"}
 	var staged []Staged
-	for i, shard := range base.LayOut("train", 4, 100, spec.Output) {
+	for i, shard := range LayOut(&base, "train", 4, 100, spec.Output) {
 		files, err := o.StageShard(ctx, "train", shard, spec.Output, 1, func(w io.Writer, _ func(int64)) error {
 			for _, id := range []int{i, 200 * i} {
 				example, err := s.Append(nil, map[string]int{"id": id})
@@ -55,7 +56,7 @@ func succeed(t *testing.T, err error) {
 }
 
 func isWhole(ctx context.Context) bool {
-	_, faults, err := Verify(ctx, smallDir)
+	_, faults, err := shards.Verify(ctx, smallDir)
 	return err == nil && faults == nil
 }
 
@@ -65,7 +66,8 @@ func TestAnyDamageFailsVerify(t *testing.T) {
 		entries, err := storage.List(ctx, smallDir)
 		succeed(t, err)
 		for _, entry := range entries {
-			if entry.IsDir || compression == "gzip" && !IsRecordFile(entry.Path) {
+			isShard := strings.Contains(entry.Path, ".tfrecord")
+			if entry.IsDir || compression == "gzip" && !isShard {
 				continue
 			}
 			data, err := storage.ReadFile(ctx, entry.Path)
@@ -78,7 +80,7 @@ func TestAnyDamageFailsVerify(t *testing.T) {
 			for i := range data {
 				try(data[:i], "a cut at", i)
 				for bit := range 8 {
-					if flipped := slices.Clone(data); bit == i%8 || IsRecordFile(entry.Path) {
+					if flipped := slices.Clone(data); bit == i%8 || isShard {
 						flipped[i] ^= 1 << bit
 						try(flipped, "a flip in byte", i)
 					}
@@ -99,7 +101,7 @@ func TestAnyDamageFailsVerify(t *testing.T) {
 }
 
 func TestAFaultNamesFileRecordAndOffset(t *testing.T) {
-	_, faults, err := Verify(publishSmall(t, "none", "int8"), smallDir)
+	_, faults, err := shards.Verify(publishSmall(t, "none", "int8"), smallDir)
 	want := `small-train.tfrecord-00001-of-00002: record 2 at offset 31: feature "id": out of range for int8: 200`
 	if err != nil || len(faults) != 1 || !strings.HasSuffix(faults[0].Error(), want) {
 		t.Fatal(faults, err)

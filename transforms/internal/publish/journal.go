@@ -1,83 +1,19 @@
-package shards
+package publish
 
 import (
 	"cmp"
 	"context"
 	"errors"
-	"io"
 	"io/fs"
 	"maps"
-	"os"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/recordmill/recordmill/internal/checksum"
 	"github.com/recordmill/recordmill/internal/storage"
+	"github.com/recordmill/recordmill/shards"
 )
-
-// A swap is the change from what a folder holds to the next dataset.
-type swap struct {
-	// Remove and Keep name the old files.
-	Remove, Keep []string
-	Add          []Staged
-}
-
-func newSwap(m *Manifest, staged []Staged, old []string) *swap {
-	s, stays := &swap{Add: staged}, map[string]bool{}
-	for _, file := range m.allFiles() {
-		stays[file.Name] = true
-	}
-	for _, file := range staged {
-		stays[file.Name] = false
-	}
-	for _, name := range old {
-		if stays[name] {
-			s.Keep = append(s.Keep, name)
-		} else {
-			s.Remove = append(s.Remove, name)
-		}
-	}
-	return s
-}
-
-// holdsWorkingFolder reports whether swapping a folder would leave the user's shell in a deleted one.
-func holdsWorkingFolder(dir string) bool {
-	here, hereErr := os.Stat(".")
-	there, thereErr := os.Stat(dir)
-	return hereErr == nil && thereErr == nil && os.SameFile(here, there)
-}
-
-// swapFolder gathers the dataset in a folder of its own, and puts that in place in one step.
-func (o *Output) swapFolder(ctx context.Context, s *swap) error {
-	next := o.Temp("next")
-	for i, file := range s.Add {
-		path := storage.Join(next, file.Name)
-		if err := storage.Place(ctx, file.Path, path); err != nil {
-			return err
-		}
-		s.Add[i].Path = path
-	}
-	for _, name := range s.Keep {
-		if err := storage.Link(ctx, storage.Join(o.Dir, name), storage.Join(next, name)); err != nil {
-			return err
-		}
-	}
-	if err := storage.SyncDir(ctx, next); err != nil {
-		return err
-	}
-	old, err := os.Stat(o.Dir)
-	if errors.Is(err, fs.ErrNotExist) {
-		err = storage.Rename(ctx, next, o.Dir)
-	} else if err == nil {
-		if err = os.Chmod(next, old.Mode()); err == nil {
-			err = storage.Exchange(ctx, next, o.Dir)
-		}
-	}
-	if err != nil {
-		return err
-	}
-	return storage.SyncDir(context.WithoutCancel(ctx), storage.Dir(o.Dir))
-}
 
 // swapFiles changes a folder file by file, after writing down how, so that the next build can complete it.
 func (o *Output) swapFiles(ctx context.Context, s *swap) error {
@@ -131,8 +67,9 @@ func (o *Output) replay(ctx context.Context, s *swap) error {
 			return err
 		}
 	}
+	const others, info, manifest = 0, 1, 2
 	var remove, place [3][]func() error
-	phase := map[string]int{infoFile: 1, ManifestFile: 2}
+	phase := map[string]int{infoFile: info, shards.ManifestFile: manifest}
 	for _, name := range slices.Sorted(maps.Keys(stale)) {
 		if stale[name] {
 			remove[phase[name]] = append(remove[phase[name]], func() error { return storage.Remove(ctx, storage.Join(o.Dir, name)) })
@@ -141,7 +78,7 @@ func (o *Output) replay(ctx context.Context, s *swap) error {
 	for _, file := range s.Add {
 		place[phase[file.Name]] = append(place[phase[file.Name]], func() error { return o.place(ctx, file) })
 	}
-	for _, steps := range [][]func() error{remove[2], remove[1], remove[0], place[0], place[1], place[2]} {
+	for _, steps := range [][]func() error{remove[manifest], remove[info], remove[others], place[others], place[info], place[manifest]} {
 		if err := o.checkLease(ctx); err != nil {
 			return err
 		}
@@ -167,7 +104,7 @@ func (o *Output) place(ctx context.Context, file Staged) error {
 		return err
 	}
 	// A request that was retried finds its own first attempt.
-	if sum, readErr := readFile(ctx, path, func(io.Reader) {}); readErr != nil || sum.CRC32C != file.CRC32C || sum.Bytes != file.Bytes {
+	if sum, readErr := checksum.OfFile(ctx, path, nil); readErr != nil || sum.CRC32C != file.CRC32C || sum.Bytes != file.Bytes {
 		return cmp.Or(readErr, err)
 	}
 	return nil

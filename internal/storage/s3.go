@@ -2,17 +2,60 @@ package storage
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
+	"math/rand/v2"
 	"net/url"
 	"strings"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/aws/ratelimit"
+	"github.com/aws/aws-sdk-go-v2/aws/retry"
+	"github.com/aws/aws-sdk-go-v2/config"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	s3types "github.com/aws/aws-sdk-go-v2/service/s3/types"
+	"github.com/aws/smithy-go/logging"
+	"gocloud.dev/blob"
+	"gocloud.dev/blob/s3blob"
 	"golang.org/x/sync/errgroup"
 )
+
+func connectS3(ctx context.Context, root string) (*blob.Bucket, error) {
+	settings, err := config.LoadDefaultConfig(ctx, config.WithDefaultRegion("us-east-1"), config.WithLogger(logging.Nop{}))
+	if err != nil {
+		return nil, plainError(err)
+	}
+	if _, err := settings.Credentials.Retrieve(ctx); err != nil {
+		return nil, errors.New("no AWS credentials: set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE")
+	}
+	client := s3.NewFromConfig(settings, func(o *s3.Options) {
+		// Servers other than Amazon's seldom have a host name for each bucket.
+		o.UsePathStyle = o.BaseEndpoint != nil
+		o.Retryer = retry.NewStandard(func(r *retry.StandardOptions) {
+			r.MaxAttempts, r.RateLimiter = attempts, ratelimit.None
+			r.Retryables = append(r.Retryables, retry.IsErrorRetryableFunc(func(err error) aws.Ternary {
+				if isCut(err) {
+					return aws.TrueTernary
+				}
+				return aws.UnknownTernary
+			}))
+			r.Backoff = retry.BackoffDelayerFunc(func(attempt int, _ error) (time.Duration, error) {
+				// The random half keeps workers that were refused together from coming back together.
+				half := 25 * time.Millisecond << attempt
+				return half + rand.N(half), nil
+			})
+		})
+	})
+	return s3blob.OpenBucket(ctx, client, bucketName(root), &s3blob.Options{RequestChecksumCalculation: settings.RequestChecksumCalculation})
+}
+
+// mostParts leaves room under S3's limit of 10,000 parts, since a size may be a guess.
+const mostParts = 9000
+
+// copyPartSize is the most that S3 is asked to copy in one request, unless that would make too many parts.
+const copyPartSize = 64 << 20
 
 // abortUploads drops unfinished S3 uploads below a prefix, which would otherwise
 // be kept and billed. It does its best: a role may lack the right.
@@ -23,7 +66,7 @@ func (b *bucket) abortUploads(ctx context.Context, prefix string) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
-	name := aws.String(strings.TrimPrefix(b.root, "s3://"))
+	name := aws.String(bucketName(b.root))
 	found, err := client.ListMultipartUploads(ctx, &s3.ListMultipartUploadsInput{Bucket: name, Prefix: &prefix})
 	if err != nil {
 		return
@@ -37,12 +80,12 @@ func (b *bucket) abortUploads(ctx context.Context, prefix string) {
 
 // copySource names an object for S3, which some servers read as a path: there "+" is no space.
 func (b *bucket) copySource(key string) *string {
-	return aws.String(strings.NewReplacer("+", "%20", "%2F", "/").Replace(url.QueryEscape(strings.TrimPrefix(b.root, "s3://") + "/" + key)))
+	return aws.String(strings.NewReplacer("+", "%20", "%2F", "/").Replace(url.QueryEscape(bucketName(b.root) + "/" + key)))
 }
 
 // copyInParts copies within S3, which takes at most 5 GiB in one request.
 func (b *bucket) copyInParts(ctx context.Context, client *s3.Client, from Info, to string) error {
-	name, size := aws.String(strings.TrimPrefix(b.root, "s3://")), max(copyPartSize, from.Size/9000)
+	name, size := aws.String(bucketName(b.root)), max(copyPartSize, from.Size/mostParts)
 	upload, err := client.CreateMultipartUpload(ctx, &s3.CreateMultipartUploadInput{Bucket: name, Key: &to, ContentType: aws.String(contentType)})
 	if err != nil {
 		return err

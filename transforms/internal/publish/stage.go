@@ -1,36 +1,26 @@
-package shards
+package publish
 
 import (
 	"bufio"
 	"cmp"
 	"context"
 	"crypto/rand"
-	"hash/crc32"
 	"io"
 	"strconv"
 
+	"github.com/recordmill/recordmill/internal/checksum"
 	"github.com/recordmill/recordmill/internal/storage"
+	"github.com/recordmill/recordmill/shards"
 	"github.com/recordmill/recordmill/specs"
 	"github.com/recordmill/recordmill/tfrecord"
 )
 
 // A Staged file is complete and synced, under a name unique to the attempt that wrote it.
 type Staged struct {
-	Shard
+	shards.Shard
 	// Split is "" for a file that is no shard.
 	Split string
 	Path  string
-}
-
-// checksum counts and sums what passes through it.
-type checksum struct {
-	next io.Writer
-	file File
-}
-
-func (c *checksum) Write(p []byte) (int, error) {
-	c.file.Bytes, c.file.CRC32C = c.file.Bytes+int64(len(p)), crc32.Update(c.file.CRC32C, castagnoli, p)
-	return c.next.Write(p)
 }
 
 // Stage writes one of the next dataset's files.
@@ -42,27 +32,28 @@ func (o *Output) Stage(ctx context.Context, name string, sizeHint int64, write f
 	}
 	defer w.Abort()
 	behind := newWriteBehind(w, int(min(max(sizeHint, 16<<10), 512<<10)))
-	sum := &checksum{next: behind, file: File{Name: name}}
+	sum := new(checksum.Sum)
 	// A checksum is slow over pieces as small as one record.
-	buffered := bufio.NewWriterSize(sum, 16<<10)
+	buffered := bufio.NewWriterSize(io.MultiWriter(sum, behind), 16<<10)
 	if err = write(buffered); err == nil {
 		err = buffered.Flush()
 	}
 	if err = cmp.Or(err, behind.Close()); err == nil {
 		err = w.Commit()
 	}
-	return Staged{Shard: Shard{File: sum.file}, Path: path}, err
+	return Staged{Shard: shards.Shard{File: shards.File{Name: name, Bytes: sum.Bytes, CRC32C: sum.CRC32C}}, Path: path}, err
 }
 
 // A Fill writes a shard's framed records to w, and tells onRecord, if that is not nil, the framed size of each.
 type Fill func(w io.Writer, onRecord func(size int64)) error
 
 // StageShard writes a shard, compressed on so many threads, and its index if the output has one.
-func (o *Output) StageShard(ctx context.Context, split string, shard Shard, output specs.Output, threads int, fill Fill) ([]Staged, error) {
+// The output must name its compression, even if that is none.
+func (o *Output) StageShard(ctx context.Context, split string, shard shards.Shard, output specs.Output, threads int, fill Fill) ([]Staged, error) {
 	var staged Staged
 	stage := func(onRecord func(int64)) (err error) {
 		staged, err = o.Stage(ctx, shard.Name, shard.Bytes, func(w io.Writer) error {
-			if output.Compression == "" || output.Compression == string(tfrecord.None) {
+			if output.Compression == string(tfrecord.None) {
 				return fill(w, onRecord)
 			}
 			compressed := tfrecord.Compress(w, tfrecord.Compression(output.Compression), threads)
@@ -78,7 +69,7 @@ func (o *Output) StageShard(ctx context.Context, split string, shard Shard, outp
 		err := stage(nil)
 		return []Staged{staged}, err
 	}
-	index, err := o.Stage(ctx, shard.Name+indexSuffix, 16*shard.Records, func(w io.Writer) error {
+	index, err := o.Stage(ctx, shard.Name+shards.IndexSuffix, 16*shard.Records, func(w io.Writer) error {
 		var line []byte
 		var offset int64
 		return stage(func(size int64) {

@@ -1,18 +1,10 @@
-package parts
+package checksum
 
 import "hash/crc32"
 
-// Whole returns the part and its checksum, if the slice's first so many records are exactly one whole part.
-func (s Slice) Whole(records int64) (part Part, crc uint32, ok bool) {
-	if s.Keyed || s.Skip != 0 || len(s.Runs) != 1 || len(s.Runs[0]) != 1 {
-		return Part{}, 0, false
-	}
-	part = s.Runs[0][0]
-	for _, block := range part.Blocks {
-		crc = shifted(crc, block.Bytes) ^ block.CRC
-	}
-	count, _ := Size(s.Runs...)
-	return part, crc, part.Offset == 0 && !part.IsCut && count == records
+// Combine returns the checksum of two stretches of bytes, from that of each and the second's length.
+func Combine(first, second uint32, secondBytes int64) uint32 {
+	return shifted(first, secondBytes) ^ second
 }
 
 // shifted returns what a CRC-32C contributes once n more bytes follow: it times x to the 8n, modulo the polynomial.

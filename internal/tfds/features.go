@@ -1,0 +1,108 @@
+// Package tfds is a spec as TensorFlow Datasets sees it: how to describe its features, and which it cannot load.
+package tfds
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+
+	"github.com/recordmill/recordmill/specs"
+)
+
+// object is a message of TFDS's protos, in their JSON form.
+type object = map[string]any
+
+func connector(class, field string, content object) object {
+	return object{"pythonClassName": "tensorflow_datasets.core.features." + class, field: content}
+}
+
+// Features returns the content of features.json.
+func Features(spec *specs.Spec) map[string]any {
+	leaves := spec.Leaves()
+	for i := range leaves {
+		leaves[i].Shape = declaredShape(leaves[i])
+	}
+	return featuresDict(leaves, spec.Features, 0, 0)
+}
+
+// featuresDict describes features that lie inside rank sequence dimensions,
+// of which the first wrapped have their Sequence already.
+func featuresDict(leaves []specs.Leaf, features []specs.Feature, rank, wrapped int) object {
+	members := object{}
+	for i := range features {
+		f := &features[i]
+		own, end := leaves[:leafCount(f)], rank+f.SequenceRank
+		leaves = leaves[len(own):]
+		lengths := own[0].Shape[wrapped:end]
+		// Leaves that declare different lengths cannot share their group's Sequence: each gets its own.
+		if slices.ContainsFunc(own, func(l specs.Leaf) bool { return !slices.Equal(l.Shape[wrapped:end], lengths) }) {
+			lengths = nil
+		}
+		var member object
+		if f.IsGroup() {
+			member = featuresDict(own, f.Features, end, wrapped+len(lengths))
+		} else {
+			member = leafConnector(own[0])
+		}
+		for _, length := range slices.Backward(lengths) {
+			member = connector("sequence_feature.Sequence", "sequence", object{"feature": member, "length": strconv.Itoa(length)})
+		}
+		members[f.Name] = member
+	}
+	return connector("features_dict.FeaturesDict", "featuresDict", object{"features": members})
+}
+
+func leafCount(f *specs.Feature) (n int) {
+	for i := range f.Features {
+		n += leafCount(&f.Features[i])
+	}
+	return max(n, 1)
+}
+
+func shapeProto(dims []int) object {
+	texts := make([]string, len(dims))
+	for i, dim := range dims {
+		texts[i] = strconv.Itoa(dim)
+	}
+	return object{"dimensions": texts}
+}
+
+func leafConnector(leaf specs.Leaf) object {
+	f, filled := leaf.Feature, needsFiller(leaf)
+	switch {
+	case f.Type == specs.Image:
+		return connector("image_feature.Image", "image", object{"shape": shapeProto(imageShape(f)), "dtype": "uint8"})
+	case filled:
+		// Only a plain Tensor can be optional.
+	case f.Type == specs.ClassLabel:
+		return connector("class_label_feature.ClassLabel", "classLabel", object{"numClasses": strconv.Itoa(max(len(f.Names), f.NumClasses))})
+	case f.Type == specs.BBox:
+		return connector("bounding_boxes.BBoxFeature", "boundingBox", object{"shape": shapeProto([]int{4}), "dtype": "float32", "bboxFormat": "REL_YXYX"})
+	case f.Type == specs.Text:
+		return connector("text_feature.Text", "text", object{})
+	}
+	tensor := object{"shape": shapeProto(leaf.Shape[leaf.SequenceRank:]), "dtype": leaf.DType, "encoding": cmp.Or(f.Encoding, "none")}
+	if leaf.DType.IsBytes() {
+		tensor["dtype"] = specs.String
+	}
+	if filled && f.Encoding == "" {
+		tensor["optional"] = true
+		if leaf.DType == specs.BFloat16 {
+			// TFDS has no filler for bfloat16, and float32 holds each value exactly.
+			tensor["dtype"] = specs.Float32
+		}
+	}
+	return connector("tensor_feature.Tensor", "tensor", tensor)
+}
+
+func imageShape(f *specs.Feature) []int {
+	if f.Shape == nil {
+		return []int{specs.Unknown, specs.Unknown, 3}
+	}
+	shape := slices.Clone(f.Shape[f.SequenceRank:])
+	if shape[2] == 2 {
+		// TensorFlow's decoder gives two channels only when it is asked for no number.
+		shape[2] = specs.Unknown
+	}
+	return shape
+}

@@ -1,0 +1,60 @@
+package tfds
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/recordmill/recordmill/internal/display"
+	"github.com/recordmill/recordmill/specs"
+	"github.com/recordmill/recordmill/tfrecord"
+)
+
+// Warnings returns each reason why TensorFlow Datasets could not load the spec's dataset, with its remedy.
+func Warnings(spec *specs.Spec) (warnings []string) {
+	if c := spec.Output.Compression; c != "" && c != string(tfrecord.None) {
+		warnings = append(warnings, fmt.Sprintf("TFDS cannot load compressed shards; read them with tf.data.TFRecordDataset(files, %q), or use compression: none", strings.ToUpper(c)))
+	}
+	if spec.Output.SequenceExample {
+		return append(warnings, "TFDS cannot load SequenceExample records; read them with tf.io.parse_single_sequence_example, or use record: example")
+	}
+	for _, leaf := range spec.Leaves() {
+		if obstacle := obstacleTo(leaf); obstacle != "" {
+			warnings = append(warnings, fmt.Sprintf("TFDS cannot load feature %s: %s", display.Quote(leaf.Key), obstacle))
+		}
+	}
+	return warnings
+}
+
+func obstacleTo(leaf specs.Leaf) string {
+	mayBeEmpty := leaf.Optional || slices.ContainsFunc(leaf.Shape[:leaf.SequenceRank], func(dim int) bool { return dim <= 0 })
+	leaf.Shape = declaredShape(leaf)
+	f, rank, stored := leaf.Feature, leaf.SequenceRank, storedShape(leaf)
+	switch {
+	case rank >= 2 && specs.CountUnknown(stored[rank:]) > 0:
+		return "it has an unknown dimension past the ragged ones; raise sequence_rank, or set encoding: bytes"
+	case rank < 2 && specs.CountUnknown(stored) >= 2:
+		return "it has two unknown dimensions; set encoding: bytes, or make them ragged with sequence_rank"
+	case leaf.StoresShape() && rank > 0 && mayBeEmpty:
+		return "it has two unknown dimensions inside a sequence, which fails where that is empty; state one of them"
+	case hasBlockingZero(leaf):
+		return "it has a dimension of length 0 beside an unknown one, so it holds no values; remove the feature"
+	case f.Encoding != "" && leaf.DType == specs.Uint32:
+		return "TensorFlow cannot decode raw uint32 values; use int64, or no encoding"
+	case needsFiller(leaf) && (f.Encoding != "" || f.Type == specs.Image):
+		return "it is optional, and TFDS has no filler for an image or an encoded tensor; use a default, or a sequence that may be empty"
+	}
+	return ""
+}
+
+// hasBlockingZero reports whether a length of 0 hides an unknown length, or is one that the parser refuses.
+func hasBlockingZero(leaf specs.Leaf) bool {
+	own := leaf.Shape[leaf.SequenceRank:]
+	if leaf.Feature.Encoding != "" {
+		return !leaf.StoresShape() && slices.Contains(own[:max(slices.Index(own, 0), 0)], specs.Unknown)
+	}
+	if leaf.SequenceRank >= 2 {
+		return slices.Contains(own, 0)
+	}
+	return slices.Contains(leaf.Shape, 0)
+}

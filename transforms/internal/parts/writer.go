@@ -1,0 +1,94 @@
+package parts
+
+import (
+	"bufio"
+	"context"
+	"crypto/rand"
+
+	"github.com/recordmill/recordmill/internal/checksum"
+	"github.com/recordmill/recordmill/internal/storage"
+)
+
+// A Writer writes one run. Its parts have names unique to the attempt, and are not synced: Check vouches for them later.
+type Writer struct {
+	// OnePart keeps the run in one file, however large.
+	OnePart bool
+
+	ctx       context.Context
+	dir       string
+	blockSize int64
+	run       Run
+	file      storage.Writer
+	buffer    *bufio.Writer
+	block     *Block
+	size      int64 // of the part being written
+}
+
+// NewWriter starts a run in dir.
+func NewWriter(ctx context.Context, dir string, blockSize int64) *Writer {
+	return &Writer{ctx: ctx, dir: dir, blockSize: blockSize}
+}
+
+// Begin announces that so many whole records follow, the first with the given key.
+func (w *Writer) Begin(records int64, key uint64) error {
+	if w.size >= maxPartSize && !w.OnePart {
+		if err := w.endPart(); err != nil {
+			return err
+		}
+	}
+	if w.file == nil {
+		path := storage.Join(w.dir, rand.Text())
+		file, err := storage.Create(w.ctx, path, storage.Scratch, 0)
+		if err != nil {
+			return err
+		}
+		w.file, w.buffer, w.run = file, bufio.NewWriterSize(file, 64<<10), append(w.run, Part{Path: path})
+	}
+	if w.block == nil || w.block.Bytes >= w.blockSize {
+		part := &w.run[len(w.run)-1]
+		part.Blocks = append(part.Blocks, Block{FirstKey: key})
+		w.block = &part.Blocks[len(part.Blocks)-1]
+	}
+	w.block.Records += records
+	return nil
+}
+
+func (w *Writer) Write(p []byte) (int, error) {
+	w.block.Bytes, w.block.CRC = w.block.Bytes+int64(len(p)), checksum.Update(w.block.CRC, p)
+	w.size += int64(len(p))
+	return w.buffer.Write(p)
+}
+
+// Add writes so many whole records that have no keys.
+func (w *Writer) Add(records []byte, count int64) error {
+	if err := w.Begin(count, 0); err != nil {
+		return err
+	}
+	_, err := w.Write(records)
+	return err
+}
+
+func (w *Writer) endPart() error {
+	if w.file == nil {
+		return nil
+	}
+	if err := w.buffer.Flush(); err != nil {
+		return err
+	}
+	file := w.file
+	w.file, w.block, w.size = nil, nil, 0
+	return file.Commit()
+}
+
+// Close returns the run.
+func (w *Writer) Close() (Run, error) {
+	err := w.endPart()
+	return w.run, err
+}
+
+// Abort drops the part being written, if any.
+func (w *Writer) Abort() {
+	if w.file != nil {
+		w.file.Abort()
+	}
+}
