@@ -24,8 +24,8 @@ func runnerError(err error) error {
 	if err == nil {
 		return nil
 	}
-	if marked := markedPattern.FindStringSubmatch(err.Error()); marked != nil {
-		return errors.New(marked[1])
+	if match := markedPattern.FindStringSubmatch(err.Error()); match != nil {
+		return errors.New(match[1])
 	}
 	var lines []string
 	for line := range strings.Lines(err.Error()) {
