@@ -18,7 +18,7 @@ type counts struct {
 type splitCounts struct {
 	records int64
 	leaves  []leafCounts
-	// shortRows holds the short values of flat rows, until there are enough to count by column.
+	// shortRows holds the notes of flat rows, until there are enough to count by column.
 	shortRows []uint32
 }
 
@@ -40,9 +40,9 @@ func (c *Converter) Keep(split int) {
 	total.records++
 	leaves := c.leaves[:c.stored]
 	if c.lastFlat != nil {
-		leaves, total.shortRows = c.lastFlat.viaLeaf, append(total.shortRows, c.lastFlat.short...)
+		leaves, total.shortRows = c.lastFlat.viaLeaf, append(total.shortRows, c.lastFlat.notes...)
 		if len(total.shortRows) >= max(4<<10, 8*c.stored) {
-			total.countShortRows(c.leaves)
+			total.countShortRows(c.writer.features)
 		}
 	}
 	for _, l := range leaves {
@@ -71,10 +71,12 @@ func (c *Converter) Keep(split int) {
 	}
 }
 
-func (c *splitCounts) countShortRows(leaves []*leaf) {
-	for i := 0; i < len(c.leaves) && len(c.shortRows) > 0; i++ {
-		present := c.leaves[i].ints.AddColumn(c.shortRows[i:], len(c.leaves))
-		c.leaves[i].present, leaves[i].seen = c.leaves[i].present+present, leaves[i].seen || present > 0
+func (c *splitCounts) countShortRows(columns []column) {
+	for i := 0; i < len(columns) && len(c.shortRows) > 0; i++ {
+		l := columns[i].leaf
+		counts := &c.leaves[l.number]
+		present := counts.ints.AddColumn(c.shortRows[i:], len(columns))
+		counts.present, l.seen = counts.present+present, l.seen || present > 0
 	}
 	c.shortRows = c.shortRows[:0]
 }
@@ -132,7 +134,7 @@ func (c *Converter) TakeFindings(splits []string) stats.Findings {
 	found := stats.Findings{Unused: slices.Sorted(maps.Keys(c.unused)), Changes: map[string]stats.Changes{}}
 	found.Statistics.Splits = map[string]*stats.Split{}
 	for number, total := range c.counts.splits {
-		if total.countShortRows(c.leaves); total.records == 0 || c.spec.Output.NoStatistics {
+		if total.countShortRows(c.writer.features); total.records == 0 || c.spec.Output.NoStatistics {
 			continue
 		}
 		split := &stats.Split{Records: total.records, Features: make(map[string]*stats.Feature, c.stored)}

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/recordmill/recordmill/internal/simd"
 	"github.com/recordmill/recordmill/internal/values"
 	"github.com/recordmill/recordmill/specs"
 )
@@ -13,14 +14,24 @@ import (
 // through the keys in order and writes each cell straight to the output.
 // It decides nothing: any row that is not plain is left to the general walk.
 type flatRows struct {
+	// slots and forms have one for each key, in order.
 	slots []slot
+	forms []simd.Form
 	table *values.Table
 	// keys are those of the tape that the slots were matched to.
 	keys [][]byte
 
-	// The last row's values are in viaLeaf's leaves, or else in short, by leaf number, as stats.Ints.AddColumn takes them.
+	// The last row's values are in viaLeaf's leaves, or else in notes, as simd.AppendEntries leaves them.
 	viaLeaf []*leaf
-	short   []uint32
+	notes   []uint32
+}
+
+// A slot is one key, and where in a row its value stands.
+type slot struct {
+	column *column
+	source int
+	// isOptional says that a missing value just leaves the key out.
+	isOptional bool
 }
 
 // flatRowsFor returns the fast path for rows with the given fields, or nil if the spec is not that plain.
@@ -34,7 +45,7 @@ func (s *Serializer) flatRowsFor(bound []boundColumn) *flatRows {
 			sources[b.binding.nodes[0].leaf] = b.index
 		}
 	}
-	f := &flatRows{table: s.file.table(), slots: make([]slot, s.stored), short: make([]uint32, s.stored)}
+	f := &flatRows{table: s.file.table(), slots: make([]slot, s.stored), forms: make([]simd.Form, s.stored), notes: make([]uint32, s.stored)}
 	for i := range f.slots {
 		c := &s.writer.features[i]
 		l := c.leaf
@@ -43,10 +54,10 @@ func (s *Serializer) flatRowsFor(bound []boundColumn) *flatRows {
 		if !found || !isPlain || l.end > 0 || l.encoder != nil || l.feature.Base64 {
 			return nil
 		}
-		f.slots[i] = slot{column: c, source: source, number: l.number, isOptional: l.feature.Optional && l.feature.Default == "" && l.parent == s.root}
+		f.slots[i] = slot{column: c, source: source, isOptional: l.feature.Optional && l.feature.Default == "" && l.parent == s.root}
 		// A partition reads the payload from the leaf.
 		if !slices.Contains(s.partitionBy, l) {
-			f.slots[i].allowShort(f.table)
+			f.forms[i] = f.slots[i].shortForm(f.table)
 		}
 	}
 	return f
@@ -56,9 +67,9 @@ func (s *Serializer) flatRowsFor(bound []boundColumn) *flatRows {
 // while they are short. It leaves two bytes for the length of the features, which is what most records need.
 func (f *flatRows) append(dst []byte, short func(dst []byte, i int) ([]byte, int), fill func(*slot) bool) ([]byte, bool) {
 	start := len(dst)
-	dst, f.viaLeaf = append(slices.Grow(dst, entryRoom), firstField, 0, 0), f.viaLeaf[:0]
+	dst, f.viaLeaf = append(slices.Grow(dst, simd.EntryRoom), firstField, 0, 0), f.viaLeaf[:0]
 	for i := 0; i < len(f.slots); i++ {
-		if f.slots[i].shortSizes != 0 {
+		if f.forms[i].Sizes != 0 {
 			if dst, i = short(dst, i); i == len(f.slots) {
 				break
 			}
@@ -68,7 +79,7 @@ func (f *flatRows) append(dst []byte, short func(dst []byte, i int) ([]byte, int
 		if l.reset(); !fill(s) {
 			return nil, false
 		}
-		if f.short[s.number] = 0; !l.absent {
+		if f.notes[i] = 0; !l.absent {
 			dst, f.viaLeaf, l.seen = s.column.append(dst), append(f.viaLeaf, l), true
 		}
 	}

@@ -35,6 +35,12 @@ type Settings struct {
 	OnRead func(n int)
 }
 
+func withoutProgress(settings *Settings) *Settings {
+	quiet := *settings
+	quiet.OnRead = nil
+	return &quiet
+}
+
 // An Opened piece gives its records through a feed.Reader.
 type Opened struct {
 	feed.Reader

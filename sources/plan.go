@@ -13,6 +13,8 @@ import (
 type Piece struct {
 	File
 	Start, End int64
+	// FirstRow and EndRow are as in feed.Span.
+	FirstRow, EndRow int64 `json:",omitempty"`
 }
 
 // Whole returns all of a file as a piece.
@@ -46,7 +48,7 @@ func Plan(ctx context.Context, files []File, size int64, settings *Settings) ([]
 			pieces := (file.Size + size - 1) / size
 			each := (file.Size + pieces - 1) / pieces
 			for start := int64(0); start < file.Size; start += each {
-				ranges = append(ranges, Range{{file, start, min(start+each, file.Size)}})
+				ranges = append(ranges, Range{{File: file, Start: start, End: min(start+each, file.Size)}})
 			}
 			room = -1
 		case file.Size <= room && file.Split == files[i-1].Split && len(ranges[len(ranges)-1]) < maxFilesInRange:

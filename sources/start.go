@@ -33,7 +33,7 @@ func (o *Opened) start() (feed.Reader, error) {
 	if o.text.whole && len(o.head()) == 0 {
 		return lines.OpenJSON(blocks.Stream{Reader: bytes.NewReader(nil)}, options), nil // an empty file of any format
 	}
-	span := feed.Span{Start: o.piece.Start, End: min(o.piece.End, o.piece.Size)}
+	span := feed.Span{Start: o.piece.Start, End: min(o.piece.End, o.piece.Size), FirstRow: o.piece.FirstRow, EndRow: o.piece.EndRow}
 	switch o.Format {
 	case formatTFRecord:
 		return tfrecords.Open(o.text.from(0), options), nil

@@ -21,23 +21,28 @@ func (j *job) storesPartsAsTheyAre() bool {
 	return j.isLocal() && !storage.IsBucket(out.Dir) && !out.Shuffle && !out.Index && out.Compression == uncompressed
 }
 
-// alignedRanges cuts a split's one large file where its shards are likely to end. A range
+// alignedRanges cuts a split's large files where its shards are likely to end. A range
 // that does make a whole shard is not copied again, which saves a third of a build.
 // A wrong guess costs only that saving. It returns nil where it has no guess.
 func (j *job) alignedRanges(ctx context.Context, files []sources.File, settings *sources.Settings) ([]sources.Range, error) {
-	file, out := files[0], j.Spec.Output
-	if len(files) > 1 || file.Size <= j.Tuning.AlignFrom || !j.storesPartsAsTheyAre() || j.Spec.Input.Partition != nil || convert.NamesFiles(j.Spec) {
+	var whole sources.Range
+	for _, file := range files {
+		whole = append(whole, sources.Whole(file))
+	}
+	size, out := inputBytes(whole), j.Spec.Output
+	if size <= j.Tuning.AlignFrom || size/int64(len(files)) < j.Tuning.AlignFrom/4 ||
+		!j.storesPartsAsTheyAre() || j.Spec.Input.Partition != nil || convert.NamesFiles(j.Spec) {
 		return nil, nil
 	}
-	lines, err := sources.FindLines(ctx, file, settings)
-	if err != nil || lines == nil {
+	census, err := sources.NewCensus(ctx, files, settings)
+	if census == nil {
 		return nil, err
 	}
-	recordSize, err := j.sampleRecordSize(ctx, file)
+	recordSize, err := j.sampleRecordSize(ctx, files[0])
 	if err != nil {
 		return nil, err
 	}
-	bytes, shardSize := int64(recordSize*float64(lines.Guess)), cmp.Or(out.ShardSize, specs.DefaultShardSize)
+	bytes, shardSize := int64(recordSize*float64(census.Guess)), cmp.Or(out.ShardSize, specs.DefaultShardSize)
 	if out.NumShards > 0 {
 		shardSize = bytes / int64(out.NumShards)
 	}
@@ -45,9 +50,9 @@ func (j *job) alignedRanges(ctx context.Context, files []sources.File, settings 
 	case bytes == 0, min(bytes, shardSize) > largestAligned, shardSize < j.Tuning.AlignFrom/4:
 		return nil, nil
 	case out.NumShards == 1, out.NumShards == 0 && bytes < shardSize*7/8:
-		return []sources.Range{{sources.Whole(file)}}, nil
+		return []sources.Range{whole}, nil
 	}
-	records, err := lines.Count()
+	records, err := census.Count()
 	if err != nil || records == 0 {
 		return nil, err
 	}
@@ -55,12 +60,15 @@ func (j *job) alignedRanges(ctx context.Context, files []sources.File, settings 
 	for _, shard := range publish.LayOut(new(shards.Manifest), "", records, int64(recordSize*float64(records)), out) {
 		counts = append(counts, shard.Records)
 	}
-	return lines.Cut(counts)
+	if census.Coarsest > counts[0] {
+		return nil, nil
+	}
+	return census.Cut(counts)
 }
 
 // sampleRecordSize returns the mean size of a file's first records once serialized, or 0 if there is a bad one.
 func (j *job) sampleRecordSize(ctx context.Context, file sources.File) (float64, error) {
-	engine, err := convert.NewEngine(j.Spec, convert.Config{Threads: 1, MaxRecordSize: 1 << 20, Limit: 1000})
+	engine, err := convert.NewEngine(j.Spec, convert.Config{Threads: 1, MaxRecordSize: 1 << 20, Limit: 256})
 	if err != nil {
 		return 0, err
 	}

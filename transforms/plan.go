@@ -28,8 +28,6 @@ type plan struct {
 type plannedRange struct {
 	Index  int
 	Pieces sources.Range
-	// IsAligned says that the range is likely to make one whole shard.
-	IsAligned bool `json:",omitempty"`
 	// Key names the range's work: an equal key means equal parts.
 	Key string
 	// Receipts are those of earlier attempts.
@@ -61,15 +59,14 @@ func (j *job) planRanges(ctx context.Context, files []sources.File, settings *so
 		if j.Options.Limit == 0 {
 			ranges, err = j.alignedRanges(ctx, files[:end], settings)
 		}
-		isAligned := ranges != nil
-		if err == nil && !isAligned {
+		if err == nil && ranges == nil {
 			ranges, err = j.cut(ctx, files[:end], settings)
 		}
 		if err != nil {
 			return nil, err
 		}
 		for _, pieces := range ranges {
-			planned = append(planned, plannedRange{Pieces: pieces, IsAligned: isAligned})
+			planned = append(planned, plannedRange{Pieces: pieces})
 		}
 		files = files[end:]
 	}

@@ -100,7 +100,7 @@ func (s *session) convertRange(ctx context.Context, worker *convert.Worker, plan
 	} else {
 		for range splits {
 			w := parts.NewWriter(ctx, dir, parts.PlainBlockSize)
-			w.OnePart, out.writers = planned.IsAligned, append(out.writers, w)
+			w.OnePart, out.writers = s.storesPartsAsTheyAre(), append(out.writers, w)
 		}
 	}
 	tally, err := worker.Convert(ctx, planned.Pieces, out)

@@ -110,7 +110,11 @@ func (f File) ReadAt(p []byte, offset int64) (int, error) {
 
 // A Span is the part of a file from byte Start up to End. It owns the records,
 // row groups or blocks that begin in it.
-type Span struct{ Start, End int64 }
+type Span struct {
+	Start, End int64
+	// If EndRow is above 0, the span is a Parquet file's rows from FirstRow up to it, counted from 0, and the bytes only estimate it.
+	FirstRow, EndRow int64
+}
 
 // Options are what every format needs to know.
 type Options struct {

@@ -22,6 +22,11 @@ func plainRunAVX2(text []byte, start int) int
 //go:noescape
 func cellStartsAVX2(dst []uint32, line []byte, separator byte) int
 
+// entriesAVX2 needs as many notes as forms.
+//
+//go:noescape
+func entriesAVX2(dst []byte, forms []Form, text []byte, starts, notes []uint32) (size, n int)
+
 // varintsAVX2 takes a multiple of 8 numbers, and at least that.
 //
 //go:noescape

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 )
 
@@ -22,6 +23,11 @@ func BenchmarkLoops(b *testing.B) {
 		packed = binary.LittleEndian.AppendUint32(packed, math.Float32bits(float32(random.NormFloat64())))
 	}
 	list, line = followedBy(string(list), " "), followedBy(string(line), " ")
+	starts = AppendCellStarts([]uint32{0}, line, ',')
+	forms, cells, notes, room := make([]Form, 256), slices.Clone(starts), make([]uint32, 256), make([]byte, 0, 256*EntryRoom)
+	for i := range forms {
+		forms[i] = Form{Sizes: 1<<(ShortText+1) - 1, KeyEnd: 8, Cell: uint32(i), IsText: true}
+	}
 	prose := bytes.Repeat([]byte("some words "), 90)
 	for _, loop := range []struct {
 		name string
@@ -31,6 +37,7 @@ func BenchmarkLoops(b *testing.B) {
 		{"varints", func() { out, _, _ = AppendSmallVarints(out[:0], ints) }},
 		{"floats", func() { SummarizeFloats(packed) }},
 		{"string", func() { PlainRun(prose, 0) }},
+		{"entries", func() { AppendEntries(room, forms, line, cells, notes) }},
 		{"cells", func() { starts = AppendCellStarts(starts[:0], line, ',') }},
 	} {
 		b.Run(loop.name, func(b *testing.B) {

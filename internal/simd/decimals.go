@@ -17,25 +17,25 @@ func AppendDecimals(dst []float64, data []byte, start int) (_ []float64, end int
 		p += minus
 		mantissa, digits := uint64(text[p]-'0'), uint(1)
 		if text[p+1] != '.' || mantissa > 9 {
-			w := LoadDigits(text[p:])
-			width := w.Width()
+			w := loadDigits(text[p:])
+			width := w.width()
 			if digits = width / 8; width == 0 || byte(w) == 0 || text[(p+digits)%Window] != '.' {
 				break
 			}
-			mantissa = w.Value(width)
+			mantissa = w.value(width)
 		}
 		p = (p + digits + 1) & 15
-		w := LoadDigits(text[p:])
-		width := w.Width()
+		w := loadDigits(text[p:])
+		width := w.width()
 		if width == 0 {
 			break
 		}
 		places := width / 8
-		mantissa = mantissa*integerPowers[places&15] + w.Value(width)
+		mantissa = mantissa*integerPowers[places&15] + w.value(width)
 		if text[(p+places)%Window]-'0' <= 9 {
-			w = LoadDigits(text[p+8:])
-			width = w.Width()
-			mantissa = mantissa*integerPowers[width/8&15] + w.Value(width)
+			w = loadDigits(text[p+8:])
+			width = w.width()
+			mantissa = mantissa*integerPowers[width/8&15] + w.value(width)
 			places += width / 8
 		}
 		p += places

@@ -5,25 +5,25 @@ import (
 	"math/bits"
 )
 
-// Digits is eight bytes of text, with '0' taken from each.
-type Digits uint64
+// digitWord is eight bytes of text, with '0' taken from each.
+type digitWord uint64
 
-// LoadDigits reads the first eight bytes of text.
-func LoadDigits(text []byte) Digits { return Digits(binary.LittleEndian.Uint64(text) ^ '0'*ones) }
+// loadDigits reads the first eight bytes of text.
+func loadDigits(text []byte) digitWord { return digitWord(binary.LittleEndian.Uint64(text) ^ '0'*ones) }
 
-// Width returns eight times the count of leading digits.
-func (w Digits) Width() uint { return uint(bits.TrailingZeros64(uint64(w+0x76*ones|w)&tops)) &^ 7 }
+// width returns eight times the count of leading digits.
+func (w digitWord) width() uint { return uint(bits.TrailingZeros64(uint64(w+0x76*ones|w)&tops)) &^ 7 }
 
-// Value returns the number in the low width bits. The width is 8 to 64.
-func (w Digits) Value(width uint) uint64 { return (w << ((64 - width) & 63)).whole() }
+// value returns the number in the low width bits. The width is 8 to 64.
+func (w digitWord) value(width uint) uint64 { return (w << ((64 - width) & 63)).whole() }
 
-// Exactly returns the number in the first n bytes, if they are all digits. None make 0.
-func (w Digits) Exactly(n uint) (v uint64, ok bool) {
+// exactly returns the number in the first n bytes, if they are all digits. None make 0.
+func (w digitWord) exactly(n uint) (v uint64, ok bool) {
 	w <<= 64 - 8*n
 	return w.whole(), (w+0x76*ones|w)&tops == 0
 }
 
-func (w Digits) whole() uint64 {
+func (w digitWord) whole() uint64 {
 	w = (w * (10<<8 + 1) >> 8) & 0x00ff00ff00ff00ff
 	w = (w * (100<<16 + 1) >> 16) & 0x0000ffff0000ffff
 	return uint64(w * (10000<<32 + 1) >> 32)

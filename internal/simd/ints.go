@@ -35,17 +35,17 @@ func appendIntsGo(dst []int64, data []byte, start, end int) ([]int64, int) {
 			sign = -1
 			p++
 		}
-		w := LoadDigits(text[p:])
-		width := w.Width()
+		w := loadDigits(text[p:])
+		width := w.width()
 		if width == 0 || byte(w) == 0 && (width > 8 || sign < 0) {
 			break
 		}
-		v := w.Value(width)
+		v := w.value(width)
 		p += width / 8
 		if width == 64 {
-			w = LoadDigits(text[p&15:])
-			if width = w.Width(); width != 0 {
-				v = v*integerPowers[width/8] + w.Value(width)
+			w = loadDigits(text[p&15:])
+			if width = w.width(); width != 0 {
+				v = v*integerPowers[width/8] + w.value(width)
 				p += width / 8
 			}
 		}

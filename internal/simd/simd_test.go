@@ -99,6 +99,8 @@ func checkBytes(t failer, data []byte) {
 		t.Fatalf("%q: cells start at %v, want %v", text, got, want)
 	}
 
+	checkEntries(t, text)
+
 	packed := text[:len(text)&^3]
 	got, want := SummarizeFloats(packed), summarizeFloats(packed, false)
 	isFinite := func(s FloatSummary) bool { return math.Abs(s.Sum) <= math.MaxFloat64 }
@@ -111,6 +113,30 @@ func checkBytes(t failer, data []byte) {
 		list = append(list, int64(binary.LittleEndian.Uint32(word)>>(4+word[0]%28)))
 	}
 	checkVarints(t, list)
+}
+
+// checkEntries tries each cell of a line with a form of each kind.
+func checkEntries(t failer, line []byte) {
+	starts := append(AppendCellStarts([]uint32{0}, line, ','), uint32(len(line)+1))
+	var forms []Form
+	for i := range uint32(len(starts) - 1) {
+		form := Form{Head: [ShortHead]byte{1, 2, 3, 4, 5, 31: 6}, Tail: 0x0708090a0b0c, KeyEnd: 5 + (starts[i]*7)%28, Cell: i, EmptySize: uint16(i % 2)}
+		number := form
+		form.IsText, form.Sizes = true, 1<<(ShortText+1)-1-1<<7
+		number.Sizes, number.Most = 1<<(ShortDigits+1)-1, []uint32{127, SmallLimit - 1, SmallLimit - 1}[i%3]
+		forms = append(forms, form, number)
+	}
+	for _, text := range [][]byte{line, slices.Clip(line)} {
+		for first := 0; first < len(forms); first++ {
+			notes, wantNotes := make([]uint32, len(forms)), make([]uint32, len(forms))
+			got, n := AppendEntries(make([]byte, 3, 3*EntryRoom), forms[first:], text, starts, notes)
+			want, wantN := appendEntriesGo(make([]byte, 3, 3*EntryRoom), forms[first:], text, starts, wantNotes)
+			if n != wantN || !bytes.Equal(got, want) || !slices.Equal(notes, wantNotes) {
+				t.Fatalf("%q from form %d: got %d %x %v, want %d %x %v", text, first, n, got, notes, wantN, want, wantNotes)
+			}
+			first += n
+		}
+	}
 }
 
 func checkVarints(t failer, list []int64) {
@@ -137,7 +163,7 @@ func FuzzTwins(f *testing.F) {
 }
 
 func TestTwinsAgree(t *testing.T) {
-	piece := rapid.OneOf(rapid.StringMatching(`[a-z !#,]{0,90}`), rapid.Map(rapid.SliceOfN(rapid.Byte(), 0, 40), func(b []byte) string { return string(b) }))
+	piece := rapid.OneOf(rapid.StringMatching(`[a-z !#,]{0,90}`), rapid.StringMatching(`(,[0-9]{0,9}){1,9}[/:]?`), rapid.Map(rapid.SliceOfN(rapid.Byte(), 0, 40), func(b []byte) string { return string(b) }))
 	seeded.Check(t, func(t *rapid.T) {
 		checkBytes(t, []byte(strings.Join(rapid.SliceOfN(piece, 0, 12).Draw(t, "pieces"), "")))
 	})

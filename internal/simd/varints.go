@@ -16,20 +16,13 @@ type IntSummary struct {
 	Sum         uint64
 }
 
-// continuation holds the top bits of a varint, by the bits in its value.
-var continuation = func() (table [33]struct{ bits, size uint32 }) {
-	for width := range 29 {
-		size := uint32(max(width+6, 7) / 7)
-		table[width].bits, table[width].size = 0x808080>>(8*(4-size)), size
-	}
-	return table
-}()
-
-// SmallVarint encodes a number below SmallLimit without a branch on its size, which in token ids is a coin toss.
-func SmallVarint(x uint32) (word uint32, size int) {
-	form := continuation[bits.Len32(x)]
-	x = x&0x3fff | x&0xfffc000<<2
-	return x&0x7f007f | x&0x3f803f80<<1 | form.bits, int(form.size)
+// smallVarint encodes a number below SmallLimit without a branch on its size, which in token ids is a coin toss.
+func smallVarint(x uint32) (word uint32, size int) {
+	x += x &^ (1<<21 - 1)
+	x += x &^ (1<<14 - 1)
+	x += x &^ (1<<7 - 1)
+	top := uint(bits.Len32(x|1) - 1)
+	return x | 0x808080&(1<<(top%32)-1), int(top/8 + 1)
 }
 
 // AppendSmallVarints appends a varint for each number, or fails if any is negative or not below SmallLimit.
@@ -49,7 +42,7 @@ func appendSmallVarints(dst []byte, list []int64, useAVX2 bool) (_ []byte, s Int
 	least, most, sum := s.Least, s.Most, s.Sum
 	for _, v := range list {
 		least, most, sum, allBits = min(least, uint32(v)), max(most, uint32(v)), sum+uint64(v), allBits|uint64(v)
-		word, size := SmallVarint(uint32(v))
+		word, size := smallVarint(uint32(v))
 		binary.LittleEndian.PutUint32(out[end:], word)
 		end += size
 	}

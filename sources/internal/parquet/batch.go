@@ -31,6 +31,7 @@ type batch struct {
 	cause     error
 	isDamaged bool
 	speller   logical.Speller
+	gathered  []byte
 	lengths   []int
 }
 
@@ -42,6 +43,8 @@ type entries struct {
 	// refs point into the workspace's buffer or the dictionary.
 	refs       []textRef
 	dictionary *dictionary
+	// near is the dictionary's data, or the batch's copy of what it needs of that.
+	near []byte
 	// entry and value count what has been spelled.
 	entry, value int
 }
@@ -100,7 +103,7 @@ func (b *batch) addTexts(to *entries, p *page, refs []textRef) error {
 	}
 	to.refs = extend(&b.refs, to.refs, refs)
 	if refs[0].start&inDictionary != 0 {
-		to.dictionary = p.decoder.dictionary
+		to.dictionary, to.near = p.decoder.dictionary, p.decoder.dictionary.data
 		return nil
 	}
 	first, last := refs[0], refs[len(refs)-1]
@@ -114,4 +117,27 @@ func (b *batch) addTexts(to *entries, p *page, refs []textRef) error {
 		to.refs[i].start += shift
 	}
 	return nil
+}
+
+// gatherWords copies short strings out of their dictionaries. Those of a wide table do not
+// fit the cache, and a loop that only fetches waits for many at once where a row waits for each.
+func (b *batch) gatherWords() {
+	const word = 16
+	if len(b.refs) > feed.ChunkSize {
+		return
+	}
+	b.gathered = resize(b.gathered, word*len(b.refs))
+	end := uint32(0)
+	for i := range b.columns {
+		c := &b.columns[i]
+		if c.dictionary == nil || slices.ContainsFunc(c.refs, func(ref textRef) bool { return ref.length > word || ref.start&inDictionary == 0 }) {
+			continue
+		}
+		known, gathered := c.near[:cap(c.near)], b.gathered
+		for k, ref := range c.refs {
+			*(*[word]byte)(gathered[end:]) = [word]byte(known[ref.start&^inDictionary:])
+			c.refs[k].start, end = end|inDictionary, end+ref.length
+		}
+		c.near = gathered
+	}
 }

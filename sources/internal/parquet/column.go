@@ -16,6 +16,8 @@ type column struct {
 	in         input
 	codec      format.CompressionCodec
 	dictionary *dictionary
+	// spent has the memory of an earlier dictionary.
+	spent storedPage
 	// unread counts the chunk's entries that are in pages not yet read.
 	unread int64
 
@@ -25,6 +27,9 @@ type column struct {
 
 func (c *column) start(from *fetcher) error {
 	chunk, err := from.open(&c.in)
+	if c.dictionary != nil && !c.isText() {
+		c.spent = c.dictionary.storedPage // batches hold copies of numbers, so nothing borrows from it
+	}
 	c.codec, c.unread, c.dictionary = chunk.codec, chunk.entries, nil
 	return err
 }
@@ -74,7 +79,7 @@ func (c *column) readDataPage() error {
 			return p.wrap(damaged("the column has a second dictionary"))
 		case p.kind == format.DictionaryPage:
 			c.dictionary = &dictionary{storedPage: p.storedPage, valueType: &c.valueType}
-			c.dictionary.expanded, p.stored = nil, nil
+			c.dictionary.expanded, p.stored, c.spent = c.spent.expanded, c.spent.stored, storedPage{}
 		case p.kind != format.DataPage && p.kind != format.DataPageV2, p.entries == 0:
 		case int64(p.entries) > c.unread:
 			return p.wrap(damaged("the page has %d values where %d are left", p.entries, c.unread))

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"sync"
 	"unicode/utf8"
+	"unsafe"
 
 	"github.com/parquet-go/parquet-go/format"
 )
@@ -30,7 +31,9 @@ func (d *dictionary) load() error {
 		if err := d.decode(); err != nil {
 			d.err = fmt.Errorf("its dictionary at offset %d: %w", d.offset, err)
 		}
-		d.stored = nil
+		if d.valueType.isText() {
+			d.stored = nil // its column does not reuse it
+		}
 	})
 	return d.err
 }
@@ -52,8 +55,9 @@ func (d *dictionary) decode() error {
 		return err
 	}
 	d.refs, d.isValidText = plain.refs, plain.meaning == asString
+	isKnown := !d.isValidText || isASCII(d.data)
 	for i, ref := range d.refs {
-		d.isValidText = d.isValidText && utf8.Valid(d.data[ref.start:][:ref.length])
+		d.isValidText = d.isValidText && (isKnown || utf8.Valid(d.data[ref.start:][:ref.length]))
 		d.refs[i].start |= inDictionary
 	}
 	return nil
@@ -88,22 +92,50 @@ func (d *decoder) lookUpTexts(n int) error {
 }
 
 func (d *decoder) lookUpNumbers(n int) ([]byte, error) {
-	size, known, count := d.size, d.dictionary.data, uint(d.dictionary.entries)
+	size, known := d.size, d.dictionary.data
 	d.scratch = resize(d.scratch, n*size)
 	for dst := d.scratch; len(dst) > 0; {
 		indices, err := d.readIndices(len(dst) / size)
 		if err != nil {
 			return nil, err
 		}
-		// A whole word is moved for any size: the excess is overwritten, or lands in the padding.
-		for i, index := range indices {
-			if uint(index) >= count {
-				return nil, errIndex
-			}
-			from, to := int(index)*size, i*size
-			binary.LittleEndian.PutUint64(dst[to:to+8], binary.LittleEndian.Uint64(known[from:from+8]))
+		if !gather(dst, known, indices, size) {
+			return nil, errIndex
 		}
 		dst = dst[len(indices)*size:]
 	}
 	return d.scratch, nil
+}
+
+// gather copies the values at some indices to dst, and reports whether known has them all.
+func gather(dst, known []byte, indices []int32, size int) bool {
+	if size == 4 {
+		return gather32(words(dst), words(known), indices)
+	}
+	count := uint(len(known) / size)
+	// A whole word is moved for any size: the excess is overwritten, or lands in the padding.
+	for i, index := range indices {
+		if uint(index) >= count {
+			return false
+		}
+		from, to := int(index)*size, i*size
+		binary.LittleEndian.PutUint64(dst[to:to+8], binary.LittleEndian.Uint64(known[from:from+8]))
+	}
+	return true
+}
+
+func gather32(dst, known [][4]byte, indices []int32) bool {
+	dst = dst[:len(indices)]
+	for i, index := range indices {
+		if uint(index) >= uint(len(known)) {
+			return false
+		}
+		dst[i] = known[index]
+	}
+	return true
+}
+
+// words views bytes four at a time, which spares a loop most checks of bounds.
+func words(data []byte) [][4]byte {
+	return unsafe.Slice((*[4]byte)(unsafe.Pointer(unsafe.SliceData(data))), len(data)/4)
 }

@@ -60,6 +60,18 @@ func readFooter(file feed.File, span feed.Span, wants func(...string) bool) (_ *
 	return &p.footer, nil
 }
 
+// Rows returns how many rows a file has, and the most in one row group.
+func Rows(file feed.File) (rows, largestGroup int64, err error) {
+	f, err := readFooter(file, feed.Span{End: file.Size}, func(...string) bool { return false })
+	if err != nil {
+		return 0, 0, err
+	}
+	for _, group := range f.groups {
+		rows, largestGroup = rows+group.rows, max(largestGroup, group.rows)
+	}
+	return rows, largestGroup, nil
+}
+
 func openFooter(file feed.File) (*input, error) {
 	if file.Size < int64(len(magic))+trailerSize {
 		return nil, errNotParquet
@@ -177,7 +189,11 @@ func (p *footerParser) add(group *groupMetadata) error {
 	}
 	rowsBefore := p.rows
 	p.rows += group.rows
-	if p.begin < p.span.Start || p.begin >= p.span.End {
+	isWanted := p.begin >= p.span.Start && p.begin < p.span.End
+	if p.span.EndRow > 0 {
+		isWanted = p.rows > p.span.FirstRow && rowsBefore < p.span.EndRow
+	}
+	if !isWanted {
 		return nil
 	}
 	p.groups = append(p.groups, rowGroup{rowsBefore, group.rows})

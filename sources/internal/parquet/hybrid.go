@@ -84,8 +84,12 @@ const everyByte = 0x0101010101010101
 
 func repeatLevel(dst []byte, level byte) {
 	word := uint64(level) * everyByte
-	for i := 0; i < len(dst); i += 8 {
-		binary.LittleEndian.PutUint64(dst[i:i+8], word)
+	for i := 0; i < len(dst); i += 32 {
+		block := dst[i : i+32]
+		binary.LittleEndian.PutUint64(block, word)
+		binary.LittleEndian.PutUint64(block[8:], word)
+		binary.LittleEndian.PutUint64(block[16:], word)
+		binary.LittleEndian.PutUint64(block[24:], word)
 	}
 }
 

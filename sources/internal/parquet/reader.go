@@ -9,9 +9,11 @@
 package parquet
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
+	"math"
 
 	"github.com/recordmill/recordmill/internal/feed"
 )
@@ -28,17 +30,19 @@ type reader struct {
 	groups []rowGroup
 	// row is the next to be read, counted from 1, and rowsLeft is what remains of its group.
 	row, rowsLeft int64
-	queue         readAhead
+	// Rows before first are decoded and dropped, and those after last are not read.
+	first, last int64
+	queue       readAhead
 }
 
-// Open returns a reader of the row groups that begin in span. It reads only the columns that options.Wants.
+// Open returns a reader of the rows of a span. It reads only the columns that options.Wants.
 func Open(file feed.File, span feed.Span, options feed.Options) (feed.Reader, error) {
 	f, err := readFooter(file, span, options.Wants)
 	if err != nil {
 		return nil, err
 	}
 	r := &reader{
-		schema: f.schema, limit: sizeLimit(options.MaxRecordSize), groups: f.groups,
+		schema: f.schema, limit: sizeLimit(options.MaxRecordSize), groups: f.groups, first: span.FirstRow + 1, last: cmp.Or(span.EndRow, math.MaxInt64),
 		fetcher: fetcher{file: file, coming: f.chunks}, columns: make([]column, len(f.schema.leaves)),
 	}
 	for i, l := range f.schema.leaves {
@@ -48,7 +52,7 @@ func Open(file feed.File, span feed.Span, options feed.Options) (feed.Reader, er
 }
 
 func (r *reader) Next(w *feed.Workspace) (feed.Chunk, error) {
-	if r.rowsLeft == 0 && len(r.groups) == 0 {
+	if r.rowsLeft == 0 && len(r.groups) == 0 || r.row > r.last {
 		return nil, io.EOF
 	}
 	b := feed.StateOf[batch](w)
@@ -57,7 +61,9 @@ func (r *reader) Next(w *feed.Workspace) (feed.Chunk, error) {
 		return nil, fmt.Errorf("near row %d: %w", r.row, err)
 	}
 	r.row += int64(b.rows)
-	b.unopened = r.queue.deal(b.unopened[:0])
+	if b.unopened = r.queue.deal(b.unopened[:0]); b.firstRow < r.first {
+		b.rows = 0
+	}
 	return b.send, nil
 }
 
@@ -95,7 +101,10 @@ func (r *reader) startGroup() error {
 // chooseRows readies every column and sizes the next batch. That stays inside
 // the current windows, which bounds its memory, unless it is a single row.
 func (r *reader) chooseRows() (int, error) {
-	rows, rowSize := int(min(r.rowsLeft, maxBatchRows)), 1
+	rows, rowSize := int(min(r.rowsLeft, r.last-r.row+1, maxBatchRows)), 1
+	if r.row < r.first {
+		rows = int(min(int64(rows), r.first-r.row))
+	}
 	for i := range r.columns {
 		c := &r.columns[i]
 		more, err := c.fill()

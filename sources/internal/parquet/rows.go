@@ -18,6 +18,7 @@ func (b *batch) send(sink feed.Sink) (int64, error) {
 		sink.Reject(place(b.firstRow), nil, feed.TooLarge(int(b.limit)))
 		return 0, nil
 	}
+	b.gatherWords()
 	tape := &b.workspace.Tape
 	for i := range b.rows {
 		at := place(b.firstRow + int64(i))

@@ -46,10 +46,10 @@ func signed(number []byte) int64 {
 func (b *batch) spellText(tape *values.Tape, c *entries, ref textRef) {
 	buffer, isValidText := b.workspace.Buffer, false
 	if ref.start&inDictionary != 0 {
-		buffer, isValidText = c.dictionary.data, c.dictionary.isValidText
+		buffer, isValidText = c.near, c.dictionary.isValidText
 	}
 	start := ref.start &^ inDictionary
-	text := buffer[start : start+ref.length : start+ref.length]
+	text := buffer[start : start+ref.length]
 	var err error
 	switch b.size += len(text); {
 	case isValidText:
@@ -101,12 +101,9 @@ func widenInts(dst []int64, src []byte, size int) {
 		}
 		return
 	}
-	// Four at a time share the checks of bounds.
-	for ; len(dst) >= 4 && len(src) >= 16; dst, src = dst[4:], src[16:] {
-		dst[0], dst[1], dst[2], dst[3] = signed(src[:4]), signed(src[4:8]), signed(src[8:12]), signed(src[12:16])
-	}
+	numbers := words(src)[:len(dst)]
 	for i := range dst {
-		dst[i] = signed(src[4*i : 4*i+4])
+		dst[i] = int64(int32(binary.LittleEndian.Uint32(numbers[i][:])))
 	}
 }
 

@@ -1,6 +1,9 @@
 package parquet
 
 import (
+	"encoding/binary"
+	"slices"
+
 	"github.com/parquet-go/parquet-go/format"
 )
 
@@ -97,4 +100,13 @@ func (d *decoder) joinPrefixes(n int) error {
 	}
 	d.scratch, d.previous = text, append(d.previous[:0], previous...)
 	return nil
+}
+
+// isASCII is a quick way to know that every stretch of data is UTF-8.
+func isASCII(data []byte) bool {
+	var all uint64
+	for ; len(data) >= 16 && all&(0x80*everyByte) == 0; data = data[16:] {
+		all |= binary.LittleEndian.Uint64(data) | binary.LittleEndian.Uint64(data[8:])
+	}
+	return all&(0x80*everyByte) == 0 && !slices.ContainsFunc(data, func(c byte) bool { return c >= 0x80 })
 }

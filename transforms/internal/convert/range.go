@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"runtime"
 	"slices"
 	"sync"
 	"time"
@@ -160,7 +159,7 @@ func (j *rangeJob) next(w *Worker) (chunk feed.Chunk, ok bool) {
 // lockReading tries for a while before it sleeps: most reads take less time than waking a thread does.
 func (j *rangeJob) lockReading() {
 	const patience = 300 * time.Microsecond
-	for began := time.Now(); time.Since(began) < patience; runtime.Gosched() {
+	for began := time.Now(); time.Since(began) < patience; {
 		if j.reading.TryLock() {
 			return
 		}
