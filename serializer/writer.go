@@ -4,9 +4,8 @@ import (
 	"cmp"
 	"encoding/binary"
 	"math"
+	"math/bits"
 	"slices"
-
-	"google.golang.org/protobuf/encoding/protowire"
 
 	"github.com/recordmill/recordmill/tfexample"
 )
@@ -93,7 +92,12 @@ func (c *column) lengthBytes() [4]int {
 	return [4]int{1, len(c.head) - 3, len(c.head) - 1, -1}
 }
 
-func fieldSize(size int) int { return 1 + protowire.SizeBytes(size) }
+func fieldSize(size int) int {
+	if size < 1<<7 {
+		return 2 + size
+	}
+	return 1 + (9*bits.Len(uint(size))+64)/64 + size
+}
 
 func appendTag(dst []byte, tag byte, size int) []byte {
 	return binary.AppendUvarint(append(dst, tag), uint64(size))

@@ -22,7 +22,7 @@ type Census struct {
 
 type countable interface {
 	// count returns the records, if they can be told.
-	count() (records int64, ok bool, err error)
+	count(threads int) (records int64, ok bool, err error)
 	// piece returns the records from first up to end, of those counted.
 	piece(first, end int64) (Piece, error)
 }
@@ -58,9 +58,9 @@ func (c *Census) add(o *Opened) bool {
 }
 
 // Count returns the records, or 0 if they cannot be told. It reads all of each file of lines.
-func (c *Census) Count() (total int64, err error) {
+func (c *Census) Count(threads int) (total int64, err error) {
 	for _, file := range c.files {
-		records, ok, err := file.count()
+		records, ok, err := file.count(threads)
 		if !ok {
 			return 0, err
 		}
@@ -94,7 +94,7 @@ type rowsFile struct {
 	rows int64
 }
 
-func (f rowsFile) count() (int64, bool, error) { return f.rows, true, nil }
+func (f rowsFile) count(int) (int64, bool, error) { return f.rows, true, nil }
 
 func (f rowsFile) piece(first, end int64) (Piece, error) {
 	if end-first == f.rows {

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"io"
-	"runtime"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
@@ -41,9 +40,8 @@ func newLinesFile(o *Opened) (_ *linesFile, guess int64) {
 func (l *linesFile) start(stretch int) int64 { return l.first + int64(stretch)*stretchSize }
 
 // count gives up if a quote may hide a line end.
-func (l *linesFile) count() (lines int64, ok bool, err error) {
+func (l *linesFile) count(threads int) (lines int64, ok bool, err error) {
 	l.ends = make([]int64, (l.Size-l.first+stretchSize-1)/stretchSize)
-	threads := runtime.GOMAXPROCS(0)
 	quoted := make([]bool, threads)
 	var group errgroup.Group
 	for t := range threads {

@@ -24,7 +24,7 @@ func (j *job) storesPartsAsTheyAre() bool {
 // alignedRanges cuts a split's large files where its shards are likely to end. A range
 // that does make a whole shard is not copied again, which saves a third of a build.
 // A wrong guess costs only that saving. It returns nil where it has no guess.
-func (j *job) alignedRanges(ctx context.Context, files []sources.File, settings *sources.Settings) ([]sources.Range, error) {
+func (j *job) alignedRanges(ctx context.Context, files []sources.File, engine *convert.Engine) ([]sources.Range, error) {
 	var whole sources.Range
 	for _, file := range files {
 		whole = append(whole, sources.Whole(file))
@@ -34,7 +34,7 @@ func (j *job) alignedRanges(ctx context.Context, files []sources.File, settings 
 		!j.storesPartsAsTheyAre() || j.Spec.Input.Partition != nil || convert.NamesFiles(j.Spec) {
 		return nil, nil
 	}
-	census, err := sources.NewCensus(ctx, files, settings)
+	census, err := sources.NewCensus(ctx, files, &engine.Settings)
 	if census == nil {
 		return nil, err
 	}
@@ -52,7 +52,7 @@ func (j *job) alignedRanges(ctx context.Context, files []sources.File, settings 
 	case out.NumShards == 1, out.NumShards == 0 && bytes < shardSize*7/8:
 		return []sources.Range{whole}, nil
 	}
-	records, err := census.Count()
+	records, err := census.Count(engine.Threads())
 	if err != nil || records == 0 {
 		return nil, err
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/shards"
 	"github.com/recordmill/recordmill/sources"
+	"github.com/recordmill/recordmill/transforms/internal/convert"
 )
 
 const planFile = "plan.json"
@@ -49,7 +50,7 @@ func (j *job) cut(ctx context.Context, files []sources.File, settings *sources.S
 }
 
 // planRanges cuts each split, in line with its shards where it can.
-func (j *job) planRanges(ctx context.Context, files []sources.File, settings *sources.Settings) (planned []plannedRange, err error) {
+func (j *job) planRanges(ctx context.Context, files []sources.File, engine *convert.Engine) (planned []plannedRange, err error) {
 	for len(files) > 0 {
 		end := slices.IndexFunc(files, func(f sources.File) bool { return f.Split != files[0].Split })
 		if end < 0 {
@@ -57,10 +58,10 @@ func (j *job) planRanges(ctx context.Context, files []sources.File, settings *so
 		}
 		var ranges []sources.Range
 		if j.Options.Limit == 0 {
-			ranges, err = j.alignedRanges(ctx, files[:end], settings)
+			ranges, err = j.alignedRanges(ctx, files[:end], engine)
 		}
 		if err == nil && ranges == nil {
-			ranges, err = j.cut(ctx, files[:end], settings)
+			ranges, err = j.cut(ctx, files[:end], &engine.Settings)
 		}
 		if err != nil {
 			return nil, err
@@ -78,7 +79,7 @@ func (j *job) writePlan(ctx context.Context, p *prepared, files []sources.File) 
 	if err != nil {
 		return err
 	}
-	ranges, err := j.planRanges(ctx, files, &engine.Settings)
+	ranges, err := j.planRanges(ctx, files, engine)
 	if err != nil {
 		return err
 	}

@@ -28,6 +28,9 @@ type Workspace struct {
 	Tape   values.Tape
 	// State is a format's own scratch space. It may be another format's, or nil.
 	State any
+	// Afterwards, if a Reader sets it, is work that later chunks gain from. It may be run once
+	// this chunk's records are passed on, even after Close, or never.
+	Afterwards func()
 
 	budget  *Budget
 	small   []byte
@@ -82,6 +85,6 @@ func (w *Workspace) Release() (wasLarge bool) {
 		w.budget.large <- w.Buffer
 		w.Buffer, w.small, w.isLarge, w.Tape, w.State = w.small, nil, false, values.Tape{}, nil
 	}
-	w.Buffer = w.Buffer[:0]
+	w.Buffer, w.Afterwards = w.Buffer[:0], nil
 	return wasLarge
 }

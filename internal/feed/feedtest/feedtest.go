@@ -73,7 +73,9 @@ func Read(r feed.Reader, maxRecords int) (records []Record, err error) {
 				break
 			}
 			running.Go(func() {
-				_, recorders[i].err = chunk(&recorders[i])
+				if _, recorders[i].err = chunk(&recorders[i]); w.Afterwards != nil {
+					w.Afterwards()
+				}
 				w.Release()
 			})
 		}

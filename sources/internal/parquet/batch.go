@@ -23,8 +23,6 @@ type batch struct {
 	rows     int
 	// taken is the size of the rows so far.
 	taken int
-	// unopened are pages that were read ahead, for this chunk to decode in parallel with others.
-	unopened []*page
 
 	// size and cause belong to the row being spelled.
 	size      int

@@ -21,8 +21,10 @@ type column struct {
 	// unread counts the chunk's entries that are in pages not yet read.
 	unread int64
 
-	current      *page
-	ahead, spare []*page
+	current *page
+	ahead   []*page
+	// spare is shared with the leaf's column in the next row group.
+	spare *[]*page
 }
 
 func (c *column) start(from *fetcher) error {
@@ -43,7 +45,7 @@ func (c *column) fill() (bool, error) {
 		if p.undecoded > 0 {
 			return true, p.nextWindow()
 		}
-		c.current, c.spare = nil, append(c.spare, p)
+		c.current, *c.spare = nil, append(*c.spare, p)
 	}
 	if len(c.ahead) == 0 {
 		if c.unread == 0 {
@@ -62,8 +64,8 @@ func (c *column) fill() (bool, error) {
 // readDataPage adds a page with at least one entry to c.ahead.
 func (c *column) readDataPage() error {
 	var p *page
-	if last := len(c.spare) - 1; last >= 0 {
-		p, c.spare = c.spare[last], c.spare[:last]
+	if last := len(*c.spare) - 1; last >= 0 {
+		p, *c.spare = (*c.spare)[last], (*c.spare)[:last]
 	} else {
 		p = &page{leaf: c.leaf, decoder: decoder{valueType: &c.valueType, limit: c.limit}}
 	}

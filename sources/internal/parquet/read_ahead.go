@@ -24,19 +24,33 @@ func (q *readAhead) extend(c *column, columns int) error {
 		if q.memory+likely > readAheadMemory || len(c.ahead) > 0 && (len(c.ahead)+1)*likely > readAheadMemory/columns {
 			break
 		}
-		if err := c.readDataPage(); err != nil {
+		if err := q.add(c); err != nil {
 			return err
 		}
-		q.unopened = append(q.unopened, c.ahead[len(c.ahead)-1])
 	}
 	return nil
 }
 
-// deal appends one chunk's pages to dst. Columns often turn their pages at the
-// same row, so that work is spread over several chunks.
-func (q *readAhead) deal(dst []*page) []*page {
-	share := (len(q.unopened) + 3) / 4
-	dst = append(dst, q.unopened[:share]...)
-	q.unopened = slices.Delete(q.unopened, 0, share)
-	return dst
+// add reads one more page of c.
+func (q *readAhead) add(c *column) error {
+	err := c.readDataPage()
+	if err == nil {
+		q.unopened = append(q.unopened, c.ahead[len(c.ahead)-1])
+	}
+	return err
+}
+
+// deal returns the work of opening one chunk's pages, or nil. Columns often turn their
+// pages at the same row, so that work is spread over several chunks.
+func (q *readAhead) deal() func() {
+	if len(q.unopened) == 0 {
+		return nil
+	}
+	share := slices.Clone(q.unopened[:(len(q.unopened)+3)/4])
+	q.unopened = slices.Delete(q.unopened, 0, len(share))
+	return func() {
+		for _, p := range share {
+			p.tryOpen()
+		}
+	}
 }

@@ -1,8 +1,8 @@
 // Package parquet reads Parquet files a page at a time.
 //
 // The reader fetches pages and copies runs of rows out of them into batches.
-// A batch's chunk turns its columns into records, and first decompresses and
-// decodes a share of the pages that the reader will need next.
+// A batch's chunk turns its columns into records, and afterwards its thread
+// decompresses and decodes a share of the pages that the reader will need next.
 //
 // The library parquet-go supplies the schema's types and the bit unpacking. Its
 // own page readers expand a page whole, to sizes that the file dictates.
@@ -14,6 +14,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 
 	"github.com/recordmill/recordmill/internal/feed"
 )
@@ -25,7 +26,10 @@ type reader struct {
 	schema  *schema
 	limit   sizeLimit
 	fetcher fetcher
-	columns []column
+	// coming is for the next row group. So many of its columns have been started, or comingErr says why not more.
+	columns, coming []column
+	started         int
+	comingErr       error
 	// groups are those not yet started.
 	groups []rowGroup
 	// row is the next to be read, counted from 1, and rowsLeft is what remains of its group.
@@ -43,11 +47,12 @@ func Open(file feed.File, span feed.Span, options feed.Options) (feed.Reader, er
 	}
 	r := &reader{
 		schema: f.schema, limit: sizeLimit(options.MaxRecordSize), groups: f.groups, first: span.FirstRow + 1, last: cmp.Or(span.EndRow, math.MaxInt64),
-		fetcher: fetcher{file: file, coming: f.chunks}, columns: make([]column, len(f.schema.leaves)),
+		fetcher: fetcher{file: file, coming: f.chunks},
 	}
-	for i, l := range f.schema.leaves {
-		r.columns[i] = column{leaf: l, limit: r.limit, queue: &r.queue}
+	for _, l := range f.schema.leaves {
+		r.columns = append(r.columns, column{leaf: l, limit: r.limit, queue: &r.queue, spare: new([]*page)})
 	}
+	r.coming = slices.Clone(r.columns)
 	return r, nil
 }
 
@@ -61,7 +66,7 @@ func (r *reader) Next(w *feed.Workspace) (feed.Chunk, error) {
 		return nil, fmt.Errorf("near row %d: %w", r.row, err)
 	}
 	r.row += int64(b.rows)
-	if b.unopened = r.queue.deal(b.unopened[:0]); b.firstRow < r.first {
+	if w.Afterwards = r.queue.deal(); b.firstRow < r.first {
 		b.rows = 0
 	}
 	return b.send, nil
@@ -89,19 +94,29 @@ func (r *reader) fill(b *batch) (err error) {
 
 func (r *reader) startGroup() error {
 	r.row, r.rowsLeft, r.groups = r.groups[0].rowsBefore+1, r.groups[0].rows, r.groups[1:]
-	r.fetcher.streams = 0
-	for i := range r.columns {
-		if err := r.columns[i].start(&r.fetcher); err != nil {
-			return r.columns[i].wrap(err)
-		}
+	for r.started < len(r.coming) && r.comingErr == nil {
+		r.startComing()
 	}
-	return nil
+	r.columns, r.coming, r.started, r.fetcher.streams = r.coming, r.columns, 0, 0
+	return r.comingErr
+}
+
+// startComing starts one more column of the next row group, and reads its first page.
+func (r *reader) startComing() {
+	c := &r.coming[r.started]
+	err := c.start(&r.fetcher)
+	if r.started++; err == nil && c.unread > 0 {
+		err = r.queue.add(c)
+	}
+	if err != nil {
+		r.comingErr = c.wrap(err)
+	}
 }
 
 // chooseRows readies every column and sizes the next batch. That stays inside
 // the current windows, which bounds its memory, unless it is a single row.
 func (r *reader) chooseRows() (int, error) {
-	rows, rowSize := int(min(r.rowsLeft, r.last-r.row+1, maxBatchRows)), 1
+	rows, rowSize, isAllRead := int(min(r.rowsLeft, r.last-r.row+1, maxBatchRows)), 1, true
 	if r.row < r.first {
 		rows = int(min(int64(rows), r.first-r.row))
 	}
@@ -117,7 +132,10 @@ func (r *reader) chooseRows() (int, error) {
 		if err != nil {
 			return 0, c.wrap(err)
 		}
-		rows, rowSize = min(rows, c.wholeRows()), rowSize+c.current.rowSize
+		rows, rowSize, isAllRead = min(rows, c.wholeRows()), rowSize+c.current.rowSize, isAllRead && c.unread == 0
+	}
+	if isAllRead && len(r.groups) > 0 && r.started < len(r.coming) && r.comingErr == nil && r.queue.memory < readAheadMemory {
+		r.startComing()
 	}
 	return max(min(rows, feed.ChunkSize/rowSize), 1), nil
 }
@@ -132,12 +150,14 @@ func (r *reader) endGroup() error {
 			return r.columns[i].wrap(err)
 		}
 	}
-	return r.Close()
+	return closeAll(r.columns)
 }
 
-func (r *reader) Close() (err error) {
-	for i := range r.columns {
-		err = errors.Join(err, r.columns[i].in.close())
+func (r *reader) Close() error { return errors.Join(closeAll(r.columns), closeAll(r.coming)) }
+
+func closeAll(columns []column) (err error) {
+	for i := range columns {
+		err = errors.Join(err, columns[i].in.close())
 	}
 	return err
 }

@@ -11,9 +11,6 @@ import (
 
 // send is the batch's feed.Chunk.
 func (b *batch) send(sink feed.Sink) (int64, error) {
-	for _, p := range b.unopened {
-		p.tryOpen()
-	}
 	if b.isDropped() {
 		sink.Reject(place(b.firstRow), nil, feed.TooLarge(int(b.limit)))
 		return 0, nil

@@ -92,7 +92,9 @@ func (j *rangeJob) work(w *Worker, isHelper bool) {
 		if !isHelper && chunks > 0 && e.config.Limit == 0 {
 			j.recruit()
 		}
-		j.run(w, chunk)
+		if j.run(w, chunk); w.workspace.Afterwards != nil && e.config.Limit == 0 {
+			w.workspace.Afterwards()
+		}
 		// Buffers that grew with a huge record are dropped, so that each thread does not keep a set.
 		const huge = 4 * feed.LargeSize
 		wasHuge := len(w.workspace.Buffer) > huge
