@@ -2,6 +2,7 @@ package serializer
 
 import (
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 
@@ -98,14 +99,19 @@ func (c *leafCounts) addLengths(l *leaf) {
 		c.lengths = make([]stats.Ints, len(l.Shape))
 	}
 	add := func(depth int, length int64) {
-		if l.Shape[depth] == specs.Unknown && length != specs.Unknown && !c.lengths[depth].AddSmall(length) {
+		if l.Shape[depth] == specs.Unknown && length != specs.Unknown {
 			c.lengths[depth].Add(1, length, length, float64(length))
 		}
 	}
 	for depth, lengths := range l.lengths {
-		for length := range varints(lengths) {
-			add(depth, length)
+		if len(lengths) == 0 || l.Shape[depth] != specs.Unknown {
+			continue
 		}
+		count, least, most, sum := int64(0), int64(math.MaxInt64), int64(0), int64(0)
+		for length := range varints(lengths) {
+			count, least, most, sum = count+1, min(least, length), max(most, length), sum+length
+		}
+		c.lengths[depth].Add(count, least, most, float64(sum))
 	}
 	if l.encoder == nil {
 		for i, extent := range l.extents {

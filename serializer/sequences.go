@@ -67,7 +67,10 @@ func valueSize(kind tfexample.Kind, payload []byte) int {
 func varints(payload []byte) iter.Seq[int64] {
 	return func(yield func(int64) bool) {
 		for rest := payload; len(rest) > 0; {
-			v, size := binary.Uvarint(rest)
+			v, size := uint64(rest[0]), 1
+			if v >= 0x80 {
+				v, size = binary.Uvarint(rest)
+			}
 			if rest = rest[size:]; !yield(int64(v)) {
 				return
 			}

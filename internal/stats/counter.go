@@ -24,8 +24,6 @@ type Ints struct {
 	Count    int64
 	Min, Max int64
 	sum      sum
-	// small is the part of the sum that came from AddSmall.
-	small int64
 }
 
 // Add counts n numbers with the given extremes and total.
@@ -35,15 +33,6 @@ func (c *Ints) Add(n, least, most int64, total float64) {
 	}
 	c.Count, c.Min, c.Max = c.Count+n, min(c.Min, least), max(c.Max, most)
 	c.sum.add(total)
-}
-
-// AddSmall is a quicker Add for one number that is not flipped. It declines the first number, and a large one.
-func (c *Ints) AddSmall(v int64) bool {
-	if c.Count == 0 || v != int64(int32(v)) {
-		return false
-	}
-	c.Count, c.Min, c.Max, c.small = c.Count+1, min(c.Min, v), max(c.Max, v), c.small+v
-	return true
 }
 
 // AddColumn counts every stride-th of some numbers, and returns how many. Each is one more than
@@ -63,9 +52,7 @@ func (c *Ints) AddColumn(numbers []uint32, stride int) int64 {
 
 // Numbers returns the counts in the form that is stored, or nil if there are none.
 func (c *Ints) Numbers(flipped bool) *Numbers {
-	total := c.sum
-	total.add(float64(c.small))
-	return numbers(c.Count, total, c.Min, c.Max, func(v int64) string {
+	return numbers(c.Count, c.sum, c.Min, c.Max, func(v int64) string {
 		if flipped {
 			return strconv.FormatUint(uint64(v)^1<<63, 10)
 		}

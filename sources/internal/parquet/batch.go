@@ -30,6 +30,7 @@ type batch struct {
 	isDamaged bool
 	speller   logical.Speller
 	gathered  []byte
+	rowStarts []uint32
 	lengths   []int
 }
 
@@ -101,7 +102,10 @@ func (b *batch) addTexts(to *entries, p *page, refs []textRef) error {
 	}
 	to.refs = extend(&b.refs, to.refs, refs)
 	if refs[0].start&inDictionary != 0 {
-		to.dictionary, to.near = p.decoder.dictionary, p.decoder.dictionary.data
+		if to.dictionary == nil {
+			to.dictionary, to.near = p.decoder.dictionary, p.decoder.dictionary.data
+			to.dictionary.borrowers.Add(1)
+		}
 		return nil
 	}
 	first, last := refs[0], refs[len(refs)-1]
@@ -117,25 +121,11 @@ func (b *batch) addTexts(to *entries, p *page, refs []textRef) error {
 	return nil
 }
 
-// gatherWords copies short strings out of their dictionaries. Those of a wide table do not
-// fit the cache, and a loop that only fetches waits for many at once where a row waits for each.
-func (b *batch) gatherWords() {
-	const word = 16
-	if len(b.refs) > feed.ChunkSize {
-		return
-	}
-	b.gathered = resize(b.gathered, word*len(b.refs))
-	end := uint32(0)
+// giveBack ends the batch's use of dictionaries.
+func (b *batch) giveBack() {
 	for i := range b.columns {
-		c := &b.columns[i]
-		if c.dictionary == nil || slices.ContainsFunc(c.refs, func(ref textRef) bool { return ref.length > word || ref.start&inDictionary == 0 }) {
-			continue
+		if d := b.columns[i].dictionary; d != nil {
+			d.borrowers.Add(-1)
 		}
-		known, gathered := c.near[:cap(c.near)], b.gathered
-		for k, ref := range c.refs {
-			*(*[word]byte)(gathered[end:]) = [word]byte(known[ref.start&^inDictionary:])
-			c.refs[k].start, end = end|inDictionary, end+ref.length
-		}
-		c.near = gathered
 	}
 }

@@ -16,24 +16,27 @@ type column struct {
 	in         input
 	codec      format.CompressionCodec
 	dictionary *dictionary
-	// spent has the memory of an earlier dictionary.
-	spent storedPage
 	// unread counts the chunk's entries that are in pages not yet read.
 	unread int64
 
 	current *page
 	ahead   []*page
-	// spare is shared with the leaf's column in the next row group.
-	spare *[]*page
+	// spares is shared with the leaf's column in the next row group.
+	spares *spares
 }
 
 func (c *column) start(from *fetcher) error {
 	chunk, err := from.open(&c.in)
-	if c.dictionary != nil && !c.isText() {
-		c.spent = c.dictionary.storedPage // batches hold copies of numbers, so nothing borrows from it
-	}
-	c.codec, c.unread, c.dictionary = chunk.codec, chunk.entries, nil
+	c.codec, c.unread = chunk.codec, chunk.entries
 	return err
+}
+
+// end closes the chunk.
+func (c *column) end() error {
+	if c.dictionary != nil {
+		c.dictionary, c.spares.dictionaries = nil, append(c.spares.dictionaries, c.dictionary)
+	}
+	return c.in.close()
 }
 
 // fill makes the current window one with entries left, and reports false at the end of the chunk.
@@ -45,7 +48,7 @@ func (c *column) fill() (bool, error) {
 		if p.undecoded > 0 {
 			return true, p.nextWindow()
 		}
-		c.current, *c.spare = nil, append(*c.spare, p)
+		c.current, c.spares.pages = nil, append(c.spares.pages, p)
 	}
 	if len(c.ahead) == 0 {
 		if c.unread == 0 {
@@ -63,10 +66,8 @@ func (c *column) fill() (bool, error) {
 
 // readDataPage adds a page with at least one entry to c.ahead.
 func (c *column) readDataPage() error {
-	var p *page
-	if last := len(*c.spare) - 1; last >= 0 {
-		p, *c.spare = (*c.spare)[last], (*c.spare)[:last]
-	} else {
+	p := c.spares.page()
+	if p == nil {
 		p = &page{leaf: c.leaf, decoder: decoder{valueType: &c.valueType, limit: c.limit}}
 	}
 	for {
@@ -80,8 +81,7 @@ func (c *column) readDataPage() error {
 		case p.kind == format.DictionaryPage && c.dictionary != nil:
 			return p.wrap(damaged("the column has a second dictionary"))
 		case p.kind == format.DictionaryPage:
-			c.dictionary = &dictionary{storedPage: p.storedPage, valueType: &c.valueType}
-			c.dictionary.expanded, p.stored, c.spent = c.spent.expanded, c.spent.stored, storedPage{}
+			c.takeDictionary(&p.storedPage)
 		case p.kind != format.DataPage && p.kind != format.DataPageV2, p.entries == 0:
 		case int64(p.entries) > c.unread:
 			return p.wrap(damaged("the page has %d values where %d are left", p.entries, c.unread))
@@ -92,6 +92,13 @@ func (c *column) readDataPage() error {
 			return nil
 		}
 	}
+}
+
+// takeDictionary makes one of what was read, in the memory of an earlier one if it can.
+func (c *column) takeDictionary(read *storedPage) {
+	old := c.spares.dictionary()
+	c.dictionary = &dictionary{storedPage: *read, valueType: &c.valueType, refs: old.refs}
+	c.dictionary.expanded, read.stored = old.expanded, old.stored
 }
 
 func (c *column) readPage(p *storedPage) error {

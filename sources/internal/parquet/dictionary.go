@@ -1,11 +1,10 @@
 package parquet
 
 import (
-	"encoding/binary"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"unicode/utf8"
-	"unsafe"
 
 	"github.com/parquet-go/parquet-go/format"
 )
@@ -13,10 +12,12 @@ import (
 var errIndex = damaged("an index lies outside the dictionary")
 
 // A dictionary is the values that a chunk's pages refer to by index. Once
-// loaded it never changes, so running chunks borrow from it freely.
+// loaded it never changes.
 type dictionary struct {
 	storedPage
 	valueType *valueType
+	// borrowers counts the batches that point into it.
+	borrowers atomic.Int32
 	once      sync.Once
 	err       error
 	// data is the numbers end to end, or the buffer for refs.
@@ -31,9 +32,6 @@ func (d *dictionary) load() error {
 		if err := d.decode(); err != nil {
 			d.err = fmt.Errorf("its dictionary at offset %d: %w", d.offset, err)
 		}
-		if d.valueType.isText() {
-			d.stored = nil // its column does not reuse it
-		}
 	})
 	return d.err
 }
@@ -46,7 +44,7 @@ func (d *dictionary) decode() error {
 	if err != nil {
 		return err
 	}
-	plain := decoder{valueType: d.valueType, encoding: format.Plain, data: data}
+	plain := decoder{valueType: d.valueType, encoding: format.Plain, data: data, refs: d.refs}
 	if !plain.isText() {
 		d.data, err = plain.fixed(d.entries)
 		return err
@@ -105,37 +103,4 @@ func (d *decoder) lookUpNumbers(n int) ([]byte, error) {
 		dst = dst[len(indices)*size:]
 	}
 	return d.scratch, nil
-}
-
-// gather copies the values at some indices to dst, and reports whether known has them all.
-func gather(dst, known []byte, indices []int32, size int) bool {
-	if size == 4 {
-		return gather32(words(dst), words(known), indices)
-	}
-	count := uint(len(known) / size)
-	// A whole word is moved for any size: the excess is overwritten, or lands in the padding.
-	for i, index := range indices {
-		if uint(index) >= count {
-			return false
-		}
-		from, to := int(index)*size, i*size
-		binary.LittleEndian.PutUint64(dst[to:to+8], binary.LittleEndian.Uint64(known[from:from+8]))
-	}
-	return true
-}
-
-func gather32(dst, known [][4]byte, indices []int32) bool {
-	dst = dst[:len(indices)]
-	for i, index := range indices {
-		if uint(index) >= uint(len(known)) {
-			return false
-		}
-		dst[i] = known[index]
-	}
-	return true
-}
-
-// words views bytes four at a time, which spares a loop most checks of bounds.
-func words(data []byte) [][4]byte {
-	return unsafe.Slice((*[4]byte)(unsafe.Pointer(unsafe.SliceData(data))), len(data)/4)
 }

@@ -1,7 +1,6 @@
 package parquet
 
 import (
-	"bufio"
 	"errors"
 	"fmt"
 	"io"
@@ -9,17 +8,8 @@ import (
 	"github.com/recordmill/recordmill/internal/feed"
 )
 
-const (
-	// Column chunks up to smallExtent are fetched together, across gaps up to
-	// maxGap, in requests of up to maxRequest.
-	smallExtent = 1 << 20
-	maxGap      = 16 << 10
-	maxRequest  = 4 << 20
-	// maxStreams bounds the descriptors or connections that a row group holds.
-	maxStreams = 64
-	// maxMetadata bounds a schema, a row group's description and a page header.
-	maxMetadata = 64 << 20
-)
+// maxMetadata bounds a schema, a row group's description and a page header.
+const maxMetadata = 64 << 20
 
 // An extent is the bytes of a file from start up to end.
 type extent struct{ start, end int64 }
@@ -33,6 +23,8 @@ type input struct {
 	ready  []byte
 	buffer []byte
 	source io.ReadCloser
+	// lender is where ready lies, if the extent was fetched with others.
+	lender *request
 	walker walker
 }
 
@@ -73,7 +65,10 @@ func (in *input) read(dst []byte) error {
 
 func (in *input) close() error {
 	source := in.source
-	in.source, in.ready = nil, nil
+	if in.lender != nil {
+		in.lender.borrowers--
+	}
+	in.source, in.ready, in.lender = nil, nil, nil
 	if source == nil {
 		return nil
 	}
@@ -94,53 +89,6 @@ func readFull(r io.Reader, dst []byte) error {
 func readExtent(file feed.File, e extent) ([]byte, error) {
 	data := make([]byte, e.size())
 	return data, readFull(io.NewSectionReader(file, e.start, e.size()), data)
-}
-
-// A fetcher opens column chunks in few requests.
-type fetcher struct {
-	file feed.File
-	// coming is the chunks that are still to be opened, in order.
-	coming []chunk
-	// held is the result of the last request for small chunks.
-	held     []byte
-	heldFrom extent
-	streams  int
-}
-
-// open points in at the next chunk.
-func (f *fetcher) open(in *input) (c chunk, err error) {
-	c, f.coming = f.coming[0], f.coming[1:]
-	in.extent = c.extent
-	switch {
-	case c.size() <= smallExtent:
-		in.ready, err = f.readSmall(c.extent)
-	case f.streams < maxStreams:
-		f.streams++
-		var stream io.ReadCloser
-		if stream, err = f.file.Open(c.start, c.size()); err == nil {
-			in.source = stream
-		}
-	default:
-		in.source = io.NopCloser(bufio.NewReaderSize(io.NewSectionReader(f.file, c.start, c.size()), smallExtent))
-	}
-	return c, err
-}
-
-func (f *fetcher) readSmall(e extent) (_ []byte, err error) {
-	if e.start < f.heldFrom.start || e.end > f.heldFrom.end {
-		f.heldFrom = e
-		for _, next := range f.coming {
-			gap := next.start - f.heldFrom.end
-			if gap < 0 || gap > maxGap || next.size() > smallExtent || next.end-e.start > maxRequest {
-				break
-			}
-			f.heldFrom.end = next.end
-		}
-		if f.held, err = readExtent(f.file, f.heldFrom); err != nil {
-			return nil, err
-		}
-	}
-	return f.held[e.start-f.heldFrom.start:][:e.size()], nil
 }
 
 // padding is the spare capacity that lets bit unpacking load whole words at the end of a buffer.

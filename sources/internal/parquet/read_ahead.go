@@ -5,7 +5,9 @@ import "slices"
 const (
 	// readAheadMemory is what the pages that one reader has read ahead may hold.
 	readAheadMemory = 16 << 20
-	maxPagesAhead   = 4
+	maxPagesAhead   = 2
+	// readAheadFrom is a number of batches. Whoever wants only the first rows is done by then.
+	readAheadFrom = 4
 )
 
 // A readAhead has pages read before they are needed, so that chunks can decode

@@ -36,6 +36,7 @@ type reader struct {
 	row, rowsLeft int64
 	// Rows before first are decoded and dropped, and those after last are not read.
 	first, last int64
+	batches     int
 	queue       readAhead
 }
 
@@ -50,7 +51,7 @@ func Open(file feed.File, span feed.Span, options feed.Options) (feed.Reader, er
 		fetcher: fetcher{file: file, coming: f.chunks},
 	}
 	for _, l := range f.schema.leaves {
-		r.columns = append(r.columns, column{leaf: l, limit: r.limit, queue: &r.queue, spare: new([]*page)})
+		r.columns = append(r.columns, column{leaf: l, limit: r.limit, queue: &r.queue, spares: new(spares)})
 	}
 	r.coming = slices.Clone(r.columns)
 	return r, nil
@@ -126,7 +127,7 @@ func (r *reader) chooseRows() (int, error) {
 		if err == nil && !more {
 			err = damaged("the column ends %d rows before its row group", r.rowsLeft)
 		}
-		if err == nil {
+		if err == nil && r.batches >= readAheadFrom {
 			err = r.queue.extend(c, len(r.columns))
 		}
 		if err != nil {
@@ -134,7 +135,7 @@ func (r *reader) chooseRows() (int, error) {
 		}
 		rows, rowSize, isAllRead = min(rows, c.wholeRows()), rowSize+c.current.rowSize, isAllRead && c.unread == 0
 	}
-	if isAllRead && len(r.groups) > 0 && r.started < len(r.coming) && r.comingErr == nil && r.queue.memory < readAheadMemory {
+	if r.batches++; isAllRead && len(r.groups) > 0 && r.started < len(r.coming) && r.comingErr == nil && r.queue.memory < readAheadMemory {
 		r.startComing()
 	}
 	return max(min(rows, feed.ChunkSize/rowSize), 1), nil
@@ -157,7 +158,7 @@ func (r *reader) Close() error { return errors.Join(closeAll(r.columns), closeAl
 
 func closeAll(columns []column) (err error) {
 	for i := range columns {
-		err = errors.Join(err, columns[i].in.close())
+		err = errors.Join(err, columns[i].end())
 	}
 	return err
 }

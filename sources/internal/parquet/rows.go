@@ -1,9 +1,7 @@
 package parquet
 
 import (
-	"encoding/binary"
 	"fmt"
-	"math/bits"
 
 	"github.com/recordmill/recordmill/internal/feed"
 	"github.com/recordmill/recordmill/internal/values"
@@ -11,6 +9,7 @@ import (
 
 // send is the batch's feed.Chunk.
 func (b *batch) send(sink feed.Sink) (int64, error) {
+	defer b.giveBack()
 	if b.isDropped() {
 		sink.Reject(place(b.firstRow), nil, feed.TooLarge(int(b.limit)))
 		return 0, nil
@@ -106,62 +105,4 @@ func (b *batch) spellObject(tape *values.Tape, n *node, repetition byte) {
 		}
 	}
 	tape.End()
-}
-
-func (b *batch) spellList(tape *values.Tape, n *node, repetition byte) {
-	c, element := &b.columns[n.first], n.children[0]
-	if element.shape == leafShape && (c.meaning == asInt || c.meaning == asFloat) && c.repetitions[c.entry] == repetition {
-		if length := c.listLength(n); countLevel(c.definitions[c.entry:][:length], c.maxDefinition) == length {
-			c.entry += length
-			b.spellNumbers(tape, c, length)
-			return
-		}
-	}
-	if tape.BeginList(); !b.spellIntRows(tape, n, repetition) {
-		b.spell(tape, element, repetition)
-	}
-	for !b.isDamaged && c.entry < len(c.repetitions) && c.repetitions[c.entry] == n.repetition {
-		b.spell(tape, element, n.repetition)
-	}
-	tape.End()
-}
-
-// spellIntRows writes the leading elements of the list n in one go, where they are lists
-// of integers without nulls. It reports whether it wrote any.
-func (b *batch) spellIntRows(tape *values.Tape, n *node, repetition byte) bool {
-	c, row := &b.columns[n.first], n.children[0]
-	if row.shape != listShape || row.children[0].shape != leafShape || c.meaning != asInt {
-		return false
-	}
-	first, total, lengths := c.entry, 0, b.lengths[:0]
-	for ; c.entry < len(c.repetitions) && c.repetitions[c.entry] == repetition; repetition = n.repetition {
-		length := 0
-		if c.definitions[c.entry] != row.defined {
-			length = c.listLength(row)
-		}
-		lengths, total, c.entry = append(lengths, length), total+length, c.entry+max(length, 1)
-	}
-	if b.lengths = lengths; len(lengths) == 0 || countLevel(c.definitions[first:c.entry], c.maxDefinition) != total {
-		c.entry = first
-		return false
-	}
-	b.size += (c.entry - first - total) * c.entrySize()
-	widenInts(tape.IntLists(lengths, c.width), b.takeNumbers(c, total), c.size)
-	return true
-}
-
-// listLength returns how many entries the innermost list n has, of which the next entry is the first.
-func (c *entries) listLength(n *node) int {
-	rest, length, word := c.repetitions[c.entry+1:], 1, uint64(n.repetition)*everyByte
-	for ; len(rest) >= 16; rest, length = rest[16:], length+16 {
-		low, high := binary.LittleEndian.Uint64(rest)^word, binary.LittleEndian.Uint64(rest[8:])^word
-		if low|high != 0 {
-			equalBits := bits.TrailingZeros64(low)
-			return length + (equalBits+equalBits/64*bits.TrailingZeros64(high))/8
-		}
-	}
-	for ; len(rest) > 0 && rest[0] == n.repetition; rest = rest[1:] {
-		length++
-	}
-	return length
 }

@@ -101,7 +101,7 @@ func widenInts(dst []int64, src []byte, size int) {
 		}
 		return
 	}
-	numbers := words(src)[:len(dst)]
+	numbers := quads(src)[:len(dst)]
 	for i := range dst {
 		dst[i] = int64(int32(binary.LittleEndian.Uint32(numbers[i][:])))
 	}
