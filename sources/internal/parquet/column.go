@@ -74,14 +74,19 @@ func (c *column) readDataPage() error {
 		if c.in.size() == 0 {
 			return fmt.Errorf("offset %d: %w", c.in.start, damaged("the pages end %d values too soon", c.unread))
 		}
-		if err := c.readPage(&p.storedPage); err != nil {
+		if err := c.readHeader(&p.storedPage); err != nil {
 			return p.wrap(err)
 		}
-		switch {
-		case p.kind == format.DictionaryPage && c.dictionary != nil:
-			return p.wrap(damaged("the column has a second dictionary"))
-		case p.kind == format.DictionaryPage:
-			c.takeDictionary(&p.storedPage)
+		if p.kind == format.DictionaryPage {
+			if err := c.readDictionary(p.storedPage); err != nil {
+				return p.wrap(err)
+			}
+			continue
+		}
+		p.stored = resize(p.stored, p.storedSize)
+		switch err := c.in.read(p.stored); {
+		case err != nil:
+			return p.wrap(err)
 		case p.kind != format.DataPage && p.kind != format.DataPageV2, p.entries == 0:
 		case int64(p.entries) > c.unread:
 			return p.wrap(damaged("the page has %d values where %d are left", p.entries, c.unread))
@@ -94,14 +99,21 @@ func (c *column) readDataPage() error {
 	}
 }
 
-// takeDictionary makes one of what was read, in the memory of an earlier one if it can.
-func (c *column) takeDictionary(read *storedPage) {
+// readDictionary reads the page with the given header, into the memory of an earlier dictionary if it can.
+func (c *column) readDictionary(header storedPage) error {
+	if c.dictionary != nil {
+		return damaged("the column has a second dictionary")
+	}
 	old := c.spares.dictionary()
-	c.dictionary = &dictionary{storedPage: *read, valueType: &c.valueType, refs: old.refs}
-	c.dictionary.expanded, read.stored = old.expanded, old.stored
+	d := &dictionary{storedPage: header, valueType: &c.valueType, refs: old.refs}
+	if d.stored, d.expanded = old.stored, old.expanded; d.stored == nil {
+		d.stored = *compressedDictionaries.Get().(*[]byte)
+	}
+	c.dictionary, d.stored = d, resize(d.stored, d.storedSize)
+	return c.in.read(d.stored)
 }
 
-func (c *column) readPage(p *storedPage) error {
+func (c *column) readHeader(p *storedPage) error {
 	p.offset, p.codec = c.in.start, c.codec
 	if _, err := c.in.parse(p.read); err != nil {
 		return err
@@ -109,11 +121,7 @@ func (c *column) readPage(p *storedPage) error {
 	if int64(p.storedSize) > c.in.size() {
 		return damaged("the page has %d bytes where %d are left", p.storedSize, c.in.size())
 	}
-	if err := c.limit.checkPage(max(p.size, p.storedSize)); err != nil {
-		return err
-	}
-	p.stored = resize(p.stored, p.storedSize)
-	return c.in.read(p.stored)
+	return c.limit.checkPage(max(p.size, p.storedSize))
 }
 
 // wholeRows returns how many rows are known to end in the current window.

@@ -27,10 +27,17 @@ type dictionary struct {
 	isValidText bool
 }
 
+// compressedDictionaries holds buffers that are needed only until a dictionary is loaded.
+var compressedDictionaries = sync.Pool{New: func() any { return new([]byte) }}
+
 func (d *dictionary) load() error {
 	d.once.Do(func() {
 		if err := d.decode(); err != nil {
 			d.err = fmt.Errorf("its dictionary at offset %d: %w", d.offset, err)
+		}
+		if stored := d.stored; d.codec != format.Uncompressed && d.size > 0 && !d.isRaw {
+			d.stored = nil
+			compressedDictionaries.Put(&stored)
 		}
 	})
 	return d.err

@@ -15,6 +15,8 @@ const (
 type readAhead struct {
 	// memory is the sum over the pages in every column's ahead.
 	memory int
+	// dictionaries estimates what those of the next row group hold.
+	dictionaries int
 	// unopened is the pages not yet given to a chunk.
 	unopened []*page
 }

@@ -98,7 +98,7 @@ func (r *reader) startGroup() error {
 	for r.started < len(r.coming) && r.comingErr == nil {
 		r.startComing()
 	}
-	r.columns, r.coming, r.started, r.fetcher.streams = r.coming, r.columns, 0, 0
+	r.columns, r.coming, r.started, r.fetcher.streams, r.queue.dictionaries = r.coming, r.columns, 0, 0, 0
 	return r.comingErr
 }
 
@@ -108,6 +108,9 @@ func (r *reader) startComing() {
 	err := c.start(&r.fetcher)
 	if r.started++; err == nil && c.unread > 0 {
 		err = r.queue.add(c)
+	}
+	if c.dictionary != nil {
+		r.queue.dictionaries += c.dictionary.storedSize + 2*c.dictionary.size
 	}
 	if err != nil {
 		r.comingErr = c.wrap(err)
@@ -135,7 +138,7 @@ func (r *reader) chooseRows() (int, error) {
 		}
 		rows, rowSize, isAllRead = min(rows, c.wholeRows()), rowSize+c.current.rowSize, isAllRead && c.unread == 0
 	}
-	if r.batches++; isAllRead && len(r.groups) > 0 && r.started < len(r.coming) && r.comingErr == nil && r.queue.memory < readAheadMemory {
+	if r.batches++; isAllRead && len(r.groups) > 0 && r.started < len(r.coming) && r.comingErr == nil && r.queue.memory+r.queue.dictionaries < readAheadMemory {
 		r.startComing()
 	}
 	return max(min(rows, feed.ChunkSize/rowSize), 1), nil
