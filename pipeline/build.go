@@ -5,11 +5,10 @@ import (
 	"context"
 	"errors"
 	"flag"
-	"os"
-	"runtime"
 	"time"
 
 	"github.com/recordmill/recordmill/internal/storage"
+	"github.com/recordmill/recordmill/pipeline/internal/tune"
 	"github.com/recordmill/recordmill/specs"
 	"github.com/recordmill/recordmill/transforms"
 )
@@ -69,22 +68,13 @@ func (b *build) run(ctx context.Context, args []string) error {
 	if err != nil {
 		return b.report(nil, transforms.Result{}, err, began)
 	}
-	if b.options.Runner == "" || b.options.Runner == "direct" {
-		b.keepSpareProcessor()
+	if b.options.Runner == "direct" {
+		b.options.Threads = tune.Threads(b.options.Threads)
 	}
 	if b.interval > 0 {
 		return b.watch(ctx, spec)
 	}
 	return b.once(ctx, spec, transforms.Build)
-}
-
-// keepSpareProcessor gives Go's scheduler one more than the build has threads. With none idle it
-// takes a thread's away during each read and write, which costs a tenth of a build.
-func (b *build) keepSpareProcessor() {
-	processors := runtime.GOMAXPROCS(0)
-	if b.options.Threads = cmp.Or(b.options.Threads, processors); b.options.Threads == processors && os.Getenv("GOMAXPROCS") == "" {
-		runtime.GOMAXPROCS(processors + 1)
-	}
 }
 
 type operation func(context.Context, *specs.Spec, transforms.Options) (transforms.Result, error)
