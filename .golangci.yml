@@ -36,15 +36,15 @@ linters:
             - {pkg: github.com/recordmill/recordmill/pipeline, desc: it is a higher layer}
             - {pkg: github.com/recordmill/recordmill/transforms, desc: it is a higher layer}
             - {pkg: github.com/recordmill/recordmill/shards, desc: it is a higher layer}
-            - {pkg: github.com/recordmill/recordmill/sources, desc: it is a higher layer}
+            - {pkg: github.com/recordmill/recordmill/internal/sources, desc: it is a higher layer}
         specs:
-          # internal/tfds describes a spec, so it stands beside specs.
-          files: ["**/specs/**", "**/internal/tfds/**", "!$test"]
+          # These two of internal/ take a spec, so they stand beside specs.
+          files: ["**/specs/**", "**/internal/{tfds,conversion}/**", "!$test"]
           deny:
             - {pkg: github.com/recordmill/recordmill/pipeline, desc: it is a higher layer}
             - {pkg: github.com/recordmill/recordmill/transforms, desc: it is a higher layer}
             - {pkg: github.com/recordmill/recordmill/shards, desc: it is a higher layer}
-            - {pkg: github.com/recordmill/recordmill/sources, desc: it is a higher layer}
+            - {pkg: github.com/recordmill/recordmill/internal/sources, desc: it is a higher layer}
             - {pkg: github.com/recordmill/recordmill/serializer, desc: it is a higher layer}
         jsontensor:
           files: ["**/jsontensor/**", "!$test"]
@@ -52,7 +52,7 @@ linters:
             - {pkg: github.com/recordmill/recordmill/pipeline, desc: it is a higher layer}
             - {pkg: github.com/recordmill/recordmill/transforms, desc: it is a higher layer}
             - {pkg: github.com/recordmill/recordmill/shards, desc: it is a higher layer}
-            - {pkg: github.com/recordmill/recordmill/sources, desc: it is a higher layer}
+            - {pkg: github.com/recordmill/recordmill/internal/sources, desc: it is a higher layer}
             - {pkg: github.com/recordmill/recordmill/serializer, desc: it is a higher layer}
             - {pkg: github.com/recordmill/recordmill/specs, desc: it is a higher layer}
         tfexample:
@@ -61,7 +61,7 @@ linters:
             - {pkg: github.com/recordmill/recordmill/pipeline, desc: it is a higher layer}
             - {pkg: github.com/recordmill/recordmill/transforms, desc: it is a higher layer}
             - {pkg: github.com/recordmill/recordmill/shards, desc: it is a higher layer}
-            - {pkg: github.com/recordmill/recordmill/sources, desc: it is a higher layer}
+            - {pkg: github.com/recordmill/recordmill/internal/sources, desc: it is a higher layer}
             - {pkg: github.com/recordmill/recordmill/serializer, desc: it is a higher layer}
             - {pkg: github.com/recordmill/recordmill/specs, desc: it is a higher layer}
             - {pkg: github.com/recordmill/recordmill/jsontensor, desc: it is a higher layer}
@@ -71,18 +71,18 @@ linters:
             - {pkg: github.com/recordmill/recordmill/pipeline, desc: it is a higher layer}
             - {pkg: github.com/recordmill/recordmill/transforms, desc: it is a higher layer}
             - {pkg: github.com/recordmill/recordmill/shards, desc: it is a higher layer}
-            - {pkg: github.com/recordmill/recordmill/sources, desc: it is a higher layer}
+            - {pkg: github.com/recordmill/recordmill/internal/sources, desc: it is a higher layer}
             - {pkg: github.com/recordmill/recordmill/serializer, desc: it is a higher layer}
             - {pkg: github.com/recordmill/recordmill/specs, desc: it is a higher layer}
             - {pkg: github.com/recordmill/recordmill/jsontensor, desc: it is a higher layer}
             - {pkg: github.com/recordmill/recordmill/tfexample, desc: it is a higher layer}
         internal:
-          files: ["${base-path}/internal/**", "!**/internal/tfds/**", "!$test"]
+          files: ["${base-path}/internal/**", "!**/internal/{tfds,conversion,sources}/**", "!$test"]
           deny:
             - {pkg: github.com/recordmill/recordmill/pipeline, desc: it is a higher layer}
             - {pkg: github.com/recordmill/recordmill/transforms, desc: it is a higher layer}
             - {pkg: github.com/recordmill/recordmill/shards, desc: it is a higher layer}
-            - {pkg: github.com/recordmill/recordmill/sources, desc: it is a higher layer}
+            - {pkg: github.com/recordmill/recordmill/internal/sources, desc: it is a higher layer}
             - {pkg: github.com/recordmill/recordmill/serializer, desc: it is a higher layer}
             - {pkg: github.com/recordmill/recordmill/specs, desc: it is a higher layer}
             - {pkg: github.com/recordmill/recordmill/jsontensor, desc: it is a higher layer}

@@ -4,7 +4,8 @@ export CGO_ENABLED := 0
 PREFIX ?= /usr/local
 PYTHON ?= python3
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
-LINK := -ldflags '-s -w -X main.version=$(VERSION)'
+# The tag leaves out the parts of gRPC that the GCS client links and Recordmill does not use.
+LINK := -tags disable_grpc_modules -ldflags '-s -w -X main.version=$(VERSION)'
 PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 TAGS := cloud,flink,dataflow
 
@@ -33,6 +34,7 @@ dist:
 
 test:
 	go test ./...
+	go test -tags purego ./internal/simd ./internal/jsonscan
 
 lint: build/tools/.done build/venv/.done
 	test -z "$$(git ls-files '*.go' | xargs gofmt -l | tee /dev/stderr)"

@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/recordmill/recordmill/internal/sources"
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/pipeline/internal/infer"
-	"github.com/recordmill/recordmill/sources"
 	"github.com/recordmill/recordmill/specs"
 	"github.com/recordmill/recordmill/transforms"
 )

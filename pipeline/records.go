@@ -12,9 +12,10 @@ import (
 	"syscall"
 
 	"github.com/recordmill/recordmill/internal/display"
+	"github.com/recordmill/recordmill/internal/filenames"
+	"github.com/recordmill/recordmill/internal/sources"
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/shards"
-	"github.com/recordmill/recordmill/sources"
 	"github.com/recordmill/recordmill/specs"
 )
 
@@ -55,8 +56,8 @@ func findRecords(ctx context.Context, c *console, path, split string) (found rec
 	if err != nil {
 		return found, err
 	}
-	if _, err = storage.Stat(ctx, storage.Join(path, shards.SpecFile)); err == nil {
-		_, err = storage.Stat(ctx, storage.Join(path, "features.json"))
+	if _, err = storage.Stat(ctx, storage.Join(path, filenames.Spec)); err == nil {
+		_, err = storage.Stat(ctx, storage.Join(path, filenames.Features))
 	}
 	if found.lacksManifest = err == nil; err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) {
 		return found, err
@@ -78,7 +79,7 @@ func datasetBelow(ctx context.Context, dir string) string {
 		return ""
 	}
 	for _, levels := range []string{"*/", "*/*/"} {
-		manifests, _ := fs.Glob(os.DirFS(dir), levels+shards.ManifestFile) // fails only on a bad pattern
+		manifests, _ := fs.Glob(os.DirFS(dir), levels+filenames.Manifest) // fails only on a bad pattern
 		for _, manifest := range slices.Backward(manifests) {
 			dataset := storage.Dir(storage.Join(dir, manifest))
 			if _, err := shards.ReadManifest(ctx, dataset); err == nil {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/recordmill/recordmill/internal/display"
+	"github.com/recordmill/recordmill/internal/filenames"
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/shards"
 	"github.com/recordmill/recordmill/specs"
@@ -83,7 +84,7 @@ func (b *build) noteRejects(r outcome, result transforms.Result) {
 	if result.Status == transforms.Checked {
 		b.console.note("warning: a build would skip " + display.Count(r.Rejected, "bad record"))
 	} else {
-		b.console.note(fmt.Sprintf("warning: skipped %s, listed in %s", display.Count(r.Rejected, "bad record"), display.Escape(storage.Join(r.Output, shards.RejectedFile))))
+		b.console.note(fmt.Sprintf("warning: skipped %s, listed in %s", display.Count(r.Rejected, "bad record"), display.Escape(storage.Join(r.Output, filenames.Rejected))))
 	}
 }
 
@@ -97,7 +98,7 @@ func summary(r outcome, result transforms.Result, spec *specs.Spec, withPython b
 		} else if template := beamValue("template_location"); template != "" {
 			return "Wrote the template " + display.Escape(template) + "."
 		}
-		return "Submitted. " + dir + " is whole once it has a " + shards.ManifestFile + "."
+		return "Submitted. " + dir + " is whole once it has a " + filenames.Manifest + "."
 	case transforms.UpToDate:
 		return dir + " is up to date: " + display.Count(r.TotalRecords, "record") + "."
 	case transforms.Checked:

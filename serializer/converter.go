@@ -2,20 +2,29 @@ package serializer
 
 import (
 	"context"
-	"encoding/binary"
-	"strconv"
 	"strings"
 
-	"github.com/cespare/xxhash/v2"
-
+	"github.com/recordmill/recordmill/internal/conversion"
 	"github.com/recordmill/recordmill/internal/values"
 	"github.com/recordmill/recordmill/specs"
-	"github.com/recordmill/recordmill/tfexample"
 )
 
-// A Converter is a Serializer as Recordmill's own pipeline drives it: from any
-// source, with statistics. Its methods take internal types; programs use [Serializer].
-type Converter struct {
+func init() {
+	conversion.NewConverter = func(spec *specs.Spec) (conversion.Converter, error) {
+		c, err := newConverter(spec)
+		if err != nil {
+			return nil, err
+		}
+		return c, nil
+	}
+	conversion.NewRestorer = func(spec *specs.Spec) (conversion.Restorer, error) {
+		d, err := NewDeserializer(spec)
+		return d.spell, err
+	}
+}
+
+// A converter implements conversion.Converter, which has the comments for its methods.
+type converter struct {
 	*Serializer
 	examples *Deserializer
 	columns  columns
@@ -23,13 +32,12 @@ type Converter struct {
 	counts   counts
 }
 
-// NewConverter compiles a spec for a build.
-func NewConverter(spec *specs.Spec) (*Converter, error) {
+func newConverter(spec *specs.Spec) (*converter, error) {
 	s, err := New(spec)
 	if err != nil {
 		return nil, err
 	}
-	return &Converter{Serializer: s}, nil
+	return &converter{Serializer: s}, nil
 }
 
 // fileContext is what the file that a record comes from adds to it.
@@ -61,9 +69,7 @@ func (f *fileContext) table() *values.Table {
 	return f.cells
 }
 
-// SetFile says where the next records come from: the folder that their paths
-// start in, the fields that the file's own path gives, and the limit on files that they name.
-func (c *Converter) SetFile(ctx context.Context, dir string, fields map[string]string, limit int64) {
+func (c *converter) SetFile(ctx context.Context, dir string, fields map[string]string, limit int64) {
 	f := &c.file
 	c.tapes.isNested = false
 	f.ctx, f.dir, f.limit, f.cells, f.failure, f.pathFields = ctx, dir, limit, nil, nil, f.pathFields[:0]
@@ -74,8 +80,7 @@ func (c *Converter) SetFile(ctx context.Context, dir string, fields map[string]s
 	}
 }
 
-// Failure returns the error of storage, if any, behind the last bad record. Such a record must not be skipped.
-func (c *Converter) Failure() error { return c.file.failure }
+func (c *converter) Failure() error { return c.file.failure }
 
 // readPathFields fills what the record itself did not give.
 func (s *Serializer) readPathFields() *Error {
@@ -92,8 +97,7 @@ func (s *Serializer) readPathFields() *Error {
 	return nil
 }
 
-// AppendTape is AppendJSON for a record that a source spelled out.
-func (c *Converter) AppendTape(dst []byte, record *values.Tape) ([]byte, error) {
+func (c *converter) AppendTape(dst []byte, record *values.Tape) ([]byte, error) {
 	if flat, members := c.flatTape(record); flat != nil {
 		if out, ok := flat.appendTokens(dst, members); ok {
 			c.lastFlat = flat
@@ -103,21 +107,18 @@ func (c *Converter) AppendTape(dst []byte, record *values.Tape) ([]byte, error) 
 	return c.appendTape(dst, record)
 }
 
-// AppendExample is AppendJSON for a record that is an Example or a SequenceExample already.
-func (c *Converter) AppendExample(dst, example []byte) ([]byte, error) {
+func (c *converter) AppendExample(dst, example []byte) ([]byte, error) {
 	if c.examples == nil {
 		c.examples = newInputDeserializer(c.Serializer)
 	}
-	tape, err := c.examples.Tape(example)
+	tape, err := c.examples.spell(example)
 	if err != nil {
 		return dst, err
 	}
 	return c.appendTape(dst, tape)
 }
 
-// Wants reports whether any feature reads the input field at path, inside it, or a value that holds it.
-// It may be called from any goroutine.
-func (c *Converter) Wants(path ...string) bool {
+func (c *converter) Wants(path ...string) bool {
 	return c.spec.Input.RefuseUnknownFields || c.root.fields.wants(path)
 }
 
@@ -142,56 +143,7 @@ func (sc *scope) wants(path []string) bool {
 	return false
 }
 
-// partitionLeaf returns the feature with the given key or input name, or else a helper that reads that field.
-func (s *Serializer) partitionLeaf(field string) *leaf {
-	for _, name := range []func(*leaf) string{func(l *leaf) string { return l.Key }, (*leaf).inputName} {
-		for _, l := range s.leaves[:s.stored] {
-			if name(l) == field {
-				return l
-			}
-		}
-	}
-	l := s.addHelper(field, specs.Feature{DType: specs.String})
-	l.class = partitionKey
-	return l
-}
-
-// PartitionHash returns the hash that chooses the split of the record just
-// converted to example. It is part of the format: see docs/splits.md.
-func (c *Converter) PartitionHash(example []byte) uint64 {
-	if len(c.partitionBy) == 0 {
-		return xxhash.Sum64(example)
-	}
-	key := c.scratch[:0]
-	for _, l := range c.partitionBy {
-		kind := l.storedKind()
-		for rest := l.values; len(rest) > 0; rest = rest[valueSize(kind, rest):] {
-			start := len(key) + 8
-			key = l.appendValueText(binary.LittleEndian.AppendUint64(key, 0), rest[:valueSize(kind, rest)])
-			binary.LittleEndian.PutUint64(key[start-8:], uint64(len(key)-start))
-		}
-	}
-	c.scratch = key
-	return xxhash.Sum64(key)
-}
-
-func (l *leaf) appendValueText(dst, value []byte) []byte {
-	switch l.storedKind() {
-	case tfexample.FloatKind:
-		return append(dst, value...)
-	case tfexample.BytesKind:
-		_, size := binary.Uvarint(value[1:])
-		return append(dst, value[1+size:]...)
-	}
-	v, _ := binary.Uvarint(value)
-	if l.flip != 0 {
-		return strconv.AppendUint(dst, v, 10)
-	}
-	return strconv.AppendInt(dst, int64(v), 10)
-}
-
-// OnlyField returns the input field of a spec that reads just one, or else "".
-func (c *Converter) OnlyField() string {
+func (c *converter) OnlyField() string {
 	if len(c.spec.Features) != 1 {
 		return ""
 	}

@@ -32,8 +32,7 @@ type leafCounts struct {
 	labels        map[int64]int64
 }
 
-// Keep counts the record just converted, as one of the split with the given number.
-func (c *Converter) Keep(split int) {
+func (c *converter) Keep(split int) {
 	for split >= len(c.counts.splits) {
 		c.counts.splits = append(c.counts.splits, &splitCounts{leaves: make([]leafCounts, c.stored)})
 	}
@@ -135,8 +134,7 @@ func (c *leafCounts) addLabels(l *leaf) {
 	}
 }
 
-// TakeFindings returns what the kept records have shown since the last call. Splits names the splits by number.
-func (c *Converter) TakeFindings(splits []string) stats.Findings {
+func (c *converter) TakeFindings(splits []string) stats.Findings {
 	found := stats.Findings{Unused: slices.Sorted(maps.Keys(c.unused)), Changes: map[string]stats.Changes{}}
 	found.Statistics.Splits = map[string]*stats.Split{}
 	for number, total := range c.counts.splits {

@@ -72,8 +72,10 @@ func (c *cursor) malformed(err error) *Error {
 	return nil
 }
 
-func (c *cursor) absent() *Error {
-	return c.fault(kindMissing, "the record lacks the key %s", display.Quote(c.keys[0].Values))
+func (c *cursor) absent() *Error { return c.lacks(c.keys[0].Values) }
+
+func (c *cursor) lacks(key string) *Error {
+	return c.fault(kindMissing, "the record lacks the key %s", display.Quote(key))
 }
 
 // isEncoded reports whether each stored value is a whole tensor.
@@ -163,7 +165,7 @@ func (c *cursor) loadRowLengths(p *tfexample.Parser) *Error {
 	for i, key := range c.keys[0].RowLengths {
 		view, ok := p.Lookup(key)
 		if !ok {
-			return c.fault(kindMissing, "the record lacks the key %s", display.Quote(key))
+			return c.lacks(key)
 		}
 		var err error
 		if c.levels[i+1], err = view.AppendInt64s(c.levels[i+1]); err != nil {

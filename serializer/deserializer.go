@@ -1,7 +1,6 @@
 package serializer
 
 import (
-	"encoding/json"
 	"slices"
 	"strings"
 
@@ -66,7 +65,7 @@ func (d *Deserializer) addCursors(leaves []*leaf) {
 // that are not text are written as {"b64": "..."}, and class labels by name.
 // An Example that does not fit the spec gives an [*Error].
 func (d *Deserializer) AppendJSON(dst, example []byte) ([]byte, error) {
-	tape, err := d.Tape(example)
+	tape, err := d.spell(example)
 	if err != nil {
 		return dst, err
 	}
@@ -76,7 +75,7 @@ func (d *Deserializer) AppendJSON(dst, example []byte) ([]byte, error) {
 // Record returns the record as Go values: map[string]any, []any, bool, int64,
 // uint64 (for that dtype), float32, float64 (where encoded), string, []byte and json.RawMessage.
 func (d *Deserializer) Record(example []byte) (map[string]any, error) {
-	tape, err := d.Tape(example)
+	tape, err := d.spell(example)
 	if err != nil {
 		return nil, err
 	}
@@ -85,7 +84,7 @@ func (d *Deserializer) Record(example []byte) (map[string]any, error) {
 
 // Check is AppendJSON without the result, and also refuses keys that the spec does not have.
 func (d *Deserializer) Check(example []byte) error {
-	if _, err := d.Tape(example); err != nil {
+	if _, err := d.spell(example); err != nil {
 		return err
 	}
 	if key := d.strayKey(); key != nil {
@@ -111,8 +110,8 @@ func (d *Deserializer) strayKey() (stray []byte) {
 	return stray
 }
 
-// Tape returns the record as tokens for Recordmill's own commands, valid until the next call.
-func (d *Deserializer) Tape(example []byte) (*values.Tape, error) {
+// spell returns the record as tokens, which are valid until the next call.
+func (d *Deserializer) spell(example []byte) (*values.Tape, error) {
 	parse := d.parser.Parse
 	if d.sequenceExample || d.input != nil {
 		// An Example's features are a SequenceExample's context, byte for byte.
@@ -224,38 +223,4 @@ func (d *Deserializer) groupLength(n *node, depth int) (int, *Error) {
 		}
 	}
 	return length, nil
-}
-
-func goValue(r values.Reader) any {
-	var t values.Token
-	switch r.Next(&t); t.Kind {
-	case values.Object:
-		object := map[string]any{}
-		for key, more := r.Member(0); more; key, more = r.Member(len(object)) {
-			object[string(key)] = goValue(r)
-		}
-		return object
-	case values.List:
-		list := []any{}
-		for r.Element(len(list)) {
-			list = append(list, goValue(r))
-		}
-		return list
-	case values.Bool:
-		return t.Bits != 0
-	case values.Int, values.Time:
-		return int64(t.Bits)
-	case values.Uint:
-		return t.Bits
-	case values.Float:
-		if t.Width == 64 {
-			return t.Float64()
-		}
-		return float32(t.Float64())
-	case values.String:
-		return string(t.Text)
-	case values.JSON:
-		return json.RawMessage(slices.Clone(t.Text))
-	}
-	return append([]byte{}, t.Text...)
 }

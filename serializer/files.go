@@ -4,14 +4,12 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/recordmill/recordmill/internal/feed"
 	"github.com/recordmill/recordmill/internal/imagehead"
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/internal/values"
 	"github.com/recordmill/recordmill/specs"
 )
-
-// defaultFileLimit bounds a file that a record names, where no build sets the limit.
-const defaultFileLimit = 256 << 20
 
 // putFile stores bytes given as such, or those of the file that a string names.
 func (s *Serializer) putFile(r values.Reader, l *leaf) *Error {
@@ -28,7 +26,7 @@ func (s *Serializer) putFile(r values.Reader, l *leaf) *Error {
 		if ctx == nil {
 			ctx = context.Background()
 		}
-		room := cmp.Or(s.file.limit, defaultFileLimit) - int64(len(l.values))
+		room := cmp.Or(s.file.limit, feed.DefaultMaxRecordSize) - int64(len(l.values))
 		var err error
 		if data, err = storage.ReadInside(ctx, cmp.Or(l.feature.Root, s.file.dir, "."), string(data), room); err != nil {
 			if !storage.IsRefusal(err) {

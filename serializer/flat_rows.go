@@ -171,14 +171,14 @@ func plainInteger(cell []byte) (v int64, ok bool) {
 	return v, len(digits) > 0 && len(digits) <= 18
 }
 
-// flatTapes is what a Converter knows of the tapes that it is given.
+// flatTapes is what a converter knows of the tapes that it is given.
 type flatTapes struct {
 	flat     *flatRows
 	isNested bool
 }
 
 // flatTape returns the fast path for a tape that is one object of scalars, and that object's members.
-func (c *Converter) flatTape(tape *values.Tape) (*flatRows, []values.Token) {
+func (c *converter) flatTape(tape *values.Tape) (*flatRows, []values.Token) {
 	members := tape.Members()
 	if c.tapes.isNested || len(c.file.pathFields) > 0 {
 		return nil, nil

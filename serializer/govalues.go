@@ -25,6 +25,7 @@ type goValues struct {
 type structField struct {
 	name  string
 	index []int
+	rank  int
 }
 
 var (
@@ -125,11 +126,12 @@ func (g *goValues) fieldsOf(t reflect.Type) []structField {
 	if known {
 		return fields
 	}
-	for _, f := range reflect.VisibleFields(t) {
-		name, _, _ := strings.Cut(cmp.Or(f.Tag.Get("recordmill"), f.Tag.Get("json")), ",")
-		promotes := f.Anonymous && name == "" && (f.Type.Kind() == reflect.Struct || f.Type.Kind() == reflect.Pointer)
-		if f.IsExported() && name != "-" && !promotes {
-			fields = append(fields, structField{cmp.Or(name, f.Name), f.Index})
+	all := appendFields(nil, t, nil, []reflect.Type{t})
+	for i, f := range all {
+		// As in encoding/json, a name is the least embedded field's, or a tagged one's, and nobody's in a tie.
+		isRival := func(other structField) bool { return other.name == f.name && other.rank <= f.rank }
+		if !slices.ContainsFunc(all[:i], isRival) && !slices.ContainsFunc(all[i+1:], isRival) {
+			fields = append(fields, f)
 		}
 	}
 	if g.structs == nil {
@@ -137,4 +139,59 @@ func (g *goValues) fieldsOf(t reflect.Type) []structField {
 	}
 	g.structs[t] = fields
 	return fields
+}
+
+// appendFields appends the fields of t, which stands at index inside some types, and those of the structs that it embeds without a name.
+func appendFields(dst []structField, t reflect.Type, index []int, inside []reflect.Type) []structField {
+	for i := range t.NumField() {
+		f, path := t.Field(i), append(slices.Clip(index), i)
+		name, _, _ := strings.Cut(cmp.Or(f.Tag.Get("recordmill"), f.Tag.Get("json")), ",")
+		inner := f.Type
+		if inner.Kind() == reflect.Pointer {
+			inner = inner.Elem()
+		}
+		switch isEmbedded := f.Anonymous && inner.Kind() == reflect.Struct && inner != timeType; {
+		case name == "-", !f.IsExported() && !isEmbedded:
+		case name != "" || !isEmbedded:
+			dst = append(dst, structField{cmp.Or(name, f.Name), path, 2*len(path) - min(len(name), 1)})
+		case !slices.Contains(inside, inner):
+			dst = appendFields(dst, inner, path, append(inside, inner))
+		}
+	}
+	return dst
+}
+
+// goValue reads a value back.
+func goValue(r values.Reader) any {
+	var t values.Token
+	switch r.Next(&t); t.Kind {
+	case values.Object:
+		object := map[string]any{}
+		for key, more := r.Member(0); more; key, more = r.Member(len(object)) {
+			object[string(key)] = goValue(r)
+		}
+		return object
+	case values.List:
+		list := []any{}
+		for r.Element(len(list)) {
+			list = append(list, goValue(r))
+		}
+		return list
+	case values.Bool:
+		return t.Bits != 0
+	case values.Int, values.Time:
+		return int64(t.Bits)
+	case values.Uint:
+		return t.Bits
+	case values.Float:
+		if t.Width == 64 {
+			return t.Float64()
+		}
+		return float32(t.Float64())
+	case values.String:
+		return string(t.Text)
+	case values.JSON:
+		return json.RawMessage(slices.Clone(t.Text))
+	}
+	return append([]byte{}, t.Text...)
 }

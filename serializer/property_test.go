@@ -116,7 +116,7 @@ func TestRecordsSurviveTheWayBack(t *testing.T) {
 		}
 		root := randomspec.Draw(t, options)
 		spec := must(specs.Parse([]byte(root.Spec(output))))
-		c, d := must(NewConverter(spec)), must(NewDeserializer(must(specs.Parse(must(spec.MarshalFeatures())))))
+		c, d := must(newConverter(spec)), must(NewDeserializer(must(specs.Parse(must(spec.MarshalFeatures())))))
 		for range 4 {
 			want := must(c.Append(nil, root.Record(t)))
 			text := must(d.AppendJSON(nil, want))
@@ -144,7 +144,7 @@ func TestFastRowsEqualTheGeneralWalk(t *testing.T) {
 			}).Draw(t, "feature"))
 		}
 		spec := must(specs.Parse([]byte("name: rows\nfeatures:" + features)))
-		fast, general := must(NewConverter(spec)), must(NewConverter(spec))
+		fast, general := must(newConverter(spec)), must(newConverter(spec))
 		if fast.BindColumns(table) != nil || general.BindColumns(table) != nil || fast.columns.flat == nil {
 			t.Fatal("the fast path was not taken")
 		}

@@ -1,15 +1,9 @@
 package serializer
 
 import (
-	"bytes"
-	"encoding/binary"
-	"io"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/klauspost/compress/zlib"
 
 	"github.com/recordmill/recordmill/internal/values"
 	"github.com/recordmill/recordmill/specs"
@@ -111,88 +105,4 @@ func (c *cursor) restoreFloat(tape *values.Tape, v float64) *Error {
 	}
 	tape.Float(v, c.width)
 	return nil
-}
-
-// A tensorDecoder holds the buffers for reading encoded tensors.
-type tensorDecoder struct {
-	source   bytes.Reader
-	zlib     io.ReadCloser
-	inflated bytes.Buffer
-	dims     []int
-}
-
-// maxInflated bounds what a compressed tensor may expand to.
-const maxInflated = 1 << 30
-
-func (t *tensorDecoder) inflate(data []byte) (_ []byte, err error) {
-	if t.source.Reset(data); t.zlib == nil {
-		t.zlib, err = zlib.NewReader(&t.source)
-	} else {
-		err = t.zlib.(zlib.Resetter).Reset(&t.source, nil)
-	}
-	if err != nil {
-		t.zlib = nil
-		return nil, err
-	}
-	t.inflated.Reset()
-	if _, err = t.inflated.ReadFrom(io.LimitReader(t.zlib, maxInflated+1)); err == nil && t.inflated.Len() > maxInflated {
-		err = bytes.ErrTooLarge
-	}
-	return t.inflated.Bytes(), err
-}
-
-func (c *cursor) restoreTensor(tape *values.Tape, index int) *Error {
-	raw, size := c.strings[index], c.encoder.size
-	if c.feature.Encoding == specs.Zlib {
-		var err error
-		if raw, err = c.tensor.inflate(raw); err != nil {
-			return c.fault(kindSyntax, "cannot inflate the value: %v", err)
-		}
-	}
-	if len(raw)%size != 0 || !c.findTensorShape(index, len(raw)/size) {
-		return c.fault(kindShape, "%d bytes do not make a %s tensor of the shape %s", len(raw), c.DType, shapeText(c.tensor.dims))
-	}
-	return nested(tape, c.tensor.dims, func() *Error {
-		var word [8]byte
-		copy(word[:], raw[:size])
-		bits, unused := binary.LittleEndian.Uint64(word[:]), 64-8*size
-		switch raw = raw[size:]; {
-		case c.class == float:
-			return c.restoreFloat(tape, floatFromBits(bits, c.width))
-		case c.DType.IsUnsigned():
-			return c.restoreInt(tape, int64(bits))
-		}
-		return c.restoreInt(tape, int64(bits<<unused)>>unused)
-	})
-}
-
-// findTensorShape sets c.tensor.dims, and reports whether count values fill them.
-func (c *cursor) findTensorShape(index, count int) bool {
-	dims := append(c.tensor.dims[:0], c.Shape[c.SequenceRank:]...)
-	c.tensor.dims = dims
-	if c.StoresShape() {
-		if len(c.shapes) != len(dims)*len(c.strings) {
-			return false
-		}
-		for i, dim := range c.shapes[index*len(dims):][:len(dims)] {
-			if dim < 0 || dims[i] != specs.Unknown && int64(dims[i]) != dim {
-				return false
-			}
-			dims[i] = int(dim)
-		}
-	}
-	product := 1.0
-	for _, dim := range dims {
-		if dim != specs.Unknown {
-			product *= float64(dim)
-		}
-		if product > float64(count+maxEmptyItems) {
-			return false
-		}
-	}
-	if i := slices.Index(dims, specs.Unknown); i >= 0 {
-		dims[i] = count / max(int(product), 1)
-		product *= float64(dims[i])
-	}
-	return product == float64(count)
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/recordmill/recordmill/internal/display"
 	"github.com/recordmill/recordmill/internal/values"
+	"github.com/recordmill/recordmill/specs"
 )
 
 // columns is the match between one table's columns and the features.
@@ -32,14 +33,26 @@ func (s *Serializer) isMissingCell(cell []byte, isText bool) bool {
 	return len(cell) == 0 || s.file.table().IsNull(cell, isText)
 }
 
+// isText reports whether words such as NA are values of the node, and not signs of a missing one.
+func (n *node) isText() bool {
+	return n.leaf != nil && n.start == n.end && n.leaf.DType.IsBytes()
+}
+
+// takesEmptyCell reports whether an empty cell is the empty string where a value is required.
+func (l *leaf) takesEmptyCell() bool { return l.class == byteString }
+
+// cellIsJSON reports whether a cell must be read as JSON to fill the node.
+func (n *node) cellIsJSON(cell []byte, depth int) bool {
+	return n.leaf == nil || depth < n.end || n.leaf.DType == specs.Bytes && bytes.HasPrefix(cell, []byte(`{"b64"`))
+}
+
 func (s *Serializer) cellTape(cell []byte) *values.Tape {
 	s.file.tape.Reset()
 	s.file.tape.Add(values.Token{Kind: values.Cell, Text: cell})
 	return &s.file.tape
 }
 
-// FoldedFields returns the names that a column could have, as values.FoldName gives them.
-func (c *Converter) FoldedFields() map[string][]string {
+func (c *converter) FoldedFields() map[string][]string {
 	if c.columns.folded == nil {
 		c.columns.folded = map[string][]string{}
 		for _, name := range slices.Sorted(maps.Keys(c.root.fields.bindings)) {
@@ -49,9 +62,7 @@ func (c *Converter) FoldedFields() map[string][]string {
 	return c.columns.folded
 }
 
-// BindColumns matches a table's columns to the features by name, for AppendRow.
-// Its error is about the whole file.
-func (c *Converter) BindColumns(table *values.Table) error {
+func (c *converter) BindColumns(table *values.Table) error {
 	if c.file.cells = table; c.columns.table == table {
 		return nil
 	}
@@ -102,7 +113,7 @@ func chooseColumn(names []string, alike []int, field string) (int, error) {
 }
 
 // checkColumnsSuffice finds a required feature that no row of the table could fill.
-func (c *Converter) checkColumnsSuffice(table *values.Table) error {
+func (c *converter) checkColumnsSuffice(table *values.Table) error {
 	covered := map[*node]bool{}
 	var cover func(*binding)
 	cover = func(b *binding) {
@@ -137,8 +148,7 @@ func (c *Converter) checkColumnsSuffice(table *values.Table) error {
 	return nil
 }
 
-// AppendRow is AppendJSON for a row of the table last given to BindColumns.
-func (c *Converter) AppendRow(dst []byte, row *values.Row) ([]byte, error) {
+func (c *converter) AppendRow(dst []byte, row *values.Row) ([]byte, error) {
 	if c.columns.flat != nil {
 		if out, ok := c.columns.flat.appendCells(dst, row); ok {
 			c.lastFlat = c.columns.flat

@@ -183,7 +183,7 @@ func TestExamplesThatDoNotFitAreRefused(t *testing.T) {
 func TestPartitionHash(t *testing.T) {
 	want := xxhash.Sum64String("\x02\x00\x00\x00\x00\x00\x00\x0012" + "\x01\x00\x00\x00\x00\x00\x00\x00b")
 	for _, features := range []string{"{id: int32, k: string}", "{k: string}", "{n: {dtype: uint64, from: id}}"} {
-		c := must(NewConverter(must(specs.Parse([]byte("name: a\ninput: {partition: {by: [id, k], weights: {a: 1}}}\nfeatures: " + features)))))
+		c := must(newConverter(must(specs.Parse([]byte("name: a\ninput: {partition: {by: [id, k], weights: {a: 1}}}\nfeatures: " + features)))))
 		for _, record := range []string{`{"id":12,"k":"b"}`, `{"k":"b","id":"12","other":1}`, `{"id":12.0,"k":"b"}`} {
 			if got := c.PartitionHash(must(c.AppendJSON(nil, []byte(record)))); got != want {
 				t.Errorf("%s with %s hashes to %x, want %x", features, record, got, want)
@@ -193,7 +193,7 @@ func TestPartitionHash(t *testing.T) {
 }
 
 func TestNoAllocationOnceWarm(t *testing.T) {
-	c := must(NewConverter(parseFeatures(t, `{id: int64, s: string, f: {dtype: float32, shape: [2]}, r: {dtype: int32, sequence_rank: 2},
+	c := must(newConverter(parseFeatures(t, `{id: int64, s: string, f: {dtype: float32, shape: [2]}, r: {dtype: int32, sequence_rank: 2},
   o: {dtype: bool, optional: true}, g: {sequence_rank: 1, features: {a: bytes, b: {dtype: float64, default: 0}, c: {type: class_label, names: [x]}}}}`)))
 	record := []byte(`{"id":1,"s":"é\n","f":[0.5,1e3],"skip":[{"a":1}],"r":[[1,2],[]],"g":[{"a":{"b64":"aGk="},"c":"x"}]}`)
 	var buffer []byte

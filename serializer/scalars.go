@@ -4,10 +4,8 @@ import (
 	"bytes"
 	"errors"
 	"math"
-	"strconv"
 
 	"github.com/recordmill/recordmill/internal/values"
-	"github.com/recordmill/recordmill/specs"
 )
 
 // scalar stores the current token as one of a leaf's values.
@@ -205,48 +203,4 @@ func (s *Serializer) putJSON(r values.Reader, l *leaf, mark int) *Error {
 	s.scratch = s.printer.Append(s.scratch[:0], r)
 	l.putBytes(s.scratch)
 	return nil
-}
-
-// appendKeyText spells a value so that the format that it came in does not show.
-func appendKeyText(dst []byte, t *values.Token) []byte {
-	text := t.Text
-	if t.Kind != values.String && t.Kind != values.Cell && t.Kind != values.Bytes {
-		text = values.AppendScalar(dst, t)[len(dst):]
-	}
-	if truth, ok := values.ParseBool(text, false); ok {
-		return strconv.AppendUint(dst, bit(truth), 10)
-	}
-	magnitude, negative, err := values.ParseInteger(text)
-	if err == nil && negative {
-		dst = append(dst, '-')
-	}
-	if err == nil {
-		return strconv.AppendUint(dst, magnitude, 10)
-	}
-	if v, _ := values.ParseFloat(text); errors.Is(err, values.ErrFraction) {
-		return values.AppendFloat(dst, v, 64)
-	}
-	return append(dst, text...)
-}
-
-func (s *Serializer) putKey(l *leaf) *Error {
-	if kind := s.token.Kind; kind == values.List || kind == values.Object {
-		return l.wrongType("a number or text to partition by", kind)
-	}
-	s.scratch = appendKeyText(s.scratch[:0], &s.token)
-	l.putBytes(s.scratch)
-	return nil
-}
-
-// isText reports whether words such as NA are values of the node, and not signs of a missing one.
-func (n *node) isText() bool {
-	return n.leaf != nil && n.start == n.end && n.leaf.DType.IsBytes()
-}
-
-// takesEmptyCell reports whether an empty cell is the empty string where a value is required.
-func (l *leaf) takesEmptyCell() bool { return l.class == byteString }
-
-// cellIsJSON reports whether a cell must be read as JSON to fill the node.
-func (n *node) cellIsJSON(cell []byte, depth int) bool {
-	return n.leaf == nil || depth < n.end || n.leaf.DType == specs.Bytes && bytes.HasPrefix(cell, []byte(`{"b64"`))
 }

@@ -73,7 +73,7 @@ func (s *Serializer) AppendJSON(dst, text []byte) ([]byte, error) {
 // Append is AppendJSON for a Go value: a map with string keys or a struct, holding
 // numbers, bools, strings, []byte, time.Time, slices, arrays, pointers, and more
 // maps and structs. A struct field goes by its `recordmill` tag, its `json` tag
-// or its name. A nil pointer is missing; a nil slice is an empty list.
+// or its name, and embedded structs are as in encoding/json. A nil pointer is missing; a nil slice is an empty list.
 func (s *Serializer) Append(dst []byte, record any) ([]byte, error) {
 	tape, fault := s.goValues.spell(record)
 	if fault != nil {

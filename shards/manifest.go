@@ -5,16 +5,6 @@ package shards
 // FormatVersion is the newest version of the dataset format, and the one that is written.
 const FormatVersion = 1
 
-// The files that stand beside a dataset's shards.
-const (
-	ManifestFile   = "manifest.json"
-	SpecFile       = "spec.yaml"
-	StatisticsFile = "statistics.json"
-	RejectedFile   = "rejected.jsonl"
-	// IndexSuffix follows a shard's name in that of its index.
-	IndexSuffix = ".index"
-)
-
 // A Manifest lists all that a dataset holds and was made from. A folder that has one is whole.
 type Manifest struct {
 	FormatVersion int    `json:"format_version"`

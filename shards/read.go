@@ -10,16 +10,17 @@ import (
 	"strings"
 
 	"github.com/recordmill/recordmill/internal/display"
+	"github.com/recordmill/recordmill/internal/filenames"
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/specs"
 )
 
 // ErrNoDataset is the error for a folder without a manifest.
-var ErrNoDataset = errors.New("no " + ManifestFile + ", so no whole dataset")
+var ErrNoDataset = errors.New("no " + filenames.Manifest + ", so no whole dataset")
 
 // ReadManifest reads the manifest of the dataset in dir, and refuses a format newer than this package's.
 func ReadManifest(ctx context.Context, dir string) (*Manifest, error) {
-	path := storage.Join(dir, ManifestFile)
+	path := storage.Join(dir, filenames.Manifest)
 	data, err := storage.ReadFile(ctx, path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%s: %w", display.Escape(dir), ErrNoDataset)
@@ -48,7 +49,7 @@ func ReadManifest(ctx context.Context, dir string) (*Manifest, error) {
 
 // ReadSpec reads the features that the dataset in dir was built with.
 func ReadSpec(ctx context.Context, dir string) (*specs.Spec, error) {
-	spec, err := specs.Load(ctx, storage.Join(dir, SpecFile), nil)
+	spec, err := specs.Load(ctx, storage.Join(dir, filenames.Spec), nil)
 	if err != nil {
 		// This is damage to a dataset, not a mistake in the user's spec.
 		return nil, errors.New(err.Error())

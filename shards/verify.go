@@ -14,6 +14,7 @@ import (
 
 	"github.com/recordmill/recordmill/internal/checksum"
 	"github.com/recordmill/recordmill/internal/display"
+	"github.com/recordmill/recordmill/internal/filenames"
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/specs"
 )
@@ -30,7 +31,7 @@ func Verify(ctx context.Context, dir string) (*Manifest, []Fault, error) {
 	}
 	spec, err := ReadSpec(ctx, dir)
 	if err != nil {
-		faults = append(faults, Fault{Path: storage.Join(dir, SpecFile), Cause: "it cannot be read, so records are not checked against it"})
+		faults = append(faults, Fault{Path: storage.Join(dir, filenames.Spec), Cause: "it cannot be read, so records are not checked against it"})
 	}
 	records := map[string]int64{}
 	for _, split := range m.Splits {
@@ -57,7 +58,7 @@ func Verify(ctx context.Context, dir string) (*Manifest, []Fault, error) {
 
 // verifyListing checks the manifest against itself, and looks for shards that it does not list.
 func (m *Manifest) verifyListing(ctx context.Context, dir string) (faults []Fault, err error) {
-	path := storage.Join(dir, ManifestFile)
+	path := storage.Join(dir, filenames.Manifest)
 	stored, err := storage.ReadFile(ctx, path)
 	if err != nil {
 		return nil, err
@@ -106,5 +107,5 @@ func verifyListed(ctx context.Context, path string, want Shard, isShard bool, sp
 
 // isRecordFile reports whether a file's name says that it holds TFRecords.
 func isRecordFile(name string) bool {
-	return strings.Contains(name, ".tfrec") && !strings.HasSuffix(name, IndexSuffix) && !strings.HasPrefix(name, ".")
+	return strings.Contains(name, ".tfrec") && !strings.HasSuffix(name, filenames.IndexSuffix) && !strings.HasPrefix(name, ".")
 }

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/recordmill/recordmill/internal/filenames"
 )
 
 // A Leaf is a feature that is no group, with what its groups add to it.
@@ -77,5 +79,5 @@ func (l Leaf) Keys(sequenceExample bool) []StoredKeys {
 
 // LabelsFile returns the name of the file in which TFDS looks for a class label's names.
 func (l Leaf) LabelsFile() string {
-	return strings.ReplaceAll(strings.Join(l.Path, "-"), "/", ".") + ".labels.txt"
+	return strings.ReplaceAll(strings.Join(l.Path, "-"), "/", ".") + filenames.LabelsSuffix
 }

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/recordmill/recordmill/internal/sources"
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/shards"
-	"github.com/recordmill/recordmill/sources"
 	"github.com/recordmill/recordmill/specs"
 	"github.com/recordmill/recordmill/transforms/internal/convert"
 	"github.com/recordmill/recordmill/transforms/internal/publish"

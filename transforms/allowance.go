@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/recordmill/recordmill/internal/display"
-	"github.com/recordmill/recordmill/shards"
+	"github.com/recordmill/recordmill/internal/filenames"
 )
 
 // An Allowance is how many bad records a build may skip. The zero value allows none. It is a flag.Value.
@@ -62,7 +62,7 @@ func (a Allowance) allows(rejected, kept int64) bool {
 
 // exceeded words the failure, after the messages of some bad records.
 func (a Allowance) exceeded(examples []string, rejected, kept int64) error {
-	advice := "to skip bad records and list them in " + shards.RejectedFile + ", set --max_bad_records"
+	advice := "to skip bad records and list them in " + filenames.Rejected + ", set --max_bad_records"
 	if a.Percent > 0 {
 		advice = display.Number(rejected) + " of " + display.Count(rejected+kept, "record") + " are bad, more than --max_bad_records=" + a.String()
 	} else if a.Count > 0 {

@@ -8,9 +8,9 @@ import (
 	"slices"
 
 	"github.com/recordmill/recordmill/internal/display"
+	"github.com/recordmill/recordmill/internal/sources"
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/shards"
-	"github.com/recordmill/recordmill/sources"
 )
 
 // decideAppend returns the files that the dataset does not have yet.

@@ -18,7 +18,7 @@ import (
 // Build turns a spec's input into its dataset. The program must have called beam.Init.
 //
 // A wrong spec gives [specs.Problems], an output that may not be written a [*shards.Refusal],
-// and bad input a *sources.DataError. A build that fails or is cancelled publishes nothing.
+// and bad input a *DataError. A build that fails or is cancelled publishes nothing.
 func Build(ctx context.Context, spec *specs.Spec, options Options) (result Result, err error) {
 	j, err := newJob(spec, options)
 	if err != nil {

@@ -223,32 +223,3 @@ func TestResumeReusesOnlySoundRanges(t *testing.T) {
 		t.Fatal(result, p.leftovers())
 	}
 }
-
-func TestRangesInLineWithShardsAreNotCopied(t *testing.T) {
-	var rows strings.Builder
-	for id := range 60001 {
-		fmt.Fprint(&rows, "\r\n", id+100000, ",x")
-	}
-	for name, c := range map[string]struct {
-		file, text string
-		isCopied   bool
-	}{
-		"lines":         {"a.jsonl", idLines(100000, 160001), false},
-		"rows":          {"a.csv", "\ufeffTitle\r\nid,note" + rows.String(), false},
-		"a quote":       {"a.csv", "id,note" + rows.String() + "\r\n1,\"" + strings.Repeat("2,x\r\n", 90000) + "\"", true},
-		"blank and bad": {"a.jsonl", idLines(100000, 150000) + "\n\n\n\n\nbad\n" + idLines(150000, 160001), true},
-	} {
-		p, lenient := newProject(t, idSpec+"output: {num_shards: 3}"), transforms.Options{MaxBadRecords: transforms.Allowance{Count: 1}, Threads: 1}
-		p.write(c.file, c.text)
-		p.build(lenient)
-		want, isCopied := p.files(), false
-		p.out += "-aligned"
-		_, err := p.try(storage.WithInterceptor(p.ctx, func(op, path string) error {
-			isCopied = isCopied || op == "open" && strings.Contains(path, "/parts/")
-			return nil
-		}), transforms.Aligned(lenient))
-		if err != nil || isCopied != c.isCopied || !maps.Equal(p.files(), want) {
-			t.Errorf("%s: copied %v, %v", name, isCopied, err)
-		}
-	}
-}

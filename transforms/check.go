@@ -5,8 +5,8 @@ import (
 	"errors"
 	"sync"
 
+	"github.com/recordmill/recordmill/internal/sources"
 	"github.com/recordmill/recordmill/shards"
-	"github.com/recordmill/recordmill/sources"
 	"github.com/recordmill/recordmill/specs"
 	"github.com/recordmill/recordmill/transforms/internal/convert"
 )

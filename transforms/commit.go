@@ -8,6 +8,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/recordmill/recordmill/internal/filenames"
 	"github.com/recordmill/recordmill/internal/stats"
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/shards"
@@ -112,7 +113,7 @@ func (st *state) stagedShards(results []taskResult, splits []string) (staged []p
 func (s *session) stageStatistics(ctx context.Context, p *plan, added stats.Dataset) (publish.Staged, error) {
 	var all stats.Dataset
 	if p.Extends {
-		if err := storage.ReadJSON(ctx, storage.Join(s.output.Dir, shards.StatisticsFile), &all); err != nil {
+		if err := storage.ReadJSON(ctx, storage.Join(s.output.Dir, filenames.Statistics), &all); err != nil {
 			return publish.Staged{}, err
 		}
 	}
@@ -122,7 +123,7 @@ func (s *session) stageStatistics(ctx context.Context, p *plan, added stats.Data
 	}
 	all.Merge(added)
 	all.Finish(keys)
-	return s.output.Stage(ctx, shards.StatisticsFile, 1, func(w io.Writer) error {
+	return s.output.Stage(ctx, filenames.Statistics, 1, func(w io.Writer) error {
 		encoder := json.NewEncoder(w)
 		encoder.SetIndent("", " ")
 		return encoder.Encode(all)

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/recordmill/recordmill/internal/display"
+	"github.com/recordmill/recordmill/internal/sources"
 	"github.com/recordmill/recordmill/shards"
-	"github.com/recordmill/recordmill/sources"
 )
 
 // decide compares the job with the dataset that is there, and returns the files to convert.

@@ -7,9 +7,9 @@ import (
 	"unicode/utf8"
 
 	"github.com/recordmill/recordmill/internal/display"
+	"github.com/recordmill/recordmill/internal/sources"
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/shards"
-	"github.com/recordmill/recordmill/sources"
 )
 
 func hash(values ...any) string {

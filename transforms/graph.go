@@ -8,7 +8,7 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
-	"github.com/recordmill/recordmill/sources"
+	"github.com/recordmill/recordmill/internal/sources"
 	"github.com/recordmill/recordmill/transforms/internal/publish"
 )
 

@@ -6,9 +6,10 @@ import (
 	"slices"
 	"time"
 
+	"github.com/recordmill/recordmill/internal/feed"
+	"github.com/recordmill/recordmill/internal/sources"
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/serializer"
-	"github.com/recordmill/recordmill/sources"
 	"github.com/recordmill/recordmill/specs"
 	"github.com/recordmill/recordmill/tfrecord"
 	"github.com/recordmill/recordmill/transforms/internal/convert"
@@ -35,9 +36,8 @@ type tuning struct {
 const (
 	defaultRangeSize = 32 << 20
 	// namedFilesRangeSize is smaller, since a record that names a file is far more work than its own bytes.
-	namedFilesRangeSize  = 4 << 20
-	defaultMaxRecordSize = 256 << 20
-	defaultLeaseTerm     = 2 * time.Minute
+	namedFilesRangeSize = 4 << 20
+	defaultLeaseTerm    = 2 * time.Minute
 	// detachedLeaseTerm outlasts the pauses in which a cluster starts workers and nobody renews.
 	detachedLeaseTerm = 30 * time.Minute
 	localRunner       = "direct"
@@ -52,7 +52,7 @@ func newJob(given *specs.Spec, o Options) (*job, error) {
 	spec.Version = cmp.Or(spec.Version, specs.DefaultVersion)
 	spec.Output.Dir = cmp.Or(spec.Output.Dir, spec.DefaultOutputDir())
 	spec.Output.Compression = cmp.Or(spec.Output.Compression, uncompressed)
-	o.Runner, o.MaxRecordSize = cmp.Or(o.Runner, localRunner), cmp.Or(o.MaxRecordSize, defaultMaxRecordSize)
+	o.Runner, o.MaxRecordSize = cmp.Or(o.Runner, localRunner), cmp.Or(o.MaxRecordSize, feed.DefaultMaxRecordSize)
 	if o.RangeSize != 0 {
 		o.tuning.AlignFrom = math.MaxInt64
 	}

@@ -4,9 +4,9 @@ import (
 	"context"
 	"errors"
 
+	"github.com/recordmill/recordmill/internal/sources"
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/shards"
-	"github.com/recordmill/recordmill/sources"
 	"github.com/recordmill/recordmill/transforms/internal/convert"
 )
 

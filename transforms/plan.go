@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/recordmill/recordmill/internal/sources"
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/shards"
-	"github.com/recordmill/recordmill/sources"
 	"github.com/recordmill/recordmill/transforms/internal/convert"
 )
 

@@ -6,9 +6,9 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/recordmill/recordmill/internal/sources"
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/shards"
-	"github.com/recordmill/recordmill/sources"
 	"github.com/recordmill/recordmill/transforms/internal/publish"
 )
 

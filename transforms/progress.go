@@ -5,7 +5,7 @@ import (
 	"io"
 	"time"
 
-	"github.com/recordmill/recordmill/sources"
+	"github.com/recordmill/recordmill/internal/sources"
 )
 
 func (s *session) reportProgress(ctx context.Context) {

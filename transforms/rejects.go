@@ -8,9 +8,9 @@ import (
 	"unicode/utf8"
 
 	"github.com/recordmill/recordmill/internal/feed"
+	"github.com/recordmill/recordmill/internal/filenames"
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/internal/values"
-	"github.com/recordmill/recordmill/shards"
 	"github.com/recordmill/recordmill/transforms/internal/convert"
 	"github.com/recordmill/recordmill/transforms/internal/parts"
 	"github.com/recordmill/recordmill/transforms/internal/publish"
@@ -97,9 +97,9 @@ func appendRejectLine(dst []byte, r convert.Reject) []byte {
 }
 
 func (s *session) stageRejects(ctx context.Context, p *plan, rejects []rangeRejects) (publish.Staged, error) {
-	return s.output.Stage(ctx, shards.RejectedFile, 0, func(w io.Writer) error {
+	return s.output.Stage(ctx, filenames.Rejected, 0, func(w io.Writer) error {
 		if p.Base.Rejected > 0 {
-			if err := storage.CopyTo(ctx, w, storage.Join(s.output.Dir, shards.RejectedFile)); err != nil {
+			if err := storage.CopyTo(ctx, w, storage.Join(s.output.Dir, filenames.Rejected)); err != nil {
 				return err
 			}
 		}

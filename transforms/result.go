@@ -1,6 +1,9 @@
 package transforms
 
-import "github.com/recordmill/recordmill/shards"
+import (
+	"github.com/recordmill/recordmill/internal/sources"
+	"github.com/recordmill/recordmill/shards"
+)
 
 // A Status is how a build ended.
 type Status string
@@ -35,3 +38,6 @@ type RejectCause struct {
 	Kind    string `json:"kind"`
 	Count   int64  `json:"count"`
 }
+
+// A DataError is a fault in the input itself, which trying again will not mend. Its text names the file, the place and the cause.
+type DataError = sources.DataError

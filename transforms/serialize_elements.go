@@ -11,6 +11,7 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/typex"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
+	"github.com/recordmill/recordmill/internal/conversion"
 	"github.com/recordmill/recordmill/serializer"
 	"github.com/recordmill/recordmill/specs"
 )
@@ -59,14 +60,14 @@ type serializeElementFn struct {
 	Spec   []byte
 	IsJSON bool
 
-	converter *serializer.Converter
+	converter conversion.Converter
 	example   []byte
 }
 
 func (fn *serializeElementFn) Setup() error {
 	spec, err := decode[*specs.Spec](fn.Spec)
 	if err == nil {
-		fn.converter, err = serializer.NewConverter(spec)
+		fn.converter, err = conversion.NewConverter(spec)
 	}
 	return err
 }

@@ -9,8 +9,8 @@ import (
 	"slices"
 
 	"github.com/recordmill/recordmill/internal/display"
+	"github.com/recordmill/recordmill/internal/sources"
 	"github.com/recordmill/recordmill/internal/storage"
-	"github.com/recordmill/recordmill/sources"
 	"github.com/recordmill/recordmill/transforms/internal/convert"
 	"github.com/recordmill/recordmill/transforms/internal/parts"
 )

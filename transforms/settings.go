@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/recordmill/recordmill/internal/feed"
 	"github.com/recordmill/recordmill/specs"
 )
 
@@ -54,7 +55,7 @@ func (j *job) settings() map[string]string {
 	set("output.index", out.Index, false)
 	set("output.statistics", !out.NoStatistics, true)
 	set("--limit", j.Options.Limit, 0)
-	set("--max_record_size", j.Options.MaxRecordSize, defaultMaxRecordSize)
+	set("--max_record_size", j.Options.MaxRecordSize, feed.DefaultMaxRecordSize)
 	set("--append", j.Options.Append, false)
 	return settings
 }

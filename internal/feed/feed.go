@@ -16,6 +16,12 @@ import (
 // ChunkSize is how much input a chunk aims to hold: with its output it fits a core's cache.
 const ChunkSize = 128 << 10
 
+// DefaultMaxRecordSize is the limit on a record's input, and on a file that it names.
+const DefaultMaxRecordSize = 256 << 20
+
+// MaxZstdWindow is the most that the zstd command accepts without being asked, and what its highest level uses.
+const MaxZstdWindow = 128 << 20
+
 // A Reader cuts a piece of one file into chunks.
 type Reader interface {
 	// Next reads the next chunk into w, or returns io.EOF. Calls do not overlap,

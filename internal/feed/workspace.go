@@ -4,19 +4,27 @@ import (
 	"github.com/recordmill/recordmill/internal/values"
 )
 
-// LargeSize is the size above which a chunk needs the one large buffer of its Budget.
-const LargeSize = 8 << 20
+// A chunk of up to LargeSize is never large, and one above HugeSize always is.
+const (
+	LargeSize = 8 << 20
+	HugeSize  = 32 << 20
+)
+
+// sharedSize is what the chunks of all threads may hold together before any counts as large.
+const sharedSize = 128 << 20
 
 // A Budget lets one chunk at a time be large, so that threads do not multiply
 // the memory that large records take.
 type Budget struct {
 	large chan []byte
-	size  int
+	// Chunks above share are large. The large buffer has room for size.
+	share, size int
 }
 
-// NewBudget returns a budget for records of up to maxRecordSize bytes.
-func NewBudget(maxRecordSize int) *Budget {
-	b := &Budget{large: make(chan []byte, 1), size: maxRecordSize + 2*ChunkSize}
+// NewBudget returns a budget for so many threads, and records of up to maxRecordSize bytes.
+func NewBudget(threads, maxRecordSize int) *Budget {
+	share := min(max(sharedSize/threads, LargeSize), HugeSize)
+	b := &Budget{large: make(chan []byte, 1), share: share, size: maxRecordSize + 2*ChunkSize}
 	b.large <- nil
 	return b
 }
@@ -57,8 +65,8 @@ func (w *Workspace) Reserve(n int) {
 	need := len(w.Buffer) + n
 	switch {
 	case need <= cap(w.Buffer):
-	case need <= LargeSize:
-		w.Buffer = append(make([]byte, 0, min(2*need, LargeSize)), w.Buffer...)
+	case need <= w.budget.share:
+		w.Buffer = append(make([]byte, 0, min(2*need, w.budget.share)), w.Buffer...)
 	default:
 		var large []byte
 		if !w.isLarge {
@@ -69,6 +77,14 @@ func (w *Workspace) Reserve(n int) {
 			large = make([]byte, 0, max(need, w.budget.size))
 		}
 		w.Buffer = append(large[:0], w.Buffer...)
+	}
+}
+
+// Claim is Reserve for a chunk that holds size bytes elsewhere. A large one takes the
+// large buffer, used or not, which keeps other threads from large chunks of their own.
+func (w *Workspace) Claim(size int) {
+	if size > w.budget.share {
+		w.Reserve(max(w.budget.share+1-len(w.Buffer), 0))
 	}
 }
 

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
+	"slices"
 	"strconv"
 	"sync"
 
@@ -59,7 +61,7 @@ func (r *recorder) Reject(at feed.Place, _ []byte, cause error) bool {
 // Read runs a reader's chunks on several goroutines, as a build does, and closes it.
 // It stops at the first error, or soon after maxRecords.
 func Read(r feed.Reader, maxRecords int) (records []Record, err error) {
-	budget := feed.NewBudget(0)
+	budget := feed.NewBudget(1, 0)
 	workspaces := []*feed.Workspace{budget.NewWorkspace(), budget.NewWorkspace(), budget.NewWorkspace()}
 	for isDone := false; !isDone && err == nil && len(records) < maxRecords; {
 		var running sync.WaitGroup
@@ -85,6 +87,22 @@ func Read(r feed.Reader, maxRecords int) (records []Record, err error) {
 		}
 	}
 	return records, errors.Join(err, r.Close())
+}
+
+// ReadCut returns the records of a file that is cut at the given offsets.
+func ReadCut(open func(feed.File, feed.Span, feed.Options) (feed.Reader, error), file feed.File, options feed.Options, cuts []int64) (all []Record, _ error) {
+	bounds := slices.Concat([]int64{0}, slices.Sorted(slices.Values(cuts)), []int64{file.Size})
+	for i := range bounds[1:] {
+		r, err := open(file, feed.Span{Start: bounds[i], End: bounds[i+1]}, options)
+		if err != nil {
+			return all, err
+		}
+		records, err := Read(r, math.MaxInt)
+		if all = append(all, records...); err != nil {
+			return all, err
+		}
+	}
+	return all, nil
 }
 
 // A Counter is a sink that counts tapes and allocates nothing.

@@ -9,9 +9,10 @@ import (
 	"strings"
 
 	"github.com/recordmill/recordmill/internal/display"
+	"github.com/recordmill/recordmill/internal/feed"
+	"github.com/recordmill/recordmill/internal/sources"
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/internal/values"
-	"github.com/recordmill/recordmill/sources"
 	"github.com/recordmill/recordmill/specs"
 )
 
@@ -19,7 +20,6 @@ import (
 const (
 	SampleRecords = 10_000
 	sampleFiles   = 100
-	maxRecordSize = 256 << 20
 )
 
 // Options say what to read, and how.
@@ -47,7 +47,7 @@ func Infer(ctx context.Context, o Options) (*Result, error) {
 	if len(o.Input.Splits) == 1 {
 		warnOfMixedSplits(files, o.Warn)
 	}
-	settings := &sources.Settings{Input: o.Input, MaxRecordSize: maxRecordSize, NoHeader: o.NoHeader, Wants: func(...string) bool { return true }}
+	settings := &sources.Settings{Input: o.Input, MaxRecordSize: feed.DefaultMaxRecordSize, NoHeader: o.NoHeader, Wants: func(...string) bool { return true }}
 	if o.Input.Format == "coco" {
 		settings.Wants = wantedOfCOCO
 	} else if o.Input.Records == "" && o.Input.Format != "jsonl" {

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/recordmill/recordmill/internal/display"
+	"github.com/recordmill/recordmill/internal/sources"
 	"github.com/recordmill/recordmill/internal/storage"
-	"github.com/recordmill/recordmill/sources"
 	"github.com/recordmill/recordmill/specs"
 )
 

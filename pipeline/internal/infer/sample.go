@@ -13,8 +13,8 @@ import (
 	"github.com/recordmill/recordmill/internal/display"
 	"github.com/recordmill/recordmill/internal/feed"
 	"github.com/recordmill/recordmill/internal/jsonscan"
+	"github.com/recordmill/recordmill/internal/sources"
 	"github.com/recordmill/recordmill/internal/values"
-	"github.com/recordmill/recordmill/sources"
 	"github.com/recordmill/recordmill/tfexample"
 )
 
@@ -70,7 +70,7 @@ func (s *sample) read(ctx context.Context, file sources.File, settings *sources.
 		}
 		return at.In(file.Name())
 	}
-	w := feed.NewBudget(settings.MaxRecordSize).NewWorkspace()
+	w := feed.NewBudget(1, settings.MaxRecordSize).NewWorkspace()
 	hasSchema, err := opened.Prototype(&w.Tape)
 	if s.weight, s.at = 0, (feed.Place{}); hasSchema && err == nil {
 		s.value(&s.root, &w.Tape, 0)

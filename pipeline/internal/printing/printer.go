@@ -7,8 +7,9 @@ import (
 	"io"
 	"slices"
 
+	"github.com/recordmill/recordmill/internal/conversion"
 	"github.com/recordmill/recordmill/internal/values"
-	"github.com/recordmill/recordmill/serializer"
+	_ "github.com/recordmill/recordmill/serializer" // for conversion.NewRestorer
 	"github.com/recordmill/recordmill/specs"
 )
 
@@ -21,10 +22,10 @@ type Printer struct {
 	format string
 	batch  int
 
-	deserializer *serializer.Deserializer
-	firstKey     string // names the column of a batch whose records are all empty
-	bare         bareReader
-	printer      values.Printer
+	restore  conversion.Restorer
+	firstKey string // names the column of a batch whose records are all empty
+	bare     bareReader
+	printer  values.Printer
 
 	// rows holds the batch so far, joined by commas. The form "inputs" has columns instead.
 	rows    []byte
@@ -48,7 +49,7 @@ func NewPrinter(out io.Writer, format string, batch int) *Printer {
 
 // Use sets the spec of the next records, which may be nil, and the features to print, if not all.
 func (p *Printer) Use(spec *specs.Spec, features []string) (err error) {
-	if p.deserializer, p.bare.only, p.bare.scalars = nil, features, map[string]bool{}; spec == nil {
+	if p.restore, p.bare.only, p.bare.scalars = nil, features, map[string]bool{}; spec == nil {
 		return nil
 	}
 	chosen := *spec
@@ -70,7 +71,7 @@ func (p *Printer) Use(spec *specs.Spec, features []string) (err error) {
 		chosen.Features = asTensors(&chosen)
 		p.firstKey = chosen.Features[0].Name
 	}
-	p.deserializer, err = serializer.NewDeserializer(&chosen)
+	p.restore, err = conversion.NewRestorer(&chosen)
 	return err
 }
 
@@ -88,8 +89,8 @@ func asTensors(spec *specs.Spec) (features []specs.Feature) {
 // Add puts a record into the batch.
 func (p *Printer) Add(record []byte) (err error) {
 	var tape *values.Tape
-	if p.deserializer != nil {
-		tape, err = p.deserializer.Tape(record)
+	if p.restore != nil {
+		tape, err = p.restore(record)
 	} else {
 		tape, err = p.bare.tape(record)
 	}
@@ -156,7 +157,7 @@ func (p *Printer) Flush() (err error) {
 
 func (p *Printer) flushColumns() error {
 	if len(p.columns) == 0 {
-		if p.deserializer == nil {
+		if p.restore == nil {
 			return errors.New("records without any feature cannot be written as columns")
 		}
 		p.columns = append(p.columns, column{name: p.firstKey})

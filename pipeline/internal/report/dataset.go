@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/recordmill/recordmill/internal/display"
+	"github.com/recordmill/recordmill/internal/filenames"
 	"github.com/recordmill/recordmill/internal/stats"
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/shards"
@@ -64,14 +65,14 @@ func Read(ctx context.Context, dir string) (*Dataset, error) {
 			SequenceRank: leaf.SequenceRank, Optional: leaf.Optional, leaf: leaf,
 		})
 	}
-	if d.HasStatistics = slices.ContainsFunc(m.Files, func(f shards.File) bool { return f.Name == shards.StatisticsFile }); d.HasStatistics {
+	if d.HasStatistics = slices.ContainsFunc(m.Files, func(f shards.File) bool { return f.Name == filenames.Statistics }); d.HasStatistics {
 		err = d.readStatistics(ctx)
 	}
 	return d, err
 }
 
 func (d *Dataset) readStatistics(ctx context.Context) error {
-	path := storage.Join(d.dir, shards.StatisticsFile)
+	path := storage.Join(d.dir, filenames.Statistics)
 	data, err := storage.ReadFile(ctx, path)
 	if err != nil {
 		return err

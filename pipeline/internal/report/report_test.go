@@ -18,6 +18,7 @@ import (
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
+	"github.com/recordmill/recordmill/internal/filenames"
 	"github.com/recordmill/recordmill/shards"
 	"github.com/recordmill/recordmill/specs"
 	"github.com/recordmill/recordmill/transforms"
@@ -189,7 +190,7 @@ func TestDamageIsAnError(t *testing.T) {
 		t.Errorf("a cut shard gave %v", err)
 	}
 	for _, text := range []string{"{", `{"splits": {"test": null}}`} {
-		if err := os.WriteFile(filepath.Join(d.dir, shards.StatisticsFile), []byte(text), 0o666); err != nil {
+		if err := os.WriteFile(filepath.Join(d.dir, filenames.Statistics), []byte(text), 0o666); err != nil {
 			t.Fatal(err)
 		}
 		if _, err := Read(t.Context(), d.dir); err == nil || !strings.Contains(err.Error(), "statistics.json is damaged") {

@@ -4,7 +4,7 @@ import (
 	"cmp"
 
 	"github.com/recordmill/recordmill/internal/feed"
-	"github.com/recordmill/recordmill/sources"
+	"github.com/recordmill/recordmill/internal/sources"
 )
 
 // A worker whose chunk is done before its turn leaves the yield behind and goes on with

@@ -9,10 +9,10 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/recordmill/recordmill/internal/conversion"
 	"github.com/recordmill/recordmill/internal/feed"
+	"github.com/recordmill/recordmill/internal/sources"
 	"github.com/recordmill/recordmill/internal/values"
-	"github.com/recordmill/recordmill/serializer"
-	"github.com/recordmill/recordmill/sources"
 	"github.com/recordmill/recordmill/specs"
 )
 
@@ -53,12 +53,12 @@ func NamesFiles(spec *specs.Spec) bool {
 
 // NewEngine compiles a spec.
 func NewEngine(spec *specs.Spec, config Config) (*Engine, error) {
-	model, err := serializer.NewConverter(spec)
+	model, err := conversion.NewConverter(spec)
 	if err != nil {
 		return nil, err
 	}
 	config.Threads = cmp.Or(config.Threads, runtime.GOMAXPROCS(0))
-	e := &Engine{spec: spec, config: config, budget: feed.NewBudget(config.MaxRecordSize), idle: make(chan *Worker, config.Threads)}
+	e := &Engine{spec: spec, config: config, budget: feed.NewBudget(config.Threads, config.MaxRecordSize), idle: make(chan *Worker, config.Threads)}
 	fields := model.FoldedFields()
 	e.Settings = sources.Settings{
 		Input: spec.Input, MaxRecordSize: config.MaxRecordSize, TextChunkSize: config.ChunkSize,

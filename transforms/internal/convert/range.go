@@ -9,9 +9,9 @@ import (
 	"sync"
 	"time"
 
+	"github.com/recordmill/recordmill/internal/conversion"
 	"github.com/recordmill/recordmill/internal/feed"
-	"github.com/recordmill/recordmill/serializer"
-	"github.com/recordmill/recordmill/sources"
+	"github.com/recordmill/recordmill/internal/sources"
 	"github.com/recordmill/recordmill/specs"
 )
 
@@ -96,9 +96,8 @@ func (j *rangeJob) work(w *Worker, isHelper bool) {
 			w.workspace.Afterwards()
 		}
 		// Buffers that grew with a huge record are dropped, so that each thread does not keep a set.
-		const huge = 4 * feed.LargeSize
-		wasHuge := len(w.workspace.Buffer) > huge
-		if w.workspace.Release(); wasHuge || w.capacity() > huge {
+		wasHuge := len(w.workspace.Buffer) > feed.HugeSize
+		if w.workspace.Release(); wasHuge || w.capacity() > feed.HugeSize {
 			j.takeFindings(w)
 			w.converter, w.yield = nil, e.newYield()
 		}
@@ -181,7 +180,7 @@ func (j *rangeJob) run(w *Worker, chunk feed.Chunk) {
 func (w *Worker) prepare() {
 	e, j := w.engine, w.job
 	if w.converter == nil {
-		w.converter, _ = serializer.NewConverter(e.spec) // NewEngine compiled the same spec
+		w.converter, _ = conversion.NewConverter(e.spec) // NewEngine compiled the same spec
 	}
 	w.converter.SetFile(j.ctx, w.piece.Dir(), w.piece.fields, int64(e.config.MaxRecordSize))
 	if w.quota, w.rejectQuota = -1, -1; e.config.Limit > 0 {

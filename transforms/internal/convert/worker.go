@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/recordmill/recordmill/internal/conversion"
 	"github.com/recordmill/recordmill/internal/feed"
 	"github.com/recordmill/recordmill/internal/values"
 	"github.com/recordmill/recordmill/serializer"
@@ -28,7 +29,7 @@ type Reject struct {
 type Worker struct {
 	engine    *Engine
 	workspace *feed.Workspace
-	converter *serializer.Converter
+	converter conversion.Converter
 
 	// What follows describes the current chunk.
 	job *rangeJob

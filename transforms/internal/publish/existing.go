@@ -8,6 +8,7 @@ import (
 
 	"github.com/recordmill/recordmill/internal/checksum"
 	"github.com/recordmill/recordmill/internal/display"
+	"github.com/recordmill/recordmill/internal/filenames"
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/shards"
 )
@@ -35,11 +36,11 @@ func (o *Output) Look(ctx context.Context) (e Existing, err error) {
 			found[name], e.names = entry, append(e.names, name)
 		}
 	}
-	if manifest, ok := found[shards.ManifestFile]; ok {
+	if manifest, ok := found[filenames.Manifest]; ok {
 		if e.Manifest, err = shards.ReadManifest(ctx, o.Dir); err != nil {
 			return e, err
 		}
-		delete(found, shards.ManifestFile)
+		delete(found, filenames.Manifest)
 		for _, file := range e.Manifest.AllFiles() {
 			if e.Damage == "" {
 				if e.Damage, err = damageOf(ctx, file, found[file.Name], manifest.Modified); err != nil {

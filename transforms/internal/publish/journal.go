@@ -11,8 +11,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/recordmill/recordmill/internal/checksum"
+	"github.com/recordmill/recordmill/internal/filenames"
 	"github.com/recordmill/recordmill/internal/storage"
-	"github.com/recordmill/recordmill/shards"
 )
 
 // swapFiles changes a folder file by file, after writing down how, so that the next build can complete it.
@@ -69,7 +69,7 @@ func (o *Output) replay(ctx context.Context, s *swap) error {
 	}
 	const others, info, manifest = 0, 1, 2
 	var remove, place [3][]func() error
-	phase := map[string]int{infoFile: info, shards.ManifestFile: manifest}
+	phase := map[string]int{filenames.Info: info, filenames.Manifest: manifest}
 	for _, name := range slices.Sorted(maps.Keys(stale)) {
 		if stale[name] {
 			remove[phase[name]] = append(remove[phase[name]], func() error { return storage.Remove(ctx, storage.Join(o.Dir, name)) })

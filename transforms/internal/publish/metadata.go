@@ -6,15 +6,10 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/recordmill/recordmill/internal/filenames"
 	"github.com/recordmill/recordmill/internal/tfds"
 	"github.com/recordmill/recordmill/shards"
 	"github.com/recordmill/recordmill/specs"
-)
-
-// The files that TensorFlow Datasets reads.
-const (
-	infoFile     = "dataset_info.json"
-	featuresFile = "features.json"
 )
 
 type metadataFile struct {
@@ -26,7 +21,7 @@ func metadataFiles(m *shards.Manifest, spec *specs.Spec) ([]metadataFile, error)
 	features, specErr := spec.MarshalFeatures()
 	connectors, connectorsErr := indented(tfds.Features(spec))
 	info, infoErr := indented(datasetInfo(m, spec.Description))
-	files := []metadataFile{{shards.SpecFile, features}, {featuresFile, connectors}, {infoFile, info}}
+	files := []metadataFile{{filenames.Spec, features}, {filenames.Features, connectors}, {filenames.Info, info}}
 	for _, leaf := range spec.Leaves() {
 		if names := leaf.Feature.Names; names != nil {
 			files = append(files, metadataFile{leaf.LabelsFile(), []byte(strings.Join(names, "\n") + "\n")})

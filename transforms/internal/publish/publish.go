@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/recordmill/recordmill/internal/checksum"
+	"github.com/recordmill/recordmill/internal/filenames"
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/shards"
 	"github.com/recordmill/recordmill/specs"
@@ -36,7 +37,7 @@ func (o *Output) Publish(ctx context.Context, base shards.Manifest, spec *specs.
 	addFiles(m, staged)
 	data, err := indented(m)
 	if err == nil {
-		err = stage(shards.ManifestFile, checksum.Seal(data))
+		err = stage(filenames.Manifest, checksum.Seal(data))
 	}
 	if err != nil {
 		return nil, err

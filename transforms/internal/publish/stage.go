@@ -9,6 +9,7 @@ import (
 	"strconv"
 
 	"github.com/recordmill/recordmill/internal/checksum"
+	"github.com/recordmill/recordmill/internal/filenames"
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/shards"
 	"github.com/recordmill/recordmill/specs"
@@ -69,7 +70,7 @@ func (o *Output) StageShard(ctx context.Context, split string, shard shards.Shar
 		err := stage(nil)
 		return []Staged{staged}, err
 	}
-	index, err := o.Stage(ctx, shard.Name+shards.IndexSuffix, 16*shard.Records, func(w io.Writer) error {
+	index, err := o.Stage(ctx, shard.Name+filenames.IndexSuffix, 16*shard.Records, func(w io.Writer) error {
 		var line []byte
 		var offset int64
 		return stage(func(size int64) {

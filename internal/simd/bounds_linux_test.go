@@ -1,0 +1,57 @@
+package simd
+
+import (
+	"os"
+	"strings"
+	"syscall"
+	"testing"
+	"unsafe"
+)
+
+// fence returns a page between two that may not be touched.
+func fence(t *testing.T) []byte {
+	size := os.Getpagesize()
+	pages, err := syscall.Mmap(-1, 0, 3*size, syscall.PROT_NONE, syscall.MAP_ANON|syscall.MAP_PRIVATE)
+	if err == nil {
+		t.Cleanup(func() { _ = syscall.Munmap(pages) })
+		err = syscall.Mprotect(pages[size:2*size], syscall.PROT_READ|syscall.PROT_WRITE)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return pages[size : 2*size : 2*size]
+}
+
+// last returns the last n values of a page.
+func last[T any](page []byte, n int) []T {
+	all := unsafe.Slice((*T)(unsafe.Pointer(&page[0])), len(page)/int(unsafe.Sizeof(*new(T))))
+	return all[len(all)-n:]
+}
+
+// A loop that leaves its slices' capacity ends this test with a fault.
+func TestLoopsStayWithinCapacity(t *testing.T) {
+	in, out := fence(t), fence(t)
+	form := Form{Sizes: 1<<(ShortText+1) - 1, KeyEnd: ShortHead, IsText: true}
+	for size := range 200 {
+		for _, text := range [][]byte{in[:size:size], last[byte](in, size)} {
+			for _, pattern := range []string{"1,", ",", "x"} {
+				copy(text, strings.Repeat(pattern, size))
+				for start := range min(size, 12) {
+					AppendInts(last[int64](out, intsRoom+size%40)[:0], text, start)
+					PlainRun(text, start)
+				}
+				starts := AppendCellStarts(last[uint32](out, size+cellsRoom)[:0], text, ',')
+				if len(starts) != strings.Count(string(text), ",") {
+					t.Fatalf("%q has cells at %v", text, starts)
+				}
+				AppendEntries(last[byte](out, size)[:0], []Form{form, form, form}, text, []uint32{0, uint32(min(size, ShortText) + 1)}, make([]uint32, 3))
+			}
+			SummarizeFloats(text[:size&^3])
+		}
+		list := last[int64](in, size)
+		for i := range list {
+			list[i] = SmallLimit - 1
+		}
+		AppendSmallVarints(last[byte](out, 4*size)[:0], list)
+	}
+}

@@ -1,0 +1,105 @@
+package sources
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/recordmill/recordmill/internal/sources/internal/parquet"
+	"github.com/recordmill/recordmill/internal/storage"
+)
+
+// A Census is files that can be cut at given records without being converted: Parquet, and
+// those in which each line is likely a record. A blank line or a bad record makes the cuts inexact, and never wrong.
+type Census struct {
+	// Guess is about how many records the files have.
+	Guess int64
+	// Coarsest is the most records that a piece may have to decode before its first.
+	Coarsest int64
+
+	files  []countable
+	counts []int64
+}
+
+type countable interface {
+	// count returns the records, if they can be told.
+	count(threads int) (records int64, ok bool, err error)
+	// piece returns the records from first up to end, of those counted.
+	piece(first, end int64) (Piece, error)
+}
+
+// NewCensus looks at the start of each file. It returns nil if any is of another kind, or too dear to read twice.
+func NewCensus(ctx context.Context, files []File, settings *Settings) (*Census, error) {
+	c := new(Census)
+	for _, file := range files {
+		if file.IsPipe || storage.IsBucket(file.Path) {
+			return nil, nil
+		}
+		o := &Opened{ctx: ctx, piece: Whole(file), settings: withoutProgress(settings)}
+		err := o.probe()
+		if err = cmp.Or(err, o.Close()); err != nil || !o.isDirect || !c.add(o) {
+			return nil, Explain(file, err)
+		}
+	}
+	return c, nil
+}
+
+func (c *Census) add(o *Opened) bool {
+	switch o.Format {
+	case formatParquet:
+		rows, largestGroup, err := parquet.Rows(o.file())
+		c.files, c.Guess, c.Coarsest = append(c.files, rowsFile{o.piece.File, rows}), c.Guess+rows, max(c.Coarsest, largestGroup)
+		return err == nil // the build itself meets and words any fault
+	case formatJSONL, formatText, formatCSV, formatTSV:
+		file, guess := newLinesFile(o)
+		c.files, c.Guess = append(c.files, file), c.Guess+guess
+		return true
+	}
+	return false
+}
+
+// Count returns the records, or 0 if they cannot be told. It reads all of each file of lines.
+func (c *Census) Count(threads int) (total int64, err error) {
+	for _, file := range c.files {
+		records, ok, err := file.count(threads)
+		if !ok {
+			return 0, err
+		}
+		c.counts, total = append(c.counts, records), total+records
+	}
+	return total, nil
+}
+
+// Cut returns ranges of so many records each. They must add up to what Count gave.
+func (c *Census) Cut(counts []int64) ([]Range, error) {
+	ranges, r, room := make([]Range, len(counts)), 0, counts[0]
+	for i, file := range c.files {
+		for first, isDone := int64(0), false; !isDone; {
+			if room == 0 && first < c.counts[i] {
+				r, room = r+1, counts[r+1]
+			}
+			end := min(first+room, c.counts[i])
+			piece, err := file.piece(first, end)
+			if err != nil {
+				return nil, err
+			}
+			ranges[r], room, first, isDone = append(ranges[r], piece), room-(end-first), end, end == c.counts[i]
+		}
+	}
+	return ranges, nil
+}
+
+// A rowsFile is a Parquet file.
+type rowsFile struct {
+	File
+	rows int64
+}
+
+func (f rowsFile) count(int) (int64, bool, error) { return f.rows, true, nil }
+
+func (f rowsFile) piece(first, end int64) (Piece, error) {
+	if end-first == f.rows {
+		return Whole(f.File), nil
+	}
+	share := func(row int64) int64 { return int64(float64(row)/float64(f.rows)*float64(f.Size-1)) + min(row, 1) }
+	return Piece{File: f.File, Start: share(first), End: share(end), FirstRow: first, EndRow: end}, nil
+}

@@ -1,0 +1,169 @@
+package csv
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/recordmill/recordmill/internal/display"
+	"github.com/recordmill/recordmill/internal/sources/internal/blocks"
+	"github.com/recordmill/recordmill/internal/textenc"
+	"github.com/recordmill/recordmill/internal/values"
+)
+
+// Settings are what the user stated. The rest is guessed once, from the start of a file.
+type Settings struct {
+	// Usual is the separator that the format's name suggests.
+	Usual     byte
+	Delimiter string
+	Decimal   string
+	NoQuotes  bool
+	Nulls     []string
+	// Columns, if set, says that there is no header. NoHeader says so too, and has names made up.
+	Columns  []string
+	NoHeader bool
+	// IsField reports whether a feature would read a column of this name. It is nil where there is no spec yet.
+	IsField func(name string) bool
+}
+
+// A Dialect is how one file is read.
+type Dialect struct {
+	Syntax
+	Table values.Table
+	// Preamble is the bytes before the first row, which span PreambleLines.
+	Preamble      int
+	PreambleLines int64
+	// Guesses words those that matter.
+	Guesses []string
+	header  string
+}
+
+// Detect works out the dialect of a file that begins with head. Whole says that head is all of it.
+func Detect(head []byte, whole bool, s Settings) (*Dialect, error) {
+	lineEnd, start := findLineEnd(head, s.NoQuotes), 0
+	separators := slices.Compact([]byte{s.Usual, ',', ';', '\t', '|'})
+	if line, rest := blocks.CutLine(head, lineEnd); len(line) >= 5 {
+		if hint := bytes.Trim(line, `"`); len(hint) == 5 && strings.EqualFold(string(hint[:4]), "sep=") && !bytes.ContainsAny(hint, "\r\n") {
+			separators, start = hint[4:], len(head)-len(rest)
+		}
+	}
+	if s.Delimiter != "" {
+		separators = []byte(s.Delimiter)
+	}
+	var best *sample
+	for _, separator := range separators {
+		if next := takeSample(head, start, whole, Syntax{Separator: separator, LineEnd: lineEnd, NoQuotes: s.NoQuotes}, s); best == nil || next.beats(best) {
+			best = next
+		}
+	}
+	d := &Dialect{Preamble: start, Table: values.Table{Columns: s.Columns, Nulls: s.Nulls}}
+	if best.Separator != s.Usual && len(separators) > 1 {
+		d.guess("read with %s between cells; input.delimiter decides this", display.Quote(string(best.Separator)))
+	}
+	retry := func(syntax Syntax) *sample { return takeSample(head, start, whole, syntax, s) }
+	if !best.NoQuotes && bytes.IndexByte(head, '"') >= 0 {
+		switch raw := retry(Syntax{best.Separator, lineEnd, true, false}); {
+		case raw.regular < 1:
+		case s.IsField == nil && best.broken > 0:
+			best = raw
+		case raw.Separator == '\t' && raw.width > 1 && raw.width == best.width && best.spansLines():
+			d.guess("a quoted cell spans lines that each look like a row; if quotes are plain text here, set input.quote: none")
+		}
+	}
+	// With no header to confirm the guess, a stated delimiter is taken to be the whole of it.
+	if hasHeader := s.Columns == nil && !s.NoHeader; (hasHeader || s.Delimiter == "") && bytes.Contains(head, []byte{best.Separator, ' '}) {
+		if spaced := retry(Syntax{best.Separator, lineEnd, best.NoQuotes, true}); spaced.isSpaced() {
+			best = spaced
+			d.guess("the space after each separator is not taken as part of the cell")
+		}
+	}
+	d.Syntax = best.Syntax
+	if err := d.findColumns(head, whole, best, s); err != nil {
+		return nil, err
+	}
+	d.PreambleLines = int64(bytes.Count(head[:d.Preamble], []byte{lineEnd}))
+	d.findDecimalMark(best, s.Decimal)
+	return d, nil
+}
+
+func (d *Dialect) guess(format string, args ...any) {
+	d.Guesses = append(d.Guesses, fmt.Sprintf(format, args...))
+}
+
+// skipStatedHeader keeps a row that only repeats input.columns from becoming a record.
+func (d *Dialect) skipStatedHeader(s *sample) {
+	same := func(a, b string) bool { return values.FoldName(a) == values.FoldName(b) }
+	switch {
+	case len(s.rows) == 0 || !slices.EqualFunc(s.rows[0].cells, d.Table.Columns, same):
+	case len(d.Table.Columns) == 1:
+		d.guess("the first row is the column's name, and is read as a record; for a file with a header leave out input.columns")
+	default:
+		d.Preamble = s.rows[0].end
+		d.guess("skipped the first row, which repeats the names in input.columns")
+	}
+}
+
+func (d *Dialect) findColumns(head []byte, whole bool, s *sample, settings Settings) error {
+	switch {
+	case settings.Columns != nil:
+		d.skipStatedHeader(s)
+		return nil
+	case settings.NoHeader:
+		for i := range s.width {
+			d.Table.Columns = append(d.Table.Columns, fmt.Sprintf("column_%d", i+1))
+		}
+		return nil
+	case len(s.rows) == 0 && whole:
+		d.Preamble = len(head)
+		return nil
+	case len(s.rows) == 0:
+		return fmt.Errorf("the header does not end within %s; is a quote never closed?", display.Bytes(int64(len(head))))
+	}
+	header := s.rows[s.header]
+	text, _, err := new(row).split(head[header.start:header.end], d.Syntax)
+	if err != nil {
+		return fmt.Errorf("in the header %w", err)
+	}
+	if !utf8.Valid(text) {
+		return errors.New("the header is not UTF-8; " + textenc.Advice)
+	}
+	if s.header > 0 {
+		d.guess("skipped %s above the header; for a file with no header set input.columns", display.Count(s.header, "row"))
+	}
+	d.Preamble, d.header, d.Table.Columns = header.end, string(text), header.cells
+	s.rows = s.rows[s.header+1:]
+	// A header that ends with a separator has no column there, unless the rows do.
+	for n := len(d.Table.Columns); n > s.width && d.Table.Columns[n-1] == ""; n-- {
+		d.Table.Columns = d.Table.Columns[:n-1]
+	}
+	return nil
+}
+
+// findDecimalMark looks for numbers that read only one way.
+func (d *Dialect) findDecimalMark(s *sample, stated string) {
+	if d.Table.Point = '.'; stated != "" {
+		d.Table.Point, d.Table.PointStated = stated[0], true
+		return
+	}
+	if d.Separator == ',' {
+		return
+	}
+	points, commas := false, false
+	for _, r := range s.rows {
+		for _, text := range r.cells {
+			cell := bytes.TrimSpace([]byte(text))
+			asPoint, asComma := values.ReadsWith(cell, '.'), values.ReadsWith(cell, ',')
+			points, commas = points || asPoint && !asComma, commas || asComma && !asPoint
+		}
+	}
+	switch {
+	case commas && !points:
+		d.Table.Point = ','
+		d.guess("read numbers with a decimal comma; input.decimal decides this")
+	case d.Separator == ';' && commas == points:
+		d.Table.Point = 0
+	}
+}

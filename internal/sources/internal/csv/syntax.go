@@ -1,0 +1,157 @@
+package csv
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+
+	"github.com/recordmill/recordmill/internal/feed"
+	"github.com/recordmill/recordmill/internal/simd"
+	"github.com/recordmill/recordmill/internal/sources/internal/blocks"
+	"github.com/recordmill/recordmill/internal/values"
+)
+
+// Syntax is how a file's text falls into rows and cells.
+type Syntax struct {
+	Separator, LineEnd byte
+	NoQuotes           bool
+	// Spaced says that a space follows each separator, and is no part of the cell.
+	Spaced bool
+}
+
+var (
+	errOpenQuote  = fmt.Errorf("a quote is opened and never closed, so %w; if quotes are plain text here, set input.quote: none", feed.ErrRestLost)
+	errAfterQuote = errors.New("text follows a cell's closing quote; if quotes are plain text here, set input.quote: none")
+)
+
+// A row is the cells of one record, which borrow from its text or from unquoted.
+type row struct {
+	values.Row
+	unquoted []byte
+	// Under Syntax.Spaced, these count the separators that a space follows, and those that bare text follows.
+	spaced, tight int
+}
+
+// isBlankFrom reports whether the cells from first on are empty, or one of white space.
+func (r *row) isBlankFrom(first int) bool {
+	if r.Len()-first == 1 {
+		return len(bytes.TrimSpace(r.Cell(first))) == 0
+	}
+	return int(r.Starts[r.Len()]-r.Starts[first]) == r.Len()-first
+}
+
+// split reads the first record of data. It returns the record's text, and what follows its end.
+func (r *row) split(data []byte, s Syntax) (text, rest []byte, err error) {
+	text, rest = blocks.CutLine(data, s.LineEnd)
+	if r.Starts = append(r.Starts[:0], 0); !s.Spaced && (s.NoQuotes || bytes.IndexByte(text, '"') < 0) {
+		r.Text, r.Starts = text, append(simd.AppendCellStarts(r.Starts, text, s.Separator), uint32(len(text)+1))
+		return text, rest, nil
+	}
+	r.unquoted, r.spaced, r.tight = r.unquoted[:0], 0, 0
+	for i := 0; ; i++ {
+		if s.Spaced && i > 0 && i < len(data) {
+			if c := data[i]; c == ' ' {
+				i, r.spaced = i+1, r.spaced+1
+			} else if c != s.Separator && c != '"' && c != '\r' && c != '\n' {
+				r.tight++
+			}
+		}
+		quoted := !s.NoQuotes && i < len(data) && data[i] == '"'
+		if quoted {
+			if i = r.unquote(data, i+1); i > len(data) {
+				return data, nil, errOpenQuote
+			}
+		}
+		start := i
+		for i < len(data) && data[i] != s.Separator && data[i] != s.LineEnd {
+			i++
+		}
+		end, isLast := i, i == len(data) || data[i] == s.LineEnd
+		if isLast {
+			end = start + len(blocks.TrimEnd(data[start:end]))
+		}
+		if !quoted {
+			r.unquoted = append(r.unquoted, data[start:end]...)
+		} else if end > start {
+			err = errAfterQuote
+		}
+		r.unquoted = append(r.unquoted, s.Separator)
+		if r.Text, r.Starts = r.unquoted, append(r.Starts, uint32(len(r.unquoted))); isLast {
+			return data[:end], data[min(i+1, len(data)):], err
+		}
+	}
+}
+
+// unquote adds the quoted cell that begins at i. It returns the offset after the closing quote, which is past data if there is none.
+func (r *row) unquote(data []byte, i int) int {
+	for {
+		length := bytes.IndexByte(data[i:], '"')
+		if length < 0 {
+			return len(data) + 1
+		}
+		r.unquoted = append(r.unquoted, data[i:i+length]...)
+		if i += length + 1; i == len(data) || data[i] != '"' {
+			return i
+		}
+		r.unquoted, i = append(r.unquoted, '"'), i+1
+	}
+}
+
+// findLineEnd is blocks.LineEnd for the text outside quotes: Excel for Mac ends rows with CR, and lines in a cell with LF.
+func findLineEnd(head []byte, noQuotes bool) byte {
+	if noQuotes || bytes.IndexByte(head, '\r') < 0 {
+		return blocks.LineEnd(head)
+	}
+	var outside []byte
+	for i, part := range bytes.Split(head, []byte{'"'}) {
+		if i%2 == 0 {
+			outside = append(outside, part...)
+		} else {
+			outside = append(outside, '"')
+		}
+	}
+	if !bytes.ContainsAny(outside, "\r\n") {
+		return blocks.LineEnd(head)
+	}
+	return blocks.LineEnd(outside)
+}
+
+// cutter returns a blocks.Cutter that ends records where split does.
+func (s Syntax) cutter() blocks.Cutter {
+	lines := blocks.Lines(s.LineEnd)
+	if s.NoQuotes {
+		return lines
+	}
+	// before holds the two bytes before p. A quote just closed may turn out to be a doubled one.
+	before, inside, justClosed := [2]byte{s.LineEnd, s.LineEnd}, false, false
+	return func(p []byte) (first, last int) {
+		back := func(i int) byte {
+			if i < 0 {
+				return before[2+i]
+			}
+			return p[i]
+		}
+		for i := 0; i < len(p); i++ {
+			plain := bytes.IndexByte(p[i:], '"')
+			if plain < 0 {
+				plain = len(p) - i
+			}
+			if !inside && plain > 0 {
+				if a, b := lines(p[i : i+plain]); b > 0 && first == 0 {
+					first, last = i+a, i+b
+				} else if b > 0 {
+					last = i + b
+				}
+			}
+			reopens := justClosed && plain == 0
+			if i, justClosed = i+plain, false; i == len(p) {
+				break
+			}
+			previous := back(i - 1)
+			opens := reopens || previous == s.Separator || previous == s.LineEnd || s.Spaced && previous == ' ' && back(i-2) == s.Separator
+			inside, justClosed = !inside && opens, inside
+		}
+		before = [2]byte{back(len(p) - 2), back(len(p) - 1)}
+		return first, last
+	}
+}

@@ -1,0 +1,153 @@
+package sources
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"math"
+	"os"
+	"slices"
+
+	"github.com/recordmill/recordmill/internal/display"
+	"github.com/recordmill/recordmill/internal/feed"
+	"github.com/recordmill/recordmill/internal/sources/internal/blocks"
+	"github.com/recordmill/recordmill/internal/sources/internal/csv"
+	"github.com/recordmill/recordmill/internal/storage"
+	"github.com/recordmill/recordmill/specs"
+)
+
+// Settings are what reading needs from the spec and the build.
+type Settings struct {
+	Input         specs.Input
+	MaxRecordSize int
+	// TextChunkSize is as in feed.Options.
+	TextChunkSize int
+	// Wants reports whether any feature reads the field at a path.
+	Wants func(path ...string) bool
+	// IsField reports whether a feature reads a column of this name. It is nil where there is no spec yet.
+	IsField func(name string) bool
+	// OnlyField is the input field of a spec that reads just one.
+	OnlyField string
+	// NoHeader makes up the names of columns.
+	NoHeader bool
+	// OnRead, if set, is told of the bytes read from storage.
+	OnRead func(n int)
+}
+
+func withoutProgress(settings *Settings) *Settings {
+	quiet := *settings
+	quiet.OnRead = nil
+	return &quiet
+}
+
+// An Opened piece gives its records through a feed.Reader.
+type Opened struct {
+	feed.Reader
+	// Format is the file's, as stated or as told from its name and content.
+	Format string
+	// Guesses words what was assumed about the file, where that matters.
+	Guesses []string
+	// NoQuotes says that a table's quotes are plain text.
+	NoQuotes bool
+
+	ctx      context.Context
+	piece    Piece
+	settings *Settings
+	closers  []func() error
+	// text is the file's content. It is UTF-8 after the first markLength bytes, unless the format is binary.
+	text       *peeked
+	markLength int
+	// isDirect says that text is the stored bytes, so that offsets in it are those of the file.
+	isDirect bool
+	dialect  *csv.Dialect
+}
+
+// Open starts reading a piece. Its errors, and its Reader's, are for [Explain].
+func Open(ctx context.Context, piece Piece, settings *Settings) (*Opened, error) {
+	o := &Opened{ctx: ctx, piece: piece, settings: settings}
+	err := o.probe()
+	if err == nil {
+		o.Reader, err = o.start()
+	}
+	if err != nil {
+		o.Reader = nil
+		_ = o.Close() // the first error says more
+		return nil, err
+	}
+	return o, nil
+}
+
+// Close fails if the file has changed since it was planned.
+func (o *Opened) Close() (err error) {
+	if o.Reader != nil {
+		err = o.Reader.Close()
+	}
+	for _, closer := range slices.Backward(o.closers) {
+		err = cmp.Or(err, closer())
+	}
+	return err
+}
+
+// Explain puts the file, and the place if known, in front of an error met in reading it.
+func Explain(file File, err error) error {
+	var fault *feed.Fault
+	var stored *storage.Error
+	switch {
+	case err == nil, errors.Is(err, context.Canceled):
+		return err
+	case errors.As(err, &stored):
+		return stored
+	case errors.As(err, &fault):
+		return &DataError{fault.Place.In(file.Name()) + ": " + fault.Err.Error()}
+	}
+	return &DataError{display.Escape(file.Name()) + ": " + err.Error()}
+}
+
+// A DataError is a fault in the input itself, which trying again will not mend.
+type DataError struct{ Message string }
+
+func (e *DataError) Error() string { return e.Message }
+
+type countingReader struct {
+	io.ReadCloser
+	onRead func(int)
+}
+
+func (r countingReader) Read(p []byte) (int, error) {
+	n, err := r.ReadCloser.Read(p)
+	r.onRead(n)
+	return n, err
+}
+
+func (o *Opened) openAt(offset, length int64) (r io.ReadCloser, err error) {
+	if o.piece.Path == StandardInput {
+		r = io.NopCloser(os.Stdin)
+	} else if r, err = storage.Open(o.ctx, o.piece.Path, o.piece.Version, offset, length); err != nil {
+		return nil, err
+	}
+	if o.settings.OnRead != nil {
+		r = countingReader{r, o.settings.OnRead}
+	}
+	return r, nil
+}
+
+// lineStream returns the piece's text, which begins after skip bytes of preamble.
+func (o *Opened) lineStream(skip int, lineEnd byte) (blocks.Stream, error) {
+	first := int64(o.markLength + skip)
+	stream := blocks.Stream{Reader: o.text.from(int(first)), Offset: first, End: o.piece.End, LineEnd: lineEnd}
+	if o.piece.End >= o.piece.Size {
+		stream.End = math.MaxInt64
+	}
+	if o.piece.Start <= first {
+		return stream, nil
+	}
+	// The byte before the piece tells whether a line begins with it.
+	r, err := o.openAt(o.piece.Start-1, -1)
+	if err != nil {
+		return stream, err
+	}
+	o.closers = append(o.closers, r.Close)
+	stream.Reader, stream.Offset, stream.MidRecord = r, o.piece.Start-1, true
+	return stream, nil
+}
