@@ -60,7 +60,7 @@ DIRECTIONS: dict[str, Callable[[Path, Path, int, int], Case]] = {
 def define(parser: argparse.ArgumentParser) -> None:
     add_selection(parser, "--cases", [*DIRECTIONS, "threads", "start"])
     parser.add_argument("--megabytes", type=int, default=100, help="the usual size; every case scales with it")
-    parser.add_argument("--runs", type=int, default=3, help="of each short build; a tenfold one runs once")
+    parser.add_argument("--runs", type=int, default=7, help="turns of each pair of builds")
 
 
 def row(case: str, size: str, runs: list[Run]) -> dict[str, Any]:
@@ -68,12 +68,15 @@ def row(case: str, size: str, runs: list[Run]) -> dict[str, Any]:
 
 
 def tenfold(options: argparse.Namespace, case: str, folder: Path) -> Iterator[dict[str, Any]]:
-    rows = []
-    for times, runs in (1, options.runs), (10, 1):
+    cases: list[Case] = []
+    runs: list[list[Run]] = [[], []]
+    for times in 1, 10:
         (place := folder / str(times)).mkdir()
-        size, spec, flags = DIRECTIONS[case](options.data, place, options.megabytes, times)
-        rows.append(row(case, size, [build(spec, place / "out", *flags) for _ in range(runs)]))
-    usual, large = rows
+        cases.append(DIRECTIONS[case](options.data, place, options.megabytes, times))
+    for _turn in range(options.runs):
+        for done, (_, spec, flags) in zip(runs, cases, strict=True):
+            done.append(build(spec, folder / "out", *flags))
+    usual, large = (row(case, size, done) for done, (size, _, _) in zip(runs, cases, strict=True))
     yield usual
     time, memory = (large[column] / usual[column] for column in ("s", "peak MiB"))
     yield large | {"note": f"{time:.1f} times the time, {memory:.1f} times the memory"}
@@ -85,7 +88,7 @@ def threads(options: argparse.Namespace, folder: Path) -> Iterator[dict[str, Any
         spec = spec_for(workload_file(options.data, workload, "plain", megabytes), workload)
         runs: dict[int, list[Run]] = {1: [], 2: []}
         for count in [1, 2] * options.runs:
-            runs[count].append(build(spec, folder / "out", f"--threads={count}", env={"GOMAXPROCS": str(count)}))
+            runs[count].append(build(spec, folder / "out", f"--threads={count}"))
         gain = median(one.seconds / two.seconds for one, two in zip(runs[1], runs[2], strict=True))
         yield row("threads", f"1 on {megabytes} MB of {workload}", runs[1])
         yield row("threads", f"2 on {megabytes} MB of {workload}", runs[2]) | {"note": f"{gain:.2f} times as fast"}

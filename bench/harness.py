@@ -31,10 +31,10 @@ class Run:
     output: str
 
 
-def attempt(*args: object, env: dict[str, str] | None = None, memory_cap: int = 0, seconds_allowed: int = 120) -> Run:
+def attempt(*args: object, memory_cap: int = 0, seconds_allowed: int = 120) -> Run:
     """Measures Recordmill as a whole process, however it ends."""
     command = [sys.executable, "-S", str(BENCH / "measure.py"), str(seconds_allowed), str(memory_cap), RECORDMILL]
-    done = subprocess.run(command + [str(arg) for arg in args], capture_output=True, env=os.environ | (env or {}))
+    done = subprocess.run(command + [str(arg) for arg in args], capture_output=True)
     output = done.stderr.decode(errors="replace").strip()
     if done.returncode:
         raise Failure(f"could not run Recordmill: {output[-300:]}")
@@ -42,17 +42,17 @@ def attempt(*args: object, env: dict[str, str] | None = None, memory_cap: int = 
     return Run(float(seconds), float(peak), int(code), output)
 
 
-def recordmill(*args: object, env: dict[str, str] | None = None) -> Run:
-    run = attempt(*args, env=env)
+def recordmill(*args: object) -> Run:
+    run = attempt(*args)
     if run.exit_code:
         raise Failure(f"exit {run.exit_code}: {run.output[:300]}")
     return run
 
 
-def build(spec: Path, output: Path, *flags: str, env: dict[str, str] | None = None) -> Run:
+def build(spec: Path, output: Path, *flags: str) -> Run:
     """Builds into an emptied folder, so that no run is up to date or resumed."""
     shutil.rmtree(output, ignore_errors=True)
-    return recordmill(f"--spec={spec}", f"--output={output}", "--quiet", *flags, env=env)
+    return recordmill(f"--spec={spec}", f"--output={output}", "--quiet", *flags)
 
 
 def shard_files(dataset: Path) -> list[Path]:

@@ -116,7 +116,7 @@ func (s *slot) takeCell(cell []byte, table *values.Table) bool {
 	case l.class == byteString:
 		l.putBytes(cell)
 	case l.class == integer:
-		v, ok := plainInteger(cell)
+		v, ok := values.PlainInteger(cell)
 		return ok && l.takeInt(v)
 	default:
 		v, err := values.ParseFloat(cell)
@@ -152,23 +152,6 @@ func (l *leaf) takeInt(v int64) bool {
 func (l *leaf) takeFinite(v float64) bool {
 	l.putFloat(v)
 	return math.Abs(v) <= math.MaxFloat32
-}
-
-func plainInteger(cell []byte) (v int64, ok bool) {
-	digits := cell
-	if cell[0] == '-' {
-		digits = cell[1:]
-	}
-	for _, c := range digits {
-		if c-'0' > 9 {
-			return 0, false
-		}
-		v = v*10 + int64(c-'0')
-	}
-	if len(digits) < len(cell) {
-		v = -v
-	}
-	return v, len(digits) > 0 && len(digits) <= 18
 }
 
 // flatTapes is what a converter knows of the tapes that it is given.

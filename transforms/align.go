@@ -9,6 +9,7 @@ import (
 	"github.com/recordmill/recordmill/shards"
 	"github.com/recordmill/recordmill/specs"
 	"github.com/recordmill/recordmill/transforms/internal/convert"
+	"github.com/recordmill/recordmill/transforms/internal/parts"
 	"github.com/recordmill/recordmill/transforms/internal/publish"
 )
 
@@ -91,7 +92,7 @@ type sizeOutput int64
 func (s *sizeOutput) Wanted() bool                { return true }
 func (s *sizeOutput) Reject(convert.Reject) error { return nil }
 
-func (s *sizeOutput) Records(_ int, framed []byte, _ int64) error {
-	*s += sizeOutput(len(framed))
+func (s *sizeOutput) Records(_ int, records parts.Batch) error {
+	*s += sizeOutput(len(records.Data))
 	return nil
 }

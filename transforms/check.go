@@ -9,6 +9,7 @@ import (
 	"github.com/recordmill/recordmill/shards"
 	"github.com/recordmill/recordmill/specs"
 	"github.com/recordmill/recordmill/transforms/internal/convert"
+	"github.com/recordmill/recordmill/transforms/internal/parts"
 )
 
 // maxCheckExamples is how many bad records a check words.
@@ -103,8 +104,8 @@ type checkedRange struct {
 	err         error
 }
 
-func (c *checkedRange) Wanted() bool                     { return true }
-func (c *checkedRange) Records(int, []byte, int64) error { return nil }
+func (c *checkedRange) Wanted() bool                   { return true }
+func (c *checkedRange) Records(int, parts.Batch) error { return nil }
 
 func (c *checkedRange) Reject(r convert.Reject) error {
 	if r.Raw = nil; len(c.rejects) < maxCheckExamples {

@@ -67,9 +67,9 @@ func (j *job) refuseDifferent(ctx context.Context, p *prepared, isSame bool) err
 	return j.refuse("a different dataset is there: %s; %s", listSome(changes), remedy)
 }
 
-// takeReady returns the new files that may be read now, numbered afresh.
-func (p *prepared) takeReady(j *job, files []sources.File) (ready []sources.File) {
-	ordinals := map[string]int{}
+// takeReady returns the new files that may be read now, numbered afresh, in the memory of files.
+func (p *prepared) takeReady(j *job, files []sources.File) []sources.File {
+	ordinals, ready := map[string]int{}, files[:0]
 	for _, file := range files {
 		if j.Options.Ready == nil || j.Options.Ready(file.Path, file.Version) {
 			file.Ordinal = ordinals[file.Split]

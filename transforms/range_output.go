@@ -17,15 +17,17 @@ type rangeOutput struct {
 
 func (o *rangeOutput) Wanted() bool { return int64(o.index) <= o.session.lastWanted.Load() }
 
-func (o *rangeOutput) Records(split int, framed []byte, count int64) error {
+func (o *rangeOutput) Records(split int, records parts.Batch) error {
 	if o.sorter != nil {
-		return o.sorter.Add(split, framed)
+		return o.sorter.Add(split, records.Data)
 	}
-	return o.writers[split].Add(framed, count)
+	return o.writers[split].Add(records)
 }
 
 func (o *rangeOutput) Reject(reject convert.Reject) error {
-	return o.rejects.Add(append(mustJSON(reject), '\n'), 1)
+	line := parts.Batch{Data: append(mustJSON(reject), '\n'), Count: 1}
+	line.Sum()
+	return o.rejects.Add(line)
 }
 
 func (o *rangeOutput) close(r *receipt) (err error) {

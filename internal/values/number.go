@@ -65,8 +65,29 @@ func IsNumber(text []byte) bool {
 	return ok
 }
 
+// PlainInteger reads an integer in its usual spelling: up to 18 digits, perhaps after a minus.
+func PlainInteger(text []byte) (v int64, ok bool) {
+	digits := text
+	if len(text) > 0 && text[0] == '-' {
+		digits = text[1:]
+	}
+	for _, c := range digits {
+		if c-'0' > 9 {
+			return 0, false
+		}
+		v = v*10 + int64(c-'0')
+	}
+	if len(digits) < len(text) {
+		v = -v
+	}
+	return v, len(digits) > 0 && len(digits) <= 18
+}
+
 // ParseInteger reads any decimal spelling of a whole number, "3.0" and "1e3" too, never through a float.
 func ParseInteger(text []byte) (magnitude uint64, negative bool, err error) {
+	if v, ok := PlainInteger(text); ok {
+		return uint64(max(v, -v)), v < 0, nil
+	}
 	d, ok := parseDecimal(text)
 	if !ok {
 		return 0, false, ErrNotNumber

@@ -5,6 +5,7 @@ import (
 
 	"github.com/recordmill/recordmill/internal/feed"
 	"github.com/recordmill/recordmill/internal/sources"
+	"github.com/recordmill/recordmill/transforms/internal/parts"
 )
 
 // A worker whose chunk is done before its turn leaves the yield behind and goes on with
@@ -18,9 +19,8 @@ const (
 type yield struct {
 	piece *openPiece
 	turn  int
-	// out holds framed records by split, and counts how many.
-	out       [][]byte
-	counts    []int64
+	// out holds framed records by split.
+	out       []parts.Batch
 	rejects   []Reject
 	held      int // bytes in out and rejects
 	blank     int64
@@ -30,19 +30,25 @@ type yield struct {
 }
 
 func (e *Engine) newYield() *yield {
-	return &yield{out: make([][]byte, len(e.Splits)), counts: make([]int64, len(e.Splits))}
+	return &yield{out: make([]parts.Batch, len(e.Splits))}
 }
 
 func (y *yield) capacity() (bytes int) {
 	for _, out := range y.out {
-		bytes += cap(out)
+		bytes += cap(out.Data)
 	}
 	return bytes
 }
 
+func (w *Worker) sum() {
+	for split := 0; split < len(w.out) && !w.engine.spec.Output.Shuffle; split++ {
+		w.out[split].Sum()
+	}
+}
+
 // finish delivers w's yield in its turn, and then those that others have left, or else leaves it for them.
 func (j *rangeJob) finish(w *Worker) {
-	if j.leave(w) {
+	if w.sum(); j.leave(w) {
 		return
 	}
 	for y := w.yield; y != nil; {
@@ -97,13 +103,13 @@ func (j *rangeJob) deliver(y *yield) bool {
 	err := j.err
 	j.mu.Unlock()
 	// The turn guards the tally's counts and the output.
-	for split, framed := range y.out {
-		if err == nil && len(framed) > 0 {
-			err = j.output.Records(split, framed, y.counts[split])
-			j.tally.Records[split] += y.counts[split]
-			j.engine.Records.Add(y.counts[split])
+	for split, records := range y.out {
+		if err == nil && records.Count > 0 {
+			err = j.output.Records(split, records)
+			j.tally.Records[split] += records.Count
+			j.engine.Records.Add(records.Count)
 		}
-		y.out[split], y.counts[split] = framed[:0], 0
+		y.out[split] = parts.Batch{Data: records.Data[:0]}
 	}
 	config := &j.engine.config
 	for i := 0; i < len(y.rejects) && err == nil; i++ {

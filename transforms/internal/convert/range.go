@@ -13,12 +13,13 @@ import (
 	"github.com/recordmill/recordmill/internal/feed"
 	"github.com/recordmill/recordmill/internal/sources"
 	"github.com/recordmill/recordmill/specs"
+	"github.com/recordmill/recordmill/transforms/internal/parts"
 )
 
 // An Output takes what a range yields, in order and from one goroutine at a time. Its arguments are borrowed.
 type Output interface {
-	// Records takes so many framed records, each after its key in a shuffle.
-	Records(split int, framed []byte, count int64) error
+	// Records takes framed records. In a shuffle each follows its key, and they have no checksum.
+	Records(split int, records parts.Batch) error
 	Reject(Reject) error
 	// Wanted reports whether the range should go on.
 	Wanted() bool

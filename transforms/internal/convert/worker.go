@@ -48,7 +48,7 @@ var placeholder [parts.KeySize + tfrecord.HeaderSize]byte
 // begin returns the buffer to append a record to, with room before it for its header.
 func (w *Worker) begin() []byte {
 	w.target = max(w.piece.split, 0)
-	buffer := w.out[w.target]
+	buffer := w.out[w.target].Data
 	if w.start = len(buffer); w.engine.spec.Output.Shuffle {
 		return append(buffer, placeholder[:]...)
 	}
@@ -67,17 +67,23 @@ func (w *Worker) keep(at feed.Place, buffer []byte) bool {
 	}
 	buffer = tfrecord.Seal(buffer, frame)
 	if w.held += len(buffer) - w.start; split != w.target {
-		w.out[split], buffer = append(w.out[split], buffer[w.start:]...), buffer[:w.start]
+		w.out[split].Data, buffer = append(w.out[split].Data, buffer[w.start:]...), buffer[:w.start]
 	}
-	w.out[w.target] = buffer
-	w.counts[split]++
+	w.out[w.target].Data = buffer
+	w.out[split].Count++
 	w.converter.Keep(split)
 	w.quota--
 	return w.quota != 0 && w.hasRoom()
 }
 
 // hasRoom passes on what a chunk has made so far, if records that name files have made that large.
-func (w *Worker) hasRoom() bool { return w.held < feed.LargeSize || w.job.deliver(w.yield) }
+func (w *Worker) hasRoom() bool {
+	if w.held < feed.LargeSize {
+		return true
+	}
+	w.sum()
+	return w.job.deliver(w.yield)
+}
 
 // JSON implements feed.Sink.
 func (w *Worker) JSON(at feed.Place, text []byte) bool {

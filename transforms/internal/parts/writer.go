@@ -53,18 +53,30 @@ func (w *Writer) Begin(records int64, key uint64) error {
 	return nil
 }
 
-func (w *Writer) Write(p []byte) (int, error) {
-	w.block.Bytes, w.block.CRC = w.block.Bytes+int64(len(p)), checksum.Update(w.block.CRC, p)
+func (w *Writer) Write(p []byte) (int, error) { return w.write(p, checksum.Update(w.block.CRC, p)) }
+
+func (w *Writer) write(p []byte, blockCRC uint32) (int, error) {
+	w.block.Bytes, w.block.CRC = w.block.Bytes+int64(len(p)), blockCRC
 	w.size += int64(len(p))
 	return w.buffer.Write(p)
 }
 
-// Add writes so many whole records that have no keys.
-func (w *Writer) Add(records []byte, count int64) error {
-	if err := w.Begin(count, 0); err != nil {
+// A Batch is so many whole records, and their checksum.
+type Batch struct {
+	Data  []byte
+	Count int64
+	CRC   uint32
+}
+
+// Sum sets the checksum. Threads do that side by side, and then take turns to Add.
+func (b *Batch) Sum() { b.CRC = checksum.Update(0, b.Data) }
+
+// Add writes records that have no keys.
+func (w *Writer) Add(b Batch) error {
+	if err := w.Begin(b.Count, 0); err != nil {
 		return err
 	}
-	_, err := w.Write(records)
+	_, err := w.write(b.Data, checksum.Combine(w.block.CRC, b.CRC, int64(len(b.Data))))
 	return err
 }
 
