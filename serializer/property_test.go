@@ -219,3 +219,21 @@ func FuzzSerializeAndRestore(f *testing.F) {
 		}
 	})
 }
+
+func TestHeadsEqualEntriesWrittenInFull(t *testing.T) {
+	payload := make([]byte, 1<<14+1)
+	for _, kind := range []tfexample.Kind{tfexample.BytesKind, tfexample.Int64Kind} {
+		for _, keySize := range []int{1, 116, 117, 118, 119, 120, 200, 16250, 17000} {
+			var part []byte
+			c := newColumn(nil, strings.Repeat("k", keySize), kind, &part)
+			for size := range len(payload) {
+				if part = payload[:size]; size > 300 && size < len(payload)-300 {
+					continue
+				}
+				if want := c.appendEntry(nil, part); !bytes.Equal(c.append(nil), want) || c.size() != len(want) {
+					t.Fatalf("a key of %d bytes and %d of %s", keySize, size, kind)
+				}
+			}
+		}
+	}
+}

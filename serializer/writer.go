@@ -22,11 +22,14 @@ type column struct {
 	leaf    *leaf
 	key     string
 	kind    tfexample.Kind
-	// head is the entry's bytes up to its payload, for an empty payload. Where every
-	// length takes one byte, an entry is this with the payload's length added to each.
-	head []byte
-	// shortLimit is the payload size from which that no longer holds.
-	shortLimit int
+	// heads has the entry's head for payloads whose lengths all take one byte, and two.
+	heads [2]head
+}
+
+// A head is an entry's bytes up to its payload, for payloads of least up to most bytes.
+type head struct {
+	bytes       []byte
+	least, most int
 }
 
 // A writer joins the leaves' payloads into canonical bytes: keys in order, numbers packed.
@@ -74,22 +77,13 @@ func newWriter(leaves []*leaf, sequenceExample bool) writer {
 
 func newColumn(l *leaf, key string, kind tfexample.Kind, payload *[]byte) column {
 	c := column{leaf: l, key: key, kind: kind, payload: payload}
-	entry := c.appendEntry(nil, []byte{0})
-	c.head, c.shortLimit = entry[:len(entry)-1], 0x80+2-(len(entry)-1)
-	for _, i := range c.lengthBytes() {
-		if c.shortLimit > 0 && i >= 0 {
-			c.head[i]--
-		}
+	for i, least := range []int{1, 1 << 7} {
+		entry := c.appendEntry(nil, make([]byte, least))
+		// The entry's own length is the greatest. It follows the tag and takes i+1 bytes.
+		room := 1<<(7*(i+1)) - 1 - (len(entry) - 2 - i)
+		c.heads[i] = head{slices.Clone(entry[:len(entry)-least]), least, least + room}
 	}
 	return c
-}
-
-// lengthBytes returns where in head the lengths stand. A bytes list has one fewer.
-func (c *column) lengthBytes() [4]int {
-	if n := len(c.head); c.kind != tfexample.BytesKind {
-		return [4]int{1, n - 5, n - 3, n - 1}
-	}
-	return [4]int{1, len(c.head) - 3, len(c.head) - 1, -1}
 }
 
 func fieldSize(size int) int {
@@ -136,34 +130,49 @@ func (c *column) appendEntry(dst, payload []byte) []byte {
 	return c.appendFeature(append(dst, c.key...), secondField, payload)
 }
 
-func (c *column) isShort(payload int) bool { return payload > 0 && payload < c.shortLimit }
+// size returns that of the entry for the payload as it stands, as a field.
+func (c *column) size() int {
+	size := len(*c.payload)
+	if h := &c.heads[min(size>>7, 1)]; size >= h.least && size <= h.most {
+		return len(h.bytes) + size
+	}
+	return fieldSize(c.entrySize(size))
+}
 
-// append appends the entry for the payload as it stands.
+// append appends the entry for the payload as it stands. Most need only the lengths in a head raised.
 func (c *column) append(dst []byte) []byte {
 	payload := *c.payload
-	if !c.isShort(len(payload)) {
+	width := min(len(payload)>>7, 1) + 1
+	h := &c.heads[width-1]
+	if len(payload) < h.least || len(payload) > h.most {
 		return c.appendEntry(dst, payload)
 	}
-	dst = append(dst, c.head...)
-	head, size := dst[len(dst)-len(c.head):], byte(len(payload))
-	n := len(head)
-	head[1] += size
-	head[n-1] += size
-	if head[n-3] += size; c.kind != tfexample.BytesKind {
-		head[n-5] += size
+	dst = append(dst, h.bytes...)
+	head := dst[len(dst)-len(h.bytes):]
+	// The innermost fields are a tag and a length each. A bytes list has one fewer.
+	inner := 3
+	if c.kind == tfexample.BytesKind {
+		inner = 2
+	}
+	putLength(head[1:], width, len(head)-1-width+len(payload))
+	for i := range inner {
+		after := i * (1 + width)
+		putLength(head[len(head)-after-width:], width, after+len(payload))
 	}
 	return append(dst, payload...)
+}
+
+func putLength(dst []byte, width, length int) {
+	if dst[0] = byte(length); width == 2 {
+		dst[0], dst[1] = byte(length)|0x80, byte(length>>7)
+	}
 }
 
 func (w *writer) append(dst []byte) ([]byte, *Error) {
 	size := 0
 	for i := range w.features {
-		switch c := &w.features[i]; {
-		case c.leaf.absent:
-		case c.isShort(len(*c.payload)):
-			size += len(c.head) + len(*c.payload)
-		default:
-			size += fieldSize(c.entrySize(len(*c.payload)))
+		if c := &w.features[i]; !c.leaf.absent {
+			size += c.size()
 		}
 	}
 	w.joinFeatureLists()

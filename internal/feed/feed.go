@@ -89,6 +89,8 @@ type File struct {
 	// Open reads length bytes from offset, or to the end if length is negative.
 	// In a bucket each call is a request.
 	Open func(offset, length int64) (io.ReadCloser, error)
+	// IsLocal says that Open costs next to nothing, and works on any goroutine at any time.
+	IsLocal bool
 }
 
 // ReadAt implements io.ReaderAt with one Open a call.

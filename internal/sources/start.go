@@ -71,7 +71,9 @@ func (o *Opened) start() (feed.Reader, error) {
 	return lines.OpenJSON(stream, options), err
 }
 
-func (o *Opened) file() feed.File { return feed.File{Size: o.piece.Size, Open: o.openAt} }
+func (o *Opened) file() feed.File {
+	return feed.File{Size: o.piece.Size, Open: o.openAt, IsLocal: !storage.IsBucket(o.piece.Path)}
+}
 
 // Dir returns the folder from which the paths in the piece's records start.
 func (o *Opened) Dir() string {

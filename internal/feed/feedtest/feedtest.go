@@ -17,7 +17,7 @@ import (
 
 // File returns a file that holds data.
 func File(data []byte) feed.File {
-	return feed.File{Size: int64(len(data)), Open: func(offset, length int64) (io.ReadCloser, error) {
+	return feed.File{Size: int64(len(data)), IsLocal: true, Open: func(offset, length int64) (io.ReadCloser, error) {
 		part := data[min(offset, int64(len(data))):]
 		if length >= 0 && length < int64(len(part)) {
 			part = part[:length]

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"runtime"
 	"slices"
 	"sync"
 	"time"
@@ -95,6 +96,10 @@ func (j *rangeJob) work(w *Worker, isHelper bool) {
 		}
 		if j.run(w, chunk); w.workspace.Afterwards != nil && e.config.Limit == 0 {
 			w.workspace.Afterwards()
+		}
+		// Go's monitor takes a thread that never yields for a stuck one, and then polls at a cost to all.
+		if chunks%12 == 11 {
+			runtime.Gosched()
 		}
 		// Buffers that grew with a huge record are dropped, so that each thread does not keep a set.
 		wasHuge := len(w.workspace.Buffer) > feed.HugeSize

@@ -70,7 +70,9 @@ func (b *batch) isDropped() bool { return b.rows == 1 && b.taken > int(b.limit) 
 // add takes the page's entries up to end.
 func (b *batch) add(to *entries, p *page, end int) error {
 	entry, value := p.entry, p.value
-	p.entry, p.value = end, value+countLevel(p.definitions[entry:end], to.maxDefinition)
+	if p.entry, p.value = end, end; !p.isDense {
+		p.value = value + countLevel(p.definitions[entry:end], to.maxDefinition)
+	}
 	b.taken += (end - entry) * to.entrySize()
 	var refs []textRef
 	if to.isText() {
@@ -82,7 +84,12 @@ func (b *batch) add(to *entries, p *page, end int) error {
 		return nil
 	}
 	b.workspace.Claim(b.taken)
-	to.definitions = extend(&b.definitions, to.definitions, p.definitions[entry:end])
+	if p.isDense {
+		// All its definitions are alike, and the first are in the cache.
+		to.definitions = extend(&b.definitions, to.definitions, p.definitions[:end-entry])
+	} else {
+		to.definitions = extend(&b.definitions, to.definitions, p.definitions[entry:end])
+	}
 	if to.maxRepetition > 0 {
 		to.repetitions = extend(&b.repetitions, to.repetitions, p.repetitions[entry:end])
 	}

@@ -40,12 +40,19 @@ type storedPage struct {
 	offset int64
 	codec  format.CompressionCodec
 	stored []byte
+	// readRest, if not nil, has yet to fill stored.
+	readRest func() error
 	// expanded is the memory that decompress reuses.
 	expanded []byte
 }
 
 // decompress checks the page and returns its content, with padding.
 func (p *storedPage) decompress() ([]byte, error) {
+	if p.readRest != nil {
+		if err := p.readRest(); err != nil {
+			return nil, err
+		}
+	}
 	if p.hasChecksum {
 		if sum := crc32.ChecksumIEEE(p.stored); sum != p.checksum {
 			return nil, damaged("the checksum of %d bytes is %08x and should be %08x", len(p.stored), sum, p.checksum)

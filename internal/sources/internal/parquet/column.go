@@ -84,7 +84,7 @@ func (c *column) readDataPage() error {
 			continue
 		}
 		p.stored = resize(p.stored, p.storedSize)
-		switch err := c.in.read(p.stored); {
+		switch err := c.in.readPage(&p.storedPage); {
 		case err != nil:
 			return p.wrap(err)
 		case p.kind != format.DataPage && p.kind != format.DataPageV2, p.entries == 0:
@@ -110,7 +110,7 @@ func (c *column) readDictionary(header storedPage) error {
 		d.stored = *compressedDictionaries.Get().(*[]byte)
 	}
 	c.dictionary, d.stored = d, resize(d.stored, d.storedSize)
-	return c.in.read(d.stored)
+	return c.in.readPage(&d.storedPage)
 }
 
 func (c *column) readHeader(p *storedPage) error {

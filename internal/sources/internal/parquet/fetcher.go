@@ -52,6 +52,9 @@ func (f *fetcher) open(in *input) (c chunk, err error) {
 		if stream, err = f.file.Open(c.start, c.size()); err == nil {
 			in.source = stream
 		}
+		if f.file.IsLocal {
+			in.local = &f.file
+		}
 	default:
 		in.source = io.NopCloser(bufio.NewReaderSize(io.NewSectionReader(f.file, c.start, c.size()), smallExtent))
 	}

@@ -23,6 +23,8 @@ type input struct {
 	ready  []byte
 	buffer []byte
 	source io.ReadCloser
+	// local is the file, if source can be opened again at no cost.
+	local *feed.File
 	// lender is where ready lies, if the extent was fetched with others.
 	lender *request
 	walker walker
@@ -56,11 +58,25 @@ func (in *input) fetch(n int) error {
 	return readFull(in.source, in.buffer[have:])
 }
 
-// read fills dst, which must not reach past the extent.
-func (in *input) read(dst []byte) error {
-	n := copy(dst, in.ready)
-	in.ready, in.start = in.ready[n:], in.start+int64(len(dst))
-	return readFull(in.source, dst[n:])
+// largePage is the size from which a page is worth a read of its own.
+const largePage = 128 << 10
+
+// readPage fills p.stored, which must not reach past the extent. Where it can, it leaves a
+// large page for whoever decompresses it to read, so that other threads need not wait.
+func (in *input) readPage(p *storedPage) (err error) {
+	n := copy(p.stored, in.ready)
+	rest, from := p.stored[n:], in.start+int64(n)
+	in.ready, in.start, p.readRest = in.ready[n:], in.start+int64(len(p.stored)), nil
+	file := in.local
+	if file == nil || len(rest) < largePage {
+		return readFull(in.source, rest)
+	}
+	p.readRest = func() error { return readFull(io.NewSectionReader(file, from, int64(len(rest))), rest) }
+	if err = in.close(); err == nil && in.size() > 0 {
+		in.source, err = file.Open(in.start, in.size())
+		in.local = file
+	}
+	return err
 }
 
 func (in *input) close() error {
@@ -68,7 +84,7 @@ func (in *input) close() error {
 	if in.lender != nil {
 		in.lender.borrowers--
 	}
-	in.source, in.ready, in.lender = nil, nil, nil
+	in.source, in.ready, in.lender, in.local = nil, nil, nil, nil
 	if source == nil {
 		return nil
 	}

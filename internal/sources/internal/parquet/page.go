@@ -55,6 +55,8 @@ type window struct {
 	refs          []textRef
 	// entry and value count what has been taken; rows counts the rows that start in the rest.
 	entry, value, rows int
+	// isDense says that every entry is a value.
+	isDense bool
 	// rowSize is the average.
 	rowSize int
 }
@@ -134,7 +136,7 @@ func (p *page) nextWindow() error {
 	}
 	var err error
 	count, size := countLevel(p.definitions, p.leaf.maxDefinition), n*p.leaf.entrySize()
-	if p.leaf.isText() {
+	if p.isDense = count == n; p.leaf.isText() {
 		p.text, err = p.decoder.texts(count)
 		p.refs = p.decoder.refs
 		size += totalLength(p.refs)

@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	library "github.com/parquet-go/parquet-go"
@@ -195,4 +196,22 @@ func TestAnySpanOfRowsIsRead(t *testing.T) {
 			t.Fatalf("got %d records and the error %v", len(records), err)
 		}
 	})
+}
+
+func TestLargePagesAreReadLateOnlyFromALocalFile(t *testing.T) {
+	rows, want := samples(2, 40000)
+	file := feedtest.File(write(rows, library.MaxRowsPerRowGroup(25000), library.PageBufferSize(2*largePage)))
+	open, opens := file.Open, map[bool]*atomic.Int32{false: {}, true: {}}
+	for isLocal, count := range opens {
+		file.IsLocal, file.Open = isLocal, func(offset, length int64) (io.ReadCloser, error) {
+			count.Add(1)
+			return open(offset, length)
+		}
+		if records, err := read(file, defaults); err != nil || !slices.Equal(feedtest.Texts(records), want) {
+			t.Errorf("local %v: got %d records and the error %v", isLocal, len(records), err)
+		}
+	}
+	if opens[true].Load() <= opens[false].Load() {
+		t.Errorf("opened %d times when local, and else %d", opens[true].Load(), opens[false].Load())
+	}
 }
