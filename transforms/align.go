@@ -43,7 +43,14 @@ func (j *job) alignedRanges(ctx context.Context, files []sources.File, engine *c
 	if err != nil {
 		return nil, err
 	}
-	bytes, shardSize := int64(recordSize*float64(census.Guess)), cmp.Or(out.ShardSize, specs.DefaultShardSize)
+	// A count that makes the output vast is damage or a bad guess, and planning its shards could take any memory.
+	estimate := func(records int64) int64 {
+		if bytes := recordSize * float64(records); bytes < 1000*float64(size) {
+			return int64(bytes)
+		}
+		return 0
+	}
+	bytes, shardSize := estimate(census.Guess), cmp.Or(out.ShardSize, specs.DefaultShardSize)
 	if out.NumShards > 0 {
 		shardSize = bytes / int64(out.NumShards)
 	}
@@ -54,11 +61,11 @@ func (j *job) alignedRanges(ctx context.Context, files []sources.File, engine *c
 		return []sources.Range{whole}, nil
 	}
 	records, err := census.Count(engine.Threads())
-	if err != nil || records == 0 {
+	if err != nil || estimate(records) == 0 {
 		return nil, err
 	}
 	var counts []int64
-	for _, shard := range publish.LayOut(new(shards.Manifest), "", records, int64(recordSize*float64(records)), out) {
+	for _, shard := range publish.LayOut(new(shards.Manifest), "", records, estimate(records), out) {
 		counts = append(counts, shard.Records)
 	}
 	if census.Coarsest > counts[0] {

@@ -1,12 +1,15 @@
 package transforms_test
 
 import (
+	"encoding/binary"
 	"fmt"
 	"maps"
 	"strings"
 	"testing"
 
 	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/encoding/thrift"
+	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/transforms"
@@ -46,7 +49,7 @@ func TestRangesInLineWithShardsAreNotCopied(t *testing.T) {
 		}, false},
 		"one row group": {files{"a.parquet": idParquet(t, 100000, 160001, 70000)}, true},
 		"a quote":       {files{"a.csv": "id,note" + rows.String() + "\r\n1,\"" + strings.Repeat("2,x\r\n", 90000) + "\""}, true},
-		"blank and bad": {files{"a.jsonl": idLines(100000, 110000), "b.jsonl": idLines(110000, 150000) + "\n\n\n\n\nbad\n" + idLines(150000, 160001)}, true},
+		"blank and bad": {files{"a.jsonl": idLines(100000, 130000), "b.jsonl": idLines(130000, 150000) + "\n\n\n\n\nbad\n" + idLines(150000, 160001)}, true},
 	} {
 		p, lenient := newProject(t, idSpec+"output: {num_shards: 3}"), transforms.Options{MaxBadRecords: transforms.Allowance{Count: 1}, Threads: 1}
 		for file, content := range c.files {
@@ -63,4 +66,18 @@ func TestRangesInLineWithShardsAreNotCopied(t *testing.T) {
 			t.Errorf("%s: copied %v, %v", name, isCopied, err)
 		}
 	}
+}
+
+func TestAFooterThatClaimsVastRowsIsOnlyDamage(t *testing.T) {
+	file := []byte(idParquet(t, 0, 2000, 1000))
+	start := len(file) - 8 - int(binary.LittleEndian.Uint32(file[len(file)-8:]))
+	var footer format.FileMetaData
+	p := newProject(t, idSpec)
+	p.check(thrift.Unmarshal(new(thrift.CompactProtocol), file[start:len(file)-8], &footer))
+	last := &footer.RowGroups[1]
+	footer.NumRows, last.NumRows, last.Columns[0].MetaData.NumValues = 1<<56+1000, 1<<56, 1<<56
+	changed, err := thrift.Marshal(new(thrift.CompactProtocol), &footer)
+	p.check(err)
+	p.write("a.parquet", string(binary.LittleEndian.AppendUint32(append(file[:start], changed...), uint32(len(changed))))+"PAR1")
+	p.fails(transforms.Aligned(transforms.Options{}), "the file is damaged")
 }

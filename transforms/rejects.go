@@ -29,15 +29,16 @@ type rangeRejects struct {
 type lineCounter struct{ lines int64 }
 
 func (c *lineCounter) next(planned plannedRange, lines int64) (before int64) {
-	if planned.Pieces[0].Start == 0 {
+	before = c.lines
+	if last := planned.Pieces[len(planned.Pieces)-1]; last.Start == 0 {
 		c.lines = 0
 	}
-	before, c.lines = c.lines, c.lines+lines
+	c.lines += lines
 	return before
 }
 
 func withLinesBefore(r convert.Reject, lines int64) convert.Reject {
-	if r.InFirstPiece && r.Place.Unit == feed.Line {
+	if r.IsMidFile && r.Place.Unit == feed.Line {
 		r.Place.N += lines
 	}
 	return r

@@ -14,7 +14,6 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/recordmill/recordmill/internal/seeded"
-	"github.com/recordmill/recordmill/internal/simd"
 	"github.com/recordmill/recordmill/internal/values"
 )
 
@@ -57,7 +56,7 @@ func FuzzAgreesWithStandardLibrary(f *testing.F) {
 
 // checkLists compares the bulk readers with reading each element by Next and strconv.
 func checkLists(t interface{ Fatalf(string, ...any) }, list string) {
-	text := []byte(list + strings.Repeat(" ", simd.Window))
+	text := []byte(list + strings.Repeat(" ", 64)) // the bulk readers leave what is near the end
 	var s, plain Scanner
 	var token values.Token
 	for _, asFloats := range []bool{false, true} {

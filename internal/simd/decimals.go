@@ -6,8 +6,8 @@ import "math"
 // Such digits and their power of ten are exact floats, so one division rounds correctly.
 func AppendDecimals(dst []float64, data []byte, start int) (_ []float64, end int) {
 	end = start
-	for i := start; i+Window <= len(data); i = end + 1 {
-		text := (*[Window]byte)(data[i:])
+	for i := start; i+window <= len(data); i = end + 1 {
+		text := (*[window]byte)(data[i:])
 		var p uint
 		if text[0] == ' ' {
 			p = 1
@@ -19,7 +19,7 @@ func AppendDecimals(dst []float64, data []byte, start int) (_ []float64, end int
 		if text[p+1] != '.' || mantissa > 9 {
 			w := loadDigits(text[p:])
 			width := w.width()
-			if digits = width / 8; width == 0 || byte(w) == 0 || text[(p+digits)%Window] != '.' {
+			if digits = width / 8; width == 0 || byte(w) == 0 || text[(p+digits)%window] != '.' {
 				break
 			}
 			mantissa = w.value(width)
@@ -32,14 +32,14 @@ func AppendDecimals(dst []float64, data []byte, start int) (_ []float64, end int
 		}
 		places := width / 8
 		mantissa = mantissa*integerPowers[places&15] + w.value(width)
-		if text[(p+places)%Window]-'0' <= 9 {
+		if text[(p+places)%window]-'0' <= 9 {
 			w = loadDigits(text[p+8:])
 			width = w.width()
 			mantissa = mantissa*integerPowers[width/8&15] + w.value(width)
 			places += width / 8
 		}
 		p += places
-		after := text[p%Window]
+		after := text[p%window]
 		if digits+places > 15 || after != ',' && after != ']' {
 			break
 		}

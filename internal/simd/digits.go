@@ -29,8 +29,8 @@ func (w digitWord) whole() uint64 {
 	return uint64(w * (10000<<32 + 1) >> 32)
 }
 
-// Window is how many bytes the list readers in Go look at. They leave numbers nearer the end of the text than this.
-const Window = 32
+// window is how many bytes the list readers in Go look at. They leave numbers nearer the end of the text than this.
+const window = 32
 
 var (
 	integerPowers = [16]uint64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15}

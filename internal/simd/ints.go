@@ -24,8 +24,8 @@ func AppendInts(dst []int64, text []byte, start int) (_ []int64, end int) {
 
 // appendIntsGo takes integers of up to 15 digits. It returns the end given if it takes none.
 func appendIntsGo(dst []int64, data []byte, start, end int) ([]int64, int) {
-	for i := start; i+Window <= len(data); i = end + 1 {
-		text := (*[Window]byte)(data[i:])
+	for i := start; i+window <= len(data); i = end + 1 {
+		text := (*[window]byte)(data[i:])
 		var p uint
 		if text[0] == ' ' {
 			p = 1
@@ -49,7 +49,7 @@ func appendIntsGo(dst []int64, data []byte, start, end int) ([]int64, int) {
 				p += width / 8
 			}
 		}
-		after := text[p%Window]
+		after := text[p%window]
 		if after != ',' && after != ']' {
 			break
 		}

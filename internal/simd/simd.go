@@ -1,5 +1,5 @@
-// Package simd holds the innermost loops of a build. Each is written twice: in Go,
-// and with AVX2 for the processors that have it. The two give the same results,
+// Package simd holds the innermost loops of a build. All are written in Go, and most
+// again with AVX2 for the processors that have it. The two give the same results,
 // and the tests fuzz one against the other. The build tag purego leaves out the assembly.
 //
 // A function may read, but never use, the bytes between a slice's length and its capacity.

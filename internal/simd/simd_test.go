@@ -65,7 +65,7 @@ func FuzzInts(f *testing.F) {
 		strings.Repeat("1,", 100) + "2]", strings.Repeat(" ", 63) + "5]", strings.Repeat("1234567,", 8) + "]", strings.Repeat("12345, ", 30) + "1e3]",
 	} {
 		f.Add(seed)
-		f.Add(seed + strings.Repeat(" ", Window))
+		f.Add(seed + strings.Repeat(" ", window))
 	}
 	f.Fuzz(func(t *testing.T, list string) { checkInts(t, list) })
 }

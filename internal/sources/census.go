@@ -48,7 +48,7 @@ func (c *Census) add(o *Opened) bool {
 	case formatParquet:
 		rows, largestGroup, err := parquet.Rows(o.file())
 		c.files, c.Guess, c.Coarsest = append(c.files, rowsFile{o.piece.File, rows}), c.Guess+rows, max(c.Coarsest, largestGroup)
-		return err == nil // the build itself meets and words any fault
+		return err == nil && c.Guess >= 0 // the build itself meets and words any fault
 	case formatJSONL, formatText, formatCSV, formatTSV:
 		file, guess := newLinesFile(o)
 		c.files, c.Guess = append(c.files, file), c.Guess+guess

@@ -18,8 +18,8 @@ type Reject struct {
 	File string
 	// Place counts lines from the start of the piece.
 	Place feed.Place
-	// InFirstPiece says that the lines of earlier ranges of the file come before.
-	InFirstPiece  bool
+	// IsMidFile says that the piece starts inside its file, after the lines of earlier ranges.
+	IsMidFile     bool
 	Feature, Kind string
 	Message       string
 	Raw           []byte
@@ -129,7 +129,7 @@ func (w *Worker) Reject(at feed.Place, raw []byte, cause error) bool {
 	if w.err = w.converter.Failure(); w.err != nil {
 		return false
 	}
-	reject := Reject{File: w.piece.Name(), Place: at, InFirstPiece: w.piece.Start > 0, Kind: "unreadable", Message: cause.Error(), Raw: slices.Clone(raw)}
+	reject := Reject{File: w.piece.Name(), Place: at, IsMidFile: w.piece.Start > 0, Kind: "unreadable", Message: cause.Error(), Raw: slices.Clone(raw)}
 	var fault *serializer.Error
 	switch {
 	case errors.As(cause, &fault):

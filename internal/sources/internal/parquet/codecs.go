@@ -46,6 +46,9 @@ type storedPage struct {
 	expanded []byte
 }
 
+// isStoredPlain says that decompress gives the stored bytes themselves.
+func (p *storedPage) isStoredPlain() bool { return p.codec == format.Uncompressed || p.isRaw }
+
 // decompress checks the page and returns its content, with padding.
 func (p *storedPage) decompress() ([]byte, error) {
 	if p.readRest != nil {
@@ -62,12 +65,13 @@ func (p *storedPage) decompress() ([]byte, error) {
 	if levels > min(p.size, len(p.stored)) {
 		return nil, damaged("the levels are larger than their page")
 	}
-	if p.codec == format.Uncompressed || p.isRaw {
+	if p.isStoredPlain() {
 		return p.stored, nil
 	}
 	if p.size == levels {
 		// Writers differ on whether no values compress to no bytes.
-		return p.stored[:levels], nil
+		p.expanded = resize(p.expanded, levels)
+		return p.expanded[:copy(p.expanded, p.stored)], nil
 	}
 	c, ok := codecs[p.codec]
 	if !ok {

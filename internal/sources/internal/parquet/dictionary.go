@@ -12,7 +12,7 @@ import (
 var errIndex = damaged("an index lies outside the dictionary")
 
 // A dictionary is the values that a chunk's pages refer to by index. Once
-// loaded it never changes.
+// loaded it stays as it is until its chunk has ended and no batch borrows from it.
 type dictionary struct {
 	storedPage
 	valueType *valueType
@@ -35,7 +35,7 @@ func (d *dictionary) load() error {
 		if err := d.decode(); err != nil {
 			d.err = fmt.Errorf("its dictionary at offset %d: %w", d.offset, err)
 		}
-		if stored := d.stored; d.codec != format.Uncompressed && d.size > 0 && !d.isRaw {
+		if stored := d.stored; !d.isStoredPlain() {
 			d.stored = nil
 			compressedDictionaries.Put(&stored)
 		}
