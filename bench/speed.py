@@ -28,7 +28,7 @@ def define(parser: argparse.ArgumentParser) -> None:
     add_selection(parser, "--workloads", list(WORKLOADS))
     add_selection(parser, "--peers", list(PEERS))
     parser.add_argument("--megabytes", type=int, default=250, help="a workload's size as plain text")
-    parser.add_argument("--runs", type=int, default=5, help="of Recordmill and of the script")
+    parser.add_argument("--runs", type=int, default=7, help="of Recordmill, the script and any peer that needs no prefix")
     parser.add_argument("--peer_runs", type=int, default=2, help="of each other peer")
     parser.add_argument(
         "--peer_seconds", type=float, default=1.5, help="a peer gets a prefix that takes about this long"
@@ -134,7 +134,7 @@ class Race:
         for turn in range(self.options.runs):
             runs.append(build(spec, self.folder / "out"))
             for entrant in entrants:
-                if entrant.name == "script" or turn < self.options.peer_runs:
+                if entrant.name == "script" or entrant.megabytes == whole or turn < self.options.peer_runs:
                     entrant.seconds.append(self.convert(entrant.peer, entrant.megabytes))
         absent = self.table.rows[first:]
         del self.table.rows[first:]
@@ -153,7 +153,7 @@ def run(options: argparse.Namespace, table: Table) -> None:
     table.notes += [
         "MB counts the records as plain text, in every form. A peer marked prefix ran on only the first MB of them.",
         "Times slower is the median ratio of Recordmill's MB/s to the peer's, run in turn. Turns:"
-        f" {options.runs} for the script, {min(options.runs, options.peer_runs)} for the others.",
+        f" {options.runs} for the script and for whole workloads, else {min(options.runs, options.peer_runs)}.",
         "Recordmill's time includes its start-up, and a peer's does not.",
         f"Records are compared on the first {SAMPLE_MB} MB. The floor copies the shards' bytes with their CRC.",
     ]

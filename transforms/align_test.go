@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/parquet-go/parquet-go"
@@ -56,14 +57,16 @@ func TestRangesInLineWithShardsAreNotCopied(t *testing.T) {
 			p.write(file, content)
 		}
 		p.build(lenient)
-		want, isCopied := p.files(), false
+		want, isCopied := p.files(), new(atomic.Bool)
 		p.out += "-aligned"
 		_, err := p.try(storage.WithInterceptor(p.ctx, func(op, path string) error {
-			isCopied = isCopied || op == "open" && strings.Contains(path, "/parts/")
+			if op == "open" && strings.Contains(path, "/parts/") {
+				isCopied.Store(true)
+			}
 			return nil
 		}), transforms.Aligned(lenient))
-		if err != nil || isCopied != c.isCopied || !maps.Equal(p.files(), want) {
-			t.Errorf("%s: copied %v, %v", name, isCopied, err)
+		if err != nil || isCopied.Load() != c.isCopied || !maps.Equal(p.files(), want) {
+			t.Errorf("%s: copied %v, %v", name, isCopied.Load(), err)
 		}
 	}
 }

@@ -39,6 +39,8 @@ func summarizeFloatsAVX2(packed []byte, summary *FloatSummary)
 
 // varintShuffles squeezes four varints out of their four bytes each, and varintSizes has the
 // size of the result. Bits i and 4+i of an index are the size of varint i, less one.
+//
+//nolint:unused // The assembly reads them.
 var varintShuffles, varintSizes = func() (shuffles [256][16]byte, sizes [256]byte) {
 	for index := range 256 {
 		for i := range 4 {
