@@ -32,10 +32,29 @@ type node struct {
 }
 
 // A scope maps the keys of one kind of input object to what reads them.
-type scope struct{ bindings map[string]*binding }
+type scope struct {
+	bindings map[string]*binding
+	// guesses holds a binding for each outline that a key has, which spares most keys a hash.
+	guesses [32]*binding
+}
+
+func outline(key []byte) int {
+	if len(key) == 0 {
+		return 0
+	}
+	return (len(key) + 3*int(key[0]) + int(key[len(key)-1])) % len(scope{}.guesses)
+}
+
+func (sc *scope) find(key []byte) *binding {
+	if b := sc.guesses[outline(key)]; b != nil && b.key == string(key) {
+		return b
+	}
+	return sc.bindings[string(key)]
+}
 
 // A binding is all that reads one input field.
 type binding struct {
+	key   string
 	nodes []*node
 	// inner holds scopes for features that reach into the field with a path.
 	inner []*scope
@@ -48,7 +67,8 @@ func newScope() *scope { return &scope{bindings: map[string]*binding{}} }
 
 func (sc *scope) at(key string) *binding {
 	if sc.bindings[key] == nil {
-		sc.bindings[key] = &binding{}
+		sc.bindings[key] = &binding{key: key}
+		sc.guesses[outline([]byte(key))] = sc.bindings[key]
 	}
 	return sc.bindings[key]
 }

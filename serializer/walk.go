@@ -79,7 +79,7 @@ func (s *Serializer) object(r values.Reader, fields *scope, depth int) *Error {
 		if !more {
 			return nil
 		}
-		switch b := fields.bindings[string(key)]; {
+		switch b := fields.find(key); {
 		case b == nil:
 			if fault := s.unknownField(key, fields); fault != nil {
 				return fault
@@ -136,6 +136,9 @@ func (s *Serializer) noteUnused(name []byte) {
 
 // field reads one value once for each of its readers.
 func (s *Serializer) field(r values.Reader, b *binding, depth int) *Error {
+	if len(b.nodes) == 1 && b.inner == nil {
+		return s.member(r, b.nodes[0], depth)
+	}
 	mark := r.Mark()
 	for i, n := range b.nodes {
 		if i > 0 {

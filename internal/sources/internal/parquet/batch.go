@@ -8,14 +8,15 @@ import (
 	"github.com/recordmill/recordmill/internal/sources/internal/logical"
 )
 
-// A batch is some rows, still in columns. It holds copies, so that the reader
-// can reuse a page without waiting for the chunks that came from it.
+// A batch is some rows, still in columns. It borrows or copies them from
+// pages. The reader takes another page where one is lent, and so never waits for a chunk.
 type batch struct {
 	workspace *feed.Workspace
 	root      *node
 	limit     sizeLimit
 	columns   []entries
-	// The columns lie end to end in these. Buffers of their own would be aligned alike, and evict each other from the cache.
+	borrowed  []*loans
+	// Copied columns lie end to end in these. Buffers of their own would be aligned alike, and evict each other from the cache.
 	repetitions, definitions, numbers []byte
 	refs                              []textRef
 	// firstRow counts from 1.
@@ -39,11 +40,11 @@ type entries struct {
 	leaf
 	repetitions, definitions []byte
 	numbers                  []byte
-	// refs point into the workspace's buffer or the dictionary.
+	// refs point into the dictionary's words, or else into the page's text or the workspace's buffer.
 	refs       []textRef
 	dictionary *dictionary
-	// near is the dictionary's data, or the batch's copy of what it needs of that.
-	near []byte
+	// words is the dictionary's data, or the batch's copy of what it needs of that.
+	words, text []byte
 	// entry and value count what has been spelled.
 	entry, value int
 }
@@ -67,51 +68,41 @@ func extend[T any](all *[]T, part, more []T) []T {
 // isDropped reports that the batch is one row, too large to have been copied.
 func (b *batch) isDropped() bool { return b.rows == 1 && b.taken > int(b.limit) }
 
+// worthBorrowing is the size from which a copy costs more than keeping a page from reuse does.
+const worthBorrowing = 16 << 10
+
 // add takes the page's entries up to end.
 func (b *batch) add(to *entries, p *page, end int) error {
-	entry, value := p.entry, p.value
-	if p.entry, p.value = end, end; !p.isDense {
-		p.value = value + countLevel(p.definitions[entry:end], to.maxDefinition)
-	}
-	b.taken += (end - entry) * to.entrySize()
-	var refs []textRef
-	if to.isText() {
-		if refs = p.refs[value:p.value]; len(refs) > 0 && (b.rows == 1 || refs[0].start&inDictionary == 0) {
-			b.taken += totalLength(refs)
-		}
+	part, before := p.takeUpTo(end), b.taken
+	b.taken += len(part.definitions) * to.entrySize()
+	isInDictionary := len(part.refs) > 0 && part.refs[0].start&inDictionary != 0
+	if b.rows == 1 || !isInDictionary {
+		b.taken += totalLength(part.refs)
 	}
 	if b.isDropped() {
 		return nil
 	}
 	b.workspace.Claim(b.taken)
-	if p.isDense {
-		// All its definitions are alike, and the first are in the cache.
-		to.definitions = extend(&b.definitions, to.definitions, p.definitions[:end-entry])
-	} else {
-		to.definitions = extend(&b.definitions, to.definitions, p.definitions[entry:end])
+	if isInDictionary && to.dictionary == nil {
+		to.dictionary, to.words = p.decoder.dictionary, p.decoder.dictionary.data
+		b.borrow(&to.dictionary.loans)
 	}
-	if to.maxRepetition > 0 {
-		to.repetitions = extend(&b.repetitions, to.repetitions, p.repetitions[entry:end])
-	}
-	if !to.isText() {
-		to.numbers = extend(&b.numbers, to.numbers, p.numbers[value*to.size:p.value*to.size])
+	// Several rows never span windows, and nothing overwrites a page's last.
+	if b.rows > 1 && p.undecoded == 0 && b.taken-before >= worthBorrowing {
+		b.borrow(&p.loans)
+		to.definitions, to.repetitions, to.numbers, to.refs, to.text = part.definitions, part.repetitions, part.numbers, part.refs, p.text
 		return nil
 	}
-	return b.addTexts(to, p, refs)
+	to.definitions, to.repetitions = extend(&b.definitions, to.definitions, part.definitions), extend(&b.repetitions, to.repetitions, part.repetitions)
+	to.numbers, to.refs = extend(&b.numbers, to.numbers, part.numbers), extend(&b.refs, to.refs, part.refs)
+	if len(part.refs) == 0 || isInDictionary {
+		return nil
+	}
+	return b.copyTexts(to, p, part.refs)
 }
 
-func (b *batch) addTexts(to *entries, p *page, refs []textRef) error {
-	if len(refs) == 0 {
-		return nil
-	}
-	to.refs = extend(&b.refs, to.refs, refs)
-	if refs[0].start&inDictionary != 0 {
-		if to.dictionary == nil {
-			to.dictionary, to.near = p.decoder.dictionary, p.decoder.dictionary.data
-			to.dictionary.borrowers.Add(1)
-		}
-		return nil
-	}
+// copyTexts moves the last refs of a column, which are as given, from the page to the workspace's buffer.
+func (b *batch) copyTexts(to *entries, p *page, refs []textRef) error {
 	first, last := refs[0], refs[len(refs)-1]
 	text := p.text[first.start : last.start+last.length]
 	if len(b.workspace.Buffer)+len(text) >= inDictionary {
@@ -123,13 +114,4 @@ func (b *batch) addTexts(to *entries, p *page, refs []textRef) error {
 		to.refs[i].start += shift
 	}
 	return nil
-}
-
-// giveBack ends the batch's use of dictionaries.
-func (b *batch) giveBack() {
-	for i := range b.columns {
-		if d := b.columns[i].dictionary; d != nil {
-			d.borrowers.Add(-1)
-		}
-	}
 }

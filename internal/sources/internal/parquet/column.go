@@ -1,6 +1,7 @@
 package parquet
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -66,7 +67,7 @@ func (c *column) fill() (bool, error) {
 
 // readDataPage adds a page with at least one entry to c.ahead.
 func (c *column) readDataPage() error {
-	p := c.spares.page()
+	p := takeUnlent(&c.spares.pages)
 	if p == nil {
 		p = &page{leaf: c.leaf, decoder: decoder{valueType: &c.valueType, limit: c.limit}}
 	}
@@ -104,7 +105,7 @@ func (c *column) readDictionary(header storedPage) error {
 	if c.dictionary != nil {
 		return damaged("the column has a second dictionary")
 	}
-	old := c.spares.dictionary()
+	old := cmp.Or(takeUnlent(&c.spares.dictionaries), new(dictionary))
 	d := &dictionary{storedPage: header, valueType: &c.valueType, refs: old.refs}
 	if d.stored, d.expanded = old.stored, old.expanded; d.stored == nil {
 		d.stored = *compressedDictionaries.Get().(*[]byte)

@@ -3,7 +3,6 @@ package parquet
 import (
 	"fmt"
 	"sync"
-	"sync/atomic"
 	"unicode/utf8"
 
 	"github.com/parquet-go/parquet-go/format"
@@ -15,9 +14,8 @@ var errIndex = damaged("an index lies outside the dictionary")
 // loaded it stays as it is until its chunk has ended and no batch borrows from it.
 type dictionary struct {
 	storedPage
+	loans
 	valueType *valueType
-	// borrowers counts the batches that point into it.
-	borrowers atomic.Int32
 	once      sync.Once
 	err       error
 	// data is the numbers end to end, or the buffer for refs.

@@ -45,21 +45,25 @@ func quads(data []byte) [][4]byte {
 // fit the cache, and a loop that only fetches waits for many at once where a row waits for each.
 func (b *batch) gatherWords() {
 	const word = 16
-	if len(b.refs) > feed.ChunkSize {
+	count := 0
+	for i := range b.columns {
+		count += len(b.columns[i].refs)
+	}
+	if count > feed.ChunkSize {
 		return
 	}
-	b.gathered = resize(b.gathered, word*len(b.refs))
+	b.gathered = resize(b.gathered, word*count)
 	end := uint32(0)
 	for i := range b.columns {
 		c := &b.columns[i]
 		if c.dictionary == nil || slices.ContainsFunc(c.refs, func(ref textRef) bool { return ref.length > word || ref.start&inDictionary == 0 }) {
 			continue
 		}
-		known, gathered := c.near[:cap(c.near)], b.gathered
+		known, gathered := c.words[:cap(c.words)], b.gathered
 		for k, ref := range c.refs {
 			*(*[word]byte)(gathered[end:]) = [word]byte(known[ref.start&^inDictionary:])
 			c.refs[k].start, end = end|inDictionary, end+ref.length
 		}
-		c.near = gathered
+		c.words = gathered
 	}
 }

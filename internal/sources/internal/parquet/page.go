@@ -31,6 +31,7 @@ func (l sizeLimit) checkPage(size int) error {
 // A page is a data page, decoded one window at a time.
 type page struct {
 	storedPage
+	loans
 	leaf *leaf
 
 	// mutex lets a chunk open a page that was read ahead. Once the reader has
@@ -187,4 +188,25 @@ func (w *window) passRows(n int) (end, passed int) {
 		end += 1 + bytes.IndexByte(w.repetitions[end+1:], 0)
 	}
 	return end, passed
+}
+
+// takeUpTo returns the window's entries that have not been taken, up to end.
+func (p *page) takeUpTo(end int) (part window) {
+	entry, value := p.entry, p.value
+	if p.isDense {
+		// All its definitions are alike, and the first are in the cache.
+		p.entry, p.value, part.definitions = end, end, p.definitions[:end-entry]
+	} else {
+		part.definitions = p.definitions[entry:end]
+		p.entry, p.value = end, value+countLevel(part.definitions, p.leaf.maxDefinition)
+	}
+	if p.leaf.maxRepetition > 0 {
+		part.repetitions = p.repetitions[entry:end]
+	}
+	if p.leaf.isText() {
+		part.refs = p.refs[value:p.value]
+	} else {
+		part.numbers = p.numbers[value*p.leaf.size : p.value*p.leaf.size]
+	}
+	return part
 }

@@ -1,6 +1,6 @@
 // Package parquet reads Parquet files a page at a time.
 //
-// The reader fetches pages and copies runs of rows out of them into batches.
+// The reader fetches pages and deals runs of their rows to batches.
 // A batch's chunk turns its columns into records, and afterwards its thread
 // decompresses and decodes a share of the pages that the reader will need next.
 //

@@ -44,9 +44,11 @@ func signed(number []byte) int64 {
 }
 
 func (b *batch) spellText(tape *values.Tape, c *entries, ref textRef) {
-	buffer, isValidText := b.workspace.Buffer, false
+	buffer, isValidText := c.text, false
 	if ref.start&inDictionary != 0 {
-		buffer, isValidText = c.near, c.dictionary.isValidText
+		buffer, isValidText = c.words, c.dictionary.isValidText
+	} else if buffer == nil {
+		buffer = b.workspace.Buffer
 	}
 	start := ref.start &^ inDictionary
 	text := buffer[start : start+ref.length]

@@ -1,6 +1,9 @@
 package parquet
 
-import "slices"
+import (
+	"slices"
+	"sync/atomic"
+)
 
 // spares is the memory of one leaf that the reader is done with.
 type spares struct {
@@ -8,21 +11,28 @@ type spares struct {
 	dictionaries []*dictionary
 }
 
-// page returns one to reuse, or nil.
-func (s *spares) page() (p *page) {
-	if last := len(s.pages) - 1; last >= 0 {
-		p, s.pages = s.pages[last], s.pages[:last]
+// loans counts the batches that point into a page or a dictionary.
+type loans struct{ count atomic.Int32 }
+
+func (l *loans) isLent() bool { return l.count.Load() > 0 }
+
+// takeUnlent removes and returns one of some spares that no batch borrows from, or nil.
+func takeUnlent[T interface{ isLent() bool }](spares *[]T) (found T) {
+	if i := slices.IndexFunc(*spares, func(spare T) bool { return !spare.isLent() }); i >= 0 {
+		found = (*spares)[i]
+		*spares = slices.Delete(*spares, i, i+1)
 	}
-	return p
+	return found
 }
 
-// dictionary returns one that no batch borrows from, or an empty one.
-func (s *spares) dictionary() *dictionary {
-	i := slices.IndexFunc(s.dictionaries, func(d *dictionary) bool { return d.borrowers.Load() == 0 })
-	if i < 0 {
-		return new(dictionary)
+func (b *batch) borrow(l *loans) {
+	l.count.Add(1)
+	b.borrowed = append(b.borrowed, l)
+}
+
+func (b *batch) giveBack() {
+	for _, l := range b.borrowed {
+		l.count.Add(-1)
 	}
-	found := s.dictionaries[i]
-	s.dictionaries = slices.Delete(s.dictionaries, i, i+1)
-	return found
+	b.borrowed = slices.Delete(b.borrowed, 0, len(b.borrowed))
 }
