@@ -28,7 +28,7 @@ def define(parser: argparse.ArgumentParser) -> None:
     add_selection(parser, "--workloads", list(WORKLOADS))
     add_selection(parser, "--peers", list(PEERS))
     parser.add_argument("--megabytes", type=int, default=250, help="a workload's size as plain text")
-    parser.add_argument("--runs", type=int, default=7, help="of Recordmill, the script and any peer that needs no prefix")
+    parser.add_argument("--runs", type=int, default=7, help="of Recordmill, the script and peers that need no prefix")
     parser.add_argument("--peer_runs", type=int, default=2, help="of each other peer")
     parser.add_argument(
         "--peer_seconds", type=float, default=1.5, help="a peer gets a prefix that takes about this long"
