@@ -156,6 +156,7 @@ func (o *observer) text(s *shape, text []byte) {
 		return
 	}
 	s.notInteger = s.notInteger || !isPlainInteger(text)
+	s.noteDate(text)
 	if !s.notTime {
 		moment, err := values.ParseTime(string(text))
 		for s.notTime, s.unit = err != nil, max(s.unit, values.Days); err == nil && s.unit < values.Nanoseconds; s.unit++ {

@@ -198,6 +198,8 @@ func (p *proposer) scalar(f *proposal, s *shape, at setting) {
 		}
 	case s.has(aString):
 		switch f.DType = specs.String; {
+		case len(s.dateLayouts) > 0:
+			f.comment = dateHint(s.dateLayouts)
 		case s.hasUnclearMark:
 			p.note(f, at, "kept as text, since its numbers read two ways; input.decimal settles that")
 		case !s.notInteger && s.values > 0:

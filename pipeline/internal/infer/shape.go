@@ -41,6 +41,8 @@ type shape struct {
 
 	// notTime, notBase64 and the like are set once a string rules that out.
 	notTime, notBase64, notInteger, notImage, looksEncoded bool
+	// dateLayouts is nil before the first string.
+	dateLayouts []dateLayout
 	// isCell is set for a column of a table, and nullWords counts its cells such as NA.
 	isCell, hasUnclearMark bool
 	nullWords              map[string]int
