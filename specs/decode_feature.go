@@ -77,13 +77,13 @@ func (d *decoder) shape(node *yaml.Node) []int {
 // names reads a list of classes, or a mapping from the data's ids to them.
 func (d *decoder) names(node *yaml.Node, f *Feature) {
 	if node.Kind != yaml.MappingNode {
-		f.Names = d.texts(node)
+		f.Names = d.list(node, d.word)
 		return
 	}
 	f.Names = []string{}
 	seen := map[string]bool{}
 	for _, p := range d.pairs(node, "names") {
-		name := d.text(p.value)
+		name := d.word(p.value)
 		if f.IDs = append(f.IDs, LabelID{p.key.Value, name}); !seen[name] {
 			seen[name], f.Names = true, append(f.Names, name)
 		}

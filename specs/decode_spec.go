@@ -13,7 +13,11 @@ import (
 func (d *decoder) spec(root *yaml.Node) *Spec {
 	s := &Spec{Version: DefaultVersion, Dir: storage.Dir(d.file), at: positions{"": d.position(root)}}
 	d.fields(root, "a spec", s.at, "", keys{
-		"name":    func(n *yaml.Node) { s.Name = n.Value },
+		"name": func(n *yaml.Node) {
+			if !isNull(n) {
+				s.Name = n.Value
+			}
+		},
 		"version": func(n *yaml.Node) { s.Version = d.text(n) },
 		"description": func(n *yaml.Node) {
 			if !isNull(n) {
@@ -41,7 +45,7 @@ func (d *decoder) input(node *yaml.Node, in *Input, at positions) {
 		"quote":        func(n *yaml.Node) { in.NoQuotes = d.choice(n, "quote", "double", `"`, "none") == "none" },
 		"delimiter":    func(n *yaml.Node) { in.Delimiter = strings.Replace(d.text(n), `\t`, "\t", 1) },
 		"decimal":      func(n *yaml.Node) { in.Decimal = d.text(n) },
-		"null_values":  func(n *yaml.Node) { in.NullValues = d.texts(n) },
+		"null_values":  func(n *yaml.Node) { in.NullValues = d.list(n, d.word) },
 		"encoding":     func(n *yaml.Node) { in.Encoding = strings.ToLower(d.text(n)) },
 		"ready_marker": func(n *yaml.Node) { in.ReadyMarker = d.text(n) },
 	})

@@ -12,16 +12,26 @@ import (
 )
 
 func (d *decoder) text(n *yaml.Node) string {
+	if isNull(n) && n.Value != "" {
+		d.problem(n, "want text here; leave the key out, or write %s for the word itself", display.Quote(n.Value))
+	}
+	return d.word(n)
+}
+
+// word reads text that the data may hold, where a bare null can only mean those letters.
+func (d *decoder) word(n *yaml.Node) string {
 	if n.Kind != yaml.ScalarNode || isNull(n) && n.Value == "" {
 		d.problem(n, "want text here")
 	}
 	return n.Value
 }
 
-func (d *decoder) texts(n *yaml.Node) []string {
+func (d *decoder) texts(n *yaml.Node) []string { return d.list(n, d.text) }
+
+func (d *decoder) list(n *yaml.Node, read func(*yaml.Node) string) []string {
 	texts := []string{}
 	for _, item := range d.items(n) {
-		texts = append(texts, d.text(item))
+		texts = append(texts, read(item))
 	}
 	return texts
 }

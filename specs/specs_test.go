@@ -64,6 +64,8 @@ func TestWrongSpecs(t *testing.T) {
 		"features: {a: {dtype: bool, sequence_rank: 2}, a/ragged_flat_values: bool}":         "would share",
 		"features: {a: {dtype: bool, sequence_rank: 3}}\noutput: {record: sequence_example}": "up to 2",
 		one + "output: {index: true, compression: gzip}":                                     "cannot go with compression",
+		"features: {a: {dtype: bool, from: null}}":                                           `write "null" for the word`,
+		one + "output: {dir: ~}":                                                             "leave the key out",
 		one + "output: {shard_size: big}":                                                    "want a size",
 		one + "input: {paths: a, splits: {b: c}}":                                            "not both",
 		one + "input: {splits: {../up: c}}":                                                  "split name",
@@ -154,6 +156,9 @@ func TestSchemaAgreesWithTheLoader(t *testing.T) {
 		"features: {a: {dtype: ?}}": "definitions feature properties dtype", "features: {a: {type: ?}}": "definitions feature properties type",
 		"input: {format: ?}": "properties input properties format", "input: {encoding: ?}": "properties input properties encoding",
 		"output: {compression: ?}": "properties output properties compression", "features: {a: {type: timestamp, unit: ?}}": "definitions feature properties unit",
+		"output: {record: ?}": "properties output properties record", "input: {unknown_fields: ?}": "properties input properties unknown_fields",
+		"input: {quote: ?}": "properties input properties quote", "features: {a: {encoding: ?}}": "definitions feature properties encoding",
+		"features: {a: {parse: ?}}": "definitions feature properties parse",
 	} {
 		_, err := Parse([]byte(strings.Replace(text, "?", "qqqqqq", 1)))
 		got, want := strings.Split(listed.FindStringSubmatch(err.Error())[1], ", "), slices.Collect(maps.Keys(at(path)))
@@ -179,7 +184,25 @@ func TestSchemaAgreesWithTheLoader(t *testing.T) {
 			t.Errorf("%s: %v", path, err)
 		}
 	}
-	for _, text := range []string{"name: a", "name: A\nfeatures: {a: bool}", "name: a\nfeatures: {a: int}", "name: a\nfeatures: {a: {dtype: bool, shape: 2}}"} {
+	const named, whole = "name: a\nfeatures: ", "name: a\nfeatures: {a: bool}\n"
+	right := []string{
+		named + "{a: {dtype: bool, shape: [None]}}", named + "{a: {type: class_label, names: [null, 1]}}", named + "{a: {type: bbox, size: [0, 1]}}",
+		whole + "description:", whole + `input: {delimiter: '\t', null_values: null}`,
+	}
+	for _, word := range at("definitions features additionalProperties")["anyOf"].([]any)[0].(map[string]any)["enum"].([]any) {
+		right = append(right, fmt.Sprintf("%s{a: %s}", named, word))
+	}
+	for _, text := range right {
+		if _, err := Parse([]byte(text)); errors.Join(err, validate([]byte(text))) != nil {
+			t.Errorf("%q must be taken by both: %v, %v", text, err, validate([]byte(text)))
+		}
+	}
+	for _, text := range []string{
+		"name: a", "name: A\nfeatures: {a: bool}", "name: null\nfeatures: {a: bool}", named + "{a: int}", named + "{a: timestamp}",
+		named + "{a: {dtype: bool, shape: 2}}", named + "{a: {dtype: bool, from: []}}", named + "{a: {type: class_label, num_classes: 3000000000}}",
+		whole + "output: {dir: null}", whole + "input: {splits: {all: a}}", whole + "input: {delimiter: ab}", whole + "input: {ready_marker: a/b}",
+		whole + "input: {partition: {weights: {}}}", whole + "input: {partition: {weights: {a-b: 1}}}",
+	} {
 		if _, err := Parse([]byte(text)); err == nil || validate([]byte(text)) == nil {
 			t.Errorf("%q must be refused by both", text)
 		}
