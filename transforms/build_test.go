@@ -217,8 +217,9 @@ func TestResumeReusesOnlySoundRanges(t *testing.T) {
 		t.Fatal(err)
 	}
 	data, err := os.ReadFile(parts[0])
+	p.check(err)
 	data[20] ^= 1
-	p.check(errors.Join(err, os.WriteFile(parts[0], data, 0o666), os.Truncate(parts[1], 7)))
+	p.check(errors.Join(os.WriteFile(parts[0], data, 0o666), os.Truncate(parts[1], 7)))
 	if result := p.build(options); result.ReusedRanges != 3 || !slices.Equal(p.ids("train"), idRange(0, 1000)) || p.leftovers() != nil {
 		t.Fatal(result, p.leftovers())
 	}

@@ -75,7 +75,7 @@ var formatRecords = rapid.Custom(func(t *rapid.T) formatRecord {
 	}
 })
 
-// formatWriters holds, by file extension, a writer that shares no code with that format's reader.
+// formatWriters holds a writer for each file extension.
 var formatWriters = map[string]func(io.Writer, []formatRecord) error{
 	"jsonl": func(w io.Writer, records []formatRecord) (err error) {
 		for _, r := range records {

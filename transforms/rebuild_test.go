@@ -35,7 +35,7 @@ func TestUpToDateOrSaysWhatChanged(t *testing.T) {
 	}
 }
 
-func TestDamageIsNeverUpToDate(t *testing.T) {
+func TestAShardChangedSincePublishingIsNotUpToDate(t *testing.T) {
 	p := newProject(t, idSpec)
 	p.write("a.jsonl", idLines(0, 10))
 	shard := filepath.Join(p.out, p.build(transforms.Options{}).Manifest.Splits[0].Shards[0].Name)
@@ -150,7 +150,7 @@ func TestALateBuildCannotOverwriteItsSuccessor(t *testing.T) {
 		}
 		return nil
 	}), transforms.Options{})
-	if err == nil || !maps.Equal(p.files(), successor) || len(p.ids("train")) != 4 {
+	if !errors.Is(err, storage.ErrLeaseLost) || !maps.Equal(p.files(), successor) || len(p.ids("train")) != 4 {
 		t.Fatal(err)
 	}
 }

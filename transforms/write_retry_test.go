@@ -25,6 +25,8 @@ type retryingRunner struct {
 	t       *testing.T
 	ctx     context.Context
 	encoded []byte
+	// unanswered counts injected faults that no step has yet failed for.
+	unanswered *atomic.Int64
 }
 
 type keyedValues map[int64][][]byte
@@ -46,6 +48,9 @@ func (r retryingRunner) each(in keyedValues, process func(key int64, next func(*
 		}
 		for range 2 {
 			if first := attempt(); first != nil {
+				if r.unanswered.Add(-1) < 0 {
+					r.t.Fatalf("a step failed of itself: %v", first)
+				}
 				if err := attempt(); err != nil {
 					r.t.Fatalf("after %v, the retry gave %v", first, err)
 				}
@@ -100,12 +105,13 @@ func TestWriteDatasetSurvivesAFaultAtAnyOperation(t *testing.T) {
 				if place == "bucket" {
 					ctx, dir = storage.WithBucket(ctx, "s3://b", memblob.OpenBucket(nil)), "s3://b/n"
 				}
-				var operations atomic.Int64
-				retryingRunner{t: t, ctx: storage.WithInterceptor(ctx, func(_, path string) error {
+				var operations, unanswered atomic.Int64
+				retryingRunner{t: t, unanswered: &unanswered, ctx: storage.WithInterceptor(ctx, func(_, path string) error {
 					// A lease that cannot be released is waited out, which takes minutes.
 					// Disk is slow, and differs from a bucket only in publishing.
 					spared := strings.Contains(path, "/lease") || place == "disk" && strings.Contains(path, ".parts-")
 					if !spared && operations.Add(1) == failAt {
+						unanswered.Add(1)
 						return errors.New("injected fault")
 					}
 					return nil

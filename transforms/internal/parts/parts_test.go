@@ -68,7 +68,7 @@ func TestSlicesJoinToTheMergedOrder(t *testing.T) {
 
 // The key is part of the format. SplitMix64's first output for the seed 0 is a published value.
 func TestShuffleKeyIsSplitMix64(t *testing.T) {
-	if mix(0) != 0xe220a8397b1dcdaf || ShuffleKey(5, 2, 9) != mix(mix(mix(5)+2)^mix(9)) {
+	if mix(0) != 0xe220a8397b1dcdaf || ShuffleKey(5, 2, 9) != 0x6f65f80fe5d15a3a {
 		t.Fatal("the shuffle's order has changed")
 	}
 }

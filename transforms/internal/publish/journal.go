@@ -88,6 +88,10 @@ func (o *Output) replay(ctx context.Context, s *swap) error {
 			group.Go(step)
 		}
 		if err := group.Wait(); err != nil {
+			// A successor clears this build's files away, and the user should hear of that, not of a missing file.
+			if lost := o.checkLease(ctx); errors.Is(lost, storage.ErrLeaseLost) {
+				return lost
+			}
 			return err
 		}
 		if err := storage.SyncDir(ctx, o.Dir); err != nil && !errors.Is(err, fs.ErrNotExist) {
