@@ -5,7 +5,9 @@ package cloud
 import (
 	"fmt"
 	"net/http"
+	"regexp"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 
@@ -109,12 +111,19 @@ func TestBuildThatStalledPastItsLeaseCannotHarmItsSuccessor(t *testing.T) {
 	})
 }
 
+var expiryPattern = regexp.MustCompile(`"Expires":"[^"]+"`)
+
 func TestLivingBuildRenewsItsLease(t *testing.T) {
 	onEachCloud(t, func(t *testing.T, cloud *rig.Cloud) {
-		var leaseWrites atomic.Int64
+		var expiries sync.Map
+		var distinct atomic.Int64
+		isNew := func(lease []byte) bool {
+			_, seen := expiries.LoadOrStore(string(expiryPattern.Find(lease)), true)
+			return !seen
+		}
 		renewed := make(chan struct{})
 		slow := cloud.Proxy(t, func(w http.ResponseWriter, r rig.Request, server http.Handler) {
-			if r.Writes("/lease/") && leaseWrites.Add(1) == 3 {
+			if r.Writes("/lease/") && isNew(r.Content) && distinct.Add(1) == 3 {
 				close(renewed)
 			} else if stagesAFile(r) {
 				select {

@@ -42,11 +42,12 @@ func TestDataflowTemplateNeedsNoLauncherAndPlansEachRunAnew(t *testing.T) {
 	}
 
 	bucket.Write(rig.Sample())
-	want := rig.Sample().BuildLocally(t)
-	for range 2 { // the second run finds it up to date
-		rig.Must(t, runStaged(t, bucket))
-		rig.SameDataset(t, bucket.Read("out"), want)
+	rig.Must(t, runStaged(t, bucket))
+	built := rig.Generation(bucket, "out/manifest.json")
+	if rig.Must(t, runStaged(t, bucket)); rig.Generation(bucket, "out/manifest.json") != built {
+		t.Error("the dataset was up to date, but was built again")
 	}
+	rig.SameDataset(t, bucket.Read("out"), rig.Sample().BuildLocally(t))
 }
 
 func TestDataflowLauncherThatWaitsReportsTheDataset(t *testing.T) {

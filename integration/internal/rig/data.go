@@ -4,10 +4,12 @@ package rig
 
 import (
 	"bytes"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -92,6 +94,18 @@ func SameDataset(t *testing.T, got, want Files) {
 			t.Errorf("%s differs from a local build's", name)
 		}
 	}
+	if got, want := contentsOf(t, got), contentsOf(t, want); !reflect.DeepEqual(got, want) {
+		t.Errorf("the manifest has %v, and a local build's %v", got, want)
+	}
+}
+
+// contents is what a manifest says of the records.
+type contents struct{ Splits, Rejected any }
+
+func contentsOf(t *testing.T, dataset Files) (c contents) {
+	t.Helper()
+	Must(t, json.Unmarshal(dataset["manifest.json"], &c))
+	return c
 }
 
 // NoDataset wants nothing that would make a reader take the folder for whole.
