@@ -34,22 +34,20 @@ type node struct {
 // A scope maps the keys of one kind of input object to what reads them.
 type scope struct {
 	bindings map[string]*binding
-	// guesses holds a binding for each outline that a key has, which spares most keys a hash.
-	guesses [32]*binding
+	// first is the binding that came first in the last object.
+	first *binding
 }
 
-func outline(key []byte) int {
-	if len(key) == 0 {
-		return 0
+// find returns a key's binding. Records tend to keep their order of keys, so it
+// tries the one that stood in this place last time, and notes there what it found.
+func (sc *scope) find(key []byte, place **binding) *binding {
+	b := *place
+	if b == nil || b.key != string(key) {
+		if b = sc.bindings[string(key)]; b != nil {
+			*place = b
+		}
 	}
-	return (len(key) + 3*int(key[0]) + int(key[len(key)-1])) % len(scope{}.guesses)
-}
-
-func (sc *scope) find(key []byte) *binding {
-	if b := sc.guesses[outline(key)]; b != nil && b.key == string(key) {
-		return b
-	}
-	return sc.bindings[string(key)]
+	return b
 }
 
 // A binding is all that reads one input field.
@@ -61,6 +59,8 @@ type binding struct {
 	// object is the last object that had the key, and last where in it the key last stood.
 	object uint64
 	last   int
+	// next is the binding that followed it in that object.
+	next *binding
 }
 
 func newScope() *scope { return &scope{bindings: map[string]*binding{}} }
@@ -68,7 +68,6 @@ func newScope() *scope { return &scope{bindings: map[string]*binding{}} }
 func (sc *scope) at(key string) *binding {
 	if sc.bindings[key] == nil {
 		sc.bindings[key] = &binding{key: key}
-		sc.guesses[outline([]byte(key))] = sc.bindings[key]
 	}
 	return sc.bindings[key]
 }

@@ -73,13 +73,13 @@ func (s *Serializer) object(r values.Reader, fields *scope, depth int) *Error {
 		findLastKeys(r, fields)
 	}
 	s.clock++
-	object := s.clock
+	object, place := s.clock, &fields.first
 	for i := 0; ; i++ {
 		key, more := r.Member(i)
 		if !more {
 			return nil
 		}
-		switch b := fields.find(key); {
+		switch b := fields.find(key, place); {
 		case b == nil:
 			if fault := s.unknownField(key, fields); fault != nil {
 				return fault
@@ -90,7 +90,7 @@ func (s *Serializer) object(r values.Reader, fields *scope, depth int) *Error {
 		case b.object == object:
 			return &Error{Kind: kindField, Cause: "the key " + display.Quote(key) + " is given twice"}
 		default:
-			b.object = object
+			b.object, place = object, &b.next
 			if fault := s.field(r, b, depth); fault != nil {
 				return fault
 			}
