@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"testing"
 
 	"github.com/recordmill/recordmill/internal/feed"
 	"github.com/recordmill/recordmill/internal/values"
@@ -115,6 +116,27 @@ type Counter struct {
 func (c *Counter) Tape(feed.Place, *values.Tape) bool {
 	c.Tapes++
 	return true
+}
+
+// WantFewAllocations reads 25,000 records to warm a reader up, and wants next to no allocations for as many again.
+func WantFewAllocations(t *testing.T, r feed.Reader) {
+	t.Helper()
+	w := feed.NewBudget(1, 0).NewWorkspace()
+	var sink Counter
+	allocations := testing.AllocsPerRun(1, func() {
+		for goal := sink.Tapes + 25_000; sink.Tapes < goal; {
+			chunk, err := r.Next(w)
+			if err == nil {
+				_, err = chunk(&sink)
+			}
+			if err != nil {
+				t.Fatal(err)
+			}
+		}
+	})
+	if allocations > 250 {
+		t.Errorf("25,000 records took %v allocations", allocations)
+	}
 }
 
 // Describe returns a tape's record with the type of each value, as in

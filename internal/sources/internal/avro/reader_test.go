@@ -123,15 +123,6 @@ func TestRecordsAllocateNothing(t *testing.T) {
 	records, _ := samples(1, 60_000)
 	for _, codec := range libraryCodecs {
 		file := feedtest.File(write(sampleSchema, records, codec))
-		r, w := must(Open(file, feed.Span{End: file.Size}, defaults)), feed.NewBudget(1, 0).NewWorkspace()
-		var sink feedtest.Counter
-		allocations := testing.AllocsPerRun(1, func() {
-			for goal := sink.Tapes + 25_000; sink.Tapes < goal; {
-				must(must(r.Next(w))(&sink))
-			}
-		})
-		if allocations > 250 {
-			t.Errorf("25,000 records took %v allocations", allocations)
-		}
+		feedtest.WantFewAllocations(t, must(Open(file, feed.Span{End: file.Size}, defaults)))
 	}
 }

@@ -158,16 +158,7 @@ func TestRequestsAreFew(t *testing.T) {
 func TestRecordsAllocateNothing(t *testing.T) {
 	rows, _ := samples(1, 60_000)
 	file := feedtest.File(write(rows, library.Compression(&library.Snappy)))
-	r, w := must(Open(file, feed.Span{End: file.Size}, defaults)), feed.NewBudget(1, 0).NewWorkspace()
-	var sink feedtest.Counter
-	allocations := testing.AllocsPerRun(1, func() {
-		for goal := sink.Tapes + 25_000; sink.Tapes < goal; {
-			must(must(r.Next(w))(&sink))
-		}
-	})
-	if allocations > 250 {
-		t.Errorf("25,000 records took %v allocations", allocations)
-	}
+	feedtest.WantFewAllocations(t, must(Open(file, feed.Span{End: file.Size}, defaults)))
 }
 
 func TestMemoryDoesNotGrowWithTheRowGroup(t *testing.T) {
