@@ -41,7 +41,10 @@ func (y *yield) capacity() (bytes int) {
 }
 
 func (w *Worker) sum() {
-	for split := 0; split < len(w.out) && !w.engine.spec.Output.Shuffle; split++ {
+	if w.engine.spec.Output.Shuffle {
+		return // the sorter takes records one by one
+	}
+	for split := range w.out {
 		w.out[split].Sum()
 	}
 }
