@@ -39,10 +39,12 @@ func (j *job) alignedRanges(ctx context.Context, files []sources.File, engine *c
 	if census == nil {
 		return nil, err
 	}
-	recordSize, err := j.sampleRecordSize(ctx, files[0])
-	if err != nil {
+	head := sources.Range{{File: files[0], End: min(files[0].Size, 2<<20)}}
+	headBytes, headRecords, err := j.measure(ctx, head, convert.Config{Threads: 1, Limit: 256})
+	if headRecords == 0 {
 		return nil, err
 	}
+	recordSize := float64(headBytes) / float64(headRecords)
 	// A count that makes the output vast is damage or a bad guess, and planning its shards could take any memory.
 	estimate := func(records int64) int64 {
 		if bytes := recordSize * float64(records); bytes < 1000*float64(size) {
@@ -64,8 +66,19 @@ func (j *job) alignedRanges(ctx context.Context, files []sources.File, engine *c
 	if err != nil || estimate(records) == 0 {
 		return nil, err
 	}
+	if out.NumShards == 0 {
+		// The first records are off by a percent or more, which is a whole shard in a hundred.
+		expansion, err := j.sampleExpansion(ctx, census, records, engine.Threads())
+		if err != nil {
+			return nil, err
+		}
+		recordSize = cmp.Or(expansion*float64(size)/float64(records), recordSize)
+	}
+	if bytes = estimate(records); bytes == 0 {
+		return nil, nil
+	}
 	var counts []int64
-	for _, shard := range publish.LayOut(new(shards.Manifest), "", records, estimate(records), out) {
+	for _, shard := range publish.LayOut(new(shards.Manifest), "", records, bytes, out) {
 		counts = append(counts, shard.Records)
 	}
 	if census.Coarsest > counts[0] {
@@ -74,23 +87,34 @@ func (j *job) alignedRanges(ctx context.Context, files []sources.File, engine *c
 	return census.Cut(counts)
 }
 
-// sampleRecordSize returns the mean size of a file's first records once serialized, or 0 if there is a bad one.
-func (j *job) sampleRecordSize(ctx context.Context, file sources.File) (float64, error) {
-	engine, err := convert.NewEngine(j.Spec, convert.Config{Threads: 1, MaxRecordSize: 1 << 20, Limit: 256})
+// sampleExpansion returns the bytes of output for one of input, which varies less than a record's size, or 0.
+func (j *job) sampleExpansion(ctx context.Context, census *sources.Census, records int64, threads int) (float64, error) {
+	sample, err := census.Sample(records)
 	if err != nil {
 		return 0, err
+	}
+	bytes, _, err := j.measure(ctx, sample, convert.Config{Threads: threads})
+	return float64(bytes) / float64(max(inputBytes(sample), 1)), err
+}
+
+// measure converts a sample and returns its size and records, or zeros if there is a bad one.
+func (j *job) measure(ctx context.Context, sample sources.Range, config convert.Config) (bytes, records int64, err error) {
+	config.MaxRecordSize = 1 << 20
+	engine, err := convert.NewEngine(j.Spec, config)
+	if err != nil {
+		return 0, 0, err
 	}
 	worker, err := engine.Acquire(ctx)
 	if err != nil {
-		return 0, err
+		return 0, 0, err
 	}
 	var size sizeOutput
 	// The build itself meets and words any fault.
-	tally, err := worker.Convert(ctx, sources.Range{{File: file, End: min(file.Size, 2<<20)}}, &size)
-	if err != nil || tally.Rejected > 0 || tally.Total() == 0 {
-		return 0, nil
+	tally, err := worker.Convert(ctx, sample, &size)
+	if err != nil || tally.Rejected > 0 {
+		return 0, 0, nil
 	}
-	return float64(size) / float64(tally.Total()), nil
+	return int64(size), tally.Total(), nil
 }
 
 // sizeOutput is the convert.Output that only adds up bytes.

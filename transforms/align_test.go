@@ -52,22 +52,50 @@ func TestRangesInLineWithShardsAreNotCopied(t *testing.T) {
 		"a quote":       {files{"a.csv": "id,note" + rows.String() + "\r\n1,\"" + strings.Repeat("2,x\r\n", 90000) + "\""}, true},
 		"blank and bad": {files{"a.jsonl": idLines(100000, 130000), "b.jsonl": idLines(130000, 150000) + "\n\n\n\n\nbad\n" + idLines(150000, 160001)}, true},
 	} {
-		p, lenient := newProject(t, idSpec+"output: {num_shards: 3}"), transforms.Options{MaxBadRecords: transforms.Allowance{Count: 1}, Threads: 1}
-		for file, content := range c.files {
-			p.write(file, content)
-		}
-		p.build(lenient)
-		want, isCopied := p.files(), new(atomic.Bool)
-		p.out += "-aligned"
-		_, err := p.try(storage.WithInterceptor(p.ctx, func(op, path string) error {
-			if op == "open" && strings.Contains(path, "/parts/") {
-				isCopied.Store(true)
+		t.Run(name, func(t *testing.T) {
+			p := newProject(t, idSpec+"output: {num_shards: 3}")
+			for file, content := range c.files {
+				p.write(file, content)
 			}
-			return nil
-		}), transforms.Aligned(lenient))
-		if err != nil || isCopied.Load() != c.isCopied || !maps.Equal(p.files(), want) {
-			t.Errorf("%s: copied %v, %v", name, isCopied.Load(), err)
+			wantSameWhenAligned(t, p, c.isCopied)
+		})
+	}
+}
+
+func TestShardsAreForeseenThoughTheFirstRecordsAreUnlikeTheRest(t *testing.T) {
+	var lines strings.Builder
+	for id := range 120_000 {
+		note := strings.Repeat("x", min(id/300, 1)*40)
+		fmt.Fprintf(&lines, `{"id": %d, "note": %q}`+"\n", id, note)
+	}
+	p := newProject(t, "name: notes\ninput: {paths: data}\nfeatures: {id: int64, note: string}\noutput: {shard_size: 3MiB}")
+	p.write("a.jsonl", lines.String())
+	wantSameWhenAligned(t, p, false)
+}
+
+func TestParquetShardsAreForeseenFromTheirSize(t *testing.T) {
+	for _, groupRows := range []int64{250, 7000} {
+		p := newProject(t, idSpec+"output: {shard_size: 800KiB}")
+		p.write("a.parquet", idParquet(t, 100000, 160001, groupRows))
+		wantSameWhenAligned(t, p, false)
+	}
+}
+
+// wantSameWhenAligned builds without and with aligned ranges, and checks whether the latter copied any part.
+func wantSameWhenAligned(t *testing.T, p *project, wantCopied bool) {
+	t.Helper()
+	lenient := transforms.Options{MaxBadRecords: transforms.Allowance{Count: 1}, Threads: 1}
+	p.build(lenient)
+	want, isCopied := p.files(), new(atomic.Bool)
+	p.out += "-aligned"
+	_, err := p.try(storage.WithInterceptor(p.ctx, func(op, path string) error {
+		if op == "open" && strings.Contains(path, "/parts/") {
+			isCopied.Store(true)
 		}
+		return nil
+	}), transforms.Aligned(lenient))
+	if err != nil || isCopied.Load() != wantCopied || !maps.Equal(p.files(), want) {
+		t.Errorf("copied %v, %v", isCopied.Load(), err)
 	}
 }
 

@@ -3,6 +3,7 @@ package sources
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/recordmill/recordmill/internal/sources/internal/parquet"
 	"github.com/recordmill/recordmill/internal/storage"
@@ -86,6 +87,26 @@ func (c *Census) Cut(counts []int64) ([]Range, error) {
 		}
 	}
 	return ranges, nil
+}
+
+// Sample returns about a hundredth of the records that Count gave, from places spread over them.
+func (c *Census) Sample(records int64) (sample Range, err error) {
+	const fewest, mostPlaces = 256, 16
+	wanted := min(max(records/100, fewest), records)
+	// A place costs what is decoded to reach it. If none is affordable, the start is free.
+	places := min(wanted/max(c.Coarsest, fewest), mostPlaces)
+	counts := []int64{0, wanted, records - wanted}
+	if places > 0 {
+		taken, stride := wanted/places, records/places
+		counts = slices.Repeat([]int64{stride - taken, taken}, int(places))
+		counts[0] /= 2
+		counts = append(counts, records-counts[0]-taken-(places-1)*stride)
+	}
+	ranges, err := c.Cut(counts)
+	for i := 1; i < len(ranges); i += 2 {
+		sample = append(sample, ranges[i]...)
+	}
+	return sample, err
 }
 
 // A rowsFile is a Parquet file.
