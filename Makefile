@@ -37,7 +37,7 @@ test:
 	go test -tags purego ./internal/simd ./internal/jsonscan
 
 lint: build/tools/.done build/venv/.done
-	test -z "$$(git ls-files '*.go' | xargs gofmt -l | tee /dev/stderr)"
+	! git ls-files '*.go' | xargs gofmt -l | grep .
 	go vet -tags $(TAGS) ./...
 	golangci-lint run --build-tags $(TAGS) ./...
 	build/venv/bin/ruff check .
