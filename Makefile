@@ -11,6 +11,8 @@ TAGS := cloud,flink,dataflow
 
 export RECORDMILL := $(CURDIR)/build/recordmill
 export PATH := $(CURDIR)/build/tools/bin:$(PATH)
+# A shared cache replays findings under another checkout's paths, where their nolint lines are not found.
+export GOLANGCI_LINT_CACHE := $(CURDIR)/build/golangci-cache
 
 .PHONY: recordmill install dist test lint test-interop test-cloud test-flink test-dataflow bench clean
 
