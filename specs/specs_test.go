@@ -15,6 +15,8 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"gopkg.in/yaml.v3"
+
+	"github.com/recordmill/recordmill/internal/textenc"
 )
 
 func TestAllProblemsComeAtOnceWithPositions(t *testing.T) {
@@ -162,8 +164,10 @@ func TestSchemaAgreesWithTheLoader(t *testing.T) {
 	} {
 		_, err := Parse([]byte(strings.Replace(text, "?", "qqqqqq", 1)))
 		got, want := strings.Split(listed.FindStringSubmatch(err.Error())[1], ", "), slices.Collect(maps.Keys(at(path)))
-		if words, ok := at(path)["enum"].([]any); ok {
-			want = strings.Fields(strings.Trim(fmt.Sprint(words), "[]"))
+		for _, key := range []string{"enum", "examples"} {
+			if words, ok := at(path)[key].([]any); ok {
+				want = strings.Fields(strings.Trim(fmt.Sprint(words), "[]"))
+			}
 		}
 		if !slices.Equal(slices.Sorted(slices.Values(got)), slices.Sorted(slices.Values(want))) {
 			t.Errorf("%s: the loader knows %v, and the schema %v", path, got, want)
@@ -192,6 +196,9 @@ func TestSchemaAgreesWithTheLoader(t *testing.T) {
 	for _, word := range at("definitions features additionalProperties")["anyOf"].([]any)[0].(map[string]any)["enum"].([]any) {
 		right = append(right, fmt.Sprintf("%s{a: %s}", named, word))
 	}
+	for _, name := range textenc.Names {
+		right = append(right, whole+"input: {encoding: "+name+"}", whole+"input: {encoding: "+strings.ToUpper(name)+"}")
+	}
 	for _, text := range right {
 		if _, err := Parse([]byte(text)); errors.Join(err, validate([]byte(text))) != nil {
 			t.Errorf("%q must be taken by both: %v, %v", text, err, validate([]byte(text)))
@@ -202,6 +209,7 @@ func TestSchemaAgreesWithTheLoader(t *testing.T) {
 		named + "{a: {dtype: bool, shape: 2}}", named + "{a: {dtype: bool, from: []}}", named + "{a: {type: class_label, num_classes: 3000000000}}",
 		whole + "output: {dir: null}", whole + "input: {splits: {all: a}}", whole + "input: {delimiter: ab}", whole + "input: {ready_marker: a/b}",
 		whole + "input: {partition: {weights: {}}}", whole + "input: {partition: {weights: {a-b: 1}}}",
+		whole + "input: {encoding: utf-16}", whole + "input: {encoding: utf-8-sig}", whole + "input: {encoding: 8}",
 	} {
 		if _, err := Parse([]byte(text)); err == nil || validate([]byte(text)) == nil {
 			t.Errorf("%q must be refused by both", text)
