@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/recordmill/recordmill/internal/values"
@@ -15,7 +16,7 @@ type dateLayout struct {
 	strptime, unit, goLayout string
 }
 
-func dateLayouts() (layouts []dateLayout) {
+var dateLayouts = sync.OnceValue(func() (layouts []dateLayout) {
 	for _, day := range []string{"%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y", "%m-%d-%Y"} {
 		for _, layout := range []dateLayout{{strptime: day, unit: "days"}, {strptime: day + " %H:%M", unit: "s"}, {strptime: day + " %H:%M:%S", unit: "s"}} {
 			translated, _ := values.GoLayouts(layout.strptime) // these are all valid
@@ -24,12 +25,12 @@ func dateLayouts() (layouts []dateLayout) {
 		}
 	}
 	return layouts
-}
+})
 
 // noteDate keeps the layouts that read every string so far.
 func (s *shape) noteDate(text []byte) {
 	if s.dateLayouts == nil {
-		s.dateLayouts = dateLayouts()
+		s.dateLayouts = slices.Clone(dateLayouts())
 	}
 	s.dateLayouts = slices.DeleteFunc(s.dateLayouts, func(layout dateLayout) bool {
 		moment, err := time.Parse(layout.goLayout, strings.TrimSpace(string(text)))
