@@ -7,14 +7,16 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unkn
 # The tag leaves out the parts of gRPC that the GCS client links and Recordmill does not use.
 LINK := -tags disable_grpc_modules -ldflags '-s -w -X main.version=$(VERSION)'
 PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
-TAGS := cloud,flink,dataflow
+TAGS := cloud,flink,dataflow,release
+# The commit of each release that later versions must stay true to.
+RELEASES := a78fdd85092276f61c813d99d38c4fa202f7285b
 
 export RECORDMILL := $(CURDIR)/build/recordmill
-export PATH := $(CURDIR)/build/tools/bin:$(PATH)
+export PATH := $(CURDIR)/build/tools/bin:$(CURDIR)/build/go-tools:$(PATH)
 # A shared cache replays findings under another checkout's paths, where their nolint lines are not found.
 export GOLANGCI_LINT_CACHE := $(CURDIR)/build/golangci-cache
 
-.PHONY: recordmill install dist test lint test-interop test-cloud test-flink test-dataflow bench clean
+.PHONY: recordmill install dist test test-race lint test-release test-interop test-cloud test-flink test-dataflow bench clean
 
 recordmill:
 	go build $(LINK) -o $(RECORDMILL) ./pipeline
@@ -38,6 +40,9 @@ test:
 	go test ./...
 	go test -tags purego ./internal/simd ./internal/jsonscan
 
+test-race:
+	CGO_ENABLED=1 go test -race -short ./internal/build/... ./internal/sources/... ./internal/storage ./transforms ./shards ./tfrecord
+
 lint: build/tools/.done build/venv/.done
 	! git ls-files '*.go' | xargs gofmt -l | grep .
 	go vet -tags $(TAGS) ./...
@@ -46,6 +51,9 @@ lint: build/tools/.done build/venv/.done
 	build/venv/bin/ruff format --check .
 	build/venv/bin/mypy bench
 	build/venv/bin/mypy interop
+
+test-release: recordmill build/go-tools/apidiff $(RELEASES:%=build/releases/%/recordmill)
+	RELEASES='$(RELEASES:%=$(CURDIR)/build/releases/%)' go test -count=1 -tags release ./integration/release
 
 test-interop: recordmill build/venv/.done
 	build/venv/bin/pytest -q interop
@@ -70,6 +78,14 @@ build/venv/.done: requirements.txt
 build/tools/.done:
 	micromamba create -q -y -p $(CURDIR)/build/tools -c conda-forge golangci-lint=2.12.2 seaweedfs=4.18
 	touch $@
+
+build/go-tools/apidiff:
+	GOBIN=$(CURDIR)/build/go-tools go install golang.org/x/exp/cmd/apidiff@v0.0.0-20261014143641-f0251eb4aa3e
+
+build/releases/%/recordmill:
+	mkdir -p $(@D)
+	git archive $* | tar -x -C $(@D)
+	cd $(@D) && go build -buildvcs=false $(LINK) -o recordmill ./pipeline
 
 build/flink/.done: integration/flink/pom.xml
 	rm -rf build/flink

@@ -1,9 +1,10 @@
-//go:build cloud || flink || dataflow
+//go:build cloud || flink || dataflow || release
 
 package rig
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -21,6 +22,8 @@ const patience = 4 * time.Minute
 type Shell struct {
 	Dir string
 	Env []string
+	// Binary, if set, runs in place of the one under test.
+	Binary string
 }
 
 // A Process is a run of the binary.
@@ -43,7 +46,7 @@ type Result struct {
 func (s Shell) Start(t *testing.T, args ...string) *Process {
 	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
-	p := &Process{Cmd: exec.CommandContext(ctx, os.Getenv("RECORDMILL"), args...), t: t, Ended: make(chan struct{})}
+	p := &Process{Cmd: exec.CommandContext(ctx, cmp.Or(s.Binary, os.Getenv("RECORDMILL")), args...), t: t, Ended: make(chan struct{})}
 	p.Dir, p.Env, p.Stdout, p.Stderr = s.Dir, append(os.Environ(), s.Env...), &p.stdout, &p.stderr
 	t.Cleanup(cancel)
 	Must(t, p.Start())
