@@ -14,80 +14,111 @@ linters:
         beam:
           files: ["!**/pipeline/**", "!**/transforms/*.go", "!**/examples/**", "!**/integration/**"]
           deny:
-            - {pkg: github.com/apache/beam, desc: only the pipeline knows Beam}
+            - {pkg: github.com/apache/beam, desc: only transforms and the command know Beam}
         transforms:
-          files: ["**/transforms/**", "!$test"]
+          files: ["${base-path}/transforms/**", "!$test"]
           deny:
-            - {pkg: github.com/recordmill/recordmill/pipeline, desc: it is a higher layer}
+            - &pipeline {pkg: github.com/recordmill/recordmill/pipeline, desc: it is a higher layer}
+        build:
+          files: ["${base-path}/internal/build/**", "!$test"]
+          deny:
+            - *pipeline
+            - &transforms {pkg: github.com/recordmill/recordmill/transforms, desc: it is a higher layer}
         shards:
-          files: ["**/shards/**", "!$test"]
+          files: ["${base-path}/shards/**", "!$test"]
           deny:
-            - {pkg: github.com/recordmill/recordmill/pipeline, desc: it is a higher layer}
-            - {pkg: github.com/recordmill/recordmill/transforms, desc: it is a higher layer}
+            - *pipeline
+            - *transforms
+            - &build {pkg: github.com/recordmill/recordmill/internal/build, desc: it is a higher layer}
         sources:
-          files: ["**/sources/**", "!$test"]
+          files: ["${base-path}/internal/sources/**", "!$test"]
           deny:
-            - {pkg: github.com/recordmill/recordmill/pipeline, desc: it is a higher layer}
-            - {pkg: github.com/recordmill/recordmill/transforms, desc: it is a higher layer}
-            - {pkg: github.com/recordmill/recordmill/shards, desc: it is a higher layer}
+            - *pipeline
+            - *transforms
+            - *build
+            - &shards {pkg: github.com/recordmill/recordmill/shards, desc: it is a higher layer}
         serializer:
-          files: ["**/serializer/**", "!$test"]
+          files: ["${base-path}/serializer/**", "!$test"]
           deny:
-            - {pkg: github.com/recordmill/recordmill/pipeline, desc: it is a higher layer}
-            - {pkg: github.com/recordmill/recordmill/transforms, desc: it is a higher layer}
-            - {pkg: github.com/recordmill/recordmill/shards, desc: it is a higher layer}
-            - {pkg: github.com/recordmill/recordmill/internal/sources, desc: it is a higher layer}
+            - *pipeline
+            - *transforms
+            - *build
+            - *shards
+            - &sources {pkg: github.com/recordmill/recordmill/internal/sources, desc: it is a higher layer}
+        record:
+          files: ["${base-path}/internal/record/**", "${base-path}/internal/tfds/**", "!$test"]
+          deny:
+            - *pipeline
+            - *transforms
+            - *build
+            - *shards
+            - *sources
+            - &serializer {pkg: github.com/recordmill/recordmill/serializer, desc: it is a higher layer}
         specs:
-          # These two of internal/ take a spec, so they stand beside specs.
-          files: ["**/specs/**", "**/internal/{tfds,conversion}/**", "!$test"]
+          files: ["${base-path}/specs/**", "!$test"]
           deny:
-            - {pkg: github.com/recordmill/recordmill/pipeline, desc: it is a higher layer}
-            - {pkg: github.com/recordmill/recordmill/transforms, desc: it is a higher layer}
-            - {pkg: github.com/recordmill/recordmill/shards, desc: it is a higher layer}
-            - {pkg: github.com/recordmill/recordmill/internal/sources, desc: it is a higher layer}
-            - {pkg: github.com/recordmill/recordmill/serializer, desc: it is a higher layer}
+            - *pipeline
+            - *transforms
+            - *build
+            - *shards
+            - *sources
+            - *serializer
+            - &record {pkg: github.com/recordmill/recordmill/internal/record, desc: it is a higher layer}
+            - &tfds {pkg: github.com/recordmill/recordmill/internal/tfds, desc: it is a higher layer}
         jsontensor:
-          files: ["**/jsontensor/**", "!$test"]
+          files: ["${base-path}/jsontensor/**", "!$test"]
           deny:
-            - {pkg: github.com/recordmill/recordmill/pipeline, desc: it is a higher layer}
-            - {pkg: github.com/recordmill/recordmill/transforms, desc: it is a higher layer}
-            - {pkg: github.com/recordmill/recordmill/shards, desc: it is a higher layer}
-            - {pkg: github.com/recordmill/recordmill/internal/sources, desc: it is a higher layer}
-            - {pkg: github.com/recordmill/recordmill/serializer, desc: it is a higher layer}
-            - {pkg: github.com/recordmill/recordmill/specs, desc: it is a higher layer}
+            - *pipeline
+            - *transforms
+            - *build
+            - *shards
+            - *sources
+            - *serializer
+            - *record
+            - *tfds
+            - &specs {pkg: github.com/recordmill/recordmill/specs, desc: it is a higher layer}
         tfexample:
-          files: ["**/tfexample/**", "!$test"]
+          files: ["${base-path}/tfexample/**", "!$test"]
           deny:
-            - {pkg: github.com/recordmill/recordmill/pipeline, desc: it is a higher layer}
-            - {pkg: github.com/recordmill/recordmill/transforms, desc: it is a higher layer}
-            - {pkg: github.com/recordmill/recordmill/shards, desc: it is a higher layer}
-            - {pkg: github.com/recordmill/recordmill/internal/sources, desc: it is a higher layer}
-            - {pkg: github.com/recordmill/recordmill/serializer, desc: it is a higher layer}
-            - {pkg: github.com/recordmill/recordmill/specs, desc: it is a higher layer}
-            - {pkg: github.com/recordmill/recordmill/jsontensor, desc: it is a higher layer}
+            - *pipeline
+            - *transforms
+            - *build
+            - *shards
+            - *sources
+            - *serializer
+            - *record
+            - *tfds
+            - *specs
+            - &jsontensor {pkg: github.com/recordmill/recordmill/jsontensor, desc: it is a higher layer}
         tfrecord:
-          files: ["**/tfrecord/**", "!$test"]
+          files: ["${base-path}/tfrecord/**", "!$test"]
           deny:
-            - {pkg: github.com/recordmill/recordmill/pipeline, desc: it is a higher layer}
-            - {pkg: github.com/recordmill/recordmill/transforms, desc: it is a higher layer}
-            - {pkg: github.com/recordmill/recordmill/shards, desc: it is a higher layer}
-            - {pkg: github.com/recordmill/recordmill/internal/sources, desc: it is a higher layer}
-            - {pkg: github.com/recordmill/recordmill/serializer, desc: it is a higher layer}
-            - {pkg: github.com/recordmill/recordmill/specs, desc: it is a higher layer}
-            - {pkg: github.com/recordmill/recordmill/jsontensor, desc: it is a higher layer}
-            - {pkg: github.com/recordmill/recordmill/tfexample, desc: it is a higher layer}
+            - *pipeline
+            - *transforms
+            - *build
+            - *shards
+            - *sources
+            - *serializer
+            - *record
+            - *tfds
+            - *specs
+            - *jsontensor
+            - &tfexample {pkg: github.com/recordmill/recordmill/tfexample, desc: it is a higher layer}
         internal:
-          files: ["${base-path}/internal/**", "!**/internal/{tfds,conversion,sources}/**", "!$test"]
+          files: ["${base-path}/internal/**", "!${base-path}/internal/{build,sources,record,tfds}/**", "!$test"]
           deny:
-            - {pkg: github.com/recordmill/recordmill/pipeline, desc: it is a higher layer}
-            - {pkg: github.com/recordmill/recordmill/transforms, desc: it is a higher layer}
-            - {pkg: github.com/recordmill/recordmill/shards, desc: it is a higher layer}
-            - {pkg: github.com/recordmill/recordmill/internal/sources, desc: it is a higher layer}
-            - {pkg: github.com/recordmill/recordmill/serializer, desc: it is a higher layer}
-            - {pkg: github.com/recordmill/recordmill/specs, desc: it is a higher layer}
-            - {pkg: github.com/recordmill/recordmill/jsontensor, desc: it is a higher layer}
-            - {pkg: github.com/recordmill/recordmill/tfexample, desc: it is a higher layer}
-            - {pkg: github.com/recordmill/recordmill/tfrecord, desc: it is a higher layer}
+            - *pipeline
+            - *transforms
+            - *build
+            - *shards
+            - *sources
+            - *serializer
+            - *record
+            - *tfds
+            - *specs
+            - *jsontensor
+            - *tfexample
+            - &tfrecord {pkg: github.com/recordmill/recordmill/tfrecord, desc: it is a higher layer}
 
 issues:
   max-issues-per-linter: 0

@@ -65,7 +65,8 @@ func readExample(path string, object []byte) (*tfexample.Example, error) {
 }
 
 func readFeature(f *tfexample.Feature, s *jsonscan.Scanner) error {
-	if f.Reset(); s.Peek() != '[' {
+	f.Reset()
+	if s.Peek() != '[' {
 		return addValue(f, s)
 	}
 	s.Next(new(values.Token))

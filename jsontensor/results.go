@@ -83,7 +83,8 @@ func parseClasses(list []byte) (classes []Class, _ error) {
 
 func parseClass(pair []byte) (c Class, ok bool) {
 	var s jsonscan.Scanner
-	if s.Reset(pair[1:]); !serving.IsList(pair) || !s.Element(0) {
+	s.Reset(pair[1:])
+	if !serving.IsList(pair) || !s.Element(0) {
 		return c, false
 	}
 	if c.Label, ok = stringCodec.read(nextScalar(&s)); !ok || !s.Element(1) {

@@ -15,7 +15,8 @@ import (
 type scalar struct{ values.Token }
 
 func nextScalar(s *jsonscan.Scanner) (v scalar) {
-	if s.Next(&v.Token); v.Kind == values.Object {
+	s.Next(&v.Token)
+	if v.Kind == values.Object {
 		return base64Scalar(s)
 	}
 	return v

@@ -68,7 +68,8 @@ func appendTensors(dst []byte, keys formKeys, form Form, tensors map[string]Tens
 	if err != nil {
 		return nil, err
 	}
-	if dst = appendKey(dst, keys[form]); form == Columns {
+	dst = appendKey(dst, keys[form])
+	if form == Columns {
 		return appendParts(dst, writers, 0, 0), nil
 	}
 	rows, err := countRows(keys[form], writers)

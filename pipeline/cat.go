@@ -112,7 +112,8 @@ func (o *cat) print(ctx context.Context, printer *printing.Printer, path string,
 				return passThrough{err}
 			}
 		}
-		if o.records++; o.records == o.limit {
+		o.records++
+		if o.records == o.limit {
 			return passThrough{errStop}
 		}
 		return nil

@@ -100,7 +100,8 @@ func dispatch(ctx context.Context, args []string, c *console) error {
 func findCommand(name string) (command, error) {
 	var names []string
 	for _, cmd := range commands() {
-		if names = append(names, cmd.name); cmd.name == name {
+		names = append(names, cmd.name)
+		if cmd.name == name {
 			return cmd, nil
 		}
 	}
@@ -126,7 +127,8 @@ func parseFlags(flags *flag.FlagSet, args []string) (positional []string, err er
 		} else if err != nil {
 			return nil, flagError(flags, err)
 		}
-		if args = flags.Args(); len(args) == 0 {
+		args = flags.Args()
+		if len(args) == 0 {
 			return append(positional, literal...), nil
 		}
 		positional, args = append(positional, args[0]), args[1:]

@@ -33,7 +33,8 @@ type console struct {
 func newConsole(stdout, stderr *os.File) *console {
 	c := &console{out: stdout, err: stderr}
 	if width, _, err := term.GetSize(int(stderr.Fd())); err == nil && os.Getenv("TERM") != "dumb" {
-		if c.width = width; width == 0 {
+		c.width = width
+		if width == 0 {
 			c.width = 80
 		}
 	}

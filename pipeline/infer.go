@@ -22,7 +22,7 @@ var inferCommand = command{
 		var o infer.Options
 		flags.StringVar(&o.Input.Format, "format", "", "the input's `format`, if its names and content do not tell")
 		flags.StringVar(&o.Input.Records, "records", "", "the `path` of keys under which a JSON file holds its records")
-		flags.StringVar(&o.Input.Encoding, "encoding", "", "the text's `encoding`: utf-8, utf-16le, utf-16be or windows-1252")
+		flags.StringVar(&o.Input.Encoding, "encoding", "", "the text's `encoding`, such as utf-8, windows-1252 or shift_jis")
 		flags.StringVar(&o.Input.Delimiter, "delimiter", "", "the `character` between cells")
 		flags.StringVar(&o.Input.Decimal, "decimal", "", "the decimal `mark` in cells: . or ,")
 		flags.BoolVar(&o.All, "all", false, "read every record, not a sample")

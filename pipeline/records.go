@@ -59,7 +59,8 @@ func findRecords(ctx context.Context, c *console, path, split string) (found rec
 	if _, err = storage.Stat(ctx, storage.Join(path, filenames.Spec)); err == nil {
 		_, err = storage.Stat(ctx, storage.Join(path, filenames.Features))
 	}
-	if found.lacksManifest = err == nil; err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) {
+	found.lacksManifest = err == nil
+	if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) {
 		return found, err
 	}
 	for _, file := range files {

@@ -104,7 +104,8 @@ func (r *runnerFlags) apply(spec *specs.Spec, options *transforms.Options, c *co
 	if *jobopts.WorkerBinary == "" && runtime.GOOS == "linux" && runtime.GOARCH == "amd64" && runner != "direct" {
 		// Otherwise Beam would compile a worker, which takes a Go toolchain and the source.
 		self, err := os.Executable()
-		if *jobopts.WorkerBinary = self; err != nil {
+		*jobopts.WorkerBinary = self
+		if err != nil {
 			return err
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"syscall"
 
 	"github.com/recordmill/recordmill/internal/display"
+	"github.com/recordmill/recordmill/internal/sources"
 	"github.com/recordmill/recordmill/serializer"
 	"github.com/recordmill/recordmill/specs"
 	"github.com/recordmill/recordmill/transforms"
@@ -34,7 +35,8 @@ func (f *specFlags) define(flags *flag.FlagSet, c *console) {
 	flags.StringVar(&f.path, "spec", "", "the spec's `file`")
 	flags.Func("var", "`name=value` for ${name} in the spec's paths; repeatable", func(text string) error {
 		name, value, ok := strings.Cut(text, "=")
-		if f.vars[name] = value; !ok || name == "" {
+		f.vars[name] = value
+		if !ok || name == "" {
 			return errors.New("want NAME=value")
 		}
 		return nil
@@ -44,7 +46,7 @@ func (f *specFlags) define(flags *flag.FlagSet, c *console) {
 		return nil
 	})
 	text := func(text string) (string, error) { return text, nil }
-	override(f, flags.Func, "format", "the input's `format`: jsonl, json, csv, tsv, parquet, avro, tfrecord, text, files, serving or coco", text,
+	override(f, flags.Func, "format", "the input's `format`: "+strings.Join(sources.FormatNames(), ", "), text,
 		func(s *specs.Spec, v string) { s.Input.Format = v })
 	override(f, flags.Func, "output", "the dataset's `folder`, local, gs:// or s3:// (default out/NAME/VERSION)", text, func(s *specs.Spec, v string) { s.Output.Dir = v })
 	override(f, flags.Func, "version", "the dataset's `version`, such as 1.0.0", text, func(s *specs.Spec, v string) { s.Version = v })

@@ -1,5 +1,5 @@
 // Package serializer turns records into tf.train.Example bytes as TensorFlow
-// Datasets would, and back. It holds all the rules of dtypes, shapes and
+// Datasets would, and back. It follows the spec's rules of dtypes, shapes and
 // ragged features, and refuses any value that it would have to change.
 package serializer
 
@@ -8,66 +8,29 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
-	"github.com/recordmill/recordmill/internal/jsonscan"
-	"github.com/recordmill/recordmill/internal/values"
+	"github.com/recordmill/recordmill/internal/record"
 	"github.com/recordmill/recordmill/specs"
 	"github.com/recordmill/recordmill/tfexample"
 )
 
 // A Serializer is a compiled spec with the buffers that it reuses from record to
 // record. It is not safe for concurrent use: make one for each goroutine.
-type Serializer struct {
-	spec   *specs.Spec
-	root   *node
-	leaves []*leaf // those of the spec, then those that only help
-	stored int     // how many of the leaves are the spec's
-	writer writer
-	// partitionBy holds the leaves whose values choose a record's split.
-	partitionBy []*leaf
-	// afterRecord holds the leaves with work that waits for the whole record.
-	afterRecord []*leaf
-
-	walk
-	file fileContext
-
-	// Text can hold text (a cell's JSON, a default), so each use has its scanner.
-	recordText, innerText, defaultText jsonscan.Scanner
-	goValues                           goValues
-	printer                            values.Printer
-	scratch, decoded                   []byte
-}
+type Serializer struct{ converter *record.Converter }
 
 // New compiles a spec. A wrong one gives an error of type [specs.Problems].
 func New(spec *specs.Spec) (*Serializer, error) {
-	var problems specs.Problems
-	if errors.As(spec.Validate(), &problems) {
-		return nil, problems
-	}
-	s := compile(spec)
-	if err := s.checkDefaults().Err(); err != nil {
+	program, err := record.Compile(spec)
+	if err != nil {
 		return nil, err
 	}
-	return s, nil
+	return &Serializer{program.NewConverter()}, nil
 }
 
 // AppendJSON appends the serialized Example for one JSON object to dst. Once its
 // buffers have grown it allocates nothing. A bad record gives an [*Error] and leaves dst as it was.
 func (s *Serializer) AppendJSON(dst, text []byte) ([]byte, error) {
-	s.recordText.Reset(text)
-	fault := s.readRecord(&s.recordText)
-	if fault != nil || s.recordText.End() != nil {
-		inFeature := fault != nil && fault.Kind != kindMissing && s.recordText.Err() != nil
-		if err := s.recordText.Check(text); err != nil {
-			syntax := syntaxError(err, text)
-			if inFeature {
-				syntax.Feature, syntax.Index = fault.Feature, fault.Index
-			}
-			return dst, syntax
-		}
-		s.recordText.Reset(text)
-		fault = s.readAgain(&s.recordText)
-	}
-	return s.write(dst, fault)
+	dst, err := s.converter.AppendJSON(dst, text)
+	return dst, exported(err)
 }
 
 // Append is AppendJSON for a Go value: a map with string keys or a struct, holding
@@ -75,16 +38,13 @@ func (s *Serializer) AppendJSON(dst, text []byte) ([]byte, error) {
 // maps and structs. A struct field goes by its `recordmill` tag, its `json` tag
 // or its name, and embedded structs are as in encoding/json. A nil pointer is missing; a nil slice is an empty list.
 func (s *Serializer) Append(dst []byte, record any) ([]byte, error) {
-	tape, fault := s.goValues.spell(record)
-	if fault != nil {
-		return dst, fault
-	}
-	return s.appendTape(dst, tape)
+	dst, err := s.converter.Append(dst, record)
+	return dst, exported(err)
 }
 
 // Example is Append with the result as a message.
 func (s *Serializer) Example(record any) (*tfexample.Example, error) {
-	if s.spec.Output.SequenceExample {
+	if s.converter.Spec().Output.SequenceExample {
 		return nil, errors.New("the spec stores SequenceExample records; use Append and proto.Unmarshal")
 	}
 	data, err := s.Append(nil, record)
@@ -95,31 +55,59 @@ func (s *Serializer) Example(record any) (*tfexample.Example, error) {
 	return example, proto.Unmarshal(data, example)
 }
 
-func (s *Serializer) appendTape(dst []byte, tape *values.Tape) ([]byte, error) {
-	tape.Rewind(0)
-	fault := s.readRecord(tape)
-	if fault != nil {
-		tape.Rewind(0)
-		fault = s.readAgain(tape)
+// A Deserializer restores records from their Examples: shapes, ragged rows, bools,
+// uint64 and lists of objects. It is not safe for concurrent use.
+//
+// Where two or more dimensions of a value were neither stated nor stored, its values come as one flat list.
+type Deserializer struct{ decoder *record.Decoder }
+
+// NewDeserializer compiles a spec for reading the records that it makes.
+func NewDeserializer(spec *specs.Spec) (*Deserializer, error) {
+	program, err := record.CompileForReading(spec)
+	if err != nil {
+		return nil, err
 	}
-	return s.write(dst, fault)
+	return &Deserializer{program.NewDecoder()}, nil
 }
 
-// readAgain reads a record that failed with care for repeated keys: the fault may
-// have been in a value that a later one replaces.
-func (s *Serializer) readAgain(r values.Reader) *Error {
-	s.lastKeyWins = true
-	fault := s.readRecord(r)
-	s.lastKeyWins = false
-	return fault
+// AppendJSON appends the record as one line of JSON, without a line end. Bytes
+// that are not text are written as {"b64": "..."}, and class labels by name.
+// An Example that does not fit the spec gives an [*Error].
+func (d *Deserializer) AppendJSON(dst, example []byte) ([]byte, error) {
+	dst, err := d.decoder.AppendJSON(dst, example)
+	return dst, exported(err)
 }
 
-func (s *Serializer) write(dst []byte, fault *Error) ([]byte, error) {
-	if fault == nil {
-		dst, fault = s.writer.append(dst)
+// Record returns the record as Go values: map[string]any, []any, bool, int64,
+// uint64 (for that dtype), float32, float64 (where encoded), string, []byte and json.RawMessage.
+func (d *Deserializer) Record(example []byte) (map[string]any, error) {
+	values, err := d.decoder.Record(example)
+	return values, exported(err)
+}
+
+// Check is AppendJSON without the result, and also refuses keys that the spec does not have.
+func (d *Deserializer) Check(example []byte) error { return exported(d.decoder.Check(example)) }
+
+// An Error says why a record does not fit the spec.
+type Error struct {
+	// Feature is the feature's key, or "" for a fault of the whole record.
+	Feature string
+	// Index leads through the feature's lists to the value.
+	Index []int
+	// Kind is a word for the sort of fault: syntax, missing, type, range, shape,
+	// label, file, field or size.
+	Kind  string
+	Cause string
+	// Value is the start of the value, with control characters escaped, or "".
+	Value string
+}
+
+func (e *Error) Error() string { return (*record.Error)(e).Error() }
+
+// exported converts the engine's error. An alias would change the name that Beam has registered for the type.
+func exported(err error) error {
+	if fault, ok := errors.AsType[*record.Error](err); ok {
+		return (*Error)(fault)
 	}
-	if fault != nil {
-		return dst, fault
-	}
-	return dst, nil
+	return err
 }

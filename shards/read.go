@@ -12,6 +12,7 @@ import (
 	"github.com/recordmill/recordmill/internal/display"
 	"github.com/recordmill/recordmill/internal/filenames"
 	"github.com/recordmill/recordmill/internal/storage"
+	"github.com/recordmill/recordmill/internal/tfds"
 	"github.com/recordmill/recordmill/specs"
 )
 
@@ -56,3 +57,12 @@ func ReadSpec(ctx context.Context, dir string) (*specs.Spec, error) {
 	}
 	return spec, nil
 }
+
+// TFDSWarnings returns each reason why TensorFlow Datasets could not load the spec's dataset, with its remedy.
+func TFDSWarnings(spec *specs.Spec) []string { return tfds.Warnings(spec) }
+
+// A Refusal is the error of a build that may not write where it was told to.
+// The same build will be refused again until the folder or the options change.
+type Refusal struct{ Message string }
+
+func (r *Refusal) Error() string { return r.Message }

@@ -84,7 +84,8 @@ func (d *decoder) names(node *yaml.Node, f *Feature) {
 	seen := map[string]bool{}
 	for _, p := range d.pairs(node, "names") {
 		name := d.word(p.value)
-		if f.IDs = append(f.IDs, LabelID{p.key.Value, name}); !seen[name] {
+		f.IDs = append(f.IDs, LabelID{p.key.Value, name})
+		if !seen[name] {
 			seen[name], f.Names = true, append(f.Names, name)
 		}
 	}

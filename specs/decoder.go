@@ -39,7 +39,8 @@ func isNull(n *yaml.Node) bool { return n.Kind == yaml.ScalarNode && n.Tag == "!
 
 // resolve follows an alias. Past the limits it gives null, which ends any descent.
 func (d *decoder) resolve(n *yaml.Node) *yaml.Node {
-	if d.budget -= 1 + len(n.Value)/64; d.budget < 0 || d.depth > maxDepth {
+	d.budget -= 1 + len(n.Value)/64
+	if d.budget < 0 || d.depth > maxDepth {
 		d.budget = -1
 		return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!null"}
 	}

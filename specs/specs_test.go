@@ -15,8 +15,6 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"gopkg.in/yaml.v3"
-
-	"github.com/recordmill/recordmill/internal/textenc"
 )
 
 func TestAllProblemsComeAtOnceWithPositions(t *testing.T) {
@@ -156,7 +154,7 @@ func TestSchemaAgreesWithTheLoader(t *testing.T) {
 		"?: 1": "properties", "input: {?: 1}": "properties input properties", "output: {?: 1}": "properties output properties",
 		"input: {partition: {?: 1}}": "properties input properties partition properties", "features: {a: {?: 1}}": "definitions feature properties",
 		"features: {a: {dtype: ?}}": "definitions feature properties dtype", "features: {a: {type: ?}}": "definitions feature properties type",
-		"input: {format: ?}": "properties input properties format", "input: {encoding: ?}": "properties input properties encoding",
+		"input: {format: ?}":       "properties input properties format",
 		"output: {compression: ?}": "properties output properties compression", "features: {a: {type: timestamp, unit: ?}}": "definitions feature properties unit",
 		"output: {record: ?}": "properties output properties record", "input: {unknown_fields: ?}": "properties input properties unknown_fields",
 		"input: {quote: ?}": "properties input properties quote", "features: {a: {encoding: ?}}": "definitions feature properties encoding",
@@ -196,7 +194,7 @@ func TestSchemaAgreesWithTheLoader(t *testing.T) {
 	for _, word := range at("definitions features additionalProperties")["anyOf"].([]any)[0].(map[string]any)["enum"].([]any) {
 		right = append(right, fmt.Sprintf("%s{a: %s}", named, word))
 	}
-	for _, name := range textenc.Names {
+	for _, name := range []string{"utf-8", "utf-16le", "utf-16be", "windows-1252", "latin2", "shift_jis", "gbk"} {
 		right = append(right, whole+"input: {encoding: "+name+"}", whole+"input: {encoding: "+strings.ToUpper(name)+"}")
 	}
 	for _, text := range right {
@@ -209,7 +207,7 @@ func TestSchemaAgreesWithTheLoader(t *testing.T) {
 		named + "{a: {dtype: bool, shape: 2}}", named + "{a: {dtype: bool, from: []}}", named + "{a: {type: class_label, num_classes: 3000000000}}",
 		whole + "output: {dir: null}", whole + "input: {splits: {all: a}}", whole + "input: {delimiter: ab}", whole + "input: {ready_marker: a/b}",
 		whole + "input: {partition: {weights: {}}}", whole + "input: {partition: {weights: {a-b: 1}}}",
-		whole + "input: {encoding: utf-16}", whole + "input: {encoding: utf-8-sig}", whole + "input: {encoding: 8}",
+		whole + "input: {encoding: 8}",
 	} {
 		if _, err := Parse([]byte(text)); err == nil || validate([]byte(text)) == nil {
 			t.Errorf("%q must be refused by both", text)

@@ -57,7 +57,9 @@ func (s *Spec) checkChoice(problems *Problems, key, word string, known ...string
 func (s *Spec) checkInput(problems *Problems) {
 	in := &s.Input
 	s.checkChoice(problems, "input.format", in.Format, formats...)
-	s.checkChoice(problems, "input.encoding", in.Encoding, textenc.Names...)
+	if in.Encoding != "" && !textenc.IsKnown(in.Encoding) {
+		problems.add(s.at.of("input.encoding"), "input.encoding must name an encoding, such as utf-8, windows-1252, latin2, shift_jis or gbk; it is %s", display.Quote(in.Encoding))
+	}
 	if in.Decimal != "" && in.Decimal != "." && in.Decimal != "," {
 		problems.add(s.at.of("input.decimal"), `input.decimal must be "." or ","`)
 	}
@@ -75,14 +77,16 @@ func (s *Spec) checkInput(problems *Problems) {
 func (s *Spec) checkSplits(problems *Problems) {
 	var names []string
 	for _, split := range s.Input.Splits {
-		if names = append(names, split.Name); split.Paths == nil {
+		names = append(names, split.Name)
+		if split.Paths == nil {
 			problems.add(s.at.of(splitKey(split.Name)), "the split %s needs paths", display.Quote(split.Name))
 		}
 	}
 	if partition := s.Input.Partition; partition != nil {
 		total := 0.0
 		for name, weight := range partition.Weights {
-			if total += weight; !(weight >= 0) || math.IsInf(weight, 1) {
+			total += weight
+			if !(weight >= 0) || math.IsInf(weight, 1) {
 				problems.add(s.at.of(splitKey(name)), "the weight of %s must be a number, 0 or more", display.Quote(name))
 			}
 			if name != DefaultSplit && slices.Contains(names, name) {

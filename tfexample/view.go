@@ -33,13 +33,15 @@ func (v View) AppendInt64s(dst []int64) ([]int64, error) {
 		if err != nil {
 			return dst, err
 		}
-		if list = rest; tag != firstField && tag != singleInt64 {
+		list = rest
+		if tag != firstField && tag != singleInt64 {
 			continue
 		}
 		for len(varints) > 0 {
 			value, n := uint64(varints[0]), 1
 			if value >= 0x80 {
-				if value, n = protowire.ConsumeVarint(varints); n < 0 {
+				value, n = protowire.ConsumeVarint(varints)
+				if n < 0 {
 					return dst, wireError(n)
 				}
 			}
@@ -60,7 +62,8 @@ func (v View) AppendFloats(dst []float32) ([]float32, error) {
 		if err != nil {
 			return dst, err
 		}
-		if list = rest; tag != firstField && tag != singleFloat {
+		list = rest
+		if tag != firstField && tag != singleFloat {
 			continue
 		}
 		for values = slices.Grow(values, len(words)/4); len(words) >= 4; words = words[4:] {
@@ -84,7 +87,8 @@ func (v View) AppendBytes(dst [][]byte) ([][]byte, error) {
 		if err != nil {
 			return dst, err
 		}
-		if list = rest; tag == firstField {
+		list = rest
+		if tag == firstField {
 			values = append(values, value)
 		}
 	}

@@ -92,7 +92,8 @@ func walkEntry(entry []byte, visit func(value []byte) error) (key []byte, _ erro
 		tag, value, rest, err := nextField(entry)
 		switch tag {
 		case firstField:
-			if key = value; !utf8.Valid(key) {
+			key = value
+			if !utf8.Valid(key) {
 				err = errKey
 			}
 		case secondField:

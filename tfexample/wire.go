@@ -46,8 +46,9 @@ func nextFieldSlow(message []byte) (tag uint64, value, rest []byte, err error) {
 	message = message[n:]
 	if wireType == protowire.BytesType {
 		value, n = protowire.ConsumeBytes(message)
-	} else if n = protowire.ConsumeFieldValue(number, wireType, message); n >= 0 {
-		value = message[:n]
+	} else {
+		n = protowire.ConsumeFieldValue(number, wireType, message)
+		value = message[:max(n, 0)]
 	}
 	if n < 0 {
 		return 0, nil, nil, wireError(n)

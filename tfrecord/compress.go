@@ -63,7 +63,8 @@ func (z *compressor) Write(p []byte) (n int, err error) {
 		if z.filling == nil {
 			z.filling = newBlock()
 		}
-		if n += z.filling.fill(p[n:]); z.filling.isFull() {
+		n += z.filling.fill(p[n:])
+		if z.filling.isFull() {
 			z.submit(z.threads > 1)
 		}
 	}
@@ -78,10 +79,12 @@ func (z *compressor) Close() error {
 	if z.filling != nil && z.err == nil {
 		z.submit(false)
 	}
-	if z.drain(0); z.err != nil {
+	z.drain(0)
+	if z.err != nil {
 		return z.err
 	}
-	if z.emit(z.trailer()); z.err != nil {
+	z.emit(z.trailer())
+	if z.err != nil {
 		return z.err
 	}
 	z.err = errClosed
@@ -90,7 +93,8 @@ func (z *compressor) Close() error {
 
 // submit starts to compress the block being filled, once the queue has room for it.
 func (z *compressor) submit(inBackground bool) {
-	if z.drain(max(z.threads, 1) - 1); z.err != nil {
+	z.drain(max(z.threads, 1) - 1)
+	if z.err != nil {
 		return
 	}
 	b := z.filling
@@ -105,7 +109,8 @@ func (z *compressor) drain(keep int) {
 	for len(z.queue) > 0 && z.err == nil && (len(z.queue) > keep || z.queue[0].isDone()) {
 		b := z.queue[0]
 		z.queue = slices.Delete(z.queue, 0, 1)
-		if <-b.done; b.err != nil {
+		<-b.done
+		if b.err != nil {
 			z.err = b.err
 			return
 		}

@@ -17,6 +17,7 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
+	"io"
 	"math/bits"
 	"slices"
 )
@@ -75,4 +76,25 @@ func CheckPayload(payloadAndFooter []byte) error {
 		return fmt.Errorf("the checksum of the %d-byte payload is wrong: stored 0x%08x, computed 0x%08x", size, stored, computed)
 	}
 	return nil
+}
+
+// A Writer writes records to a stream. It holds nothing back, so there is nothing
+// to flush; for many small records, give it a [bufio.Writer].
+type Writer struct {
+	w      io.Writer
+	record []byte
+	err    error
+}
+
+// NewWriter returns a Writer on w.
+func NewWriter(w io.Writer) *Writer { return &Writer{w: w} }
+
+// Write writes payload as one record, in one call to the stream. After a failure
+// the stream may end inside a record, so every later call fails too.
+func (w *Writer) Write(payload []byte) error {
+	if w.err == nil {
+		w.record = Append(w.record[:0], payload)
+		_, w.err = w.w.Write(w.record)
+	}
+	return w.err
 }

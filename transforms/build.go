@@ -1,16 +1,19 @@
 package transforms
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
+	"regexp"
+	"strings"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	_ "github.com/apache/beam/sdks/v2/go/pkg/beam/runners/direct" //nolint:staticcheck // Prism opens a port to anyone: see docs/runners.md.
 
-	"github.com/recordmill/recordmill/internal/storage"
+	"github.com/recordmill/recordmill/internal/build"
+	"github.com/recordmill/recordmill/internal/build/publish"
+	"github.com/recordmill/recordmill/internal/display"
+	"github.com/recordmill/recordmill/internal/sources"
 	"github.com/recordmill/recordmill/shards"
 	"github.com/recordmill/recordmill/specs"
 )
@@ -19,63 +22,100 @@ import (
 //
 // A wrong spec gives [specs.Problems], an output that may not be written a [*shards.Refusal],
 // and bad input a *DataError. A build that fails or is cancelled publishes nothing.
-func Build(ctx context.Context, spec *specs.Spec, options Options) (result Result, err error) {
-	j, err := newJob(spec, options)
-	if err != nil {
-		return result, err
-	}
-	j.warnAll(shards.TFDSWarnings(spec))
-	if options.Detached {
-		return Result{Status: Submitted}, j.submit(ctx)
-	}
-	p, err := j.prepare(ctx)
-	if err != nil {
-		return result, err
-	}
-	if p.upToDate {
-		return Result{Status: UpToDate, Manifest: p.current}, p.finish(ctx, nil)
-	}
-	result, err = j.run(ctx, p)
-	return result, cmp.Or(err, p.finish(ctx, err))
+func Build(ctx context.Context, spec *specs.Spec, options Options) (Result, error) {
+	request := options.request(spec)
+	outcome, err := request.Launch(ctx, func(ctx context.Context, output *publish.Output) error {
+		_, err := beam.Run(ctx, request.Runner, buildGraph(request, output))
+		return runnerError(err)
+	})
+	return resultOf(outcome), err
 }
 
-func (j *job) submit(ctx context.Context) error {
-	if !storage.IsBucket(j.Spec.Output.Dir) {
-		return &shards.Refusal{Message: "a build that nobody waits for needs its output in a bucket"}
-	}
-	_, err := beam.Run(ctx, j.Options.Runner, j.pipeline(nil))
-	return runnerError(err)
+// Check converts every record as [Build] would, on this machine, and writes
+// nothing. It goes on past bad records, so that it can count them all.
+func Check(ctx context.Context, spec *specs.Spec, options Options) (Result, error) {
+	outcome, err := options.request(spec).Check(ctx)
+	return resultOf(outcome), err
 }
 
-// run runs the graph. Runners may report success for a job that was cancelled, and bury
-// errors in their own words, so the outcome is read from what the steps themselves recorded.
-func (j *job) run(ctx context.Context, p *prepared) (Result, error) {
-	s, stop, err := j.startSession(ctx, p)
-	if err != nil {
-		return Result{}, err
+// A Status is how a build ended.
+type Status string
+
+// The ways in which a build ends well.
+const (
+	Built     Status = "built"
+	Appended  Status = "appended"
+	UpToDate  Status = "up_to_date"
+	Submitted Status = "submitted"
+	Checked   Status = "checked"
+)
+
+// A Result says what a build did. A failed build has one too, with what was counted until then.
+type Result struct {
+	Status Status
+	// Manifest is the dataset as it now stands, if there is one.
+	Manifest *shards.Manifest
+	// Records, Rejected and BlankRows count this build's input only.
+	Records, Rejected, BlankRows int64
+	Causes                       []RejectCause
+	// Examples are the messages of the first few bad records.
+	Examples []string
+	// ReusedRanges is how many of the Ranges an earlier, stopped build had finished.
+	Ranges, ReusedRanges int
+}
+
+func resultOf(o build.Outcome) Result {
+	r := Result{
+		Status: Status(o.Status), Manifest: o.Manifest, Records: o.Records, Rejected: o.Rejected, BlankRows: o.BlankRows,
+		Examples: o.Examples, Ranges: o.Ranges, ReusedRanges: o.ReusedRanges,
 	}
-	_, runErr := beam.Run(s.ctx, j.Options.Runner, j.pipeline(p.output))
-	stop()
-	found, err := s.readOutcome(context.WithoutCancel(ctx))
-	if found != nil {
-		j.warnAll(found.Warnings)
+	for _, cause := range o.Causes {
+		r.Causes = append(r.Causes, RejectCause(cause))
 	}
-	switch {
-	case found != nil && found.Status != "":
-		if found.Manifest == nil && found.Status != UpToDate {
-			found.Manifest, err = shards.ReadManifest(context.WithoutCancel(ctx), p.output.Dir)
+	return r
+}
+
+// A RejectCause counts the bad records of one kind and feature. The kinds are
+// those of serializer.Error, "unreadable" and "rest_of_file".
+type RejectCause struct {
+	Feature string `json:"feature,omitempty"`
+	Kind    string `json:"kind"`
+	Count   int64  `json:"count"`
+}
+
+// A DataError is a fault in the input itself, which trying again will not mend. Its text names the file, the place and the cause.
+type DataError = sources.DataError
+
+// A step's error goes to the runner between marks, for where it cannot be recorded in storage.
+const openMark, closeMark = "recordmill<<", ">>recordmill"
+
+func marked(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s%w%s", openMark, err, closeMark)
+}
+
+var markedPattern = regexp.MustCompile(`(?s)` + openMark + `(.*?)` + closeMark)
+
+// ErrRunner is the error for a failure that is the runner's own, and no step's.
+var ErrRunner = errors.New("the runner failed")
+
+// runnerError takes a runner's wrapping off an error.
+func runnerError(err error) error {
+	if err == nil {
+		return nil
+	}
+	if match := markedPattern.FindStringSubmatch(err.Error()); match != nil {
+		return errors.New(match[1])
+	}
+	var lines []string
+	for line := range strings.Lines(err.Error()) {
+		line = strings.TrimSpace(line)
+		if line != "" && !strings.HasPrefix(line, "at ") && line != "caused by:" {
+			lines = append(lines, line)
 		}
-		return found.Result, err
-	case s.ctx.Err() != nil && ctx.Err() == nil:
-		return Result{}, context.Cause(s.ctx)
-	case ctx.Err() != nil:
-		return Result{}, ctx.Err()
-	case found != nil:
-		return found.Result, found.err()
-	case err != nil && !errors.Is(err, fs.ErrNotExist):
-		return Result{}, err
-	case runErr != nil:
-		return Result{}, runnerError(runErr)
 	}
-	return Result{}, fmt.Errorf("the %s job ended without publishing the dataset; it may have been cancelled", j.Options.Runner)
+	text := strings.Join(lines, ": ")
+	return fmt.Errorf("%w: %s", ErrRunner, display.Escape(text[:min(len(text), 600)]))
 }

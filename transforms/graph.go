@@ -2,148 +2,118 @@ package transforms
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
-	"fmt"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
-	"github.com/recordmill/recordmill/internal/sources"
-	"github.com/recordmill/recordmill/transforms/internal/publish"
+	"github.com/recordmill/recordmill/internal/build"
+	"github.com/recordmill/recordmill/internal/build/publish"
+	"github.com/recordmill/recordmill/internal/build/stages"
 )
 
 func init() {
-	register.DoFn4x1[context.Context, []byte, func([]byte), func([]byte), error](&planFn{})
-	register.DoFn5x1[context.Context, []byte, func(*[]byte) bool, func([]byte), func([]byte), error](&gatherFn{})
+	register.DoFn4x1[context.Context, []byte, func([]byte), func([]byte), error](&startFn{})
+	register.DoFn3x1[context.Context, []byte, func([]byte), error](&taskFn{})
+	register.DoFn5x1[context.Context, []byte, func(*[]byte) bool, func([]byte), func([]byte), error](&advanceFn{})
 	register.Emitter1[[]byte]()
 	register.Iter1[[]byte]()
 }
 
-// mergeRounds is enough for the cube of the fan-in in sorted parts: half a petabyte.
-const mergeRounds = 2
-
-// pipeline returns the graph. Its elements are small descriptions of work, and
+// buildGraph returns the graph of a build. Its elements are small descriptions of work, and
 // records flow through storage. Every step may be run twice.
-//
-// Without an output, the first step claims one, so that no launcher is needed.
-func (j *job) pipeline(output *publish.Output) *beam.Pipeline {
+func buildGraph(request *build.Request, output *publish.Output) *beam.Pipeline {
 	p, s := beam.NewPipelineWithRoot()
-	encoded := mustJSON(j)
-	baton, tasks := beam.ParDo2(s.Scope("PlanRanges"), &planFn{Job: encoded, Output: mustJSON(output)}, beam.Impulse(s))
-	then := func(work, gather string, round int) {
-		scope := s.Scope(work)
-		results := beam.ParDo(scope, &taskFn{Job: encoded}, beam.Reshuffle(scope, tasks))
-		// The baton drives the step, since there may be no results at all.
-		baton, tasks = beam.ParDo2(s.Scope(gather), &gatherFn{Job: encoded, Round: round}, baton, beam.SideInput{Input: results})
+	encoded := mustJSON(request)
+	checkpoint, tasks := beam.ParDo2(s.Scope("Start"), &startFn{Request: encoded, Output: mustJSON(output)}, beam.Impulse(s))
+	for _, stage := range request.StageNames() {
+		scope := s.Scope(stage)
+		results := beam.ParDo(scope, &taskFn{Request: encoded}, beam.Reshuffle(scope, tasks))
+		// The checkpoint drives the step, since there may be no results at all.
+		checkpoint, tasks = beam.ParDo2(s.Scope("After"+stage), &advanceFn{Request: encoded}, checkpoint, beam.SideInput{Input: results})
 	}
-	then("Serialize", "LayOut", 0)
-	for round := 1; round <= j.rounds(); round++ {
-		then(fmt.Sprint("Merge", round), fmt.Sprint("LayOut", round), round)
-	}
-	then("WriteShards", "Commit", j.rounds()+1)
 	return p
 }
 
-func (j *job) rounds() int {
-	if j.Spec.Output.Shuffle {
-		return mergeRounds
-	}
-	return 0
+// decodeRequest sends the warnings of a build that has no launcher to the job's log.
+func decodeRequest(ctx context.Context, encoded []byte) (*build.Request, error) {
+	request := &build.Request{Warn: logWarnings(ctx)}
+	return request, json.Unmarshal(encoded, request)
 }
 
-// A baton passes from each step that sees all the work to the next.
-type baton struct {
-	Output      *publish.Output
-	Fingerprint string
-	// State is the path of what the steps so far have worked out.
-	State string
+func emitNext(next build.Next, emitCheckpoint, emitTask func([]byte)) {
+	if next.Checkpoint != nil {
+		emitCheckpoint(mustJSON(next.Checkpoint))
+	}
+	for _, task := range next.Tasks {
+		emitTask(mustJSON(task))
+	}
 }
 
-// runStep runs one serial step in its session.
-func runStep(ctx context.Context, j *job, output *publish.Output, run func(context.Context, *session, *outcome) error) error {
-	s, ctx, leave, err := j.join(ctx, output)
-	if err != nil {
-		return marked(err)
+// startFn emits the first stage's checkpoint and tasks.
+type startFn struct{ Request, Output []byte }
+
+func (fn *startFn) ProcessElement(ctx context.Context, _ []byte, emitCheckpoint, emitTask func([]byte)) error {
+	request, requestErr := decodeRequest(ctx, fn.Request)
+	output, outputErr := decode[*publish.Output](fn.Output)
+	if err := errors.Join(requestErr, outputErr); err != nil {
+		return err
 	}
-	defer leave()
-	var o outcome
-	if err := run(ctx, s, &o); err != nil {
-		if j.Options.Detached && errors.As(err, new(*sources.DataError)) {
-			// No retry can mend it, and no launcher will free the output. The work
-			// files stay until the next build, so that each retry gives the same error.
-			defer func() { _ = output.Release(ctx) }()
-		}
-		return s.failed(ctx, &o, err)
-	}
+	next, err := request.Start(ctx, output)
+	emitNext(next, emitCheckpoint, emitTask)
+	return marked(err)
+}
+
+// taskFn runs the tasks of one stage.
+type taskFn struct {
+	Request []byte
+
+	bundle *build.Bundle
+}
+
+func (fn *taskFn) StartBundle(context.Context, func([]byte)) error {
+	fn.bundle = nil
 	return nil
 }
 
-// planFn is the first step: it emits the baton, and a task for each range.
-type planFn struct{ Job, Output []byte }
-
-func (fn *planFn) ProcessElement(ctx context.Context, _ []byte, emitBaton, emitTask func([]byte)) error {
-	j, jobErr := decode[*job](fn.Job)
-	output, outputErr := decode[*publish.Output](fn.Output)
-	if err := errors.Join(jobErr, outputErr); err != nil {
-		return err
+func (fn *taskFn) ProcessElement(ctx context.Context, element []byte, _ func([]byte)) error {
+	task, err := decode[build.Task](element)
+	if err == nil && fn.bundle == nil {
+		var request *build.Request
+		if request, err = decodeRequest(ctx, fn.Request); err == nil {
+			fn.bundle, err = request.NewBundle(ctx, task.Output)
+		}
 	}
-	if output == nil {
-		j.Options.Warn = func(message string) { logWarning(ctx, message) }
-		p, err := j.prepare(ctx)
-		if err == nil && p.upToDate {
-			return p.finish(ctx, nil)
-		} else if err != nil {
-			return marked(err)
-		}
-		output = p.output
+	if err == nil {
+		fn.bundle.Add(task)
 	}
-	return runStep(ctx, j, output, func(ctx context.Context, s *session, _ *outcome) error {
-		p, err := s.readPlan(ctx)
-		if err != nil {
-			return err
-		}
-		emitBaton(mustJSON(baton{Output: output, Fingerprint: p.Base.Fingerprint}))
-		for i := range p.Ranges {
-			emitTask(mustJSON(task{Output: output, Range: &p.Ranges[i]}))
-		}
-		return nil
-	})
+	return err
 }
 
-// gatherFn sees all the results of one round, and lays out the next or commits.
-type gatherFn struct {
-	Job []byte
-	// Round is 0 after serializing, counts the merges, and is one more for the commit.
-	Round int
+func (fn *taskFn) FinishBundle(ctx context.Context, emit func([]byte)) error {
+	if fn.bundle == nil {
+		return nil
+	}
+	results, err := fn.bundle.Wait()
+	for _, result := range results {
+		countRecords(ctx, result.Counts)
+		emit(mustJSON(result))
+	}
+	return marked(err)
 }
 
-func (fn *gatherFn) ProcessElement(ctx context.Context, element []byte, next func(*[]byte) bool, emitBaton, emitTask func([]byte)) error {
-	j, jobErr := decode[*job](fn.Job)
-	b, batonErr := decode[baton](element)
-	if err := errors.Join(jobErr, batonErr); err != nil {
+// advanceFn sees all the results of one stage, and emits whatever the engine says comes next.
+type advanceFn struct{ Request []byte }
+
+func (fn *advanceFn) ProcessElement(ctx context.Context, element []byte, nextResult func(*[]byte) bool, emitCheckpoint, emitTask func([]byte)) error {
+	request, requestErr := decodeRequest(ctx, fn.Request)
+	checkpoint, checkpointErr := decode[build.Checkpoint](element)
+	results, resultsErr := decodeAll[stages.Message](nextResult)
+	if err := errors.Join(requestErr, checkpointErr, resultsErr); err != nil {
 		return err
 	}
-	var results []taskResult
-	for data := []byte(nil); next(&data); {
-		result, err := decode[taskResult](data)
-		if err != nil {
-			return err
-		}
-		results = append(results, result)
-	}
-	return runStep(ctx, j, b.Output, func(ctx context.Context, s *session, o *outcome) error {
-		if fn.Round > j.rounds() {
-			return s.commit(ctx, b, results, o)
-		}
-		state, tasks, err := s.layOut(ctx, fn.Round, b.State, results, o)
-		if err != nil {
-			return err
-		}
-		emitBaton(mustJSON(baton{b.Output, b.Fingerprint, state}))
-		for _, t := range tasks {
-			t.Output = b.Output
-			emitTask(mustJSON(t))
-		}
-		return nil
-	})
+	next, err := request.Advance(ctx, checkpoint, results)
+	emitNext(next, emitCheckpoint, emitTask)
+	return marked(err)
 }

@@ -1,6 +1,16 @@
 package transforms
 
-import "time"
+import (
+	"errors"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/recordmill/recordmill/internal/build"
+	"github.com/recordmill/recordmill/internal/build/rejects"
+	"github.com/recordmill/recordmill/internal/build/settings"
+	"github.com/recordmill/recordmill/specs"
+)
 
 // Options are the settings of a build that are not in its spec. The zero value builds locally with the defaults.
 type Options struct {
@@ -28,8 +38,19 @@ type Options struct {
 	// Progress is called several times a second.
 	Progress func(Progress) `json:"-"`
 
-	// tuning lets tests reach with little data what takes a lot.
-	tuning tuning
+	tuning build.Tuning
+}
+
+func (o Options) request(spec *specs.Spec) *build.Request {
+	r := &build.Request{
+		Values: settings.Values{Spec: spec, Limit: o.Limit, MaxRecordSize: o.MaxRecordSize, Append: o.Append},
+		Runner: o.Runner, Detached: o.Detached, Overwrite: o.Overwrite, Threads: o.Threads, Allowance: rejects.Allowance(o.MaxBadRecords),
+		RangeSize: o.RangeSize, LeaseTerm: o.LeaseTerm, Tuning: o.tuning, Ready: o.Ready, Warn: o.Warn,
+	}
+	if o.Progress != nil {
+		r.Progress = func(p build.Progress) { o.Progress(Progress(p)) }
+	}
+	return r
 }
 
 // Progress is how far a build has come, as far as the launching process can see.
@@ -40,3 +61,28 @@ type Progress struct {
 	Bytes, TotalBytes int64
 	Records           int64
 }
+
+// An Allowance is how many bad records a build may skip. The zero value allows none. It is a flag.Value.
+type Allowance struct {
+	// Count is negative for any number. It does not apply where Percent is above 0.
+	Count int64
+	// Percent is a share of all records read.
+	Percent float64
+}
+
+// Set reads a count such as "10" or "-1", or a share such as "0.1%".
+func (a *Allowance) Set(text string) (err error) {
+	*a = Allowance{}
+	if number, isShare := strings.CutSuffix(text, "%"); isShare {
+		a.Percent, err = strconv.ParseFloat(number, 64)
+	} else {
+		a.Count, err = strconv.ParseInt(text, 10, 64)
+	}
+	if err != nil || a.Count < -1 || !(a.Percent >= 0 && a.Percent <= 100) {
+		return errors.New("want a count, -1 for any number, or a share such as 0.1%")
+	}
+	return nil
+}
+
+// String returns what Set reads.
+func (a Allowance) String() string { return rejects.Allowance(a).String() }

@@ -40,7 +40,7 @@ func findRecordFiles(ctx context.Context, glob string, emit func([]byte)) error 
 		return err
 	}
 	search := &specs.Spec{Input: specs.Input{Splits: []specs.Split{{Name: specs.DefaultSplit, Paths: []string{glob}}}}}
-	files, err := sources.Find(ctx, search, sources.FindOptions{Warn: func(message string) { logWarning(ctx, message) }})
+	files, err := sources.Find(ctx, search, sources.FindOptions{Warn: logWarnings(ctx)})
 	for _, file := range files {
 		emit(mustJSON(recordFile{[]byte(file.Path), file.Version}))
 	}

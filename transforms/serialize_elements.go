@@ -11,7 +11,7 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/typex"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
-	"github.com/recordmill/recordmill/internal/conversion"
+	"github.com/recordmill/recordmill/internal/record"
 	"github.com/recordmill/recordmill/serializer"
 	"github.com/recordmill/recordmill/specs"
 )
@@ -60,14 +60,18 @@ type serializeElementFn struct {
 	Spec   []byte
 	IsJSON bool
 
-	converter conversion.Converter
+	converter *record.Converter
 	example   []byte
 }
 
 func (fn *serializeElementFn) Setup() error {
 	spec, err := decode[*specs.Spec](fn.Spec)
+	if err != nil {
+		return err
+	}
+	program, err := record.Compile(spec)
 	if err == nil {
-		fn.converter, err = conversion.NewConverter(spec)
+		fn.converter = program.NewConverter()
 	}
 	return err
 }
@@ -81,7 +85,7 @@ func (fn *serializeElementFn) ProcessElement(ctx context.Context, element beam.T
 	} else {
 		fn.example, err = fn.converter.AppendJSON(fn.example[:0], element.([]byte))
 	}
-	var fault *serializer.Error
+	var fault *record.Error
 	switch {
 	case err == nil:
 		recordsSerialized.Inc(ctx, 1)
@@ -91,7 +95,7 @@ func (fn *serializeElementFn) ProcessElement(ctx context.Context, element beam.T
 		return fn.converter.Failure()
 	case errors.As(err, &fault):
 		recordsRejected.Inc(ctx, 1)
-		reject(element, *fault)
+		reject(element, serializer.Error(*fault))
 	default:
 		return err
 	}

@@ -55,7 +55,7 @@ func (f *fault) before(op, path string) error {
 
 func TestEveryStorageCallMayFail(t *testing.T) {
 	for _, inBucket := range []bool{false, true} {
-		for _, kind := range []string{"new", "overwrite", "append"} {
+		for _, kind := range []string{"new", "overwrite", "append", "shuffle", "aligned"} {
 			for _, deadly := range []bool{false, true} {
 				t.Run(fmt.Sprintf("%s/bucket=%v/deadly=%v", kind, inBucket, deadly), func(t *testing.T) {
 					t.Parallel()
@@ -68,8 +68,16 @@ func TestEveryStorageCallMayFail(t *testing.T) {
 
 func sweep(t *testing.T, p *project, kind string, deadly bool) {
 	options := transforms.Options{Threads: 1, RangeSize: 60, MaxBadRecords: transforms.Allowance{Count: 1}, Append: kind == "append"}
-	if p.write("a.jsonl", idLines(0, 3)); kind != "new" {
+	p.write("a.jsonl", idLines(0, 3))
+	bad := "bad\n"
+	switch kind {
+	case "overwrite", "append":
 		p.build(options)
+	case "shuffle":
+		p.spec, options = idSpec+"output: {num_shards: 2, shuffle: true}", transforms.Tiny(options, 0, 1<<10, 2)
+	case "aligned":
+		options.RangeSize, bad = 0, "" // a bad record would put the ranges out of line
+		options = transforms.Aligned(options)
 	}
 	old := p.files()
 	restore := func() {
@@ -82,7 +90,7 @@ func sweep(t *testing.T, p *project, kind string, deadly bool) {
 			}
 		}
 	}
-	p.write("b.jsonl", idLines(3, 9)+"bad\n")
+	p.write("b.jsonl", idLines(3, 9)+bad)
 	options.Overwrite = kind == "overwrite"
 	restore()
 	clean := &fault{}
@@ -93,8 +101,16 @@ func sweep(t *testing.T, p *project, kind string, deadly bool) {
 	if !storage.IsBucket(p.out) {
 		needed = append(needed, "sync")
 	}
+	copiesParts := slices.ContainsFunc(clean.calls, func(call string) bool { return strings.HasPrefix(call, "open ") && strings.Contains(call, "/parts/") })
+	if wantsCopy := kind != "aligned" || storage.IsBucket(p.out); copiesParts != wantsCopy {
+		t.Fatalf("the clean run copies parts: %v", copiesParts)
+	}
+	ids := p.ids("train")
+	if kind == "shuffle" {
+		slices.Sort(ids)
+	}
 	for _, op := range needed {
-		if !slices.ContainsFunc(clean.calls, func(call string) bool { return strings.HasPrefix(call, op+" ") }) || !slices.Equal(p.ids("train"), idRange(0, 9)) {
+		if !slices.ContainsFunc(clean.calls, func(call string) bool { return strings.HasPrefix(call, op+" ") }) || !slices.Equal(ids, idRange(0, 9)) {
 			t.Fatalf("the clean run is wrong, or makes no call to %s", op)
 		}
 	}

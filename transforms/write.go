@@ -2,6 +2,7 @@ package transforms
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -11,11 +12,10 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/graph/window"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/graph/window/trigger"
 
+	"github.com/recordmill/recordmill/internal/build"
 	"github.com/recordmill/recordmill/internal/display"
 	"github.com/recordmill/recordmill/internal/storage"
-	"github.com/recordmill/recordmill/shards"
 	"github.com/recordmill/recordmill/specs"
-	"github.com/recordmill/recordmill/transforms/internal/publish"
 )
 
 // WriteOptions are the settings of [WriteDataset] that are not in the spec.
@@ -34,7 +34,7 @@ const (
 
 // WriteDataset writes serialized Examples, a PCollection of []byte for each split's name, as
 // a dataset in the spec's output folder. It returns a PCollection of string: each dataset's
-// folder, once it is whole. The spec's input is not used, and no statistics are gathered.
+// folder, once it is whole. The spec's input is not used. Warnings go to Beam's log.
 //
 // With fixed or sliding windows, which unbounded input needs, every window that has records
 // gets a dataset in a folder of its own below that one: 20260101T090000Z-20260101T100000Z.
@@ -43,7 +43,7 @@ const (
 // The shards are the same on any runner, and every step may be retried. The job fails on a
 // record that does not fit the spec.
 func WriteDataset(s beam.Scope, spec *specs.Spec, splits map[string]beam.PCollection, options WriteOptions) (beam.PCollection, error) {
-	w, err := newDatasetWrite(spec, splits, options)
+	w, err := newWrite(spec, splits, options)
 	if err != nil {
 		return beam.PCollection{}, err
 	}
@@ -55,53 +55,28 @@ func WriteDataset(s beam.Scope, spec *specs.Spec, splits map[string]beam.PCollec
 	}
 	// Only the first grouping carries records. The others carry descriptions of files.
 	flow := beam.Flatten(s, keyed...)
-	for _, stage := range []writeStage{sortStage, layOutStage, shardsStage} {
-		scope := s.Scope(string(stage))
-		flow = beam.ParDo(scope, &writeStageFn{Write: encoded, Stage: stage}, beam.GroupByKey(scope, flow))
+	for _, step := range []string{sortStep, layOutStep, shardsStep} {
+		scope := s.Scope(step)
+		flow = beam.ParDo(scope, &writeStepFn{Write: encoded, Step: step}, beam.GroupByKey(scope, flow))
 	}
 	s = s.Scope("Publish")
-	return beam.ParDo(s, &publishWindowFn{Write: encoded}, beam.GroupByKey(s, flow)), nil
+	return beam.ParDo(s, &publishFn{Write: encoded}, beam.GroupByKey(s, flow)), nil
 }
 
-// A datasetWrite is one use of WriteDataset. It travels to workers as JSON.
-type datasetWrite struct {
-	Spec    *specs.Spec
-	Options WriteOptions
-	Splits  []string
-	// Base is the manifest without shards, and with a fingerprint that does not yet cover the records.
-	Base shards.Manifest
-	// Run tells this job's temporary files from any other's.
-	Run string
-}
-
-func newDatasetWrite(given *specs.Spec, splits map[string]beam.PCollection, options WriteOptions) (w *datasetWrite, err error) {
-	spec := *given
-	options.Groups = cmp.Or(options.Groups, defaultGroups)
-	w = &datasetWrite{Spec: &spec, Options: options, Splits: slices.Sorted(maps.Keys(splits)), Run: publish.NewRun()}
-	if len(splits) == 0 || options.Groups < 0 || options.Groups > mostGroups {
+func newWrite(spec *specs.Spec, splits map[string]beam.PCollection, options WriteOptions) (*build.Write, error) {
+	names, groups := slices.Sorted(maps.Keys(splits)), cmp.Or(options.Groups, defaultGroups)
+	if len(splits) == 0 || groups < 0 || groups > mostGroups {
 		return nil, fmt.Errorf("want at least one split, and 1 to %d groups", mostGroups)
 	}
-	// The splits stand in for the spec's own, so that its rules check their names.
-	spec.Input = specs.Input{}
-	for _, name := range w.Splits {
-		spec.Input.Splits = append(spec.Input.Splits, specs.Split{Name: name, Paths: []string{name}})
-		if err := checkWritable(splits[name], splits[w.Splits[0]]); err != nil {
+	for _, name := range names {
+		if err := checkWritable(splits[name], splits[names[0]]); err != nil {
 			return nil, fmt.Errorf("the split %s: %w", display.Quote(name), err)
 		}
 	}
-	spec.Output.Shuffle, spec.Output.NoStatistics = true, true
-	j, err := newJob(&spec, Options{})
-	if err != nil {
-		return nil, err
+	w, err := build.NewWrite(spec, names, groups, options.Overwrite, logWarnings(context.Background()))
+	if err == nil && storage.Dir(w.Output.Dir) == w.Output.Dir && splits[names[0]].WindowingStrategy().Fn.Kind == window.GlobalWindows {
+		return nil, fmt.Errorf("temporary files go beside the dataset, so give a folder below %s", display.Escape(w.Output.Dir))
 	}
-	w.Spec = j.Spec
-	if w.Spec.Output.Dir, err = storage.Abs(w.Spec.Output.Dir); err != nil {
-		return nil, err
-	}
-	if dir := w.Spec.Output.Dir; storage.Dir(dir) == dir && splits[w.Splits[0]].WindowingStrategy().Fn.Kind == window.GlobalWindows {
-		return nil, fmt.Errorf("temporary files go beside the dataset, so give a folder below %s", display.Escape(dir))
-	}
-	w.Base, err = j.manifestFor(nil)
 	return w, err
 }
 
@@ -125,21 +100,4 @@ func checkWritable(records, first beam.PCollection) error {
 		return errors.New("all splits must have the same windows")
 	}
 	return nil
-}
-
-// A windowWrite is the part of a datasetWrite that makes one window's dataset.
-type windowWrite struct {
-	*datasetWrite
-	dir string
-	// temp is outside what a claim on dir clears, since only the last step holds one.
-	temp string
-}
-
-func (w *datasetWrite) in(win beam.Window) windowWrite {
-	const layout = "20060102T150405.999Z"
-	dir := w.Spec.Output.Dir
-	if interval, ok := win.(window.IntervalWindow); ok {
-		dir = storage.Join(dir, interval.Start.ToTime().UTC().Format(layout)+"-"+interval.End.ToTime().UTC().Format(layout))
-	}
-	return windowWrite{w, dir, storage.Join(storage.Dir(dir), "."+storage.Base(dir)+".parts-"+w.Run)}
 }

@@ -59,8 +59,8 @@ func (r retryingRunner) each(in keyedValues, process func(key int64, next func(*
 	}
 }
 
-func (r retryingRunner) stage(stage writeStage, in keyedValues) keyedValues {
-	fn, out := &writeStageFn{Write: r.encoded, Stage: stage}, keyedValues{}
+func (r retryingRunner) stage(step string, in keyedValues) keyedValues {
+	fn, out := &writeStepFn{Write: r.encoded, Step: step}, keyedValues{}
 	if err := fn.Setup(); err != nil {
 		r.t.Fatal(err)
 	}
@@ -73,7 +73,7 @@ func (r retryingRunner) stage(stage writeStage, in keyedValues) keyedValues {
 func (r retryingRunner) write(dir string) {
 	spec := &specs.Spec{Name: "n", Output: specs.Output{Dir: dir, NumShards: 2}, Features: []specs.Feature{{Name: "id", DType: specs.Int64}}}
 	_, s := beam.NewPipelineWithRoot()
-	w, writeErr := newDatasetWrite(spec, map[string]beam.PCollection{"train": beam.Impulse(s)}, WriteOptions{Groups: 2})
+	w, writeErr := newWrite(spec, map[string]beam.PCollection{"train": beam.Impulse(s)}, WriteOptions{Groups: 2})
 	compiled, specErr := serializer.New(spec)
 	r.encoded = mustJSON(w)
 	group, records := &groupRecordFn{Write: r.encoded}, keyedValues{}
@@ -87,11 +87,11 @@ func (r retryingRunner) write(dir string) {
 	if err != nil {
 		r.t.Fatal(err)
 	}
-	tasks := r.stage(layOutStage, r.stage(sortStage, records))
+	tasks := r.stage(layOutStep, r.stage(sortStep, records))
 	// The second round is a runner that goes back to a checkpoint from before the dataset was published.
 	for range 2 {
-		r.each(r.stage(shardsStage, tasks), func(key int64, next func(*[]byte) bool) error {
-			return (&publishWindowFn{Write: r.encoded}).ProcessElement(r.ctx, window.GlobalWindow{}, key, next, func(string) {})
+		r.each(r.stage(shardsStep, tasks), func(key int64, next func(*[]byte) bool) error {
+			return (&publishFn{Write: r.encoded}).ProcessElement(r.ctx, key, next, func(string) {})
 		})
 	}
 }

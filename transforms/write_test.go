@@ -228,3 +228,35 @@ func TestWriteDatasetPutsARecordInEachOfItsWindows(t *testing.T) {
 		}
 	}
 }
+
+func TestWriteDatasetGivesTheStatisticsOfABuild(t *testing.T) {
+	p := newProject(t, `name: visits
+input: {paths: data}
+features:
+  id: uint64
+  score: {dtype: float32, optional: true}
+  page: {type: class_label, names: [home, cart]}
+  words: {dtype: string, sequence_rank: 2}
+  grid: {dtype: int16, shape: [null, null], encoding: zlib}
+`)
+	lines := []string{
+		`{"id": 18446744073709551615, "score": 0.5, "page": "cart", "words": [["a", "bc"], []], "grid": [[1, 2], [3, 4]]}`,
+		`{"id": 2, "score": NaN, "page": -1, "words": [], "grid": [[-5]]}`,
+		`{"id": 3, "page": "home", "words": [["def"]], "grid": [[6, 7, 8]]}`,
+	}
+	p.write("a.jsonl", strings.Join(lines, "\n"))
+	p.build(transforms.Options{})
+	built := p.files()["statistics.json"]
+
+	p.out += "-written"
+	pipeline, s := beam.NewPipelineWithRoot()
+	examples, _, err := transforms.SerializeJSON(s, p.load(), beam.CreateList(s, lines))
+	p.check(err)
+	_, err = transforms.WriteDataset(s, p.load(), map[string]beam.PCollection{"train": examples}, transforms.WriteOptions{})
+	p.check(err)
+	_, err = beam.Run(p.ctx, "direct", pipeline)
+	p.check(err)
+	if written := p.files()["statistics.json"]; written != built || !strings.Contains(built, `"cart": 1`) {
+		t.Errorf("WriteDataset gave\n%s\nand Build\n%s", written, built)
+	}
+}

@@ -58,7 +58,8 @@ func convert(workload, path, folder string) error {
 	group.SetLimit(runtime.NumCPU() + 1)
 	for k := 0; err == nil; k++ {
 		var block []byte
-		if block, err = readBlock(lines); len(block) > 0 {
+		block, err = readBlock(lines)
+		if len(block) > 0 {
 			shard := filepath.Join(folder, fmt.Sprintf("part-%05d", k))
 			group.Go(func() error { return writeShard(shard, decoders[workload], block) })
 		}

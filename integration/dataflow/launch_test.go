@@ -63,7 +63,7 @@ func TestAsyncLaunchSendsTheJobTheBinaryAndTheGraph(t *testing.T) {
 	for _, transform := range staged.Graph.GetComponents().GetTransforms() {
 		steps = append(steps, transform.GetUniqueName())
 	}
-	for _, step := range []string{"PlanRanges", "Serialize", "LayOut", "WriteShards", "Commit"} {
+	for _, step := range []string{"Start", "Serialize", "AfterSerialize", "WriteShards", "AfterWriteShards"} {
 		if !slices.Contains(steps, step) {
 			t.Errorf("the graph lacks %s: %q", step, steps)
 		}

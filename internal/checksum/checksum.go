@@ -2,8 +2,10 @@
 package checksum
 
 import (
+	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"hash/crc32"
 	"io"
 
@@ -37,4 +39,42 @@ func OfFile(ctx context.Context, path string, read func(io.Reader)) (sum Sum, er
 	}
 	_, err = io.Copy(&sum, r)
 	return sum, errors.Join(err, r.Close())
+}
+
+// Combine returns the checksum of two stretches of bytes, from that of each and the second's length.
+func Combine(first, second uint32, secondBytes int64) uint32 {
+	return shifted(first, secondBytes) ^ second
+}
+
+// shifted returns what a CRC-32C contributes once n more bytes follow: it times x to the 8n, modulo the polynomial.
+func shifted(crc uint32, n int64) uint32 {
+	for power := uint32(1) << (31 - 8); n > 0; n, power = n>>1, multiply(power, power) {
+		if n&1 != 0 {
+			crc = multiply(crc, power)
+		}
+	}
+	return crc
+}
+
+// multiply takes polynomials with the lowest term in the top bit, as CRCs have them.
+func multiply(a, b uint32) (product uint32) {
+	for ; a != 0; a <<= 1 {
+		product ^= b * (a >> 31)
+		b = b>>1 ^ crc32.Castagnoli*(b&1)
+	}
+	return product
+}
+
+const sealFormat = ",\n \"crc32c\": %d\n}\n"
+
+// Seal gives an indented JSON object a last member that holds the checksum of all the bytes before it.
+func Seal(object []byte) []byte {
+	object = bytes.TrimSuffix(object, []byte("\n}\n"))
+	return fmt.Appendf(object, sealFormat, Update(0, object))
+}
+
+// IsSealed reports whether an object is as Seal left it.
+func IsSealed(object []byte) bool {
+	end := max(bytes.LastIndexByte(object, ','), 0)
+	return string(object[end:]) == fmt.Sprintf(sealFormat, Update(0, object[:end]))
 }

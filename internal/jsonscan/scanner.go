@@ -80,7 +80,8 @@ func IsSpace(c byte) bool { return c == ' ' || c == '\n' || c == '\r' || c == '\
 
 // End checks that only white space is left, and returns Err.
 func (s *Scanner) End() error {
-	if s.Peek(); s.pos < len(s.data) {
+	s.Peek()
+	if s.pos < len(s.data) {
 		s.unexpected(s.pos, "the end after one value")
 	}
 	return s.Err()

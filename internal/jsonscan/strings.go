@@ -12,7 +12,8 @@ func (s *Scanner) string() []byte {
 	data, start := s.data, s.pos+1
 	s.unescaped = s.unescaped[:0]
 	for i, pending := start, start; ; {
-		if i = simd.PlainRun(data, i); i == len(data) {
+		i = simd.PlainRun(data, i)
+		if i == len(data) {
 			s.unexpected(i, "a closing quote")
 			return nil
 		}
@@ -26,7 +27,8 @@ func (s *Scanner) string() []byte {
 			return s.unescaped
 		case c == '\\':
 			s.unescaped = append(s.unescaped, data[pending:i]...)
-			if i = s.escape(i); s.err != nil {
+			i = s.escape(i)
+			if s.err != nil {
 				return nil
 			}
 			pending = i
@@ -59,7 +61,8 @@ func (s *Scanner) escape(i int) int {
 		return i
 	}
 	if utf16.IsSurrogate(r) {
-		if r, end = utf16.DecodeRune(r, codeUnit(s.data[end:])), end+6; r == utf8.RuneError {
+		r, end = utf16.DecodeRune(r, codeUnit(s.data[end:])), end+6
+		if r == utf8.RuneError {
 			s.fail(i, "lone surrogate "+string(s.data[i:i+6]))
 			return i
 		}

@@ -41,7 +41,8 @@ func members(t *rapid.T, o Options, depth, outerRank int) map[string]*Feature {
 	for _, name := range rapid.SliceOfNDistinct(rapid.SampledFrom(names), 1, 3, rapid.ID).Draw(t, "names") {
 		f := &Feature{SequenceRank: rapid.IntRange(0, o.MaxSequenceRank-outerRank).Draw(t, "sequence rank")}
 		f.Optional = outerRank == 0 && rapid.IntRange(0, 3).Draw(t, "optional") == 3
-		if features[name] = f; depth < 2 && rapid.IntRange(0, 3).Draw(t, "group") == 3 {
+		features[name] = f
+		if depth < 2 && rapid.IntRange(0, 3).Draw(t, "group") == 3 {
 			f.Features = members(t, o, depth+1, outerRank+f.SequenceRank)
 			continue
 		}

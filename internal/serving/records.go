@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/recordmill/recordmill/internal/display"
+	"github.com/recordmill/recordmill/internal/values"
 )
 
 // Records splits a request body into JSON objects, each borrowed for one call of
@@ -77,7 +78,8 @@ func columnRecords(inputs []byte, onlyFeature string, yield func([]byte) bool) e
 		for j := range row {
 			row[j].value = cells[j][i]
 		}
-		if record = appendObject(record[:0], row); !yield(record) {
+		record = appendObject(record[:0], row)
+		if !yield(record) {
 			break
 		}
 	}
@@ -123,9 +125,43 @@ func exampleRecords(r *Request, yield func([]byte) bool) error {
 		for key, value := range Members(example) {
 			merged.set(key, value)
 		}
-		if record = appendObject(record[:0], merged.members); !yield(record) {
+		record = appendObject(record[:0], merged.members)
+		if !yield(record) {
 			break
 		}
 	}
 	return nil
+}
+
+type member struct{ key, value []byte }
+
+// An overlay is an object in which the last of equal keys wins.
+type overlay struct {
+	members []member
+	places  map[string]int
+}
+
+func (o *overlay) reset() {
+	o.members = o.members[:0]
+	clear(o.places)
+}
+
+func (o *overlay) set(key, value []byte) {
+	if i, ok := o.places[string(key)]; ok {
+		o.members[i].value = value
+		return
+	}
+	o.places[values.ViewString(key)] = len(o.members)
+	o.members = append(o.members, member{key, value})
+}
+
+func appendObject(dst []byte, members []member) []byte {
+	dst = append(dst, '{')
+	for i, m := range members {
+		if i > 0 {
+			dst = append(dst, ',')
+		}
+		dst = append(append(values.AppendString(dst, m.key), ':'), m.value...)
+	}
+	return append(dst, '}')
 }

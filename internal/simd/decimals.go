@@ -19,7 +19,8 @@ func AppendDecimals(dst []float64, data []byte, start int) (_ []float64, end int
 		if text[p+1] != '.' || mantissa > 9 {
 			w := loadDigits(text[p:])
 			width := w.width()
-			if digits = width / 8; width == 0 || byte(w) == 0 || text[(p+digits)%window] != '.' {
+			digits = width / 8
+			if width == 0 || byte(w) == 0 || text[(p+digits)%window] != '.' {
 				break
 			}
 			mantissa = w.value(width)

@@ -15,7 +15,8 @@ func AppendInts(dst []int64, text []byte, start int) (_ []int64, end int) {
 		if n == 0 {
 			break
 		}
-		if dst, end, start = dst[:len(dst)+n], stop, stop+1; text[end] == ']' {
+		dst, end, start = dst[:len(dst)+n], stop, stop+1
+		if text[end] == ']' {
 			return dst, end
 		}
 	}
@@ -44,7 +45,8 @@ func appendIntsGo(dst []int64, data []byte, start, end int) ([]int64, int) {
 		p += width / 8
 		if width == 64 {
 			w = loadDigits(text[p&15:])
-			if width = w.width(); width != 0 {
+			width = w.width()
+			if width != 0 {
 				v = v*integerPowers[width/8] + w.value(width)
 				p += width / 8
 			}

@@ -5,8 +5,45 @@
 // A function may read, but never use, the bytes between a slice's length and its capacity.
 package simd
 
+import (
+	"encoding/binary"
+	"math/bits"
+)
+
 // Multiplying by ones puts a byte in every lane of a word; tops is each lane's top bit.
 const (
 	ones = 0x0101010101010101
 	tops = 0x8080808080808080
+)
+
+// digitWord is eight bytes of text, with '0' taken from each.
+type digitWord uint64
+
+// loadDigits reads the first eight bytes of text.
+func loadDigits(text []byte) digitWord { return digitWord(binary.LittleEndian.Uint64(text) ^ '0'*ones) }
+
+// width returns eight times the count of leading digits.
+func (w digitWord) width() uint { return uint(bits.TrailingZeros64(uint64(w+0x76*ones|w)&tops)) &^ 7 }
+
+// value returns the number in the low width bits. The width is 8 to 64.
+func (w digitWord) value(width uint) uint64 { return (w << ((64 - width) & 63)).whole() }
+
+// exactly returns the number in the first n bytes, if they are all digits. None make 0.
+func (w digitWord) exactly(n uint) (v uint64, ok bool) {
+	w <<= 64 - 8*n
+	return w.whole(), (w+0x76*ones|w)&tops == 0
+}
+
+func (w digitWord) whole() uint64 {
+	w = (w * (10<<8 + 1) >> 8) & 0x00ff00ff00ff00ff
+	w = (w * (100<<16 + 1) >> 16) & 0x0000ffff0000ffff
+	return uint64(w * (10000<<32 + 1) >> 32)
+}
+
+// window is how many bytes the list readers in Go look at. They leave numbers nearer the end of the text than this.
+const window = 32
+
+var (
+	integerPowers = [16]uint64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15}
+	floatPowers   = [16]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15}
 )

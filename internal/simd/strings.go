@@ -26,7 +26,8 @@ func plainRun(text []byte, i int, useAVX2 bool) int {
 			return i + 8 + bits.TrailingZeros64(marks)/8
 		}
 		// Keys end within these first bytes, and would not repay the call.
-		if i += 16; useAVX2 {
+		i += 16
+		if useAVX2 {
 			i = plainRunAVX2(text, i)
 		}
 	}

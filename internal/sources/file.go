@@ -47,7 +47,8 @@ func (f File) Fields() map[string]string {
 			if unescaped, err := url.PathUnescape(value); err == nil && utf8.ValidString(unescaped) {
 				value = unescaped
 			}
-			if fields[key] = value; value == hiveNull {
+			fields[key] = value
+			if value == hiveNull {
 				fields[key] = ""
 			}
 		}

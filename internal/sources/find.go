@@ -170,7 +170,8 @@ func (s *search) ready(files []File) (kept []File, err error) {
 		dir := storage.Dir(file.Path)
 		if _, known := marked[dir]; !known {
 			_, err := storage.Stat(s.ctx, storage.Join(dir, s.input.ReadyMarker))
-			if marked[dir] = err == nil; errors.Is(err, fs.ErrNotExist) {
+			marked[dir] = err == nil
+			if errors.Is(err, fs.ErrNotExist) {
 				s.options.Warn(fmt.Sprintf("%s has no %s yet, so it is not read", display.Escape(dir), display.Escape(s.input.ReadyMarker)))
 			} else if err != nil {
 				return nil, err

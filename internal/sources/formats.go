@@ -4,34 +4,89 @@ import (
 	"bytes"
 	"errors"
 	"path"
+	"slices"
 	"strings"
 
+	"github.com/recordmill/recordmill/internal/feed"
 	"github.com/recordmill/recordmill/internal/sources/internal/avro"
+	"github.com/recordmill/recordmill/internal/sources/internal/parquet"
 	"github.com/recordmill/recordmill/internal/storage"
+	"github.com/recordmill/recordmill/internal/values"
 	"github.com/recordmill/recordmill/tfrecord"
 )
 
+// A format is one way in which a file holds records. Only its name and its open function are required.
+type format struct {
+	name       string
+	extensions []string
+	content    content
+	// hasMagic tells a binary format by the start of its file.
+	hasMagic func(head []byte) bool
+	// settle learns from the start of the file what reading it needs, such as a table's dialect.
+	settle func(*Opened) error
+	open   func(*Opened, feed.Options) (feed.Reader, error)
+	// canCut reports whether a piece of an uncompressed file can be read without what comes before it.
+	canCut func(*Opened) bool
+	// index adds the file to a RecordIndex, and reports whether it could.
+	index func(*Opened, *RecordIndex) bool
+	// prototype writes a made-up record with every field of the file's schema.
+	prototype func(feed.File, *values.Tape) error
+}
+
+// content says how a file's bytes are prepared for its format.
+type content int
+
+const (
+	textContent   content = iota // decompressed, and decoded to UTF-8
+	binaryContent                // decompressed
+	rawContent                   // not looked at
+)
+
+// The formats that are chosen by more than a name or a magic number.
 const (
 	formatJSONL    = "jsonl"
 	formatJSON     = "json"
 	formatCSV      = "csv"
 	formatTSV      = "tsv"
-	formatParquet  = "parquet"
-	formatAvro     = "avro"
 	formatTFRecord = "tfrecord"
 	formatText     = "text"
 	formatFiles    = "files"
-	formatServing  = "serving"
-	formatCOCO     = "coco"
 )
 
-// textField takes the lines of a text file, unless the spec reads just one field.
-const textField = "text"
+// formats lists every input format. It is a function, since opening a file may look one up.
+func formats() []format {
+	always := func(*Opened) bool { return true }
+	unquoted := func(o *Opened) bool { return o.NoQuotes }
+	return []format{
+		{name: formatJSONL, extensions: []string{".jsonl", ".ndjson"}, open: openJSONL, canCut: always, index: indexLines},
+		{name: formatJSON, extensions: []string{".json"}, open: openJSON},
+		{name: formatCSV, extensions: []string{".csv"}, settle: settleTable(','), open: openTable, canCut: unquoted, index: indexLines},
+		{name: formatTSV, extensions: []string{".tsv", ".tab"}, settle: settleTable('\t'), open: openTable, canCut: unquoted, index: indexLines},
+		{
+			name: "parquet", extensions: []string{".parquet"}, content: binaryContent, hasMagic: isParquet,
+			open: openParquet, canCut: always, index: indexParquet, prototype: parquet.Prototype,
+		},
+		{name: "avro", extensions: []string{".avro"}, content: binaryContent, hasMagic: avro.HasMagic, open: openAvro, canCut: always, prototype: avro.Prototype},
+		{name: formatTFRecord, extensions: []string{".tfrecord", ".tfrecords", ".tfrec"}, content: binaryContent, hasMagic: isTFRecord, open: openTFRecord},
+		{name: formatText, extensions: []string{".txt"}, open: openText, canCut: always, index: indexLines},
+		{name: formatFiles, extensions: []string{".png", ".jpg", ".jpeg"}, content: rawContent, open: openWholeFile},
+		{name: "serving", open: openServing},
+		{name: "coco", open: openCOCO},
+	}
+}
 
-var formatsByExtension = map[string]string{
-	".jsonl": formatJSONL, ".ndjson": formatJSONL, ".json": formatJSON, ".csv": formatCSV, ".tsv": formatTSV, ".tab": formatTSV,
-	".parquet": formatParquet, ".avro": formatAvro, ".tfrecord": formatTFRecord, ".tfrecords": formatTFRecord, ".tfrec": formatTFRecord,
-	".txt": formatText, ".png": formatFiles, ".jpg": formatFiles, ".jpeg": formatFiles,
+// FormatNames lists the formats that a spec can state.
+func FormatNames() (names []string) {
+	for _, f := range formats() {
+		names = append(names, f.name)
+	}
+	return names
+}
+
+// findFormat returns the first format that fits, or else a nameless one of text.
+func findFormat(fits func(format) bool) format {
+	all := append(formats(), format{})
+	return all[slices.IndexFunc(all, func(f format) bool { return f.name == "" || fits(f) })]
 }
 
 func formatByName(file string) string {
@@ -39,10 +94,11 @@ func formatByName(file string) string {
 	for _, suffix := range []string{".gz", ".gzip", ".zst", ".zstd", ".bz2"} {
 		name = strings.TrimSuffix(name, suffix)
 	}
-	if format, known := formatsByExtension[path.Ext(name)]; known || !isShard(name) {
-		return format
+	found := findFormat(func(f format) bool { return slices.Contains(f.extensions, path.Ext(name)) })
+	if found.name == "" && isShard(name) {
+		return formatTFRecord
 	}
-	return formatTFRecord
+	return found.name
 }
 
 func isTFRecord(head []byte) bool {
@@ -50,18 +106,7 @@ func isTFRecord(head []byte) bool {
 	return ok
 }
 
-// binaryFormat tells a format by its magic number, or returns "".
-func binaryFormat(head []byte) string {
-	switch {
-	case isTFRecord(head):
-		return formatTFRecord
-	case bytes.HasPrefix(head, []byte("PAR1\x15")):
-		return formatParquet
-	case avro.HasMagic(head):
-		return formatAvro
-	}
-	return ""
-}
+func isParquet(head []byte) bool { return bytes.HasPrefix(head, []byte("PAR1\x15")) }
 
 // containers are what people mistake for data that can be read, by magic number.
 var containers = map[string]string{

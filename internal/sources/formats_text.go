@@ -8,6 +8,9 @@ import (
 	"github.com/recordmill/recordmill/internal/sources/internal/csv"
 )
 
+// textField takes the lines of a text file, unless the spec reads just one field.
+const textField = "text"
+
 // textFormat settles the format of a text file that the spec left open. Named is what its name suggests.
 func textFormat(named string, head []byte, whole bool, settings *Settings) string {
 	start := bytes.TrimLeft(head, jsonSpace)

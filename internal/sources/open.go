@@ -4,16 +4,18 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"math"
 	"os"
 	"slices"
 
-	"github.com/recordmill/recordmill/internal/display"
 	"github.com/recordmill/recordmill/internal/feed"
+	"github.com/recordmill/recordmill/internal/panics"
 	"github.com/recordmill/recordmill/internal/sources/internal/blocks"
 	"github.com/recordmill/recordmill/internal/sources/internal/csv"
 	"github.com/recordmill/recordmill/internal/storage"
+	"github.com/recordmill/recordmill/internal/values"
 	"github.com/recordmill/recordmill/specs"
 )
 
@@ -51,6 +53,7 @@ type Opened struct {
 	// NoQuotes says that a table's quotes are plain text.
 	NoQuotes bool
 
+	format   format
 	ctx      context.Context
 	piece    Piece
 	settings *Settings
@@ -66,10 +69,12 @@ type Opened struct {
 // Open starts reading a piece. Its errors, and its Reader's, are for [Explain].
 func Open(ctx context.Context, piece Piece, settings *Settings) (*Opened, error) {
 	o := &Opened{ctx: ctx, piece: piece, settings: settings}
-	err := o.probe()
-	if err == nil {
-		o.Reader, err = o.start()
-	}
+	err := panics.Catch(func() (err error) {
+		if err = o.probe(); err == nil {
+			o.Reader, err = o.start()
+		}
+		return err
+	})
 	if err != nil {
 		o.Reader = nil
 		_ = o.Close() // the first error says more
@@ -91,17 +96,20 @@ func (o *Opened) Close() (err error) {
 
 // Explain puts the file, and the place if known, in front of an error met in reading it.
 func Explain(file File, err error) error {
-	var fault *feed.Fault
-	var stored *storage.Error
-	switch {
-	case err == nil, errors.Is(err, context.Canceled):
+	if err == nil || errors.Is(err, context.Canceled) {
 		return err
-	case errors.As(err, &stored):
-		return stored
-	case errors.As(err, &fault):
-		return &DataError{fault.Place.In(file.Name()) + ": " + fault.Err.Error()}
 	}
-	return &DataError{display.Escape(file.Name()) + ": " + err.Error()}
+	if stored, ok := errors.AsType[*storage.Error](err); ok {
+		return stored
+	}
+	var at feed.Place
+	if fault, ok := errors.AsType[*feed.Fault](err); ok {
+		at, err = fault.Place, fault.Err
+	}
+	if errors.As(err, new(*panics.Error)) {
+		return fmt.Errorf("%s: %w", at.In(file.Name()), err)
+	}
+	return &DataError{at.In(file.Name()) + ": " + err.Error()}
 }
 
 // A DataError is a fault in the input itself, which trying again will not mend.
@@ -130,6 +138,26 @@ func (o *Opened) openAt(offset, length int64) (r io.ReadCloser, err error) {
 		r = countingReader{r, o.settings.OnRead}
 	}
 	return r, nil
+}
+
+func (o *Opened) file() feed.File {
+	return feed.File{Size: o.piece.Size, Open: o.openAt, IsLocal: !storage.IsBucket(o.piece.Path)}
+}
+
+// Dir returns the folder from which the paths in the piece's records start.
+func (o *Opened) Dir() string {
+	if o.format.content == rawContent {
+		return storage.Join(cmp.Or(o.piece.Path[:o.piece.RootLength], "."))
+	}
+	return storage.Dir(o.piece.Path)
+}
+
+// Prototype writes a made-up record with every field of the file's schema, and reports whether the file has one.
+func (o *Opened) Prototype(tape *values.Tape) (bool, error) {
+	if !o.isDirect || o.piece.Size == 0 || o.format.prototype == nil {
+		return false, nil
+	}
+	return true, o.format.prototype(o.file(), tape)
 }
 
 // lineStream returns the piece's text, which begins after skip bytes of preamble.

@@ -23,6 +23,14 @@ func Whole(file File) Piece { return Piece{File: file, End: math.MaxInt64} }
 // A Range is one unit of work: a piece of a large file, or small files of one split.
 type Range []Piece
 
+// Bytes returns the size of the range's input.
+func (r Range) Bytes() (n int64) {
+	for _, piece := range r {
+		n += min(piece.End, piece.Size) - piece.Start
+	}
+	return n
+}
+
 // maxFilesInRange keeps a range of tiny files from being slow or large.
 const maxFilesInRange = 1000
 

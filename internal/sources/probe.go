@@ -4,9 +4,9 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"strings"
 
 	"github.com/recordmill/recordmill/internal/feed"
+	"github.com/recordmill/recordmill/internal/panics"
 	"github.com/recordmill/recordmill/internal/sources/internal/blocks"
 	"github.com/recordmill/recordmill/internal/sources/internal/csv"
 	"github.com/recordmill/recordmill/internal/textenc"
@@ -35,67 +35,66 @@ func (o *Opened) openContent() (content *peeked, isDirect bool, err error) {
 	return content, false, content.peek(headSize)
 }
 
-// asText decodes content to UTF-8. A byte-order mark stays where the bytes are otherwise unchanged.
-func (o *Opened) asText(content *peeked) (text *peeked, markLength int, encoding string, err error) {
-	encoding, markLength = textenc.Detect(content.head, content.whole, o.settings.Input.Encoding)
-	if encoding == textenc.UTF8 {
-		return content, markLength, encoding, nil
+// decodeText turns o.text into UTF-8. A byte-order mark stays where the bytes are otherwise unchanged.
+func (o *Opened) decodeText() error {
+	found := textenc.Detect(o.text.head, o.text.whole, o.settings.Input.Encoding)
+	if found.Guess != "" {
+		o.Guesses = append(o.Guesses, found.Guess+"; input.encoding decides this")
 	}
-	if encoding == textenc.LikelyWindows1252 {
-		o.Guesses = append(o.Guesses, "not UTF-8, so read as Windows-1252; input.encoding decides this")
-	} else if markLength == 0 && o.settings.Input.Encoding == "" {
-		o.Guesses = append(o.Guesses, "read as "+strings.ToUpper(encoding)+"; input.encoding decides this")
+	if found.IsUTF8() {
+		o.markLength = found.MarkLength
+		return nil
 	}
-	text = &peeked{rest: textenc.NewReader(content.from(markLength), encoding)}
-	return text, 0, encoding, text.peek(headSize)
+	o.text, o.isDirect = &peeked{rest: found.NewReader(o.text.from(found.MarkLength))}, false
+	return o.text.peek(headSize)
+}
+
+func (o *Opened) setFormat(name string) {
+	o.Format, o.format = name, findFormat(func(f format) bool { return f.name == name })
 }
 
 // probe tells what kind of file this is. Every piece of a file does so alike, from the file's start.
 func (o *Opened) probe() (err error) {
 	stated := o.settings.Input.Format
-	if o.Format = cmp.Or(stated, formatByName(o.piece.Path)); o.Format == formatFiles {
+	o.setFormat(cmp.Or(stated, formatByName(o.piece.Path)))
+	if o.format.content == rawContent {
 		return nil
 	}
 	if o.text, o.isDirect, err = o.openContent(); err != nil {
 		return err
 	}
-	if stated == "" {
-		o.Format = cmp.Or(binaryFormat(o.text.head), o.Format)
-	}
-	if o.Format == formatParquet || o.Format == formatAvro || o.Format == formatTFRecord {
+	byMagic := findFormat(func(f format) bool { return f.hasMagic != nil && f.hasMagic(o.text.head) })
+	o.setFormat(cmp.Or(stated, byMagic.name, o.Format))
+	if o.format.content == binaryContent {
 		return nil
 	}
-	if err := refuseContainer(o.text.head); err != nil {
+	if err := cmp.Or(refuseContainer(o.text.head), o.decodeText()); err != nil {
 		return err
 	}
-	var encoding string
-	if o.text, o.markLength, encoding, err = o.asText(o.text); err != nil {
-		return err
-	}
-	o.isDirect = o.isDirect && encoding == textenc.UTF8
 	if stated == "" {
-		o.Format = textFormat(o.Format, o.head(), o.text.whole, o.settings)
-	}
-	if o.Format == formatCSV || o.Format == formatTSV {
-		return o.probeTable()
+		o.setFormat(textFormat(o.Format, o.head(), o.text.whole, o.settings))
 	}
 	if o.settings.Input.Records != "" && o.Format == formatJSONL {
-		o.Format = formatJSON
+		o.setFormat(formatJSON)
 	}
-	return nil
+	if o.format.settle == nil {
+		return nil
+	}
+	return o.format.settle(o)
 }
 
 // head returns the start of the text, past any byte-order mark.
 func (o *Opened) head() []byte { return o.text.head[o.markLength:] }
 
-func (o *Opened) probeTable() (err error) {
+func settleTable(usual byte) func(*Opened) error {
+	return func(o *Opened) error { return o.detectDialect(usual) }
+}
+
+func (o *Opened) detectDialect(usual byte) (err error) {
 	in := &o.settings.Input
 	settings := csv.Settings{
-		Usual: ',', Delimiter: in.Delimiter, Decimal: in.Decimal, NoQuotes: in.NoQuotes, Nulls: in.NullValues,
+		Usual: usual, Delimiter: in.Delimiter, Decimal: in.Decimal, NoQuotes: in.NoQuotes, Nulls: in.NullValues,
 		Columns: in.Columns, NoHeader: o.settings.NoHeader, IsField: o.settings.IsField,
-	}
-	if o.Format == formatTSV {
-		settings.Usual = '\t'
 	}
 	for _, split := range in.Splits {
 		if split.Name == o.piece.Split && split.Columns != nil {
@@ -117,7 +116,6 @@ func (o *Opened) probeTable() (err error) {
 // canCut reports whether a piece of the file can be read without what comes before it.
 func canCut(ctx context.Context, file File, settings *Settings) (bool, error) {
 	o := &Opened{ctx: ctx, piece: Whole(file), settings: withoutProgress(settings)}
-	err := o.probe()
-	byLine := o.Format == formatJSONL || o.Format == formatText || o.NoQuotes
-	return o.isDirect && (byLine || o.Format == formatParquet || o.Format == formatAvro), Explain(file, cmp.Or(err, o.Close()))
+	err := panics.Catch(o.probe)
+	return o.isDirect && o.format.canCut != nil && o.format.canCut(o), Explain(file, cmp.Or(err, o.Close()))
 }

@@ -12,8 +12,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/recordmill/recordmill/internal/conversion"
 	"github.com/recordmill/recordmill/internal/feed"
+	"github.com/recordmill/recordmill/internal/record"
 	"github.com/recordmill/recordmill/internal/sources"
 	"github.com/recordmill/recordmill/internal/values"
 	"github.com/recordmill/recordmill/serializer"
@@ -63,7 +63,7 @@ type reading struct {
 	blankRows int
 	ranges    int
 
-	converter conversion.Converter
+	converter *record.Converter
 	printer   *serializer.Deserializer
 	file      string
 	before    int64 // lines in earlier chunks of the file
@@ -72,11 +72,10 @@ type reading struct {
 
 func (s setup) read(dir string) *reading {
 	ctx, spec := context.Background(), s.spec(dir)
-	r := &reading{converter: must(conversion.NewConverter(spec)), printer: must(serializer.NewDeserializer(spec))}
-	fields := r.converter.FoldedFields()
+	r := &reading{converter: must(record.Compile(spec)).NewConverter(), printer: must(serializer.NewDeserializer(spec))}
 	settings := &sources.Settings{
 		Input: spec.Input, MaxRecordSize: cmp.Or(s.limit, 1<<20), TextChunkSize: s.chunkSize, Wants: r.converter.Wants,
-		OnlyField: r.converter.OnlyField(), IsField: func(name string) bool { return fields[values.FoldName(name)] != nil },
+		OnlyField: r.converter.OnlyField(), IsField: r.converter.ReadsColumn,
 	}
 	ranges, err := sources.Plan(ctx, must(sources.Find(ctx, spec, sources.FindOptions{})), cmp.Or(s.rangeSize, math.MaxInt32), settings)
 	r.ranges = len(ranges)

@@ -137,7 +137,7 @@ func TestDamagedTextIsNeverGuessedAt(t *testing.T) {
 		{name: "a character across the end of the start", content: filler[:64<<10-2] + "\n中\n", want: anyRecord + "\n" + `{"text":"中"}`},
 		{name: "another code page", content: encode(charmap.Windows1251, "привет\n"), want: "a.txt:1: …input.encoding"},
 		{name: "a lone surrogate", content: "\xff\xfea\x00\n\x00\x00\xd8b\x00", want: `{"text":"a"}` + "\na.txt:2: …input.encoding"},
-		{name: "half a UTF-16 character", content: "\xff\xfea\x00b", want: "error: a.txt: the text ends in the middle of a character"},
+		{name: "half a UTF-16 character", content: "\xff\xfea\x00b", want: "a.txt:1: …input.encoding"},
 		{name: "LF after CRs", content: "a\r" + filler + "\rb\nc\r", want: anyRecord + "\n" + anyRecord + "\na.txt:3: …one kind of line end"},
 		{name: "CRLF after CRs", file: "a.csv", content: "text\r1\r2\r3\r" + filler + "\r\nb\r\n", want: strings.Repeat(anyRecord+"\n", 4) + "a.csv:6: …one kind of line end\n" + `{"text":""}`},
 	})

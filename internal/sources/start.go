@@ -18,7 +18,6 @@ import (
 	"github.com/recordmill/recordmill/internal/sources/internal/tfrecords"
 	"github.com/recordmill/recordmill/internal/sources/internal/wholefile"
 	"github.com/recordmill/recordmill/internal/storage"
-	"github.com/recordmill/recordmill/internal/values"
 )
 
 // start hands the piece to its format.
@@ -27,63 +26,65 @@ func (o *Opened) start() (feed.Reader, error) {
 		MaxRecordSize: o.settings.MaxRecordSize, TextChunkSize: o.settings.TextChunkSize, Wants: o.settings.Wants,
 		Warn: func(message string) { o.Guesses = append(o.Guesses, message) },
 	}
-	if o.Format == formatFiles {
-		return o.startWholeFile(options)
-	}
-	if o.text.whole && len(o.head()) == 0 {
+	if o.format.content != rawContent && o.text.whole && len(o.head()) == 0 {
 		return lines.OpenJSON(blocks.Stream{Reader: bytes.NewReader(nil)}, options), nil // an empty file of any format
 	}
-	span := feed.Span{Start: o.piece.Start, End: min(o.piece.End, o.piece.Size), FirstRow: o.piece.FirstRow, EndRow: o.piece.EndRow}
-	switch o.Format {
-	case formatTFRecord:
-		return tfrecords.Open(o.text.from(0), options), nil
-	case formatAvro:
-		if !o.isDirect {
-			return avro.OpenStream(o.text.from(0), options)
-		}
-		return avro.Open(o.file(), span, options)
-	case formatParquet:
-		if o.isDirect {
-			return parquet.Open(o.file(), span, options)
-		}
-		file, err := o.spool()
-		if err != nil {
-			return nil, err
-		}
-		return parquet.Open(file, feed.Span{End: file.Size}, options)
-	case formatJSON:
-		return o.startJSON(options)
-	case formatServing:
-		return jsonstream.OpenServing(o.text.from(o.markLength), o.settings.OnlyField, options), nil
-	case formatCOCO:
-		return jsonstream.OpenCOCO(o.text.from(o.markLength), options)
-	case formatCSV, formatTSV:
-		stream, err := o.lineStream(o.dialect.Preamble, o.dialect.LineEnd)
-		if o.piece.Start > 0 {
-			return csv.Open(stream, 0, o.dialect, options), err
-		}
-		return csv.Open(stream, o.dialect.PreambleLines, o.dialect, options), err
+	return o.format.open(o, options)
+}
+
+func (o *Opened) span() feed.Span {
+	return feed.Span{Start: o.piece.Start, End: min(o.piece.End, o.piece.Size), FirstRow: o.piece.FirstRow, EndRow: o.piece.EndRow}
+}
+
+func openTFRecord(o *Opened, options feed.Options) (feed.Reader, error) {
+	return tfrecords.Open(o.text.from(0), options), nil
+}
+
+func openAvro(o *Opened, options feed.Options) (feed.Reader, error) {
+	if !o.isDirect {
+		return avro.OpenStream(o.text.from(0), options)
 	}
+	return avro.Open(o.file(), o.span(), options)
+}
+
+func openParquet(o *Opened, options feed.Options) (feed.Reader, error) {
+	if o.isDirect {
+		return parquet.Open(o.file(), o.span(), options)
+	}
+	file, err := o.spool()
+	if err != nil {
+		return nil, err
+	}
+	return parquet.Open(file, feed.Span{End: file.Size}, options)
+}
+
+func openServing(o *Opened, options feed.Options) (feed.Reader, error) {
+	return jsonstream.OpenServing(o.text.from(o.markLength), o.settings.OnlyField, options), nil
+}
+
+func openCOCO(o *Opened, options feed.Options) (feed.Reader, error) {
+	return jsonstream.OpenCOCO(o.text.from(o.markLength), options)
+}
+
+func openTable(o *Opened, options feed.Options) (feed.Reader, error) {
+	stream, err := o.lineStream(o.dialect.Preamble, o.dialect.LineEnd)
+	if o.piece.Start > 0 {
+		return csv.Open(stream, 0, o.dialect, options), err
+	}
+	return csv.Open(stream, o.dialect.PreambleLines, o.dialect, options), err
+}
+
+func openText(o *Opened, options feed.Options) (feed.Reader, error) {
 	stream, err := o.lineStream(0, blocks.LineEnd(o.head()))
-	if o.Format == formatText {
-		return lines.OpenText(stream, cmp.Or(o.settings.OnlyField, textField), options), err
-	}
+	return lines.OpenText(stream, cmp.Or(o.settings.OnlyField, textField), options), err
+}
+
+func openJSONL(o *Opened, options feed.Options) (feed.Reader, error) {
+	stream, err := o.lineStream(0, blocks.LineEnd(o.head()))
 	return lines.OpenJSON(stream, options), err
 }
 
-func (o *Opened) file() feed.File {
-	return feed.File{Size: o.piece.Size, Open: o.openAt, IsLocal: !storage.IsBucket(o.piece.Path)}
-}
-
-// Dir returns the folder from which the paths in the piece's records start.
-func (o *Opened) Dir() string {
-	if o.Format == formatFiles {
-		return storage.Join(cmp.Or(o.piece.Path[:o.piece.RootLength], "."))
-	}
-	return storage.Dir(o.piece.Path)
-}
-
-func (o *Opened) startWholeFile(options feed.Options) (feed.Reader, error) {
+func openWholeFile(o *Opened, options feed.Options) (feed.Reader, error) {
 	if o.piece.IsPipe {
 		return nil, errors.New("the format files needs regular files, not a pipe")
 	}
@@ -92,7 +93,7 @@ func (o *Opened) startWholeFile(options feed.Options) (feed.Reader, error) {
 	return wholefile.Open(o.file(), names, options), err
 }
 
-func (o *Opened) startJSON(options feed.Options) (feed.Reader, error) {
+func openJSON(o *Opened, options feed.Options) (feed.Reader, error) {
 	if o.settings.Input.Records == "" {
 		return jsonstream.Open(o.text.from(o.markLength), options), nil
 	}
@@ -109,17 +110,4 @@ func (o *Opened) startJSON(options feed.Options) (feed.Reader, error) {
 		return nil, err
 	}
 	return jsonstream.OpenNested(o.text.from(o.markLength), again.text.from(again.markLength), path, options), nil
-}
-
-// Prototype writes a made-up record with every field of the file's schema, and reports whether the file has one.
-func (o *Opened) Prototype(tape *values.Tape) (bool, error) {
-	switch {
-	case !o.isDirect || o.piece.Size == 0:
-		return false, nil
-	case o.Format == formatParquet:
-		return true, parquet.Prototype(o.file(), tape)
-	case o.Format == formatAvro:
-		return true, avro.Prototype(o.file(), tape)
-	}
-	return false, nil
 }

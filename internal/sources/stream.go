@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zlib"
@@ -36,7 +37,8 @@ func (p *peeked) peek(size int) error {
 	}
 	grown := append(make([]byte, 0, size), p.head...)
 	n, err := blocks.Fill(p.rest, grown[len(p.head):size])
-	if p.head, p.whole = grown[:len(p.head)+n], err == io.EOF; p.whole {
+	p.head, p.whole = grown[:len(p.head)+n], err == io.EOF
+	if p.whole {
 		return nil
 	}
 	return err
@@ -124,4 +126,22 @@ func streamError(name string, err error) error {
 		return fmt.Errorf("the %s stream is cut off", name)
 	}
 	return fmt.Errorf("the %s stream is damaged: %s", name, err.Error())
+}
+
+// spool copies the content to a temporary file, for a format that cannot be read in one pass.
+func (o *Opened) spool() (feed.File, error) {
+	file, err := os.CreateTemp("", "recordmill-")
+	if err != nil {
+		return feed.File{}, err
+	}
+	// Unlinked at once, the file goes even if the process is killed. Windows needs it closed first.
+	_ = os.Remove(file.Name())
+	o.closers = append(o.closers, func() error { _ = os.Remove(file.Name()); return nil }, file.Close)
+	size, err := io.Copy(file, o.text.from(0))
+	return feed.File{Size: size, Open: func(offset, length int64) (io.ReadCloser, error) {
+		if length < 0 {
+			length = size - offset
+		}
+		return io.NopCloser(io.NewSectionReader(file, offset, length)), nil
+	}}, err
 }

@@ -82,7 +82,8 @@ func (r *bucketReader) Read(p []byte) (int, error) {
 
 func (r *bucketReader) Close() error {
 	body := r.body
-	if r.body = nil; body == nil {
+	r.body = nil
+	if body == nil {
 		return nil
 	}
 	return plainError(body.Close())

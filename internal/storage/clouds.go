@@ -70,7 +70,8 @@ func pinVersion(version, exactKey string) func(as func(any) bool) error {
 		switch generation, _ := strconv.ParseInt(version, 10, 64); {
 		case as(&object):
 			// An object stored with Content-Encoding: gzip must come as stored, or its size and ranges would be wrong.
-			if *object = (*object).ReadCompressed(true); version != "" {
+			*object = (*object).ReadCompressed(true)
+			if version != "" {
 				*object = (*object).If(gcs.Conditions{GenerationMatch: generation})
 			}
 		case as(&request) && version != "":

@@ -46,7 +46,8 @@ func parseDecimal(text []byte) (d decimal, ok bool) {
 	if len(text) > 0 && text[0]|0x20 == 'e' {
 		negative, unsigned := cutSign(text[1:])
 		var digits []byte
-		if digits, text = leadingDigits(unsigned); len(digits) == 0 {
+		digits, text = leadingDigits(unsigned)
+		if len(digits) == 0 {
 			return d, false
 		}
 		for _, c := range digits {
@@ -100,7 +101,8 @@ func ParseInteger(text []byte) (magnitude uint64, negative bool, err error) {
 	}
 	for _, digits := range [2][]byte{d.whole, d.fraction} {
 		for _, c := range digits {
-			if places--; places >= 0 {
+			places--
+			if places >= 0 {
 				push(c - '0')
 			} else if c != '0' {
 				return 0, false, ErrFraction

@@ -68,7 +68,8 @@ func ReadsWith(cell []byte, mark byte) bool {
 	digits := len(first)
 	for len(rest) > 0 && rest[0] == grouping {
 		var group []byte
-		if group, rest = leadingDigits(rest[1:]); len(group) != 3 || len(first) == 0 || len(first) > 3 || first[0] == '0' {
+		group, rest = leadingDigits(rest[1:])
+		if len(group) != 3 || len(first) == 0 || len(first) > 3 || first[0] == '0' {
 			return false
 		}
 	}
@@ -80,7 +81,8 @@ func ReadsWith(cell []byte, mark byte) bool {
 	if len(rest) > 0 && rest[0]|0x20 == 'e' {
 		_, rest = cutSign(rest[1:])
 		var exponent []byte
-		if exponent, rest = leadingDigits(rest); len(exponent) == 0 {
+		exponent, rest = leadingDigits(rest)
+		if len(exponent) == 0 {
 			return false
 		}
 	}
@@ -103,4 +105,26 @@ func ParseBool(text []byte, isCell bool) (value, ok bool) {
 // matches exactly: spaces, letter case and the mark between a group and its member do not count.
 func FoldName(name string) string {
 	return strings.ReplaceAll(strings.Join(strings.Fields(strings.ToLower(name)), "_"), ".", "/")
+}
+
+// A Row is the cells of one record, one byte apart in Text.
+type Row struct {
+	Text []byte
+	// Starts holds the offset of each cell, and of where one more would start.
+	Starts []uint32
+}
+
+// Len returns the number of cells.
+func (r *Row) Len() int { return len(r.Starts) - 1 }
+
+// Cell returns cell i.
+func (r *Row) Cell(i int) []byte { return r.Text[r.Starts[i] : r.Starts[i+1]-1] }
+
+// Strings returns copies of the cells.
+func (r *Row) Strings() []string {
+	cells := make([]string, r.Len())
+	for i := range cells {
+		cells[i] = string(r.Cell(i))
+	}
+	return cells
 }

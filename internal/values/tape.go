@@ -15,7 +15,7 @@ const (
 	float32List
 )
 
-// A Tape is a record that a source spells out with typed calls, to be read back
+// A Tape is a record that a source writes with typed calls, to be read back
 // as a [Reader]. It borrows the bytes that it is given, and after a few records
 // allocates nothing. The zero Tape is empty.
 type Tape struct {

@@ -9,7 +9,8 @@ import (
 func (t *Tape) Next(token *Token) {
 	if t.run != nil {
 		start, _ := t.run.span()
-		switch *token = (Token{Kind: Float, Width: t.run.Width}); t.run.Kind {
+		*token = (Token{Kind: Float, Width: t.run.Width})
+		switch t.run.Kind {
 		case intList:
 			token.Kind, token.Bits = Int, uint64(t.ints[start+t.read])
 		case floatList:

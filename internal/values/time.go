@@ -119,7 +119,8 @@ func GoLayouts(layout string) ([]string, error) {
 			b.WriteByte(c)
 			continue
 		}
-		if i++; i == len(layout) || directives[layout[i]] == "" {
+		i++
+		if i == len(layout) || directives[layout[i]] == "" {
 			return nil, errors.New("a layout takes %Y %y %m %d %b %B %a %A %H %I %M %S %f %p %z and %%")
 		}
 		part := directives[layout[i]]

@@ -43,7 +43,7 @@ func (t *Token) Float64() float64 { return math.Float64frombits(t.Bits) }
 // RowsAtOnce keeps what Reader.IntRows gives within a core's cache.
 const RowsAtOnce = 8 << 10
 
-// A Reader yields the tokens of one record. After a failure Next gives Invalid,
+// A Reader gives the tokens of one record. After a failure Next gives Invalid,
 // Element and Member give false, and Err has the cause.
 type Reader interface {
 	// Next reads a scalar, or opens a list or object.

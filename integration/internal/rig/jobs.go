@@ -38,7 +38,8 @@ func StartJobsAPI(t *testing.T, state func() string) *JobsAPI {
 		}
 		api.mu.Lock()
 		defer api.mu.Unlock()
-		if api.jobs = append(api.jobs, job); len(api.jobs) == 1 {
+		api.jobs = append(api.jobs, job)
+		if len(api.jobs) == 1 {
 			close(api.Submitted)
 		}
 		_ = json.NewEncoder(w).Encode(df.Job{Id: "job-1"})

@@ -69,14 +69,16 @@ func Read(r feed.Reader, maxRecords int) (records []Record, err error) {
 		recorders := make([]recorder, len(workspaces))
 		for i, w := range workspaces {
 			chunk, err := r.Next(w)
-			if isDone = err != nil; isDone {
+			isDone = err != nil
+			if isDone {
 				if !errors.Is(err, io.EOF) {
 					recorders[i].err = err
 				}
 				break
 			}
 			running.Go(func() {
-				if _, recorders[i].err = chunk(&recorders[i]); w.Afterwards != nil {
+				_, recorders[i].err = chunk(&recorders[i])
+				if w.Afterwards != nil {
 					w.Afterwards()
 				}
 				w.Release()
@@ -99,7 +101,8 @@ func ReadCut(open func(feed.File, feed.Span, feed.Options) (feed.Reader, error),
 			return all, err
 		}
 		records, err := Read(r, math.MaxInt)
-		if all = append(all, records...); err != nil {
+		all = append(all, records...)
+		if err != nil {
 			return all, err
 		}
 	}
@@ -148,7 +151,8 @@ func Describe(tape *values.Tape) string {
 
 func describe(dst []byte, r values.Reader) []byte {
 	var token values.Token
-	switch r.Next(&token); token.Kind {
+	r.Next(&token)
+	switch token.Kind {
 	case values.List:
 		dst = append(dst, '[')
 		for i := 0; r.Element(i); i++ {

@@ -31,7 +31,8 @@ func (s *sample) Example(at feed.Place, record []byte) bool {
 			name, isRagged := bytes.CutSuffix(key, []byte(flatValues))
 			tape.KeyBytes(name)
 			var count int
-			if count, err = addList(&tape, view); isRagged {
+			count, err = addList(&tape, view)
+			if isRagged {
 				s.noteRagged(string(name), count)
 			}
 		}
@@ -46,7 +47,8 @@ func (s *sample) Example(at feed.Place, record []byte) bool {
 		}
 		tape.End()
 	}
-	if tape.End(); err != nil {
+	tape.End()
+	if err != nil {
 		return s.Reject(at, nil, err)
 	}
 	return s.Tape(at, &tape)

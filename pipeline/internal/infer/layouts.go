@@ -33,7 +33,8 @@ func recognise(ctx context.Context, file sources.File, settings *sources.Setting
 	probe, small := &sample{}, *settings
 	small.MaxRecordSize = smallDocument
 	probe.onJSON = func(at feed.Place, text []byte, isWhole bool) {
-		if isDocument = at.Key == 0; !isWhole {
+		isDocument = at.Key == 0
+		if !isWhole {
 			keys = slices.Clone(recordsKeys)
 			for _, match := range listPattern.FindAllSubmatch(text, 1) {
 				keys = append(keys, string(match[1]))
@@ -50,7 +51,8 @@ func recognise(ctx context.Context, file sources.File, settings *sources.Setting
 	}
 	try := func(input specs.Input, fits func(*shape) bool) bool {
 		trial, s := *settings, &sample{}
-		if trial.Input.Format, trial.Input.Records = input.Format, input.Records; input.Format == "coco" {
+		trial.Input.Format, trial.Input.Records = input.Format, input.Records
+		if input.Format == "coco" {
 			trial.Wants = wantedOfCOCO
 		}
 		if s.read(ctx, file, &trial, 100) != nil || s.records == 0 || !fits(&s.root) {

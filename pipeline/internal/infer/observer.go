@@ -25,7 +25,8 @@ type observer struct {
 }
 
 func (o *observer) saw(s *shape, k kind) {
-	if s.values += o.weight; !s.has(k) {
+	s.values += o.weight
+	if !s.has(k) {
 		s.first[k] = o.where()
 	}
 }
@@ -37,7 +38,8 @@ func (o *observer) value(s *shape, r values.Reader, depth int) {
 		o.saw(s, anOddity)
 		return
 	}
-	switch r.Next(&o.token); o.token.Kind {
+	r.Next(&o.token)
+	switch o.token.Kind {
 	case values.List:
 		o.saw(s, aList)
 		length := 0
@@ -83,10 +85,12 @@ func (o *observer) eachField(s *shape, r values.Reader, mark int, visit func(fie
 }
 
 func (o *observer) length(s *shape, length int) {
-	if s.inner(); o.weight == 0 {
+	s.inner()
+	if o.weight == 0 {
 		return
 	}
-	if s.lists++; s.lists == 1 {
+	s.lists++
+	if s.lists == 1 {
 		s.shortest = length
 	}
 	s.shortest, s.longest = min(s.shortest, length), max(s.longest, length)
@@ -103,7 +107,8 @@ func (o *observer) scalar(s *shape, t *values.Token) {
 		s.width, s.isUnsigned = max(s.width, t.Width), s.isUnsigned || t.Kind == values.Uint
 	case values.Float:
 		o.saw(s, aFloat)
-		if s.width = max(s.width, t.Width); t.Width == 64 {
+		s.width = max(s.width, t.Width)
+		if t.Width == 64 {
 			s.noteDigits(t.Float64())
 		}
 	case values.Number, values.Decimal:
@@ -129,7 +134,8 @@ func (o *observer) bytes(s *shape, data []byte) {
 func (o *observer) number(s *shape, text []byte) {
 	magnitude, negative, err := values.ParseInteger(text)
 	v, _ := values.ParseFloat(text)
-	switch s.noteDigits(v); {
+	s.noteDigits(v)
+	switch {
 	case bytes.ContainsAny(text, ".eE"), errors.Is(err, values.ErrNotNumber):
 		o.saw(s, aFloat)
 	case err != nil, negative && magnitude > 1<<63:
@@ -152,7 +158,8 @@ func (s *shape) noteDigits(v float64) {
 }
 
 func (o *observer) text(s *shape, text []byte) {
-	if o.saw(s, aString); o.weight == 0 {
+	o.saw(s, aString)
+	if o.weight == 0 {
 		return
 	}
 	s.notInteger = s.notInteger || !isPlainInteger(text)

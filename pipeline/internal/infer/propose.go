@@ -103,7 +103,8 @@ func (p *proposer) feature(name string, field *shape, parents int, at setting) p
 		inSequence := at.inSequence || f.SequenceRank > 0
 		inGap := f.SequenceRank == 0 && at.inSequence && (at.inGap || present < parents)
 		f.members = p.members(inner, setting{at.key + "/", inSequence, inGap})
-		if f.isLeftOut = !anyKept(f.members); inGap {
+		f.isLeftOut = !anyKept(f.members)
+		if inGap {
 			return f
 		}
 	default:
@@ -169,7 +170,8 @@ func (p *proposer) fillGaps(f *proposal, at setting, isMissing, hasHoles bool) {
 	f.Optional = isMissing && !at.inSequence
 	switch {
 	case hasHoles || isMissing && at.inSequence && p.isTyped:
-		if f.isLeftOut = true; f.members == nil {
+		f.isLeftOut = true
+		if f.members == nil {
 			f.Default = filler
 		}
 		p.note(f, at, "left out: a list holds nulls, which an Example cannot; a default would stand in for them")
@@ -187,17 +189,20 @@ func (p *proposer) fillGaps(f *proposal, at setting, isMissing, hasHoles bool) {
 func (p *proposer) scalar(f *proposal, s *shape, at setting) {
 	switch {
 	case s.has(someBytes):
-		if f.DType = specs.Bytes; !s.notImage && s.values > 0 {
+		f.DType = specs.Bytes
+		if !s.notImage && s.values > 0 {
 			f.comment = "these are images: type: image lets TFDS decode them"
 		}
 	case s.has(aTime):
 		f.Type, f.Unit = specs.Timestamp, s.unit.String()
 	case s.has(aString) && !s.notTime && s.values > 0 && !p.isTyped:
-		if f.Type, f.Unit = specs.Timestamp, s.unit.String(); p.isPartial && s.unit > values.Days {
+		f.Type, f.Unit = specs.Timestamp, s.unit.String()
+		if p.isPartial && s.unit > values.Days {
 			f.Unit = max(s.unit, values.Microseconds).String() // later records may be finer
 		}
 	case s.has(aString):
-		switch f.DType = specs.String; {
+		f.DType = specs.String
+		switch {
 		case len(s.dateLayouts) > 0:
 			f.comment = dateHint(s.dateLayouts)
 		case s.hasUnclearMark:
@@ -208,11 +213,13 @@ func (p *proposer) scalar(f *proposal, s *shape, at setting) {
 			f.comment = "this looks like base64: {dtype: bytes, parse: base64} would decode it"
 		}
 	case s.has(aFloat):
-		if f.DType = cmp.Or(map[uint8]specs.DType{16: specs.Float16, 64: specs.Float64}[s.width], specs.Float32); s.inexact != "" {
+		f.DType = cmp.Or(map[uint8]specs.DType{16: specs.Float16, 64: specs.Float64}[s.width], specs.Float32)
+		if s.inexact != "" {
 			p.note(f, at, "float32 loses digits of %s; {dtype: float64, encoding: bytes} keeps them", s.inexact)
 		}
 	case s.has(anInteger):
-		if f.DType = specs.DType(fmt.Sprint("int", cmp.Or(s.width, 64))); s.isUnsigned || s.needsUint64 {
+		f.DType = specs.DType(fmt.Sprint("int", cmp.Or(s.width, 64)))
+		if s.isUnsigned || s.needsUint64 {
 			f.DType = "u" + f.DType
 		}
 	case s.has(aBool):

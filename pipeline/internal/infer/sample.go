@@ -72,7 +72,8 @@ func (s *sample) read(ctx context.Context, file sources.File, settings *sources.
 	}
 	w := feed.NewBudget(1, settings.MaxRecordSize).NewWorkspace()
 	hasSchema, err := opened.Prototype(&w.Tape)
-	if s.weight, s.at = 0, (feed.Place{}); hasSchema && err == nil {
+	s.weight, s.at = 0, (feed.Place{})
+	if hasSchema && err == nil {
 		s.value(&s.root, &w.Tape, 0)
 	}
 	for s.weight = 1; err == nil && s.quota != 0; w.Release() {
@@ -83,7 +84,8 @@ func (s *sample) read(ctx context.Context, file sources.File, settings *sources.
 			s.linesBefore, err = s.linesBefore+lines, cmp.Or(err, ctx.Err())
 		}
 	}
-	if s.isPartial = s.isPartial || s.quota == 0; err == io.EOF {
+	s.isPartial = s.isPartial || s.quota == 0
+	if err == io.EOF {
 		err = nil
 	}
 	return sources.Explain(file, cmp.Or(err, opened.Close()))
@@ -108,10 +110,12 @@ func (s *sample) JSON(at feed.Place, text []byte) bool {
 	if err := s.scanner.Check(text); err != nil {
 		return s.Reject(at, text, err)
 	}
-	if s.scanner.Reset(text); s.scanner.Peek() != '{' {
+	s.scanner.Reset(text)
+	if s.scanner.Peek() != '{' {
 		return s.Reject(at, text, errNoObject)
 	}
-	if s.at = at; s.onJSON != nil {
+	s.at = at
+	if s.onJSON != nil {
 		s.onJSON(at, text, true)
 	}
 	s.value(&s.root, &s.scanner, 0)
@@ -135,10 +139,12 @@ func (s *sample) Tape(at feed.Place, record *values.Tape) bool {
 }
 
 func (s *sample) Reject(at feed.Place, raw []byte, cause error) bool {
-	if s.at = at; s.onJSON != nil && errors.Is(cause, feed.ErrTooLarge) {
+	s.at = at
+	if s.onJSON != nil && errors.Is(cause, feed.ErrTooLarge) {
 		s.onJSON(at, raw, false)
 	}
-	if s.bad++; s.bad == 1 {
+	s.bad++
+	if s.bad == 1 {
 		s.firstBad = s.where() + ": " + cause.Error()
 	}
 	s.quota--

@@ -49,7 +49,8 @@ func isChosen(key string, names []string) bool {
 func prune(features []specs.Feature, prefix string, names []string) (kept []specs.Feature) {
 	for _, f := range features {
 		if !isChosen(prefix+f.Name, names) {
-			if f.Features = prune(f.Features, prefix+f.Name+"/", names); f.Features == nil {
+			f.Features = prune(f.Features, prefix+f.Name+"/", names)
+			if f.Features == nil {
 				continue
 			}
 		}

@@ -7,9 +7,8 @@ import (
 	"io"
 	"slices"
 
-	"github.com/recordmill/recordmill/internal/conversion"
+	"github.com/recordmill/recordmill/internal/record"
 	"github.com/recordmill/recordmill/internal/values"
-	_ "github.com/recordmill/recordmill/serializer" // for conversion.NewRestorer
 	"github.com/recordmill/recordmill/specs"
 )
 
@@ -22,7 +21,7 @@ type Printer struct {
 	format string
 	batch  int
 
-	restore  conversion.Restorer
+	decoder  *record.Decoder
 	firstKey string // names the column of a batch whose records are all empty
 	bare     bareReader
 	printer  values.Printer
@@ -49,7 +48,8 @@ func NewPrinter(out io.Writer, format string, batch int) *Printer {
 
 // Use sets the spec of the next records, which may be nil, and the features to print, if not all.
 func (p *Printer) Use(spec *specs.Spec, features []string) (err error) {
-	if p.restore, p.bare.only, p.bare.scalars = nil, features, map[string]bool{}; spec == nil {
+	p.decoder, p.bare.only, p.bare.scalars = nil, features, map[string]bool{}
+	if spec == nil {
 		return nil
 	}
 	chosen := *spec
@@ -71,7 +71,10 @@ func (p *Printer) Use(spec *specs.Spec, features []string) (err error) {
 		chosen.Features = asTensors(&chosen)
 		p.firstKey = chosen.Features[0].Name
 	}
-	p.restore, err = conversion.NewRestorer(&chosen)
+	program, err := record.CompileForReading(&chosen)
+	if err == nil {
+		p.decoder = program.NewDecoder()
+	}
 	return err
 }
 
@@ -89,8 +92,8 @@ func asTensors(spec *specs.Spec) (features []specs.Feature) {
 // Add puts a record into the batch.
 func (p *Printer) Add(record []byte) (err error) {
 	var tape *values.Tape
-	if p.restore != nil {
-		tape, err = p.restore(record)
+	if p.decoder != nil {
+		tape, err = p.decoder.Tokens(record)
 	} else {
 		tape, err = p.bare.tape(record)
 	}
@@ -115,7 +118,8 @@ func (p *Printer) addColumns(tape *values.Tape) {
 		}
 		at := i
 		if at >= len(p.columns) || p.columns[at].name != string(key) {
-			if at = slices.IndexFunc(p.columns, func(c column) bool { return c.name == string(key) }); at < 0 {
+			at = slices.IndexFunc(p.columns, func(c column) bool { return c.name == string(key) })
+			if at < 0 {
 				at, p.columns = len(p.columns), append(p.columns, column{name: string(key)})
 			}
 		}
@@ -157,7 +161,7 @@ func (p *Printer) Flush() (err error) {
 
 func (p *Printer) flushColumns() error {
 	if len(p.columns) == 0 {
-		if p.restore == nil {
+		if p.decoder == nil {
 			return errors.New("records without any feature cannot be written as columns")
 		}
 		p.columns = append(p.columns, column{name: p.firstKey})

@@ -52,7 +52,8 @@ func newHistogram(title string, bySplit [][]float64, whole bool) *histogram {
 				to--
 			}
 			hint := rounded(from)
-			if to = min(to, high); to > from {
+			to = min(to, high)
+			if to > from {
 				hint += " to " + rounded(to)
 			}
 			panel[i] = bar{Size: share(count, int64(len(numbers))), Hint: hint + ": " + percent(count, int64(len(numbers)))}

@@ -65,7 +65,8 @@ func Read(ctx context.Context, dir string) (*Dataset, error) {
 			SequenceRank: leaf.SequenceRank, Optional: leaf.Optional, leaf: leaf,
 		})
 	}
-	if d.HasStatistics = slices.ContainsFunc(m.Files, func(f shards.File) bool { return f.Name == filenames.Statistics }); d.HasStatistics {
+	d.HasStatistics = slices.ContainsFunc(m.Files, func(f shards.File) bool { return f.Name == filenames.Statistics })
+	if d.HasStatistics {
 		err = d.readStatistics(ctx)
 	}
 	return d, err

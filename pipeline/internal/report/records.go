@@ -1,13 +1,20 @@
 package report
 
 import (
+	"bytes"
+	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"html/template"
+	"image"
+	"image/png"
 	"strconv"
 	"strings"
 
+	"golang.org/x/image/draw"
+
 	"github.com/recordmill/recordmill/internal/display"
+	"github.com/recordmill/recordmill/internal/imagehead"
 	"github.com/recordmill/recordmill/internal/values"
 	"github.com/recordmill/recordmill/serializer"
 	"github.com/recordmill/recordmill/specs"
@@ -67,13 +74,15 @@ func (p *page) addPictures(split int, record map[string]any, room int) {
 		eachScalar(pick(record, f.leaf.Path), func(scalar any) {
 			switch data, _ := scalar.([]byte); f.Type {
 			case specs.Image:
-				if images++; images <= room {
+				images++
+				if images <= room {
 					pictures = append(pictures, picture{Split: split, Feature: display.Excerpt(f.Key), Source: thumbnail(data)})
 				}
 			case specs.ClassLabel:
 				labels = append(labels, fmt.Sprint(scalar))
 			case specs.BBox:
-				if corners = append(corners, 100*magnitude(scalar)); len(corners) == 4 {
+				corners = append(corners, 100*magnitude(scalar))
+				if len(corners) == 4 {
 					boxes, corners = append(boxes, newBox(corners)), nil
 				}
 			}
@@ -126,4 +135,35 @@ func appendValue(dst []byte, value any) []byte {
 		return values.AppendFloat(dst, float64(v), 32)
 	}
 	return fmt.Append(dst, value)
+}
+
+const (
+	thumbnailSide = 112
+	// mostPixels keeps a small file from unpacking into gigabytes.
+	mostPixels = 25_000_000
+)
+
+// thumbnail returns a small copy of an image as a data URL, or "" if it is too large or damaged.
+// The pixels are encoded anew, so none of the data's own bytes reach the browser.
+func thumbnail(data []byte) template.URL {
+	head, err := imagehead.Read(data)
+	if err != nil || head.Width < 1 || head.Height < 1 || head.Width > mostPixels/head.Height {
+		return ""
+	}
+	full, _, err := image.Decode(bytes.NewReader(data))
+	if err != nil {
+		return ""
+	}
+	longest := max(head.Width, head.Height)
+	small := image.NewRGBA(image.Rect(0, 0, max(head.Width*thumbnailSide/longest, 1), max(head.Height*thumbnailSide/longest, 1)))
+	scaler := draw.Interpolator(draw.BiLinear)
+	if longest < thumbnailSide {
+		scaler = draw.NearestNeighbor // a tiny image shows its pixels
+	}
+	scaler.Scale(small, small.Bounds(), full, full.Bounds(), draw.Src, nil)
+	var encoded bytes.Buffer
+	if png.Encode(&encoded, small) != nil {
+		return ""
+	}
+	return template.URL("data:image/png;base64," + base64.StdEncoding.EncodeToString(encoded.Bytes()))
 }

@@ -3,13 +3,17 @@ package report
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
+	"fmt"
+	"math"
 	"math/rand/v2"
 	"slices"
 
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/serializer"
 	"github.com/recordmill/recordmill/shards"
+	"github.com/recordmill/recordmill/specs"
 )
 
 // The bounds of a sample, so that a page costs the same for a dataset of any size.
@@ -38,7 +42,8 @@ type reservoir[T any] struct {
 }
 
 func (r *reservoir[T]) offer(item T, room int, random *rand.Rand) {
-	if r.seen++; len(r.items) < room {
+	r.seen++
+	if len(r.items) < room {
 		r.items = append(r.items, item)
 	} else if i := random.IntN(r.seen); i < room {
 		r.items[i] = item
@@ -68,7 +73,8 @@ func (d *Dataset) sampleSplit(ctx context.Context, split shards.Split, reader *s
 				return err
 			}
 			s.add(d.Features, data, record)
-			if enough = s.records >= mostRecords || s.bytes >= mostBytes || ctx.Err() != nil; enough {
+			enough = s.records >= mostRecords || s.bytes >= mostBytes || ctx.Err() != nil
+			if enough {
 				return errEnough
 			}
 			return nil
@@ -120,4 +126,72 @@ func eachScalar(value any, visit func(any)) {
 	} else if value != nil {
 		visit(value)
 	}
+}
+
+// A string feature with at most so many values, none longer than this, is shown as categories.
+const (
+	mostCategories  = 30
+	longestCategory = 60
+)
+
+// A featureSample is one feature's part of a sample.
+type featureSample struct {
+	missing int64
+	// numbers holds finite values, or the sizes of strings.
+	numbers reservoir[float64]
+	lengths []float64
+	// categories counts labels, bools and strings, until isFreeText says that there are too many.
+	categories map[string]int64
+	isFreeText bool
+}
+
+func (s *featureSample) add(f *Feature, value any, random *rand.Rand) {
+	if value == nil {
+		s.missing++
+		return
+	}
+	if list, ok := value.([]any); ok && f.Shape[0] == specs.Unknown {
+		s.lengths = append(s.lengths, float64(len(list)))
+	}
+	eachScalar(value, func(scalar any) {
+		if f.Type == specs.ClassLabel || f.DType == specs.Bool {
+			s.count(fmt.Sprint(scalar))
+			return
+		}
+		if text, ok := scalar.(string); ok && !s.isFreeText {
+			s.count(text)
+			s.isFreeText = len(text) > longestCategory || len(s.categories) > mostCategories
+		}
+		if v := magnitude(scalar); !math.IsNaN(v) && !math.IsInf(v, 0) {
+			s.numbers.offer(v, valuesKept, random)
+		}
+	})
+}
+
+func (s *featureSample) count(category string) {
+	if s.categories == nil {
+		s.categories = map[string]int64{}
+	}
+	s.categories[category]++
+}
+
+// magnitude returns a number's value, or a string's size.
+func magnitude(scalar any) float64 {
+	switch v := scalar.(type) {
+	case int64:
+		return float64(v)
+	case uint64:
+		return float64(v)
+	case float32:
+		return float64(v)
+	case float64:
+		return v
+	case string:
+		return float64(len(v))
+	case []byte:
+		return float64(len(v))
+	case json.RawMessage:
+		return float64(len(v))
+	}
+	return math.NaN()
 }

@@ -39,7 +39,8 @@ func (f *Feature) kind() string {
 	}
 	dims := make([]string, len(f.Shape))
 	for i, dim := range f.Shape {
-		if dims[i] = strconv.Itoa(dim); dim == specs.Unknown {
+		dims[i] = strconv.Itoa(dim)
+		if dim == specs.Unknown {
 			dims[i] = "?"
 		}
 	}

@@ -70,13 +70,14 @@ func (b *batch) sendBlock(sink feed.Sink, block *block) (more bool, err error) {
 		d.tape.Reset()
 		// A record above the limit runs out of data, before it can fill the tape.
 		d.cursor, d.emptyValues = cursor{data: data[:min(len(data), b.maxRecordSize)]}, 0
-		d.spell(b.root, 0)
+		d.decode(b.root, 0)
 		if cause := d.err; cause == nil {
 			more = sink.Tape(block.place(i), d.tape)
 		} else {
 			// If its end can be found, a bad record costs only itself.
 			d.cursor = cursor{data: data}
-			if d.skip(b.root, 0); d.err != nil {
+			d.skip(b.root, 0)
+			if d.err != nil {
 				return false, inRecord(block.first+i, damaged(d.err))
 			}
 			if d.at > b.maxRecordSize {

@@ -5,7 +5,7 @@ import (
 	"fmt"
 )
 
-// maxSkipDepth bounds the stack. It is above maxDepth so that a record too deep to spell costs only itself.
+// maxSkipDepth bounds the stack. It is above maxDepth so that a record too deep to decode costs only itself.
 const maxSkipDepth = 10_000
 
 var (
@@ -58,11 +58,13 @@ func (c *cursor) long() int64 {
 			return 0
 		}
 		b := c.data[c.at]
-		if c.at++; shift == 63 && b > 1 {
+		c.at++
+		if shift == 63 && b > 1 {
 			c.fail(errVarint)
 			return 0
 		}
-		if v |= uint64(b&0x7f) << (shift & 63); b < 0x80 {
+		v |= uint64(b&0x7f) << (shift & 63)
+		if b < 0x80 {
 			return int64(v>>1) ^ -int64(v&1)
 		}
 	}
@@ -94,7 +96,8 @@ func (c *cursor) count() int64 {
 	n := c.long()
 	if n < 0 {
 		// The part's size in bytes follows.
-		if n = -n; c.long() < 0 || n < 0 {
+		n = -n
+		if c.long() < 0 || n < 0 {
 			c.fail(errLength)
 			return 0
 		}

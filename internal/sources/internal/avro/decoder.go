@@ -26,21 +26,22 @@ var (
 	errEmptyValues = fmt.Errorf("the record has more than %d values that take no bytes", maxEmptyValues)
 )
 
-// A decoder spells encoded values onto a tape, which is not to be used if it fails.
+// A decoder writes encoded values to a tape, which is not to be used if it fails.
 type decoder struct {
 	cursor
 	tape        *values.Tape
 	emptyValues int
 	ints        []int64
 	floats      []float64
-	speller     logical.Speller
+	formatter   logical.Formatter
 }
 
-func (d *decoder) spell(n *node, depth int) {
+func (d *decoder) decode(n *node, depth int) {
 	if n.kind == unionKind {
 		n = d.branch(n)
 	} else if n.isEmpty {
-		if d.emptyValues++; d.emptyValues > maxEmptyValues {
+		d.emptyValues++
+		if d.emptyValues > maxEmptyValues {
 			d.fail(errEmptyValues)
 		}
 	}
@@ -62,9 +63,9 @@ func (d *decoder) spell(n *node, depth int) {
 	case floatKind:
 		d.tape.Float(d.float(n), n.width)
 	case bytesKind:
-		d.spellBytes(n, d.take(d.long()))
+		d.decodeBytes(n, d.take(d.long()))
 	case fixedKind:
-		d.spellBytes(n, d.take(int64(n.size)))
+		d.decodeBytes(n, d.take(int64(n.size)))
 	case enumKind:
 		if i := d.long(); uint64(i) < uint64(len(n.symbols)) {
 			d.tape.String(values.View(n.symbols[i]))
@@ -72,7 +73,7 @@ func (d *decoder) spell(n *node, depth int) {
 			d.fail(errSymbol)
 		}
 	default:
-		d.spellContainer(n, depth+1)
+		d.decodeContainer(n, depth+1)
 	}
 }
 
@@ -94,7 +95,7 @@ func (d *decoder) float(n *node) float64 {
 	return 0
 }
 
-func (d *decoder) spellBytes(n *node, data []byte) {
+func (d *decoder) decodeBytes(n *node, data []byte) {
 	if d.err != nil {
 		return
 	}
@@ -104,26 +105,26 @@ func (d *decoder) spellBytes(n *node, data []byte) {
 	case asBytes:
 		d.tape.Bytes(data)
 	case asUUID:
-		d.speller.UUID(d.tape, data)
+		d.formatter.UUID(d.tape, data)
 	case asDecimal:
-		d.spellDecimal(data, n.scale)
+		d.decodeDecimal(data, n.scale)
 	case asBigDecimal:
 		inner := cursor{data: data}
 		unscaled, scale := inner.take(inner.long()), inner.long()
 		if inner.err != nil || inner.at != len(data) || scale != int64(int32(scale)) {
 			d.fail(errBigDecimal)
 		}
-		d.spellDecimal(unscaled, int(scale))
+		d.decodeDecimal(unscaled, int(scale))
 	}
 }
 
-func (d *decoder) spellDecimal(unscaled []byte, scale int) {
-	if err := d.speller.Decimal(d.tape, unscaled, scale); err != nil {
+func (d *decoder) decodeDecimal(unscaled []byte, scale int) {
+	if err := d.formatter.Decimal(d.tape, unscaled, scale); err != nil {
 		d.fail(err)
 	}
 }
 
-func (d *decoder) spellContainer(n *node, depth int) {
+func (d *decoder) decodeContainer(n *node, depth int) {
 	switch {
 	case d.err != nil:
 	case depth > maxDepth:
@@ -135,39 +136,39 @@ func (d *decoder) spellContainer(n *node, depth int) {
 				d.skip(f.node, depth)
 			} else {
 				d.tape.Key(f.name)
-				d.spell(f.node, depth)
+				d.decode(f.node, depth)
 			}
 		}
 		d.tape.End()
-	case n.kind == mapKind || !d.spellNumbers(n.element):
+	case n.kind == mapKind || !d.decodeNumbers(n.element):
 		d.tape.BeginList()
 		for count := d.count(); count > 0; count = d.count() {
 			for ; count > 0 && d.err == nil; count-- {
-				d.spellItem(n, depth)
+				d.decodeItem(n, depth)
 			}
 		}
 		d.tape.End()
 	}
 }
 
-func (d *decoder) spellItem(n *node, depth int) {
+func (d *decoder) decodeItem(n *node, depth int) {
 	if n.kind == arrayKind {
-		d.spell(n.element, depth)
+		d.decode(n.element, depth)
 		return
 	}
 	d.tape.BeginObject()
 	d.tape.Key("key")
 	d.tape.String(d.take(d.long()))
 	d.tape.Key("value")
-	d.spell(n.element, depth)
+	d.decode(n.element, depth)
 	d.tape.End()
 }
 
 func (n *node) isNumber() bool { return n.kind == floatKind || n.kind == intKind && n.unit == 0 }
 
-// spellNumbers writes an array whose items are all numbers of one type, in a
+// decodeNumbers writes an array whose items are all numbers of one type, in a
 // union or not. For any other it reports false and leaves the cursor as it was.
-func (d *decoder) spellNumbers(item *node) bool {
+func (d *decoder) decodeNumbers(item *node) bool {
 	number, start := item, d.at
 	if i := slices.IndexFunc(item.branches, (*node).isNumber); i >= 0 {
 		number = item.branches[i]

@@ -28,7 +28,8 @@ func newInput(r io.Reader, offset int64) *input {
 // Read is for bytes that must be there: the end of the file is an error.
 func (in *input) Read(p []byte) (int, error) {
 	n, err := in.buffered.Read(p)
-	if in.offset += int64(n); n > 0 && errors.Is(err, io.EOF) {
+	in.offset += int64(n)
+	if n > 0 && errors.Is(err, io.EOF) {
 		return n, nil
 	}
 	return n, cutOff(err)
@@ -83,7 +84,8 @@ func readUpTo(buffer []byte, r io.Reader, limit int) ([]byte, error) {
 			buffer = slices.Grow(buffer, min(max(len(buffer), readStep), limit-len(buffer)))
 		}
 		n, err := r.Read(buffer[len(buffer):min(cap(buffer), limit)])
-		if buffer = buffer[:len(buffer)+n]; errors.Is(err, io.EOF) {
+		buffer = buffer[:len(buffer)+n]
+		if errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
 			return buffer, err

@@ -25,7 +25,8 @@ func Prototype(file feed.File, tape *values.Tape) error {
 	}
 	tape.Reset()
 	p := prototype{tape: tape}
-	if p.spell(r.root); p.count > maxPrototypeValues {
+	p.write(r.root)
+	if p.count > maxPrototypeValues {
 		return fmt.Errorf("the schema expands to more than %d fields", maxPrototypeValues)
 	}
 	return nil
@@ -38,8 +39,9 @@ type prototype struct {
 	count int
 }
 
-func (p *prototype) spell(n *node) {
-	if p.count++; p.count > maxPrototypeValues || slices.Contains(p.open, n) || len(p.open) > maxDepth {
+func (p *prototype) write(n *node) {
+	p.count++
+	if p.count > maxPrototypeValues || slices.Contains(p.open, n) || len(p.open) > maxDepth {
 		p.tape.Null()
 		return
 	}
@@ -49,36 +51,36 @@ func (p *prototype) spell(n *node) {
 		if i < 0 {
 			p.tape.Null()
 		} else {
-			p.spell(n.branches[i])
+			p.write(n.branches[i])
 		}
 	case recordKind:
 		p.open = append(p.open, n)
-		p.spellObject(n.fields...)
+		p.writeObject(n.fields...)
 		p.open = p.open[:len(p.open)-1]
 	case arrayKind:
 		p.tape.BeginList()
-		p.spell(n.element)
+		p.write(n.element)
 		p.tape.End()
 	case mapKind:
 		key := primitives["string"]
 		p.tape.BeginList()
-		p.spellObject(field{name: "key", node: &key}, field{name: "value", node: n.element})
+		p.writeObject(field{name: "key", node: &key}, field{name: "value", node: n.element})
 		p.tape.End()
 	default:
-		spellZero(p.tape, n)
+		writeZero(p.tape, n)
 	}
 }
 
-func (p *prototype) spellObject(fields ...field) {
+func (p *prototype) writeObject(fields ...field) {
 	p.tape.BeginObject()
 	for _, f := range fields {
 		p.tape.Key(f.name)
-		p.spell(f.node)
+		p.write(f.node)
 	}
 	p.tape.End()
 }
 
-func spellZero(tape *values.Tape, n *node) {
+func writeZero(tape *values.Tape, n *node) {
 	switch {
 	case n.kind == nullKind:
 		tape.Null()
@@ -91,10 +93,10 @@ func spellZero(tape *values.Tape, n *node) {
 	case n.kind == floatKind:
 		tape.Float(0, n.width)
 	case n.meaning == asDecimal:
-		new(logical.Speller).IntDecimal(tape, 0, n.scale)
+		new(logical.Formatter).IntDecimal(tape, 0, n.scale)
 	case n.meaning == asBigDecimal:
 		// Each value has its own scale, so any may have a fraction.
-		new(logical.Speller).IntDecimal(tape, 0, 1)
+		new(logical.Formatter).IntDecimal(tape, 0, 1)
 	case n.kind == enumKind, n.meaning == asString, n.meaning == asUUID:
 		tape.String(nil)
 	default:

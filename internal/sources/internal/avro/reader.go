@@ -41,7 +41,7 @@ type reader struct {
 const unknownEnd = math.MaxInt64
 
 // Open returns a reader of the blocks that begin in span. Of a record's own
-// fields it spells only those that options.Wants.
+// fields it decodes only those that options.Wants.
 func Open(file feed.File, span feed.Span, options feed.Options) (feed.Reader, error) {
 	r, err := openFile(file, options)
 	if err != nil {
@@ -211,7 +211,8 @@ func (r *reader) checkMarker() error {
 
 func (r *reader) Close() error {
 	closer := r.closer
-	if r.closer = nil; closer == nil {
+	r.closer = nil
+	if closer == nil {
 		return nil
 	}
 	return closer.Close()

@@ -75,7 +75,8 @@ func (s *splitter) cut(b *batch) (isDone bool, err error) {
 	part := block{offset: s.rest.offset, first: s.rest.first, codec: nullCodec}
 	for s.rest.count > 0 && part.end < feed.ChunkSize && part.count < maxBatchRecords && !s.isDropping {
 		s.recordStart = s.cursor.at
-		if s.cursor.skip(b.root, 0); s.readError != nil {
+		s.cursor.skip(b.root, 0)
+		if s.readError != nil {
 			return false, s.readError
 		} else if s.cursor.err != nil {
 			return false, inRecord(s.rest.first, damaged(s.cursor.err))

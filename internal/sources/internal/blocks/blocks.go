@@ -18,7 +18,8 @@ type Cutter func(p []byte) (first, last int)
 // Lines returns the Cutter for records that end at each lineEnd.
 func Lines(lineEnd byte) Cutter {
 	return func(p []byte) (first, last int) {
-		if first = bytes.IndexByte(p, lineEnd) + 1; first > 0 {
+		first = bytes.IndexByte(p, lineEnd) + 1
+		if first > 0 {
 			last = bytes.LastIndexByte(p, lineEnd) + 1
 		}
 		return first, last
@@ -110,7 +111,8 @@ func (r *Reader) Next(w *feed.Workspace) (feed.Chunk, error) {
 	if r.ended {
 		whole = len(w.Buffer)
 	}
-	if r.Lines = 0; whole == 0 && lines == 0 {
+	r.Lines = 0
+	if whole == 0 && lines == 0 {
 		return nil, io.EOF
 	}
 	block := w.Buffer[:whole]
@@ -127,7 +129,8 @@ func (r *Reader) fill(w *feed.Workspace) (whole int, err error) {
 	w.Reserve(int(size))
 	start := len(w.Buffer)
 	n, err := Fill(r.Reader, w.Buffer[start:start+int(size)])
-	if r.ended = err == io.EOF; err != nil && !r.ended {
+	r.ended = err == io.EOF
+	if err != nil && !r.ended {
 		return 0, err
 	}
 	fresh := w.Buffer[start : start+n]
@@ -148,7 +151,8 @@ func (r *Reader) fill(w *feed.Workspace) (whole int, err error) {
 		}
 		fresh = fresh[:copy(fresh, fresh[first:])]
 	}
-	if w.Buffer = w.Buffer[:start+len(fresh)]; last == 0 {
+	w.Buffer = w.Buffer[:start+len(fresh)]
+	if last == 0 {
 		return 0, nil
 	}
 	return start + last, nil

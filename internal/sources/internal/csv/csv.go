@@ -31,7 +31,8 @@ func Open(stream blocks.Stream, lines int64, d *Dialect, options feed.Options) f
 			at := feed.Place{Unit: feed.Line, N: lines, Key: offset + int64(len(block)-len(rest))}
 			var text []byte
 			var err error
-			if text, rest, err = r.split(rest, syntax); !syntax.NoQuotes {
+			text, rest, err = r.split(rest, syntax)
+			if !syntax.NoQuotes {
 				lines += int64(bytes.Count(text, []byte{d.LineEnd}))
 			}
 			switch {

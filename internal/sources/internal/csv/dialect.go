@@ -144,7 +144,8 @@ func (d *Dialect) findColumns(head []byte, whole bool, s *sample, settings Setti
 
 // findDecimalMark looks for numbers that read only one way.
 func (d *Dialect) findDecimalMark(s *sample, stated string) {
-	if d.Table.Point = '.'; stated != "" {
+	d.Table.Point = '.'
+	if stated != "" {
 		d.Table.Point, d.Table.PointStated = stated[0], true
 		return
 	}

@@ -44,7 +44,8 @@ func takeSample(head []byte, start int, whole bool, syntax Syntax, settings Sett
 	for rest := head[start:]; len(rest) > 0 && len(s.rows) < sampleRows; {
 		from := len(head) - len(rest)
 		var err error
-		if _, rest, err = r.split(rest, syntax); len(rest) == 0 && !whole {
+		_, rest, err = r.split(rest, syntax)
+		if len(rest) == 0 && !whole {
 			break
 		}
 		if err != nil {
@@ -55,7 +56,8 @@ func takeSample(head []byte, start int, whole bool, syntax Syntax, settings Sett
 		}
 		cells := r.Strings()
 		s.rows = append(s.rows, sampleRow{cells, from, len(head) - len(rest), r.spaced, r.tight})
-		if widths[len(cells)]++; widths[len(cells)] > widths[s.width] || widths[len(cells)] == widths[s.width] && len(cells) > s.width {
+		widths[len(cells)]++
+		if widths[len(cells)] > widths[s.width] || widths[len(cells)] == widths[s.width] && len(cells) > s.width {
 			s.width = len(cells)
 		}
 	}

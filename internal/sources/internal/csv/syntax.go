@@ -43,7 +43,8 @@ func (r *row) isBlankFrom(first int) bool {
 // split reads the first record of data. It returns the record's text, and what follows its end.
 func (r *row) split(data []byte, s Syntax) (text, rest []byte, err error) {
 	text, rest = blocks.CutLine(data, s.LineEnd)
-	if r.Starts = append(r.Starts[:0], 0); !s.Spaced && (s.NoQuotes || bytes.IndexByte(text, '"') < 0) {
+	r.Starts = append(r.Starts[:0], 0)
+	if !s.Spaced && (s.NoQuotes || bytes.IndexByte(text, '"') < 0) {
 		r.Text, r.Starts = text, append(simd.AppendCellStarts(r.Starts, text, s.Separator), uint32(len(text)+1))
 		return text, rest, nil
 	}
@@ -58,7 +59,8 @@ func (r *row) split(data []byte, s Syntax) (text, rest []byte, err error) {
 		}
 		quoted := !s.NoQuotes && i < len(data) && data[i] == '"'
 		if quoted {
-			if i = r.unquote(data, i+1); i > len(data) {
+			i = r.unquote(data, i+1)
+			if i > len(data) {
 				return data, nil, errOpenQuote
 			}
 		}
@@ -76,7 +78,8 @@ func (r *row) split(data []byte, s Syntax) (text, rest []byte, err error) {
 			err = errAfterQuote
 		}
 		r.unquoted = append(r.unquoted, s.Separator)
-		if r.Text, r.Starts = r.unquoted, append(r.Starts, uint32(len(r.unquoted))); isLast {
+		r.Text, r.Starts = r.unquoted, append(r.Starts, uint32(len(r.unquoted)))
+		if isLast {
 			return data[:end], data[min(i+1, len(data)):], err
 		}
 	}
@@ -90,7 +93,8 @@ func (r *row) unquote(data []byte, i int) int {
 			return len(data) + 1
 		}
 		r.unquoted = append(r.unquoted, data[i:i+length]...)
-		if i += length + 1; i == len(data) || data[i] != '"' {
+		i += length + 1
+		if i == len(data) || data[i] != '"' {
 			return i
 		}
 		r.unquoted, i = append(r.unquoted, '"'), i+1
@@ -144,7 +148,8 @@ func (s Syntax) cutter() blocks.Cutter {
 				}
 			}
 			reopens := justClosed && plain == 0
-			if i, justClosed = i+plain, false; i == len(p) {
+			i, justClosed = i+plain, false
+			if i == len(p) {
 				break
 			}
 			previous := back(i - 1)

@@ -66,7 +66,8 @@ const imagesPerChunk = 16
 
 func (c *coco) Next(w *feed.Workspace) (feed.Chunk, error) {
 	batch := c.records[:min(len(c.records), imagesPerChunk)]
-	if c.records = c.records[len(batch):]; len(batch) == 0 {
+	c.records = c.records[len(batch):]
+	if len(batch) == 0 {
 		return nil, io.EOF
 	}
 	return func(sink feed.Sink) (int64, error) {

@@ -59,7 +59,8 @@ func (c *coco) eachEntry(list, idKey string, take func(entry)) {
 	var text []byte
 	for i := 0; c.more(i, ']'); i++ {
 		var at feed.Place
-		if text, at = c.appendValue(text[:0], c.options.MaxRecordSize); c.err == nil {
+		text, at = c.appendValue(text[:0], c.options.MaxRecordSize)
+		if c.err == nil {
 			take(c.cutDown(at, text, list, idKey))
 		}
 	}
@@ -94,7 +95,8 @@ func (c *coco) cutDown(at feed.Place, text []byte, list, idKey string) entry {
 	if s.End() != nil {
 		c.check(at, text)
 	}
-	if e.members = slices.Clone(c.members); e.id == "" {
+	e.members = slices.Clone(c.members)
+	if e.id == "" {
 		e.fault = fmt.Errorf("the entry has no %s: %s", display.Quote(idKey), display.Excerpt(text))
 	}
 	return e

@@ -54,11 +54,13 @@ func (e *expander) descend(path []string, lists int) bool {
 		return e.enter(path, start)
 	}
 	own, around := s.Source(start), len(e.record)
-	if e.record = append(e.record, own[1:]...); around > 1 && isEmptyObject(own) {
+	e.record = append(e.record, own[1:]...)
+	if around > 1 && isEmptyObject(own) {
 		e.record[around-1] = ' '
 	}
 	more := e.sink.JSON(e.at, e.record)
-	if e.record = e.record[:around]; around > 1 {
+	e.record = e.record[:around]
+	if around > 1 {
 		e.record[around-1] = ','
 	}
 	return more

@@ -19,7 +19,8 @@ var structural = [256]bool{'"': true, '[': true, ']': true, '{': true, '}': true
 // scan returns how much of p belongs to the value, and whether that is all of it.
 func (e *extent) scan(p []byte) (n int, done bool) {
 	if e.isWord {
-		if n = bytes.IndexAny(p, " \t\r\n,[]{}\""); n >= 0 {
+		n = bytes.IndexAny(p, " \t\r\n,[]{}\"")
+		if n >= 0 {
 			return n, true
 		}
 		return len(p), false

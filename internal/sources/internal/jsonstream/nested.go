@@ -40,10 +40,12 @@ func (n *nested) step() (item, bool) {
 		case n.records.next(s):
 			return item{outer: n.outer, path: n.path[1:]}, true
 		case n.inObject:
-			if n.inObject = s.more(n.members, '}'); !n.inObject {
+			n.inObject = s.more(n.members, '}')
+			if !n.inObject {
 				continue
 			}
-			if n.members++; s.key() != n.path[0] {
+			n.members++
+			if s.key() != n.path[0] {
 				s.skip(n.options.MaxRecordSize)
 			} else if !n.records.begin(s) {
 				return item{outer: n.outer, path: n.path[1:]}, true
@@ -52,7 +54,8 @@ func (n *nested) step() (item, bool) {
 			return item{}, false
 		default:
 			n.lookAhead()
-			if n.inObject, n.members = s.accept('{'), 0; !n.inObject && !n.top.begin(s) {
+			n.inObject, n.members = s.accept('{'), 0
+			if !n.inObject && !n.top.begin(s) {
 				s.unexpected("an object or a list")
 			}
 		}
@@ -71,7 +74,8 @@ func (n *nested) lookAhead() {
 	isObject, found := s.accept('{'), false
 	for i := 0; isObject && s.more(i, '}'); i++ {
 		key := s.key()
-		if found = found || key == n.path[0]; key != n.path[0] && n.options.Wants(key) {
+		found = found || key == n.path[0]
+		if key != n.path[0] && n.options.Wants(key) {
 			n.outer = appendMember(n.outer, []byte(key), s.checked(n.options.MaxRecordSize))
 		} else {
 			s.skipUnchecked()

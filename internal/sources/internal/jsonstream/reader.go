@@ -51,11 +51,13 @@ func (r *reader) Next(w *feed.Workspace) (feed.Chunk, error) {
 		}
 		e := r.begin()
 		it.at, it.start = e.start, len(w.Buffer)
-		if it.tooLarge = !r.read(&e, int64(r.options.MaxRecordSize), w.Append); it.tooLarge {
+		it.tooLarge = !r.read(&e, int64(r.options.MaxRecordSize), w.Append)
+		if it.tooLarge {
 			unfinished := e
 			r.unfinished = &unfinished
 		}
-		if it.end = len(w.Buffer); r.err == nil {
+		it.end = len(w.Buffer)
+		if r.err == nil {
 			state.items = append(state.items, it)
 		}
 	}

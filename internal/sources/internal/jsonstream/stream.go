@@ -34,7 +34,8 @@ func newStream(r io.Reader) *stream {
 func (s *stream) refill() bool {
 	for len(s.ahead) == 0 && !s.ended && s.err == nil {
 		n, err := s.source.Read(s.buffer)
-		if s.ahead, s.ended = s.buffer[:n], err == io.EOF; !s.ended {
+		s.ahead, s.ended = s.buffer[:n], err == io.EOF
+		if !s.ended {
 			s.err = err
 		}
 	}
@@ -61,7 +62,8 @@ func (s *stream) peek() int {
 		for n < len(s.ahead) && jsonscan.IsSpace(s.ahead[n]) {
 			n++
 		}
-		if s.advance(n); len(s.ahead) > 0 {
+		s.advance(n)
+		if len(s.ahead) > 0 {
 			return int(s.ahead[0])
 		}
 	}
@@ -103,7 +105,8 @@ func (s *stream) key() string {
 		s.unexpected("a key in double quotes")
 	}
 	s.scanner.Reset(s.checked(feed.LargeSize))
-	if s.scanner.Next(&token); !s.accept(':') {
+	s.scanner.Next(&token)
+	if !s.accept(':') {
 		s.unexpected(`":"`)
 	}
 	return string(token.Text)
@@ -181,4 +184,22 @@ func (s *stream) skip(limit int) {
 	for i := 0; s.more(i, ']'); i++ {
 		s.checked(limit)
 	}
+}
+
+// longLine is the offset past which a place on the first line is given as an offset: the file is minified.
+const longLine = 4096
+
+func placeAt(line, offset int64) feed.Place {
+	if line == 1 && offset > longLine {
+		return feed.Place{Unit: feed.Offset, N: offset, Key: offset}
+	}
+	return feed.Place{Unit: feed.Line, N: line, Key: offset}
+}
+
+// within returns the place of an offset in text, which begins at a place.
+func within(at feed.Place, text []byte, offset int) feed.Place {
+	if at.Unit != feed.Line {
+		at.N = 1
+	}
+	return placeAt(at.N+int64(bytes.Count(text[:offset], []byte{'\n'})), at.Key+int64(offset))
 }

@@ -16,7 +16,8 @@ import (
 func OpenJSON(stream blocks.Stream, options feed.Options) feed.Reader {
 	return open(stream, options, func(_ *feed.Workspace, sink feed.Sink, at feed.Place, line []byte) bool {
 		if len(line) == 0 || line[0] != '{' {
-			if line = textenc.TrimMark(line); len(bytes.Trim(line, " \t\r")) == 0 {
+			line = textenc.TrimMark(line)
+			if len(bytes.Trim(line, " \t\r")) == 0 {
 				return true
 			}
 		}
@@ -51,7 +52,8 @@ func open(stream blocks.Stream, options feed.Options, send func(*feed.Workspace,
 			lines++
 			at := feed.Place{Unit: feed.Line, N: lines, Key: offset + int64(len(block)-len(rest))}
 			var line []byte
-			if line, rest = blocks.CutLine(rest, stream.LineEnd); len(line) > options.MaxRecordSize {
+			line, rest = blocks.CutLine(rest, stream.LineEnd)
+			if len(line) > options.MaxRecordSize {
 				more = sink.Reject(at, line[:min(len(line), display.ExcerptLimit)], tooLarge)
 			} else {
 				more = send(w, sink, at, line)

@@ -1,4 +1,4 @@
-// Package logical spells the logical types that Parquet and Avro store in the same way.
+// Package logical formats the logical types that Parquet and Avro store in the same way.
 package logical
 
 import (
@@ -19,31 +19,31 @@ const (
 
 var errLongDecimal = fmt.Errorf("a decimal is longer than %d bytes", maxDecimalSize)
 
-// A Speller writes values onto a tape, reusing its memory. The zero Speller is ready.
-type Speller struct{ magnitude, digits, text []byte }
+// A Formatter writes values onto a tape, reusing its memory. The zero Formatter is ready.
+type Formatter struct{ magnitude, digits, text []byte }
 
 // IntDecimal writes unscaled / 10^scale.
-func (s *Speller) IntDecimal(tape *values.Tape, unscaled int64, scale int) {
+func (f *Formatter) IntDecimal(tape *values.Tape, unscaled int64, scale int) {
 	magnitude := uint64(unscaled)
 	if unscaled < 0 {
 		magnitude = -magnitude
 	}
-	s.digits = strconv.AppendUint(s.digits[:0], magnitude, 10)
-	s.placePoint(tape, unscaled < 0, scale)
+	f.digits = strconv.AppendUint(f.digits[:0], magnitude, 10)
+	f.placePoint(tape, unscaled < 0, scale)
 }
 
 // Decimal is IntDecimal for a big-endian two's-complement integer.
-func (s *Speller) Decimal(tape *values.Tape, unscaled []byte, scale int) error {
+func (f *Formatter) Decimal(tape *values.Tape, unscaled []byte, scale int) error {
 	if len(unscaled) > maxDecimalSize {
 		return errLongDecimal
 	}
-	s.magnitude = append(s.magnitude[:0], unscaled...)
+	f.magnitude = append(f.magnitude[:0], unscaled...)
 	isNegative := len(unscaled) > 0 && unscaled[0] >= 0x80
 	if isNegative {
-		negate(s.magnitude)
+		negate(f.magnitude)
 	}
-	s.digits = appendDigits(s.digits[:0], s.magnitude)
-	s.placePoint(tape, isNegative, scale)
+	f.digits = appendDigits(f.digits[:0], f.magnitude)
+	f.placePoint(tape, isNegative, scale)
 	return nil
 }
 
@@ -78,34 +78,34 @@ func appendDigits(digits, number []byte) []byte {
 	return digits
 }
 
-func (s *Speller) placePoint(tape *values.Tape, isNegative bool, scale int) {
-	text := s.text[:0]
+func (f *Formatter) placePoint(tape *values.Tape, isNegative bool, scale int) {
+	text := f.text[:0]
 	if isNegative {
 		text = append(text, '-')
 	}
-	switch whole := len(s.digits) - scale; {
+	switch whole := len(f.digits) - scale; {
 	case scale == 0:
-		text = append(text, s.digits...)
+		text = append(text, f.digits...)
 	case scale < 0 || scale > maxPlainScale:
-		text = strconv.AppendInt(append(append(text, s.digits...), 'e'), -int64(scale), 10)
+		text = strconv.AppendInt(append(append(text, f.digits...), 'e'), -int64(scale), 10)
 	case whole > 0:
-		text = append(append(append(text, s.digits[:whole]...), '.'), s.digits[whole:]...)
+		text = append(append(append(text, f.digits[:whole]...), '.'), f.digits[whole:]...)
 	default:
 		text = append(text, "0."...)
 		for range -whole {
 			text = append(text, '0')
 		}
-		text = append(text, s.digits...)
+		text = append(text, f.digits...)
 	}
-	s.text = text
+	f.text = text
 	tape.Add(values.Token{Kind: values.Decimal, Text: tape.Copy(text)})
 }
 
 // UUID writes 16 bytes in their usual text form.
-func (s *Speller) UUID(tape *values.Tape, id []byte) {
-	s.text = hex.AppendEncode(s.text[:0], id[:4])
+func (f *Formatter) UUID(tape *values.Tape, id []byte) {
+	f.text = hex.AppendEncode(f.text[:0], id[:4])
 	for _, part := range [...][]byte{id[4:6], id[6:8], id[8:10], id[10:]} {
-		s.text = hex.AppendEncode(append(s.text, '-'), part)
+		f.text = hex.AppendEncode(append(f.text, '-'), part)
 	}
-	tape.Add(values.Token{Kind: values.String, Text: tape.Copy(s.text)})
+	tape.Add(values.Token{Kind: values.String, Text: tape.Copy(f.text)})
 }

@@ -28,7 +28,7 @@ func TestDecimalAgreesWithPackageBig(t *testing.T) {
 		want := new(big.Rat).SetFrac(unscaled, divisor).FloatString(scale)
 
 		var tape values.Tape
-		var s Speller
+		var s Formatter
 		if err := s.Decimal(&tape, stored, scale); err != nil {
 			t.Fatal(err)
 		}
@@ -44,7 +44,7 @@ func TestDecimalAgreesWithPackageBig(t *testing.T) {
 
 func TestExtremeDecimals(t *testing.T) {
 	var tape values.Tape
-	var s Speller
+	var s Formatter
 	for scale, want := range map[int]string{-3: "-12e3", 1 << 30: "-12e-1073741824"} {
 		s.IntDecimal(&tape, -12, scale)
 		if got := text(&tape); got != want {

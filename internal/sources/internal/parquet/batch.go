@@ -25,11 +25,11 @@ type batch struct {
 	// taken is the size of the rows so far.
 	taken int
 
-	// size and cause belong to the row being spelled.
+	// size and cause belong to the row being assembled.
 	size      int
 	cause     error
 	isDamaged bool
-	speller   logical.Speller
+	formatter logical.Formatter
 	gathered  []byte
 	rowStarts []uint32
 	lengths   []int
@@ -45,7 +45,7 @@ type entries struct {
 	dictionary *dictionary
 	// words is the dictionary's data, or the batch's copy of what it needs of that.
 	words, text []byte
-	// entry and value count what has been spelled.
+	// entry and value count what has been assembled.
 	entry, value int
 }
 

@@ -107,7 +107,8 @@ func (c *column) readDictionary(header storedPage) error {
 	}
 	old := cmp.Or(takeUnlent(&c.spares.dictionaries), new(dictionary))
 	d := &dictionary{storedPage: header, valueType: &c.valueType, refs: old.refs}
-	if d.stored, d.expanded = old.stored, old.expanded; d.stored == nil {
+	d.stored, d.expanded = old.stored, old.expanded
+	if d.stored == nil {
 		d.stored = *compressedDictionaries.Get().(*[]byte)
 	}
 	c.dictionary, d.stored = d, resize(d.stored, d.storedSize)
@@ -141,7 +142,8 @@ func (c *column) take(b *batch, to *entries, rows int) error {
 		if err := b.add(to, p, end); err != nil {
 			return err
 		}
-		if rows -= passed; c.maxRepetition == 0 || p.rows > 0 {
+		rows -= passed
+		if c.maxRepetition == 0 || p.rows > 0 {
 			return nil
 		}
 		if more, err := c.fill(); err != nil || !more {

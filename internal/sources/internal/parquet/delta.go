@@ -28,7 +28,8 @@ func (d *deltas) reset(data []byte, limit int) error {
 	var header [4]uint64
 	for i := range header {
 		var n int
-		if header[i], n = binary.Uvarint(data); n <= 0 {
+		header[i], n = binary.Uvarint(data)
+		if n <= 0 {
 			return errDelta
 		}
 		data = data[n:]
@@ -73,14 +74,16 @@ func (d *deltas) nextMiniblock() (n int, packed []byte, width uint, err error) {
 func (d *deltas) read(dst []int64) error {
 	for {
 		copied := copy(dst, d.ready)
-		if dst, d.ready = dst[copied:], d.ready[copied:]; len(dst) == 0 {
+		dst, d.ready = dst[copied:], d.ready[copied:]
+		if len(dst) == 0 {
 			return nil
 		}
 		n, packed, width, err := d.nextMiniblock()
 		if err != nil {
 			return err
 		}
-		if d.ready = d.buffer[:n]; width == 0 {
+		d.ready = d.buffer[:n]
+		if width == 0 {
 			clear(d.ready)
 		} else {
 			bitpack.Unpack(d.ready, packed, width)

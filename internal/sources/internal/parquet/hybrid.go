@@ -86,7 +86,8 @@ func (h *hybrid) readIndices(dst []int32) error {
 func readRuns[T byte | int32](h *hybrid, dst []T, short func([]T) []T, repeat func([]T, T), unpack func([]T, []byte, uint)) error {
 	for len(dst) > 0 {
 		if short != nil && h.done == h.length {
-			if dst = short(dst); len(dst) == 0 {
+			dst = short(dst)
+			if len(dst) == 0 {
 				break
 			}
 		}

@@ -137,7 +137,8 @@ func (p *page) nextWindow() error {
 	}
 	var err error
 	count, size := countLevel(p.definitions, p.leaf.maxDefinition), n*p.leaf.entrySize()
-	if p.isDense = count == n; p.leaf.isText() {
+	p.isDense = count == n
+	if p.leaf.isText() {
 		p.text, err = p.decoder.texts(count)
 		p.refs = p.decoder.refs
 		size += totalLength(p.refs)
@@ -177,7 +178,8 @@ func totalLength(refs []textRef) (total int) {
 // next, or else the window's end. It returns that entry and the starts passed.
 func (w *window) passRows(n int) (end, passed int) {
 	passed = min(n, w.rows)
-	switch w.rows -= passed; {
+	w.rows -= passed
+	switch {
 	case w.rows == 0:
 		return len(w.definitions), passed
 	case len(w.repetitions) == 0:

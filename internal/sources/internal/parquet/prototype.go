@@ -14,29 +14,29 @@ func Prototype(file feed.File, tape *values.Tape) error {
 		return err
 	}
 	tape.Reset()
-	f.schema.spellPrototype(tape, f.schema.root)
+	f.schema.writePrototype(tape, f.schema.root)
 	return nil
 }
 
-func (s *schema) spellPrototype(tape *values.Tape, n *node) {
+func (s *schema) writePrototype(tape *values.Tape, n *node) {
 	switch n.shape {
 	case objectShape:
 		tape.BeginObject()
 		for _, member := range n.children {
 			tape.Key(member.name)
-			s.spellPrototype(tape, member)
+			s.writePrototype(tape, member)
 		}
 		tape.End()
 	case listShape:
 		tape.BeginList()
-		s.spellPrototype(tape, n.children[0])
+		s.writePrototype(tape, n.children[0])
 		tape.End()
 	default:
-		s.leaves[n.first].spellZero(tape)
+		s.leaves[n.first].writeZero(tape)
 	}
 }
 
-func (t *valueType) spellZero(tape *values.Tape) {
+func (t *valueType) writeZero(tape *values.Tape) {
 	switch t.meaning {
 	case asNull:
 		tape.Null()
@@ -51,7 +51,7 @@ func (t *valueType) spellZero(tape *values.Tape) {
 	case asTime, asInt96:
 		tape.Time(0, t.unit)
 	case asIntDecimal, asDecimal:
-		new(logical.Speller).IntDecimal(tape, 0, t.scale)
+		new(logical.Formatter).IntDecimal(tape, 0, t.scale)
 	case asBytes:
 		tape.Bytes(nil)
 	case asString, asUUID:

@@ -67,7 +67,8 @@ func (r *reader) Next(w *feed.Workspace) (feed.Chunk, error) {
 		return nil, fmt.Errorf("near row %d: %w", r.row, err)
 	}
 	r.row += int64(b.rows)
-	if w.Afterwards = r.queue.deal(); b.firstRow < r.first {
+	w.Afterwards = r.queue.deal()
+	if b.firstRow < r.first {
 		b.rows = 0
 	}
 	return b.send, nil
@@ -87,7 +88,8 @@ func (r *reader) fill(b *batch) (err error) {
 			return r.columns[i].wrap(err)
 		}
 	}
-	if b.firstRow, r.rowsLeft = r.row, r.rowsLeft-int64(b.rows); r.rowsLeft == 0 {
+	b.firstRow, r.rowsLeft = r.row, r.rowsLeft-int64(b.rows)
+	if r.rowsLeft == 0 {
 		return r.endGroup()
 	}
 	return nil
@@ -106,7 +108,8 @@ func (r *reader) startGroup() error {
 func (r *reader) startComing() {
 	c := &r.coming[r.started]
 	err := c.start(&r.fetcher)
-	if r.started++; err == nil && c.unread > 0 {
+	r.started++
+	if err == nil && c.unread > 0 {
 		err = r.queue.add(c)
 	}
 	if c.dictionary != nil {
@@ -138,7 +141,8 @@ func (r *reader) chooseRows() (int, error) {
 		}
 		rows, rowSize, isAllRead = min(rows, c.wholeRows()), rowSize+c.current.rowSize, isAllRead && c.unread == 0
 	}
-	if r.batches++; isAllRead && len(r.groups) > 0 && r.started < len(r.coming) && r.comingErr == nil && r.queue.memory+r.queue.dictionaries < readAheadMemory {
+	r.batches++
+	if isAllRead && len(r.groups) > 0 && r.started < len(r.coming) && r.comingErr == nil && r.queue.memory+r.queue.dictionaries < readAheadMemory {
 		r.startComing()
 	}
 	return max(min(rows, feed.ChunkSize/rowSize), 1), nil

@@ -10,12 +10,12 @@ import (
 	"github.com/recordmill/recordmill/internal/values"
 )
 
-// spellValue writes the column's next value.
-func (b *batch) spellValue(tape *values.Tape, c *entries) {
+// assembleValue writes the column's next value.
+func (b *batch) assembleValue(tape *values.Tape, c *entries) {
 	b.size += c.entrySize()
 	c.value++
 	if c.isText() {
-		b.spellText(tape, c, c.refs[c.value-1])
+		b.assembleText(tape, c, c.refs[c.value-1])
 		return
 	}
 	switch number := c.numbers[(c.value-1)*c.size:][:c.size]; c.meaning {
@@ -30,7 +30,7 @@ func (b *batch) spellValue(tape *values.Tape, c *entries) {
 	case asTime:
 		tape.Time(signed(number), c.unit)
 	case asIntDecimal:
-		b.speller.IntDecimal(tape, signed(number), c.scale)
+		b.formatter.IntDecimal(tape, signed(number), c.scale)
 	default:
 		tape.Null()
 	}
@@ -43,7 +43,7 @@ func signed(number []byte) int64 {
 	return int64(binary.LittleEndian.Uint64(number))
 }
 
-func (b *batch) spellText(tape *values.Tape, c *entries, ref textRef) {
+func (b *batch) assembleText(tape *values.Tape, c *entries, ref textRef) {
 	buffer, isValidText := c.text, false
 	if ref.start&inDictionary != 0 {
 		buffer, isValidText = c.words, c.dictionary.isValidText
@@ -53,7 +53,8 @@ func (b *batch) spellText(tape *values.Tape, c *entries, ref textRef) {
 	start := ref.start &^ inDictionary
 	text := buffer[start : start+ref.length]
 	var err error
-	switch b.size += len(text); {
+	b.size += len(text)
+	switch {
 	case isValidText:
 		tape.Text(text)
 	case b.size > int(b.limit):
@@ -61,11 +62,11 @@ func (b *batch) spellText(tape *values.Tape, c *entries, ref textRef) {
 	case c.meaning == asString:
 		tape.String(text)
 	case c.meaning == asDecimal:
-		err = b.speller.Decimal(tape, text, c.scale)
+		err = b.formatter.Decimal(tape, text, c.scale)
 	case c.meaning == asUUID:
-		b.speller.UUID(tape, text)
+		b.formatter.UUID(tape, text)
 	case c.meaning == asInt96:
-		err = spellInt96(tape, text)
+		err = assembleInt96(tape, text)
 	default:
 		tape.Bytes(text)
 	}
@@ -81,8 +82,8 @@ func (b *batch) takeNumbers(c *entries, n int) []byte {
 	return c.numbers[(c.value-n)*c.size : c.value*c.size]
 }
 
-// spellNumbers writes the column's next n values, which are signed integers or floats, as a list.
-func (b *batch) spellNumbers(tape *values.Tape, c *entries, n int) {
+// assembleNumbers writes the column's next n values, which are signed integers or floats, as a list.
+func (b *batch) assembleNumbers(tape *values.Tape, c *entries, n int) {
 	switch numbers := b.takeNumbers(c, n); {
 	case c.meaning == asInt:
 		widenInts(tape.IntList(n, c.width), numbers, c.size)
@@ -132,8 +133,8 @@ const julianDayOf1970 = 2440588
 
 var errInt96 = errors.New("the INT96 time is too far from 1970 for int64 to hold it exactly")
 
-// spellInt96 writes the nanoseconds of a Julian day in the finest unit that can count them.
-func spellInt96(tape *values.Tape, stored []byte) error {
+// assembleInt96 writes the nanoseconds of a Julian day in the finest unit that can count them.
+func assembleInt96(tape *values.Tape, stored []byte) error {
 	nanoseconds := signed(stored[:8])
 	seconds := (signed(stored[8:]) - julianDayOf1970) * 86400
 	perSecond := int64(1e9)

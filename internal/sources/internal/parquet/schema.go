@@ -94,7 +94,8 @@ func newSchema(elements []format.SchemaElement, wants func(...string) bool) (*sc
 	if len(b.unread) > 0 || root.isLeaf() {
 		return nil, damaged("the schema has fields outside its root")
 	}
-	if b.root = b.object(root, position{}, nil); b.root == nil {
+	b.root = b.object(root, position{}, nil)
+	if b.root == nil {
 		b.root = &node{shape: objectShape}
 	}
 	return &b.schema, b.err
@@ -196,7 +197,8 @@ func (b *schemaBuilder) object(e *element, at position, names []string) *node {
 			n.children = append(n.children, child)
 		}
 	}
-	if n.last = len(b.leaves); n.children == nil {
+	n.last = len(b.leaves)
+	if n.children == nil {
 		return nil
 	}
 	return n

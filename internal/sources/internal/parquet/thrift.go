@@ -114,7 +114,8 @@ func (w *walker) list(kind byte) (n uint64, element byte) {
 		w.fail(errThrift)
 	}
 	b := w.byte()
-	if n = uint64(b >> 4); n == 15 {
+	n = uint64(b >> 4)
+	if n == 15 {
 		n = w.uvarint()
 	}
 	return n, b & 15

@@ -63,8 +63,10 @@ func typeOf(e *format.SchemaElement) (valueType, error) {
 	if !ok {
 		return t, damaged("its type is number %d, which is unknown", e.Type.V)
 	}
-	if t.physical = e.Type.V; t.physical == format.FixedLenByteArray {
-		if t.size = int(e.TypeLength.V); t.size <= 0 {
+	t.physical = e.Type.V
+	if t.physical == format.FixedLenByteArray {
+		t.size = int(e.TypeLength.V)
+		if t.size <= 0 {
 			return t, damaged("its values are %d bytes long", t.size)
 		}
 	}

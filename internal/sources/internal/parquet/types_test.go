@@ -93,7 +93,7 @@ func TestInt96TakesTheFinestUnitThatFits(t *testing.T) {
 		stored = binary.LittleEndian.AppendUint32(stored, uint32(c.days+julianDayOf1970))
 		var tape values.Tape
 		got := "rejected"
-		if spellInt96(&tape, stored) == nil {
+		if assembleInt96(&tape, stored) == nil {
 			got = feedtest.Describe(&tape)
 		}
 		if got != c.want {

@@ -1,0 +1,165 @@
+package convert
+
+import (
+	"cmp"
+	"errors"
+
+	"github.com/recordmill/recordmill/internal/build/parts"
+	"github.com/recordmill/recordmill/internal/build/rejects"
+	"github.com/recordmill/recordmill/internal/feed"
+	"github.com/recordmill/recordmill/internal/panics"
+	"github.com/recordmill/recordmill/internal/sources"
+)
+
+// Chunks are delivered in the order of the input. A worker that is done before its turn does not wait: it leaves
+// its result for whoever delivers the chunk before, and goes on with a spare. Only small results are left so.
+const (
+	sparesPerThread = 4
+	largestLeft     = 1 << 20
+)
+
+// A result is what one chunk gave. It borrows nothing.
+type result struct {
+	piece *openPiece
+	turn  int
+	// out holds framed records by split.
+	out       []parts.Records
+	rejects   []rejects.Reject
+	held      int // bytes in out and rejects
+	blank     int64
+	lines     int64
+	endsPiece bool
+	err       error
+}
+
+func (p *Pool) newResult() *result {
+	return &result{out: make([]parts.Records, len(p.Splits))}
+}
+
+func (r *result) capacity() (bytes int) {
+	for _, out := range r.out {
+		bytes += cap(out.Data)
+	}
+	return bytes
+}
+
+func (w *Worker) sum() {
+	if w.pool.Spec().Output.Shuffle {
+		return // the sorter takes records one by one
+	}
+	for split := range w.out {
+		w.out[split].Sum()
+	}
+}
+
+// finish delivers w's result in its turn, and then those that others have left, or else leaves it for them.
+func (j *rangeJob) finish(w *Worker) {
+	w.sum()
+	if j.leave(w) {
+		return
+	}
+	for r := w.result; r != nil; {
+		j.deliver(r)
+		next := j.endTurn(r)
+		if r != w.result {
+			j.pool.spares <- r
+		}
+		r = next
+	}
+}
+
+func (j *rangeJob) leave(w *Worker) bool {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.turn == w.turn || w.capacity() > largestLeft {
+		return false
+	}
+	select {
+	case spare := <-j.pool.spares:
+		j.left[w.turn], w.result = w.result, spare
+		return true
+	default:
+		return false
+	}
+}
+
+// endTurn returns the next turn's result, if that has been left.
+func (j *rangeJob) endTurn(r *result) *result {
+	if r.endsPiece {
+		r.err = r.piece.Close()
+	}
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	r.err = r.piece.locate(r.err)
+	r.piece.lines += r.lines
+	if r.piece.Opened != nil {
+		j.tally.noteGuesses(r.piece)
+	}
+	j.tally.Lines, j.err = r.piece.lines, cmp.Or(j.err, sources.Explain(r.piece.File, r.err))
+	j.turn++
+	j.nextTurn.Broadcast()
+	next := j.left[j.turn]
+	delete(j.left, j.turn)
+	return next
+}
+
+// deliver waits for r's turn, hands over what it holds, and reports whether the range goes on.
+func (j *rangeJob) deliver(r *result) bool {
+	j.mu.Lock()
+	for j.turn != r.turn {
+		j.nextTurn.Wait()
+	}
+	err := j.err
+	j.mu.Unlock()
+	// The turn guards the tally's counts and the output.
+	for split, records := range r.out {
+		if err == nil && records.Count > 0 {
+			err = panics.Catch(func() error { return j.output.Records(split, records) })
+			if errors.As(err, new(*panics.Error)) {
+				err = sources.Explain(r.piece.File, err)
+			}
+			j.tally.Records[split] += records.Count
+			j.pool.Records.Add(records.Count)
+		}
+		r.out[split] = parts.Records{Data: records.Data[:0]}
+	}
+	config := &j.pool.config
+	for i := 0; i < len(r.rejects) && err == nil; i++ {
+		reject := r.rejects[i]
+		if reject.Place.Unit == feed.Line {
+			reject.Place.N += r.piece.lines
+		}
+		j.tally.noteReject(reject)
+		if err = j.output.Reject(reject); err == nil && config.MaxRejects >= 0 && j.tally.Rejected > config.MaxRejects {
+			err = errEnough
+		}
+	}
+	if err == nil && config.Limit > 0 && j.tally.Total() >= config.Limit {
+		err = errEnough
+	}
+	j.tally.BlankRows += r.blank
+	r.rejects, r.blank, r.held = nil, 0, 0
+	return j.fail(err)
+}
+
+// locate gives a panic its place in the file. The chunks before the one that met it have been counted.
+func (p *openPiece) locate(err error) error {
+	if !errors.As(err, new(*panics.Error)) {
+		return err
+	}
+	fault, ok := errors.AsType[*feed.Fault](err)
+	if !ok {
+		fault = &feed.Fault{Err: err}
+	}
+	switch at := &fault.Place; {
+	case at.Unit == feed.Line && p.Start > 0:
+		*at = feed.Place{Unit: feed.Offset, N: at.Key} // only the range before this one knows the line
+	case at.Unit == feed.Line:
+		at.N += p.lines
+	case at.Unit == feed.WholeFile && p.Start > 0:
+		*at = feed.Place{Unit: feed.Offset, N: p.Start}
+	case at.Unit == feed.WholeFile && p.lines > 0:
+		*at = feed.Place{Unit: feed.Line, N: p.lines + 1}
+	}
+	return fault
+}

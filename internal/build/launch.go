@@ -1,0 +1,176 @@
+package build
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"sync"
+	"time"
+
+	"github.com/recordmill/recordmill/internal/build/convert"
+	"github.com/recordmill/recordmill/internal/build/plan"
+	"github.com/recordmill/recordmill/internal/build/publish"
+	"github.com/recordmill/recordmill/internal/build/stages"
+	"github.com/recordmill/recordmill/internal/periodic"
+	"github.com/recordmill/recordmill/internal/sources"
+	"github.com/recordmill/recordmill/internal/storage"
+	"github.com/recordmill/recordmill/shards"
+)
+
+// Launch prepares a build, has run take it through its steps, and clears up.
+// A detached build is only handed to run, with no output: its first step prepares it.
+func (r *Request) Launch(ctx context.Context, run func(context.Context, *publish.Output) error) (Outcome, error) {
+	program, err := r.Complete()
+	switch {
+	case err != nil:
+		return Outcome{}, err
+	case r.Detached && !storage.IsBucket(r.Output.Dir):
+		return Outcome{Status: Submitted}, &shards.Refusal{Message: "a build that nobody waits for needs its output in a bucket"}
+	case r.Detached:
+		return Outcome{Status: Submitted}, run(ctx, nil)
+	}
+	pool := r.newPool(program, r.Allowance.Most())
+	output, decision, planned, err := r.prepare(ctx, pool)
+	if err != nil {
+		return Outcome{}, err
+	}
+	if decision.UpToDate {
+		return Outcome{Status: UpToDate, Manifest: decision.Current}, release(ctx, output, decision.IsWaiting)
+	}
+	outcome, err := r.supervise(ctx, pool, output, planned, run)
+	for _, warning := range outcome.Warnings {
+		r.warn(warning)
+	}
+	return outcome, cmp.Or(err, release(ctx, output, isResumable(err)))
+}
+
+// supervise keeps the lease and reports progress while the runner works. Runners may report success for a job that
+// was cancelled, and bury errors in their own words, so the outcome is read from what the steps themselves recorded.
+func (r *Request) supervise(ctx context.Context, pool *convert.Pool, output *publish.Output, planned plan.Plan,
+	run func(context.Context, *publish.Output) error,
+) (Outcome, error) {
+	running, abort := context.WithCancelCause(ctx)
+	defer abort(nil)
+	p := r.newProcess(running, pool, output, &planned)
+	defer p.register()()
+	var inputBytes int64
+	for _, planned := range planned.Ranges {
+		inputBytes += planned.Pieces.Bytes()
+	}
+	stopRenewing := output.KeepLease(running, abort)
+	stopReporting := r.reportProgress(running, pool, inputBytes, p.written)
+	runErr := run(running, output)
+	stopRenewing()
+	stopReporting()
+
+	outcome, err := p.outcomes.read(context.WithoutCancel(ctx))
+	switch {
+	case outcome.Status != "" && outcome.Status != UpToDate && outcome.Manifest == nil:
+		outcome.Manifest, err = shards.ReadManifest(context.WithoutCancel(ctx), output.Dir)
+		return outcome, err
+	case outcome.Status != "":
+		return outcome, nil
+	case running.Err() != nil:
+		return Outcome{}, cmp.Or(ctx.Err(), context.Cause(running))
+	case !errors.Is(err, fs.ErrNotExist):
+		return outcome, cmp.Or(err, outcome.err())
+	}
+	return Outcome{}, cmp.Or(runErr, fmt.Errorf("the %s job ended without publishing the dataset; it may have been cancelled", r.Runner))
+}
+
+func (r *Request) reportProgress(ctx context.Context, pool *convert.Pool, inputBytes int64, written *stages.WriteProgress) (stop func()) {
+	return periodic.Start(ctx, 100*time.Millisecond, func(context.Context) {
+		progress := Progress{Bytes: pool.BytesRead.Load(), TotalBytes: inputBytes, Records: pool.Records.Load()}
+		if total := written.Total.Load(); total > 0 {
+			progress.Writing, progress.Bytes, progress.TotalBytes = true, written.Written.Load(), total
+		}
+		if r.Progress != nil {
+			r.Progress(progress)
+		}
+	})
+}
+
+// The ways in which a build ends well, as transforms.Status has them.
+const (
+	Built     = "built"
+	Appended  = "appended"
+	UpToDate  = "up_to_date"
+	Submitted = "submitted"
+	Checked   = "checked"
+)
+
+// An Outcome is how a build ended, as data. One that failed has no Status.
+type Outcome struct {
+	Status   string
+	Manifest *shards.Manifest `json:"-"`
+	stages.Summary
+	// Failure is the error's text, and the flags its type.
+	Failure               string
+	IsBadInput, IsRefusal bool
+	cause                 error
+}
+
+func (o *Outcome) err() error {
+	switch {
+	case o.cause != nil:
+		return o.cause
+	case o.IsBadInput:
+		return &sources.DataError{Message: o.Failure}
+	case o.IsRefusal:
+		return &shards.Refusal{Message: o.Failure}
+	}
+	return errors.New(o.Failure)
+}
+
+const outcomeFile = "outcome.json"
+
+// An outcomeStore keeps a success, or else the first failure, for the launcher.
+type outcomeStore struct {
+	output *publish.Output
+	// isShared says that the launcher is in another process, and so must be told through storage.
+	isShared bool
+	mu       sync.Mutex
+	outcome  *Outcome
+}
+
+// fail may itself fail, and then the launcher has only the runner's words.
+func (s *outcomeStore) fail(ctx context.Context, summary stages.Summary, err error) {
+	_ = s.record(context.WithoutCancel(ctx), Outcome{
+		Summary: summary, Failure: err.Error(), cause: err,
+		IsBadInput: errors.As(err, new(*sources.DataError)), IsRefusal: errors.As(err, new(*shards.Refusal)),
+	})
+}
+
+func (s *outcomeStore) record(ctx context.Context, o Outcome) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.outcome != nil && o.Status == "" {
+		return nil
+	}
+	s.outcome = &o
+	if !s.isShared {
+		return nil
+	}
+	// A step that outlived its build must not bring the build's folder back.
+	if _, err := storage.Stat(ctx, s.output.Temp(planFile)); err != nil {
+		return err
+	}
+	var stored Outcome
+	if o.Status == "" && storage.ReadJSON(ctx, s.output.Temp(outcomeFile), &stored) == nil && stored.Status != "" {
+		return nil
+	}
+	return storage.WriteJSON(ctx, s.output.Temp(outcomeFile), storage.Replace, o)
+}
+
+// read fails with fs.ErrNotExist if no step has recorded anything.
+func (s *outcomeStore) read(ctx context.Context) (o Outcome, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.outcome != nil {
+		return *s.outcome, nil
+	}
+	err = storage.ReadJSON(ctx, s.output.Temp(outcomeFile), &o)
+	return o, err
+}

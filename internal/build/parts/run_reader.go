@@ -1,0 +1,86 @@
+package parts
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/recordmill/recordmill/internal/checksum"
+	"github.com/recordmill/recordmill/internal/display"
+	"github.com/recordmill/recordmill/internal/storage"
+)
+
+// Read lets use read a run's bytes. Damage shows as an error at the end of the block that has it.
+func Read(ctx context.Context, run Run, use func(io.Reader) error) error {
+	r := &runReader{ctx: ctx, parts: run}
+	defer r.abandon()
+	return use(r)
+}
+
+// Check reads a run and compares every checksum.
+func Check(ctx context.Context, run Run) error {
+	return Read(ctx, run, func(r io.Reader) error {
+		_, err := io.CopyBuffer(struct{ io.Writer }{io.Discard}, r, make([]byte, 256<<10))
+		return err
+	})
+}
+
+// ErrDamaged is the error for a part that is not as it was written.
+var ErrDamaged = errors.New("a temporary file is damaged; run the build again")
+
+// A runReader reads a run's bytes, and checks each block as it ends.
+type runReader struct {
+	ctx    context.Context
+	parts  Run
+	path   string
+	file   io.ReadCloser
+	blocks []Block
+	// done and crc cover what has been read of blocks[0].
+	done int64
+	crc  uint32
+}
+
+func (r *runReader) damaged() error { return fmt.Errorf("%s: %w", display.Escape(r.path), ErrDamaged) }
+
+func (r *runReader) Read(p []byte) (n int, err error) {
+	if len(r.blocks) == 0 {
+		r.abandon()
+		if len(r.parts) == 0 {
+			return 0, io.EOF
+		}
+		part := r.parts[0]
+		_, length := Size(Run{part})
+		if r.file, err = storage.Open(r.ctx, part.Path, "", part.Offset, length); err != nil {
+			return 0, err
+		}
+		r.path, r.blocks, r.parts = part.Path, part.Blocks, r.parts[1:]
+	}
+	block := r.blocks[0]
+	n, err = r.file.Read(p[:min(int64(len(p)), block.Bytes-r.done)])
+	r.done, r.crc = r.done+int64(n), checksum.Update(r.crc, p[:n])
+	switch {
+	case r.done == block.Bytes && r.crc == block.CRC:
+		r.blocks, r.done, r.crc = r.blocks[1:], 0, 0
+		return n, nil
+	case r.done == block.Bytes || err == io.EOF:
+		return 0, r.damaged()
+	}
+	return n, err
+}
+
+// finishBlock reads to the end of the current block, so that all that was used has been checked.
+func (r *runReader) finishBlock() error {
+	if r.done == 0 {
+		return nil
+	}
+	_, err := io.CopyN(io.Discard, r, max(r.blocks[0].Bytes-r.done, 1))
+	return err
+}
+
+func (r *runReader) abandon() {
+	if r.file != nil {
+		_ = r.file.Close() // checksums vouch for what was read
+		r.file = nil
+	}
+}

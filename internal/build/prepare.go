@@ -1,0 +1,105 @@
+package build
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"slices"
+
+	"github.com/recordmill/recordmill/internal/build/convert"
+	"github.com/recordmill/recordmill/internal/build/decide"
+	"github.com/recordmill/recordmill/internal/build/plan"
+	"github.com/recordmill/recordmill/internal/build/publish"
+	"github.com/recordmill/recordmill/internal/build/settings"
+	"github.com/recordmill/recordmill/internal/build/stages"
+	"github.com/recordmill/recordmill/internal/panics"
+	"github.com/recordmill/recordmill/internal/sources"
+	"github.com/recordmill/recordmill/internal/storage"
+	"github.com/recordmill/recordmill/shards"
+)
+
+const planFile = "plan.json"
+
+// prepare finds the input, claims the output, and works out what is to be done.
+// Unless it fails, the caller must release the output.
+func (r *Request) prepare(ctx context.Context, pool *convert.Pool) (output *publish.Output, d decide.Decision, p plan.Plan, err error) {
+	files, err := r.findFiles(ctx)
+	if err != nil {
+		return nil, d, p, err
+	}
+	if output, err = publish.Claim(ctx, r.Output.Dir, r.LeaseTerm); err != nil {
+		return nil, d, p, err
+	}
+	if r.Append && r.Input.Format != "files" {
+		// An empty file may yet be filled, which would be a change if it were listed.
+		files = slices.DeleteFunc(files, func(f sources.File) bool { return f.Size == 0 && !f.IsPipe })
+	}
+	existing, err := output.Look(ctx)
+	if err == nil {
+		request := decide.Request{Values: r.Values, Overwrite: r.Overwrite, Allowance: r.Allowance, Ready: r.Ready, Warn: r.warn}
+		d, err = request.Decide(ctx, output.Dir, existing, files)
+	}
+	if err == nil && !d.UpToDate {
+		err = panics.Catch(func() (err error) { p, err = r.plan(ctx, pool, output, d); return err })
+	}
+	if err != nil {
+		_ = release(ctx, output, isResumable(err)) // the first error says more
+	}
+	return output, d, p, err
+}
+
+func (r *Request) findFiles(ctx context.Context) ([]sources.File, error) {
+	options := sources.FindOptions{Exclude: r.Output.Dir, AllowNone: r.IsWatch, Warn: r.warn}
+	files, err := sources.Find(ctx, r.Spec, options)
+	if errors.Is(err, sources.ErrNoMatch) && r.Append {
+		// The inputs of a dataset that grows may have been cleared away.
+		if _, noDataset := shards.ReadManifest(ctx, r.Output.Dir); noDataset == nil {
+			r.warn(err.Error())
+			options.AllowNone = true
+			files, err = sources.Find(ctx, r.Spec, options)
+		}
+	}
+	for i := 0; i < len(files) && err == nil && !r.isLocal(); i++ {
+		// Workers elsewhere have another working folder.
+		below := len(files[i].Path) - files[i].RootLength
+		files[i].Path, err = storage.Abs(files[i].Path)
+		files[i].RootLength = len(files[i].Path) - below
+	}
+	return files, err
+}
+
+func (r *Request) plan(ctx context.Context, pool *convert.Pool, output *publish.Output, d decide.Decision) (p plan.Plan, err error) {
+	ranges, cutErr := plan.Planner{Pool: pool, RangeSize: r.RangeSize, AlignFrom: r.Tuning.AlignFrom}.Cut(ctx, d.Files)
+	withoutInputs, err := r.Manifest(nil)
+	if err = cmp.Or(cutErr, err); err != nil {
+		return p, err
+	}
+	p.Target = d.Target
+	p.Ranges, err = plan.WithReceipts(ctx, ranges, settings.Hash(withoutInputs.Fingerprint, pool.Splits), output.Kept(stages.ReceiptsDir))
+	if err != nil || r.Runner == directRunner && !r.Detached {
+		return p, err // that runner's steps find the plan in memory, and a plan of many files is large
+	}
+	return p, storage.WriteJSON(ctx, output.Temp(planFile), storage.Scratch, p)
+}
+
+func readPlan(ctx context.Context, output *publish.Output) (p plan.Plan, err error) {
+	err = storage.ReadJSON(ctx, output.Temp(planFile), &p)
+	if errors.Is(err, fs.ErrNotExist) && !storage.IsBucket(output.Dir) {
+		err = stages.Unseen(output.Dir)
+	} else if errors.Is(err, fs.ErrNotExist) {
+		err = storage.ErrLeaseLost
+	}
+	return p, err
+}
+
+// isResumable reports whether a build that ended so has done work that is worth keeping.
+func isResumable(failure error) bool {
+	return failure != nil && !errors.As(failure, new(*sources.DataError))
+}
+
+// release clears temporary files, but for the finished ranges if the build can be resumed, and gives up the output.
+func release(ctx context.Context, output *publish.Output, resumable bool) error {
+	ctx = context.WithoutCancel(ctx)
+	return cmp.Or(output.Clean(ctx, resumable), output.Release(ctx))
+}

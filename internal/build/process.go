@@ -1,0 +1,138 @@
+package build
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/recordmill/recordmill/internal/build/convert"
+	"github.com/recordmill/recordmill/internal/build/plan"
+	"github.com/recordmill/recordmill/internal/build/publish"
+	"github.com/recordmill/recordmill/internal/build/stages"
+	"github.com/recordmill/recordmill/internal/periodic"
+	"github.com/recordmill/recordmill/internal/record"
+)
+
+// A process is what the steps of one build share within one operating-system process. Nothing in
+// it is needed for a right result: steps in other processes meet only in storage.
+type process struct {
+	output *publish.Output
+	pool   *convert.Pool
+	stages stages.List
+	plan   plan.Source
+	// launcher is the launcher's context, where that is in this process. Runners do not pass on its cancellation.
+	launcher context.Context
+	stop     *stages.Stop
+	written  *stages.WriteProgress
+	outcomes *outcomeStore
+
+	// users counts a worker's steps under way, and stopBackground ends what runs beside them.
+	users          int
+	stopBackground func()
+}
+
+// processes holds them by publish.Output.Run, which is all that a step is told.
+var processes = struct {
+	sync.Mutex
+	byRun map[string]*process
+}{byRun: map[string]*process{}}
+
+// mergeRounds is enough for the cube of the fan-in in sorted parts: half a petabyte.
+const mergeRounds = 2
+
+// StageNames names the build's stages, in order. It needs no more than the spec, so a graph can be made before any input is seen.
+func (r *Request) StageNames() []string {
+	names := []string{"Serialize"}
+	for round := 1; round <= mergeRounds && r.Output.Shuffle; round++ {
+		names = append(names, fmt.Sprint("Merge", round))
+	}
+	return append(names, "WriteShards")
+}
+
+// newProcess takes a context and a plan only in the launcher.
+func (r *Request) newProcess(launcher context.Context, pool *convert.Pool, output *publish.Output, planned *plan.Plan) *process {
+	p := &process{
+		output: output, pool: pool, launcher: launcher, written: new(stages.WriteProgress), stop: &stages.Stop{RunsOnce: r.Runner == directRunner},
+		outcomes: &outcomeStore{output: output, isShared: launcher == nil && !r.Detached},
+		plan:     func(ctx context.Context) (plan.Plan, error) { return readPlan(ctx, output) },
+	}
+	if launcher == nil {
+		p.stop.Dir = output.Temp("stop")
+	} else if r.Runner == directRunner {
+		p.plan = func(ctx context.Context) (plan.Plan, error) { return *planned, ctx.Err() }
+	}
+	t := r.Tuning
+	for _, name := range r.StageNames() {
+		stage := stages.Merge{Output: output, FanIn: t.FanIn, TaskSize: t.TaskSize}.Stage()
+		switch name {
+		case "Serialize":
+			stage = stages.Serialize{
+				Output: output, Pool: pool, Stop: p.stop, Plan: p.plan, Allowance: r.Allowance, SortSize: t.SortSize,
+				OnePart: r.takesPartsAsShards(), MayWait: r.IsWatch, IsRemote: launcher == nil,
+			}.Stage()
+		case "WriteShards":
+			stage = stages.WriteShards{
+				Output: output, Spec: r.Output, Splits: pool.Splits, Plan: p.plan, Threads: pool.Threads(), Keyed: r.Output.Shuffle,
+				TaskSize: t.TaskSize, TakesParts: r.takesPartsAsShards(), Progress: p.written,
+			}.Stage()
+		}
+		p.stages = append(p.stages, stage)
+	}
+	return p
+}
+
+// register lets steps find the launcher's process, until the returned function is called.
+func (p *process) register() func() {
+	processes.Lock()
+	defer processes.Unlock()
+	processes.byRun[p.output.Run] = p
+	return func() {
+		processes.Lock()
+		defer processes.Unlock()
+		delete(processes.byRun, p.output.Run)
+	}
+}
+
+// join returns the process for a step, and the context for its work. The step calls leave when done.
+func (r *Request) join(ctx context.Context, output *publish.Output) (p *process, _ context.Context, leave func(), err error) {
+	processes.Lock()
+	defer processes.Unlock()
+	p = processes.byRun[output.Run]
+	if p != nil && p.launcher != nil {
+		return p, p.launcher, func() {}, nil
+	}
+	if p == nil {
+		if p, err = r.startWorker(context.WithoutCancel(ctx), output); err != nil {
+			return nil, nil, nil, err
+		}
+		processes.byRun[output.Run] = p
+	}
+	p.users++
+	return p, ctx, func() {
+		processes.Lock()
+		defer processes.Unlock()
+		p.users--
+		if p.users == 0 {
+			p.stopBackground()
+			delete(processes.byRun, output.Run)
+		}
+	}, nil
+}
+
+// startWorker makes the process of a worker that has no launcher beside it.
+func (r *Request) startWorker(ctx context.Context, output *publish.Output) (*process, error) {
+	program, err := record.Compile(r.Spec)
+	if err != nil {
+		return nil, err
+	}
+	p := r.newProcess(nil, r.newPool(program, r.Allowance.Most()), output, nil) //nolint:staticcheck // There is no launcher.
+	ctx, p.stopBackground = context.WithCancel(ctx)
+	go p.stop.Poll(ctx)
+	periodic.Start(ctx, 5*time.Second, p.stop.Poll)
+	if r.Detached && output.Lease != nil {
+		go func() { _ = output.Lease.Renew(ctx) }() // the commit finds a lost lease
+		output.KeepLease(ctx, func(error) {})
+	}
+	return p, nil
+}

@@ -1,0 +1,149 @@
+package publish
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/recordmill/recordmill/internal/checksum"
+	"github.com/recordmill/recordmill/internal/filenames"
+	"github.com/recordmill/recordmill/internal/storage"
+	"github.com/recordmill/recordmill/internal/tfds"
+	"github.com/recordmill/recordmill/shards"
+	"github.com/recordmill/recordmill/specs"
+)
+
+// A Target is the dataset that a build is to publish.
+type Target struct {
+	// Base is its manifest, without the files that the build adds.
+	Base shards.Manifest
+	// Extends says that Base lists an earlier dataset's files.
+	Extends bool
+	// Repairs says that the dataset there has the same fingerprint, and is damaged.
+	Repairs bool
+}
+
+// Published returns the manifest in dir if it has the fingerprint, and else nil.
+func Published(ctx context.Context, dir, fingerprint string) *shards.Manifest {
+	if m, err := shards.ReadManifest(ctx, dir); err == nil && m.Fingerprint == fingerprint {
+		return m
+	}
+	return nil
+}
+
+// Publish makes the staged files the dataset. Base is the manifest without them:
+// for an append it lists the old files, which stay unless a staged one has the same name.
+func (o *Output) Publish(ctx context.Context, base shards.Manifest, spec *specs.Spec, staged []Staged) (*shards.Manifest, error) {
+	m := &base
+	m.FormatVersion = shards.FormatVersion
+	addShards(m, staged)
+	metadata, err := metadataFiles(m, spec)
+	if err != nil {
+		return nil, err
+	}
+	stage := func(name string, data []byte) error {
+		file, err := o.Stage(ctx, name, int64(len(data)), func(w io.Writer) error { _, err := w.Write(data); return err })
+		staged = append(staged, file)
+		return err
+	}
+	for _, file := range metadata {
+		if err := stage(file.name, file.data); err != nil {
+			return nil, err
+		}
+	}
+	addFiles(m, staged)
+	data, err := indented(m)
+	if err == nil {
+		err = stage(filenames.Manifest, checksum.Seal(data))
+	}
+	if err != nil {
+		return nil, err
+	}
+	existing, err := o.Look(ctx)
+	if err = cmp.Or(err, existing.CheckReplaceable(o.Dir)); err != nil {
+		return nil, err
+	}
+	s := newSwap(m, staged, existing.names)
+	if !storage.IsBucket(o.Dir) && !o.worksInside() && !holdsWorkingFolder(o.Dir) {
+		if err = o.swapFolder(ctx, s); !errors.Is(err, errors.ErrUnsupported) {
+			return m, err
+		}
+	}
+	return m, o.swapFiles(ctx, s)
+}
+
+func addShards(m *shards.Manifest, staged []Staged) {
+	m.Splits = slices.Clone(m.Splits)
+	// By length first: an appended dataset's numbers outgrow their five digits.
+	slices.SortFunc(staged, func(a, b Staged) int {
+		return cmp.Or(cmp.Compare(len(a.Name), len(b.Name)), cmp.Compare(a.Name, b.Name))
+	})
+	for _, file := range staged {
+		if file.Split == "" {
+			continue
+		}
+		if m.Split(file.Split) == nil {
+			m.Splits = append(m.Splits, shards.Split{Name: file.Split})
+		}
+		split := m.Split(file.Split)
+		split.Shards, split.Records, split.Bytes = append(split.Shards, file.Shard), split.Records+file.Records, split.Bytes+file.Bytes
+	}
+	slices.SortFunc(m.Splits, func(a, b shards.Split) int { return cmp.Compare(a.Name, b.Name) })
+}
+
+func addFiles(m *shards.Manifest, staged []Staged) {
+	var files []shards.File
+	for _, file := range staged {
+		if file.Split == "" {
+			files = append(files, file.File)
+		}
+	}
+	files = append(files, m.Files...)
+	slices.SortStableFunc(files, func(a, b shards.File) int { return cmp.Compare(a.Name, b.Name) })
+	m.Files = slices.CompactFunc(files, func(a, b shards.File) bool { return a.Name == b.Name })
+}
+
+type metadataFile struct {
+	name string
+	data []byte
+}
+
+func metadataFiles(m *shards.Manifest, spec *specs.Spec) ([]metadataFile, error) {
+	features, specErr := spec.MarshalFeatures()
+	connectors, connectorsErr := indented(tfds.Features(spec))
+	info, infoErr := indented(datasetInfo(m, spec.Description))
+	files := []metadataFile{{filenames.Spec, features}, {filenames.Features, connectors}, {filenames.Info, info}}
+	for _, leaf := range spec.Leaves() {
+		if names := leaf.Feature.Names; names != nil {
+			files = append(files, metadataFile{leaf.LabelsFile(), []byte(strings.Join(names, "\n") + "\n")})
+		}
+	}
+	return files, errors.Join(specErr, connectorsErr, infoErr)
+}
+
+// datasetInfo is the DatasetInfo proto of TFDS, in its JSON form.
+func datasetInfo(m *shards.Manifest, description string) map[string]any {
+	template := "{DATASET}-{SPLIT}.{FILEFORMAT}-{SHARD_X_OF_Y}"
+	if m.Appendable {
+		template = "{DATASET}-{SPLIT}.{FILEFORMAT}-{SHARD_INDEX}"
+	}
+	var splits []map[string]any
+	for _, split := range m.Splits {
+		var lengths []string
+		for _, shard := range split.Shards {
+			lengths = append(lengths, strconv.FormatInt(shard.Records, 10))
+		}
+		splits = append(splits, map[string]any{"name": split.Name, "numBytes": strconv.FormatInt(split.Bytes, 10), "shardLengths": lengths, "filepathTemplate": template})
+	}
+	return map[string]any{"name": m.Name, "version": m.Version, "description": description, "fileFormat": "tfrecord", "splits": splits}
+}
+
+func indented(value any) ([]byte, error) {
+	data, err := json.MarshalIndent(value, "", " ")
+	return append(data, '\n'), err
+}

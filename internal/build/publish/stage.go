@@ -1,0 +1,115 @@
+package publish
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"crypto/rand"
+	"fmt"
+	"io"
+	"strconv"
+
+	"github.com/recordmill/recordmill/internal/checksum"
+	"github.com/recordmill/recordmill/internal/filenames"
+	"github.com/recordmill/recordmill/internal/storage"
+	"github.com/recordmill/recordmill/shards"
+	"github.com/recordmill/recordmill/specs"
+	"github.com/recordmill/recordmill/tfrecord"
+)
+
+// A Staged file is complete and synced, under a name unique to the attempt that wrote it.
+type Staged struct {
+	shards.Shard
+	// Split is "" for a file that is no shard.
+	Split string
+	Path  string
+}
+
+// Stage writes one of the next dataset's files.
+func (o *Output) Stage(ctx context.Context, name string, sizeHint int64, write func(io.Writer) error) (Staged, error) {
+	path := o.Temp("files", rand.Text())
+	w, err := storage.Create(ctx, path, storage.Durable, sizeHint)
+	if err != nil {
+		return Staged{}, err
+	}
+	defer w.Abort()
+	behind := newWriteBehind(w, int(min(max(sizeHint, 16<<10), 512<<10)))
+	sum := new(checksum.Sum)
+	// A checksum is slow over pieces as small as one record.
+	buffered := bufio.NewWriterSize(io.MultiWriter(sum, behind), 16<<10)
+	if err = write(buffered); err == nil {
+		err = buffered.Flush()
+	}
+	if err = cmp.Or(err, behind.Close()); err == nil {
+		err = w.Commit()
+	}
+	return Staged{Shard: shards.Shard{File: shards.File{Name: name, Bytes: sum.Bytes, CRC32C: sum.CRC32C}}, Path: path}, err
+}
+
+// A Fill writes a shard's framed records to w, and tells onRecord, if that is not nil, the framed size of each.
+type Fill func(w io.Writer, onRecord func(size int64)) error
+
+// StageShard writes a shard, compressed on so many threads, and its index if the output has one.
+// The output must name its compression, even if that is none.
+func (o *Output) StageShard(ctx context.Context, split string, shard shards.Shard, output specs.Output, threads int, fill Fill) ([]Staged, error) {
+	var staged Staged
+	stage := func(onRecord func(int64)) (err error) {
+		staged, err = o.Stage(ctx, shard.Name, shard.Bytes, func(w io.Writer) error {
+			if output.Compression == string(tfrecord.None) {
+				return fill(w, onRecord)
+			}
+			compressed := tfrecord.Compress(w, tfrecord.Compression(output.Compression), threads)
+			if err := fill(compressed, onRecord); err != nil {
+				return err
+			}
+			return compressed.Close()
+		})
+		staged.Split, staged.Records = split, shard.Records
+		return err
+	}
+	if !output.Index {
+		err := stage(nil)
+		return []Staged{staged}, err
+	}
+	index, err := o.Stage(ctx, shard.Name+filenames.IndexSuffix, 16*shard.Records, func(w io.Writer) error {
+		var line []byte
+		var offset int64
+		return stage(func(size int64) {
+			line = append(strconv.AppendInt(append(strconv.AppendInt(line[:0], offset, 10), ' '), size, 10), '\n')
+			_, _ = w.Write(line) // the buffer keeps its error for Flush
+			offset += size
+		})
+	})
+	return []Staged{staged, index}, err
+}
+
+// LayOut names and sizes the new shards of a split of m, for records that take
+// so many bytes uncompressed. They differ by at most one record, and none is empty.
+func LayOut(m *shards.Manifest, split string, records, bytes int64, output specs.Output) []shards.Shard {
+	size := cmp.Or(output.ShardSize, specs.DefaultShardSize)
+	count := min(cmp.Or(int64(output.NumShards), (bytes+size-1)/size), records)
+	first, total := 0, int(count)
+	if m.Appendable {
+		total = 0
+		if old := m.Split(split); old != nil {
+			first = len(old.Shards)
+		}
+	}
+	planned := make([]shards.Shard, count)
+	for i := range planned {
+		planned[i].Name, planned[i].Records = shardName(m.Name, split, first+i, total), records/count
+		if int64(i) < records%count {
+			planned[i].Records++
+		}
+	}
+	return planned
+}
+
+// shardName follows TFDS. A dataset that grows has no total in its names, which is 0.
+func shardName(dataset, split string, index, total int) string {
+	if total == 0 {
+		return fmt.Sprintf("%s-%s.tfrecord-%05d", dataset, split, index)
+	}
+	width := max(5, len(strconv.Itoa(total)))
+	return fmt.Sprintf("%s-%s.tfrecord-%0*d-of-%0*d", dataset, split, width, index, width, total)
+}

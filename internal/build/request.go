@@ -1,0 +1,154 @@
+// Package build is the engine that turns a spec's input into its dataset. It knows no runner:
+// it says what is to be done in small messages, which any runner can carry between its steps.
+//
+// These words are used here and in the packages below:
+//
+//   - A range is one task of converting: a piece of a large file, or some small files.
+//   - A part is a temporary file of serialized records.
+//   - A run is parts to be read in turn. In a shuffle its records are sorted by key.
+//   - A receipt says what a range gave: its runs, its counts and its bad records. A later build can reuse it.
+//   - A stage is one round of parallel tasks. A checkpoint leads from each stage to the next.
+//   - The launcher is the process that starts a build and waits for it, if any does.
+//
+// [Request.Launch] prepares a build and calls the runner. That calls [Request.Start], and then for each
+// stage runs the tasks in a [Bundle] and gives their results to [Request.Advance].
+package build
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/recordmill/recordmill/internal/build/convert"
+	"github.com/recordmill/recordmill/internal/build/parts"
+	"github.com/recordmill/recordmill/internal/build/rejects"
+	"github.com/recordmill/recordmill/internal/build/settings"
+	"github.com/recordmill/recordmill/internal/feed"
+	"github.com/recordmill/recordmill/internal/record"
+	"github.com/recordmill/recordmill/internal/sources"
+	"github.com/recordmill/recordmill/internal/storage"
+	"github.com/recordmill/recordmill/internal/tfds"
+	"github.com/recordmill/recordmill/specs"
+	"github.com/recordmill/recordmill/tfrecord"
+)
+
+// A Request is all that a build was asked to do. It travels to workers as JSON, which runners log: it holds no secrets.
+// The fields that are not described here are those of transforms.Options.
+type Request struct {
+	settings.Values
+	Runner              string
+	Detached, Overwrite bool
+	Threads             int
+	Allowance           rejects.Allowance
+	RangeSize           int64
+	LeaseTerm           time.Duration
+	Tuning              Tuning
+	// IsWatch says that the launcher has Ready.
+	IsWatch bool
+
+	Ready    func(path, version string) bool `json:"-"`
+	Warn     func(message string)            `json:"-"`
+	Progress func(Progress)                  `json:"-"`
+}
+
+// Tuning holds sizes that never change the result. Tests lower them, to reach with little data what takes a lot.
+type Tuning struct {
+	ChunkSize, SortSize, FanIn int
+	TaskSize, AlignFrom        int64
+}
+
+// Progress has the fields of transforms.Progress.
+type Progress struct {
+	Writing           bool
+	Bytes, TotalBytes int64
+	Records           int64
+}
+
+const (
+	defaultRangeSize = 32 << 20
+	// namedFilesRangeSize is smaller, since a record that names a file is far more work than its own bytes.
+	namedFilesRangeSize = 4 << 20
+	defaultLeaseTerm    = 2 * time.Minute
+	// detachedLeaseTerm outlasts the pauses in which a cluster starts workers and nobody renews.
+	detachedLeaseTerm = 30 * time.Minute
+	// directRunner runs each step once, in this process.
+	directRunner = "direct"
+)
+
+// Complete checks the request, fills in its defaults, and returns its spec compiled. The caller's spec is not changed.
+func (r *Request) Complete() (*record.Program, error) {
+	spec := *r.Spec
+	program, err := record.Compile(&spec)
+	if err != nil {
+		return nil, err
+	}
+	r.Spec, r.IsWatch = &spec, r.Ready != nil
+	spec.Version = cmp.Or(spec.Version, specs.DefaultVersion)
+	spec.Output.Dir = cmp.Or(spec.Output.Dir, spec.DefaultOutputDir())
+	spec.Output.Compression = cmp.Or(spec.Output.Compression, string(tfrecord.None))
+	r.Runner, r.MaxRecordSize = cmp.Or(r.Runner, directRunner), cmp.Or(r.MaxRecordSize, feed.DefaultMaxRecordSize)
+	t := &r.Tuning
+	t.SortSize, t.FanIn, t.TaskSize = cmp.Or(t.SortSize, parts.SortSize), cmp.Or(t.FanIn, 256), cmp.Or(t.TaskSize, 8<<20)
+	if r.RangeSize != 0 || !r.takesPartsAsShards() {
+		t.AlignFrom = math.MaxInt64
+	}
+	if program.NamesFiles() && spec.Input.Format != "files" {
+		r.RangeSize = cmp.Or(r.RangeSize, namedFilesRangeSize)
+	}
+	if r.Detached {
+		r.LeaseTerm = cmp.Or(r.LeaseTerm, detachedLeaseTerm)
+	}
+	r.RangeSize, t.AlignFrom, r.LeaseTerm = cmp.Or(r.RangeSize, defaultRangeSize), cmp.Or(t.AlignFrom, defaultRangeSize), cmp.Or(r.LeaseTerm, defaultLeaseTerm)
+	if problem := r.problem(); problem != "" {
+		return nil, specs.Problems{{Message: problem}}
+	}
+	for _, warning := range tfds.Warnings(&spec) {
+		r.warn(warning)
+	}
+	return program, nil
+}
+
+func (r *Request) problem() string {
+	readsStandardInput := slices.ContainsFunc(r.Input.Splits, func(s specs.Split) bool { return slices.Contains(s.Paths, sources.StandardInput) })
+	switch err := storage.CheckScheme(r.Output.Dir); {
+	case err != nil:
+		return err.Error()
+	case len(r.Input.Splits) == 0:
+		return "there is no input: give --input, or input.paths in the spec"
+	case r.Threads < 0 || r.Limit < 0 || r.RangeSize < 0 || r.LeaseTerm < 0:
+		return "--threads, --limit and --lease cannot be negative"
+	case r.MaxRecordSize < 0 || r.MaxRecordSize >= math.MaxInt32:
+		return "--max_record_size must be under 2GiB"
+	case r.Append && r.Limit > 0:
+		return "--limit cannot go with --append: the rest of each file would never be read"
+	case r.Append && readsStandardInput:
+		return "standard input cannot be appended: nothing would tell whether it had been before"
+	case readsStandardInput && !r.isLocal():
+		return "standard input is only for runs in this process, on the runners direct and prism"
+	}
+	return ""
+}
+
+// isLocal reports whether every step runs in this process.
+func (r *Request) isLocal() bool {
+	return !r.Detached && (r.Runner == directRunner || r.Runner == "prism")
+}
+
+// takesPartsAsShards reports whether a part can become a shard by being renamed.
+func (r *Request) takesPartsAsShards() bool {
+	out := &r.Output
+	return r.isLocal() && !storage.IsBucket(out.Dir) && !out.Shuffle && !out.Index && out.Compression == string(tfrecord.None)
+}
+
+func (r *Request) warn(message string) {
+	if r.Warn != nil {
+		r.Warn(message)
+	}
+}
+
+func (r *Request) newPool(program *record.Program, maxRejects int64) *convert.Pool {
+	return convert.NewPool(program, convert.Config{
+		Threads: r.Threads, MaxRecordSize: r.MaxRecordSize, Limit: r.Limit, MaxRejects: maxRejects, ChunkSize: r.Tuning.ChunkSize,
+	})
+}

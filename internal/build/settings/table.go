@@ -1,0 +1,129 @@
+// Package settings has the one table of all that a user can set, and answers from it
+// whether two builds make the same dataset and, if not, what has changed.
+package settings
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/recordmill/recordmill/internal/feed"
+	"github.com/recordmill/recordmill/specs"
+)
+
+// Values are a build's settings, as far as they can change its bytes.
+type Values struct {
+	*specs.Spec
+	Limit         int64
+	MaxRecordSize int
+	Append        bool
+}
+
+// An Effect is what changing a setting does to a dataset.
+type Effect int
+
+const (
+	// Harmless settings change no record.
+	Harmless Effect = iota
+	// PerAppend settings make another dataset, but each append may have its own.
+	PerAppend
+	// Lasting settings must stay the same for all of a dataset.
+	Lasting
+)
+
+// A Setting is a key of the spec, a flag, or both.
+type Setting struct {
+	// Key has "*" for the name of a feature or a split.
+	Key, Flag string
+	Default   any
+	Effect    Effect
+	// One of these gives the value. With neither, it is harmless, or the manifest or spec.yaml has it in a form of its own.
+	value     func(Values) any
+	ofFeature func(*specs.Feature) any
+	// name is the setting's in a manifest, where that is not its key or its flag. A feature's key follows it.
+	// A feature's setting has a name only if it shapes the input, and so is not in spec.yaml.
+	name string
+}
+
+// Table lists every setting. A manifest records those that are not at their default,
+// so that a new row leaves the fingerprints of older datasets as they are.
+var Table = []Setting{
+	{Key: "name", Default: "", Effect: Lasting, value: func(v Values) any { return v.Name }},
+	{Key: "version", Flag: "version", Default: "", Effect: Lasting, value: func(v Values) any { return v.Version }},
+	{Key: "description", Effect: PerAppend},
+
+	{Key: "input.paths", Flag: "input", Effect: PerAppend},
+	{Key: "input.splits.*.paths", Effect: PerAppend},
+	{Key: splitColumns, Effect: PerAppend},
+	{Key: "input.format", Flag: "format", Default: "", Effect: PerAppend, value: func(v Values) any { return v.Input.Format }},
+	{Key: "input.unknown_fields", name: "input.unknown_fields: error", Default: false, Effect: PerAppend, value: func(v Values) any { return v.Input.RefuseUnknownFields }},
+	{Key: "input.records", Default: "", Effect: PerAppend, value: func(v Values) any { return v.Input.Records }},
+	{Key: "input.columns", Effect: PerAppend, value: func(v Values) any { return v.Input.Columns }},
+	{Key: "input.quote", name: "input.quote: none", Default: false, Effect: PerAppend, value: func(v Values) any { return v.Input.NoQuotes }},
+	{Key: "input.delimiter", Default: "", Effect: PerAppend, value: func(v Values) any { return v.Input.Delimiter }},
+	{Key: "input.decimal", Default: "", Effect: PerAppend, value: func(v Values) any { return v.Input.Decimal }},
+	{Key: "input.null_values", Effect: PerAppend, value: func(v Values) any { return v.Input.NullValues }},
+	{Key: "input.encoding", Default: "", Effect: PerAppend, value: func(v Values) any { return v.Input.Encoding }},
+	{Key: "input.partition.by", Effect: Lasting, value: func(v Values) any { return v.partition().By }},
+	{Key: "input.partition.weights", Effect: Lasting, value: func(v Values) any { return v.partition().Weights }},
+	{Key: "input.ready_marker"},
+
+	{Key: "output.dir", Flag: "output"},
+	{Key: "output.record", name: "output.record: sequence_example", Default: false, Effect: Lasting, value: func(v Values) any { return v.Output.SequenceExample }},
+	{Key: "output.shard_size", Flag: "shard_size", Default: specs.DefaultShardSize, Effect: PerAppend, value: func(v Values) any { return cmp.Or(v.Output.ShardSize, specs.DefaultShardSize) }},
+	{Key: "output.num_shards", Flag: "num_shards", Default: 0, Effect: PerAppend, value: func(v Values) any { return v.Output.NumShards }},
+	{Key: "output.compression", Flag: "compression", Default: "none", Effect: Lasting, value: func(v Values) any { return v.Output.Compression }},
+	{Key: "output.shuffle", Flag: "shuffle", Default: false, Effect: PerAppend, value: func(v Values) any { return v.Output.Shuffle }},
+	{Key: "output.seed", Flag: "seed", Default: 0, Effect: PerAppend, value: Values.seed},
+	{Key: "output.index", Flag: "index", Default: false, Effect: Lasting, value: func(v Values) any { return v.Output.Index }},
+	{Key: "output.statistics", Flag: "statistics", Default: true, Effect: Lasting, value: func(v Values) any { return !v.Output.NoStatistics }},
+
+	{Key: "features.*.dtype", Effect: Lasting, ofFeature: func(f *specs.Feature) any { return f.DType }},
+	{Key: "features.*.type", Effect: Lasting, ofFeature: func(f *specs.Feature) any { return f.Type }},
+	{Key: "features.*.shape", Effect: Lasting, ofFeature: wholeShape},
+	{Key: "features.*.sequence_rank", Effect: Lasting, ofFeature: func(f *specs.Feature) any { return f.SequenceRank }},
+	{Key: "features.*.optional", Effect: Lasting, ofFeature: func(f *specs.Feature) any { return f.Optional }},
+	{Key: "features.*.default", Effect: Lasting, ofFeature: func(f *specs.Feature) any { return unquoteNonFinite.Replace(f.Default) }},
+	{Key: "features.*.from", Effect: Lasting, ofFeature: func(f *specs.Feature) any { return f.From }},
+	{Key: "features.*.encoding", Effect: Lasting, ofFeature: func(f *specs.Feature) any { return f.Encoding }},
+	{Key: "features.*.parse", Effect: Lasting, ofFeature: func(f *specs.Feature) any { return f.Base64 }},
+	{Key: "features.*.features", Effect: Lasting, ofFeature: func(f *specs.Feature) any { return f.IsGroup() }},
+	{Key: "features.*.names_file", Effect: Lasting, ofFeature: func(f *specs.Feature) any { return f.Names }},
+	{Key: "features.*.num_classes", Effect: Lasting, ofFeature: func(f *specs.Feature) any { return f.NumClasses }},
+	{Key: "features.*.unit", Effect: Lasting, ofFeature: func(f *specs.Feature) any { return f.Unit }},
+	{Key: "features.*.names", name: "ids of ", Effect: Lasting, ofFeature: func(f *specs.Feature) any { return f.IDs }},
+	{Key: "features.*.layout", name: "layout of ", Default: "", Effect: Lasting, ofFeature: func(f *specs.Feature) any { return f.Layout }},
+	{Key: "features.*.size", name: "size of ", Effect: Lasting, ofFeature: func(f *specs.Feature) any { return f.Size }},
+	{Key: "features.*.clip", name: "clip of ", Default: false, Effect: Lasting, ofFeature: func(f *specs.Feature) any { return f.Clip }},
+	{Key: "features.*.root", name: "root of ", Default: "", Effect: PerAppend, ofFeature: func(f *specs.Feature) any { return localPath(f.Root) }},
+
+	{Flag: "limit", Default: 0, Effect: PerAppend, value: func(v Values) any { return v.Limit }},
+	{Flag: "max_record_size", Default: feed.DefaultMaxRecordSize, Effect: PerAppend, value: func(v Values) any { return v.MaxRecordSize }},
+	{Flag: "append", Default: false, Effect: PerAppend, value: func(v Values) any { return v.Append }},
+	{Flag: "spec"}, {Flag: "var"}, {Flag: "max_bad_records"}, {Flag: "overwrite"}, {Flag: "watch"}, {Flag: "lease"},
+	{Flag: "threads"}, {Flag: "runner"}, {Flag: "json"}, {Flag: "quiet"}, {Flag: "verbose"},
+}
+
+const splitColumns = "input.splits.*.columns"
+
+// A localPath is recorded as [PathName] gives it.
+type localPath string
+
+// A stored spec has NaN and the infinities as text.
+var unquoteNonFinite = strings.NewReplacer(`"NaN"`, "NaN", `"Infinity"`, "Infinity", `"-Infinity"`, "-Infinity")
+
+func (v Values) partition() *specs.Partition { return cmp.Or(v.Input.Partition, new(specs.Partition)) }
+
+func (v Values) seed() any {
+	if !v.Output.Shuffle {
+		return 0
+	}
+	return v.Output.Seed
+}
+
+func wholeShape(f *specs.Feature) any {
+	if f.Shape == nil {
+		return slices.Repeat([]int{specs.Unknown}, f.SequenceRank)
+	}
+	return f.Shape
+}

@@ -1,0 +1,54 @@
+package stages
+
+import (
+	"cmp"
+	"encoding/json"
+
+	"github.com/recordmill/recordmill/internal/build/parts"
+	"github.com/recordmill/recordmill/internal/build/rejects"
+)
+
+// rangeOutput is the convert.Output that writes parts.
+type rangeOutput struct {
+	stop   *Stop
+	number int
+	// Records go to the sorter in a shuffle, and else to their split's writer.
+	sorter  *parts.Sorter
+	writers []*parts.Writer
+	rejects *parts.Writer
+}
+
+func (o *rangeOutput) Wanted() bool { return o.stop.wants(o.number) }
+
+func (o *rangeOutput) Records(split int, records parts.Records) error {
+	if o.sorter != nil {
+		return o.sorter.Add(split, records.Data)
+	}
+	return o.writers[split].Add(records)
+}
+
+func (o *rangeOutput) Reject(reject rejects.Reject) error {
+	text, err := json.Marshal(reject)
+	line := parts.Records{Data: append(text, '\n'), Count: 1}
+	line.Sum()
+	return cmp.Or(err, o.rejects.Add(line))
+}
+
+func (o *rangeOutput) close(r *receipt) (err error) {
+	if r.Rejects, err = o.rejects.Close(); err == nil && o.sorter != nil {
+		err = o.sorter.Close()
+		r.Runs = o.sorter.Runs
+	}
+	for i := 0; i < len(o.writers) && err == nil; i++ {
+		var run parts.Run
+		run, err = o.writers[i].Close()
+		r.Runs = append(r.Runs, []parts.Run{run})
+	}
+	return err
+}
+
+func (o *rangeOutput) abort() {
+	for _, w := range append(o.writers, o.rejects) {
+		w.Abort()
+	}
+}

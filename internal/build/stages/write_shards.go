@@ -1,0 +1,144 @@
+package stages
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"sync/atomic"
+
+	"github.com/recordmill/recordmill/internal/build/convert"
+	"github.com/recordmill/recordmill/internal/build/parts"
+	"github.com/recordmill/recordmill/internal/build/plan"
+	"github.com/recordmill/recordmill/internal/build/publish"
+	"github.com/recordmill/recordmill/internal/display"
+	"github.com/recordmill/recordmill/internal/storage"
+	"github.com/recordmill/recordmill/shards"
+	"github.com/recordmill/recordmill/specs"
+)
+
+// WriteShards is the stage that copies records from parts into the shards' files, still out of a reader's sight.
+type WriteShards struct {
+	Output  *publish.Output
+	Spec    specs.Output
+	Splits  []string
+	Plan    plan.Source
+	Threads int
+	// Keyed says that the runs are sorted by key and to be merged, and not to be read in turn.
+	Keyed bool
+	// TaskSize is the least bytes that one task takes on.
+	TaskSize int64
+	// TakesParts says that a part which holds exactly a shard's records becomes that shard.
+	TakesParts bool
+	Progress   *WriteProgress
+}
+
+// WriteProgress counts the bytes of shards. Total is 0 until they are laid out.
+type WriteProgress struct{ Written, Total atomic.Int64 }
+
+func (p *WriteProgress) Write(data []byte) (int, error) {
+	p.Written.Add(int64(len(data)))
+	return len(data), nil
+}
+
+// Stage returns s as one of a List.
+func (s WriteShards) Stage() Stage { return newStage(s) }
+
+// A shardsTask writes shards that follow one another in a split.
+type shardsTask struct {
+	Split  string
+	Shards []shards.Shard
+	Slice  parts.Slice
+}
+
+type stagedFiles []publish.Staged
+
+func (files stagedFiles) counts() (c Counts) {
+	for _, file := range files {
+		c.Written += file.Records
+	}
+	return c
+}
+
+func (s WriteShards) divide(ctx context.Context, state *State) (tasks []shardsTask, err error) {
+	p, err := s.Plan(ctx)
+	warnings := &state.Summary.Warnings
+	for split, runs := range state.Runs {
+		name, records := s.Splits[split], state.Records[split]
+		switch {
+		case records == 0 && p.Base.Split(name) == nil:
+			*warnings = append(*warnings, fmt.Sprintf("the split %s has no records, and so no files", name))
+		case records > 0 && records < int64(s.Spec.NumShards):
+			*warnings = append(*warnings, fmt.Sprintf("the split %s has only %s, and so as many shards", name, display.Count(records, "record")))
+		}
+		if records > 0 {
+			tasks = append(tasks, s.divideSplit(&p.Base, name, runs)...)
+		}
+	}
+	state.Runs = nil
+	return tasks, err
+}
+
+// divideSplit gives each task enough shards to be worth finding their start.
+func (s WriteShards) divideSplit(base *shards.Manifest, split string, runs []parts.Run) (tasks []shardsTask) {
+	records, bytes := parts.Size(runs...)
+	leastBytes, mostShards := s.TaskSize, int64(100)
+	if s.Keyed {
+		bytes -= parts.KeySize * records
+		leastBytes, mostShards = max(leastBytes, parts.WorthMerging(runs)), records
+	}
+	s.Progress.Total.Add(bytes)
+	all := publish.LayOut(base, split, records, bytes, s.Spec)
+	each := max(bytes/int64(len(all)), 1)
+	var counts []int64
+	for group := range slices.Chunk(all, int(min((leastBytes+each-1)/each, mostShards))) {
+		count := int64(0)
+		for i := range group {
+			group[i].Bytes = each // a hint until it is written
+			count += group[i].Records
+		}
+		tasks, counts = append(tasks, shardsTask{Split: split, Shards: group}), append(counts, count)
+	}
+	for i, slice := range parts.Cut(runs, s.Keyed, counts) {
+		tasks[i].Slice = slice
+	}
+	return tasks
+}
+
+func (s WriteShards) run(ctx context.Context, _ *convert.Worker, _ int, t shardsTask) (staged stagedFiles, err error) {
+	if part, crc, ok := t.Slice.Whole(t.Shards[0].Records); ok && len(t.Shards) == 1 && s.TakesParts {
+		shard := t.Shards[0]
+		_, shard.Bytes = parts.Size(parts.Run{part})
+		shard.CRC32C = crc
+		s.Progress.Written.Add(shard.Bytes)
+		return []publish.Staged{{Shard: shard, Split: t.Split, Path: part.Path}}, storage.Sync(ctx, part.Path)
+	}
+	err = t.Slice.Read(ctx, func(records *parts.Reader) error {
+		for _, shard := range t.Shards {
+			files, err := s.Output.StageShard(ctx, t.Split, shard, s.Spec, s.Threads, func(w io.Writer, onRecord func(int64)) error {
+				return records.Copy(io.MultiWriter(w, s.Progress), shard.Records, onRecord)
+			})
+			if err != nil {
+				return err
+			}
+			staged = append(staged, files...)
+		}
+		return nil
+	})
+	return staged, err
+}
+
+// collect makes sure that the shards together hold every record.
+func (s WriteShards) collect(_ context.Context, state *State, results []stagedFiles) error {
+	state.Shards = slices.Concat(results...)
+	records := make([]int64, len(s.Splits))
+	for _, file := range state.Shards {
+		if file.Split != "" {
+			records[slices.Index(s.Splits, file.Split)] += file.Records
+		}
+	}
+	if !slices.Equal(records, state.Records) {
+		return ErrIncomplete
+	}
+	return nil
+}

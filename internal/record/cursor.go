@@ -1,0 +1,284 @@
+package record
+
+import (
+	"slices"
+
+	"github.com/recordmill/recordmill/internal/display"
+	"github.com/recordmill/recordmill/internal/jsonscan"
+	"github.com/recordmill/recordmill/specs"
+	"github.com/recordmill/recordmill/tfexample"
+)
+
+// A cursor holds one leaf's stored values and lengths, and how far they have been restored.
+type cursor struct {
+	*leaf
+	// lenient takes values of any kind, and an encoded feature's values from a plain list.
+	lenient        bool
+	keys, listKeys []specs.StoredKeys
+	plainKey       string
+
+	present bool
+	stored
+	// levels holds the lengths of the lists at each leading depth, and used how many of each are restored.
+	levels [][]int64
+	used   []int
+	// block is the shape of the values inside each innermost of those lists. If that
+	// cannot be told, it is the one length of a flat list.
+	block []int
+	// shapes holds the dimensions of each encoded tensor.
+	shapes []int64
+
+	// counted, if set, is given each value and length that is restored.
+	counted *column
+
+	tensor  tensorDecoder
+	scanner jsonscan.Scanner
+}
+
+// stored is a list of values of one kind.
+type stored struct {
+	kind    tfexample.Kind
+	ints    []int64
+	floats  []float32
+	strings [][]byte
+	next    int
+}
+
+func (s *stored) count() int { return len(s.ints) + len(s.floats) + len(s.strings) }
+
+func (c *cursor) add(view tfexample.View) *Error {
+	kind := view.Kind()
+	if kind == tfexample.NoKind {
+		return nil
+	}
+	if c.kind == tfexample.NoKind && c.lenient {
+		c.kind = kind
+	}
+	var err error
+	switch {
+	case kind != c.kind:
+		return c.fault(kindType, "want a list of %s, got one of %s", c.kind, kind)
+	case kind == tfexample.Int64Kind:
+		c.ints, err = view.AppendInt64s(c.ints)
+	case kind == tfexample.FloatKind:
+		c.floats, err = view.AppendFloats(c.floats)
+	default:
+		c.strings, err = view.AppendBytes(c.strings)
+	}
+	return c.malformed(err)
+}
+
+func (c *cursor) malformed(err error) *Error {
+	if err != nil {
+		return c.fault(kindSyntax, "%v", err)
+	}
+	return nil
+}
+
+func (c *cursor) absent() *Error { return c.lacks(c.keys[0].Values) }
+
+func (c *cursor) lacks(key string) *Error {
+	return c.fault(kindMissing, "the record lacks the key %s", display.Quote(key))
+}
+
+// holdsTensors reports whether each stored value is a whole tensor.
+func (c *cursor) holdsTensors() bool { return c.isEncoded && c.kind == tfexample.BytesKind }
+
+// valueDims returns the dimensions that the stored values fill.
+func (c *cursor) valueDims() []int {
+	if c.holdsTensors() {
+		return c.Shape[:c.SequenceRank]
+	}
+	return c.Shape
+}
+
+// setLevels empties the first n levels.
+func (c *cursor) setLevels(n int) {
+	c.levels, c.used = slices.Grow(c.levels[:0], n)[:n], slices.Grow(c.used[:0], n)[:n]
+	for i := range n {
+		c.levels[i], c.used[i] = c.levels[i][:0], 0
+	}
+}
+
+func (c *cursor) load(p *tfexample.Parser) *Error {
+	c.stored = stored{ints: c.ints[:0], floats: c.floats[:0], strings: c.strings[:0]}
+	c.shapes = c.shapes[:0]
+	if !c.lenient {
+		c.kind = c.storedKind()
+	}
+	c.setLevels(0)
+	if steps, ok := p.LookupList(c.listKeys[0].Values); ok && c.end > 0 {
+		c.present = true
+		return c.loadSteps(p, steps)
+	}
+	view, ok := p.Lookup(c.keys[0].Values)
+	isRagged := ok && c.SequenceRank > 1
+	if !ok && c.lenient {
+		view, ok = p.Lookup(c.plainKey)
+	}
+	c.present = ok
+	if !ok {
+		return c.checkNoStrayLengths(p)
+	}
+	fault := c.add(view)
+	if fault == nil && len(c.keys) > 1 && c.holdsTensors() {
+		view, _ = p.Lookup(c.keys[1].Values)
+		fault = c.addShapes(view)
+	}
+	switch {
+	case fault != nil:
+		return fault
+	case isRagged:
+		return c.loadRowLengths(p)
+	case c.lenient && c.count() == 0 && specs.CountUnknown(c.Shape) == 0 && !slices.Contains(c.Shape, 0):
+		c.present = false // other writers store a missing value as an empty list
+		return nil
+	}
+	if fault = c.divide(1); fault == nil && c.SequenceRank == 1 && len(c.block) == len(c.valueDims()) {
+		return c.learnLength(c.block[0])
+	}
+	if fault == nil && c.SequenceRank == 1 && c.Shape[0] != specs.Unknown {
+		return c.learnLength(c.Shape[0])
+	}
+	return fault
+}
+
+func (c *cursor) checkNoStrayLengths(p *tfexample.Parser) *Error {
+	for _, key := range c.keys[0].RowLengths {
+		if _, ok := p.Lookup(key); ok {
+			return c.absent()
+		}
+	}
+	return nil
+}
+
+func (c *cursor) addShapes(view tfexample.View) *Error {
+	var err error
+	c.shapes, err = view.AppendInt64s(c.shapes)
+	return c.malformed(err)
+}
+
+// learnLength sets the length of a sequence of rank 1, which is not stored.
+func (c *cursor) learnLength(length int) *Error {
+	c.setLevels(1)
+	c.levels[0] = append(c.levels[0], int64(length))
+	return c.checkLevels()
+}
+
+func (c *cursor) loadRowLengths(p *tfexample.Parser) *Error {
+	c.setLevels(c.SequenceRank)
+	for i, key := range c.keys[0].RowLengths {
+		view, ok := p.Lookup(key)
+		if !ok {
+			return c.lacks(key)
+		}
+		var err error
+		if c.levels[i+1], err = view.AppendInt64s(c.levels[i+1]); err != nil {
+			return c.malformed(err)
+		}
+	}
+	c.levels[0] = append(c.levels[0], int64(len(c.levels[1])))
+	return c.checkLevels()
+}
+
+// loadSteps reads a SequenceExample's feature list.
+func (c *cursor) loadSteps(p *tfexample.Parser, steps []tfexample.View) *Error {
+	c.setLevels(2)
+	c.levels[0] = append(c.levels[0], int64(len(steps)))
+	for _, step := range steps {
+		before := c.count()
+		if fault := c.add(step); fault != nil {
+			return fault
+		}
+		c.levels[1] = append(c.levels[1], int64(c.count()-before))
+	}
+	if len(c.listKeys) > 1 {
+		shapes, _ := p.LookupList(c.listKeys[1].Values)
+		for _, step := range shapes {
+			if fault := c.addShapes(step); fault != nil {
+				return fault
+			}
+		}
+	}
+	if c.SequenceRank < 2 {
+		if sizes := c.levels[1]; len(sizes) > 0 && slices.Min(sizes) != slices.Max(sizes) {
+			return c.fault(kindShape, "its steps differ in length, which needs sequence_rank: 2")
+		}
+		c.levels = c.levels[:1]
+		return c.checkLevels()
+	}
+	// A step's length shows only where the size of each of its items does.
+	size := int64(1)
+	for _, dim := range c.valueDims()[2:] {
+		size *= int64(max(dim, 0))
+	}
+	for i := 0; i < len(steps) && size > 0; i++ {
+		if c.levels[1][i]%size != 0 {
+			return c.fault(kindShape, "step %d has %d values, which is no multiple of %d", i, c.levels[1][i], size)
+		}
+		c.levels[1][i] /= size
+	}
+	if size == 0 {
+		c.block = c.block[:0]
+		return nil
+	}
+	return c.checkLevels()
+}
+
+// maxEmptyItems bounds the items that a few bytes of lengths may claim without holding any values.
+const maxEmptyItems = 1 << 24
+
+// checkLevels makes sure that each level's lengths add up to the lists of the next, and then to the values.
+func (c *cursor) checkLevels() *Error {
+	items := int64(1)
+	for depth, lengths := range c.levels {
+		if int64(len(lengths)) != items {
+			return c.fault(kindShape, "the row lengths do not add up: those at depth %d make %d lists, but %d are stored", depth, items, len(lengths))
+		}
+		items = 0
+		for _, length := range lengths {
+			if want := c.Shape[depth]; length < 0 || want != specs.Unknown && length != int64(want) {
+				return c.fault(kindShape, "a list at depth %d has the length %d, which the shape does not allow", depth+1, length)
+			}
+			if limit := int64(c.count()) + maxEmptyItems; length > limit-items {
+				return c.fault(kindShape, "the row lengths do not add up: they make more than the %d values stored", c.count())
+			}
+			items += length
+		}
+	}
+	return c.divide(int(items))
+}
+
+// divide works out the block from the number of items that the values fill.
+func (c *cursor) divide(items int) *Error {
+	dims, count := c.valueDims()[len(c.levels):], c.count()
+	size, stated := count/max(items, 1), 1
+	for _, dim := range dims {
+		if dim != specs.Unknown {
+			stated *= dim
+		}
+	}
+	unknown := specs.CountUnknown(dims)
+	if size*items != count || items > 0 && size != stated && (unknown == 0 || size%max(stated, 1) != 0 || stated == 0) {
+		if len(c.levels) > 1 {
+			return c.fault(kindShape, "the row lengths do not add up: they make %s, which %s cannot fill", display.Count(items, "item"), display.Count(count, "value"))
+		}
+		return c.fault(kindShape, "%s cannot fill the shape %s", display.Count(count, "value"), shapeText(c.Shape))
+	}
+	c.block = append(c.block[:0], dims...)
+	if unknown > 1 {
+		c.block = append(c.block[:0], size)
+	} else if unknown == 1 {
+		c.block[slices.Index(dims, specs.Unknown)] = size / max(stated, 1)
+	}
+	return nil
+}
+
+func (c *cursor) nextLength(depth int) int {
+	length := int(c.levels[depth][c.used[depth]])
+	c.used[depth]++
+	if c.counted != nil {
+		c.counted.addRowLength(depth, length)
+	}
+	return length
+}

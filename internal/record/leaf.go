@@ -1,0 +1,155 @@
+package record
+
+import (
+	"bytes"
+	"math"
+	"strconv"
+
+	"github.com/recordmill/recordmill/internal/display"
+	"github.com/recordmill/recordmill/internal/values"
+	"github.com/recordmill/recordmill/specs"
+)
+
+// A class is the set of rules by which a leaf takes a value.
+type class uint8
+
+const (
+	integer class = iota
+	boolean
+	float
+	byteString
+	label
+	timestamp
+	boxSide
+	fileContent
+	jsonText
+	partitionKey
+)
+
+var typeClasses = map[specs.Type]class{
+	specs.Text: byteString, specs.ClassLabel: label, specs.BBox: boxSide, specs.Image: fileContent,
+	specs.File: fileContent, specs.JSON: jsonText, specs.Timestamp: timestamp,
+}
+
+// A leaf is a feature that holds values, with the rules by which it takes them.
+type leaf struct {
+	*node
+	specs.Leaf
+	class     class
+	isEncoded bool
+	// width is that of a float, as package values counts it.
+	width uint8
+	// flip is the top bit for uint64, whose values it puts in signed order.
+	flip int64
+	// least and most bound an integer, flipped.
+	least, most int64
+	labels      *labels
+	time        *timeRules
+	// imageSize holds the leaves that read the width and height for a box in pixels.
+	imageSize []*leaf
+}
+
+func newLeaf(n *node, spec specs.Leaf) *leaf {
+	l := &leaf{node: n, Leaf: spec, isEncoded: n.feature.Encoding != ""}
+	bits := spec.DType.Bits()
+	switch {
+	case spec.DType == specs.Bool:
+		l.class, l.most = boolean, 1
+	case spec.DType == specs.BFloat16:
+		l.class, l.width = float, values.BrainWidth
+	case spec.DType == specs.Float64 && n.feature.Encoding == "":
+		l.class, l.width = float, 32
+	case spec.DType.IsFloat():
+		l.class, l.width = float, uint8(bits)
+	case spec.DType.IsBytes():
+		l.class = byteString
+	case spec.DType == specs.Uint64:
+		l.flip, l.least, l.most = math.MinInt64, math.MinInt64, math.MaxInt64
+	case spec.DType.IsUnsigned():
+		l.most = 1<<bits - 1
+	default:
+		l.least = -1 << (bits - 1)
+		l.most = ^l.least
+	}
+	if n.feature.Type != "" {
+		l.class = typeClasses[n.feature.Type]
+	}
+	if l.class == label {
+		l.labels = newLabels(n.feature)
+	} else if l.class == timestamp {
+		l.time = newTimeRules(n.feature)
+	}
+	return l
+}
+
+const unlabelled = -1
+
+// labels finds a class by its name or by the data's own id.
+type labels struct {
+	byName, byID map[string]int64
+	count        int64
+	// hasNumerals says that some name could be taken for an index.
+	hasNumerals bool
+}
+
+func newLabels(f *specs.Feature) *labels {
+	c := &labels{byName: make(map[string]int64, len(f.Names)), count: int64(max(len(f.Names), f.NumClasses))}
+	for i, name := range f.Names {
+		c.byName[name] = int64(i)
+		c.hasNumerals = c.hasNumerals || values.IsNumber([]byte(name)) && name != strconv.Itoa(i)
+	}
+	if f.IDs != nil {
+		c.byID = make(map[string]int64, len(f.IDs))
+		for _, id := range f.IDs {
+			c.byID[id.ID] = c.byName[id.Name]
+		}
+	}
+	return c
+}
+
+// named looks text up as an id, then as a name.
+func (c *labels) named(text []byte) (index int64, ok bool) {
+	if index, ok = c.byID[string(text)]; !ok {
+		index, ok = c.byName[string(text)]
+	}
+	return index, ok
+}
+
+func (c *Converter) putLabel(l *column) *Error {
+	classes, t := l.labels, &c.token
+	var name []byte
+	switch t.Kind {
+	case values.Cell:
+		name = bytes.TrimSpace(t.Text)
+	case values.String, values.Bytes:
+		name = t.Text
+	}
+	if index, ok := classes.named(name); ok {
+		l.putInt(index)
+		return nil
+	}
+	magnitude, negative, fault := c.wholeNumber(l)
+	index, ok := int64(magnitude), !negative && magnitude < uint64(classes.count)
+	switch {
+	case fault != nil && name != nil:
+		return l.fault(kindLabel, "no class has this name%s", display.Suggest(string(name), l.feature.Names))
+	case fault != nil:
+		return fault
+	case classes.byID != nil:
+		c.scratch = strconv.AppendUint(append(c.scratch[:0], "-"[:bit(negative)]...), magnitude, 10)
+		index, ok = classes.byID[string(c.scratch)]
+	case classes.hasNumerals && !negative:
+		return l.fault(kindLabel, "some classes are named by numbers, so this could be a name or an index; give names as a map from the data's numbers")
+	}
+	switch {
+	case ok:
+		l.putInt(index)
+	case negative && magnitude == 1:
+		l.putInt(unlabelled)
+	case classes.byID != nil:
+		return l.fault(kindLabel, "names has no class for this id")
+	default:
+		return l.fault(kindLabel, "want a class from 0 to %d, or -1 for none", classes.count-1)
+	}
+	return nil
+}

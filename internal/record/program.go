@@ -1,0 +1,165 @@
+// Package record holds the rules by which an input's values become a spec's features: dtypes,
+// shapes, ragged lists and missing values. It refuses any value that it would have to change.
+//
+// [Compile] turns a spec into a [Program], which never changes and which goroutines share.
+// Each of them makes a [Converter] or a [Decoder] from it, for the buffers that it reuses.
+package record
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/recordmill/recordmill/internal/values"
+	"github.com/recordmill/recordmill/specs"
+)
+
+// A Program is a compiled spec.
+type Program struct {
+	spec *specs.Spec
+	root *node
+	// leaves holds the spec's, of which there are so many stored, and then those that only help.
+	leaves []*leaf
+	stored int
+	// nodeCount and fieldCount size a walk's state.
+	nodeCount, fieldCount int
+	// partitionBy holds the leaves whose values choose a record's split.
+	partitionBy []*leaf
+	boxes       []*leaf
+	// foldedFields maps the folded name of each input field to the names that have it.
+	foldedFields map[string][]string
+	// features and featureLists are a record's keys, in order. Only a SequenceExample has the latter.
+	features, featureLists []*key
+}
+
+// A node is a feature or a group. Depth counts the lists around a value, from the record down.
+type node struct {
+	number   int
+	leaf     *leaf
+	parent   *node
+	children []*node
+	// start and end are the depths outside and inside the node's own lists.
+	start, end int
+	// first and last bound the leaves at or below the node.
+	first, last int
+	// dims has the stated length at each depth up to end.
+	dims     []int
+	key      string
+	feature  *specs.Feature
+	fields   *scope // of a group
+	fallback fallback
+}
+
+// Compile checks a spec and compiles it. A wrong one gives an error of type [specs.Problems].
+func Compile(spec *specs.Spec) (*Program, error) {
+	p, err := CompileForReading(spec)
+	if err != nil {
+		return nil, err
+	}
+	for _, l := range p.leaves[:p.stored] {
+		if l.class == boxSide {
+			p.boxes = append(p.boxes, l)
+			for _, field := range l.feature.Size {
+				l.imageSize = append(l.imageSize, p.addHelper(field, specs.Feature{DType: specs.Float64, Encoding: specs.RawBytes, Optional: true}))
+			}
+		}
+	}
+	if spec.Input.Partition != nil {
+		for _, field := range spec.Input.Partition.By {
+			p.partitionBy = append(p.partitionBy, p.partitionLeaf(field))
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(p.root.fields.bindings)) {
+		p.foldedFields[values.FoldName(name)] = append(p.foldedFields[values.FoldName(name)], name)
+	}
+	p.features, p.featureLists = newKeys(p.leaves[:p.stored], spec.Output.SequenceExample)
+	return p, p.NewConverter().checkDefaults().Err()
+}
+
+// CompileForReading is Compile for a Program that makes only Decoders, to which defaults do not matter.
+func CompileForReading(spec *specs.Spec) (*Program, error) {
+	if err := spec.Validate(); err != nil {
+		return nil, err
+	}
+	leaves := spec.Leaves()
+	p := &Program{spec: spec, stored: len(leaves), nodeCount: 1, foldedFields: map[string][]string{}}
+	p.root = &node{feature: &specs.Feature{Features: spec.Features}}
+	p.grow(p.root, &leaves)
+	return p, nil
+}
+
+// grow builds all that is below n, which takes the first of the leaves.
+func (p *Program) grow(n *node, leaves *[]specs.Leaf) {
+	n.first = len(p.leaves)
+	if n.feature.IsGroup() {
+		n.fields = newScope(&p.fieldCount)
+	} else {
+		n.leaf = newLeaf(n, (*leaves)[0])
+		p.leaves, *leaves = append(p.leaves, n.leaf), (*leaves)[1:]
+	}
+	for i := range n.feature.Features {
+		p.addChild(n, &n.feature.Features[i], leaves)
+	}
+	n.last = len(p.leaves)
+}
+
+func (p *Program) addChild(n *node, f *specs.Feature, leaves *[]specs.Leaf) *node {
+	dims := slices.Concat(n.dims, f.Dims())
+	child := &node{number: p.nodeCount, parent: n, feature: f, key: f.Name, start: n.end, end: len(dims), dims: dims}
+	if n.parent != nil {
+		child.key = n.key + "/" + f.Name
+	}
+	p.nodeCount++
+	child.fallback = newFallback(child)
+	p.grow(child, leaves)
+	n.children = append(n.children, child)
+	n.fields.add(f.InputPath(), child)
+	return child
+}
+
+// addHelper reads a field of the record that is needed but not stored.
+func (p *Program) addHelper(field string, f specs.Feature) *leaf {
+	f.Name, f.From = field, strings.Split(field, "/")
+	return p.addChild(p.root, &f, &[]specs.Leaf{{Feature: &f, Key: field, DType: f.DType}}).leaf
+}
+
+// Spec returns the spec that was compiled, which must not be changed.
+func (p *Program) Spec() *specs.Spec { return p.spec }
+
+// Wants reports whether any feature reads the input field at path, inside it, or a value that holds it.
+func (p *Program) Wants(path ...string) bool {
+	return p.spec.Input.RefuseUnknownFields || p.root.fields.wants(path)
+}
+
+// ReadsColumn reports whether a feature would read a table's column of this name.
+func (p *Program) ReadsColumn(name string) bool { return p.foldedFields[values.FoldName(name)] != nil }
+
+// OnlyField returns the input field of a spec that reads just one, or else "".
+func (p *Program) OnlyField() string {
+	if len(p.spec.Features) != 1 {
+		return ""
+	}
+	return strings.Join(p.spec.Features[0].InputPath(), "/")
+}
+
+// NamesFiles reports whether records name files to be read, so that little input is much work.
+func (p *Program) NamesFiles() bool {
+	return slices.ContainsFunc(p.leaves, func(l *leaf) bool { return l.class == fileContent })
+}
+
+// each visits a node and all below it.
+func (n *node) each(visit func(*node)) {
+	visit(n)
+	for _, child := range n.children {
+		child.each(visit)
+	}
+}
+
+// inputName returns the node's input path from the record down, joined by "/".
+func (n *node) inputName() string {
+	name := strings.Join(n.feature.InputPath(), "/")
+	if n.parent.parent != nil {
+		return n.parent.inputName() + "/" + name
+	}
+	return name
+}

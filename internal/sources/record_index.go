@@ -1,0 +1,118 @@
+package sources
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/recordmill/recordmill/internal/sources/internal/parquet"
+	"github.com/recordmill/recordmill/internal/storage"
+)
+
+// A RecordIndex counts the records of files that can be cut at given records without being converted: Parquet, and
+// those in which each line is likely a record. A blank line or a bad record makes the cuts inexact, and never wrong.
+type RecordIndex struct {
+	// Guess is about how many records the files have.
+	Guess int64
+	// Coarsest is the most records that a piece may have to decode before its first.
+	Coarsest int64
+
+	files  []countable
+	counts []int64
+}
+
+type countable interface {
+	// count returns the records, if they can be told.
+	count(threads int) (records int64, ok bool, err error)
+	// piece returns the records from first up to end, of those counted.
+	piece(first, end int64) (Piece, error)
+}
+
+// NewRecordIndex looks at the start of each file. It returns nil if any is of another kind, or too dear to read twice.
+func NewRecordIndex(ctx context.Context, files []File, settings *Settings) (*RecordIndex, error) {
+	x := new(RecordIndex)
+	for _, file := range files {
+		if file.IsPipe || storage.IsBucket(file.Path) {
+			return nil, nil
+		}
+		o := &Opened{ctx: ctx, piece: Whole(file), settings: withoutProgress(settings)}
+		err := o.probe()
+		if err = cmp.Or(err, o.Close()); err != nil || !o.isDirect || o.format.index == nil || !o.format.index(o, x) {
+			return nil, Explain(file, err)
+		}
+	}
+	return x, nil
+}
+
+func indexParquet(o *Opened, x *RecordIndex) bool {
+	rows, largestGroup, err := parquet.Rows(o.file())
+	x.files, x.Guess, x.Coarsest = append(x.files, rowsFile{o.piece.File, rows}), x.Guess+rows, max(x.Coarsest, largestGroup)
+	return err == nil && x.Guess >= 0 // the build itself meets and words any fault
+}
+
+// Count returns the records, or 0 if they cannot be told. It reads all of each file of lines.
+func (x *RecordIndex) Count(threads int) (total int64, err error) {
+	for _, file := range x.files {
+		records, ok, err := file.count(threads)
+		if !ok {
+			return 0, err
+		}
+		x.counts, total = append(x.counts, records), total+records
+	}
+	return total, nil
+}
+
+// Cut returns ranges of so many records each. They must add up to what Count gave.
+func (x *RecordIndex) Cut(counts []int64) ([]Range, error) {
+	ranges, r, room := make([]Range, len(counts)), 0, counts[0]
+	for i, file := range x.files {
+		for first, isDone := int64(0), false; !isDone; {
+			if room == 0 && first < x.counts[i] {
+				r, room = r+1, counts[r+1]
+			}
+			end := min(first+room, x.counts[i])
+			piece, err := file.piece(first, end)
+			if err != nil {
+				return nil, err
+			}
+			ranges[r], room, first, isDone = append(ranges[r], piece), room-(end-first), end, end == x.counts[i]
+		}
+	}
+	return ranges, nil
+}
+
+// Sample returns about a hundredth of the records that Count gave, from places spread over them.
+func (x *RecordIndex) Sample(records int64) (sample Range, err error) {
+	const fewest, mostPlaces = 256, 16
+	wanted := min(max(records/100, fewest), records)
+	// A place costs what is decoded to reach it. If none is affordable, the start is free.
+	places := min(wanted/max(x.Coarsest, fewest), mostPlaces)
+	counts := []int64{0, wanted, records - wanted}
+	if places > 0 {
+		taken, stride := wanted/places, records/places
+		counts = slices.Repeat([]int64{stride - taken, taken}, int(places))
+		counts[0] /= 2
+		counts = append(counts, records-counts[0]-taken-(places-1)*stride)
+	}
+	ranges, err := x.Cut(counts)
+	for i := 1; i < len(ranges); i += 2 {
+		sample = append(sample, ranges[i]...)
+	}
+	return sample, err
+}
+
+// A rowsFile is a Parquet file.
+type rowsFile struct {
+	File
+	rows int64
+}
+
+func (f rowsFile) count(int) (int64, bool, error) { return f.rows, true, nil }
+
+func (f rowsFile) piece(first, end int64) (Piece, error) {
+	if end-first == f.rows {
+		return Whole(f.File), nil
+	}
+	share := func(row int64) int64 { return int64(float64(row)/float64(f.rows)*float64(f.Size-1)) + min(row, 1) }
+	return Piece{File: f.File, Start: share(first), End: share(end), FirstRow: first, EndRow: end}, nil
+}

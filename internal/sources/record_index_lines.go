@@ -1,0 +1,108 @@
+package sources
+
+import (
+	"bytes"
+	"cmp"
+	"io"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/recordmill/recordmill/internal/feed"
+	"github.com/recordmill/recordmill/internal/sources/internal/blocks"
+)
+
+// A linesFile is a file in which each line is likely a record.
+type linesFile struct {
+	File
+	content feed.File
+	// first is the offset of the first record.
+	first    int64
+	lineEnd  byte
+	mayQuote bool
+	// ends holds how many lines have ended by the end of each stretch from first on.
+	ends []int64
+}
+
+const stretchSize = feed.ChunkSize
+
+// indexLines guesses that all of a file's records are as long as its first.
+func indexLines(o *Opened, x *RecordIndex) bool {
+	head := o.head()
+	l := &linesFile{File: o.piece.File, content: o.file(), first: int64(o.markLength), lineEnd: blocks.LineEnd(head)}
+	if o.dialect != nil {
+		l.first, l.lineEnd, l.mayQuote, head = l.first+int64(o.dialect.Preamble), o.dialect.LineEnd, !o.NoQuotes, head[o.dialect.Preamble:]
+	}
+	o.text = nil // content keeps o
+	lineLength := max(len(head)/max(bytes.Count(head, []byte{l.lineEnd}), 1), 1)
+	x.files, x.Guess = append(x.files, l), x.Guess+(l.Size-l.first)/int64(lineLength)
+	return true
+}
+
+func (l *linesFile) start(stretch int) int64 { return l.first + int64(stretch)*stretchSize }
+
+// count gives up if a quote may hide a line end.
+func (l *linesFile) count(threads int) (lines int64, ok bool, err error) {
+	l.ends = make([]int64, (l.Size-l.first+stretchSize-1)/stretchSize)
+	quoted := make([]bool, threads)
+	var group errgroup.Group
+	for t := range threads {
+		group.Go(func() (err error) {
+			quoted[t], err = l.countStretches(t*len(l.ends)/threads, (t+1)*len(l.ends)/threads)
+			return Explain(l.File, err)
+		})
+	}
+	if err := group.Wait(); err != nil || slices.Contains(quoted, true) {
+		return 0, false, err
+	}
+	for i, ends := range l.ends {
+		lines += ends
+		l.ends[i] = lines
+	}
+	return lines, true, nil
+}
+
+func (l *linesFile) countStretches(from, to int) (isQuoted bool, err error) {
+	r, err := l.content.Open(l.start(from), -1)
+	if err != nil {
+		return false, err
+	}
+	buffer := make([]byte, stretchSize)
+	for i := from; i < to && err == nil && !isQuoted; i++ {
+		text := buffer[:min(stretchSize, l.Size-l.start(i))]
+		_, err = io.ReadFull(r, text)
+		l.ends[i], isQuoted = int64(bytes.Count(text, []byte{l.lineEnd})), l.mayQuote && bytes.IndexByte(text, '"') >= 0
+		if i == len(l.ends)-1 && text[len(text)-1] != l.lineEnd {
+			l.ends[i]++
+		}
+	}
+	return isQuoted, cmp.Or(r.Close(), err)
+}
+
+func (l *linesFile) piece(first, end int64) (Piece, error) {
+	start, startErr := l.offset(first)
+	stop, stopErr := l.offset(end)
+	if end == 0 {
+		stop = l.Size // a file of no records
+	}
+	return Piece{File: l.File, Start: start, End: stop}, Explain(l.File, cmp.Or(startErr, stopErr))
+}
+
+// offset returns where the line after so many begins. What comes before the first goes with it.
+func (l *linesFile) offset(lines int64) (int64, error) {
+	if lines == 0 {
+		return 0, nil
+	} else if lines == l.ends[len(l.ends)-1] {
+		return l.Size, nil
+	}
+	stretch, _ := slices.BinarySearch(l.ends, lines)
+	if stretch > 0 {
+		lines -= l.ends[stretch-1]
+	}
+	text, offset := make([]byte, min(stretchSize, l.Size-l.start(stretch))), 0
+	_, err := l.content.ReadAt(text, l.start(stretch))
+	for range lines {
+		offset += bytes.IndexByte(text[offset:], l.lineEnd) + 1
+	}
+	return l.start(stretch) + int64(offset), err
+}
