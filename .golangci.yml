@@ -46,7 +46,7 @@ linters:
             - *shards
             - &sources {pkg: github.com/recordmill/recordmill/internal/sources, desc: it is a higher layer}
         record:
-          files: ["${base-path}/internal/record/**", "${base-path}/internal/tfds/**", "!$test"]
+          files: ["${base-path}/internal/{record,tfds,batch,encode,stats,container}/**", "!$test"]
           deny:
             - *pipeline
             - *transforms
@@ -105,7 +105,7 @@ linters:
             - *jsontensor
             - &tfexample {pkg: github.com/recordmill/recordmill/tfexample, desc: it is a higher layer}
         internal:
-          files: ["${base-path}/internal/**", "!${base-path}/internal/{build,sources,record,tfds}/**", "!$test"]
+          files: ["${base-path}/internal/**", "!${base-path}/internal/{build,sources,record,tfds,batch,encode,stats,container}/**", "!$test"]
           deny:
             - *pipeline
             - *transforms

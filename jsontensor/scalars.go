@@ -47,7 +47,7 @@ func readFloat[T float32 | float64](v scalar) (T, bool) {
 	return T(f), true
 }
 
-func readInts(s *jsonscan.Scanner, dst []int64) []int64 { return append(dst, s.Ints()...) }
+func readInts(s *jsonscan.Scanner, dst []int64) []int64 { return s.AppendInts(dst) }
 
 func readFloats[T float32 | float64](s *jsonscan.Scanner, dst []T) []T {
 	for _, f := range s.Floats() {

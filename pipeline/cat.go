@@ -4,13 +4,17 @@ import (
 	"bufio"
 	"cmp"
 	"context"
-	"errors"
 	"flag"
+	"io"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/recordmill/recordmill/internal/batch"
+	"github.com/recordmill/recordmill/internal/container"
 	"github.com/recordmill/recordmill/internal/display"
+	"github.com/recordmill/recordmill/internal/sources"
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/pipeline/internal/printing"
 	"github.com/recordmill/recordmill/shards"
@@ -43,7 +47,10 @@ type cat struct {
 	batch                             int
 	limit                             int64
 	count                             bool
-	records                           int64
+	// records counts those printed, file is the one being read, and failure is what ended that.
+	records int64
+	file    string
+	failure error
 }
 
 func (o *cat) run(ctx context.Context, paths []string) error {
@@ -63,9 +70,6 @@ func (o *cat) run(ctx context.Context, paths []string) error {
 	printer := printing.NewPrinter(out, o.format, o.batch)
 	for i := 0; i < len(paths) && err == nil; i++ {
 		err = o.print(ctx, printer, paths[i], spec)
-	}
-	if errors.Is(err, errStop) {
-		err = nil
 	}
 	// What came before a fault is still printed.
 	if err := cmp.Or(err, printer.Flush(), out.Flush()); err != nil {
@@ -103,21 +107,59 @@ func (o *cat) print(ctx context.Context, printer *printing.Printer, path string,
 	if err := printer.Use(spec, features); err != nil {
 		return usageError(err.Error())
 	}
-	return found.scan(ctx, func(record []byte) error {
-		if !o.count {
-			if err := printer.Add(record); err != nil {
-				return err
-			}
-			if err := printer.FlushIfFull(); err != nil {
-				return passThrough{err}
-			}
+	var threads []container.Visitor
+	for i := range printer.Threads {
+		threads = append(threads, &catThread{cat: o, printer: printer, renderer: &printer.Threads[i]})
+	}
+	for i, file := range found.files {
+		o.file = file
+		count, err := scanFile(ctx, file, max(o.limit-o.records, -1), threads)
+		if err = cmp.Or(ctx.Err(), o.failure, err); err != nil || o.records == o.limit {
+			return err
 		}
-		o.records++
-		if o.records == o.limit {
-			return passThrough{errStop}
+		if found.manifest != nil && count != found.counts[i] {
+			return shards.Fault{Path: file, Cause: "it has " + display.Count(count, "record") + ", and the manifest says " + display.Number(found.counts[i])}
 		}
-		return nil
-	})
+	}
+	return nil
+}
+
+func scanFile(ctx context.Context, path string, limit int64, threads []container.Visitor) (count int64, err error) {
+	file := io.NopCloser(io.Reader(os.Stdin))
+	if path != sources.StandardInput {
+		if file, err = storage.Open(ctx, path, "", 0, -1); err != nil {
+			return 0, err
+		}
+	}
+	return container.Scan(file, limit, threads...), file.Close()
+}
+
+// A catThread renders some records beside other threads, and prints them in its turn.
+type catThread struct {
+	*cat
+	printer  *printing.Printer
+	renderer *printing.Renderer
+	texts    batch.Lists[byte]
+}
+
+func (t *catThread) Work(records []container.Record) {
+	t.texts.Truncate(0)
+	for i := 0; i < len(records) && !t.count && records[i].Err == nil; i++ {
+		t.texts.Values, records[i].Err = t.renderer.AppendJSON(t.texts.Values, records[i].Data)
+		t.texts.Close()
+	}
+}
+
+func (t *catThread) Deliver(records []container.Record) bool {
+	for i := 0; i < len(records) && t.failure == nil; i++ {
+		if r := &records[i]; r.Err != nil {
+			t.failure = shards.Fault{Path: t.file, Record: r.Number, Offset: r.Offset, Cause: r.Err.Error()}
+		} else if !t.count {
+			t.failure = t.printer.Add(t.texts.At(i))
+		}
+		t.records++
+	}
+	return t.failure == nil
 }
 
 // storedSpec returns the spec of a dataset, or nil for bare files.

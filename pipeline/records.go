@@ -1,10 +1,8 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"io"
 	"io/fs"
 	"os"
 	"slices"
@@ -104,37 +102,3 @@ func (f *recordFiles) addShards(dir, only string) error {
 	}
 	return nil
 }
-
-// errStop ends a scan early, and is no failure.
-var errStop = errors.New("stop")
-
-// scan visits the records of the files in order, and fails at the first that is damaged or that visit refuses.
-func (f *recordFiles) scan(ctx context.Context, visit func(record []byte) error) error {
-	for i, path := range f.files {
-		file := io.NopCloser(io.Reader(os.Stdin))
-		var err error
-		if path != sources.StandardInput {
-			if file, err = storage.Open(ctx, path, "", 0, -1); err != nil {
-				return err
-			}
-		}
-		var own passThrough
-		count := shards.Scan(file, path, func(record []byte) error {
-			err := visit(record)
-			errors.As(err, &own)
-			return err
-		}, func(fault shards.Fault) bool { err = fault; return false })
-		if err = cmp.Or(own.err, ctx.Err(), err, file.Close()); err != nil {
-			return err
-		}
-		if f.manifest != nil && count != f.counts[i] {
-			return shards.Fault{Path: path, Cause: "it has " + display.Count(count, "record") + ", and the manifest says " + display.Number(f.counts[i])}
-		}
-	}
-	return nil
-}
-
-// A passThrough is an error of a visitor that is not about the record.
-type passThrough struct{ err error }
-
-func (p passThrough) Error() string { return p.err.Error() }

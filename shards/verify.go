@@ -16,7 +16,6 @@ import (
 	"github.com/recordmill/recordmill/internal/display"
 	"github.com/recordmill/recordmill/internal/filenames"
 	"github.com/recordmill/recordmill/internal/storage"
-	"github.com/recordmill/recordmill/specs"
 )
 
 // Verify reads all of the dataset in dir and returns its faults. The error is for a dataset that cannot be checked at all.
@@ -41,12 +40,13 @@ func Verify(ctx context.Context, dir string) (*Manifest, []Fault, error) {
 	}
 	files := m.AllFiles()
 	found := make([][]Fault, len(files))
+	checkers := newCheckers(spec, max(runtime.GOMAXPROCS(0)/max(len(records), 1), 2))
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i, file := range files {
 		group.Go(func() error {
 			count, isShard := records[file.Name]
-			found[i] = verifyListed(ctx, storage.Join(dir, file.Name), Shard{file, count}, isShard, spec)
+			found[i] = verifyListed(ctx, storage.Join(dir, file.Name), Shard{file, count}, isShard, checkers)
 			return ctx.Err()
 		})
 	}
@@ -79,11 +79,11 @@ func (m *Manifest) verifyListing(ctx context.Context, dir string) (faults []Faul
 	return faults, err
 }
 
-func verifyListed(ctx context.Context, path string, want Shard, isShard bool, spec *specs.Spec) (faults []Fault) {
+func verifyListed(ctx context.Context, path string, want Shard, isShard bool, checkers *checkers) (faults []Fault) {
 	var records int64
 	got, err := checksum.OfFile(ctx, path, func(r io.Reader) {
 		if isShard {
-			records, faults = verifyRecords(r, path, spec)
+			records, faults = checkers.verify(r, path)
 		}
 	})
 	fault := func(format string, args ...any) {

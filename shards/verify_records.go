@@ -4,10 +4,14 @@ import (
 	"cmp"
 	"context"
 	"io"
+	"runtime"
+	"slices"
+	"sync"
 
 	"github.com/recordmill/recordmill/internal/checksum"
+	"github.com/recordmill/recordmill/internal/container"
 	"github.com/recordmill/recordmill/internal/display"
-	"github.com/recordmill/recordmill/serializer"
+	"github.com/recordmill/recordmill/internal/record"
 	"github.com/recordmill/recordmill/specs"
 	"github.com/recordmill/recordmill/tfexample"
 )
@@ -17,32 +21,67 @@ const maxFaults = 100
 
 // VerifyFile checks the framing and the protos of any TFRecord file and, if spec is not nil, that each record fits it.
 func VerifyFile(ctx context.Context, path string, spec *specs.Spec) (records int64, faults []Fault, err error) {
-	_, err = checksum.OfFile(ctx, path, func(r io.Reader) { records, faults = verifyRecords(r, path, spec) })
+	_, err = checksum.OfFile(ctx, path, func(r io.Reader) { records, faults = newCheckers(spec, runtime.GOMAXPROCS(0)).verify(r, path) })
 	return records, faults, err
 }
 
-func verifyRecords(r io.Reader, path string, spec *specs.Spec) (count int64, faults []Fault) {
-	check := new(protoCheck).check
+// checkers verifies the records of files, each on several threads.
+type checkers struct {
+	threads int
+	err     error
+	// idle holds a function that checks a record for each thread that is not at work.
+	idle sync.Pool
+}
+
+func newCheckers(spec *specs.Spec, threads int) *checkers {
+	c := &checkers{threads: threads, idle: sync.Pool{New: func() any { return new(protoCheck).check }}}
 	if spec != nil {
-		d, err := serializer.NewDeserializer(spec)
-		if err != nil {
-			return 0, []Fault{{Path: path, Cause: err.Error()}}
-		}
-		check = d.Check
+		var program *record.Program
+		program, c.err = record.CompileForReading(spec)
+		c.idle.New = func() any { return program.NewDecoder().Check }
 	}
-	unnamed := int64(0)
-	count = Scan(r, path, check, func(fault Fault) bool {
-		if len(faults) < maxFaults {
-			faults = append(faults, fault)
-		} else {
-			unnamed++
-		}
-		return true
-	})
-	if unnamed > 0 {
-		faults = append(faults, Fault{Path: path, Cause: display.Count(unnamed, "more fault")})
+	return c
+}
+
+func (c *checkers) verify(r io.Reader, path string) (count int64, faults []Fault) {
+	if c.err != nil {
+		return 0, []Fault{{Path: path, Cause: c.err.Error()}}
 	}
-	return count, faults
+	v := &fileCheck{checkers: c, path: path}
+	count = container.Scan(r, -1, slices.Repeat([]container.Visitor{v}, c.threads)...)
+	if v.unnamed > 0 {
+		v.faults = append(v.faults, Fault{Path: path, Cause: display.Count(v.unnamed, "more fault")})
+	}
+	return count, v.faults
+}
+
+// A fileCheck is the container.Visitor of all the threads that verify one file.
+type fileCheck struct {
+	*checkers
+	path    string
+	faults  []Fault
+	unnamed int64
+}
+
+func (v *fileCheck) Work(records []container.Record) {
+	check := v.idle.Get().(func([]byte) error)
+	defer v.idle.Put(check)
+	for i := range records {
+		if r := &records[i]; r.Err == nil {
+			r.Err = check(r.Data)
+		}
+	}
+}
+
+func (v *fileCheck) Deliver(records []container.Record) bool {
+	for _, r := range records {
+		if r.Err != nil && len(v.faults) < maxFaults {
+			v.faults = append(v.faults, Fault{v.path, r.Number, r.Offset, r.Err.Error()})
+		} else if r.Err != nil {
+			v.unnamed++
+		}
+	}
+	return true
 }
 
 // protoCheck decodes every value of an Example or a SequenceExample.

@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"google.golang.org/protobuf/encoding/protowire"
+
+	"github.com/recordmill/recordmill/internal/simd"
 )
 
 // A View is a feature whose values have not been decoded yet. It is valid for as
@@ -37,7 +39,7 @@ func (v View) AppendInt64s(dst []int64) ([]int64, error) {
 		if tag != firstField && tag != singleInt64 {
 			continue
 		}
-		for len(varints) > 0 {
+		for values, varints = simd.ReadVarints(values, varints); len(varints) > 0; {
 			value, n := uint64(varints[0]), 1
 			if value >= 0x80 {
 				value, n = protowire.ConsumeVarint(varints)

@@ -90,7 +90,7 @@ func (fn *writeStepFn) ProcessElement(ctx context.Context, win beam.Window, key 
 	dir := windowDir(fn.write.Output.Dir, win)
 	switch fn.Step {
 	case sortStep:
-		result, err := fn.write.Sort(ctx, dir, int(key), fn.program.NewConverter(), func(yield func([]byte) bool) {
+		result, err := fn.write.Sort(ctx, dir, int(key), fn.program.NewDecoder(), func(yield func([]byte) bool) {
 			for example := []byte(nil); next(&example) && yield(example); {
 			}
 		})

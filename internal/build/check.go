@@ -38,8 +38,13 @@ func (r *Request) Check(ctx context.Context) (o Outcome, err error) {
 	checked := checkRanges(ctx, pool, ranges, r.Allowance)
 	stop()
 	tally, lines, failure := convert.Tally{}, rejects.LineCounter{}, ""
+	var seams sources.Seams
 	for i := 0; i < len(checked) && failure == ""; i++ {
 		c := &checked[i]
+		if again := seams.Check(ranges[i], c.tally.Seam); again != nil {
+			c = &checkRanges(ctx, pool, []sources.Range{again}, r.Allowance)[0]
+			seams.Check(again, c.tally.Seam)
+		}
 		if errors.As(c.err, new(*sources.DataError)) {
 			failure = c.err.Error()
 		} else if c.err != nil && !errors.Is(c.err, errEndless) {
@@ -92,13 +97,15 @@ type checkedRange struct {
 func (c *checkedRange) Wanted() bool                     { return true }
 func (c *checkedRange) Records(int, parts.Records) error { return nil }
 
-func (c *checkedRange) Reject(r rejects.Reject) error {
-	r.Raw = nil
-	if len(c.rejects) < maxCheckExamples {
-		c.rejects = append(c.rejects, r)
-	}
-	if c.stopsAtSize && r.Kind == "size" {
-		return errEndless
+func (c *checkedRange) Rejects(list *rejects.List) error {
+	for i := range list.Len() {
+		r := list.At(i)
+		if len(c.rejects) < maxCheckExamples {
+			c.rejects = append(c.rejects, rejects.Reject{Cause: r.Cause, N: r.N, Value: slices.Clone(r.Value)})
+		}
+		if c.stopsAtSize && r.Kind == "size" {
+			return errEndless
+		}
 	}
 	return nil
 }

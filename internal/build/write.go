@@ -90,20 +90,23 @@ type sortedGroup struct {
 	Statistics stats.Dataset
 }
 
-// Sort stores one group of the dataset in dir. Counter is a Converter of the spec.
-func (w *Write) Sort(ctx context.Context, dir string, group int, counter *record.Converter, records iter.Seq[[]byte]) (result stages.Message, err error) {
+// Sort stores one group of the dataset in dir.
+func (w *Write) Sort(ctx context.Context, dir string, group int, decoder *record.Decoder, records iter.Seq[[]byte]) (result stages.Message, err error) {
 	temp, sorted := w.staging(dir).Work, sortedGroup{Split: group / w.Groups}
 	sorter := parts.NewSorter(ctx, temp, 1, w.Tuning.SortSize)
+	counter := stats.NewCounter(w.Spec)
 	var keyed []byte
 	for example := range records {
 		key := w.orderKey(example)
 		sorted.Digest += key
 		keyed = tfrecord.Append(binary.LittleEndian.AppendUint64(keyed[:0], key), example)
-		if err = cmp.Or(counter.KeepStored(example, sorted.Split), sorter.Add(0, keyed)); err != nil {
+		decoded, decodeErr := decoder.Decode(example)
+		if err = cmp.Or(decodeErr, sorter.Add(0, keyed)); err != nil {
 			break
 		}
+		counter.Add(sorted.Split, decoded)
 	}
-	sorted.Statistics = counter.TakeFindings(w.Splits).Statistics
+	sorted.Statistics = counter.Take(w.Splits).Statistics
 	if err = cmp.Or(err, sorter.Close()); err != nil {
 		return result, err
 	}

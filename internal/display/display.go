@@ -29,6 +29,9 @@ func Quote[T string | []byte](value T) string { return `"` + Excerpt(value) + `"
 
 // Escape spells out control characters and invalid bytes, so that text cannot steer a terminal.
 func Escape(text string) string {
+	if !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' }) {
+		return text
+	}
 	var b strings.Builder
 	for len(text) > 0 {
 		r, size := utf8.DecodeRuneInString(text)

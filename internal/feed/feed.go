@@ -40,8 +40,8 @@ type Chunk func(Sink) (lines int64, err error)
 // asks the chunk to return at once.
 type Sink interface {
 	JSON(at Place, text []byte) bool
-	// Row takes a cell for each of the table's columns, and may have empty ones after them.
-	Row(at Place, table *values.Table, row *values.Row, raw []byte) bool
+	// Rows takes a table's rows from first up to end.
+	Rows(block *Block, first, end int) bool
 	Tape(at Place, record *values.Tape) bool
 	// Example takes a serialized Example or SequenceExample.
 	Example(at Place, record []byte) bool
@@ -50,6 +50,20 @@ type Sink interface {
 	// BlankRow counts a row of empty cells that was skipped.
 	BlankRow()
 }
+
+// A Block is some rows of a table, as columns.
+type Block struct {
+	values.Columns
+	Place func(row int) Place
+	// Raw returns a row as the file has it, or else as JSON. That is valid until the next call.
+	Raw func(row int) []byte
+}
+
+// BlockRows returns how many rows of so many columns are worth a loop over each, and still fit a core's cache.
+func BlockRows(columns int) int { return min(max(16<<10/max(columns, 1), 32), 1024) }
+
+// ChunkSizeFor returns a chunk's size for rows of so many columns, of which a chunk should hold a good many.
+func ChunkSizeFor(columns int) int { return min(max(256*columns, ChunkSize), 1<<20) }
 
 // A Unit is what a Place counts.
 type Unit string

@@ -1,8 +1,6 @@
 package jsonscan
 
 import (
-	"strconv"
-
 	"github.com/recordmill/recordmill/internal/simd"
 	"github.com/recordmill/recordmill/internal/values"
 )
@@ -75,29 +73,26 @@ func IsNumber(text []byte) bool {
 	return ok && end == len(text)
 }
 
-// Ints reads leading list elements that are plain integers.
-func (s *Scanner) Ints() []int64 {
-	s.ints, s.pos = simd.AppendInts(s.ints[:0], s.data, s.pos)
-	return s.ints
+// AppendInts reads leading list elements that are plain integers.
+func (s *Scanner) AppendInts(dst []int64) []int64 {
+	dst, s.pos = simd.AppendInts(dst, s.data, s.pos)
+	return dst
 }
 
-// IntRows reads the list elements after the first i while they are lists of plain integers.
-func (s *Scanner) IntRows(i int) (flat []int64, lengths []int) {
-	flat, lengths = s.ints[:0], s.lengths[:0]
-	for len(flat)+len(lengths) < values.RowsAtOnce {
+// AppendIntRows reads leading list elements that are lists of plain integers.
+func (s *Scanner) AppendIntRows(flat, lengths []int64) (_, _ []int64) {
+	for isFirst := true; ; isFirst = false {
 		mark, before := s.pos, len(flat)
-		isRow := (i+len(lengths) == 0 || s.take(',')) && s.take('[')
+		isRow := (isFirst || s.take(',')) && s.take('[')
 		if isRow {
-			flat, s.pos = simd.AppendInts(flat, s.data, s.pos)
+			flat = s.AppendInts(flat)
 		}
 		if !isRow || !s.take(']') {
-			flat, s.pos = flat[:before], mark
-			break
+			s.pos = mark
+			return flat[:before], lengths
 		}
-		lengths = append(lengths, len(flat)-before)
+		lengths = append(lengths, int64(len(flat)-before))
 	}
-	s.ints, s.lengths = flat, lengths
-	return flat, lengths
 }
 
 // take passes over c, if that comes next.
@@ -109,32 +104,31 @@ func (s *Scanner) take(c byte) bool {
 	return true
 }
 
-// Floats reads leading list elements that are finite numbers.
+// Floats is AppendFloats to a buffer of the scanner's own, which is valid until the next call.
 func (s *Scanner) Floats() []float64 {
-	for s.floats = s.floats[:0]; ; {
-		mark, before := s.pos, len(s.floats)
-		if before > 0 && !s.take(',') {
-			return s.floats
+	s.floats = s.AppendFloats(s.floats[:0])
+	return s.floats
+}
+
+// AppendFloats reads leading list elements that are finite numbers.
+func (s *Scanner) AppendFloats(dst []float64) []float64 {
+	for first := len(dst); ; {
+		mark, before := s.pos, len(dst)
+		if before > first && !s.take(',') {
+			return dst
 		}
-		s.floats, s.pos = simd.AppendDecimals(s.floats, s.data, s.pos)
-		if len(s.floats) > before {
+		s.Peek()
+		dst, s.pos = simd.AppendFloats(dst, s.data, s.pos)
+		if len(dst) > before {
 			continue
 		}
 		// Any other number takes the general path, and then the quick one resumes.
-		s.Peek()
 		end, ok := numberEnd(s.data, s.pos)
-		if ok {
-			v, err := strconv.ParseFloat(values.ViewString(s.data[s.pos:end]), 64)
-			if ok = err == nil; ok {
-				s.floats, s.pos = append(s.floats, v), end
-			}
-		}
-		if !ok {
+		v, err := values.ParseFloat(s.data[s.pos:end])
+		if !ok || err != nil {
 			s.pos = mark
-			return s.floats
+			return dst
 		}
+		dst, s.pos = append(dst, v), end
 	}
 }
-
-// Float32s implements [values.Reader]. Text holds none.
-func (s *Scanner) Float32s() []byte { return nil }

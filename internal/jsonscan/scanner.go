@@ -30,9 +30,7 @@ type Scanner struct {
 	err       *SyntaxError
 	unescaped []byte
 	open      []byte // the brackets that Skip is inside
-	ints      []int64
 	floats    []float64
-	lengths   []int
 }
 
 // Reset starts on new text, which is borrowed until the next Reset.

@@ -56,7 +56,7 @@ func FuzzAgreesWithStandardLibrary(f *testing.F) {
 
 // checkLists compares the bulk readers with reading each element by Next and strconv.
 func checkLists(t interface{ Fatalf(string, ...any) }, list string) {
-	text := []byte(list + strings.Repeat(" ", 64)) // the bulk readers leave what is near the end
+	text := []byte(list)
 	var s, plain Scanner
 	var token values.Token
 	for _, asFloats := range []bool{false, true} {
@@ -69,9 +69,9 @@ func checkLists(t interface{ Fatalf(string, ...any) }, list string) {
 		var ints []int64
 		var floats []float64
 		if asFloats {
-			floats = s.Floats()
+			floats = s.AppendFloats(nil)
 		} else {
-			ints = s.Ints()
+			ints = s.AppendInts(nil)
 		}
 		for i := range len(ints) + len(floats) {
 			if !plain.Element(i) {

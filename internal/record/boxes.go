@@ -4,22 +4,26 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/recordmill/recordmill/internal/batch"
 	"github.com/recordmill/recordmill/internal/display"
 )
 
 // storeBoxes turns the boxes into TFDS's form: ymin, xmin, ymax and xmax from 0 to 1.
 func (c *Converter) storeBoxes(l *column) *Error {
-	size := [2]float64{1, 1}
-	for i, helper := range l.imageSize {
-		field := &c.columns[helper.first]
-		if len(l.sides) > 0 && (field.tally.count == 0 || field.tally.lowest <= 0) {
+	size, sides := [2]float64{1, 1}, l.Floats[l.Start(len(l.Absent)):]
+	for i := 0; i < len(l.imageSize) && len(sides) > 0; i++ {
+		field := &c.columns[l.imageSize[i].first]
+		size[i] = 0
+		if !field.absent {
+			size[i] = field.Floats[len(field.Floats)-1]
+		}
+		if !(size[i] > 0 && size[i] <= math.MaxFloat64) {
 			return l.fault(kindMissing, "the image's size needs a positive number in the field %s", display.Quote(field.Key))
 		}
-		size[i] = field.tally.lowest
 	}
-	for i := 0; i < len(l.sides); i += 4 {
-		given := [4]float64(l.sides[i:])
-		if cause := l.storeBox(given, size[0], size[1]); cause != "" {
+	for i := 0; i < len(sides); i += 4 {
+		given := (*[4]float64)(sides[i:])
+		if cause := c.storeBox(l, given, size[0], size[1]); cause != "" {
 			fault := &Error{Feature: l.Key, Kind: kindRange, Cause: cause, Value: fmt.Sprintf("[%v, %v, %v, %v]", given[0], given[1], given[2], given[3])}
 			if l.SequenceRank == 1 {
 				fault.Index = []int{i / 4}
@@ -30,7 +34,7 @@ func (c *Converter) storeBoxes(l *column) *Error {
 	return nil
 }
 
-func (l *column) storeBox(given [4]float64, width, height float64) (cause string) {
+func (c *Converter) storeBox(l *column, given *[4]float64, width, height float64) (cause string) {
 	top, left, bottom, right := given[0], given[1], given[2], given[3]
 	switch l.feature.Layout {
 	case "xyxy":
@@ -57,10 +61,8 @@ func (l *column) storeBox(given [4]float64, width, height float64) (cause string
 	case box[0] > 1 || box[1] > 1 || box[2] < 0 || box[3] < 0:
 		return "the box lies wholly outside the image"
 	default:
-		l.tally.changed(clipped)
+		c.noteChange(l, batch.Clipped)
 	}
-	for _, side := range inside {
-		l.putFloat(side)
-	}
+	*given = inside
 	return ""
 }

@@ -1,63 +1,153 @@
 package record
 
 import (
+	"maps"
+	"slices"
+
+	"github.com/recordmill/recordmill/internal/batch"
+	"github.com/recordmill/recordmill/internal/encode"
 	"github.com/recordmill/recordmill/internal/jsonscan"
 	"github.com/recordmill/recordmill/internal/values"
 )
 
-// A Converter turns records into Examples, and counts what they hold. It is not safe for concurrent use.
+// A Converter adds records to its batch. A bad record gives an [*Error] and leaves the batch
+// as it was. Once its buffers have grown it allocates nothing. It is not safe for concurrent use.
 type Converter struct {
 	*Program
+	// Batch has the spec's leaves as its first columns.
+	Batch *batch.Batch
+	// Held is about how many bytes the batch's values take.
+	Held int
 	// columns has one for each of the program's leaves.
 	columns []column
-	writer  writer
 	walk
-	file fileContext
-	// examples reads a build's input, and own the records that the program has made.
-	examples, own *Decoder
-	table         tableMatch
-	tapes         flatTapes
-	counts        counts
+	file     fileContext
+	examples *Decoder
+	table    tableMatch
+	rows     rowScratch
+	encoder  *encode.Encoder
 
 	// Text can hold text (a cell's JSON, a default), so each use has its scanner.
 	recordText, innerText, defaultText jsonscan.Scanner
 	goValues                           goValues
 	printer                            values.Printer
 	scratch, decoded                   []byte
+	lengths                            []int64
 }
 
 // NewConverter returns one goroutine's means to run the program.
 func (p *Program) NewConverter() *Converter {
-	c := &Converter{Program: p, columns: make([]column, len(p.leaves))}
+	c := &Converter{Program: p, Batch: p.newBatch(), columns: make([]column, len(p.leaves))}
 	for i, l := range p.leaves {
-		c.columns[i] = newColumn(l)
+		c.columns[i] = newColumn(l, &c.Batch.Columns[i])
 	}
 	c.nodes, c.fields = make([]nodeState, p.nodeCount), make([]fieldState, p.fieldCount)
-	c.writer = writer{features: c.entries(p.features), featureLists: c.entries(p.featureLists), sequenceExample: p.spec.Output.SequenceExample}
-	for i := range p.stored {
-		c.writer.stored = append(c.writer.stored, &c.columns[i])
-	}
 	return c
 }
 
-// AppendJSON appends the serialized Example for one JSON object to dst. Once its
-// buffers have grown it allocates nothing. A bad record gives an [*Error] and leaves dst as it was.
-func (c *Converter) AppendJSON(dst, text []byte) ([]byte, error) {
+// Reset empties the batch.
+func (c *Converter) Reset() {
+	c.Batch.Truncate(0)
+	c.Held = 0
+}
+
+// AddJSON adds one JSON object.
+func (c *Converter) AddJSON(text []byte) error {
 	c.recordText.Reset(text)
 	fault := c.readRecord(&c.recordText)
-	if fault != nil || c.recordText.End() != nil {
-		inFeature := fault != nil && fault.Kind != kindMissing && c.recordText.Err() != nil
-		if err := c.recordText.Check(text); err != nil {
-			syntax := syntaxError(err, text)
-			if inFeature {
-				syntax.Feature, syntax.Index = fault.Feature, fault.Index
-			}
-			return dst, syntax
-		}
-		c.recordText.Reset(text)
-		fault = c.readAgain(&c.recordText)
+	if fault == nil && c.recordText.End() == nil {
+		return c.finish(nil)
 	}
-	return c.write(dst, fault)
+	c.dropRecord()
+	inFeature := fault != nil && fault.Kind != kindMissing && c.recordText.Err() != nil
+	if err := c.recordText.Check(text); err != nil {
+		syntax := syntaxError(err, text)
+		if inFeature {
+			syntax.Feature, syntax.Index = fault.Feature, fault.Index
+		}
+		return syntax
+	}
+	return c.readAgain(func() *Error {
+		c.recordText.Reset(text)
+		return c.readRecord(&c.recordText)
+	})
+}
+
+// AddTape adds a record that a source has written out as tokens.
+func (c *Converter) AddTape(tape *values.Tape) error {
+	read := func() *Error {
+		tape.Rewind(0)
+		return c.readRecord(tape)
+	}
+	if read() == nil {
+		return c.finish(nil)
+	}
+	c.dropRecord()
+	return c.readAgain(read)
+}
+
+// AddExample adds an Example or a SequenceExample.
+func (c *Converter) AddExample(example []byte) error {
+	if c.examples == nil {
+		c.examples = c.newDecoder(c)
+	}
+	d := c.examples
+	if fault := d.load(example); fault != nil {
+		return fault
+	}
+	if d.fill(d.root, c.columns) {
+		return c.finish(nil)
+	}
+	c.dropRecord()
+	d.tape.Reset()
+	if fault := d.object(&d.tape, d.root, 0); fault != nil {
+		return fault
+	}
+	return c.AddTape(&d.tape)
+}
+
+// readAgain reads a record that failed with care for repeated keys: the fault may
+// have been in a value that a later one replaces.
+func (c *Converter) readAgain(read func() *Error) error {
+	c.lastKeyWins = true
+	fault := read()
+	c.lastKeyWins = false
+	return c.finish(fault)
+}
+
+// finish adds the record that has been read, unless it has a fault.
+func (c *Converter) finish(fault *Error) error {
+	if fault != nil {
+		c.dropRecord()
+		return fault
+	}
+	held := 0
+	for i := range c.columns {
+		c.columns[i].closeRecord()
+		held += c.columns[i].Size()
+	}
+	c.Batch.Len, c.Held = c.Batch.Len+1, held
+	return nil
+}
+
+func (c *Converter) dropRecord() {
+	for i := range c.columns {
+		c.columns[i].dropRecord()
+	}
+	c.dropChanges(c.Batch.Len)
+}
+
+// dropChanges forgets those of the last record that was begun.
+func (c *Converter) dropChanges(record int) {
+	b := c.Batch
+	for len(b.Changes) > 0 && b.Changes[len(b.Changes)-1].Record == record {
+		b.Changes = b.Changes[:len(b.Changes)-1]
+	}
+}
+
+// AppendJSON appends the serialized Example for one JSON object to dst, and leaves the batch empty.
+func (c *Converter) AppendJSON(dst, text []byte) ([]byte, error) {
+	return c.AppendAdded(dst, c.AddJSON(text))
 }
 
 // Append is AppendJSON for a Go value.
@@ -66,57 +156,37 @@ func (c *Converter) Append(dst []byte, record any) ([]byte, error) {
 	if fault != nil {
 		return dst, fault
 	}
-	return c.appendTape(dst, tape)
+	return c.AppendAdded(dst, c.AddTape(tape))
 }
 
-// AppendTape is AppendJSON for a record that a source has written out as tokens.
-func (c *Converter) AppendTape(dst []byte, record *values.Tape) ([]byte, error) {
-	if flat, members := c.flatTape(record); flat != nil {
-		if out, ok := flat.appendTokens(dst, members); ok {
-			c.lastFlat = flat
-			return out, nil
-		}
-	}
-	return c.appendTape(dst, record)
-}
-
-// AppendExample is AppendJSON for an Example or a SequenceExample.
-func (c *Converter) AppendExample(dst, example []byte) ([]byte, error) {
-	if c.examples == nil {
-		c.examples = c.newDecoder(c)
-	}
-	tape, err := c.examples.Tokens(example)
+// AppendAdded takes the result of adding one record to an empty batch, and goes on as AppendJSON does.
+func (c *Converter) AppendAdded(dst []byte, err error) ([]byte, error) {
 	if err != nil {
 		return dst, err
 	}
-	return c.appendTape(dst, tape)
+	defer c.Reset()
+	if c.encoder == nil {
+		c.encoder = c.NewEncoder()
+	}
+	c.encoder.Pack(c.Batch)
+	if c.encoder.Sizes[0] > encode.MaxSize {
+		return dst, TooLarge()
+	}
+	return c.encoder.AppendExample(dst), nil
 }
 
-func (c *Converter) appendTape(dst []byte, tape *values.Tape) ([]byte, error) {
-	tape.Rewind(0)
-	fault := c.readRecord(tape)
-	if fault != nil {
-		tape.Rewind(0)
-		fault = c.readAgain(tape)
+// TakeUnseen returns the features that no record has had since the last call, with the fields that they read.
+func (c *Converter) TakeUnseen() map[string]string {
+	unseen := map[string]string{}
+	for i := range c.stored {
+		l := &c.columns[i]
+		if !l.seen {
+			unseen[l.Key] = l.inputName()
+		}
+		l.seen = false
 	}
-	return c.write(dst, fault)
+	return unseen
 }
 
-// readAgain reads a record that failed with care for repeated keys: the fault may
-// have been in a value that a later one replaces.
-func (c *Converter) readAgain(r values.Reader) *Error {
-	c.lastKeyWins = true
-	fault := c.readRecord(r)
-	c.lastKeyWins = false
-	return fault
-}
-
-func (c *Converter) write(dst []byte, fault *Error) ([]byte, error) {
-	if fault == nil {
-		dst, fault = c.writer.append(dst)
-	}
-	if fault != nil {
-		return dst, fault
-	}
-	return dst, nil
-}
+// Unused returns some of the fields that no feature reads.
+func (c *Converter) Unused() []string { return slices.Sorted(maps.Keys(c.unused)) }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/recordmill/recordmill/internal/display"
+	"github.com/recordmill/recordmill/internal/encode"
 	"github.com/recordmill/recordmill/internal/jsonscan"
 	"github.com/recordmill/recordmill/specs"
 	"github.com/recordmill/recordmill/tfexample"
@@ -13,9 +14,13 @@ import (
 type cursor struct {
 	*leaf
 	// lenient takes values of any kind, and an encoded feature's values from a plain list.
-	lenient        bool
-	keys, listKeys []specs.StoredKeys
-	plainKey       string
+	lenient         bool
+	isTakenAsStored bool
+	storedKind      tfexample.Kind
+	// These are the leaf's keys. Only an encoded tensor may have shapeKey, and plainKey is the leaf's own name.
+	valuesKey, shapeKey, plainKey *slot
+	lengthKeys                    []*slot
+	listKeys                      []specs.StoredKeys
 
 	present bool
 	stored
@@ -28,11 +33,27 @@ type cursor struct {
 	// shapes holds the dimensions of each encoded tensor.
 	shapes []int64
 
-	// counted, if set, is given each value and length that is restored.
-	counted *column
-
 	tensor  tensorDecoder
 	scanner jsonscan.Scanner
+}
+
+// newCursor reads a leaf from the keys that the leaf named has.
+func newCursor(l *leaf, named specs.Leaf, all *storedKeys, lenient bool) cursor {
+	c := cursor{leaf: l, lenient: lenient, isTakenAsStored: l.isTakenAsStored(), storedKind: encode.StoredKind(l.Leaf), listKeys: named.Keys(true)}
+	keys := named.Keys(false)
+	c.valuesKey, c.plainKey = all.slot(keys[0].Values), all.slot(named.Key)
+	for _, name := range keys[0].RowLengths {
+		c.lengthKeys = append(c.lengthKeys, all.slot(name))
+	}
+	if len(keys) > 1 {
+		c.shapeKey = all.slot(keys[1].Values)
+	}
+	for _, others := range slices.Concat(keys, c.listKeys) {
+		for _, name := range append(others.RowLengths, others.Values) {
+			all.slot(name)
+		}
+	}
+	return c
 }
 
 // stored is a list of values of one kind.
@@ -75,7 +96,7 @@ func (c *cursor) malformed(err error) *Error {
 	return nil
 }
 
-func (c *cursor) absent() *Error { return c.lacks(c.keys[0].Values) }
+func (c *cursor) absent() *Error { return c.lacks(c.valuesKey.name) }
 
 func (c *cursor) lacks(key string) *Error {
 	return c.fault(kindMissing, "the record lacks the key %s", display.Quote(key))
@@ -100,36 +121,38 @@ func (c *cursor) setLevels(n int) {
 	}
 }
 
-func (c *cursor) load(p *tfexample.Parser) *Error {
-	c.stored = stored{ints: c.ints[:0], floats: c.floats[:0], strings: c.strings[:0]}
-	c.shapes = c.shapes[:0]
-	if !c.lenient {
-		c.kind = c.storedKind()
+func (c *cursor) load(keys *storedKeys) *Error {
+	c.ints, c.floats, c.strings, c.kind, c.next = c.ints[:0], c.floats[:0], c.strings[:0], c.storedKind, 0
+	c.shapes, c.levels, c.block = c.shapes[:0], c.levels[:0], c.block[:0]
+	if c.lenient {
+		c.kind = tfexample.NoKind
 	}
-	c.setLevels(0)
-	if steps, ok := p.LookupList(c.listKeys[0].Values); ok && c.end > 0 {
-		c.present = true
-		return c.loadSteps(p, steps)
+	if c.end > 0 {
+		if steps, ok := keys.parser.LookupList(c.listKeys[0].Values); ok {
+			c.present = true
+			return c.loadSteps(&keys.parser, steps)
+		}
 	}
-	view, ok := p.Lookup(c.keys[0].Values)
-	isRagged := ok && c.SequenceRank > 1
-	if !ok && c.lenient {
-		view, ok = p.Lookup(c.plainKey)
+	key := c.valuesKey
+	isRagged := keys.has(key) && c.SequenceRank > 1
+	if !keys.has(key) && c.lenient {
+		key = c.plainKey
 	}
-	c.present = ok
-	if !ok {
-		return c.checkNoStrayLengths(p)
+	c.present = keys.has(key)
+	if !c.present && slices.ContainsFunc(c.lengthKeys, keys.has) {
+		return c.absent()
+	} else if !c.present {
+		return nil
 	}
-	fault := c.add(view)
-	if fault == nil && len(c.keys) > 1 && c.holdsTensors() {
-		view, _ = p.Lookup(c.keys[1].Values)
-		fault = c.addShapes(view)
+	fault := c.add(key.view)
+	if fault == nil && c.shapeKey != nil && c.holdsTensors() && keys.has(c.shapeKey) {
+		fault = c.addShapes(c.shapeKey.view)
 	}
 	switch {
-	case fault != nil:
+	case fault != nil, c.end == 0 && c.count() == 1:
 		return fault
 	case isRagged:
-		return c.loadRowLengths(p)
+		return c.loadRowLengths(keys)
 	case c.lenient && c.count() == 0 && specs.CountUnknown(c.Shape) == 0 && !slices.Contains(c.Shape, 0):
 		c.present = false // other writers store a missing value as an empty list
 		return nil
@@ -141,15 +164,6 @@ func (c *cursor) load(p *tfexample.Parser) *Error {
 		return c.learnLength(c.Shape[0])
 	}
 	return fault
-}
-
-func (c *cursor) checkNoStrayLengths(p *tfexample.Parser) *Error {
-	for _, key := range c.keys[0].RowLengths {
-		if _, ok := p.Lookup(key); ok {
-			return c.absent()
-		}
-	}
-	return nil
 }
 
 func (c *cursor) addShapes(view tfexample.View) *Error {
@@ -165,15 +179,14 @@ func (c *cursor) learnLength(length int) *Error {
 	return c.checkLevels()
 }
 
-func (c *cursor) loadRowLengths(p *tfexample.Parser) *Error {
+func (c *cursor) loadRowLengths(keys *storedKeys) *Error {
 	c.setLevels(c.SequenceRank)
-	for i, key := range c.keys[0].RowLengths {
-		view, ok := p.Lookup(key)
-		if !ok {
-			return c.lacks(key)
+	for i, key := range c.lengthKeys {
+		if !keys.has(key) {
+			return c.lacks(key.name)
 		}
 		var err error
-		if c.levels[i+1], err = view.AppendInt64s(c.levels[i+1]); err != nil {
+		if c.levels[i+1], err = key.view.AppendInt64s(c.levels[i+1]); err != nil {
 			return c.malformed(err)
 		}
 	}
@@ -277,8 +290,5 @@ func (c *cursor) divide(items int) *Error {
 func (c *cursor) nextLength(depth int) int {
 	length := int(c.levels[depth][c.used[depth]])
 	c.used[depth]++
-	if c.counted != nil {
-		c.counted.addRowLength(depth, length)
-	}
 	return length
 }

@@ -4,187 +4,177 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/recordmill/recordmill/internal/batch"
 	"github.com/recordmill/recordmill/internal/display"
 	"github.com/recordmill/recordmill/internal/values"
 	"github.com/recordmill/recordmill/specs"
-	"github.com/recordmill/recordmill/tfexample"
 )
 
 // A Decoder restores records from their Examples. It is not safe for concurrent use.
 type Decoder struct {
-	root            *node
-	cursors         []*cursor
-	keys            map[string]bool
-	sequenceExample bool
+	*Program
+	cursors []cursor
+	keys    storedKeys
 	// input is set where the Examples are a build's input. Then keys go by the
 	// features' input names, and it is for that build to judge the values.
 	input *Converter
+	// own holds the record that Decode has taken.
+	own *Converter
 
-	parser  tfexample.Parser
-	tape    values.Tape
-	printer values.Printer
+	tape values.Tape
+	json jsonOutput
 }
 
 // NewDecoder returns one goroutine's means to read the records that the program makes.
 func (p *Program) NewDecoder() *Decoder { return p.newDecoder(nil) }
 
 func (p *Program) newDecoder(input *Converter) *Decoder {
-	d := &Decoder{root: p.root, keys: map[string]bool{}, input: input, sequenceExample: p.spec.Output.SequenceExample}
-	for _, l := range p.leaves {
+	d := &Decoder{Program: p, input: input, cursors: make([]cursor, len(p.leaves)), keys: storedKeys{slots: map[string]*slot{}}}
+	for i, l := range p.leaves {
 		stored := l.Leaf
 		if input != nil {
 			stored.Key = l.inputName()
 		}
-		c := &cursor{leaf: l, lenient: input != nil, keys: stored.Keys(false), listKeys: stored.Keys(true), plainKey: stored.Key}
-		d.cursors, d.keys[stored.Key] = append(d.cursors, c), true
-		for _, keys := range slices.Concat(c.keys, c.listKeys) {
-			for _, key := range append(keys.RowLengths, keys.Values) {
-				d.keys[key] = true
-			}
-		}
+		d.cursors[i] = newCursor(l, stored, &d.keys, input != nil)
 	}
 	return d
 }
 
 // AppendJSON appends the record as one line of JSON, without a line end.
 func (d *Decoder) AppendJSON(dst, example []byte) ([]byte, error) {
-	tape, err := d.Tokens(example)
-	if err != nil {
+	d.json.reset(dst)
+	if err := d.write(&d.json, example); err != nil {
 		return dst, err
 	}
-	return d.printer.Append(dst, tape), nil
+	return d.json.text, nil
 }
 
 // Record returns the record as Go values.
 func (d *Decoder) Record(example []byte) (map[string]any, error) {
-	tape, err := d.Tokens(example)
-	if err != nil {
+	d.tape.Reset()
+	if err := d.write(&d.tape, example); err != nil {
 		return nil, err
 	}
-	return goValue(tape).(map[string]any), nil
+	return goValue(&d.tape).(map[string]any), nil
+}
+
+func (d *Decoder) write(out output, example []byte) error {
+	fault := d.load(example)
+	if fault == nil {
+		fault = d.object(out, d.root, 0)
+	}
+	if fault != nil {
+		return fault
+	}
+	return nil
 }
 
 // Check is AppendJSON without the result, and also refuses keys that the spec does not have.
 func (d *Decoder) Check(example []byte) error {
-	if _, err := d.Tokens(example); err != nil {
-		return err
-	}
-	if key := d.strayKey(); key != nil {
-		return &Error{Kind: kindField, Cause: "the spec has no feature for the key " + display.Quote(key)}
-	}
-	return nil
+	_, err := d.Decode(example)
+	return err
 }
 
-func (d *Decoder) strayKey() (stray []byte) {
-	for i := range d.parser.Len() + d.parser.NumLists() {
-		var key []byte
-		if i < d.parser.Len() {
-			key, _ = d.parser.At(i)
-		} else {
-			key, _ = d.parser.ListAt(i - d.parser.Len())
-		}
-		if !d.keys[string(key)] {
-			stray = key
-			if d.input != nil {
-				d.input.noteUnused(key)
-			}
+// Decode is Check, and returns the record as a batch that is valid until the next call.
+func (d *Decoder) Decode(example []byte) (*batch.Batch, error) {
+	if d.own == nil {
+		d.own = d.NewConverter()
+	}
+	d.own.Reset()
+	fault := d.load(example)
+	if fault == nil && !d.fill(d.root, d.own.columns) {
+		// Restoring the record words its fault.
+		d.json.reset(nil)
+		fault = d.object(&d.json, d.root, 0)
+		if fault == nil {
+			fault = &Error{Kind: kindShape, Cause: "the lists of a group's features differ in length"}
 		}
 	}
-	return stray
+	if fault == nil && len(d.keys.strays) > 0 {
+		fault = &Error{Kind: kindField, Cause: "the spec has no feature for the key " + display.Quote(d.keys.lastStray())}
+	}
+	return d.own.Batch, d.own.finish(fault)
 }
 
-// Tokens returns the record as tokens, which are valid until the next call.
-func (d *Decoder) Tokens(example []byte) (*values.Tape, error) {
-	parse := d.parser.Parse
-	if d.sequenceExample || d.input != nil {
-		// An Example's features are a SequenceExample's context, byte for byte.
-		parse = d.parser.ParseSequence
+// load decodes the values and lengths of every leaf.
+func (d *Decoder) load(example []byte) *Error {
+	// An Example's features are a SequenceExample's context, byte for byte.
+	if err := d.keys.parse(example, d.spec.Output.SequenceExample || d.input != nil); err != nil {
+		return &Error{Kind: kindSyntax, Cause: err.Error()}
 	}
-	if err := parse(example); err != nil {
-		return nil, &Error{Kind: kindSyntax, Cause: err.Error()}
-	}
-	d.tape.Reset()
-	fault := d.load(d.root)
-	if fault == nil && d.input != nil {
-		if key := d.strayKey(); key != nil {
-			fault = d.input.unknownField(key, d.root.fields)
-		}
-	}
-	if fault == nil {
-		fault = d.object(d.root, 0)
-	}
-	if fault != nil {
-		return nil, fault
-	}
-	return &d.tape, nil
-}
-
-// load decodes the values and lengths of every leaf at or below n.
-func (d *Decoder) load(n *node) *Error {
-	if n.leaf != nil {
-		return d.cursors[n.first].load(&d.parser)
-	}
-	for _, child := range n.children {
-		if fault := d.load(child); fault != nil {
+	for i := range d.cursors {
+		if fault := d.cursors[i].load(&d.keys); fault != nil {
 			return fault
 		}
 	}
-	return nil
+	if d.input == nil || len(d.keys.strays) == 0 {
+		return nil
+	}
+	for _, key := range d.keys.strays {
+		d.input.noteUnused(key)
+	}
+	return d.input.unknownField(d.keys.lastStray(), d.root.fields)
 }
 
 func (d *Decoder) isPresent(n *node) bool {
-	return slices.ContainsFunc(d.cursors[n.first:n.last], func(c *cursor) bool { return c.present })
+	for i := n.first; i < n.last; i++ {
+		if d.cursors[i].present {
+			return true
+		}
+	}
+	return false
 }
 
 // object writes a group's members. Depth is less than the group's end where they are to be lists.
-func (d *Decoder) object(group *node, depth int) *Error {
-	d.tape.BeginObject()
+func (d *Decoder) object(out output, group *node, depth int) *Error {
+	out.BeginObject()
 	for _, n := range group.children {
 		if !d.isPresent(n) && (d.input != nil || n.feature.Optional) {
 			continue
 		}
 		if d.input == nil || n.feature.From == nil {
-			d.tape.Key(n.feature.Name)
+			out.Key(n.feature.Name)
 		} else {
-			d.tape.Key(strings.Join(n.feature.From, "/"))
+			out.Key(strings.Join(n.feature.From, "/"))
 		}
-		if fault := d.restore(n, depth); fault != nil {
+		if fault := d.restore(out, n, depth); fault != nil {
 			return fault
 		}
 	}
-	d.tape.End()
+	out.End()
 	return nil
 }
 
-func (d *Decoder) restore(n *node, depth int) *Error {
+func (d *Decoder) restore(out output, n *node, depth int) *Error {
 	if n.leaf != nil {
-		return d.cursors[n.first].restore(&d.tape, depth)
+		return d.cursors[n.first].restore(out, depth)
 	}
 	if depth == n.end || depth < n.start {
-		return d.object(n, depth)
+		return d.object(out, n, depth)
 	}
 	length, fault := d.groupLength(n, depth)
 	if fault != nil {
 		return fault
 	}
 	if length == specs.Unknown {
-		return d.object(n, depth)
+		return d.object(out, n, depth)
 	}
-	d.tape.BeginList()
+	out.BeginList()
 	for range length {
-		if fault := d.restore(n, depth+1); fault != nil {
+		if fault := d.restore(out, n, depth+1); fault != nil {
 			return fault
 		}
 	}
-	d.tape.End()
+	out.End()
 	return nil
 }
 
 // groupLength returns the length of a group's next list, on which its leaves must
 // agree, or Unknown if none of them shows it.
 func (d *Decoder) groupLength(n *node, depth int) (int, *Error) {
-	length := specs.Unknown
-	for _, c := range d.cursors[n.first:n.last] {
+	length, cursors := specs.Unknown, d.cursors[n.first:n.last]
+	for i := range cursors {
+		c := &cursors[i]
 		if !c.present && d.input == nil {
 			return 0, c.absent()
 		}
@@ -197,12 +187,58 @@ func (d *Decoder) groupLength(n *node, depth int) (int, *Error) {
 		}
 		length = own
 	}
-	for _, c := range d.cursors[n.first:n.last] {
-		if c.present && depth >= len(c.levels) && length != specs.Unknown {
+	for i := range cursors {
+		if c := &cursors[i]; c.present && depth >= len(c.levels) && length != specs.Unknown {
 			if fault := c.learnLength(length); fault != nil {
 				return 0, fault
 			}
 		}
 	}
 	return length, nil
+}
+
+// fill copies the loaded values at or below n to the open record of their columns, in bulk. It reports false
+// for a record that does not fit, or that is input and needs more of the rules than a check of its values.
+func (d *Decoder) fill(n *node, columns []column) bool {
+	switch {
+	case n.leaf != nil && d.cursors[n.first].present:
+		return d.cursors[n.first].fill(&columns[n.first])
+	case n.feature.Optional && !d.isPresent(n):
+		for i := n.first; i < n.last; i++ {
+			columns[i].absent = true
+		}
+		return d.input == nil || n.feature.Default == "" && len(d.input.file.pathFields) == 0
+	case n.leaf != nil, n.start < n.end && !d.listsAgree(n):
+		return false
+	}
+	for _, child := range n.children {
+		if !d.fill(child, columns) {
+			return false
+		}
+	}
+	return true
+}
+
+// listsAgree is groupLength for all the lists of a sequence of groups at once.
+func (d *Decoder) listsAgree(n *node) bool {
+	cursors := d.cursors[n.first:n.last]
+	for depth := n.start; depth < n.end; depth++ {
+		var lengths []int64
+		isShown := false
+		for i := range cursors {
+			c := &cursors[i]
+			if !c.present || isShown && depth < len(c.levels) && !slices.Equal(c.levels[depth], lengths) {
+				return false
+			}
+			if depth < len(c.levels) {
+				lengths, isShown = c.levels[depth], true
+			}
+		}
+		for i := range cursors {
+			if c := &cursors[i]; isShown && depth >= len(c.levels) && (depth > 0 || c.learnLength(int(lengths[0])) != nil) {
+				return false
+			}
+		}
+	}
+	return true
 }

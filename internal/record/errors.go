@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/recordmill/recordmill/internal/display"
@@ -45,6 +46,26 @@ func (e *Error) Error() string {
 		b.WriteString(": " + e.Value)
 	}
 	return b.String()
+}
+
+// A Wording words faults without their values. It keeps the last, since bad records tend to be alike.
+type Wording struct {
+	last Error
+	text string
+}
+
+// Of returns the fault's message up to its value.
+func (w *Wording) Of(e *Error) string {
+	if e.Cause != w.last.Cause || e.Feature != w.last.Feature || !slices.Equal(e.Index, w.last.Index) {
+		w.last = Error{Feature: e.Feature, Index: e.Index, Cause: e.Cause}
+		w.text = w.last.Error()
+	}
+	return w.text
+}
+
+// TooLarge is the fault of a record whose Example would be above encode.MaxSize.
+func TooLarge() *Error {
+	return &Error{Kind: kindSize, Cause: "the record would be larger than 2 GiB, which no protocol buffer can be"}
 }
 
 func (n *node) fault(kind, format string, args ...any) *Error {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/recordmill/recordmill/internal/batch"
 	"github.com/recordmill/recordmill/internal/feed"
 	"github.com/recordmill/recordmill/internal/imagehead"
 	"github.com/recordmill/recordmill/internal/storage"
@@ -44,7 +45,6 @@ func (f *fileContext) table() *values.Table {
 // start in, the fields that the file's own path gives, and the limit on files that they name.
 func (c *Converter) SetFile(ctx context.Context, dir string, fields map[string]string, limit int64) {
 	f := &c.file
-	c.tapes.isNested = false
 	f.ctx, f.dir, f.limit, f.cells, f.failure, f.pathFields = ctx, dir, limit, nil, nil, f.pathFields[:0]
 	for name, value := range fields {
 		if b := c.root.fields.bindings[name]; b != nil {
@@ -86,7 +86,7 @@ func (c *Converter) putFile(r values.Reader, l *column) *Error {
 		if ctx == nil {
 			ctx = context.Background()
 		}
-		room := cmp.Or(c.file.limit, feed.DefaultMaxRecordSize) - int64(len(l.values))
+		room := cmp.Or(c.file.limit, feed.DefaultMaxRecordSize) - int64(len(l.Texts.Values)-batch.Start(l.Texts.Ends, l.Start(len(l.Absent))))
 		var err error
 		if data, err = storage.ReadInside(ctx, cmp.Or(l.feature.Root, c.file.dir, "."), string(data), room); err != nil {
 			if !storage.IsRefusal(err) {

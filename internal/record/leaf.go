@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"math"
 	"strconv"
+	"strings"
 
+	"github.com/recordmill/recordmill/internal/batch"
 	"github.com/recordmill/recordmill/internal/display"
 	"github.com/recordmill/recordmill/internal/values"
 	"github.com/recordmill/recordmill/specs"
@@ -37,7 +39,7 @@ type leaf struct {
 	specs.Leaf
 	class     class
 	isEncoded bool
-	// width is that of a float, as package values counts it.
+	// width is as in batch.Column.
 	width uint8
 	// flip is the top bit for uint64, whose values it puts in signed order.
 	flip int64
@@ -46,21 +48,20 @@ type leaf struct {
 	labels      *labels
 	time        *timeRules
 	// imageSize holds the leaves that read the width and height for a box in pixels.
-	imageSize []*leaf
+	imageSize   []*leaf
+	isImageSize bool
+	// filler holds the default of a scalar, if it has one.
+	filler *batch.Column
 }
 
 func newLeaf(n *node, spec specs.Leaf) *leaf {
-	l := &leaf{node: n, Leaf: spec, isEncoded: n.feature.Encoding != ""}
+	l := &leaf{node: n, Leaf: spec, isEncoded: n.feature.Encoding != "", width: batch.StoredWidth(spec)}
 	bits := spec.DType.Bits()
 	switch {
 	case spec.DType == specs.Bool:
 		l.class, l.most = boolean, 1
-	case spec.DType == specs.BFloat16:
-		l.class, l.width = float, values.BrainWidth
-	case spec.DType == specs.Float64 && n.feature.Encoding == "":
-		l.class, l.width = float, 32
 	case spec.DType.IsFloat():
-		l.class, l.width = float, uint8(bits)
+		l.class = float
 	case spec.DType.IsBytes():
 		l.class = byteString
 	case spec.DType == specs.Uint64:
@@ -88,8 +89,8 @@ const unlabelled = -1
 type labels struct {
 	byName, byID map[string]int64
 	count        int64
-	// hasNumerals says that some name could be taken for an index.
-	hasNumerals bool
+	// hasNumerals says that some name could be taken for an index, and hasSpaces that some name or id has white space around it.
+	hasNumerals, hasSpaces bool
 }
 
 func newLabels(f *specs.Feature) *labels {
@@ -97,11 +98,12 @@ func newLabels(f *specs.Feature) *labels {
 	for i, name := range f.Names {
 		c.byName[name] = int64(i)
 		c.hasNumerals = c.hasNumerals || values.IsNumber([]byte(name)) && name != strconv.Itoa(i)
+		c.hasSpaces = c.hasSpaces || strings.TrimSpace(name) != name
 	}
 	if f.IDs != nil {
 		c.byID = make(map[string]int64, len(f.IDs))
 		for _, id := range f.IDs {
-			c.byID[id.ID] = c.byName[id.Name]
+			c.byID[id.ID], c.hasSpaces = c.byName[id.Name], c.hasSpaces || strings.TrimSpace(id.ID) != id.ID
 		}
 	}
 	return c

@@ -1,12 +1,10 @@
 package record
 
 import (
-	"bytes"
-	"encoding/binary"
-	"maps"
 	"slices"
 	"strings"
 
+	"github.com/recordmill/recordmill/internal/batch"
 	"github.com/recordmill/recordmill/internal/display"
 	"github.com/recordmill/recordmill/internal/values"
 	"github.com/recordmill/recordmill/specs"
@@ -116,10 +114,33 @@ func (c *Converter) missing(n *node, depth int, isNull bool) *Error {
 		return n.fault(kindMissing, "the cell is empty; %s", remedy)
 	}
 	path := n.feature.InputPath()
-	if nearest, isClose := display.Nearest(path[len(path)-1], slices.Collect(maps.Keys(c.unused))); isClose {
+	if nearest, isClose := c.nearestUnused(path[len(path)-1]); isClose {
 		remedy = "to read the field " + display.Quote(nearest) + " set from, or " + remedy
 	}
 	return n.fault(kindMissing, "the value is missing; %s", remedy)
+}
+
+// nearestUnused looks only at the record's own fields, so that a message does not depend on which records came before.
+func (c *Converter) nearestUnused(name string) (nearest string, isClose bool) {
+	candidates := c.recordUnused
+	if c.file.cells != nil {
+		candidates = c.table.unused
+	}
+	if len(candidates) == 0 {
+		return "", false
+	}
+	if s := &c.suggestion; s.name != name || !slices.Equal(s.candidates, candidates) {
+		s.name, s.candidates = name, append(s.candidates[:0], candidates...)
+		s.nearest, s.isClose = display.Nearest(name, candidates)
+	}
+	return c.suggestion.nearest, c.suggestion.isClose
+}
+
+// A suggestion is the last answer of nearestUnused, which bad records tend to share.
+type suggestion struct {
+	name, nearest string
+	candidates    []string
+	isClose       bool
 }
 
 func (c *Converter) readDefault(n *node, depth int, text []byte) *Error {
@@ -134,7 +155,7 @@ func (c *Converter) readDefault(n *node, depth int, text []byte) *Error {
 	return nil
 }
 
-// checkDefaults tries each default as a value of its feature.
+// checkDefaults tries each default as a value of its feature, and keeps those of scalars.
 func (c *Converter) checkDefaults() (problems specs.Problems) {
 	c.file.skipPaths = true
 	c.root.each(func(n *node) {
@@ -142,7 +163,7 @@ func (c *Converter) checkDefaults() (problems specs.Problems) {
 			return
 		}
 		for i := n.first; i < n.last; i++ {
-			c.columns[i].reset()
+			c.columns[i].dropRecord()
 		}
 		var fault *Error
 		if n.fallback.element != nil {
@@ -153,7 +174,11 @@ func (c *Converter) checkDefaults() (problems specs.Problems) {
 		if fault != nil {
 			fault.Index, fault.Cause = nil, "the default does not fit: "+fault.Cause
 			problems = append(problems, specs.Problem{Position: n.feature.Position("default"), Message: fault.Error()})
+		} else if l := &c.columns[n.first]; n.leaf != nil && n.end == 0 && l.Count() == 1 && len(c.Batch.Changes) == 0 {
+			l.filler = &batch.New([]specs.Leaf{l.leaf.Leaf}).Columns[0]
+			l.filler.AppendValues(l.Column, 0, 1)
 		}
+		c.Batch.Changes = nil
 	})
 	c.file.skipPaths = false
 	return problems
@@ -169,10 +194,10 @@ func (c *Converter) fillColumn(n *node, depth int) *Error {
 		group = group.parent
 	}
 	// The neighbours are ahead of this node by just the lists that it lacks.
-	done := len(c.columns[n.first].lengths[depth])
+	done := len(c.columns[n.first].Lengths[depth].Open())
 	for i := group.first; i < group.last; i++ {
-		if lengths := c.columns[i].lengths[depth]; len(lengths) > done {
-			length, _ := binary.Uvarint(lengths[done:])
+		if lengths := c.columns[i].Lengths[depth].Open(); len(lengths) > done {
+			length := lengths[done]
 			for range length {
 				if fault := c.fillColumn(n, depth+1); fault != nil {
 					return fault
@@ -193,7 +218,7 @@ func (c *Converter) checkEqualLists(n *node) *Error {
 	for i := n.first + 1; i < n.last; i++ {
 		l := &c.columns[i]
 		for depth := range n.end {
-			if !bytes.Equal(l.lengths[depth], first.lengths[depth]) {
+			if !slices.Equal(l.Lengths[depth].Open(), first.Lengths[depth].Open()) {
 				return n.fault(kindShape, "the lists of %s and %s differ in length", display.Quote(first.Key), display.Quote(l.Key))
 			}
 		}

@@ -1,7 +1,6 @@
 package record
 
 import (
-	"encoding/binary"
 	"math"
 	"slices"
 
@@ -12,127 +11,82 @@ import (
 
 // numbers takes the leading elements of a list at the given depth in bulk, where they are
 // plain numbers or rows of them, and returns how many. It leaves any fault for the walk to word.
-func (l *column) numbers(r values.Reader, depth int) int {
+func (c *Converter) numbers(r values.Reader, l *column, depth int) (count int) {
+	mark, before := r.Mark(), l.Count()
 	switch {
-	case l.encoder != nil && l.SequenceRank > depth:
-		return 0 // the elements are tensors of their own
 	case depth+1 == l.end && l.class == float:
-		return l.floatList(r)
-	case depth+1 == l.end && l.class == integer:
-		return l.intList(r)
-	case depth+2 == l.end && l.class == integer:
-		return l.intRows(r, depth+1)
+		l.Floats = r.AppendFloats(l.Floats)
+		return len(l.Floats) - before
+	case depth+1 == l.end && l.takesInts():
+		l.Ints = r.AppendInts(l.Ints)
+		if l.holdsAll(l.Ints[before:]) {
+			return len(l.Ints) - before
+		}
+	case depth+2 == l.end && l.takesInts() && (!l.isEncoded || l.SequenceRank != depth+1):
+		l.Ints, c.lengths = r.AppendIntRows(l.Ints, c.lengths[:0])
+		if len(c.lengths) > 0 && l.holdsAll(l.Ints[before:]) && l.addRowLengths(depth+1, c.lengths) {
+			return len(c.lengths)
+		}
+	default:
+		return 0
 	}
+	l.Ints = l.Ints[:before]
+	r.Rewind(mark)
 	return 0
 }
 
-func (l *column) intList(r values.Reader) int {
-	mark := r.Mark()
-	list := r.Ints()
-	if !l.putInts(list) {
-		r.Rewind(mark)
-		return 0
+// takesInts reports whether the leaf stores an integer as it is, if that lies within intRange.
+func (l *leaf) takesInts() bool {
+	switch l.class {
+	case label:
+		return l.labels.byID == nil && !l.labels.hasNumerals
+	case timestamp:
+		return !l.time.isDigits
 	}
-	return len(list)
+	return l.class == integer || l.class == boolean
 }
 
-func (l *column) intRows(r values.Reader, depth int) (count int) {
-	for {
-		mark := r.Mark()
-		flat, lengths := r.IntRows(count)
-		if len(lengths) == 0 || !l.putRows(flat, lengths, depth) {
-			r.Rewind(mark)
-			return count
-		}
-		count += len(lengths)
-		if len(flat)+len(lengths) < values.RowsAtOnce {
-			return count
-		}
+// intRange returns the int64 values that the leaf can hold.
+func (l *leaf) intRange() (least, most int64) {
+	switch {
+	case l.class == label:
+		return unlabelled, l.labels.count - 1
+	case l.flip != 0:
+		return 0, math.MaxInt64
 	}
+	return l.least, l.most
 }
 
-// putRows stores all the lists, or none if any has a fault.
-func (l *column) putRows(flat []int64, lengths []int, depth int) bool {
-	if l.dims[depth] == specs.Unknown && depth < len(l.lengths) {
-		if !l.putInts(flat) {
-			return false
-		}
-		for _, length := range lengths {
-			l.addRowLength(depth, length)
-		}
+func (l *leaf) holdsAll(list []int64) bool {
+	least, most := l.intRange()
+	if least == math.MinInt64 {
 		return true
 	}
-	// Here all must be as long as the first. Noting its length again would do no harm.
-	return depth >= len(l.lengths) && slices.Min(lengths) == slices.Max(lengths) && (l.dims[depth] == specs.Unknown || l.dims[depth] == lengths[0]) &&
-		l.addLength(depth, lengths[0]) == nil && l.putInts(flat)
+	s := simd.SummarizeInts(list)
+	return s.Least >= least && s.Most <= most
 }
 
-// putInts stores all the numbers, or none if any is out of range.
-func (l *column) putInts(list []int64) bool {
-	if len(list) == 0 {
+// addRowLengths notes the lengths of all the lists, or of none if any does not fit.
+func (l *column) addRowLengths(depth int, lengths []int64) bool {
+	isRagged, stated := depth < len(l.Lengths), l.dims[depth]
+	// Unless the rows may differ, all must be as long as the first.
+	if (!isRagged || stated != specs.Unknown) &&
+		(slices.Min(lengths) != slices.Max(lengths) || stated != specs.Unknown && int64(stated) != lengths[0]) {
+		return false
+	}
+	if isRagged {
+		l.Lengths[depth].Values = append(l.Lengths[depth].Values, lengths...)
 		return true
 	}
-	if l.encoder == nil {
-		if packed, s, ok := simd.AppendSmallVarints(l.values, list); ok && int64(s.Most) <= l.most {
-			l.values = packed
-			l.tally.addInts(int64(len(list)), int64(s.Least)^l.flip, int64(s.Most)^l.flip, float64(s.Sum))
-			return true
-		}
-	}
-	if least, most := slices.Min(list), slices.Max(list); least < 0 && l.flip != 0 || least < l.least || most > l.most {
-		return false
-	}
-	for _, v := range list {
-		l.putInt(v)
-	}
-	return true
-}
-
-func (l *column) floatList(r values.Reader) int {
-	isPlain := l.DType == specs.Float32 && l.encoder == nil
-	if packed := r.Float32s(); len(packed) > 0 {
-		if !isPlain || !l.keepFinite(append(l.values, packed...)) {
-			for value := range slices.Chunk(packed, 4) {
-				l.putFloat(float64(math.Float32frombits(binary.LittleEndian.Uint32(value))))
-			}
-		}
-		return len(packed) / 4
-	}
-	list := r.Floats()
-	if len(list) == 0 || !isPlain || !l.keepFinite(appendNarrowed(l.values, list)) {
-		for _, v := range list {
-			l.putFloat(v)
-		}
-	}
-	return len(list)
-}
-
-func appendNarrowed(dst []byte, list []float64) []byte {
-	grown := slices.Grow(dst, 4*len(list))[:len(dst)+4*len(list)]
-	out := grown[len(dst):]
-	for i, v := range list {
-		binary.LittleEndian.PutUint32(out[4*i:4*i+4], math.Float32bits(float32(v)))
-	}
-	return grown
-}
-
-// keepFinite takes l.values with more float32 values after them, unless any of those is not finite.
-func (l *column) keepFinite(grown []byte) bool {
-	added := grown[len(l.values):]
-	s := simd.SummarizeFloats(added)
-	if math.IsNaN(s.Sum) || math.IsInf(s.Sum, 0) {
-		return false
-	}
-	l.values = grown
-	l.tally.addFloats(int64(len(added)/4), float64(s.Least), float64(s.Most), s.Sum)
-	return true
+	return l.addLength(depth, int(lengths[0])) == nil
 }
 
 // byteList reads a Go []byte or a binary column as a list of uint8.
 func (c *Converter) byteList(l *column, depth int) *Error {
-	if l.encoder != nil && l.SequenceRank == l.end {
+	if l.isEncoded && l.SequenceRank == l.end {
 		return l.wrongType("a list", values.Bytes)
 	}
+	l.Ints = slices.Grow(l.Ints, len(c.token.Text))
 	for _, v := range c.token.Text {
 		l.putInt(int64(v))
 	}

@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math"
-	"reflect"
 	"strings"
 	"testing"
 
@@ -18,27 +17,18 @@ import (
 // oneByOne is a reader that gives no numbers in bulk.
 type oneByOne struct{ values.Reader }
 
-func (oneByOne) Ints() []int64                { return nil }
-func (oneByOne) Floats() []float64            { return nil }
-func (oneByOne) Float32s() []byte             { return nil }
-func (oneByOne) IntRows(int) ([]int64, []int) { return nil, nil }
+func (oneByOne) AppendInts(dst []int64) []int64                     { return dst }
+func (oneByOne) AppendFloats(dst []float64) []float64               { return dst }
+func (oneByOne) AppendIntRows(flat, lengths []int64) (_, _ []int64) { return flat, lengths }
 
-// checkBulk reads a record in bulk and one value at a time, and compares bytes, faults and statistics.
+// checkBulk reads a record in bulk and one value at a time, and compares bytes and faults.
 func checkBulk(t *rapid.T, bulk, plain *Converter, r values.Reader, rewind func()) {
 	rewind()
-	got, gotErr := bulk.write(nil, bulk.readRecord(r))
+	got, gotErr := bulk.AppendAdded(nil, bulk.finish(bulk.readRecord(r)))
 	rewind()
-	want, wantErr := plain.write(nil, plain.readRecord(oneByOne{r}))
+	want, wantErr := plain.AppendAdded(nil, plain.finish(plain.readRecord(oneByOne{r})))
 	if !bytes.Equal(got, want) || fmt.Sprint(gotErr) != fmt.Sprint(wantErr) {
 		t.Fatalf("got %.200x %v\nwant %.200x %v", got, gotErr, want, wantErr)
-	}
-	if gotErr != nil {
-		return
-	}
-	bulk.Keep(0)
-	plain.Keep(0)
-	if got, want := bulk.TakeFindings([]string{"s"}), plain.TakeFindings([]string{"s"}); !reflect.DeepEqual(got, want) {
-		t.Fatal("the statistics differ")
 	}
 }
 
@@ -73,7 +63,7 @@ func TestRowsInBulkEqualTheGeneralWalk(t *testing.T) {
 			tape.End()
 			checkBulk(t, bulk, plain, &tape, func() { tape.Rewind(0) })
 			if len(rows) > 0 && rapid.IntRange(0, 15).Draw(t, "many") == 7 {
-				rows = append(rows, strings.Repeat(rows[0]+comma, values.RowsAtOnce)+rows[0])
+				rows = append(rows, strings.Repeat(rows[0]+comma, 5000)+rows[0])
 			}
 			text := append(make([]byte, 0, 4096), `{"unread": 0, "x": [`+strings.Join(rows, comma)+`]}`...)
 			checkBulk(t, bulk, plain, &bulk.recordText, func() { bulk.recordText.Reset(text) })
@@ -82,7 +72,6 @@ func TestRowsInBulkEqualTheGeneralWalk(t *testing.T) {
 }
 
 func TestFloat32sInBulkEqualTheGeneralWalk(t *testing.T) {
-	// Quarters add up exactly in any order.
 	quarters := rapid.Map(rapid.IntRange(-999, 999), func(n int) float64 { return float64(n) / 4 })
 	for _, feature := range []string{"float32, shape: [null]", "float16, shape: [null]", "float64, shape: [null], encoding: bytes", "int32, shape: [null]"} {
 		spec := parseFeatures(t, "{x: {dtype: "+feature+"}}")

@@ -7,9 +7,10 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
+	"github.com/recordmill/recordmill/internal/batch"
+	"github.com/recordmill/recordmill/internal/encode"
 	"github.com/recordmill/recordmill/internal/values"
 	"github.com/recordmill/recordmill/specs"
-	"github.com/recordmill/recordmill/tfexample"
 )
 
 // partitionLeaf returns the feature with the given key or input name, or else a helper that reads that field.
@@ -26,39 +27,43 @@ func (p *Program) partitionLeaf(field string) *leaf {
 	return l
 }
 
-// PartitionHash returns the hash that chooses the split of the record just
-// converted to example. It is part of the format: see docs/splits.md.
-func (c *Converter) PartitionHash(example []byte) uint64 {
-	if len(c.partitionBy) == 0 {
-		return xxhash.Sum64(example)
-	}
-	key := c.scratch[:0]
+// AppendPartitionHashes appends, for each record of the batch, the hash that chooses its split. Without
+// partition.by that is the hash of its Example, and this appends none. It is part of the format: see docs/splits.md.
+func (c *Converter) AppendPartitionHashes(dst []uint64) []uint64 {
+	columns := make([]*batch.Column, 0, 4)
 	for _, by := range c.partitionBy {
-		l := &c.columns[by.first]
-		kind := l.storedKind()
-		for rest := l.values; len(rest) > 0; rest = rest[valueSize(kind, rest):] {
-			start := len(key) + 8
-			key = l.appendValueText(binary.LittleEndian.AppendUint64(key, 0), rest[:valueSize(kind, rest)])
-			binary.LittleEndian.PutUint64(key[start-8:], uint64(len(key)-start))
+		column := &c.Batch.Columns[by.first]
+		if by.isEncoded {
+			var tensors encode.Tensors
+			tensors.Pack(column)
+			column = &batch.Column{Kind: batch.Text, Texts: tensors.Texts, Ends: tensors.Ends, Absent: column.Absent}
 		}
+		columns = append(columns, column)
 	}
-	c.scratch = key
-	return xxhash.Sum64(key)
+	for record := 0; record < c.Batch.Len && len(columns) > 0; record++ {
+		key := c.scratch[:0]
+		for _, column := range columns {
+			for i := column.Start(record); i < column.Start(record+1) && !column.Absent[record]; i++ {
+				start := len(key) + 8
+				key = appendValueText(binary.LittleEndian.AppendUint64(key, 0), column, i)
+				binary.LittleEndian.PutUint64(key[start-8:], uint64(len(key)-start))
+			}
+		}
+		dst, c.scratch = append(dst, xxhash.Sum64(key)), key
+	}
+	return dst
 }
 
-func (l *column) appendValueText(dst, value []byte) []byte {
-	switch l.storedKind() {
-	case tfexample.FloatKind:
-		return append(dst, value...)
-	case tfexample.BytesKind:
-		_, size := binary.Uvarint(value[1:])
-		return append(dst, value[1+size:]...)
+func appendValueText(dst []byte, column *batch.Column, i int) []byte {
+	switch {
+	case column.Kind == batch.Float:
+		return encode.AppendValues(dst, column, i, i+1)
+	case column.Kind == batch.Text:
+		return append(dst, column.Texts.At(i)...)
+	case column.Leaf.DType == specs.Uint64:
+		return strconv.AppendUint(dst, uint64(column.Ints[i]), 10)
 	}
-	v, _ := binary.Uvarint(value)
-	if l.flip != 0 {
-		return strconv.AppendUint(dst, v, 10)
-	}
-	return strconv.AppendInt(dst, int64(v), 10)
+	return strconv.AppendInt(dst, column.Ints[i], 10)
 }
 
 // appendKeyText writes a value so that the format that it came in does not show.

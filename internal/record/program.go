@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/recordmill/recordmill/internal/batch"
+	"github.com/recordmill/recordmill/internal/encode"
 	"github.com/recordmill/recordmill/internal/values"
 	"github.com/recordmill/recordmill/specs"
 )
@@ -28,8 +30,6 @@ type Program struct {
 	boxes       []*leaf
 	// foldedFields maps the folded name of each input field to the names that have it.
 	foldedFields map[string][]string
-	// features and featureLists are a record's keys, in order. Only a SequenceExample has the latter.
-	features, featureLists []*key
 }
 
 // A node is a feature or a group. Depth counts the lists around a value, from the record down.
@@ -60,7 +60,8 @@ func Compile(spec *specs.Spec) (*Program, error) {
 		if l.class == boxSide {
 			p.boxes = append(p.boxes, l)
 			for _, field := range l.feature.Size {
-				l.imageSize = append(l.imageSize, p.addHelper(field, specs.Feature{DType: specs.Float64, Encoding: specs.RawBytes, Optional: true}))
+				helper := p.addHelper(field, specs.Feature{DType: specs.Float64, Encoding: specs.RawBytes, Optional: true})
+				l.imageSize, helper.isImageSize = append(l.imageSize, helper), true
 			}
 		}
 	}
@@ -72,7 +73,6 @@ func Compile(spec *specs.Spec) (*Program, error) {
 	for _, name := range slices.Sorted(maps.Keys(p.root.fields.bindings)) {
 		p.foldedFields[values.FoldName(name)] = append(p.foldedFields[values.FoldName(name)], name)
 	}
-	p.features, p.featureLists = newKeys(p.leaves[:p.stored], spec.Output.SequenceExample)
 	return p, p.NewConverter().checkDefaults().Err()
 }
 
@@ -121,6 +121,19 @@ func (p *Program) addChild(n *node, f *specs.Feature, leaves *[]specs.Leaf) *nod
 func (p *Program) addHelper(field string, f specs.Feature) *leaf {
 	f.Name, f.From = field, strings.Split(field, "/")
 	return p.addChild(p.root, &f, &[]specs.Leaf{{Feature: &f, Key: field, DType: f.DType}}).leaf
+}
+
+func (p *Program) newBatch() *batch.Batch {
+	leaves := make([]specs.Leaf, len(p.leaves))
+	for i, l := range p.leaves {
+		leaves[i] = l.Leaf
+	}
+	return batch.New(leaves)
+}
+
+// NewEncoder returns one goroutine's means to write the batches of the program's Converters.
+func (p *Program) NewEncoder() *encode.Encoder {
+	return encode.New(p.spec.Leaves(), p.spec.Output.SequenceExample)
 }
 
 // Spec returns the spec that was compiled, which must not be changed.

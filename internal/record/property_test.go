@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"math"
-	"reflect"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -121,70 +119,12 @@ func TestRecordsSurviveTheWayBack(t *testing.T) {
 			want := must(c.Append(nil, root.Record(t)))
 			text := must(d.AppendJSON(nil, want))
 			for way, got := range map[string][]byte{
-				"JSON": must(c.AppendJSON(nil, text)), "Go values": must(c.Append(nil, must(d.Record(want)))), "input": must(c.AppendExample(nil, want)),
+				"JSON": must(c.AppendJSON(nil, text)), "Go values": must(c.Append(nil, must(d.Record(want)))), "input": must(c.AppendAdded(nil, c.AddExample(want))),
 			} {
 				if !bytes.Equal(got, want) || d.Check(got) != nil {
 					t.Fatalf("through %s: %s\ngot  %x\nwant %x", way, text, got, want)
 				}
 			}
-		}
-	})
-}
-
-func TestFastRowsEqualTheGeneralWalk(t *testing.T) {
-	cells := rapid.OneOf(rapid.StringMatching(`-?[0-9]{1,3}`), rapid.StringMatching(`-?[0-9]{1,20}(\.[0-9]{1,3})?`),
-		rapid.StringMatching(`[0-9]{7,9}|[a-z]{30,34}`), rapid.SampledFrom([]string{"", "", "NA", "0", "-", " 1", "1e39", "NaN", "1,5", strings.Repeat("x", 110), strings.Repeat("y", 20000)}))
-	seeded.Check(t, func(t *rapid.T) {
-		table, features := &values.Table{Point: '.', Nulls: rapid.SampledFrom([][]string{nil, {"NA", "0"}, {""}}).Draw(t, "nulls")}, ""
-		for i := range rapid.IntRange(1, 3).Draw(t, "columns") {
-			name := strconv.Itoa(i) + strings.Repeat("n", rapid.IntRange(0, 30).Draw(t, "name"))
-			table.Columns = append(table.Columns, name)
-			features += fmt.Sprintf("\n  %q: {dtype: %s}", name, rapid.SampledFrom([]string{
-				"int64", "int8, optional: true", "uint32, default: 7", "string", "string, optional: true", "string, default: x", "float32, optional: true",
-			}).Draw(t, "feature"))
-		}
-		spec := must(specs.Parse([]byte("name: rows\nfeatures:" + features)))
-		fast, general := must(newConverter(spec)), must(newConverter(spec))
-		if fast.BindColumns(table) != nil || general.BindColumns(table) != nil || fast.table.flat == nil {
-			t.Fatal("the fast path was not taken")
-		}
-		general.table.flat = nil
-		for range 20 {
-			row := &values.Row{Text: bytes.Repeat([]byte("9"), rapid.SampledFrom([]int{0, 500}).Draw(t, "room"))[:0], Starts: []uint32{0}}
-			var tape values.Tape
-			tape.BeginObject()
-			for _, name := range table.Columns {
-				cell := cells.Draw(t, "cell")
-				row.Text = append(append(row.Text, cell...), ',')
-				row.Starts = append(row.Starts, uint32(len(row.Text)))
-				tape.Key(name)
-				if v, err := strconv.ParseInt(cell, 10, 64); err == nil {
-					tape.Int(v, 64)
-				} else if v, err := strconv.ParseFloat(cell, 64); err == nil {
-					tape.Float(v, 64)
-				} else if cell == "" {
-					tape.Null()
-				} else {
-					tape.String(row.Cell(row.Len() - 1))
-				}
-			}
-			tape.End()
-			compare := func(convertFast, convertGeneral func([]byte) ([]byte, error)) {
-				got, gotErr := convertFast(append(make([]byte, 0, rapid.SampledFrom([]int{0, 1000}).Draw(t, "capacity")), "before"...))
-				want, wantErr := convertGeneral([]byte("before"))
-				if !bytes.Equal(got, want) || fmt.Sprint(gotErr) != fmt.Sprint(wantErr) {
-					t.Fatalf("%q\ngot  %x %v\nwant %x %v", row.Text, got, gotErr, want, wantErr)
-				}
-				if gotErr == nil {
-					fast.Keep(0)
-					general.Keep(0)
-				}
-			}
-			compare(func(dst []byte) ([]byte, error) { return fast.AppendRow(dst, row) }, func(dst []byte) ([]byte, error) { return general.AppendRow(dst, row) })
-			compare(func(dst []byte) ([]byte, error) { return fast.AppendTape(dst, &tape) }, func(dst []byte) ([]byte, error) { return general.appendTape(dst, &tape) })
-		}
-		if got, want := fast.TakeFindings([]string{"s"}), general.TakeFindings([]string{"s"}); !reflect.DeepEqual(got.Statistics, want.Statistics) {
-			t.Fatal("the statistics differ")
 		}
 	})
 }
@@ -218,22 +158,4 @@ func FuzzSerializeAndRestore(f *testing.F) {
 			t.Fatalf("%s gave an Example that does not fit: %v", data, d.Check(example))
 		}
 	})
-}
-
-func TestHeadsEqualEntriesWrittenInFull(t *testing.T) {
-	payload := make([]byte, 1<<14+1)
-	for _, kind := range []tfexample.Kind{tfexample.BytesKind, tfexample.Int64Kind} {
-		for _, keySize := range []int{1, 116, 117, 118, 119, 120, 200, 16250, 17000} {
-			var part []byte
-			c := entry{key: withHeads(key{name: strings.Repeat("k", keySize), kind: kind}), payload: &part}
-			for size := range len(payload) {
-				if part = payload[:size]; size > 300 && size < len(payload)-300 {
-					continue
-				}
-				if want := c.appendEntry(nil, part); !bytes.Equal(c.append(nil), want) || c.size() != len(want) {
-					t.Fatalf("a key of %d bytes and %d of %s", keySize, size, kind)
-				}
-			}
-		}
-	}
 }

@@ -4,11 +4,29 @@ import (
 	"math"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
+	"github.com/recordmill/recordmill/internal/batch"
+	"github.com/recordmill/recordmill/internal/encode"
 	"github.com/recordmill/recordmill/internal/values"
 	"github.com/recordmill/recordmill/specs"
 	"github.com/recordmill/recordmill/tfexample"
 )
+
+// An output takes a record as it is restored. A *values.Tape is one.
+type output interface {
+	BeginObject()
+	BeginList()
+	End()
+	Key(string)
+	Bool(bool)
+	Int(v int64, width uint8)
+	Uint(v uint64, width uint8)
+	Float(v float64, width uint8)
+	Text([]byte)
+	Bytes([]byte)
+	JSON([]byte)
+}
 
 func shapeText(shape []int) string {
 	dims := make([]string, len(shape))
@@ -22,96 +40,117 @@ func shapeText(shape []int) string {
 }
 
 // restore writes the leaf's next value at a depth.
-func (c *cursor) restore(tape *values.Tape, depth int) *Error {
+func (c *cursor) restore(out output, depth int) *Error {
 	switch {
 	case !c.present:
 		return c.absent()
 	case depth >= len(c.levels):
-		return nested(tape, c.block, func() *Error { return c.restoreValue(tape) })
+		return c.nested(out, c.block, (*cursor).restoreValue)
 	}
-	tape.BeginList()
+	out.BeginList()
 	for range c.nextLength(depth) {
-		if fault := c.restore(tape, depth+1); fault != nil {
+		if fault := c.restore(out, depth+1); fault != nil {
 			return fault
 		}
 	}
-	tape.End()
+	out.End()
 	return nil
 }
 
 // nested writes lists of the given lengths around calls of value.
-func nested(tape *values.Tape, dims []int, value func() *Error) *Error {
+func (c *cursor) nested(out output, dims []int, value func(*cursor, output) *Error) *Error {
 	if len(dims) == 0 {
-		return value()
+		return value(c, out)
 	}
-	tape.BeginList()
+	out.BeginList()
 	for range dims[0] {
-		if fault := nested(tape, dims[1:], value); fault != nil {
+		if fault := c.nested(out, dims[1:], value); fault != nil {
 			return fault
 		}
 	}
-	tape.End()
+	out.End()
 	return nil
 }
 
-func (c *cursor) restoreValue(tape *values.Tape) *Error {
+func (c *cursor) restoreValue(out output) *Error {
 	i := c.next
 	c.next++
 	switch {
 	case c.kind == tfexample.Int64Kind:
-		return c.restoreInt(tape, c.ints[i])
+		return c.restoreInt(out, c.ints[i])
 	case c.kind == tfexample.FloatKind:
-		return c.restoreFloat(tape, float64(c.floats[i]))
+		return c.restoreFloat(out, float64(c.floats[i]))
 	case c.holdsTensors():
-		return c.restoreTensor(tape, i)
-	case c.counted != nil && c.class != jsonText, c.counted != nil && c.scanner.Check(c.strings[i]) == nil:
-		c.counted.putBytes(c.strings[i])
+		return c.restoreTensor(out, i)
 	case c.class == jsonText && c.scanner.Check(c.strings[i]) == nil:
-		tape.Add(values.Token{Kind: values.JSON, Text: c.strings[i]})
+		out.JSON(c.strings[i])
 	case c.class == jsonText && !c.lenient:
 		return c.fault(kindSyntax, "the text is not JSON")
-	case c.DType == specs.Bytes || c.feature.Base64 && !c.lenient:
-		tape.Bytes(c.strings[i])
+	case c.DType == specs.Bytes || c.feature.Base64 && !c.lenient || !utf8.Valid(c.strings[i]):
+		out.Bytes(c.strings[i])
 	default:
-		tape.String(c.strings[i])
+		out.Text(c.strings[i])
 	}
 	return nil
 }
 
-func (c *cursor) restoreInt(tape *values.Tape, v int64) *Error {
-	if c.counted != nil {
-		c.counted.putInt(v)
+func (c *cursor) restoreTensor(out output, index int) *Error {
+	raw, fault := c.openTensor(index)
+	if fault != nil {
+		return fault
 	}
+	t := &c.tensor
+	if t.numbers == nil {
+		t.numbers = &batch.New([]specs.Leaf{c.Leaf}).Columns[0]
+	}
+	t.numbers.Ints, t.numbers.Floats, t.next = t.numbers.Ints[:0], t.numbers.Floats[:0], 0
+	encode.AppendTensor(t.numbers, raw)
+	return c.nested(out, t.dims, func(c *cursor, out output) *Error {
+		t := &c.tensor
+		t.next++
+		if c.class == float {
+			return c.restoreFloat(out, t.numbers.Floats[t.next-1])
+		}
+		return c.restoreInt(out, t.numbers.Ints[t.next-1])
+	})
+}
+
+func (c *cursor) restoreInt(out output, v int64) *Error {
 	switch {
 	case c.flip != 0:
-		tape.Uint(uint64(v), 64)
+		out.Uint(uint64(v), 64)
 	case c.lenient && (c.class != label || !c.labels.hasNumerals || c.labels.byID != nil):
-		tape.Int(v, 64)
+		out.Int(v, 64)
 	case v < c.least || v > c.most || c.class == label && (v < unlabelled || v >= c.labels.count):
 		fault := c.outOfRange()
 		fault.Value = strconv.FormatInt(v, 10)
 		return fault
 	case c.class == boolean:
-		tape.Bool(v != 0)
+		out.Bool(v != 0)
 	case c.class == label && v != unlabelled && c.feature.Names != nil:
-		tape.String(values.View(c.feature.Names[v]))
+		out.Text(values.View(c.feature.Names[v]))
 	default:
-		tape.Int(v, 64)
+		out.Int(v, 64)
 	}
 	return nil
 }
 
-func (c *cursor) restoreFloat(tape *values.Tape, v float64) *Error {
-	if c.lenient {
-		tape.Float(v, 0)
-		return nil
-	}
-	if values.Narrow(v, c.width) != v && !math.IsNaN(v) || c.class == boxSide && !(v >= 0 && v <= 1) {
+func (c *cursor) restoreFloat(out output, v float64) *Error {
+	switch {
+	case c.lenient:
+		out.Float(v, 0)
+	case !c.isStoredFloat(v):
 		return c.fault(kindRange, "%v is no value of %s", v, c.wanted())
+	default:
+		out.Float(v, c.width)
 	}
-	if c.counted != nil {
-		c.counted.putFloat(v)
-	}
-	tape.Float(v, c.width)
 	return nil
+}
+
+// isStoredFloat reports whether a build could have stored v.
+func (l *leaf) isStoredFloat(v float64) bool {
+	if l.class == boxSide {
+		return v >= 0 && v <= 1
+	}
+	return values.Narrow(v, l.width) == v || math.IsNaN(v)
 }

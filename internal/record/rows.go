@@ -1,155 +1,132 @@
 package record
 
 import (
-	"bytes"
-	"fmt"
 	"slices"
-	"strings"
 
-	"github.com/recordmill/recordmill/internal/display"
 	"github.com/recordmill/recordmill/internal/values"
-	"github.com/recordmill/recordmill/specs"
 )
 
-// A tableMatch is the match between one table's columns and the features.
-type tableMatch struct {
-	table *values.Table
-	bound []boundColumn
-	flat  *flatRows
+// A RowFault says why a row was left out of the batch.
+type RowFault struct {
+	Row int
+	Err *Error
 }
 
-type boundColumn struct {
-	index   int
-	binding *binding
+// rowScratch holds what AddRows knows of each row.
+type rowScratch struct {
+	// faults has a row's fault if it has just one, and severalFaults if it has more.
+	faults []*Error
+	isBad  bool
+	gaps   []bool
+	kept   []int
+	found  []RowFault
 }
 
-func (c *Converter) isMissingCell(cell []byte, isText bool) bool {
-	if !isText {
-		cell = bytes.TrimSpace(cell)
+var severalFaults = new(Error)
+
+func (s *rowScratch) fail(row int, fault *Error) {
+	if s.faults[row] != nil {
+		fault = severalFaults
 	}
-	return len(cell) == 0 || c.file.table().IsNull(cell, isText)
+	s.faults[row], s.isBad = fault, true
 }
 
-// isText reports whether words such as NA are values of the node, and not signs of a missing one.
-func (n *node) isText() bool {
-	return n.leaf != nil && n.start == n.end && n.leaf.DType.IsBytes()
-}
+// MostHeld is how many bytes of values a batch should have. It is small enough for a core's cache.
+const MostHeld = 256 << 10
 
-// takesEmptyCell reports whether an empty cell is the empty string where a value is required.
-func (l *leaf) takesEmptyCell() bool { return l.class == byteString }
-
-// cellIsJSON reports whether a cell must be read as JSON to fill the node.
-func (n *node) cellIsJSON(cell []byte, depth int) bool {
-	return n.leaf == nil || depth < n.end || n.leaf.DType == specs.Bytes && bytes.HasPrefix(cell, []byte(`{"b64"`))
-}
-
-func (c *Converter) cellTape(cell []byte) *values.Tape {
-	c.file.tape.Reset()
-	c.file.tape.Add(values.Token{Kind: values.Cell, Text: cell})
-	return &c.file.tape
-}
-
-// BindColumns matches a table's columns to the features by name. Its error is about the whole file.
-func (c *Converter) BindColumns(table *values.Table) error {
-	c.file.cells = table
-	if c.table.table == table {
-		return nil
+// AddRows adds a table's rows from first up to end. It stops sooner if the batch grows large, and returns
+// where it did, with the rows that were bad. Those are valid until the next call. The error is about the whole file.
+func (c *Converter) AddRows(table *values.Columns, first, end int) (stop int, _ []RowFault, _ error) {
+	if err := c.bindColumns(table.Table); err != nil {
+		return first, nil, err
 	}
-	fields := c.foldedFields
-	c.table = tableMatch{}
-	byFold := map[string][]int{}
-	for i, name := range table.Columns {
-		byFold[values.FoldName(name)] = append(byFold[values.FoldName(name)], i)
+	s, base := &c.rows, c.Batch.Len
+	s.faults, s.isBad = slices.Grow(s.faults[:0], end-first)[:end-first], false
+	clear(s.faults)
+	if len(c.table.walked)+len(c.table.rest) > 0 {
+		end = c.walkRows(table, first, end)
 	}
-	for i, name := range table.Columns {
-		fold, before := values.FoldName(name), len(c.table.bound)
-		for _, field := range fields[fold] {
-			chosen, err := chooseColumn(table.Columns, byFold[fold], field)
-			if err != nil {
-				return err
+	for _, f := range c.table.filled {
+		c.fillRows(f.column, &table.Vectors[f.index], first, end)
+	}
+	c.Batch.Len, s.found = base+end-first, s.found[:0]
+	if s.isBad {
+		c.dropBadRows(table, first, end)
+	}
+	c.Held = 0
+	for i := range c.columns {
+		c.Held += c.columns[i].Size()
+	}
+	return end, s.found, nil
+}
+
+// walkRows reads, a row at a time, whatever is not filled a column at a time.
+func (c *Converter) walkRows(table *values.Columns, first, end int) (stop int) {
+	for row := first; row < end; row++ {
+		fault, held := c.walkRow(table, row), 0
+		if fault != nil {
+			// As in readAgain, the fault may have been in a value that a later one replaces.
+			for _, l := range c.table.rest {
+				l.dropRecord()
 			}
-			// Of two fields that differ only in case, a column that is exactly one is not also the other.
-			if chosen == i && (name == field || !slices.Contains(fields[fold], name)) {
-				c.table.bound = append(c.table.bound, boundColumn{i, c.root.fields.bindings[field]})
-			}
+			c.dropChanges(c.Batch.Len + row - first)
+			c.lastKeyWins = true
+			fault, c.lastKeyWins = c.walkRow(table, row), false
 		}
-		if len(c.table.bound) == before && name != "" {
-			if fault := c.unknownField([]byte(name), c.root.fields); fault != nil {
-				return fault
+		for _, l := range c.table.rest {
+			if fault != nil {
+				l.dropRecord()
+				l.absent = true
 			}
+			l.closeRecord()
+			held += l.Size()
+		}
+		if fault != nil {
+			c.rows.fail(row-first, fault)
+		}
+		if held > 4*MostHeld {
+			return row + 1
 		}
 	}
-	if err := c.checkColumnsSuffice(table); err != nil {
-		return err
-	}
-	c.table.table, c.table.flat = table, c.flatRowsFor(c.table.bound)
-	return nil
+	return end
 }
 
-// chooseColumn returns which of the columns with like names is the field.
-func chooseColumn(names []string, alike []int, field string) (int, error) {
-	exact := slices.DeleteFunc(slices.Clone(alike), func(i int) bool { return names[i] != field })
-	switch {
-	case len(exact) == 1:
-		return exact[0], nil
-	case len(alike) == 1:
-		return alike[0], nil
-	case len(exact) > 1:
-		return 0, fmt.Errorf("columns %d and %d are both named %s; rename one", exact[0]+1, exact[1]+1, display.Quote(field))
-	}
-	return 0, fmt.Errorf("the columns %s and %s could each be the field %s; set from to the exact name of one",
-		display.Quote(names[alike[0]]), display.Quote(names[alike[1]]), display.Quote(field))
-}
-
-// checkColumnsSuffice finds a required feature that no row of the table could fill.
-func (c *Converter) checkColumnsSuffice(table *values.Table) error {
-	covered := map[*node]bool{}
-	var cover func(*binding)
-	cover = func(b *binding) {
-		for _, n := range b.nodes {
-			covered[n] = true
-		}
-		for _, inner := range b.inner {
-			for _, deeper := range inner.bindings {
-				cover(deeper)
-			}
-		}
-	}
-	for _, column := range c.table.bound {
-		cover(column.binding)
-	}
-	for _, field := range c.file.pathFields {
-		cover(field.binding)
-	}
-	for _, l := range c.leaves {
-		n := l.node
-		for n != c.root && !covered[n] && !n.feature.Optional && n.feature.Default == "" {
-			n = n.parent
-		}
-		if n == c.root {
-			return fmt.Errorf("feature %s: no column is named %s%s (the columns are %s; for a file with no header set input.columns)",
-				display.Quote(l.Key), display.Quote(l.inputName()), display.Suggest(l.inputName(), table.Columns), display.Excerpt(strings.Join(table.Columns, ", ")))
-		}
-	}
-	if len(covered) == 0 {
-		return fmt.Errorf("no feature reads any of the columns %s; for a file with no header set input.columns", display.Excerpt(strings.Join(table.Columns, ", ")))
-	}
-	return nil
-}
-
-// AppendRow is AppendJSON for a row of the table last bound.
-func (c *Converter) AppendRow(dst []byte, row *values.Row) ([]byte, error) {
-	if c.table.flat != nil {
-		if out, ok := c.table.flat.appendCells(dst, row); ok {
-			c.lastFlat = c.table.flat
-			return out, nil
-		}
-	}
+func (c *Converter) walkRow(table *values.Columns, row int) *Error {
 	c.beginRecord()
-	for _, column := range c.table.bound {
-		if fault := c.field(c.cellTape(row.Cell(column.index)), column.binding, 0); fault != nil {
-			return dst, fault
+	for _, f := range c.table.filled {
+		c.nodes[f.column.number].filled = c.instance
+	}
+	return c.readRow(table, row, c.table.walked)
+}
+
+func (c *Converter) readRow(table *values.Columns, row int, bound []boundColumn) *Error {
+	for _, b := range bound {
+		if b.binding == nil {
+			return c.unknownField(values.View(table.Table.Columns[b.index]), c.root.fields)
+		}
+		if fault := c.field(table.Vectors[b.index].Reader(row, &c.file.tape), b.binding, 0); fault != nil {
+			return fault
 		}
 	}
-	return c.write(dst, c.endRecord())
+	return c.endRecord()
+}
+
+// dropBadRows words the faults. A row with several is walked again as a whole, so that the first is told.
+func (c *Converter) dropBadRows(table *values.Columns, first, end int) {
+	s, base := &c.rows, c.Batch.Len-(end-first)
+	s.kept = s.kept[:0]
+	for i, fault := range s.faults[:end-first] {
+		if fault == severalFaults {
+			fault = c.readAgain(func() *Error {
+				c.beginRecord()
+				return c.readRow(table, first+i, c.table.bound)
+			}).(*Error)
+		}
+		if fault != nil {
+			s.found = append(s.found, RowFault{first + i, fault})
+		} else {
+			s.kept = append(s.kept, base+i)
+		}
+	}
+	c.Batch.Select(base, s.kept)
 }

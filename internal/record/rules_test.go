@@ -186,7 +186,8 @@ func TestPartitionHash(t *testing.T) {
 	for _, features := range []string{"{id: int32, k: string}", "{k: string}", "{n: {dtype: uint64, from: id}}"} {
 		c := must(newConverter(must(specs.Parse([]byte("name: a\ninput: {partition: {by: [id, k], weights: {a: 1}}}\nfeatures: " + features)))))
 		for _, record := range []string{`{"id":12,"k":"b"}`, `{"k":"b","id":"12","other":1}`, `{"id":12.0,"k":"b"}`} {
-			if got := c.PartitionHash(must(c.AppendJSON(nil, []byte(record)))); got != want {
+			must(0, c.AddJSON([]byte(record)))
+			if got := c.AppendPartitionHashes(nil)[c.Batch.Len-1]; got != want {
 				t.Errorf("%s with %s hashes to %x, want %x", features, record, got, want)
 			}
 		}
@@ -198,7 +199,7 @@ func TestNoAllocationOnceWarm(t *testing.T) {
   o: {dtype: bool, optional: true}, g: {sequence_rank: 1, features: {a: bytes, b: {dtype: float64, default: 0}, c: {type: class_label, names: [x]}}}}`)))
 	record := []byte(`{"id":1,"s":"é\n","f":[0.5,1e3],"skip":[{"a":1}],"r":[[1,2],[]],"g":[{"a":{"b64":"aGk="},"c":"x"}]}`)
 	var buffer []byte
-	if allocations := testing.AllocsPerRun(10, func() { buffer = must(c.AppendJSON(buffer[:0], record)); c.Keep(0) }); allocations != 0 {
+	if allocations := testing.AllocsPerRun(10, func() { buffer = must(c.AppendJSON(buffer[:0], record)) }); allocations != 0 {
 		t.Errorf("%v allocations a record", allocations)
 	}
 }

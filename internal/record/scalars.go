@@ -5,6 +5,7 @@ import (
 	"errors"
 	"math"
 
+	"github.com/recordmill/recordmill/internal/batch"
 	"github.com/recordmill/recordmill/internal/values"
 )
 
@@ -152,7 +153,7 @@ func (c *Converter) putNumber(l *column) *Error {
 		}
 		var err error
 		if v, err = values.ParseFloat(text); errors.Is(err, values.ErrRange) {
-			l.tally.changed(overflowed)
+			c.noteChange(l, batch.Overflowed)
 		} else if truth, ok := values.ParseBool(text, false); ok && t.Kind == values.Cell {
 			v = float64(bit(truth))
 		} else if err != nil {
@@ -161,11 +162,7 @@ func (c *Converter) putNumber(l *column) *Error {
 	default:
 		return l.wrongType(l.wanted(), t.Kind)
 	}
-	if l.class == boxSide {
-		l.sides = append(l.sides, v)
-	} else {
-		l.putFloat(v)
-	}
+	l.putFloat(v)
 	return nil
 }
 

@@ -14,6 +14,7 @@ import (
 type timeRules struct {
 	unit    values.Unit
 	layouts []string
+	plain   *values.PlainLayout
 	// isDigits says that the layout has nothing between its fields, so that a number can follow it.
 	isDigits bool
 }
@@ -22,9 +23,20 @@ func newTimeRules(f *specs.Feature) *timeRules {
 	rules := &timeRules{unit: values.Unit(slices.Index(values.UnitNames, f.Unit) + 1)}
 	if f.Layout != "" {
 		rules.layouts, _ = values.GoLayouts(f.Layout) // the spec was validated
-		rules.isDigits = strings.Trim(f.Layout, "%YymdHMS") == ""
+		rules.isDigits, rules.plain = strings.Trim(f.Layout, "%YymdHMS") == "", values.NewPlainLayout(f.Layout)
 	}
 	return rules
+}
+
+// countPlainly reads the usual forms of a time, and leaves all else to putTime.
+func (r *timeRules) countPlainly(text []byte) (count int64, ok bool) {
+	switch {
+	case r.layouts == nil:
+		return values.PlainTime(text, r.unit)
+	case r.plain != nil:
+		return r.plain.Count(text, r.unit)
+	}
+	return 0, false
 }
 
 // putTime takes a time in any unit, a time as text, or a number that is already in the feature's unit.
@@ -36,6 +48,12 @@ func (c *Converter) putTime(l *column) *Error {
 	if l.time.isDigits && (t.Kind == values.Number || t.Kind == values.Int || t.Kind == values.Uint) {
 		c.scratch, isText = values.AppendScalar(c.scratch[:0], t), true
 		t.Text = c.scratch
+	}
+	if isText {
+		if count, ok := l.time.countPlainly(t.Text); ok {
+			l.putInt(count)
+			return nil
+		}
 	}
 	switch {
 	case t.Kind == values.Time:

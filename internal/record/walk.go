@@ -24,10 +24,11 @@ type walk struct {
 	top             *node // the group that the instance is of
 	lastKeyWins     bool
 	columnar        []*node
-	// lastFlat is set where the last record took the fast path for rows, and not this walk.
-	lastFlat *flatRows
 	// unused holds some names of fields that no feature reads, for suggestions.
-	unused map[string]struct{}
+	unused map[string]string
+	// recordUnused holds those of a record that is being read again.
+	recordUnused []string
+	suggestion   suggestion
 }
 
 const maxUnused = 200
@@ -62,15 +63,12 @@ func (previous *fieldState) find(key []byte, fields *scope) *binding {
 }
 
 func (c *Converter) beginRecord() {
-	for i := range c.columns {
-		c.columns[i].reset()
-	}
 	for _, n := range c.columnar {
 		c.nodes[n.number].columnar = false
 	}
 	c.clock++
 	c.instance, c.top, c.columnar = c.clock, c.root, c.columnar[:0]
-	c.nodes[c.root.number].touched, c.lastFlat = c.instance, nil
+	c.nodes[c.root.number].touched, c.recordUnused = c.instance, c.recordUnused[:0]
 }
 
 func (c *Converter) readRecord(r values.Reader) *Error {
@@ -157,14 +155,21 @@ func (c *Converter) unknownField(key []byte, fields *scope) *Error {
 }
 
 func (c *Converter) noteUnused(name []byte) {
-	if len(c.unused) >= maxUnused || len(name) > display.ExcerptLimit {
+	if len(name) > display.ExcerptLimit {
 		return
 	}
-	if _, known := c.unused[string(name)]; !known {
+	text, known := c.unused[string(name)]
+	if !known && (c.lastKeyWins || len(c.unused) < maxUnused) {
+		text = string(name)
+	}
+	if !known && len(c.unused) < maxUnused {
 		if c.unused == nil {
-			c.unused = map[string]struct{}{}
+			c.unused = map[string]string{}
 		}
-		c.unused[string(name)] = struct{}{}
+		c.unused[text] = text
+	}
+	if c.lastKeyWins && len(c.recordUnused) < maxUnused {
+		c.recordUnused = append(c.recordUnused, text)
 	}
 }
 
@@ -289,10 +294,6 @@ func (c *Converter) inText(n *node, read func(*jsonscan.Scanner) *Error) *Error 
 // value reads what the current token begins: one of a leaf's values, or a list.
 func (c *Converter) value(r values.Reader, n *node, depth, mark int) (fault *Error) {
 	l := &c.columns[n.first]
-	isTensor := n.leaf != nil && l.encoder != nil && depth == l.SequenceRank
-	if isTensor {
-		l.beginTensor()
-	}
 	switch kind := c.token.Kind; {
 	case n.leaf != nil && depth == n.end:
 		if fault = c.scalar(r, l, mark); fault != nil {
@@ -307,7 +308,7 @@ func (c *Converter) value(r values.Reader, n *node, depth, mark int) (fault *Err
 	default:
 		fault = n.wrongType("an object", kind).quoting(r, mark)
 	}
-	if isTensor && fault == nil {
+	if n.leaf != nil && l.isEncoded && depth == l.SequenceRank && fault == nil {
 		l.endTensor()
 	}
 	return fault
@@ -317,7 +318,7 @@ func (c *Converter) value(r values.Reader, n *node, depth, mark int) (fault *Err
 func (c *Converter) list(r values.Reader, n *node, depth, mark int) *Error {
 	count := 0
 	if n.leaf != nil {
-		count = c.columns[n.first].numbers(r, depth)
+		count = c.numbers(r, &c.columns[n.first], depth)
 	}
 	for ; r.Element(count); count++ {
 		if fault := c.element(r, n, depth+1); fault != nil {

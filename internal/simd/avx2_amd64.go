@@ -17,25 +17,27 @@ func intsAVX2(dst []int64, text []byte, start int) (n, end int)
 //go:noescape
 func plainRunAVX2(text []byte, start int) int
 
-// cellStartsAVX2 needs a capacity that is a multiple of 64 for line, and cellsRoom more than its length in dst.
+// marksAVX2 reads whole blocks of 64 bytes from start on, at least one. It needs marksRoom more in dst than there is text.
 //
 //go:noescape
-func cellStartsAVX2(dst []uint32, line []byte, separator byte) int
+func marksAVX2(dst []uint32, text []byte, start int, a, b, c byte) int
 
-// entriesAVX2 needs as many notes as forms.
-//
+// The rest take a multiple of 8 numbers, and at least that.
+
 //go:noescape
-func entriesAVX2(dst []byte, forms []Form, text []byte, starts, notes []uint32) (size, n int)
+func varintsAVX2(dst []byte, list []int64) (size int, allBits uint64)
 
-// varintsAVX2 takes a multiple of 8 numbers, and at least that.
-//
 //go:noescape
-func varintsAVX2(dst []byte, list []int64, summary *IntSummary) (size int, allBits uint64)
+func summarizeIntsAVX2(list []int64, summary *IntSummary)
 
-// summarizeFloatsAVX2 takes a multiple of 8 numbers, and at least that.
-//
 //go:noescape
 func summarizeFloatsAVX2(packed []byte, summary *FloatSummary)
+
+//go:noescape
+func narrowAVX2(packed []byte, list []float64)
+
+//go:noescape
+func widenAVX2(list []float64, packed []byte)
 
 // varintShuffles squeezes four varints out of their four bytes each, and varintSizes has the
 // size of the result. Bits i and 4+i of an index are the size of varint i, less one.

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
-	"slices"
 	"testing"
 )
 
@@ -23,22 +22,20 @@ func BenchmarkLoops(b *testing.B) {
 		packed = binary.LittleEndian.AppendUint32(packed, math.Float32bits(float32(random.NormFloat64())))
 	}
 	list, line = followedBy(string(list), " "), followedBy(string(line), " ")
-	starts = AppendCellStarts([]uint32{0}, line, ',')
-	forms, cells, notes, room := make([]Form, 256), slices.Clone(starts), make([]uint32, 256), make([]byte, 0, 256*EntryRoom)
-	for i := range forms {
-		forms[i] = Form{Sizes: 1<<(ShortText+1) - 1, KeyEnd: 8, Cell: uint32(i), IsText: true}
-	}
+	floats := AppendWidened(nil, packed)
 	prose := bytes.Repeat([]byte("some words "), 90)
 	for _, loop := range []struct {
 		name string
 		run  func()
 	}{
 		{"ints", func() { ints, _ = AppendInts(ints[:0], list, 9) }},
-		{"varints", func() { out, _, _ = AppendSmallVarints(out[:0], ints) }},
+		{"varints", func() { out = AppendVarints(out[:0], ints) }},
+		{"summary", func() { SummarizeInts(ints) }},
+		{"narrow", func() { out = AppendNarrowed(out[:0], floats) }},
+		{"widen", func() { floats = AppendWidened(floats[:0], packed) }},
 		{"floats", func() { SummarizeFloats(packed) }},
 		{"string", func() { PlainRun(prose, 0) }},
-		{"entries", func() { AppendEntries(room, forms, line, cells, notes) }},
-		{"cells", func() { starts = AppendCellStarts(starts[:0], line, ',') }},
+		{"marks", func() { starts = AppendMarks(starts[:0], line, ',', '"', '\n') }},
 	} {
 		b.Run(loop.name, func(b *testing.B) {
 			for b.Loop() {

@@ -31,7 +31,6 @@ func last[T any](page []byte, n int) []T {
 // A loop that leaves its slices' capacity ends this test with a fault.
 func TestLoopsStayWithinCapacity(t *testing.T) {
 	in, out := fence(t), fence(t)
-	form := Form{Sizes: 1<<(ShortText+1) - 1, KeyEnd: ShortHead, IsText: true}
 	for size := range 200 {
 		for _, text := range [][]byte{in[:size:size], last[byte](in, size)} {
 			for _, pattern := range []string{"1,", ",", "x"} {
@@ -40,18 +39,20 @@ func TestLoopsStayWithinCapacity(t *testing.T) {
 					AppendInts(last[int64](out, intsRoom+size%40)[:0], text, start)
 					PlainRun(text, start)
 				}
-				starts := AppendCellStarts(last[uint32](out, size+cellsRoom)[:0], text, ',')
+				starts := AppendMarks(last[uint32](out, size+marksRoom)[:0], text, ',', '"', '\n')
 				if len(starts) != strings.Count(string(text), ",") {
 					t.Fatalf("%q has cells at %v", text, starts)
 				}
-				AppendEntries(last[byte](out, size)[:0], []Form{form, form, form}, text, []uint32{0, uint32(min(size, ShortText) + 1)}, make([]uint32, 3))
 			}
 			SummarizeFloats(text[:size&^3])
+			AppendWidened(last[float64](out, size/4)[:0], text[:size&^3])
 		}
 		list := last[int64](in, size)
 		for i := range list {
-			list[i] = SmallLimit - 1
+			list[i] = smallLimit - 1
 		}
-		AppendSmallVarints(last[byte](out, 4*size)[:0], list)
+		AppendVarints(last[byte](out, 4*size)[:0], list)
+		SummarizeInts(list)
+		AppendNarrowed(last[byte](out, 4*size)[:0], last[float64](in, size))
 	}
 }

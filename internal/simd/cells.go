@@ -1,45 +1,86 @@
 package simd
 
 import (
-	"encoding/binary"
-	"math/bits"
+	"math"
 	"slices"
 )
 
-const (
-	// cellsRoom is for the assembly, which writes eight offsets at a time.
-	cellsRoom = 8
-	// longLine is the most for which room is made as if every byte were a separator.
-	longLine = 1 << 16
-)
+// A Span is where a cell lies in a text.
+type Span struct{ Start, Length uint32 }
 
-// AppendCellStarts appends the offset after each separator in a line of under 4 GiB.
-func AppendCellStarts(dst []uint32, line []byte, separator byte) []uint32 {
-	if !hasAVX2 || len(line) > longLine || cap(line) < (len(line)+63)&^63 {
-		return appendCellStartsGo(dst, line, separator)
+// In returns the cell.
+func (s Span) In(text []byte) []byte { return text[s.Start : s.Start+s.Length] }
+
+// AppendIntCells appends leading cells while they are integers from least to most. An empty cell gives 0.
+func AppendIntCells(dst []int64, text []byte, cells []Span, least, most int64) []int64 {
+	var padded [Window]byte
+	dst, text = slices.Grow(dst, len(cells)), text[:cap(text)]
+	out := dst[len(dst):][:len(cells)]
+	for i, cell := range cells {
+		digits := windowAt(text, int(cell.Start), &padded)
+		minus := isMinus(digits[0])
+		size := uint(cell.Length) - minus
+		magnitude, ok := loadDigits(digits[minus&1:]).exactly(size)
+		if !ok || size > 8 {
+			magnitude, ok = longInteger(digits[minus&1:], size)
+		}
+		v := (int64(magnitude) ^ -int64(minus)) + int64(minus)
+		if !ok || size < minus || v < least || v > most {
+			return dst[:len(dst)+i]
+		}
+		out[i] = v
 	}
-	dst = slices.Grow(dst, len(line)+cellsRoom)
-	return dst[:len(dst)+cellStartsAVX2(dst[len(dst):cap(dst)], line, separator)]
+	return dst[:len(dst)+len(cells)]
 }
 
-// appendCellStartsGo marks the separators of 64 bytes at a time, so that how many each word has does not become a branch.
-func appendCellStartsGo(dst []uint32, line []byte, separator byte) []uint32 {
-	const lows, gather = 0x7f * ones, 0x0002040810204081
-	i, pattern := 0, uint64(separator)*ones
-	for i+8 <= len(line) {
-		base, marks := i+1, uint64(0)
-		for shift := 0; shift < 64 && i+8 <= len(line); shift, i = shift+8, i+8 {
-			w := binary.LittleEndian.Uint64(line[i:]) ^ pattern
-			marks |= ^((w&lows + lows) | w | lows) * gather >> 56 << (shift & 63)
-		}
-		for ; marks != 0; marks &= marks - 1 {
-			dst = append(dst, uint32(base+bits.TrailingZeros64(marks)))
-		}
+// longInteger also reads the form 3.0, which pandas gives the integers of a column with gaps.
+func longInteger(digits []byte, size uint) (v uint64, ok bool) {
+	if size > maxDigits {
+		return 0, false
 	}
-	for ; i < len(line); i++ {
-		if line[i] == separator {
-			dst = append(dst, uint32(i+1))
-		}
+	if size > 2 && digits[size-2] == '.' && digits[size-1] == '0' {
+		size -= 2
 	}
-	return dst
+	v, ok = loadDigits(digits).exactly(size % 8)
+	for i := size % 8; i < size; i += 8 {
+		eight, isDigits := loadDigits(digits[i:]).exactly(8)
+		v, ok = v*1e8+eight, ok && isDigits
+	}
+	return v, ok && v <= math.MaxInt64
+}
+
+// AppendFloatCells appends leading cells while ParseFloat would take them, with the given decimal mark. An empty cell gives 0.
+func AppendFloatCells(dst []float64, text []byte, cells []Span, point byte) []float64 {
+	var padded [Window]byte
+	dst, text = slices.Grow(dst, len(cells)), text[:cap(text)]
+	out := dst[len(dst):][:len(cells)]
+	for i, cell := range cells {
+		v, size := scanFloat(windowAt(text, int(cell.Start), &padded), 0, point)
+		if size != uint(cell.Length) {
+			return dst[:len(dst)+i]
+		}
+		out[i] = v
+	}
+	return dst[:len(dst)+len(cells)]
+}
+
+// AppendTextCells appends the cells end to end, and puts where each ends into ends.
+func AppendTextCells(dst []byte, ends []int, text []byte, cells []Span) []byte {
+	const word = 16
+	size := word
+	for _, cell := range cells {
+		size += int(cell.Length)
+	}
+	end, ends, text := len(dst), ends[:len(cells)], text[:cap(text)]
+	out := slices.Grow(dst, size)[:end+size]
+	for i, cell := range cells {
+		if start := int(cell.Start); cell.Length <= word && start+word <= len(text) {
+			*(*[word]byte)(out[end : end+word]) = [word]byte(text[start : start+word])
+		} else {
+			copy(out[end:], cell.In(text))
+		}
+		end += int(cell.Length)
+		ends[i] = end
+	}
+	return out[:end]
 }

@@ -3,6 +3,7 @@ package simd
 import (
 	"encoding/binary"
 	"math"
+	"slices"
 )
 
 // A FloatSummary describes some float32 values. If any is not finite, neither is Sum, and the rest means nothing.
@@ -41,4 +42,45 @@ func (s *FloatSummary) widen(value []byte) float64 {
 		s.Most = v
 	}
 	return float64(v)
+}
+
+// quietNaN is the one NaN that is stored, so that the input's format does not show in the bytes.
+const quietNaN = 0x7fc00000
+
+// AppendNarrowed appends each number as a little-endian float32, and any NaN as the same one.
+func AppendNarrowed(dst []byte, list []float64) []byte { return appendNarrowed(dst, list, hasAVX2) }
+
+func appendNarrowed(dst []byte, list []float64, useAVX2 bool) []byte {
+	grown := slices.Grow(dst, 4*len(list))[:len(dst)+4*len(list)]
+	out := grown[len(dst):]
+	if bulk := len(list) &^ 7; useAVX2 && bulk > 0 {
+		narrowAVX2(out, list[:bulk])
+		out, list = out[4*bulk:], list[bulk:]
+	}
+	for i, v := range list {
+		word := math.Float32bits(float32(v))
+		if math.IsNaN(v) {
+			word = quietNaN
+		}
+		binary.LittleEndian.PutUint32(out[4*i:4*i+4], word)
+	}
+	return grown
+}
+
+// AppendWidened appends little-endian float32 values.
+func AppendWidened(dst []float64, packed []byte) []float64 {
+	return appendWidened(dst, packed, hasAVX2)
+}
+
+func appendWidened(dst []float64, packed []byte, useAVX2 bool) []float64 {
+	grown := slices.Grow(dst, len(packed)/4)[:len(dst)+len(packed)/4]
+	out := grown[len(dst):]
+	if bulk := len(out) &^ 7; useAVX2 && bulk > 0 {
+		widenAVX2(out[:bulk], packed)
+		out, packed = out[bulk:], packed[4*bulk:]
+	}
+	for i := range out {
+		out[i] = float64(math.Float32frombits(binary.LittleEndian.Uint32(packed[4*i : 4*i+4])))
+	}
+	return grown
 }

@@ -34,3 +34,46 @@ eight:
 	VMOVSD X4, FloatSummary_Sum(AX)
 	VZEROUPPER
 	RET
+
+// func narrowAVX2(packed []byte, list []float64)
+TEXT ·narrowAVX2(SB), NOSPLIT, $0-48
+	MOVQ         packed_base+0(FP), DI
+	MOVQ         list_base+24(FP), SI
+	MOVQ         list_len+32(FP), DX
+	MOVL         $const_quietNaN, AX
+	VMOVD        AX, X2
+	VPBROADCASTD X2, Y2
+
+eight:
+	VCVTPD2PSY  (SI), X0
+	VCVTPD2PSY  32(SI), X1
+	VINSERTF128 $1, X1, Y0, Y0
+	VCMPPS      $3, Y0, Y0, Y1 // marks NaN
+	VBLENDVPS   Y1, Y2, Y0, Y0
+	VMOVUPS     Y0, (DI)
+	ADDQ        $64, SI
+	ADDQ        $32, DI
+	SUBQ        $8, DX
+	JNZ         eight
+
+	VZEROUPPER
+	RET
+
+// func widenAVX2(list []float64, packed []byte)
+TEXT ·widenAVX2(SB), NOSPLIT, $0-48
+	MOVQ list_base+0(FP), DI
+	MOVQ list_len+8(FP), DX
+	MOVQ packed_base+24(FP), SI
+
+eight:
+	VCVTPS2PD (SI), Y0
+	VCVTPS2PD 16(SI), Y1
+	VMOVUPD   Y0, (DI)
+	VMOVUPD   Y1, 32(DI)
+	ADDQ      $32, SI
+	ADDQ      $64, DI
+	SUBQ      $8, DX
+	JNZ       eight
+
+	VZEROUPPER
+	RET

@@ -25,17 +25,16 @@ func AppendInts(dst []int64, text []byte, start int) (_ []int64, end int) {
 
 // appendIntsGo takes integers of up to 15 digits. It returns the end given if it takes none.
 func appendIntsGo(dst []int64, data []byte, start, end int) ([]int64, int) {
-	for i := start; i+window <= len(data); i = end + 1 {
-		text := (*[window]byte)(data[i:])
+	var padded [Window]byte
+	for i := start; i < len(data); i = end + 1 {
+		text := windowAt(data, i, &padded)
 		var p uint
 		if text[0] == ' ' {
 			p = 1
 		}
-		sign := int64(1)
-		if text[p] == '-' {
-			sign = -1
-			p++
-		}
+		minus := isMinus(text[p])
+		sign := 1 - 2*int64(minus)
+		p += minus
 		w := loadDigits(text[p:])
 		width := w.width()
 		if width == 0 || byte(w) == 0 && (width > 8 || sign < 0) {
@@ -51,7 +50,7 @@ func appendIntsGo(dst []int64, data []byte, start, end int) ([]int64, int) {
 				p += width / 8
 			}
 		}
-		after := text[p%window]
+		after := text[p%Window]
 		if after != ',' && after != ']' {
 			break
 		}

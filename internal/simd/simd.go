@@ -25,8 +25,11 @@ func loadDigits(text []byte) digitWord { return digitWord(binary.LittleEndian.Ui
 // width returns eight times the count of leading digits.
 func (w digitWord) width() uint { return uint(bits.TrailingZeros64(uint64(w+0x76*ones|w)&tops)) &^ 7 }
 
-// value returns the number in the low width bits. The width is 8 to 64.
-func (w digitWord) value(width uint) uint64 { return (w << ((64 - width) & 63)).whole() }
+// value returns the number in the low width bits. None make 0.
+func (w digitWord) value(width uint) uint64 { return (w << (64 - width)).whole() }
+
+// isMinus returns 1 for a minus sign and else 0. A sign is a coin toss, so it must not be a branch.
+func isMinus(c byte) uint { return (uint(c^'-') - 1) >> (bits.UintSize - 1) }
 
 // exactly returns the number in the first n bytes, if they are all digits. None make 0.
 func (w digitWord) exactly(n uint) (v uint64, ok bool) {
@@ -40,10 +43,20 @@ func (w digitWord) whole() uint64 {
 	return uint64(w * (10000<<32 + 1) >> 32)
 }
 
-// window is how many bytes the list readers in Go look at. They leave numbers nearer the end of the text than this.
-const window = 32
+// Window is how many bytes the readers of numbers in Go look at.
+const Window = 64
 
 var (
 	integerPowers = [16]uint64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15}
 	floatPowers   = [16]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15}
 )
+
+// windowAt returns the bytes from i on. Near the end of data it returns a copy in padded, filled up with zeros.
+func windowAt(data []byte, i int, padded *[Window]byte) *[Window]byte {
+	if i+Window <= len(data) {
+		return (*[Window]byte)(data[i:])
+	}
+	*padded = [Window]byte{}
+	copy(padded[:], data[i:])
+	return padded
+}

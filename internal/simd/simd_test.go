@@ -65,7 +65,7 @@ func FuzzInts(f *testing.F) {
 		strings.Repeat("1,", 100) + "2]", strings.Repeat(" ", 63) + "5]", strings.Repeat("1234567,", 8) + "]", strings.Repeat("12345, ", 30) + "1e3]",
 	} {
 		f.Add(seed)
-		f.Add(seed + strings.Repeat(" ", window))
+		f.Add(seed + strings.Repeat(" ", Window))
 	}
 	f.Fuzz(func(t *testing.T, list string) { checkInts(t, list) })
 }
@@ -95,11 +95,17 @@ func checkBytes(t failer, data []byte) {
 		start = got
 	}
 
-	if got, want := AppendCellStarts([]uint32{0}, text, ','), appendCellStartsGo([]uint32{0}, text, ','); !slices.Equal(got, want) || len(got) != 1+bytes.Count(text, []byte(",")) {
-		t.Fatalf("%q: cells start at %v, want %v", text, got, want)
+	var marks []uint32
+	for i, c := range text {
+		if c == ',' || c == '"' || c == '\n' {
+			marks = append(marks, uint32(i+1))
+		}
 	}
-
-	checkEntries(t, text)
+	for _, got := range [][]uint32{AppendMarks(nil, text, ',', '"', '\n'), AppendMarks(nil, slices.Clip(text), ',', '"', '\n'), appendMarksGo(nil, text, 0, ',', '"', '\n')} {
+		if !slices.Equal(got, marks) {
+			t.Fatalf("%q: the marks are %v, want %v", text, got, marks)
+		}
+	}
 
 	packed := text[:len(text)&^3]
 	got, want := SummarizeFloats(packed), summarizeFloats(packed, false)
@@ -108,50 +114,38 @@ func checkBytes(t failer, data []byte) {
 		t.Fatalf("%x: got %v, want %v", packed, got, want)
 	}
 
-	var list []int64
-	for word := range slices.Chunk(packed, 4) {
-		list = append(list, int64(binary.LittleEndian.Uint32(word)>>(4+word[0]%28)))
+	var small, wide []int64
+	var floats []float64
+	for word := range slices.Chunk(text[:len(text)&^7], 8) {
+		v := binary.LittleEndian.Uint64(word)
+		small, wide, floats = append(small, int64(v>>(36+word[0]%28))), append(wide, int64(v>>(word[0]%64))), append(floats, math.Float64frombits(v))
 	}
-	checkVarints(t, list)
-}
-
-// checkEntries tries each cell of a line with a form of each kind.
-func checkEntries(t failer, line []byte) {
-	starts := append(AppendCellStarts([]uint32{0}, line, ','), uint32(len(line)+1))
-	var forms []Form
-	for i := range uint32(len(starts) - 1) {
-		form := Form{Head: [ShortHead]byte{1, 2, 3, 4, 5, 31: 6}, Tail: 0x0708090a0b0c, KeyEnd: 5 + (starts[i]*7)%28, Cell: i, EmptySize: uint16(i % 2)}
-		number := form
-		form.IsText, form.Sizes = true, 1<<(ShortText+1)-1-1<<7
-		number.Sizes, number.Most = 1<<(ShortDigits+1)-1, []uint32{127, SmallLimit - 1, SmallLimit - 1}[i%3]
-		forms = append(forms, form, number)
+	checkVarints(t, small)
+	checkVarints(t, wide)
+	if got, want := SummarizeInts(wide), summarizeInts(wide, false); got != want {
+		t.Fatalf("%v: got %v, want %v", wide, got, want)
 	}
-	for _, text := range [][]byte{line, slices.Clip(line)} {
-		for first := 0; first < len(forms); first++ {
-			notes, wantNotes := make([]uint32, len(forms)), make([]uint32, len(forms))
-			got, n := AppendEntries(make([]byte, 3, 3*EntryRoom), forms[first:], text, starts, notes)
-			want, wantN := appendEntriesGo(make([]byte, 3, 3*EntryRoom), forms[first:], text, starts, wantNotes)
-			if n != wantN || !bytes.Equal(got, want) || !slices.Equal(notes, wantNotes) {
-				t.Fatalf("%q from form %d: got %d %x %v, want %d %x %v", text, first, n, got, notes, wantN, want, wantNotes)
-			}
-			first += n
-		}
+	floats = append([]float64{math.Float64frombits(0xfff4 << 48)}, floats...)
+	narrowed := appendNarrowed(nil, floats, false)
+	if got := AppendNarrowed(nil, floats); !bytes.Equal(got, narrowed) || !bytes.Equal(AppendNarrowed(nil, AppendWidened(nil, got)), narrowed) {
+		t.Fatalf("%v: got %x, want %x", floats, got, narrowed)
 	}
 }
 
 func checkVarints(t failer, list []int64) {
-	want, wantSummary, wantOK := []byte("before"), IntSummary{Least: math.MaxUint32}, true
+	want, wantEnds, ends := []byte("before"), []int{}, make([]int, len(list))
 	for _, v := range list {
-		want, wantOK = binary.AppendUvarint(want, uint64(v)), wantOK && v >= 0 && v < SmallLimit
-		wantSummary = IntSummary{min(wantSummary.Least, uint32(v)), max(wantSummary.Most, uint32(v)), wantSummary.Sum + uint64(v)}
+		want = binary.AppendUvarint(want, uint64(v))
+		wantEnds = append(wantEnds, len(want))
 	}
-	if !wantOK {
-		want, wantSummary = []byte("before"), IntSummary{}
-	}
-	for _, useAVX2 := range []bool{false, hasAVX2} {
-		if got, summary, ok := appendSmallVarints([]byte("before"), list, useAVX2); !bytes.Equal(got, want) || summary != wantSummary || ok != wantOK {
-			t.Fatalf("%v: got %x %v %v, want %x %v", list, got, summary, ok, want, wantSummary)
+	for _, got := range [][]byte{AppendVarints([]byte("before"), list), appendVarints([]byte("before"), list, false), AppendEachVarint([]byte("before"), ends, list)} {
+		if !bytes.Equal(got, want) || !slices.Equal(ends, wantEnds) {
+			t.Fatalf("%v: got %x, want %x", list, got, want)
 		}
+	}
+	read, rest := ReadVarints(nil, want[len("before"):])
+	if !slices.Equal(read, list[:len(read)]) || !bytes.Equal(rest, AppendVarints(nil, list[len(read):])) {
+		t.Fatalf("%v reads back as %v and %x", list, read, rest)
 	}
 }
 
@@ -171,9 +165,9 @@ func TestTwinsAgree(t *testing.T) {
 
 func TestVarintsAtEachBoundaryAndPlace(t *testing.T) {
 	for bit := range 64 {
-		for place := range 19 {
+		for place := range 43 {
 			for _, v := range []int64{1 << bit, 1<<bit - 1} {
-				list := slices.Repeat([]int64{300}, 19)
+				list := slices.Repeat([]int64{300}, 43)
 				list[place] = v
 				checkVarints(t, list)
 			}

@@ -1,7 +1,6 @@
 //go:build !purego
 
 #include "fold_amd64.h"
-#include "go_asm.h"
 #include "textflag.h"
 
 DATA lanes<>+0(SB)/4, $0x0000007f  // the most that one byte holds,
@@ -15,8 +14,8 @@ GLOBL lanes<>(SB), RODATA|NOPTR, $16
 	VPANDN Y0, most, Y1; \
 	VPADDD Y1, Y0, Y0
 
-// func varintsAVX2(dst []byte, list []int64, summary *IntSummary) (size int, allBits uint64)
-TEXT ·varintsAVX2(SB), NOSPLIT, $0-72
+// func varintsAVX2(dst []byte, list []int64) (size int, allBits uint64)
+TEXT ·varintsAVX2(SB), NOSPLIT, $0-64
 	MOVQ         dst_base+0(FP), DI
 	MOVQ         list_base+24(FP), SI
 	MOVQ         list_len+32(FP), DX
@@ -26,22 +25,15 @@ TEXT ·varintsAVX2(SB), NOSPLIT, $0-72
 	VPBROADCASTD lanes<>+4(SB), Y8
 	VPBROADCASTD lanes<>+8(SB), Y9
 	VPBROADCASTD lanes<>+12(SB), Y10
-	VPCMPEQD     Y11, Y11, Y11           // the least
-	VPXOR        Y12, Y12, Y12           // the most
-	VPXOR        Y13, Y13, Y13           // the sum
 	VPXOR        Y14, Y14, Y14           // all bits
 
 eight:
 	VMOVDQU (SI), Y0
 	VMOVDQU 32(SI), Y1
-	VPADDQ  Y0, Y1, Y2
-	VPADDQ  Y2, Y13, Y13
 	VPOR    Y0, Y1, Y2
 	VPOR    Y2, Y14, Y14
 	VSHUFPS $0x88, Y1, Y0, Y0
 	VPERMQ  $0xd8, Y0, Y0
-	VPMINUD Y0, Y11, Y11
-	VPMAXUD Y0, Y12, Y12
 
 	// Y2, Y3 and Y4 mark the numbers that need a second, a third and a fourth byte.
 	VPCMPGTD Y7, Y0, Y2
@@ -84,17 +76,10 @@ eight:
 	SUBQ         $8, DX
 	JNZ          eight
 
-	FOLD(VPMINUD, Y11, X11)
-	FOLD(VPMAXUD, Y12, X12)
-	FOLD64(VPADDQ, Y13, X13)
 	FOLD64(VPOR, Y14, X14)
-	MOVQ  summary+48(FP), AX
-	VMOVD X11, IntSummary_Least(AX)
-	VMOVD X12, IntSummary_Most(AX)
-	VMOVQ X13, IntSummary_Sum(AX)
 	VMOVQ X14, AX
 	VZEROUPPER
 	SUBQ  dst_base+0(FP), DI
-	MOVQ  DI, size+56(FP)
-	MOVQ  AX, allBits+64(FP)
+	MOVQ  DI, size+48(FP)
+	MOVQ  AX, allBits+56(FP)
 	RET

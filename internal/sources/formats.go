@@ -25,8 +25,8 @@ type format struct {
 	// settle learns from the start of the file what reading it needs, such as a table's dialect.
 	settle func(*Opened) error
 	open   func(*Opened, feed.Options) (feed.Reader, error)
-	// canCut reports whether a piece of an uncompressed file can be read without what comes before it.
-	canCut func(*Opened) bool
+	// canCut says that a piece of an uncompressed file can be read without what comes before it, if need be from a guess at its first record.
+	canCut bool
 	// index adds the file to a RecordIndex, and reports whether it could.
 	index func(*Opened, *RecordIndex) bool
 	// prototype writes a made-up record with every field of the file's schema.
@@ -55,20 +55,21 @@ const (
 
 // formats lists every input format. It is a function, since opening a file may look one up.
 func formats() []format {
-	always := func(*Opened) bool { return true }
-	unquoted := func(o *Opened) bool { return o.NoQuotes }
 	return []format{
-		{name: formatJSONL, extensions: []string{".jsonl", ".ndjson"}, open: openJSONL, canCut: always, index: indexLines},
+		{name: formatJSONL, extensions: []string{".jsonl", ".ndjson"}, open: openJSONL, canCut: true, index: indexLines},
 		{name: formatJSON, extensions: []string{".json"}, open: openJSON},
-		{name: formatCSV, extensions: []string{".csv"}, settle: settleTable(','), open: openTable, canCut: unquoted, index: indexLines},
-		{name: formatTSV, extensions: []string{".tsv", ".tab"}, settle: settleTable('\t'), open: openTable, canCut: unquoted, index: indexLines},
+		{name: formatCSV, extensions: []string{".csv"}, settle: settleTable(','), open: openTable, canCut: true, index: indexLines},
+		{name: formatTSV, extensions: []string{".tsv", ".tab"}, settle: settleTable('\t'), open: openTable, canCut: true, index: indexLines},
 		{
 			name: "parquet", extensions: []string{".parquet"}, content: binaryContent, hasMagic: isParquet,
-			open: openParquet, canCut: always, index: indexParquet, prototype: parquet.Prototype,
+			open: openParquet, canCut: true, index: indexParquet, prototype: parquet.Prototype,
 		},
-		{name: "avro", extensions: []string{".avro"}, content: binaryContent, hasMagic: avro.HasMagic, open: openAvro, canCut: always, prototype: avro.Prototype},
-		{name: formatTFRecord, extensions: []string{".tfrecord", ".tfrecords", ".tfrec"}, content: binaryContent, hasMagic: isTFRecord, open: openTFRecord},
-		{name: formatText, extensions: []string{".txt"}, open: openText, canCut: always, index: indexLines},
+		{name: "avro", extensions: []string{".avro"}, content: binaryContent, hasMagic: avro.HasMagic, open: openAvro, canCut: true, prototype: avro.Prototype},
+		{
+			name: formatTFRecord, extensions: []string{".tfrecord", ".tfrecords", ".tfrec"}, content: binaryContent, hasMagic: isTFRecord,
+			open: openTFRecord, canCut: true,
+		},
+		{name: formatText, extensions: []string{".txt"}, open: openText, canCut: true, index: indexLines},
 		{name: formatFiles, extensions: []string{".png", ".jpg", ".jpeg"}, content: rawContent, open: openWholeFile},
 		{name: "serving", open: openServing},
 		{name: "coco", open: openCOCO},

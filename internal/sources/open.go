@@ -64,6 +64,9 @@ type Opened struct {
 	// isDirect says that text is the stored bytes, so that offsets in it are those of the file.
 	isDirect bool
 	dialect  *csv.Dialect
+	// guess is where the piece's first record was taken to begin, if that was a guess, and offset tells how far the Reader has read.
+	guess  int64
+	offset func() int64
 }
 
 // Open starts reading a piece. Its errors, and its Reader's, are for [Explain].
@@ -160,15 +163,25 @@ func (o *Opened) Prototype(tape *values.Tape) (bool, error) {
 	return true, o.format.prototype(o.file(), tape)
 }
 
+// end returns the offset at which no more of the piece's records begin.
+func (o *Opened) end() int64 {
+	if o.piece.End >= o.piece.Size {
+		return math.MaxInt64
+	}
+	return o.piece.End
+}
+
 // lineStream returns the piece's text, which begins after skip bytes of preamble.
 func (o *Opened) lineStream(skip int, lineEnd byte) (blocks.Stream, error) {
 	first := int64(o.markLength + skip)
-	stream := blocks.Stream{Reader: o.text.from(int(first)), Offset: first, End: o.piece.End, LineEnd: lineEnd}
-	if o.piece.End >= o.piece.Size {
-		stream.End = math.MaxInt64
-	}
+	stream := blocks.Stream{Reader: o.text.from(int(first)), Offset: first, End: o.end(), LineEnd: lineEnd}
 	if o.piece.Start <= first {
 		return stream, nil
+	}
+	if o.dialect != nil && !o.NoQuotes {
+		var err error
+		stream.Reader, stream.Offset, err = o.findFirstRecord(0, o.dialect.GuessRowStart)
+		return stream, err
 	}
 	// The byte before the piece tells whether a line begins with it.
 	r, err := o.openAt(o.piece.Start-1, -1)

@@ -15,6 +15,8 @@ type Piece struct {
 	Start, End int64
 	// FirstRow and EndRow are as in feed.Span.
 	FirstRow, EndRow int64 `json:",omitempty"`
+	// IsExact says that a record is known to begin at Start.
+	IsExact bool `json:",omitempty"`
 }
 
 // Whole returns all of a file as a piece.

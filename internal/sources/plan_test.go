@@ -29,7 +29,7 @@ func TestSizesChangeNoRecordKeyOrLine(t *testing.T) {
 		{"a.jsonl", setup{input: "format: jsonl", features: pair}, []string{"", mark}, objects, true},
 		{"raw.csv", setup{input: "quote: none", features: pair}, []string{"a,b\n", mark + "sep=,\r\nTitle\r\n\r\na,b\r\n", "a,b\r"}, cells, true},
 		{"bare.csv", setup{input: "quote: none, columns: [a, b]", features: pair}, []string{"", "a,b\n"}, cells, true},
-		{"a.csv", setup{features: pair}, []string{"a,b\n", "Title\na, b\n1, 2\n", "a,b\r"}, cells, false},
+		{"a.csv", setup{features: pair}, []string{"a,b\n", "Title\na, b\n1, 2\n", "a,b\r"}, cells, true},
 		{"a.json", setup{input: "format: json", features: pair}, []string{"", `[{"a":"","b":""},{}]`}, objects, false},
 		{"nested.json", setup{input: "records: d", features: pair}, []string{""}, []string{`{"d":[{"a":"1"},` + "\n" + objects[1] + `],"b":"2"}`, "\n", `[{"d":{}}]`}, false},
 	} {

@@ -117,5 +117,5 @@ func (o *Opened) detectDialect(usual byte) (err error) {
 func canCut(ctx context.Context, file File, settings *Settings) (bool, error) {
 	o := &Opened{ctx: ctx, piece: Whole(file), settings: withoutProgress(settings)}
 	err := panics.Catch(o.probe)
-	return o.isDirect && o.format.canCut != nil && o.format.canCut(o), Explain(file, cmp.Or(err, o.Close()))
+	return o.isDirect && o.format.canCut, Explain(file, cmp.Or(err, o.Close()))
 }

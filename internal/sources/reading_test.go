@@ -67,6 +67,7 @@ type reading struct {
 	printer   *serializer.Deserializer
 	file      string
 	before    int64 // lines in earlier chunks of the file
+	seam      sources.Seam
 	err       error
 }
 
@@ -79,9 +80,12 @@ func (s setup) read(dir string) *reading {
 	}
 	ranges, err := sources.Plan(ctx, must(sources.Find(ctx, spec, sources.FindOptions{})), cmp.Or(s.rangeSize, math.MaxInt32), settings)
 	r.ranges = len(ranges)
-	for _, piece := range slices.Concat(ranges...) {
-		if err = sources.Explain(piece.File, r.readPiece(ctx, piece, settings)); err != nil {
-			break
+	var seams sources.Seams
+	for i := 0; i < len(ranges) && err == nil; i++ {
+		for pieces, before := ranges[i], *r; pieces != nil; {
+			*r = before
+			err = r.readRange(ctx, pieces, settings)
+			pieces = seams.Check(pieces, r.seam)
 		}
 	}
 	if err != nil {
@@ -90,12 +94,22 @@ func (s setup) read(dir string) *reading {
 	return r
 }
 
+func (r *reading) readRange(ctx context.Context, pieces sources.Range, settings *sources.Settings) (err error) {
+	r.seam = sources.Seam{}
+	for i := 0; i < len(pieces) && err == nil; i++ {
+		err = sources.Explain(pieces[i].File, r.readPiece(ctx, pieces[i], settings))
+	}
+	return err
+}
+
 func (r *reading) readPiece(ctx context.Context, piece sources.Piece, settings *sources.Settings) (err error) {
 	opened, err := sources.Open(ctx, piece, settings)
 	if err != nil {
 		return err
 	}
-	defer func() { err = cmp.Or(err, opened.Close()) }()
+	defer func() {
+		r.seam, err = sources.Seam{Guess: max(r.seam.Guess, opened.Seam().Guess), Next: opened.Seam().Next}, cmp.Or(err, opened.Close())
+	}()
 	if piece.Start == 0 {
 		r.file, r.before, r.guesses = filepath.Base(piece.Name()), 0, append(r.guesses, opened.Guesses...)
 	}
@@ -130,21 +144,29 @@ func (r *reading) JSON(at feed.Place, text []byte) bool {
 	return r.take(at, example, err)
 }
 
-func (r *reading) Row(at feed.Place, table *values.Table, row *values.Row, _ []byte) bool {
-	if r.err = r.converter.BindColumns(table); r.err != nil {
-		return false
+func (r *reading) Rows(block *feed.Block, first, end int) bool {
+	for row := first; row < end; row++ {
+		var faults []record.RowFault
+		if _, faults, r.err = r.converter.AddRows(&block.Columns, row, row+1); r.err != nil {
+			return false
+		}
+		var fault error
+		if len(faults) > 0 {
+			fault = faults[0].Err
+		}
+		example, err := r.converter.AppendAdded(nil, fault)
+		r.take(block.Place(row), example, err)
 	}
-	example, err := r.converter.AppendRow(nil, row)
-	return r.take(at, example, err)
+	return true
 }
 
 func (r *reading) Tape(at feed.Place, record *values.Tape) bool {
-	example, err := r.converter.AppendTape(nil, record)
+	example, err := r.converter.AppendAdded(nil, r.converter.AddTape(record))
 	return r.take(at, example, err)
 }
 
 func (r *reading) Example(at feed.Place, record []byte) bool {
-	example, err := r.converter.AppendExample(nil, record)
+	example, err := r.converter.AppendAdded(nil, r.converter.AddExample(record))
 	return r.take(at, example, err)
 }
 

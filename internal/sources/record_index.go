@@ -22,8 +22,7 @@ type RecordIndex struct {
 }
 
 type countable interface {
-	// count returns the records, if they can be told.
-	count(threads int) (records int64, ok bool, err error)
+	count(threads int) (records int64, err error)
 	// piece returns the records from first up to end, of those counted.
 	piece(first, end int64) (Piece, error)
 }
@@ -50,11 +49,11 @@ func indexParquet(o *Opened, x *RecordIndex) bool {
 	return err == nil && x.Guess >= 0 // the build itself meets and words any fault
 }
 
-// Count returns the records, or 0 if they cannot be told. It reads all of each file of lines.
+// Count returns the records. It reads all of each file of lines.
 func (x *RecordIndex) Count(threads int) (total int64, err error) {
 	for _, file := range x.files {
-		records, ok, err := file.count(threads)
-		if !ok {
+		records, err := file.count(threads)
+		if err != nil {
 			return 0, err
 		}
 		x.counts, total = append(x.counts, records), total+records
@@ -107,7 +106,7 @@ type rowsFile struct {
 	rows int64
 }
 
-func (f rowsFile) count(int) (int64, bool, error) { return f.rows, true, nil }
+func (f rowsFile) count(int) (int64, error) { return f.rows, nil }
 
 func (f rowsFile) piece(first, end int64) (Piece, error) {
 	if end-first == f.rows {

@@ -17,9 +17,8 @@ type linesFile struct {
 	File
 	content feed.File
 	// first is the offset of the first record.
-	first    int64
-	lineEnd  byte
-	mayQuote bool
+	first   int64
+	lineEnd byte
 	// ends holds how many lines have ended by the end of each stretch from first on.
 	ends []int64
 }
@@ -31,7 +30,10 @@ func indexLines(o *Opened, x *RecordIndex) bool {
 	head := o.head()
 	l := &linesFile{File: o.piece.File, content: o.file(), first: int64(o.markLength), lineEnd: blocks.LineEnd(head)}
 	if o.dialect != nil {
-		l.first, l.lineEnd, l.mayQuote, head = l.first+int64(o.dialect.Preamble), o.dialect.LineEnd, !o.NoQuotes, head[o.dialect.Preamble:]
+		if o.dialect.SpansLines {
+			return false
+		}
+		l.first, l.lineEnd, head = l.first+int64(o.dialect.Preamble), o.dialect.LineEnd, head[o.dialect.Preamble:]
 	}
 	o.text = nil // content keeps o
 	lineLength := max(len(head)/max(bytes.Count(head, []byte{l.lineEnd}), 1), 1)
@@ -41,42 +43,37 @@ func indexLines(o *Opened, x *RecordIndex) bool {
 
 func (l *linesFile) start(stretch int) int64 { return l.first + int64(stretch)*stretchSize }
 
-// count gives up if a quote may hide a line end.
-func (l *linesFile) count(threads int) (lines int64, ok bool, err error) {
+func (l *linesFile) count(threads int) (lines int64, err error) {
 	l.ends = make([]int64, (l.Size-l.first+stretchSize-1)/stretchSize)
-	quoted := make([]bool, threads)
 	var group errgroup.Group
 	for t := range threads {
-		group.Go(func() (err error) {
-			quoted[t], err = l.countStretches(t*len(l.ends)/threads, (t+1)*len(l.ends)/threads)
-			return Explain(l.File, err)
-		})
+		group.Go(func() error { return l.countStretches(t*len(l.ends)/threads, (t+1)*len(l.ends)/threads) })
 	}
-	if err := group.Wait(); err != nil || slices.Contains(quoted, true) {
-		return 0, false, err
+	if err := group.Wait(); err != nil {
+		return 0, Explain(l.File, err)
 	}
 	for i, ends := range l.ends {
 		lines += ends
 		l.ends[i] = lines
 	}
-	return lines, true, nil
+	return lines, nil
 }
 
-func (l *linesFile) countStretches(from, to int) (isQuoted bool, err error) {
+func (l *linesFile) countStretches(from, to int) error {
 	r, err := l.content.Open(l.start(from), -1)
 	if err != nil {
-		return false, err
+		return err
 	}
 	buffer := make([]byte, stretchSize)
-	for i := from; i < to && err == nil && !isQuoted; i++ {
+	for i := from; i < to && err == nil; i++ {
 		text := buffer[:min(stretchSize, l.Size-l.start(i))]
 		_, err = io.ReadFull(r, text)
-		l.ends[i], isQuoted = int64(bytes.Count(text, []byte{l.lineEnd})), l.mayQuote && bytes.IndexByte(text, '"') >= 0
+		l.ends[i] = int64(bytes.Count(text, []byte{l.lineEnd}))
 		if i == len(l.ends)-1 && text[len(text)-1] != l.lineEnd {
 			l.ends[i]++
 		}
 	}
-	return isQuoted, cmp.Or(r.Close(), err)
+	return cmp.Or(r.Close(), err)
 }
 
 func (l *linesFile) piece(first, end int64) (Piece, error) {

@@ -18,6 +18,7 @@ import (
 	"github.com/recordmill/recordmill/internal/sources/internal/tfrecords"
 	"github.com/recordmill/recordmill/internal/sources/internal/wholefile"
 	"github.com/recordmill/recordmill/internal/storage"
+	"github.com/recordmill/recordmill/tfrecord"
 )
 
 // start hands the piece to its format.
@@ -37,7 +38,13 @@ func (o *Opened) span() feed.Span {
 }
 
 func openTFRecord(o *Opened, options feed.Options) (feed.Reader, error) {
-	return tfrecords.Open(o.text.from(0), options), nil
+	content, offset, err := o.text.from(0), int64(0), error(nil)
+	if o.piece.Start > 0 {
+		content, offset, err = o.findFirstRecord(tfrecord.HeaderSize, tfrecords.GuessStart)
+	}
+	r := tfrecords.Open(content, offset, o.end(), options)
+	o.offset = r.Offset
+	return r, err
 }
 
 func openAvro(o *Opened, options feed.Options) (feed.Reader, error) {
@@ -68,10 +75,13 @@ func openCOCO(o *Opened, options feed.Options) (feed.Reader, error) {
 
 func openTable(o *Opened, options feed.Options) (feed.Reader, error) {
 	stream, err := o.lineStream(o.dialect.Preamble, o.dialect.LineEnd)
+	lines := o.dialect.PreambleLines
 	if o.piece.Start > 0 {
-		return csv.Open(stream, 0, o.dialect, options), err
+		lines = 0
 	}
-	return csv.Open(stream, o.dialect.PreambleLines, o.dialect, options), err
+	r := csv.Open(stream, lines, o.dialect, options)
+	o.offset = func() int64 { return r.Offset }
+	return r, err
 }
 
 func openText(o *Opened, options feed.Options) (feed.Reader, error) {

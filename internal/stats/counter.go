@@ -1,104 +1,273 @@
-// Package stats counts what a feature's values are like, and merges such counts.
 package stats
 
 import (
-	"encoding/json"
+	"encoding/binary"
 	"math"
+	"slices"
 	"strconv"
 
+	"github.com/recordmill/recordmill/internal/batch"
+	"github.com/recordmill/recordmill/internal/simd"
 	"github.com/recordmill/recordmill/internal/values"
+	"github.com/recordmill/recordmill/specs"
 )
 
-// sum carries its own rounding error, so that the order in which threads finish does not show in a mean.
-type sum struct{ value, residue float64 }
+// A Counter adds up batches, a column at a time. It is for one goroutine.
+type Counter struct {
+	leaves []specs.Leaf
+	// onlyChanges leaves out the statistics.
+	onlyChanges bool
+	splits      []*splitCounts
+	changes     [][batch.ChangeKinds]int64
 
-func (s *sum) add(v float64) {
-	total := s.value + v
-	added := total - s.value
-	s.residue += (s.value - (total - added)) + (v - added)
-	s.value = total
+	ints, sizes []int64
+	floats      []float64
+	narrowed    []byte
 }
 
-// Ints counts whole numbers. Unsigned ones are counted with their top bit flipped, which keeps their order.
-type Ints struct {
-	Count    int64
-	Min, Max int64
-	sum      sum
+type splitCounts struct {
+	records int64
+	leaves  []leafCounts
 }
 
-// Add counts n numbers with the given extremes and total.
-func (c *Ints) Add(n, least, most int64, total float64) {
-	if c.Count == 0 {
-		c.Min, c.Max = least, most
+type leafCounts struct {
+	present       int64
+	ints          Ints
+	floats        Floats
+	nan, infinite int64
+	lengths       []Ints
+	// labels counts each class at one more than its index, and rareLabels those beyond commonLabels.
+	labels     []int64
+	rareLabels map[int64]int64
+}
+
+const commonLabels = 4 << 10
+
+// NewCounter returns a Counter for batches whose first columns are the spec's.
+func NewCounter(spec *specs.Spec) *Counter {
+	leaves := spec.Leaves()
+	return &Counter{leaves: leaves, onlyChanges: spec.Output.NoStatistics, changes: make([][batch.ChangeKinds]int64, len(leaves))}
+}
+
+// Add counts a batch as records of the split with the given number.
+func (c *Counter) Add(split int, b *batch.Batch) {
+	if split >= len(c.splits) {
+		c.splits = append(c.splits, make([]*splitCounts, split+1-len(c.splits))...)
 	}
-	c.Count, c.Min, c.Max = c.Count+n, min(c.Min, least), max(c.Max, most)
-	c.sum.add(total)
-}
-
-// AddColumn counts every stride-th of some numbers, and returns how many. Each is one more than
-// it stands for, or 0 for none, so that counting takes no branch.
-func (c *Ints) AddColumn(numbers []uint32, stride int) int64 {
-	var count, total uint64
-	least, most := uint32(math.MaxUint32), uint32(0)
-	for i := 0; i < len(numbers); i += stride {
-		v := numbers[i]
-		count, total, least, most = count+-uint64(v)>>63, total+uint64(v), min(least, v-1), max(most, v)
+	if c.splits[split] == nil {
+		c.splits[split] = &splitCounts{leaves: make([]leafCounts, len(c.leaves))}
 	}
-	if count > 0 {
-		c.Add(int64(count), int64(least), int64(most-1), float64(total-count))
-	}
-	return int64(count)
-}
-
-// Numbers returns the counts in the form that is stored, or nil if there are none.
-func (c *Ints) Numbers(flipped bool) *Numbers {
-	return numbers(c.Count, c.sum, c.Min, c.Max, func(v int64) string {
-		if flipped {
-			return strconv.FormatUint(uint64(v)^1<<63, 10)
+	total := c.splits[split]
+	total.records += int64(b.Len)
+	for _, change := range b.Changes {
+		if change.Column < len(c.leaves) {
+			c.changes[change.Column][change.Kind]++
 		}
-		return strconv.FormatInt(v, 10)
-	})
-}
-
-// Floats counts finite floats.
-type Floats struct {
-	Count    int64
-	Min, Max float64
-	sum      sum
-}
-
-// Add counts n numbers with the given extremes and total.
-func (c *Floats) Add(n int64, least, most, total float64) {
-	if c.Count == 0 || least < c.Min {
-		c.Min = least
 	}
-	if c.Count == 0 || most > c.Max {
-		c.Max = most
+	for i := range c.leaves {
+		if column := &b.Columns[i]; column.Kind == batch.Float || !c.onlyChanges {
+			c.addColumn(&total.leaves[i], &c.changes[i], column)
+		}
 	}
-	c.Count += n
-	c.sum.add(total)
 }
 
-// Numbers returns the counts of floats of the given width in the form that is stored, or nil.
-func (c *Floats) Numbers(width uint8) *Numbers {
-	// Adding zero turns -0 into 0, which otherwise would depend on which came first.
-	return numbers(c.Count, c.sum, c.Min, c.Max, func(v float64) string { return string(values.AppendFloat(nil, v+0, width)) })
+func (c *Counter) addColumn(counts *leafCounts, changes *[batch.ChangeKinds]int64, column *batch.Column) {
+	present := len(column.Absent)
+	if column.Leaf.Optional {
+		for _, isAbsent := range column.Absent {
+			present -= bit(isAbsent)
+		}
+	}
+	if present == 0 {
+		return
+	}
+	counts.present += int64(present)
+	ints, floats := column.Ints, column.Floats
+	if column.Kind == batch.Text {
+		c.sizes = appendSizes(c.sizes[:0], column.Texts.Ends)
+		ints = c.sizes
+	}
+	if column.IsScalar && present < len(column.Absent) {
+		ints, floats = onlyPresent(&c.ints, ints, column.Absent), onlyPresent(&c.floats, floats, column.Absent)
+	}
+	counts.ints.AddAll(ints, column.Leaf.DType == specs.Uint64)
+	if column.Kind == batch.Float {
+		c.addFloats(counts, changes, column, floats)
+	}
+	if column.Leaf.Feature.Type == specs.ClassLabel {
+		counts.addLabels(ints)
+	}
+	if !column.IsScalar {
+		c.addLengths(counts, column)
+	}
 }
 
-func numbers[T any](count int64, total sum, least, most T, format func(T) string) *Numbers {
-	if count == 0 {
-		return nil
+func bit(truth bool) int {
+	if truth {
+		return 1
 	}
-	n := &Numbers{Count: count, Min: json.Number(format(least)), Max: json.Number(format(most))}
-	n.setSum(total)
-	return n
+	return 0
 }
 
-func (n *Numbers) setSum(total sum) {
-	rounded := sum{value: total.value}
-	rounded.add(total.residue)
-	n.Sum, n.Mean, n.Residue = nil, nil, 0
-	if mean := rounded.value / float64(n.Count); !math.IsInf(mean, 0) && !math.IsNaN(mean) {
-		n.Sum, n.Mean, n.Residue = &rounded.value, &mean, rounded.residue
+func appendSizes(dst []int64, ends []int) []int64 {
+	dst, start := slices.Grow(dst, len(ends))[:len(ends)], 0
+	for i, end := range ends {
+		dst[i], start = int64(end-start), end
 	}
+	return dst
+}
+
+func onlyPresent[T any](buffer *[]T, all []T, absent []bool) []T {
+	kept, n := slices.Grow((*buffer)[:0], len(all))[:len(all)], 0
+	for i, v := range all {
+		kept[n] = v
+		n += 1 - bit(absent[i])
+	}
+	*buffer = kept
+	return kept[:n]
+}
+
+// addFloats sums each record in a fixed order, and the records with their rounding errors, so that the size of a batch does not show.
+func (c *Counter) addFloats(counts *leafCounts, changes *[batch.ChangeKinds]int64, column *batch.Column, floats []float64) {
+	if column.Width != 32 || column.Leaf.DType == specs.Float64 {
+		counts.addEachFloat(changes, column, floats)
+		return
+	}
+	c.narrowed = simd.AppendNarrowed(c.narrowed[:0], floats)
+	if !column.IsScalar {
+		start := 0
+		for _, end := range column.Ends {
+			if s := simd.SummarizeFloats(c.narrowed[4*start : 4*end]); !isFinite(s.Sum) {
+				counts.addEachFloat(changes, column, floats[start:end])
+			} else if end > start {
+				counts.floats.Add(int64(end-start), float64(s.Least), float64(s.Most), s.Sum)
+			}
+			start = end
+		}
+		return
+	}
+	s := simd.SummarizeFloats(c.narrowed)
+	if !isFinite(s.Sum) {
+		counts.addEachFloat(changes, column, floats)
+		return
+	}
+	counts.floats.Add(int64(len(floats)), float64(s.Least), float64(s.Most), 0)
+	total := counts.floats.sum
+	for rest := c.narrowed; len(rest) >= 4; rest = rest[4:] {
+		total = total.plus(float64(math.Float32frombits(binary.LittleEndian.Uint32(rest))))
+	}
+	counts.floats.sum = total
+}
+
+func isFinite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }
+
+func (c *leafCounts) addEachFloat(changes *[batch.ChangeKinds]int64, column *batch.Column, floats []float64) {
+	isWide := column.Leaf.DType == specs.Float64
+	for _, v := range floats {
+		switch stored := values.Narrow(v, column.Width); {
+		case isFinite(stored):
+			c.floats.Add(1, stored, stored, stored)
+			changes[batch.LostDigits] += int64(bit(isWide) & bit(stored != v))
+		case math.IsNaN(v):
+			c.nan++
+		default:
+			c.infinite++
+			changes[batch.Overflowed] += int64(bit(stored != v))
+		}
+	}
+}
+
+func (c *leafCounts) addLabels(indices []int64) {
+	for _, index := range indices {
+		if index >= commonLabels {
+			if c.rareLabels == nil {
+				c.rareLabels = map[int64]int64{}
+			}
+			c.rareLabels[index]++
+			continue
+		}
+		if int(index+1) >= len(c.labels) {
+			c.labels = append(c.labels, make([]int64, int(index+2)-len(c.labels))...)
+		}
+		c.labels[index+1]++
+	}
+}
+
+func (c *Counter) addLengths(counts *leafCounts, column *batch.Column) {
+	if counts.lengths == nil {
+		counts.lengths = make([]Ints, len(column.Leaf.Shape))
+	}
+	for depth, stated := range column.Leaf.Shape {
+		if stated != specs.Unknown {
+			continue
+		}
+		if depth < len(column.Lengths) {
+			counts.lengths[depth].AddAll(column.Lengths[depth].Values, false)
+			continue
+		}
+		c.ints = c.ints[:0]
+		for i := depth - len(column.Lengths); i < len(column.Shapes.Values); i += column.Dims {
+			if length := column.Shapes.Values[i]; length != specs.Unknown {
+				c.ints = append(c.ints, length)
+			}
+		}
+		counts.lengths[depth].AddAll(c.ints, false)
+	}
+}
+
+// Take returns what has been counted since the last call. Splits names the splits by number.
+func (c *Counter) Take(splits []string) Findings {
+	found := Findings{Statistics: Dataset{Splits: map[string]*Split{}}, Changes: map[string]Changes{}}
+	for number, total := range c.splits {
+		if total == nil || total.records == 0 || c.onlyChanges {
+			continue
+		}
+		split := &Split{Records: total.records, Features: make(map[string]*Feature, len(c.leaves))}
+		for i, leaf := range c.leaves {
+			split.Features[leaf.Key] = total.leaves[i].feature(leaf)
+		}
+		found.Statistics.Splits[splits[number]] = split
+	}
+	for i, changes := range c.changes {
+		if own := (Changes{changes[batch.Overflowed], changes[batch.LostDigits], changes[batch.Clipped]}); own != (Changes{}) {
+			found.Changes[c.leaves[i].Key] = own
+		}
+	}
+	c.splits = nil
+	clear(c.changes)
+	return found
+}
+
+func (c *leafCounts) feature(leaf specs.Leaf) *Feature {
+	f := &Feature{Present: c.present, NaN: c.nan, Infinite: c.infinite}
+	switch {
+	case leaf.DType.IsFloat():
+		f.Values = c.floats.Numbers(batch.StoredWidth(leaf))
+	case leaf.DType.IsBytes():
+		f.Bytes = c.ints.Numbers(false)
+	default:
+		f.Values = c.ints.Numbers(leaf.DType == specs.Uint64)
+	}
+	for i := 0; i < len(c.lengths) && specs.CountUnknown(leaf.Shape[i:]) > 0; i++ {
+		f.Lengths = append(f.Lengths, c.lengths[i].Numbers(false))
+	}
+	addLabel := func(index, count int64) {
+		if f.Labels == nil {
+			f.Labels = map[string]int64{}
+		}
+		if index >= 0 && leaf.Feature.Names != nil {
+			f.Labels[leaf.Feature.Names[index]] += count
+		} else {
+			f.Labels[strconv.FormatInt(index, 10)] += count
+		}
+	}
+	for i, count := range c.labels {
+		if count > 0 {
+			addLabel(int64(i-1), count)
+		}
+	}
+	for index, count := range c.rareLabels {
+		addLabel(index, count)
+	}
+	return f
 }

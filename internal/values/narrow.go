@@ -19,9 +19,13 @@ func Narrow(v float64, width uint8) float64 {
 }
 
 func round(v float64, precision, leastExponent int, largest float64) float64 {
-	_, exponent := math.Frexp(v)
-	step := max(exponent-precision, leastExponent)
-	v = math.Ldexp(math.RoundToEven(math.Ldexp(v, -step)), step)
+	if math.Abs(v) > 2*largest {
+		return math.Copysign(math.Inf(1), v)
+	}
+	// Beside a number whose last place is the step, the processor's addition does the rounding.
+	step := max(int(math.Float64bits(v)>>52&0x7ff)-1022-precision, leastExponent)
+	large := math.Float64frombits(uint64(step+1023+52)<<52 | 1<<51)
+	v = math.Copysign(v+large-large, v)
 	if math.Abs(v) > largest {
 		return math.Copysign(math.Inf(1), v)
 	}

@@ -6,6 +6,8 @@ import (
 	"math/bits"
 	"strconv"
 	"strings"
+
+	"github.com/recordmill/recordmill/internal/simd"
 )
 
 // The ways in which text fails to be an integer.
@@ -121,6 +123,9 @@ func ParseInteger(text []byte) (magnitude uint64, negative bool, err error) {
 // ParseFloat reads a decimal number, or NaN, Inf or Infinity in any letter case.
 // A finite number beyond float64 gives an infinity and ErrRange.
 func ParseFloat(text []byte) (float64, error) {
+	if v, ok := simd.ParseFloat(text); ok {
+		return v, nil
+	}
 	if IsNumber(text) {
 		v, err := strconv.ParseFloat(ViewString(text), 64)
 		if err != nil {

@@ -7,6 +7,8 @@ import (
 	"math"
 	"strconv"
 	"unicode/utf8"
+
+	"github.com/recordmill/recordmill/internal/simd"
 )
 
 // A Printer writes tokens as compact JSON, at any depth. The zero Printer is ready.
@@ -95,16 +97,28 @@ func AppendBase64(dst, data []byte) []byte {
 	return append(base64.StdEncoding.AppendEncode(append(dst, `{"b64":"`...), data), `"}`...)
 }
 
+// AppendTextOrBytes appends data as a string if it is UTF-8, and else in base64.
+func AppendTextOrBytes(dst, data []byte) []byte {
+	if utf8.Valid(data) {
+		return AppendString(dst, data)
+	}
+	return AppendBase64(dst, data)
+}
+
 // AppendString appends text as a JSON string with every control character
 // escaped. A byte that is not UTF-8 becomes U+FFFD: use AppendBase64 for data.
 func AppendString(dst, text []byte) []byte {
 	const hex = "0123456789abcdef"
 	dst = append(dst, '"')
-	plain := 0
+	// JSON allows DEL, so PlainRun must be kept from passing over one.
+	plain, limit := 0, -1
 	for i := 0; i < len(text); {
-		if c := text[i]; c >= ' ' && c < 0x7f && c != '"' && c != '\\' {
-			i++
-			continue
+		if i > limit {
+			before, _, _ := bytes.Cut(text[i:], []byte{0x7f})
+			limit = i + len(before)
+		}
+		if i = simd.PlainRun(text[:limit], i); i == len(text) {
+			break
 		}
 		r, size := utf8.DecodeRune(text[i:])
 		if r >= 0xa0 && size > 1 {
@@ -141,16 +155,30 @@ func AppendFloat(dst []byte, v float64, width uint8) []byte {
 	case math.IsInf(v, -1):
 		return append(dst, "-Infinity"...)
 	}
-	start := len(dst)
+	if width == 32 {
+		// strconv's answer assumes one rounding, straight to float32. Readers round
+		// twice, which takes 7.038531e-26 to a neighbour.
+		out := appendDigits(dst, v, 32)
+		if parsed, _ := ParseFloat(out[len(dst):len(out):len(out)]); Narrow(parsed, width) == v {
+			return out
+		}
+	}
 	if width != 0 && width != 64 {
 		v = shortest(v, width)
 	}
-	format := byte('f')
-	if size := math.Abs(v); size != 0 && (size < 1e-4 || size >= 1e16) {
-		format = 'e'
+	return appendDigits(dst, v, 64)
+}
+
+func appendDigits(dst []byte, v float64, bits int) []byte {
+	start, least := len(dst), 1e-4
+	if bits == 32 {
+		least = float64(float32(least))
 	}
-	dst = strconv.AppendFloat(dst, v, format, -1, 64)
-	if format == 'f' && bytes.IndexByte(dst[start:], '.') < 0 {
+	if size := math.Abs(v); size != 0 && (size < least || size >= 1e16) {
+		return strconv.AppendFloat(dst, v, 'e', -1, bits)
+	}
+	dst = strconv.AppendFloat(dst, v, 'f', -1, bits)
+	if bytes.IndexByte(dst[start:], '.') < 0 {
 		dst = append(dst, ".0"...)
 	}
 	return dst
@@ -159,14 +187,6 @@ func AppendFloat(dst []byte, v float64, width uint8) []byte {
 // shortest returns the float64 of fewest digits that narrows to v.
 func shortest(v float64, width uint8) float64 {
 	var buffer [32]byte
-	if width == 32 {
-		// strconv's answer assumes one rounding, straight to float32. Readers round
-		// twice, which takes 7.038531e-26 to a neighbour.
-		parsed, _ := strconv.ParseFloat(ViewString(strconv.AppendFloat(buffer[:0], v, 'e', -1, 32)), 64)
-		if Narrow(parsed, width) == v {
-			return parsed
-		}
-	}
 	for digits := range 17 {
 		parsed, _ := strconv.ParseFloat(ViewString(strconv.AppendFloat(buffer[:0], v, 'e', digits, 64)), 64)
 		if Narrow(parsed, width) == v {

@@ -8,9 +8,11 @@ import (
 	"strings"
 )
 
-// A Table describes the cells of one file's rows.
+// A Table describes the columns of one file.
 type Table struct {
 	Columns []string
+	// IsTyped says that the columns hold values with types of their own, and not cells.
+	IsTyped bool
 	// Nulls are the cells that mean missing in every column. If nil, the usual
 	// words do, in columns other than strings.
 	Nulls []string
@@ -22,12 +24,17 @@ type Table struct {
 
 var usualNulls = []string{"NA", "N/A", "null", "NULL", `\N`}
 
+// NullWords returns the cells that mean missing, in a column of strings or in any other.
+func (t *Table) NullWords(isText bool) []string {
+	if t.Nulls != nil || isText {
+		return t.Nulls
+	}
+	return usualNulls
+}
+
 // IsNull reports whether a cell that is not empty means missing.
 func (t *Table) IsNull(cell []byte, isText bool) bool {
-	if t.Nulls != nil {
-		return slices.Contains(t.Nulls, ViewString(cell))
-	}
-	return !isText && slices.Contains(usualNulls, ViewString(cell))
+	return slices.Contains(t.NullWords(isText), ViewString(cell))
 }
 
 // ErrDecimalMark is the error for a number that reads differently with a decimal point and a decimal comma.
@@ -36,13 +43,16 @@ var ErrDecimalMark = errors.New(`cannot tell the decimal mark from a thousands s
 // PlainNumber appends a cell to dst with a decimal point and no thousands
 // separators. A cell that is no number in either style is appended as it is.
 func (t *Table) PlainNumber(dst, cell []byte) ([]byte, error) {
+	if t.Point == '.' && IsNumber(cell) || !bytes.ContainsAny(cell, ".,") {
+		return append(dst, cell...), nil
+	}
 	asPoint, asComma := ReadsWith(cell, '.'), ReadsWith(cell, ',')
 	mark, grouping := byte('.'), byte(',')
 	if t.Point == ',' || t.Point == 0 && !asPoint {
 		mark, grouping = grouping, mark
 	}
 	switch {
-	case !asPoint && !asComma, !bytes.ContainsAny(cell, ".,"):
+	case !asPoint && !asComma:
 		return append(dst, cell...), nil
 	case !ReadsWith(cell, mark):
 		return dst, fmt.Errorf("the file's decimal mark is %q, which this number does not fit; input.decimal decides the mark", string(mark))
@@ -91,8 +101,9 @@ func ReadsWith(cell []byte, mark byte) bool {
 
 // ParseBool reads true and false in any letter case, and in a cell yes and no too.
 func ParseBool(text []byte, isCell bool) (value, ok bool) {
-	word := ViewString(text)
-	switch {
+	switch word := ViewString(text); {
+	case word == "false", word == "true", word == "False", word == "True":
+		return len(word) == len("true"), true
 	case strings.EqualFold(word, "true"), isCell && strings.EqualFold(word, "yes"):
 		return true, true
 	case strings.EqualFold(word, "false"), isCell && strings.EqualFold(word, "no"):
@@ -105,26 +116,4 @@ func ParseBool(text []byte, isCell bool) (value, ok bool) {
 // matches exactly: spaces, letter case and the mark between a group and its member do not count.
 func FoldName(name string) string {
 	return strings.ReplaceAll(strings.Join(strings.Fields(strings.ToLower(name)), "_"), ".", "/")
-}
-
-// A Row is the cells of one record, one byte apart in Text.
-type Row struct {
-	Text []byte
-	// Starts holds the offset of each cell, and of where one more would start.
-	Starts []uint32
-}
-
-// Len returns the number of cells.
-func (r *Row) Len() int { return len(r.Starts) - 1 }
-
-// Cell returns cell i.
-func (r *Row) Cell(i int) []byte { return r.Text[r.Starts[i] : r.Starts[i+1]-1] }
-
-// Strings returns copies of the cells.
-func (r *Row) Strings() []string {
-	cells := make([]string, r.Len())
-	for i := range cells {
-		cells[i] = string(r.Cell(i))
-	}
-	return cells
 }

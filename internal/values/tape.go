@@ -2,6 +2,7 @@ package values
 
 import (
 	"math"
+	"slices"
 	"unicode/utf8"
 	"unsafe"
 )
@@ -19,12 +20,11 @@ const (
 // as a [Reader]. It borrows the bytes that it is given, and after a few records
 // allocates nothing. The zero Tape is empty.
 type Tape struct {
-	tokens  []Token
-	ints    []int64
-	floats  []float64
-	copies  []byte
-	lengths []int
-	next    int
+	tokens []Token
+	ints   []int64
+	floats []float64
+	copies []byte
+	next   int
 	// run is the list of numbers being read, and read is how much of it has been.
 	run  *Token
 	read int
@@ -35,6 +35,9 @@ func (t *Tape) Reset() {
 	t.tokens, t.ints, t.floats, t.copies = t.tokens[:0], t.ints[:0], t.floats[:0], t.copies[:0]
 	t.Rewind(0)
 }
+
+// Len returns the mark of the next value to be written.
+func (t *Tape) Len() int { return len(t.tokens) }
 
 // Add writes any token.
 func (t *Tape) Add(token Token) { t.tokens = append(t.tokens, token) }
@@ -102,6 +105,9 @@ func (t *Tape) String(v []byte) {
 // Text is String for bytes known to be UTF-8.
 func (t *Tape) Text(v []byte) { t.put(String, 0, 0, v) }
 
+// JSON writes a whole value as JSON text.
+func (t *Tape) JSON(v []byte) { t.put(JSON, 0, 0, v) }
+
 // Copy returns a copy of v that lasts until Reset, for bytes that the caller will reuse.
 func (t *Tape) Copy(v []byte) []byte {
 	start := len(t.copies)
@@ -136,12 +142,7 @@ func (t *Tape) IntLists(lengths []int, width uint8) []int64 {
 	return t.ints[first:]
 }
 
-func extend[T any](s []T, n int) []T {
-	if n <= cap(s)-len(s) {
-		return s[:len(s)+n]
-	}
-	return append(s, make([]T, n)...)
-}
+func extend[T any](s []T, n int) []T { return slices.Grow(s, n)[:len(s)+n] }
 
 // span packs the place of a list of numbers into a token's Bits.
 func span(start, n int) uint64 { return uint64(start)<<32 | uint64(n) }

@@ -3,6 +3,8 @@ package values
 import (
 	"encoding/binary"
 	"math"
+
+	"github.com/recordmill/recordmill/internal/simd"
 )
 
 // Next implements [Reader].
@@ -61,39 +63,33 @@ func (t *Tape) takeRun(kind Kind) (start, end int) {
 	return start, start + t.read
 }
 
-// Ints implements [Reader].
-func (t *Tape) Ints() []int64 {
+// AppendInts implements [Reader].
+func (t *Tape) AppendInts(dst []int64) []int64 {
 	start, end := t.takeRun(intList)
-	return t.ints[start:end]
+	return append(dst, t.ints[start:end]...)
 }
 
-// Floats implements [Reader].
-func (t *Tape) Floats() []float64 {
-	start, end := t.takeRun(floatList)
-	return t.floats[start:end]
-}
-
-// Float32s implements [Reader].
-func (t *Tape) Float32s() []byte {
+// AppendFloats implements [Reader].
+func (t *Tape) AppendFloats(dst []float64) []float64 {
 	if _, n := t.takeRun(float32List); n > 0 {
-		return t.run.Text
+		return simd.AppendWidened(dst, t.run.Text)
 	}
-	return nil
+	start, end := t.takeRun(floatList)
+	return append(dst, t.floats[start:end]...)
 }
 
-// IntRows implements [Reader]. Lists that follow one another lie end to end in t.ints.
-func (t *Tape) IntRows(int) (flat []int64, lengths []int) {
+// AppendIntRows implements [Reader]. Lists that follow one another lie end to end in t.ints.
+func (t *Tape) AppendIntRows(flat, lengths []int64) (_, _ []int64) {
 	if t.run != nil || t.tokens[t.next].Kind != intList {
-		return nil, nil
+		return flat, lengths
 	}
 	start, _ := t.tokens[t.next].span()
-	lengths, total := t.lengths[:0], 0
-	for ; t.tokens[t.next].Kind == intList && total+len(lengths) < RowsAtOnce; t.next++ {
+	end := start
+	for ; t.tokens[t.next].Kind == intList; t.next++ {
 		_, n := t.tokens[t.next].span()
-		lengths, total = append(lengths, n), total+n
+		lengths, end = append(lengths, int64(n)), end+n
 	}
-	t.lengths = lengths
-	return t.ints[start : start+total], lengths
+	return append(flat, t.ints[start:end]...), lengths
 }
 
 // Skip implements [Reader].
@@ -140,24 +136,3 @@ func (t *Tape) Source(mark int) []byte {
 
 // Err implements [Reader]. A tape cannot fail.
 func (t *Tape) Err() error { return nil }
-
-// Members returns the tokens inside the tape's outermost object.
-func (t *Tape) Members() []Token {
-	if len(t.tokens) < 2 || t.tokens[0].Kind != Object {
-		return nil
-	}
-	return t.tokens[1 : len(t.tokens)-1]
-}
-
-// HasKeys reports whether members are just these keys in this order, each with one token for its value.
-func HasKeys(members []Token, keys [][]byte) bool {
-	if len(members) != 2*len(keys) {
-		return false
-	}
-	for i, name := range keys {
-		if pair := members[2*i:][:2]; pair[0].Kind != key || pair[1].Kind == Object || string(pair[0].Text) != string(name) {
-			return false
-		}
-	}
-	return true
-}

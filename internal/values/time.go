@@ -43,6 +43,19 @@ func Convert(count int64, from, to Unit) (int64, error) {
 	return count * factor, nil
 }
 
+// AppendConverted appends leading counts while Convert would take them.
+func AppendConverted(dst, counts []int64, from, to Unit) []int64 {
+	coarser, finer := max(nanosecondsIn[to]/nanosecondsIn[from], 1), max(nanosecondsIn[from]/nanosecondsIn[to], 1)
+	least, most := math.MinInt64/finer, math.MaxInt64/finer
+	for _, count := range counts {
+		if count%coarser != 0 || count < least || count > most {
+			break
+		}
+		dst = append(dst, count/coarser*finer)
+	}
+	return dst
+}
+
 func outOfRange(unit Unit) error {
 	return fmt.Errorf("the time is outside what int64 holds in unit: %s; state a coarser unit", unit)
 }

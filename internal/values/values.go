@@ -40,9 +40,6 @@ type Token struct {
 // Float64 returns the value of a Float token.
 func (t *Token) Float64() float64 { return math.Float64frombits(t.Bits) }
 
-// RowsAtOnce keeps what Reader.IntRows gives within a core's cache.
-const RowsAtOnce = 8 << 10
-
 // A Reader gives the tokens of one record. After a failure Next gives Invalid,
 // Element and Member give false, and Err has the cause.
 type Reader interface {
@@ -53,16 +50,13 @@ type Reader interface {
 	Element(i int) bool
 	// Member is Element for an object. The key is valid until the next call.
 	Member(i int) (key []byte, ok bool)
-	// Ints reads the leading plain integers of a list just opened, as many as is
-	// quick. They are valid until the next call. The caller goes on with Element.
-	Ints() []int64
-	// Floats is Ints for numbers read as float64.
-	Floats() []float64
-	// Float32s is Ints for numbers that the source holds as little-endian float32.
-	Float32s() []byte
-	// IntRows is Ints for elements that are whole lists of plain integers, and goes
-	// on after the i read so far. It stops once it has RowsAtOnce numbers and lengths.
-	IntRows(i int) (flat []int64, lengths []int)
+	// AppendInts reads the leading plain integers of a list just opened, as many as is
+	// quick. The caller goes on with Element.
+	AppendInts(dst []int64) []int64
+	// AppendFloats is AppendInts for numbers read as float64.
+	AppendFloats(dst []float64) []float64
+	// AppendIntRows is AppendInts for elements that are whole lists of plain integers.
+	AppendIntRows(flat, lengths []int64) (_, _ []int64)
 	// Skip passes over one whole value.
 	Skip()
 	// Mark returns the position before the next value, for Rewind and Source.

@@ -24,8 +24,8 @@ type result struct {
 	turn  int
 	// out holds framed records by split.
 	out       []parts.Records
-	rejects   []rejects.Reject
-	held      int // bytes in out and rejects
+	held      int // bytes in out
+	rejects   rejects.List
 	blank     int64
 	lines     int64
 	endsPiece bool
@@ -40,7 +40,7 @@ func (r *result) capacity() (bytes int) {
 	for _, out := range r.out {
 		bytes += cap(out.Data)
 	}
-	return bytes
+	return bytes + r.rejects.Size()
 }
 
 func (w *Worker) sum() {
@@ -95,6 +95,9 @@ func (j *rangeJob) endTurn(r *result) *result {
 	if r.piece.Opened != nil {
 		j.tally.noteGuesses(r.piece)
 	}
+	if r.endsPiece {
+		j.tally.Seam.Next = r.piece.Seam().Next
+	}
 	j.tally.Lines, j.err = r.piece.lines, cmp.Or(j.err, sources.Explain(r.piece.File, r.err))
 	j.turn++
 	j.nextTurn.Broadcast()
@@ -124,22 +127,33 @@ func (j *rangeJob) deliver(r *result) bool {
 		r.out[split] = parts.Records{Data: records.Data[:0]}
 	}
 	config := &j.pool.config
-	for i := 0; i < len(r.rejects) && err == nil; i++ {
-		reject := r.rejects[i]
-		if reject.Place.Unit == feed.Line {
-			reject.Place.N += r.piece.lines
-		}
-		j.tally.noteReject(reject)
-		if err = j.output.Reject(reject); err == nil && config.MaxRejects >= 0 && j.tally.Rejected > config.MaxRejects {
-			err = errEnough
-		}
+	if err == nil && r.rejects.Len() > 0 {
+		err = j.deliverRejects(r)
 	}
 	if err == nil && config.Limit > 0 && j.tally.Total() >= config.Limit {
 		err = errEnough
 	}
 	j.tally.BlankRows += r.blank
-	r.rejects, r.blank, r.held = nil, 0, 0
+	if r.rejects.Size() > largestLeft {
+		r.rejects = rejects.List{}
+	}
+	r.rejects.Truncate(0)
+	r.blank, r.held = 0, 0
 	return j.fail(err)
+}
+
+func (j *rangeJob) deliverRejects(r *result) error {
+	most := j.pool.config.MaxRejects
+	isEnough := most >= 0 && j.tally.Rejected+int64(r.rejects.Len()) > most
+	if isEnough {
+		r.rejects.Truncate(int(most + 1 - j.tally.Rejected))
+	}
+	r.rejects.LinesBefore = r.piece.lines
+	r.rejects.Count(j.tally.noteRejects)
+	if err := j.output.Rejects(&r.rejects); err != nil || !isEnough {
+		return err
+	}
+	return errEnough
 }
 
 // locate gives a panic its place in the file. The chunks before the one that met it have been counted.

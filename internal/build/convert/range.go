@@ -22,7 +22,7 @@ import (
 type Output interface {
 	// Records takes framed records. In a shuffle each follows its key, and they have no checksum.
 	Records(split int, records parts.Records) error
-	Reject(rejects.Reject) error
+	Rejects(*rejects.List) error
 	// Wanted reports whether the range should go on.
 	Wanted() bool
 }
@@ -110,7 +110,7 @@ func (j *rangeJob) work(w *Worker, isHelper bool) {
 		w.workspace.Release()
 		if wasHuge || w.capacity() > feed.HugeSize {
 			j.takeFindings(w)
-			w.converter, w.result = nil, p.newResult()
+			w.tools, w.result = nil, p.newResult()
 		}
 	}
 	j.takeFindings(w)
@@ -136,8 +136,8 @@ func (j *rangeJob) recruit() {
 }
 
 func (j *rangeJob) takeFindings(w *Worker) {
-	if w.converter != nil {
-		findings := w.converter.TakeFindings(j.pool.Splits)
+	if w.tools != nil {
+		findings := w.takeFindings(j.pool.Splits)
 		j.mu.Lock()
 		defer j.mu.Unlock()
 		j.tally.Findings.Merge(findings)
@@ -161,6 +161,9 @@ func (j *rangeJob) next(w *Worker) (chunk feed.Chunk, ok bool) {
 		if piece.Opened, w.err = sources.Open(j.ctx, piece.Piece, &j.pool.Reading); w.err != nil {
 			w.piece, j.drained = piece, true
 			return nil, true
+		}
+		if w.turn == 0 {
+			j.tally.Seam.Guess = piece.Seam().Guess
 		}
 		j.current, j.pieces = piece, j.pieces[1:]
 	}
@@ -189,9 +192,13 @@ func (j *rangeJob) run(w *Worker, chunk feed.Chunk) {
 	w.lines, w.endsPiece, w.place = 0, chunk == nil && w.err == nil, feed.Place{}
 	if chunk != nil && w.err == nil {
 		w.prepare()
-		err := panics.Catch(func() (err error) { w.lines, err = chunk(w); return err })
+		err := panics.Catch(func() (err error) {
+			w.lines, err = chunk(w)
+			w.flush()
+			return err
+		})
 		if errors.As(err, new(*panics.Error)) {
-			err, w.converter = &feed.Fault{Place: w.place, Err: err}, nil
+			err, w.tools = &feed.Fault{Place: w.place, Err: err}, nil
 		}
 		w.err = cmp.Or(w.err, err)
 	}
@@ -200,8 +207,8 @@ func (j *rangeJob) run(w *Worker, chunk feed.Chunk) {
 
 func (w *Worker) prepare() {
 	p, j := w.pool, w.job
-	if w.converter == nil {
-		w.converter = p.NewConverter()
+	if w.tools == nil {
+		w.tools = p.newTools()
 	}
 	w.converter.SetFile(j.ctx, w.piece.Dir(), w.piece.fields, int64(p.config.MaxRecordSize))
 	w.quota, w.rejectQuota = -1, -1

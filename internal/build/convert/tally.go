@@ -8,6 +8,7 @@ import (
 
 	"github.com/recordmill/recordmill/internal/build/rejects"
 	"github.com/recordmill/recordmill/internal/display"
+	"github.com/recordmill/recordmill/internal/sources"
 	"github.com/recordmill/recordmill/internal/stats"
 )
 
@@ -19,6 +20,7 @@ type Tally struct {
 	Causes              []Cause
 	// Lines is how many the last piece spans.
 	Lines    int64
+	Seam     sources.Seam
 	Findings stats.Findings
 	// Guesses holds, for each guess, the files that it was made about.
 	Guesses map[string]Files
@@ -45,9 +47,9 @@ func (t *Tally) Total() (n int64) {
 	return n
 }
 
-func (t *Tally) noteReject(r rejects.Reject) {
-	t.Rejected++
-	t.addCause(Cause{r.Feature, r.Kind, 1})
+func (t *Tally) noteRejects(r *rejects.Cause, count int64) {
+	t.Rejected += count
+	t.addCause(Cause{r.Feature, r.Kind, count})
 	if r.Kind == RestLost {
 		t.addGuess("damage cost the rest of the file", Files{r.File, 1})
 	}

@@ -5,25 +5,38 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/recordmill/recordmill/internal/checksum"
 	"github.com/recordmill/recordmill/internal/display"
 	"github.com/recordmill/recordmill/internal/storage"
 )
 
-// Read lets use read a run's bytes. Damage shows as an error at the end of the block that has it.
-func Read(ctx context.Context, run Run, use func(io.Reader) error) error {
+// ReadBlocks checks each block of a run and lends it to visit, while that asks for more.
+func ReadBlocks(ctx context.Context, run Run, visit func(block []byte) (more bool, err error)) error {
 	r := &runReader{ctx: ctx, parts: run}
 	defer r.abandon()
-	return use(r)
+	var data []byte
+	for _, part := range run {
+		for _, block := range part.Blocks {
+			data = slices.Grow(data[:0], int(block.Bytes))[:block.Bytes]
+			if _, err := io.ReadFull(r, data); err != nil {
+				return err
+			}
+			if more, err := visit(data); !more || err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // Check reads a run and compares every checksum.
 func Check(ctx context.Context, run Run) error {
-	return Read(ctx, run, func(r io.Reader) error {
-		_, err := io.CopyBuffer(struct{ io.Writer }{io.Discard}, r, make([]byte, 256<<10))
-		return err
-	})
+	r := &runReader{ctx: ctx, parts: run}
+	defer r.abandon()
+	_, err := io.CopyBuffer(struct{ io.Writer }{io.Discard}, r, make([]byte, 256<<10))
+	return err
 }
 
 // ErrDamaged is the error for a part that is not as it was written.

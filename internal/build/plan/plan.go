@@ -189,7 +189,7 @@ func (p Planner) measure(ctx context.Context, sample sources.Range, config conve
 type sizeOutput int64
 
 func (s *sizeOutput) Wanted() bool                { return true }
-func (s *sizeOutput) Reject(rejects.Reject) error { return nil }
+func (s *sizeOutput) Rejects(*rejects.List) error { return nil }
 
 func (s *sizeOutput) Records(_ int, records parts.Records) error {
 	*s += sizeOutput(len(records.Data))

@@ -1,9 +1,6 @@
 package stages
 
 import (
-	"cmp"
-	"encoding/json"
-
 	"github.com/recordmill/recordmill/internal/build/parts"
 	"github.com/recordmill/recordmill/internal/build/rejects"
 )
@@ -16,6 +13,7 @@ type rangeOutput struct {
 	sorter  *parts.Sorter
 	writers []*parts.Writer
 	rejects *parts.Writer
+	encoded []byte
 }
 
 func (o *rangeOutput) Wanted() bool { return o.stop.wants(o.number) }
@@ -27,11 +25,11 @@ func (o *rangeOutput) Records(split int, records parts.Records) error {
 	return o.writers[split].Add(records)
 }
 
-func (o *rangeOutput) Reject(reject rejects.Reject) error {
-	text, err := json.Marshal(reject)
-	line := parts.Records{Data: append(text, '\n'), Count: 1}
-	line.Sum()
-	return cmp.Or(err, o.rejects.Add(line))
+func (o *rangeOutput) Rejects(list *rejects.List) error {
+	o.encoded = list.AppendEncoded(o.encoded[:0])
+	records := parts.Records{Data: o.encoded, Count: int64(list.Len())}
+	records.Sum()
+	return o.rejects.Add(records)
 }
 
 func (o *rangeOutput) close(r *receipt) (err error) {

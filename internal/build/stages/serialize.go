@@ -81,7 +81,7 @@ func (s Serialize) run(ctx context.Context, worker *convert.Worker, number int, 
 		s.Pool.BytesRead.Add(planned.Pieces.Bytes())
 	} else if err == nil {
 		path = s.Output.Kept(ReceiptsDir, planned.Key+"."+rand.Text())
-		if r, err = s.convert(ctx, worker, number, planned.Pieces); err == nil {
+		if r, err = s.convert(ctx, worker, s.Stop, number, planned.Pieces); err == nil {
 			err = storage.WriteJSON(ctx, path, storage.Scratch, r)
 		}
 	}
@@ -119,9 +119,9 @@ func reuse(ctx context.Context, receipts []string) (*receipt, string, error) {
 	return nil, "", nil
 }
 
-func (s Serialize) convert(ctx context.Context, worker *convert.Worker, number int, pieces sources.Range) (*receipt, error) {
+func (s Serialize) convert(ctx context.Context, worker *convert.Worker, stop *Stop, number int, pieces sources.Range) (*receipt, error) {
 	dir := s.Output.Kept(partsDir)
-	out := &rangeOutput{stop: s.Stop, number: number, rejects: parts.NewWriter(ctx, dir, parts.PlainBlockSize)}
+	out := &rangeOutput{stop: stop, number: number, rejects: parts.NewWriter(ctx, dir, parts.PlainBlockSize)}
 	defer out.abort()
 	if s.Pool.Spec().Output.Shuffle {
 		out.sorter = parts.NewSorter(ctx, dir, len(s.Pool.Splits), s.SortSize)
@@ -150,7 +150,11 @@ func (s Serialize) collect(ctx context.Context, state *State, results []rangeRes
 	}
 	tally, lines, failure := convert.Tally{Records: make([]int64, len(s.Pool.Splits))}, rejects.LineCounter{}, ""
 	state.Runs, state.Summary.Ranges = make([][]parts.Run, len(s.Pool.Splits)), len(results)
-	err = eachReceipt(ctx, results, func(number int, r *receipt) bool {
+	mend := s.mender(ctx)
+	err = eachReceipt(ctx, results, func(number int, r *receipt) (_ bool, err error) {
+		if r, err = mend(p.Ranges[number].Pieces, r); err != nil {
+			return false, err
+		}
 		tally.Add(r.Tally)
 		if before := lines.Next(p.Ranges[number].Pieces, r.Tally.Lines); r.Rejects != nil {
 			state.Rejects = append(state.Rejects, rejects.Stored{Run: r.Rejects, LinesBefore: before})
@@ -162,7 +166,7 @@ func (s Serialize) collect(ctx context.Context, state *State, results []rangeRes
 			state.Summary.ReusedRanges++
 		}
 		failure = r.Failure
-		return failure == "" && !s.Allowance.IsSpent(tally.Rejected)
+		return failure == "" && !s.Allowance.IsSpent(tally.Rejected), nil
 	})
 	most := int64(-1)
 	if s.Allowance.IsSpent(tally.Rejected) {
@@ -178,10 +182,39 @@ func (s Serialize) collect(ctx context.Context, state *State, results []rangeRes
 	return state.Summary.Judge(&tally, failure, s.Allowance, p.Extends || s.MayWait && tally.Rejected == 0)
 }
 
-// eachReceipt visits receipts in order while visit asks for more, reading a few ahead.
-func eachReceipt(ctx context.Context, results []rangeResult, visit func(number int, r *receipt) bool) error {
+// mender returns a function that takes the ranges in order, and converts again any that guessed wrong
+// where its first record begins. Such a range may have failed and stopped later ones, which it then converts too.
+func (s Serialize) mender(ctx context.Context) func(sources.Range, *receipt) (*receipt, error) {
+	var seams sources.Seams
+	hasMended := false
+	return func(pieces sources.Range, r *receipt) (*receipt, error) {
+		if r == nil && !hasMended {
+			return nil, ErrIncomplete
+		}
+		for {
+			if r != nil {
+				pieces = seams.Check(pieces, r.Tally.Seam)
+			}
+			if pieces == nil {
+				return r, nil
+			}
+			worker, err := s.Pool.Acquire(ctx)
+			if err == nil {
+				r, err = s.convert(ctx, worker, new(Stop), 0, pieces)
+				worker.Release()
+			}
+			if err != nil {
+				return nil, err
+			}
+			hasMended = true
+		}
+	}
+}
+
+// eachReceipt visits receipts in order while visit asks for more, reading a few ahead. A range that was stopped has nil.
+func eachReceipt(ctx context.Context, results []rangeResult, visit func(number int, r *receipt) (bool, error)) error {
 	for first := 0; first < len(results); first += storage.Requests {
-		ahead := make([]receipt, min(storage.Requests, len(results)-first))
+		ahead := make([]*receipt, min(storage.Requests, len(results)-first))
 		var reads errgroup.Group
 		reads.SetLimit(storage.Concurrency(ctx))
 		for i := range ahead {
@@ -193,11 +226,8 @@ func eachReceipt(ctx context.Context, results []rangeResult, visit func(number i
 			return err
 		}
 		for i := range ahead {
-			if results[first+i].Receipt == "" {
-				return ErrIncomplete
-			}
-			if !visit(first+i, &ahead[i]) {
-				return nil
+			if more, err := visit(first+i, ahead[i]); !more || err != nil {
+				return err
 			}
 		}
 	}

@@ -1,4 +1,4 @@
-// Package feedtest helps to test the formats that spell records onto tapes.
+// Package feedtest helps to test the formats whose values have types.
 package feedtest
 
 import (
@@ -42,7 +42,7 @@ func Texts(records []Record) []string {
 	return texts
 }
 
-// recorder panics on the calls that formats with tapes do not make.
+// recorder panics on the calls that such formats do not make.
 type recorder struct {
 	feed.Sink
 	records []Record
@@ -51,6 +51,15 @@ type recorder struct {
 
 func (r *recorder) Tape(at feed.Place, tape *values.Tape) bool {
 	r.records = append(r.records, Record{at, Describe(tape)})
+	return true
+}
+
+func (r *recorder) Rows(block *feed.Block, first, end int) bool {
+	var tape, scratch values.Tape
+	for row := first; row < end; row++ {
+		block.WriteRow(&tape, row, &scratch)
+		r.Tape(block.Place(row), &tape)
+	}
 	return true
 }
 
@@ -109,15 +118,21 @@ func ReadCut(open func(feed.File, feed.Span, feed.Options) (feed.Reader, error),
 	return all, nil
 }
 
-// A Counter is a sink that counts tapes and allocates nothing.
+// A Counter is a sink that counts typed records and allocates nothing.
 type Counter struct {
 	feed.Sink
-	Tapes int
+	Records int
+}
+
+// Rows implements [feed.Sink].
+func (c *Counter) Rows(_ *feed.Block, first, end int) bool {
+	c.Records += end - first
+	return true
 }
 
 // Tape implements [feed.Sink].
 func (c *Counter) Tape(feed.Place, *values.Tape) bool {
-	c.Tapes++
+	c.Records++
 	return true
 }
 
@@ -127,7 +142,7 @@ func WantFewAllocations(t *testing.T, r feed.Reader) {
 	w := feed.NewBudget(1, 0).NewWorkspace()
 	var sink Counter
 	allocations := testing.AllocsPerRun(1, func() {
-		for goal := sink.Tapes + 25_000; sink.Tapes < goal; {
+		for goal := sink.Records + 25_000; sink.Records < goal; {
 			chunk, err := r.Next(w)
 			if err == nil {
 				_, err = chunk(&sink)

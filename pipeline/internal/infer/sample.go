@@ -42,6 +42,7 @@ type sample struct {
 	at          feed.Place
 	linesBefore int64
 	quota       int
+	row, cell   values.Tape
 	scanner     jsonscan.Scanner
 	parser      tfexample.Parser
 }
@@ -122,13 +123,23 @@ func (s *sample) JSON(at feed.Place, text []byte) bool {
 	return s.done()
 }
 
-func (s *sample) Row(at feed.Place, table *values.Table, row *values.Row, _ []byte) bool {
-	s.at = at
-	s.root.objects++
-	for i, name := range table.Columns {
-		s.tableCell(s.root.field(strings.TrimSpace(name)), table, row.Cell(i))
+func (s *sample) Rows(block *feed.Block, first, end int) bool {
+	more := true
+	for row := first; row < end && more; row++ {
+		if block.Table.IsTyped {
+			block.WriteRow(&s.row, row, &s.cell)
+			more = s.Tape(block.Place(row), &s.row)
+			continue
+		}
+		s.at = block.Place(row)
+		s.root.objects++
+		for i, name := range block.Table.Columns {
+			cells := &block.Vectors[i]
+			s.tableCell(s.root.field(strings.TrimSpace(name)), block.Table, cells.Spans[row].In(cells.Text))
+		}
+		more = s.done()
 	}
-	return s.done()
+	return more
 }
 
 func (s *sample) Tape(at feed.Place, record *values.Tape) bool {

@@ -3,6 +3,7 @@ package printing
 import (
 	"bytes"
 	"slices"
+	"strconv"
 
 	"github.com/recordmill/recordmill/internal/values"
 	"github.com/recordmill/recordmill/tfexample"
@@ -19,16 +20,15 @@ type bareReader struct {
 	// scalars holds the keys whose one value stands without a list.
 	scalars map[string]bool
 	parser  tfexample.Parser
-	out     values.Tape
 	order   []int
 	ints    []int64
 	floats  []float32
 	strings [][]byte
 }
 
-func (r *bareReader) tape(record []byte) (*values.Tape, error) {
+func (r *bareReader) appendJSON(dst, record []byte) (out []byte, err error) {
 	if err := r.parser.ParseSequence(record); err != nil {
-		return nil, err
+		return dst, err
 	}
 	if r.only != nil && r.seen == nil {
 		r.seen = map[string]bool{}
@@ -45,16 +45,19 @@ func (r *bareReader) tape(record []byte) (*values.Tape, error) {
 		}
 	}
 	slices.SortStableFunc(r.order, func(a, b int) int { return bytes.Compare(r.key(a), r.key(b)) })
-	r.out.Reset()
-	r.out.BeginObject()
+	out = append(dst, '{')
 	for _, i := range r.order {
-		r.out.KeyBytes(r.key(i))
-		if err := r.addEntry(i); err != nil {
-			return nil, err
+		if out, err = r.appendEntry(append(values.AppendString(out, r.key(i)), ':'), i); err != nil {
+			return dst, err
 		}
+		out = append(out, ',')
 	}
-	r.out.End()
-	return &r.out, nil
+	return closeWith(out, '}'), nil
+}
+
+// closeWith ends a list or object whose every item has a comma after it.
+func closeWith(text []byte, closer byte) []byte {
+	return append(bytes.TrimSuffix(text, []byte{','}), closer)
 }
 
 // key numbers the feature lists after the features.
@@ -67,23 +70,23 @@ func (r *bareReader) key(i int) (key []byte) {
 	return key
 }
 
-func (r *bareReader) addEntry(i int) error {
+func (r *bareReader) appendEntry(dst []byte, i int) (_ []byte, err error) {
 	if i < r.parser.Len() {
 		key, view := r.parser.At(i)
-		return r.addValues(view, r.scalars[string(key)])
+		return r.appendValues(dst, view, r.scalars[string(key)])
 	}
 	_, steps := r.parser.ListAt(i - r.parser.Len())
-	r.out.BeginList()
+	dst = append(dst, '[')
 	for _, view := range steps {
-		if err := r.addValues(view, false); err != nil {
-			return err
+		if dst, err = r.appendValues(dst, view, false); err != nil {
+			return dst, err
 		}
+		dst = append(dst, ',')
 	}
-	r.out.End()
-	return nil
+	return closeWith(dst, ']'), nil
 }
 
-func (r *bareReader) addValues(view tfexample.View, isScalar bool) (err error) {
+func (r *bareReader) appendValues(dst []byte, view tfexample.View, isScalar bool) (_ []byte, err error) {
 	r.ints, r.floats, r.strings = r.ints[:0], r.floats[:0], r.strings[:0]
 	switch view.Kind() {
 	case tfexample.Int64Kind:
@@ -93,18 +96,21 @@ func (r *bareReader) addValues(view tfexample.View, isScalar bool) (err error) {
 	default:
 		r.strings, err = view.AppendBytes(r.strings)
 	}
-	if !isScalar || len(r.ints)+len(r.floats)+len(r.strings) != 1 {
-		r.out.BeginList()
-		defer r.out.End()
+	isList := !isScalar || len(r.ints)+len(r.floats)+len(r.strings) != 1
+	if isList {
+		dst = append(dst, '[')
 	}
 	for _, v := range r.ints {
-		r.out.Int(v, 64)
+		dst = append(strconv.AppendInt(dst, v, 10), ',')
 	}
 	for _, v := range r.floats {
-		r.out.Float(float64(v), 32)
+		dst = append(values.AppendFloat(dst, float64(v), 32), ',')
 	}
 	for _, v := range r.strings {
-		r.out.String(v)
+		dst = append(values.AppendTextOrBytes(dst, v), ',')
 	}
-	return err
+	if isList {
+		return closeWith(dst, ']'), err
+	}
+	return dst[:len(dst)-1], err
 }

@@ -26,9 +26,14 @@ func choose(spec *specs.Spec, names []string) ([]specs.Feature, error) {
 
 // Warnings words the chosen names that no record had. Without a spec, that shows only at the end.
 func (p *Printer) Warnings() (warnings []string) {
-	keys := slices.Sorted(maps.Keys(p.bare.seen))
-	for _, name := range p.bare.only {
-		if p.bare.seen != nil && !choosesAny(name, keys) {
+	var keys []string
+	isBare := false
+	for i := range p.Threads {
+		bare := &p.Threads[i].bare
+		keys, isBare = slices.AppendSeq(keys, maps.Keys(bare.seen)), isBare || bare.seen != nil
+	}
+	for _, name := range p.Threads[0].bare.only {
+		if isBare && !choosesAny(name, keys) {
 			warnings = append(warnings, "no record that was printed has the feature "+display.Quote(name)+display.Suggest(name, keys))
 		}
 	}

@@ -2,11 +2,13 @@
 package printing
 
 import (
+	"bufio"
 	"errors"
 	"fmt"
-	"io"
+	"runtime"
 	"slices"
 
+	"github.com/recordmill/recordmill/internal/jsonscan"
 	"github.com/recordmill/recordmill/internal/record"
 	"github.com/recordmill/recordmill/internal/values"
 	"github.com/recordmill/recordmill/specs"
@@ -17,15 +19,14 @@ var Formats = []string{"jsonl", "instances", "inputs", "examples"}
 
 // A Printer gathers records into batches, and writes a line for each.
 type Printer struct {
-	out    io.Writer
+	out    *bufio.Writer
 	format string
 	batch  int
 
-	decoder  *record.Decoder
+	// Threads has one Renderer for each thread, whose texts go to Add.
+	Threads  []Renderer
 	firstKey string // names the column of a batch whose records are all empty
-	bare     bareReader
-	printer  values.Printer
-
+	scanner  jsonscan.Scanner
 	// rows holds the batch so far, joined by commas. The form "inputs" has columns instead.
 	rows    []byte
 	columns []column
@@ -38,17 +39,32 @@ type column struct {
 	count  int
 }
 
-// NewPrinter writes one of the Formats to out.
-func NewPrinter(out io.Writer, format string, batch int) *Printer {
-	if format == "jsonl" {
-		batch = 1
+// A Renderer is one thread's means to turn records into JSON.
+type Renderer struct {
+	decoder *record.Decoder
+	bare    bareReader
+}
+
+// AppendJSON appends a record, or nothing if it has a fault.
+func (r *Renderer) AppendJSON(dst, record []byte) ([]byte, error) {
+	if r.decoder != nil {
+		return r.decoder.AppendJSON(dst, record)
 	}
-	return &Printer{out: out, format: format, batch: batch}
+	return r.bare.appendJSON(dst, record)
+}
+
+// NewPrinter writes one of the Formats to out.
+func NewPrinter(out *bufio.Writer, format string, batch int) *Printer {
+	return &Printer{out: out, format: format, batch: batch, Threads: make([]Renderer, runtime.GOMAXPROCS(0))}
 }
 
 // Use sets the spec of the next records, which may be nil, and the features to print, if not all.
 func (p *Printer) Use(spec *specs.Spec, features []string) (err error) {
-	p.decoder, p.bare.only, p.bare.scalars = nil, features, map[string]bool{}
+	scalars := map[string]bool{}
+	for i := range p.Threads {
+		r := &p.Threads[i]
+		r.decoder, r.bare.only, r.bare.scalars = nil, features, scalars
+	}
 	if spec == nil {
 		return nil
 	}
@@ -64,7 +80,7 @@ func (p *Printer) Use(spec *specs.Spec, features []string) (err error) {
 	case p.format == "examples":
 		// Such a request holds the stored keys as they are, and a scalar needs no list.
 		for _, leaf := range spec.Leaves() {
-			p.bare.scalars[leaf.Key] = len(leaf.Shape) == 0
+			scalars[leaf.Key] = len(leaf.Shape) == 0
 		}
 		return nil
 	case p.format != "jsonl":
@@ -72,8 +88,8 @@ func (p *Printer) Use(spec *specs.Spec, features []string) (err error) {
 		p.firstKey = chosen.Features[0].Name
 	}
 	program, err := record.CompileForReading(&chosen)
-	if err == nil {
-		p.decoder = program.NewDecoder()
+	for i := 0; i < len(p.Threads) && err == nil; i++ {
+		p.Threads[i].decoder = program.NewDecoder()
 	}
 	return err
 }
@@ -89,30 +105,29 @@ func asTensors(spec *specs.Spec) (features []specs.Feature) {
 	return features
 }
 
-// Add puts a record into the batch.
-func (p *Printer) Add(record []byte) (err error) {
-	var tape *values.Tape
-	if p.decoder != nil {
-		tape, err = p.decoder.Tokens(record)
-	} else {
-		tape, err = p.bare.tape(record)
-	}
-	if err != nil {
-		return err
-	}
-	if p.format == "inputs" {
-		p.addColumns(tape)
-	} else {
-		p.rows = p.printer.Append(append(p.rows, ","[:min(p.records, 1)]...), tape)
+// Add puts a Renderer's text into the batch, and writes that once it has its size.
+func (p *Printer) Add(text []byte) error {
+	switch p.format {
+	case "jsonl":
+		_, _ = p.out.Write(text) // the error stays for the next write
+		return p.out.WriteByte('\n')
+	case "inputs":
+		p.addColumns(text)
+	default:
+		p.rows = append(append(p.rows, ","[:min(p.records, 1)]...), text...)
 	}
 	p.records++
-	return nil
+	if p.records < p.batch {
+		return nil
+	}
+	return p.Flush()
 }
 
-func (p *Printer) addColumns(tape *values.Tape) {
-	tape.Next(new(values.Token))
+func (p *Printer) addColumns(text []byte) {
+	p.scanner.Reset(text)
+	p.scanner.Next(new(values.Token))
 	for i := 0; ; i++ {
-		key, more := tape.Member(i)
+		key, more := p.scanner.Member(i)
 		if !more {
 			return
 		}
@@ -125,7 +140,9 @@ func (p *Printer) addColumns(tape *values.Tape) {
 		}
 		c := &p.columns[at]
 		c.padTo(p.records)
-		c.values, c.count = append(p.printer.Append(c.values, tape), ','), c.count+1
+		start := p.scanner.Mark()
+		p.scanner.Skip()
+		c.values, c.count = append(append(c.values, text[start:p.scanner.Mark()]...), ','), c.count+1
 	}
 }
 
@@ -136,20 +153,10 @@ func (c *column) padTo(records int) {
 	}
 }
 
-// FlushIfFull writes the batch once it has its size.
-func (p *Printer) FlushIfFull() error {
-	if p.records < p.batch {
-		return nil
-	}
-	return p.Flush()
-}
-
 // Flush writes what the batch holds.
 func (p *Printer) Flush() (err error) {
 	switch {
 	case p.records == 0:
-	case p.format == "jsonl":
-		_, err = p.out.Write(append(p.rows, '\n'))
 	case p.format == "inputs":
 		err = p.flushColumns()
 	default:
@@ -161,7 +168,7 @@ func (p *Printer) Flush() (err error) {
 
 func (p *Printer) flushColumns() error {
 	if len(p.columns) == 0 {
-		if p.decoder == nil {
+		if p.Threads[0].decoder == nil {
 			return errors.New("records without any feature cannot be written as columns")
 		}
 		p.columns = append(p.columns, column{name: p.firstKey})

@@ -98,11 +98,11 @@ func TestARecordThatNeedsTheLargeBuffer(t *testing.T) {
 	var sink feedtest.Counter
 	for _, wantLarge := range []bool{true, false} {
 		if must(must(r.Next(w))(&sink)); w.Release() != wantLarge {
-			t.Errorf("after %d records, the chunk should be large: %t", sink.Tapes, wantLarge)
+			t.Errorf("after %d records, the chunk should be large: %t", sink.Records, wantLarge)
 		}
 	}
-	if sink.Tapes != 2 {
-		t.Errorf("got %d records, want 2", sink.Tapes)
+	if sink.Records != 2 {
+		t.Errorf("got %d records, want 2", sink.Records)
 	}
 }
 

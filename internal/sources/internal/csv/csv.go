@@ -3,6 +3,7 @@ package csv
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"unicode/utf8"
@@ -20,41 +21,57 @@ var (
 
 // Open reads rows from a stream that is past the dialect's preamble. Lines is
 // how many lines before the stream count towards its first chunk.
-func Open(stream blocks.Stream, lines int64, d *Dialect, options feed.Options) feed.Reader {
+func Open(stream blocks.Stream, lines int64, d *Dialect, options feed.Options) *blocks.Reader {
 	tooLarge := fmt.Errorf("%w (or a quote is never closed)", feed.TooLarge(options.MaxRecordSize))
 	parse := func(w *feed.Workspace, sink feed.Sink, block []byte, offset, lines int64) int64 {
-		r, allValid := feed.StateOf[row](w), utf8.Valid(block)
-		syntax := d.Syntax
-		syntax.NoQuotes = syntax.NoQuotes || bytes.IndexByte(block, '"') < 0
-		for rest, more := block, true; more && len(rest) > 0; {
-			lines++
-			at := feed.Place{Unit: feed.Line, N: lines, Key: offset + int64(len(block)-len(rest))}
-			var text []byte
-			var err error
-			text, rest, err = r.split(rest, syntax)
-			if !syntax.NoQuotes {
-				lines += int64(bytes.Count(text, []byte{d.LineEnd}))
-			}
-			switch {
-			case len(text) > options.MaxRecordSize:
-				text, err = text[:min(len(text), display.ExcerptLimit)], tooLarge
-			case !allValid && !utf8.Valid(text):
-				err = errNotUTF8
-			case err == nil && len(d.Table.Columns) > 1 && r.isBlankFrom(0):
-				sink.BlankRow()
-				continue
-			case err == nil:
-				err = d.checkRow(r, text)
-			}
-			if err != nil {
-				more = sink.Reject(at, text, err)
-			} else {
-				more = sink.Row(at, &d.Table, &r.Row, text)
-			}
-		}
-		return lines
+		t := feed.StateOf[table](w)
+		t.reset(d, block, offset, lines)
+		t.sink, t.limit, t.tooLarge = sink, options.MaxRecordSize, tooLarge
+		t.read()
+		return t.lines
 	}
-	return &blocks.Reader{Stream: stream, Cut: d.cutter(), Parse: parse, Size: options.TextChunkSize, Limit: options.MaxRecordSize, TooLarge: tooLarge, Lines: lines}
+	size := cmp.Or(options.TextChunkSize, feed.ChunkSizeFor(len(d.Table.Columns)))
+	return &blocks.Reader{Stream: stream, Cut: d.cutter(), Parse: parse, Size: size, Limit: options.MaxRecordSize, TooLarge: tooLarge, Lines: lines}
+}
+
+// read sends the chunk's rows. It gathers plain ones into columns, and sends any other alone.
+func (t *table) read() {
+	for t.next < len(t.data) {
+		if t.gatherPlainRow() {
+			if t.rows == t.mostRows && !t.send(t.text) {
+				return
+			}
+		} else if !t.send(t.text) || !t.readOddRow() {
+			return
+		}
+	}
+	t.send(t.text)
+}
+
+func (t *table) readOddRow() (more bool) {
+	r, start := &t.odd, t.next
+	text, rest, err := r.split(t.data[start:], t.Syntax)
+	t.addRow(start+len(text), len(t.data)-len(rest), bytes.Count(text, []byte{t.LineEnd}))
+	switch {
+	case len(text) > t.limit:
+		text, err = text[:min(len(text), display.ExcerptLimit)], t.tooLarge
+	case !t.isValid && !utf8.Valid(text):
+		err = errNotUTF8
+	case err == nil && len(t.Table.Columns) > 1 && r.isBlankFrom(0):
+		t.sink.BlankRow()
+		t.rows = 0
+		return true
+	case err == nil:
+		err = t.checkRow(r, text)
+	}
+	if err != nil {
+		t.rows = 0
+		return t.sink.Reject(t.place(0), text, err)
+	}
+	for i := range t.block.Vectors {
+		t.block.Vectors[i].Spans[0] = r.span(i)
+	}
+	return t.send(r.text)
 }
 
 // hasBareLF looks before the first quote and after the last, which no quoted cell can hold.
@@ -70,8 +87,12 @@ func (d *Dialect) checkRow(r *row, text []byte) error {
 		return blocks.ErrMixedLineEnds
 	case r.Len() < want, r.Len() > want && !r.isBlankFrom(want):
 		return fmt.Errorf("want %s, got %d: %s", display.Count(want, "cell"), r.Len(), display.Excerpt(text))
-	case want > 1 && d.header != "" && string(textenc.TrimMark(text)) == d.header:
+	case d.isHeader(text):
 		return errSecondHeader
 	}
 	return nil
+}
+
+func (d *Dialect) isHeader(text []byte) bool {
+	return len(text) >= len(d.header) && len(d.Table.Columns) > 1 && d.header != "" && string(textenc.TrimMark(text)) == d.header
 }

@@ -36,6 +36,8 @@ type Dialect struct {
 	// Preamble is the bytes before the first row, which span PreambleLines.
 	Preamble      int
 	PreambleLines int64
+	// SpansLines says that a row at the start of the file has a line end in a cell.
+	SpansLines bool
 	// Guesses words those that matter.
 	Guesses []string
 	header  string
@@ -80,7 +82,7 @@ func Detect(head []byte, whole bool, s Settings) (*Dialect, error) {
 			d.guess("the space after each separator is not taken as part of the cell")
 		}
 	}
-	d.Syntax = best.Syntax
+	d.Syntax, d.SpansLines = best.Syntax, best.spansLines()
 	if err := d.findColumns(head, whole, best, s); err != nil {
 		return nil, err
 	}

@@ -8,7 +8,6 @@ import (
 	"github.com/recordmill/recordmill/internal/feed"
 	"github.com/recordmill/recordmill/internal/simd"
 	"github.com/recordmill/recordmill/internal/sources/internal/blocks"
-	"github.com/recordmill/recordmill/internal/values"
 )
 
 // Syntax is how a file's text falls into rows and cells.
@@ -26,10 +25,28 @@ var (
 
 // A row is the cells of one record, which borrow from its text or from unquoted.
 type row struct {
-	values.Row
+	// text has the cells one byte apart. starts holds the offset of each, and of where one more would start.
+	text     []byte
+	starts   []uint32
 	unquoted []byte
 	// Under Syntax.Spaced, these count the separators that a space follows, and those that bare text follows.
 	spaced, tight int
+}
+
+func (r *row) Len() int          { return len(r.starts) - 1 }
+func (r *row) Cell(i int) []byte { return r.span(i).In(r.text) }
+
+func (r *row) span(i int) simd.Span {
+	return simd.Span{Start: r.starts[i], Length: r.starts[i+1] - 1 - r.starts[i]}
+}
+
+// Strings returns copies of the cells.
+func (r *row) Strings() []string {
+	cells := make([]string, r.Len())
+	for i := range cells {
+		cells[i] = string(r.Cell(i))
+	}
+	return cells
 }
 
 // isBlankFrom reports whether the cells from first on are empty, or one of white space.
@@ -37,15 +54,15 @@ func (r *row) isBlankFrom(first int) bool {
 	if r.Len()-first == 1 {
 		return len(bytes.TrimSpace(r.Cell(first))) == 0
 	}
-	return int(r.Starts[r.Len()]-r.Starts[first]) == r.Len()-first
+	return int(r.starts[r.Len()]-r.starts[first]) == r.Len()-first
 }
 
 // split reads the first record of data. It returns the record's text, and what follows its end.
 func (r *row) split(data []byte, s Syntax) (text, rest []byte, err error) {
 	text, rest = blocks.CutLine(data, s.LineEnd)
-	r.Starts = append(r.Starts[:0], 0)
+	r.starts = append(r.starts[:0], 0)
 	if !s.Spaced && (s.NoQuotes || bytes.IndexByte(text, '"') < 0) {
-		r.Text, r.Starts = text, append(simd.AppendCellStarts(r.Starts, text, s.Separator), uint32(len(text)+1))
+		r.text, r.starts = text, append(simd.AppendMarks(r.starts, text, s.Separator, s.Separator, s.Separator), uint32(len(text)+1))
 		return text, rest, nil
 	}
 	r.unquoted, r.spaced, r.tight = r.unquoted[:0], 0, 0
@@ -78,7 +95,7 @@ func (r *row) split(data []byte, s Syntax) (text, rest []byte, err error) {
 			err = errAfterQuote
 		}
 		r.unquoted = append(r.unquoted, s.Separator)
-		r.Text, r.Starts = r.unquoted, append(r.Starts, uint32(len(r.unquoted)))
+		r.text, r.starts = r.unquoted, append(r.starts, uint32(len(r.unquoted)))
 		if isLast {
 			return data[:end], data[min(i+1, len(data)):], err
 		}
@@ -118,45 +135,4 @@ func findLineEnd(head []byte, noQuotes bool) byte {
 		return blocks.LineEnd(head)
 	}
 	return blocks.LineEnd(outside)
-}
-
-// cutter returns a blocks.Cutter that ends records where split does.
-func (s Syntax) cutter() blocks.Cutter {
-	lines := blocks.Lines(s.LineEnd)
-	if s.NoQuotes {
-		return lines
-	}
-	// before holds the two bytes before p. A quote just closed may turn out to be a doubled one.
-	before, inside, justClosed := [2]byte{s.LineEnd, s.LineEnd}, false, false
-	return func(p []byte) (first, last int) {
-		back := func(i int) byte {
-			if i < 0 {
-				return before[2+i]
-			}
-			return p[i]
-		}
-		for i := 0; i < len(p); i++ {
-			plain := bytes.IndexByte(p[i:], '"')
-			if plain < 0 {
-				plain = len(p) - i
-			}
-			if !inside && plain > 0 {
-				if a, b := lines(p[i : i+plain]); b > 0 && first == 0 {
-					first, last = i+a, i+b
-				} else if b > 0 {
-					last = i + b
-				}
-			}
-			reopens := justClosed && plain == 0
-			i, justClosed = i+plain, false
-			if i == len(p) {
-				break
-			}
-			previous := back(i - 1)
-			opens := reopens || previous == s.Separator || previous == s.LineEnd || s.Spaced && previous == ' ' && back(i-2) == s.Separator
-			inside, justClosed = !inside && opens, inside
-		}
-		before = [2]byte{back(len(p) - 2), back(len(p) - 1)}
-		return first, last
-	}
 }

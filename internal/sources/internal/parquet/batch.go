@@ -6,6 +6,7 @@ import (
 
 	"github.com/recordmill/recordmill/internal/feed"
 	"github.com/recordmill/recordmill/internal/sources/internal/logical"
+	"github.com/recordmill/recordmill/internal/values"
 )
 
 // A batch is some rows, still in columns. It borrows or copies them from
@@ -25,12 +26,20 @@ type batch struct {
 	// taken is the size of the rows so far.
 	taken int
 
+	block feed.Block
+	// sizes holds each row's size apart from its scalars' fixed sizes, and causes what is wrong with it.
+	sizes  []int
+	causes []error
+	// These are for printing a bad row.
+	rowTape, valueTape values.Tape
+	printer            values.Printer
+	rowText            []byte
+
 	// size and cause belong to the row being assembled.
 	size      int
 	cause     error
 	isDamaged bool
 	formatter logical.Formatter
-	gathered  []byte
 	rowStarts []uint32
 	lengths   []int
 }
@@ -43,15 +52,14 @@ type entries struct {
 	// refs point into the dictionary's words, or else into the page's text or the workspace's buffer.
 	refs       []textRef
 	dictionary *dictionary
-	// words is the dictionary's data, or the batch's copy of what it needs of that.
-	words, text []byte
+	text       []byte
 	// entry and value count what has been assembled.
 	entry, value int
 }
 
 func (b *batch) reset(w *feed.Workspace, s *schema, limit sizeLimit) {
 	w.Buffer = w.Buffer[:0]
-	b.workspace, b.root, b.limit, b.taken, b.isDamaged = w, s.root, limit, 0, false
+	b.workspace, b.root, b.limit, b.taken, b.block.Table = w, s.root, limit, 0, &s.table
 	b.repetitions, b.definitions, b.numbers, b.refs = b.repetitions[:0], b.definitions[:0], b.numbers[:0], b.refs[:0]
 	b.columns = slices.Grow(b.columns[:0], len(s.leaves))[:len(s.leaves)]
 	for i, l := range s.leaves {
@@ -84,7 +92,7 @@ func (b *batch) add(to *entries, p *page, end int) error {
 	}
 	b.workspace.Claim(b.taken)
 	if isInDictionary && to.dictionary == nil {
-		to.dictionary, to.words = p.decoder.dictionary, p.decoder.dictionary.data
+		to.dictionary = p.decoder.dictionary
 		b.borrow(&to.dictionary.loans)
 	}
 	// Several rows never span windows, and nothing overwrites a page's last.

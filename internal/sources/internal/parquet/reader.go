@@ -1,7 +1,7 @@
 // Package parquet reads Parquet files a page at a time.
 //
 // The reader fetches pages and deals runs of their rows to batches.
-// A batch's chunk turns its columns into records, and afterwards its thread
+// A batch's chunk turns its columns into vectors, and afterwards its thread
 // decompresses and decodes a share of the pages that the reader will need next.
 //
 // The library parquet-go supplies the schema's types and the bit unpacking. Its
@@ -145,7 +145,7 @@ func (r *reader) chooseRows() (int, error) {
 	if isAllRead && len(r.groups) > 0 && r.started < len(r.coming) && r.comingErr == nil && r.queue.memory+r.queue.dictionaries < readAheadMemory {
 		r.startComing()
 	}
-	return max(min(rows, feed.ChunkSize/rowSize), 1), nil
+	return max(min(rows, feed.ChunkSizeFor(len(r.columns))/rowSize), 1), nil
 }
 
 func (r *reader) endGroup() error {

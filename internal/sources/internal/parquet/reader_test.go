@@ -86,7 +86,7 @@ func TestCutsAndStorageNeverChangeTheRecords(t *testing.T) {
 			t.Fatalf("got %d records and error %v, want %d", len(got), err, len(want))
 		}
 		for i, text := range want {
-			if want := (feedtest.Record{At: place(int64(i + 1)), Text: text}); got[i] != want {
+			if want := (feedtest.Record{At: feed.Place{Unit: feed.Row, N: int64(i + 1), Key: int64(i + 1)}, Text: text}); got[i] != want {
 				t.Fatalf("got %v, want %v", got[i], want)
 			}
 		}
@@ -167,7 +167,7 @@ func TestMemoryDoesNotGrowWithTheRowGroup(t *testing.T) {
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
 	r, w := must(Open(file, feed.Span{End: file.Size}, defaults)), feed.NewBudget(1, 0).NewWorkspace()
-	for sink := new(feedtest.Counter); sink.Tapes < len(rows); {
+	for sink := new(feedtest.Counter); sink.Records < len(rows); {
 		must(must(r.Next(w))(sink))
 	}
 	runtime.ReadMemStats(&after)

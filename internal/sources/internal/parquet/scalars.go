@@ -43,13 +43,19 @@ func signed(number []byte) int64 {
 	return int64(binary.LittleEndian.Uint64(number))
 }
 
-func (b *batch) assembleText(tape *values.Tape, c *entries, ref textRef) {
-	buffer, isValidText := c.text, false
-	if ref.start&inDictionary != 0 {
-		buffer, isValidText = c.words, c.dictionary.isValidText
-	} else if buffer == nil {
-		buffer = b.workspace.Buffer
+// textBuffer returns what a ref points into, and whether all its strings are known to be UTF-8.
+func (b *batch) textBuffer(c *entries, ref textRef) (buffer []byte, isValidText bool) {
+	switch {
+	case ref.start&inDictionary != 0:
+		return c.dictionary.data, c.dictionary.isValidText
+	case c.text == nil:
+		return b.workspace.Buffer, false
 	}
+	return c.text, false
+}
+
+func (b *batch) assembleText(tape *values.Tape, c *entries, ref textRef) {
+	buffer, isValidText := b.textBuffer(c, ref)
 	start := ref.start &^ inDictionary
 	text := buffer[start : start+ref.length]
 	var err error
@@ -58,7 +64,7 @@ func (b *batch) assembleText(tape *values.Tape, c *entries, ref textRef) {
 	case isValidText:
 		tape.Text(text)
 	case b.size > int(b.limit):
-		// The row will be rejected, and a dictionary could make it take any time.
+		tape.Null() // the row will be rejected, and a dictionary could make it take any time
 	case c.meaning == asString:
 		tape.String(text)
 	case c.meaning == asDecimal:
@@ -90,10 +96,7 @@ func (b *batch) assembleNumbers(tape *values.Tape, c *entries, n int) {
 	case c.size == 4:
 		tape.Float32List(numbers)
 	default:
-		floats := tape.FloatList(n, c.width)
-		for i := range floats {
-			floats[i] = floating(numbers[i*c.size:][:c.size])
-		}
+		appendFloats(tape.FloatList(n, c.width)[:0], numbers, c.size)
 	}
 }
 
@@ -101,6 +104,12 @@ func widenInts(dst []int64, src []byte, size int) {
 	if size == 8 {
 		for i := range dst {
 			dst[i] = int64(binary.LittleEndian.Uint64(src[8*i : 8*i+8]))
+		}
+		return
+	}
+	if size == 1 {
+		for i := range dst {
+			dst[i] = int64(src[i])
 		}
 		return
 	}

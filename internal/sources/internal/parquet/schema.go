@@ -9,6 +9,7 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/recordmill/recordmill/internal/display"
+	"github.com/recordmill/recordmill/internal/values"
 )
 
 // maxDepth keeps levels within a byte.
@@ -18,6 +19,8 @@ const maxDepth = 200
 type schema struct {
 	root   *node
 	leaves []*leaf
+	// table names the root's fields.
+	table values.Table
 	// leafCount includes the leaves that are not wanted.
 	leafCount int
 }
@@ -97,6 +100,10 @@ func newSchema(elements []format.SchemaElement, wants func(...string) bool) (*sc
 	b.root = b.object(root, position{}, nil)
 	if b.root == nil {
 		b.root = &node{shape: objectShape}
+	}
+	b.table = values.Table{IsTyped: true, Point: '.'}
+	for _, field := range b.root.children {
+		b.table.Columns = append(b.table.Columns, field.name)
 	}
 	return &b.schema, b.err
 }

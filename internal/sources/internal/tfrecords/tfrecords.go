@@ -5,14 +5,19 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
+	"strings"
 
 	"github.com/recordmill/recordmill/internal/feed"
 	"github.com/recordmill/recordmill/tfrecord"
 )
 
-type reader struct {
+// A Reader is a feed.Reader.
+type Reader struct {
 	records *tfrecord.Reader
-	err     error
+	// The stream begins at the offset start. Records that begin at end or later are not read, and next is the first of those.
+	start, end, next int64
+	err              error
 }
 
 // A record is a payload in the workspace's buffer, or the damage found in its place.
@@ -22,23 +27,50 @@ type record struct {
 	damage     error
 }
 
-// Open reads the records of a stream that is already decompressed.
-func Open(r io.Reader, options feed.Options) feed.Reader {
+// Open reads the records of a stream that is already decompressed and begins at an offset, up to those that begin at end.
+func Open(r io.Reader, offset, end int64, options feed.Options) *Reader {
 	records := tfrecord.NewReader(r)
 	records.MaxRecordSize = options.MaxRecordSize
-	return &reader{records: records}
+	reader := &Reader{records: records, start: offset, end: end, next: math.MaxInt64}
+	if offset >= end {
+		reader.next, reader.err = offset, io.EOF
+	}
+	return reader
 }
 
-func (r *reader) Next(w *feed.Workspace) (feed.Chunk, error) {
+// GuessStart returns the first offset after 0 in data at which a record's header is sound, or else 0. A payload may hold such bytes too.
+func GuessStart(data []byte) int {
+	for i := 1; i+tfrecord.HeaderSize <= len(data); i++ {
+		// The last bytes of a length are zero, which is quicker to see than its checksum.
+		if data[i+7] == 0 && isHeader(data[i:]) {
+			return i
+		}
+	}
+	return 0
+}
+
+func isHeader(data []byte) bool {
+	_, ok := tfrecord.ParseHeader(data)
+	return ok
+}
+
+// Offset returns, once all records are read, where the next begins. It is past any file if none can be found.
+func (r *Reader) Offset() int64 { return r.next }
+
+// Next implements feed.Reader.
+func (r *Reader) Next(w *feed.Workspace) (feed.Chunk, error) {
 	batch := feed.StateOf[[]record](w)
 	for *batch = (*batch)[:0]; r.err == nil && len(w.Buffer)+len(*batch)*tfrecord.Overhead < feed.ChunkSize; {
 		payload, err := r.records.Next()
-		next := record{offset: r.records.Offset(), start: len(w.Buffer), end: len(w.Buffer) + len(payload)}
-		var damage *tfrecord.DamageError
+		next := record{offset: r.start + r.records.Offset(), start: len(w.Buffer), end: len(w.Buffer) + len(payload)}
+		damage, _ := errors.AsType[*tfrecord.DamageError](err)
 		switch {
+		case next.offset >= r.end:
+			r.next, r.err = next.offset, io.EOF
+			continue
 		case err == nil:
 			w.Append(payload)
-		case !errors.As(err, &damage):
+		case damage == nil:
 			r.err = err
 			continue
 		case errors.Is(err, tfrecord.ErrTooLarge):
@@ -46,7 +78,11 @@ func (r *reader) Next(w *feed.Workspace) (feed.Chunk, error) {
 		case damage.Recoverable:
 			next.damage = errors.New(damage.Cause)
 		default:
-			next.damage, r.err = fmt.Errorf("%s; %w", damage.Cause, feed.ErrRestLost), io.EOF
+			cause := damage.Cause
+			if r.start > 0 {
+				cause, _, _ = strings.Cut(cause, "; this may not be") // only a file's first header casts that doubt
+			}
+			next.damage, r.err = fmt.Errorf("%s; %w", cause, feed.ErrRestLost), io.EOF
 		}
 		*batch = append(*batch, next)
 	}
@@ -66,4 +102,5 @@ func (r *reader) Next(w *feed.Workspace) (feed.Chunk, error) {
 	}, nil
 }
 
-func (r *reader) Close() error { return nil }
+// Close implements feed.Reader. The stream is its opener's to close.
+func (r *Reader) Close() error { return nil }

@@ -3,51 +3,11 @@ package parquet
 import (
 	"bytes"
 	"encoding/binary"
-	"fmt"
 	"math/bits"
 
-	"github.com/recordmill/recordmill/internal/feed"
 	"github.com/recordmill/recordmill/internal/simd"
 	"github.com/recordmill/recordmill/internal/values"
 )
-
-// send is the batch's feed.Chunk.
-func (b *batch) send(sink feed.Sink) (int64, error) {
-	defer b.giveBack()
-	if b.isDropped() {
-		sink.Reject(place(b.firstRow), nil, feed.TooLarge(int(b.limit)))
-		return 0, nil
-	}
-	b.gatherWords()
-	tape := &b.workspace.Tape
-	for i := range b.rows {
-		at := place(b.firstRow + int64(i))
-		tape.Reset()
-		b.size, b.cause = 0, nil
-		b.assembleObject(tape, b.root, 0)
-		if b.isDamaged || i == b.rows-1 && b.hasLeftovers() {
-			return 0, fmt.Errorf("near row %d: %w", at.N, damaged("the columns' levels do not fit the schema or each other"))
-		}
-		if b.size > int(b.limit) {
-			b.cause = feed.TooLarge(int(b.limit))
-		}
-		if b.cause == nil && !sink.Tape(at, tape) || b.cause != nil && !sink.Reject(at, nil, b.cause) {
-			break
-		}
-	}
-	return 0, nil
-}
-
-func place(row int64) feed.Place { return feed.Place{Unit: feed.Row, N: row, Key: row} }
-
-func (b *batch) hasLeftovers() bool {
-	for i := range b.columns {
-		if c := &b.columns[i]; c.entry < len(c.definitions) {
-			return true
-		}
-	}
-	return false
-}
 
 // assemble writes the next value of n. The first entry that it takes from each
 // column must have the given repetition level: checking that, and the
@@ -99,14 +59,7 @@ func (b *batch) assembleObject(tape *values.Tape, n *node, repetition byte) {
 	tape.BeginObject()
 	for _, member := range n.children {
 		tape.Key(member.name)
-		// A value outside any list is most of a wide table, and has nothing to check.
-		if c := &b.columns[member.first]; member.shape == leafShape && c.maxRepetition == 0 &&
-			c.entry < len(c.definitions) && c.definitions[c.entry] == c.maxDefinition {
-			c.entry++
-			b.assembleValue(tape, c)
-		} else {
-			b.assemble(tape, member, repetition)
-		}
+		b.assemble(tape, member, repetition)
 	}
 	tape.End()
 }
@@ -139,7 +92,7 @@ func (b *batch) assembleIntRows(tape *values.Tape, n *node) bool {
 	}
 	later := c.restOfRow()
 	// The levels are like a line of cells, with a separator where a row starts.
-	b.rowStarts = append(simd.AppendCellStarts(b.rowStarts[:0], later, n.repetition), uint32(len(later)+1))
+	b.rowStarts = append(simd.AppendMarks(b.rowStarts[:0], later, 1, 1, 1), uint32(len(later)+1))
 	definitions, lengths, start, total := c.definitions[c.entry:][:len(later)+1], b.lengths[:0], uint32(0), 0
 	for _, end := range b.rowStarts {
 		length := int(end - start)

@@ -1,0 +1,97 @@
+// Package batch holds some records as typed columns, one for each feature that has values.
+//
+// A batch stands between reading and encoding. Its values have met the spec's rules, and
+// whatever else is done to records is a loop over its columns. It owns all that it holds.
+package batch
+
+import (
+	"slices"
+
+	"github.com/recordmill/recordmill/specs"
+)
+
+// A Batch is reused: it keeps its buffers when it is emptied.
+type Batch struct {
+	Columns []Column
+	// Len is the number of records.
+	Len int
+	// Changes lists the values that reading had to change, which is rare.
+	Changes []Change
+
+	spare *Batch
+}
+
+// A Change counts the values of one record and column that were changed in one way.
+type Change struct {
+	Record, Column int
+	Kind           ChangeKind
+}
+
+// A ChangeKind is a way in which the rules may change a value. Each is counted in a warning.
+type ChangeKind int
+
+// The kinds of change.
+const (
+	Overflowed ChangeKind = iota
+	LostDigits
+	Clipped
+	ChangeKinds
+)
+
+// New returns an empty batch with a column for each leaf.
+func New(leaves []specs.Leaf) *Batch {
+	b := &Batch{Columns: make([]Column, len(leaves))}
+	for i, leaf := range leaves {
+		b.Columns[i] = newColumn(leaf)
+	}
+	return b
+}
+
+// NewAlike returns an empty batch with the same columns.
+func (b *Batch) NewAlike() *Batch {
+	leaves := make([]specs.Leaf, len(b.Columns))
+	for i := range b.Columns {
+		leaves[i] = b.Columns[i].Leaf
+	}
+	return New(leaves)
+}
+
+// Truncate keeps only the first so many records, and nothing of one that was begun.
+func (b *Batch) Truncate(records int) {
+	for i := range b.Columns {
+		b.Columns[i].Truncate(records)
+	}
+	b.Len = records
+	b.Changes = slices.DeleteFunc(b.Changes, func(c Change) bool { return c.Record >= records })
+}
+
+// Append adds the given records of another batch, which must be in rising order.
+func (b *Batch) Append(from *Batch, records []int) {
+	for i := range b.Columns {
+		b.Columns[i].Append(&from.Columns[i], records)
+	}
+	for _, change := range from.Changes {
+		if i, found := slices.BinarySearch(records, change.Record); found {
+			change.Record = b.Len + i
+			b.Changes = append(b.Changes, change)
+		}
+	}
+	b.Len += len(records)
+}
+
+// Select keeps the records before first and, of the others, only the given ones. It overwrites records.
+func (b *Batch) Select(first int, records []int) {
+	if len(records) == b.Len-first {
+		return
+	}
+	if b.spare == nil {
+		b.spare = b.NewAlike()
+	}
+	b.spare.Truncate(0)
+	b.spare.Append(b, records)
+	for i := range records {
+		records[i] = i
+	}
+	b.Truncate(first)
+	b.Append(b.spare, records)
+}

@@ -1,0 +1,104 @@
+// Package container reads the files that hold a dataset's Examples.
+package container
+
+import (
+	"errors"
+	"io"
+	"math"
+	"sync"
+
+	"github.com/recordmill/recordmill/internal/feed"
+	"github.com/recordmill/recordmill/tfrecord"
+)
+
+// A Record is one of a file's, or the damage found in its place.
+type Record struct {
+	// Number counts from 1, and is 0 for a fault of the whole file. Offset is in the uncompressed bytes.
+	Number, Offset int64
+	Data           []byte
+	Err            error
+}
+
+// A Visitor is one thread's part in a Scan.
+type Visitor interface {
+	// Work takes some records, side by side with other threads. It may set their errors.
+	Work([]Record)
+	// Deliver takes the same records in the order of the file, and reports whether to go on.
+	Deliver([]Record) bool
+}
+
+// Scan deals the records of a TFRecord stream, compressed or not, to a thread for each visitor. It
+// reads no more than limit unless that is negative, and returns how many whole ones it has read.
+func Scan(r io.Reader, limit int64, visitors ...Visitor) (count int64) {
+	content, err := tfrecord.Decompress(r)
+	if err != nil {
+		visitors[0].Deliver([]Record{{Err: err}})
+		return 0
+	}
+	s := &scan{records: tfrecord.NewReader(content), limit: limit, last: make(chan bool, 1)}
+	s.records.MaxRecordSize = math.MaxInt32
+	s.last <- true
+	var threads sync.WaitGroup
+	for _, v := range visitors {
+		threads.Go(func() { s.run(v) })
+	}
+	threads.Wait()
+	return s.count
+}
+
+type scan struct {
+	reading      sync.Mutex
+	records      *tfrecord.Reader
+	count, limit int64
+	isDone       bool
+	// last gives the answer of the last chunk that was read, once that has been delivered.
+	last chan bool
+}
+
+func (s *scan) run(v Visitor) {
+	var records []Record
+	buffer := make([]byte, 0, 2*feed.ChunkSize)
+	for more := true; more; {
+		s.reading.Lock()
+		var isBorrowed bool
+		records, isBorrowed = s.read(records[:0], &buffer)
+		before, done := s.last, make(chan bool, 1)
+		s.last = done
+		// A large record stays in the reader's memory, so that threads do not multiply what it takes.
+		if !isBorrowed {
+			s.reading.Unlock()
+		}
+		v.Work(records)
+		more = <-before && v.Deliver(records)
+		done <- more
+		more = more && len(records) > 0
+		if isBorrowed {
+			s.reading.Unlock()
+		}
+	}
+}
+
+func (s *scan) read(records []Record, buffer *[]byte) (_ []Record, isBorrowed bool) {
+	*buffer = (*buffer)[:0]
+	for !s.isDone && s.count != s.limit && len(*buffer)+tfrecord.Overhead*len(records) < feed.ChunkSize && !isBorrowed {
+		data, err := s.records.Next()
+		damage, _ := errors.AsType[*tfrecord.DamageError](err)
+		s.isDone = err != nil && (damage == nil || !damage.Recoverable)
+		if err == io.EOF {
+			break
+		}
+		if damage != nil {
+			err = errors.New(damage.Cause)
+		}
+		isBorrowed = len(data) > feed.LargeSize
+		if !isBorrowed {
+			*buffer = append(*buffer, data...)
+			data = (*buffer)[len(*buffer)-len(data):]
+		}
+		records = append(records, Record{s.count + 1, s.records.Offset(), data, err})
+		if !s.isDone {
+			s.count++
+		}
+	}
+	return records, isBorrowed
+}
