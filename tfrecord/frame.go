@@ -39,6 +39,22 @@ func checksum(data []byte) uint32 {
 	return bits.RotateLeft32(crc32.Update(0, castagnoli, data), -15) + 0xa282ead8
 }
 
+// shortLengths holds the checksum of each small length, which is a good part of the work on a small record.
+var shortLengths = func() (sums [2 << 10]uint32) {
+	var length [lengthSize]byte
+	for i := range sums {
+		sums[i] = checksum(binary.LittleEndian.AppendUint64(length[:0], uint64(i)))
+	}
+	return sums
+}()
+
+func lengthChecksum(header []byte) uint32 {
+	if length := binary.LittleEndian.Uint64(header); length < uint64(len(shortLengths)) {
+		return shortLengths[length]
+	}
+	return checksum(header[:lengthSize])
+}
+
 // Append appends payload to dst as one record.
 func Append(dst, payload []byte) []byte {
 	start := len(dst)
@@ -52,14 +68,14 @@ func Append(dst, payload []byte) []byte {
 func Seal(dst []byte, start int) []byte {
 	header, payload := dst[start:start+HeaderSize], dst[start+HeaderSize:]
 	binary.LittleEndian.PutUint64(header, uint64(len(payload)))
-	binary.LittleEndian.PutUint32(header[lengthSize:], checksum(header[:lengthSize]))
+	binary.LittleEndian.PutUint32(header[lengthSize:], lengthChecksum(header))
 	return binary.LittleEndian.AppendUint32(dst, checksum(payload))
 }
 
 // ParseHeader reads the payload's length from the first [HeaderSize] bytes of a
 // record. If they are not all there, or their checksum fails, ok is false.
 func ParseHeader(header []byte) (length uint64, ok bool) {
-	if len(header) < HeaderSize || binary.LittleEndian.Uint32(header[lengthSize:]) != checksum(header[:lengthSize]) {
+	if len(header) < HeaderSize || binary.LittleEndian.Uint32(header[lengthSize:]) != lengthChecksum(header) {
 		return 0, false
 	}
 	return binary.LittleEndian.Uint64(header), true

@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/recordmill/recordmill/internal/batch"
+	"github.com/recordmill/recordmill/internal/simd"
 	"github.com/recordmill/recordmill/specs"
 	"github.com/recordmill/recordmill/tfrecord"
 )
@@ -89,7 +90,7 @@ func (e *Encoder) AppendFramed(dst []byte, lead int) []byte {
 	return dst
 }
 
-// write leaves so many bytes before and after each record. Between two records those must add up to overshoot or more.
+// write leaves so many bytes before and after each record. Between two records those must add up to simd.Overshoot or more.
 func (e *Encoder) write(dst []byte, before, after int) []byte {
 	end := len(dst)
 	e.Starts = e.Starts[:0]
@@ -97,7 +98,7 @@ func (e *Encoder) write(dst []byte, before, after int) []byte {
 		e.Starts, end = append(e.Starts, end), end+before+size+after
 	}
 	e.Starts = append(e.Starts, end)
-	out := extend(dst, end-len(dst)+entryRoom)
+	out := extend(dst, end-len(dst)+simd.EntryRoom)
 	for i := range e.sections {
 		s := &e.sections[i]
 		for record, size := range s.sizes {

@@ -3,6 +3,9 @@ package encode
 import (
 	"encoding/binary"
 	"math/bits"
+
+	"github.com/recordmill/recordmill/internal/batch"
+	"github.com/recordmill/recordmill/internal/simd"
 )
 
 // The tags of length-delimited fields. Every field of an Example is one.
@@ -11,95 +14,46 @@ const (
 	secondField = 2<<3 | 2
 )
 
-// An entry is short if all its lengths take one byte, as most do. It is written with moves of a fixed
-// size, and what they write past its end is overwritten by later keys or lies between two records.
-const (
-	overshoot = 16
-	// entryRoom is what writing a short entry may touch.
-	entryRoom = 128 + 2*overshoot
-	// tailSize covers the three tags and lengths between a key's name and its payload, and everyLength is 1 in each of those lengths.
-	tailSize    = 6
-	everyLength = 0x010001000100
-)
-
-// A shortEntry is a key's entry for an empty payload, and the sizes of payload for which it stays short.
-type shortEntry struct {
-	// head is the entry up to nameEnd, filled up to whole moves, and tail the rest.
-	head    [][overshoot]byte
-	tail    uint64
-	nameEnd int
-	// The payload may have least bytes, or fewer than span more.
-	least, span int
-}
-
-func newShortEntry(k *key) shortEntry {
-	s := shortEntry{nameEnd: 4 + len(k.name)}
-	size := s.nameEnd - 2 + tailSize
+// newShortEntry describes the entries whose lengths all take one byte, as most do. What
+// writing one leaves past its end is overwritten by later keys, or lies between two records.
+func newShortEntry(k *key) simd.ShortEntry {
+	s := simd.ShortEntry{NameEnd: 4 + len(k.name)}
+	size := s.NameEnd - 2 + simd.TailSize
 	if k.form == packed {
-		s.least = 1
+		s.Least = 1
 	}
-	if k.form != packed && k.form != oneString || size+s.least >= 1<<7 {
+	if k.form != packed && k.form != oneString || size+s.Least >= 1<<7 {
 		return s
 	}
-	s.span = 1<<7 - size - s.least
-	s.tail = binary.LittleEndian.Uint64([]byte{secondField, 4, k.listTag(), 2, firstField, 0, 0, 0})
-	for head := appendField([]byte{firstField, byte(size)}, firstField, []byte(k.name)); len(head) > 0; {
-		var move [overshoot]byte
-		head = head[copy(move[:], head):]
-		s.head = append(s.head, move)
-	}
+	s.Span = 1<<7 - size - s.Least
+	s.Tail = binary.LittleEndian.Uint64([]byte{secondField, 4, k.listTag(), 2, firstField, 0, 0, 0})
+	appendField(append(s.Head[:0], firstField, byte(size)), firstField, []byte(k.name))
 	return s
+}
+
+func (k *key) payloadsFrom(record int) *simd.Payloads {
+	p := &k.rest
+	p.Data, p.Start, p.Ends, p.Absent = k.payloads.Values, batch.Start(k.payloads.Ends, record), k.payloads.Ends[record:], k.absent[record:]
+	return p
 }
 
 // addSizes adds the size of each record's entry.
 func (k *key) addSizes(sizes []int) {
-	start, empty := 0, k.short.nameEnd+tailSize
-	least, span, absent, ends := k.short.least, uint(k.short.span), k.absent[:len(sizes)], k.payloads.Ends[:len(sizes)]
-	for record, end := range ends {
-		size := empty + end - start
-		if uint(end-start-least) >= span {
-			size = fieldSize(k.entrySize(end - start))
+	for record := 0; record < len(sizes); record++ {
+		record += k.short.AddSizes(sizes[record:], k.payloadsFrom(record))
+		if record < len(sizes) {
+			sizes[record] += fieldSize(k.entrySize(len(k.payloads.At(record))))
 		}
-		if absent[record] {
-			size = 0
-		}
-		sizes[record] += size
-		start = end
 	}
 }
 
-// write puts each record's entry at its place in next, and moves that on. The last entryRoom bytes of out are spare.
+// write puts each record's entry at its place in next, and moves that on.
 func (k *key) write(out []byte, next []int) {
-	start, s := 0, &k.short
-	data, absent, ends := k.payloads.Values[:cap(k.payloads.Values)], k.absent[:len(next)], k.payloads.Ends[:len(next)]
-	for record, end := range ends {
-		at, size := next[record], end-start
-		if uint(size-s.least) >= uint(s.span) {
-			if !absent[record] {
-				next[record] = len(k.appendEntry(out[:at], data[start:end]))
-			}
-			start = end
-			continue
+	for record := 0; record < len(next); record++ {
+		record += k.short.Write(out, next[record:], k.payloadsFrom(record))
+		if record < len(next) && !k.absent[record] {
+			next[record] = len(k.appendEntry(out[:next[record]], k.payloads.At(record)))
 		}
-		// Gaps come at random, so their entries go to the spare bytes, which takes no branch.
-		after := at + s.nameEnd + tailSize + size
-		if absent[record] {
-			at, after = len(out)-entryRoom, at
-		}
-		next[record] = after
-		entry, nameEnd := (*[entryRoom]byte)(out[at:at+entryRoom]), s.nameEnd&127
-		*(*[overshoot]byte)(entry[:]) = s.head[0]
-		for i := 1; i < len(s.head); i++ {
-			*(*[overshoot]byte)(entry[i&7*overshoot:]) = s.head[i]
-		}
-		entry[1] = byte(nameEnd - 2 + tailSize + size)
-		binary.LittleEndian.PutUint64(entry[nameEnd:], s.tail+uint64(size)*everyLength)
-		if size <= overshoot && start+overshoot <= len(data) {
-			*(*[overshoot]byte)(entry[nameEnd+tailSize:]) = [overshoot]byte(data[start : start+overshoot])
-		} else {
-			copy(entry[nameEnd+tailSize:], data[start:end])
-		}
-		start = end
 	}
 }
 

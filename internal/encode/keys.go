@@ -30,7 +30,8 @@ type key struct {
 	// depth is that of the lists whose lengths the key stores, if it is above 0. isShape says that it stores tensors' shapes.
 	depth   int
 	isShape bool
-	short   shortEntry
+	short   simd.ShortEntry
+	rest    simd.Payloads
 
 	// payloads and absent are by record. The payloads are the column's own bytes, or else those in buffer.
 	payloads, buffer batch.Lists[byte]

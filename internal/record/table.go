@@ -21,7 +21,8 @@ type tableMatch struct {
 	rest   []*column
 	unused []string
 	// mayBeNull has the first byte of each word for a missing cell.
-	mayBeNull [256]bool
+	mayBeNull       [256]bool
+	numberMayBeNull bool
 }
 
 type filledColumn struct {
@@ -76,6 +77,7 @@ func (c *Converter) bindColumns(table *values.Table) error {
 	for _, word := range table.NullWords(false) {
 		if word != "" {
 			c.table.mayBeNull[word[0]] = true
+			c.table.numberMayBeNull = c.table.numberMayBeNull || strings.ContainsAny(word, "0123456789")
 		}
 	}
 	c.table.table = table

@@ -20,15 +20,16 @@ func (c *Converter) fillRows(l *column, v *values.Vector, first, end int) {
 		if row > stop {
 			// A run may pass over the gaps that only leave the feature out.
 			stop = len(gaps)
-			for next := row; next < stop && !isLeftOut; next++ {
-				if gaps[next] {
-					stop = next
-				}
+			if !isLeftOut {
+				stop = row + simd.CountLeadingFalse(gaps[row:])
 			}
 		}
 		before := l.Count()
 		c.takeRun(l, v, first+row, first+stop)
 		row += l.Count() - before
+		if row < len(gaps) && v.Kind == values.Cell && !gaps[row] && c.leavesNullWords(l) {
+			gaps[row] = c.file.cells.IsNull(v.Spans[first+row].In(v.Text), false)
+		}
 		switch {
 		case row == len(gaps):
 		case gaps[row] && isLeftOut:
@@ -60,7 +61,7 @@ func (c *Converter) findGaps(l *column, v *values.Vector, first, end int) []bool
 			gaps[i] = cell.Length == 0
 		}
 	}
-	if len(table.NullWords(isText)) > 0 {
+	if len(table.NullWords(isText)) > 0 && !c.leavesNullWords(l) {
 		for i, cell := range cells {
 			if int(cell.Start) < len(v.Text) && c.table.mayBeNull[v.Text[cell.Start]] && cell.Length > 0 {
 				gaps[i] = table.IsNull(cell.In(v.Text), isText)
@@ -68,6 +69,11 @@ func (c *Converter) findGaps(l *column, v *values.Vector, first, end int) []bool
 		}
 	}
 	return gaps
+}
+
+// leavesNullWords reports whether a run of numbers ends at any word for a missing cell, so that none need be looked for beforehand.
+func (c *Converter) leavesNullWords(l *column) bool {
+	return l.seen && !c.table.numberMayBeNull && (l.class == integer || l.class == float)
 }
 
 // fillCell adds one value, or a zero in its place, and reports whether the feature is absent.

@@ -12,6 +12,12 @@ var hasAVX2 = cpu.X86.HasAVX2 && cpu.X86.HasBMI1 && cpu.X86.HasBMI2 && cpu.X86.H
 //go:noescape
 func intsAVX2(dst []int64, text []byte, start int) (n, end int)
 
+// decimalsAVX2 fills dst with the leading numbers of as many cells or, if that is nil, of the list whose next element
+// is at start. It may stop at any number. For a list, end is the offset of the comma or bracket after the last that it took.
+//
+//go:noescape
+func decimalsAVX2(dst []float64, text []byte, cells *Span, start int, point byte) (n, end int)
+
 // plainRunAVX2 may stop early, within 32 bytes of the end of text.
 //
 //go:noescape
@@ -21,6 +27,21 @@ func plainRunAVX2(text []byte, start int) int
 //
 //go:noescape
 func marksAVX2(dst []uint32, text []byte, start int, a, b, c byte) int
+
+// entrySizesAVX2 is ShortEntry.AddSizes for four records at a time. Ends has one more in front, which is where the first begins.
+//
+//go:noescape
+func entrySizesAVX2(s *ShortEntry, sizes, ends []int, absent []bool) int
+
+// entriesAVX2 stops at a payload that ends within Overshoot of the data's capacity.
+//
+//go:noescape
+func entriesAVX2(s *ShortEntry, out []byte, next []int, p *Payloads) int
+
+// intCellsAVX2 is AppendIntCells for four cells at a time, while each has at most 8 bytes and 8 more lie in the text.
+//
+//go:noescape
+func intCellsAVX2(dst []int64, text []byte, cells []Span, least, most int64) int
 
 // The rest take a multiple of 8 numbers, and at least that.
 

@@ -22,7 +22,10 @@ func BenchmarkLoops(b *testing.B) {
 		packed = binary.LittleEndian.AppendUint32(packed, math.Float32bits(float32(random.NormFloat64())))
 	}
 	list, line = followedBy(string(list), " "), followedBy(string(line), " ")
-	floats := AppendWidened(nil, packed)
+	floats, decimals := AppendWidened(nil, packed), []byte(nil)
+	for _, v := range floats {
+		decimals = fmt.Appendf(decimals, "%v, ", v)
+	}
 	prose := bytes.Repeat([]byte("some words "), 90)
 	for _, loop := range []struct {
 		name string
@@ -30,6 +33,7 @@ func BenchmarkLoops(b *testing.B) {
 	}{
 		{"ints", func() { ints, _ = AppendInts(ints[:0], list, 9) }},
 		{"varints", func() { out = AppendVarints(out[:0], ints) }},
+		{"decimals", func() { floats, _ = AppendFloats(floats[:0], decimals, 0) }},
 		{"summary", func() { SummarizeInts(ints) }},
 		{"narrow", func() { out = AppendNarrowed(out[:0], floats) }},
 		{"widen", func() { floats = AppendWidened(floats[:0], packed) }},

@@ -2,6 +2,7 @@ package simd
 
 import (
 	"os"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -33,11 +34,14 @@ func TestLoopsStayWithinCapacity(t *testing.T) {
 	in, out := fence(t), fence(t)
 	for size := range 200 {
 		for _, text := range [][]byte{in[:size:size], last[byte](in, size)} {
-			for _, pattern := range []string{"1,", ",", "x"} {
+			for _, pattern := range []string{"1,", ",", "x", "1", "-1e-1,"} {
 				copy(text, strings.Repeat(pattern, size))
 				for start := range min(size, 12) {
 					AppendInts(last[int64](out, intsRoom+size%40)[:0], text, start)
 					PlainRun(text, start)
+					AppendIntCells(last[int64](out, 4)[:0], text, slices.Repeat([]Span{{uint32(size - start - 1), 1}}, 4), 0, 9)
+					AppendFloats(last[float64](out, size)[:0], text, start)
+					AppendFloatCells(last[float64](out, 2)[:0], text, []Span{{uint32(start), 1}, {uint32(size - start - 1), uint32(start + 1)}}, '.')
 				}
 				starts := AppendMarks(last[uint32](out, size+marksRoom)[:0], text, ',', '"', '\n')
 				if len(starts) != strings.Count(string(text), ",") {

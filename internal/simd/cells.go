@@ -16,7 +16,14 @@ func AppendIntCells(dst []int64, text []byte, cells []Span, least, most int64) [
 	var padded [Window]byte
 	dst, text = slices.Grow(dst, len(cells)), text[:cap(text)]
 	out := dst[len(dst):][:len(cells)]
-	for i, cell := range cells {
+	for i := 0; i < len(cells); i++ {
+		if hasAVX2 && i%16 == 0 {
+			i += intCellsAVX2(out[i:], text, cells[i:], least, most)
+			if i == len(cells) {
+				break
+			}
+		}
+		cell := cells[i]
 		digits := windowAt(text, int(cell.Start), &padded)
 		minus := isMinus(digits[0])
 		size := uint(cell.Length) - minus
@@ -54,9 +61,16 @@ func AppendFloatCells(dst []float64, text []byte, cells []Span, point byte) []fl
 	var padded [Window]byte
 	dst, text = slices.Grow(dst, len(cells)), text[:cap(text)]
 	out := dst[len(dst):][:len(cells)]
-	for i, cell := range cells {
-		v, size := scanFloat(windowAt(text, int(cell.Start), &padded), 0, point)
-		if size != uint(cell.Length) {
+	for i := 0; i < len(cells); i++ {
+		if hasAVX2 {
+			n, _ := decimalsAVX2(out[i:], text, &cells[i], 0, point)
+			i += n
+			if i == len(cells) {
+				break
+			}
+		}
+		v, size := scanFloat(windowAt(text, int(cells[i].Start), &padded), 0, point)
+		if size != uint(cells[i].Length) {
 			return dst[:len(dst)+i]
 		}
 		out[i] = v

@@ -1,6 +1,9 @@
 package simd
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // maxDigits is how many significant digits a uint64 always holds.
 const maxDigits = 19
@@ -21,6 +24,15 @@ func AppendFloats(dst []float64, data []byte, start int) (_ []float64, end int) 
 	var padded [Window]byte
 	end = start
 	for i := start; i < len(data); i = end + 1 {
+		if hasAVX2 {
+			dst = slices.Grow(dst, 1)
+			if n, stop := decimalsAVX2(dst[len(dst):cap(dst)], data, nil, i, '.'); n > 0 {
+				dst, end, i = dst[:len(dst)+n], stop, stop+1
+				if data[end] == ']' {
+					break
+				}
+			}
+		}
 		text := windowAt(data, i, &padded)
 		var p uint
 		if text[0] == ' ' {

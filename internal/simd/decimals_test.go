@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/big"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -16,20 +17,22 @@ func checkNumber(t *testing.T, text string) bool {
 	want, err := strconv.ParseFloat(text, 64)
 	got, isTaken := ParseFloat(followedBy(text, " "))
 	for _, more := range []string{",", "7", "e1", "."} {
-		data, cell := followedBy(text, more), []Span{{0, uint32(len(text))}}
+		// The assembly looks at the bytes before a number too.
+		before := strings.Repeat(more, 40)
+		data, cell := followedBy(before+text, more), []Span{{uint32(len(before)), uint32(len(text))}}
 		floats := AppendFloatCells(nil, data, cell, '.')
-		if v, ok := ParseFloat(data); ok {
+		if v, ok := ParseFloat(data[len(before):]); ok {
 			floats = append(floats, v)
 		}
 		if !strings.ContainsAny(text, " ,]") {
-			floats, _ = AppendFloats(floats, followedBy(text+"]", more), 0)
+			floats, _ = AppendFloats(floats, followedBy(before+text+"]", more), len(before))
 		}
 		for _, v := range floats {
 			if text != "" && (err != nil || !json.Valid([]byte(text)) || math.Float64bits(v) != math.Float64bits(want)) {
 				t.Fatalf("%q before %q: got %v, want %v, %v", text, more, v, want, err)
 			}
 		}
-		for _, v := range AppendIntCells(nil, data, cell, math.MinInt64, math.MaxInt64) {
+		for _, v := range AppendIntCells(nil, data, slices.Repeat(cell, 5), math.MinInt64, math.MaxInt64) {
 			if want, err := strconv.ParseInt(strings.TrimSuffix(text, ".0"), 10, 64); text != "" && (err != nil || v != want) {
 				t.Fatalf("%q before %q: got the integer %v, want %v, %v", text, more, v, want, err)
 			}

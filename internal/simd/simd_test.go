@@ -107,6 +107,8 @@ func checkBytes(t failer, data []byte) {
 		}
 	}
 
+	checkEntries(t, slices.Clip(text), marks)
+
 	packed := text[:len(text)&^3]
 	got, want := SummarizeFloats(packed), summarizeFloats(packed, false)
 	isFinite := func(s FloatSummary) bool { return math.Abs(s.Sum) <= math.MaxFloat64 }
@@ -129,6 +131,27 @@ func checkBytes(t failer, data []byte) {
 	narrowed := appendNarrowed(nil, floats, false)
 	if got := AppendNarrowed(nil, floats); !bytes.Equal(got, narrowed) || !bytes.Equal(AppendNarrowed(nil, AppendWidened(nil, got)), narrowed) {
 		t.Fatalf("%v: got %x, want %x", floats, got, narrowed)
+	}
+}
+
+// checkEntries takes the stretches up to each mark as payloads.
+func checkEntries(t failer, text []byte, marks []uint32) {
+	s, p := ShortEntry{Tail: 0x0708090a0b0c, NameEnd: 5 + len(text)%40, Least: len(text) % 3, Span: 60}, Payloads{Data: text}
+	copy(s.Head[:], append([]byte{1, byte(s.NameEnd - 2 + TailSize)}, text...))
+	var places []int
+	for i, mark := range marks {
+		p.Ends, p.Absent, places = append(p.Ends, int(mark)), append(p.Absent, mark%5 == 0), append(places, i*EntryRoom)
+	}
+	sizes, wantSizes := make([]int, len(marks)), make([]int, len(marks))
+	if s.AddSizes(sizes, &p) != s.addSizes(wantSizes, &p, false) || !slices.Equal(sizes, wantSizes) {
+		t.Fatalf("%q: the sizes are %v, want %v", text, sizes, wantSizes)
+	}
+	out, want, next := make([]byte, (len(marks)+1)*EntryRoom), make([]byte, (len(marks)+1)*EntryRoom), slices.Clone(places)
+	s.write(want, slices.Clone(places), &p, false)
+	for i, at := range places[:s.Write(out, next, &p)] {
+		if !bytes.Equal(out[at:next[i]], want[at:at+sizes[i]]) {
+			t.Fatalf("%q: entry %d is %x, want %x", text, i, out[at:next[i]], want[at:at+sizes[i]])
+		}
 	}
 }
 

@@ -74,9 +74,7 @@ func (c *Counter) Add(split int, b *batch.Batch) {
 func (c *Counter) addColumn(counts *leafCounts, changes *[batch.ChangeKinds]int64, column *batch.Column) {
 	present := len(column.Absent)
 	if column.Leaf.Optional {
-		for _, isAbsent := range column.Absent {
-			present -= bit(isAbsent)
-		}
+		present -= simd.CountTrue(column.Absent)
 	}
 	if present == 0 {
 		return

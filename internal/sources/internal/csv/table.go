@@ -102,6 +102,11 @@ func (t *table) gatherPlainRow() bool {
 	start, at, c, innerLines, used := uint32(t.next), t.rows, separator, 0, uint32(0)
 	m := 0
 	for ; c == separator && m < len(marks); at += t.stride {
+		if !t.Spaced {
+			var n int
+			n, start, used = takeBareCells(spans[min(at, len(spans)):], t.stride, marks[m:len(marks)-1], data, separator, start, used)
+			m, at = m+n, at+n*t.stride
+		}
 		after := marks[m]
 		m++
 		if t.Spaced && at >= t.stride && data[start] == ' ' {
@@ -134,6 +139,20 @@ func (t *table) gatherPlainRow() bool {
 	t.mark += m
 	t.addRow(t.next+len(text), int(start), innerLines)
 	return true
+}
+
+// takeBareCells takes the cells from start on while their only mark is a separator, and adds their lengths to used.
+//
+//go:noinline
+func takeBareCells(spans []simd.Span, stride int, marks []uint32, data []byte, separator byte, start, used uint32) (n int, _, _ uint32) {
+	for at := uint(0); n < len(marks) && at < uint(len(spans)); n, at = n+1, at+uint(stride) {
+		end := marks[n] - 1
+		if data[end] != separator {
+			break
+		}
+		spans[at], start, used = simd.Span{Start: start, Length: end - start}, end+1, used|(end-start)
+	}
+	return n, start, used
 }
 
 // oddCell finishes a cell whose first mark, the one before m, is a quote or a line end. It returns
