@@ -7,13 +7,15 @@ import tempfile
 import time
 from pathlib import Path
 
+import cliffs
+import everyday
 import growth
 import memory
 import soak
 import speed
 from harness import BUILD, Table, hardware, note
 
-COMMANDS = {"speed": speed, "memory": memory, "growth": growth, "soak": soak}
+COMMANDS = {"speed": speed, "everyday": everyday, "cliffs": cliffs, "memory": memory, "growth": growth, "soak": soak}
 
 
 def parse(args: list[str]) -> argparse.Namespace:

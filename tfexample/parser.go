@@ -52,7 +52,7 @@ func (p *Parser) At(i int) (key []byte, v View) {
 	return e.key, e.value
 }
 
-// Lookup returns the feature of a key, in constant time.
+// Lookup returns the feature of a key, without looking through them all.
 func (p *Parser) Lookup(key string) (View, bool) { return p.features.get(values.View(key)) }
 
 // NumLists returns the number of distinct keys among a SequenceExample's feature lists.
@@ -64,7 +64,7 @@ func (p *Parser) ListAt(i int) (key []byte, steps []View) {
 	return e.key, e.value
 }
 
-// LookupList returns the feature list of a key, in constant time.
+// LookupList returns the feature list of a key.
 func (p *Parser) LookupList(key string) (steps []View, ok bool) {
 	return p.lists.get(values.View(key))
 }

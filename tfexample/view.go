@@ -24,10 +24,18 @@ type View struct {
 // Kind returns the kind of the values.
 func (v View) Kind() Kind { return v.kind }
 
+// isOneField reports whether the list is a single short field, as that of a scalar is.
+func (v View) isOneField() bool {
+	return len(v.list) >= 2 && uint64(v.list[0]) == firstField && v.list[1] < 0x80 && int(v.list[1]) == len(v.list)-2
+}
+
 // AppendInt64s appends the values of an int64 feature.
 func (v View) AppendInt64s(dst []int64) ([]int64, error) {
 	if v.kind != Int64Kind {
 		return dst, checkKind(Int64Kind, v.kind)
+	}
+	if v.isOneField() && len(v.list) == 3 && v.list[2] < 0x80 {
+		return append(dst, int64(v.list[2])), nil
 	}
 	values := dst
 	for list := v.list; len(list) > 0; {
@@ -39,7 +47,10 @@ func (v View) AppendInt64s(dst []int64) ([]int64, error) {
 		if tag != firstField && tag != singleInt64 {
 			continue
 		}
-		for values, varints = simd.ReadVarints(values, varints); len(varints) > 0; {
+		if len(varints) > simd.Window {
+			values, varints = simd.ReadVarints(values, varints)
+		}
+		for len(varints) > 0 {
 			value, n := uint64(varints[0]), 1
 			if value >= 0x80 {
 				value, n = protowire.ConsumeVarint(varints)
@@ -57,6 +68,9 @@ func (v View) AppendInt64s(dst []int64) ([]int64, error) {
 func (v View) AppendFloats(dst []float32) ([]float32, error) {
 	if v.kind != FloatKind {
 		return dst, checkKind(FloatKind, v.kind)
+	}
+	if v.isOneField() && len(v.list) == 6 {
+		return append(dst, math.Float32frombits(binary.LittleEndian.Uint32(v.list[2:]))), nil
 	}
 	values := dst
 	for list := v.list; len(list) > 0; {
@@ -82,6 +96,9 @@ func (v View) AppendFloats(dst []float32) ([]float32, error) {
 func (v View) AppendBytes(dst [][]byte) ([][]byte, error) {
 	if v.kind != BytesKind {
 		return dst, checkKind(BytesKind, v.kind)
+	}
+	if v.isOneField() {
+		return append(dst, slices.Clip(v.list[2:])), nil
 	}
 	values := dst
 	for list := v.list; len(list) > 0; {

@@ -1,6 +1,8 @@
 package tfexample
 
 import (
+	"encoding/binary"
+	"math"
 	"slices"
 	"unicode/utf8"
 )
@@ -13,7 +15,7 @@ func (p *Parser) walkRecord(record []byte, isSequence bool) error {
 		tag, value, rest, err := nextField(record)
 		switch {
 		case tag == firstField:
-			p.hasFeatures, err = true, eachField(value, firstField, p.addFeature)
+			p.hasFeatures, err = true, p.addFeatures(value)
 		case tag == secondField && isSequence:
 			p.hasLists, err = true, eachField(value, firstField, p.addList)
 		}
@@ -25,16 +27,61 @@ func (p *Parser) walkRecord(record []byte, isSequence bool) error {
 	return nil
 }
 
+// addFeatures reads the map in Features.
+func (p *Parser) addFeatures(entries []byte) error {
+	for len(entries) > 0 {
+		if size := p.addPlainEntry(entries); size > 0 {
+			entries = entries[size:]
+			continue
+		}
+		tag, value, rest, err := nextField(entries)
+		if err == nil && tag == firstField {
+			err = p.addFeature(value)
+		}
+		if err != nil {
+			return err
+		}
+		entries = rest
+	}
+	return nil
+}
+
+// addPlainEntry reads a short entry as encoders write it: the key, then a feature with one list. It returns its size, or 0.
+func (p *Parser) addPlainEntry(data []byte) (size int) {
+	const keyStart, tops = 4, 0x8080808080808080
+	if len(data) < keyStart+8 || binary.LittleEndian.Uint32(data)&0x80ff80ff != uint32(firstField<<16|firstField) {
+		return 0
+	}
+	size, keyEnd := 2+int(data[1]), keyStart+int(data[3])
+	if size > len(data) || keyEnd+4 > size {
+		return 0
+	}
+	key, list := data[keyStart:keyEnd:keyEnd], data[keyEnd+4:size:size]
+	tags := binary.LittleEndian.Uint32(data[keyEnd:])
+	view := View{list, kindOfField(uint64(tags >> 16 & 0xff))}
+	prefix := binary.BigEndian.Uint64(data[keyStart:]) &^ (math.MaxUint64 >> (8 * len(key)))
+	if tags&^0xff0000 != uint32(len(list)<<24|(len(list)+2)<<8)|uint32(secondField) || view.kind == NoKind || (len(key) > 8 || prefix&tops != 0) && !utf8.Valid(key) {
+		return 0
+	}
+	if p.features.follows(key, prefix) {
+		p.features.entries = append(p.features.entries, tableEntry[View]{key, view})
+	} else if old, replaced := p.features.put(key, view); replaced && old.check() != nil {
+		p.features.put(key, old) // addFeature words the fault
+		return 0
+	}
+	return size
+}
+
 // addFeature reads one entry of the map in Features.
 func (p *Parser) addFeature(entry []byte) (err error) {
-	key, view, ok := plainEntry(entry)
-	if !ok {
-		var merged merger
-		key, err = walkEntry(entry, func(feature []byte) error { return merged.add(feature, &p.joined) })
-		view = merged.View
-	}
-	if err == nil {
-		if old, replaced := p.features.put(key, view); replaced {
+	var merged merger
+	key, err := walkEntry(entry, func(feature []byte) error { return merged.add(feature, &p.joined) })
+	var prefix [8]byte
+	copy(prefix[:], key)
+	if err == nil && p.features.follows(key, binary.BigEndian.Uint64(prefix[:])) {
+		p.features.entries = append(p.features.entries, tableEntry[View]{key, merged.View})
+	} else if err == nil {
+		if old, replaced := p.features.put(key, merged.View); replaced {
 			err = old.check()
 		}
 	}
@@ -42,24 +89,6 @@ func (p *Parser) addFeature(entry []byte) (err error) {
 		return keyError(key, err)
 	}
 	return err
-}
-
-// plainEntry reads a short entry as encoders write it: the key, then a feature with one list.
-func plainEntry(entry []byte) (key []byte, v View, ok bool) {
-	if len(entry) < 2 || uint64(entry[0]) != firstField || entry[1] >= 0x80 {
-		return nil, v, false
-	}
-	keyEnd := 2 + int(entry[1])
-	if keyEnd > len(entry) {
-		return nil, v, false
-	}
-	tag, feature := soleField(entry[keyEnd:])
-	if tag != secondField {
-		return nil, v, false
-	}
-	tag, list := soleField(feature)
-	key, v = entry[2:keyEnd:keyEnd], View{list, kindOfField(tag)}
-	return key, v, v.kind != NoKind && utf8.Valid(key)
 }
 
 // addList reads one entry of the map in FeatureLists.

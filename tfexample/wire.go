@@ -64,15 +64,6 @@ func wireError(code int) error {
 	return errMalformed
 }
 
-// soleField reads a message that is a one-byte tag, a one-byte length and that many
-// bytes. For any other it gives the tag 0.
-func soleField(message []byte) (tag uint64, value []byte) {
-	if len(message) < 2 || message[1] >= 0x80 || int(message[1]) != len(message)-2 {
-		return 0, nil
-	}
-	return uint64(message[0]), message[2:]
-}
-
 // eachField calls visit on the value of every field that has the given tag.
 func eachField(message []byte, want uint64, visit func(value []byte) error) error {
 	for len(message) > 0 {

@@ -29,7 +29,11 @@ func Quote[T string | []byte](value T) string { return `"` + Excerpt(value) + `"
 
 // Escape spells out control characters and invalid bytes, so that text cannot steer a terminal.
 func Escape(text string) string {
-	if !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' }) {
+	plain := 0
+	for plain < len(text) && text[plain] >= ' ' && text[plain] <= '~' {
+		plain++
+	}
+	if plain == len(text) {
 		return text
 	}
 	var b strings.Builder

@@ -13,7 +13,9 @@ type column struct {
 	// seen is whether any record had the feature.
 	seen bool
 	// extents holds the length at each depth inside the sequence, once a list has shown it.
-	extents []int
+	extents     []int
+	lastCause   error
+	lastWording string
 }
 
 func newColumn(l *leaf, data *batch.Column) column {

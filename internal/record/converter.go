@@ -1,6 +1,7 @@
 package record
 
 import (
+	"bytes"
 	"maps"
 	"slices"
 
@@ -58,6 +59,9 @@ func (c *Converter) AddJSON(text []byte) error {
 	if fault == nil && c.recordText.End() == nil {
 		return c.finish(nil)
 	}
+	if fault != nil && c.isFinal(fault, text) {
+		return c.finish(fault)
+	}
 	c.dropRecord()
 	inFeature := fault != nil && fault.Kind != kindMissing && c.recordText.Err() != nil
 	if err := c.recordText.Check(text); err != nil {
@@ -71,6 +75,20 @@ func (c *Converter) AddJSON(text []byte) error {
 		c.recordText.Reset(text)
 		return c.readRecord(&c.recordText)
 	})
+}
+
+// isFinal reports whether a second, careful reading of the text would find the same fault. Most bad records need none.
+func (c *Converter) isFinal(fault *Error, text []byte) bool {
+	r := &c.innerText
+	switch {
+	case c.recordText.Err() != nil, c.openObjects > 1, fault.Kind == kindField, fault.Kind == kindMissing && c.hasUnused:
+		return false
+	case c.openObjects == 0:
+		return fault.Feature != "" && len(bytes.TrimLeft(text[c.recordText.Mark():], " \t\r\n")) == 0
+	}
+	r.Reset(text)
+	r.Next(&c.token)
+	return !c.findLastKeys(r, c.root.fields) && r.End() == nil
 }
 
 // AddTape adds a record that a source has written out as tokens.
@@ -92,15 +110,15 @@ func (c *Converter) AddExample(example []byte) error {
 		c.examples = c.newDecoder(c)
 	}
 	d := c.examples
-	if fault := d.load(example); fault != nil {
+	if fault := d.parse(example); fault != nil {
 		return fault
 	}
-	if d.fill(d.root, c.columns) {
+	if d.fillRecord(c.columns) {
 		return c.finish(nil)
 	}
 	c.dropRecord()
 	d.tape.Reset()
-	if fault := d.object(&d.tape, d.root, 0); fault != nil {
+	if fault := d.restoreRecord(&d.tape); fault != nil {
 		return fault
 	}
 	return c.AddTape(&d.tape)
@@ -123,8 +141,13 @@ func (c *Converter) finish(fault *Error) error {
 	}
 	held := 0
 	for i := range c.columns {
-		c.columns[i].closeRecord()
-		held += c.columns[i].Size()
+		l := &c.columns[i]
+		if l.IsScalar && !l.absent {
+			l.Absent = append(l.Absent, false)
+		} else {
+			l.closeRecord()
+		}
+		held += l.Size()
 	}
 	c.Batch.Len, c.Held = c.Batch.Len+1, held
 	return nil

@@ -16,7 +16,9 @@ type cursor struct {
 	// lenient takes values of any kind, and an encoded feature's values from a plain list.
 	lenient         bool
 	isTakenAsStored bool
-	storedKind      tfexample.Kind
+	// isBare says that the leaf is one value, stored as it is.
+	isBare     bool
+	storedKind tfexample.Kind
 	// These are the leaf's keys. Only an encoded tensor may have shapeKey, and plainKey is the leaf's own name.
 	valuesKey, shapeKey, plainKey *slot
 	lengthKeys                    []*slot
@@ -40,6 +42,7 @@ type cursor struct {
 // newCursor reads a leaf from the keys that the leaf named has.
 func newCursor(l *leaf, named specs.Leaf, all *storedKeys, lenient bool) cursor {
 	c := cursor{leaf: l, lenient: lenient, isTakenAsStored: l.isTakenAsStored(), storedKind: encode.StoredKind(l.Leaf), listKeys: named.Keys(true)}
+	c.isBare = l.end == 0 && !l.isEncoded
 	keys := named.Keys(false)
 	c.valuesKey, c.plainKey = all.slot(keys[0].Values), all.slot(named.Key)
 	for _, name := range keys[0].RowLengths {
@@ -121,7 +124,32 @@ func (c *cursor) setLevels(n int) {
 	}
 }
 
+// holdsScalar reports whether the leaf has no lists, and the record has values of the right kind for it.
+func (c *cursor) holdsScalar(keys *storedKeys) bool {
+	return c.isBare && keys.has(c.valuesKey) && c.valuesKey.view.Kind() == c.storedKind
+}
+
+// loadScalar decodes them, and reports whether they are one.
+func (c *cursor) loadScalar() bool {
+	var err error
+	switch view := c.valuesKey.view; c.storedKind {
+	case tfexample.Int64Kind:
+		c.ints, err = view.AppendInt64s(c.ints[:0])
+		return err == nil && len(c.ints) == 1
+	case tfexample.FloatKind:
+		c.floats, err = view.AppendFloats(c.floats[:0])
+		return err == nil && len(c.floats) == 1
+	default:
+		c.strings, err = view.AppendBytes(c.strings[:0])
+		return err == nil && len(c.strings) == 1
+	}
+}
+
 func (c *cursor) load(keys *storedKeys) *Error {
+	if !c.lenient && c.holdsScalar(keys) && c.loadScalar() {
+		c.present, c.kind, c.next = true, c.storedKind, 0
+		return nil
+	}
 	c.ints, c.floats, c.strings, c.kind, c.next = c.ints[:0], c.floats[:0], c.strings[:0], c.storedKind, 0
 	c.shapes, c.levels, c.block = c.shapes[:0], c.levels[:0], c.block[:0]
 	if c.lenient {

@@ -34,6 +34,32 @@ func (c *cursor) fill(l *column) bool {
 	return true
 }
 
+// fillScalar is load and fill where holdsScalar. If it declines, it has added nothing.
+func (c *cursor) fillScalar(l *column) bool {
+	if c.lenient && !c.isTakenAsStored || !c.loadScalar() {
+		return false
+	}
+	switch l.Kind {
+	case batch.Int:
+		if least, most := c.intRange(); c.flip == 0 && (c.ints[0] < least || c.ints[0] > most) {
+			return false
+		}
+		l.putInt(c.ints[0])
+	case batch.Float:
+		if c.width < 32 {
+			return false
+		}
+		l.putFloat(float64(c.floats[0]))
+	default:
+		if c.class == jsonText {
+			return false
+		}
+		l.putBytes(c.strings[0])
+	}
+	l.seen = true
+	return true
+}
+
 // isTakenAsStored reports whether the rules do no more with a value that was stored for the leaf than check its range.
 func (l *leaf) isTakenAsStored() bool {
 	switch l.class {

@@ -59,9 +59,9 @@ func (d *Decoder) Record(example []byte) (map[string]any, error) {
 }
 
 func (d *Decoder) write(out output, example []byte) error {
-	fault := d.load(example)
+	fault := d.parse(example)
 	if fault == nil {
-		fault = d.object(out, d.root, 0)
+		fault = d.restoreRecord(out)
 	}
 	if fault != nil {
 		return fault
@@ -71,21 +71,31 @@ func (d *Decoder) write(out output, example []byte) error {
 
 // Check is AppendJSON without the result, and also refuses keys that the spec does not have.
 func (d *Decoder) Check(example []byte) error {
-	_, err := d.Decode(example)
-	return err
+	if d.own == nil || d.own.Batch.Len >= 64 || d.own.Held > MostHeld {
+		d.reset()
+	}
+	return d.add(example)
 }
 
 // Decode is Check, and returns the record as a batch that is valid until the next call.
 func (d *Decoder) Decode(example []byte) (*batch.Batch, error) {
+	d.reset()
+	return d.own.Batch, d.add(example)
+}
+
+func (d *Decoder) reset() {
 	if d.own == nil {
 		d.own = d.NewConverter()
 	}
 	d.own.Reset()
-	fault := d.load(example)
-	if fault == nil && !d.fill(d.root, d.own.columns) {
+}
+
+func (d *Decoder) add(example []byte) error {
+	fault := d.parse(example)
+	if fault == nil && !d.fillRecord(d.own.columns) {
 		// Restoring the record words its fault.
 		d.json.reset(nil)
-		fault = d.object(&d.json, d.root, 0)
+		fault = d.restoreRecord(&d.json)
 		if fault == nil {
 			fault = &Error{Kind: kindShape, Cause: "the lists of a group's features differ in length"}
 		}
@@ -93,19 +103,44 @@ func (d *Decoder) Decode(example []byte) (*batch.Batch, error) {
 	if fault == nil && len(d.keys.strays) > 0 {
 		fault = &Error{Kind: kindField, Cause: "the spec has no feature for the key " + display.Quote(d.keys.lastStray())}
 	}
-	return d.own.Batch, d.own.finish(fault)
+	return d.own.finish(fault)
 }
 
-// load decodes the values and lengths of every leaf.
-func (d *Decoder) load(example []byte) *Error {
-	// An Example's features are a SequenceExample's context, byte for byte.
-	if err := d.keys.parse(example, d.spec.Output.SequenceExample || d.input != nil); err != nil {
-		return &Error{Kind: kindSyntax, Cause: err.Error()}
-	}
-	for i := range d.cursors {
+// load decodes the values and lengths of every leaf at or below n.
+func (d *Decoder) load(n *node) *Error {
+	for i := n.first; i < n.last; i++ {
 		if fault := d.cursors[i].load(&d.keys); fault != nil {
 			return fault
 		}
+	}
+	return nil
+}
+
+func (d *Decoder) restoreRecord(out output) *Error {
+	if fault := d.load(d.root); fault != nil {
+		return fault
+	}
+	return d.object(out, d.root, 0)
+}
+
+// fillRecord is load and fill for the whole record.
+func (d *Decoder) fillRecord(columns []column) bool {
+	for _, n := range d.root.children {
+		if c := &d.cursors[n.first]; n.leaf != nil && c.holdsScalar(&d.keys) && c.fillScalar(&columns[n.first]) {
+			continue
+		}
+		if d.load(n) != nil || !d.fill(n, columns) {
+			return false
+		}
+	}
+	return true
+}
+
+// parse finds the record's keys.
+func (d *Decoder) parse(example []byte) *Error {
+	// An Example's features are a SequenceExample's context, byte for byte.
+	if err := d.keys.parse(example, d.spec.Output.SequenceExample || d.input != nil); err != nil {
+		return &Error{Kind: kindSyntax, Cause: err.Error()}
 	}
 	if d.input == nil || len(d.keys.strays) == 0 {
 		return nil
@@ -132,7 +167,9 @@ func (d *Decoder) object(out output, group *node, depth int) *Error {
 		if !d.isPresent(n) && (d.input != nil || n.feature.Optional) {
 			continue
 		}
-		if d.input == nil || n.feature.From == nil {
+		if json, isJSON := out.(*jsonOutput); isJSON {
+			json.quotedKey(n.quotedName)
+		} else if d.input == nil || n.feature.From == nil {
 			out.Key(n.feature.Name)
 		} else {
 			out.Key(strings.Join(n.feature.From, "/"))

@@ -72,6 +72,14 @@ func (n *node) fault(kind, format string, args ...any) *Error {
 	return &Error{Feature: n.key, Kind: kind, Cause: fmt.Sprintf(format, args...)}
 }
 
+// wrongValue is a fault of a common kind, whose wording the column keeps.
+func (l *column) wrongValue(cause error) *Error {
+	if l.lastCause != cause {
+		l.lastCause, l.lastWording = cause, fmt.Sprintf("want %s, but this is %v", l.wanted(), cause)
+	}
+	return &Error{Feature: l.key, Kind: kindType, Cause: l.lastWording}
+}
+
 // quoting adds the value at a mark.
 func (e *Error) quoting(r values.Reader, mark int) *Error {
 	e.Value = display.Excerpt(r.Source(mark))
@@ -105,12 +113,12 @@ func syntaxError(err error, text []byte) *Error {
 	return fault
 }
 
-var kindNames = map[values.Kind]string{
+var kindNames = [...]string{
 	values.Null: "null", values.Bool: "a bool", values.Time: "a time", values.String: "a string", values.Cell: "text",
 	values.Bytes: "bytes", values.List: "a list", values.Object: "an object", values.JSON: "JSON text",
 	values.Number: "a number", values.Decimal: "a number", values.Int: "a number", values.Uint: "a number", values.Float: "a number",
 }
 
 func (n *node) wrongType(want string, got values.Kind) *Error {
-	return n.fault(kindType, "want %s, got %s", want, kindNames[got])
+	return &Error{Feature: n.key, Kind: kindType, Cause: "want " + want + ", got " + kindNames[got]}
 }

@@ -3,6 +3,7 @@ package record
 import (
 	"strconv"
 
+	"github.com/recordmill/recordmill/internal/simd"
 	"github.com/recordmill/recordmill/internal/values"
 )
 
@@ -43,8 +44,21 @@ func (o *jsonOutput) Key(name string) {
 	o.isAfterValue = false
 }
 
+func (o *jsonOutput) quotedKey(name []byte) {
+	o.text = append(append(o.next(), name...), ':')
+	o.isAfterValue = false
+}
+
+func (o *jsonOutput) Ints(list []int64) {
+	text := append(o.next(), '[')
+	for _, v := range list {
+		text = append(simd.AppendDecimal(text, v), ',')
+	}
+	o.text = append(text[:len(text)-min(len(list), 1)], ']')
+}
+
 func (o *jsonOutput) Bool(v bool)                  { o.text = strconv.AppendBool(o.next(), v) }
-func (o *jsonOutput) Int(v int64, _ uint8)         { o.text = strconv.AppendInt(o.next(), v, 10) }
+func (o *jsonOutput) Int(v int64, _ uint8)         { o.text = simd.AppendDecimal(o.next(), v) }
 func (o *jsonOutput) Uint(v uint64, _ uint8)       { o.text = strconv.AppendUint(o.next(), v, 10) }
 func (o *jsonOutput) Float(v float64, width uint8) { o.text = values.AppendFloat(o.next(), v, width) }
 func (o *jsonOutput) Text(v []byte)                { o.text = values.AppendString(o.next(), v) }

@@ -43,11 +43,12 @@ type node struct {
 	// first and last bound the leaves at or below the node.
 	first, last int
 	// dims has the stated length at each depth up to end.
-	dims     []int
-	key      string
-	feature  *specs.Feature
-	fields   *scope // of a group
-	fallback fallback
+	dims       []int
+	key        string
+	quotedName []byte
+	feature    *specs.Feature
+	fields     *scope // of a group
+	fallback   fallback
 }
 
 // Compile checks a spec and compiles it. A wrong one gives an error of type [specs.Problems].
@@ -110,7 +111,7 @@ func (p *Program) addChild(n *node, f *specs.Feature, leaves *[]specs.Leaf) *nod
 		child.key = n.key + "/" + f.Name
 	}
 	p.nodeCount++
-	child.fallback = newFallback(child)
+	child.fallback, child.quotedName = newFallback(child), values.AppendString(nil, []byte(f.Name))
 	p.grow(child, leaves)
 	n.children = append(n.children, child)
 	n.fields.add(f.InputPath(), child)

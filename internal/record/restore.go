@@ -21,6 +21,7 @@ type output interface {
 	Key(string)
 	Bool(bool)
 	Int(v int64, width uint8)
+	Ints([]int64)
 	Uint(v uint64, width uint8)
 	Float(v float64, width uint8)
 	Text([]byte)
@@ -45,16 +46,33 @@ func (c *cursor) restore(out output, depth int) *Error {
 	case !c.present:
 		return c.absent()
 	case depth >= len(c.levels):
+		if len(c.block) == 1 && c.restoreInts(out, c.block[0]) {
+			return nil
+		}
 		return c.nested(out, c.block, (*cursor).restoreValue)
 	}
+	length := c.nextLength(depth)
+	if depth+1 == len(c.levels) && len(c.block) == 0 && c.restoreInts(out, length) {
+		return nil
+	}
 	out.BeginList()
-	for range c.nextLength(depth) {
+	for range length {
 		if fault := c.restore(out, depth+1); fault != nil {
 			return fault
 		}
 	}
 	out.End()
 	return nil
+}
+
+// restoreInts writes the next n values as a list, if they are plain integers.
+func (c *cursor) restoreInts(out output, n int) bool {
+	if c.class != integer || c.next+n > len(c.ints) || c.flip != 0 || !c.holdsAll(c.ints[c.next:][:n]) {
+		return false
+	}
+	out.Ints(c.ints[c.next:][:n])
+	c.next += n
+	return true
 }
 
 // nested writes lists of the given lengths around calls of value.

@@ -82,10 +82,10 @@ func (c *Converter) wholeNumber(l *column) (magnitude uint64, negative bool, fau
 	default:
 		return 0, false, l.wrongType(l.wanted(), t.Kind)
 	}
-	if errors.Is(err, values.ErrRange) {
+	if err == values.ErrRange {
 		return 0, false, l.outOfRange()
 	}
-	return 0, false, l.fault(kindType, "want %s, but this is %v", l.wanted(), err)
+	return 0, false, l.wrongValue(err)
 }
 
 func bit(truth bool) uint64 {
@@ -157,7 +157,7 @@ func (c *Converter) putNumber(l *column) *Error {
 		} else if truth, ok := values.ParseBool(text, false); ok && t.Kind == values.Cell {
 			v = float64(bit(truth))
 		} else if err != nil {
-			return l.fault(kindType, "want %s, but this is %v", l.wanted(), err)
+			return l.wrongValue(err)
 		}
 	default:
 		return l.wrongType(l.wanted(), t.Kind)

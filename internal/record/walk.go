@@ -24,6 +24,9 @@ type walk struct {
 	top             *node // the group that the instance is of
 	lastKeyWins     bool
 	columnar        []*node
+	// openObjects is how many were open when a record failed, and hasUnused says that it had a field that nothing reads.
+	openObjects int
+	hasUnused   bool
 	// unused holds some names of fields that no feature reads, for suggestions.
 	unused map[string]string
 	// recordUnused holds those of a record that is being read again.
@@ -67,7 +70,7 @@ func (c *Converter) beginRecord() {
 		c.nodes[n.number].columnar = false
 	}
 	c.clock++
-	c.instance, c.top, c.columnar = c.clock, c.root, c.columnar[:0]
+	c.instance, c.top, c.columnar, c.openObjects, c.hasUnused = c.clock, c.root, c.columnar[:0], 0, false
 	c.nodes[c.root.number].touched, c.recordUnused = c.instance, c.recordUnused[:0]
 }
 
@@ -101,13 +104,17 @@ func (c *Converter) endRecord() *Error {
 // object reads the members of an object just opened.
 func (c *Converter) object(r values.Reader, fields *scope, depth int) *Error {
 	if c.lastKeyWins {
+		mark := r.Mark()
 		c.findLastKeys(r, fields)
+		r.Rewind(mark)
 	}
 	c.clock++
+	c.openObjects++
 	object, previous := c.clock, &c.fields[fields.number]
 	for i := 0; ; i++ {
 		key, more := r.Member(i)
 		if !more {
+			c.openObjects--
 			return nil
 		}
 		switch b := previous.find(key, fields); {
@@ -130,19 +137,22 @@ func (c *Converter) object(r values.Reader, fields *scope, depth int) *Error {
 	}
 }
 
-func (c *Converter) findLastKeys(r values.Reader, fields *scope) {
-	mark := r.Mark()
+// findLastKeys passes over the members of an object just opened, and notes where each key last stands.
+func (c *Converter) findLastKeys(r values.Reader, fields *scope) (isAnyRepeated bool) {
+	c.clock++
+	previous := &c.fields[fields.number]
 	for i := 0; ; i++ {
 		key, more := r.Member(i)
 		if !more {
-			break
+			return isAnyRepeated
 		}
-		if b := fields.bindings[string(key)]; b != nil {
-			c.fields[b.number].last = i
+		if b := previous.find(key, fields); b != nil {
+			previous = &c.fields[b.number]
+			isAnyRepeated = isAnyRepeated || previous.object == c.clock
+			previous.object, previous.last = c.clock, i
 		}
 		r.Skip()
 	}
-	r.Rewind(mark)
 }
 
 func (c *Converter) unknownField(key []byte, fields *scope) *Error {
@@ -155,6 +165,7 @@ func (c *Converter) unknownField(key []byte, fields *scope) *Error {
 }
 
 func (c *Converter) noteUnused(name []byte) {
+	c.hasUnused = true
 	if len(name) > display.ExcerptLimit {
 		return
 	}

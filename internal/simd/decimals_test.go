@@ -72,3 +72,13 @@ func TestFloatsHalfWayBetweenTwoRoundAsStrconvDoes(t *testing.T) {
 		checkNumber(t, half.Quo(half, big.NewFloat(2)).Text('e', 16+random.IntN(3)))
 	}
 }
+
+func TestIntegersPrintAsStrconvDoes(t *testing.T) {
+	for v := int64(-9); v < 1e9; v += 1 + v/20_000 {
+		for _, v := range []int64{v, 1e8 - v} {
+			if got := string(AppendDecimal([]byte("x"), v)); got != "x"+strconv.FormatInt(v, 10) {
+				t.Fatalf("%d prints as %s", v, got)
+			}
+		}
+	}
+}

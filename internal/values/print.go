@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"errors"
 	"math"
+	"slices"
 	"strconv"
 	"unicode/utf8"
 
@@ -105,43 +106,68 @@ func AppendTextOrBytes(dst, data []byte) []byte {
 	return AppendBase64(dst, data)
 }
 
+// shortRun is how many plain bytes are looked at one by one, before a call is worth it.
+const shortRun = 24
+
+var isPlainASCII = func() (table [256]bool) {
+	for c := ' '; c <= '~'; c++ {
+		table[c] = c != '"' && c != '\\'
+	}
+	return table
+}()
+
 // AppendString appends text as a JSON string with every control character
 // escaped. A byte that is not UTF-8 becomes U+FFFD: use AppendBase64 for data.
 func AppendString(dst, text []byte) []byte {
-	const hex = "0123456789abcdef"
 	dst = append(dst, '"')
-	// JSON allows DEL, so PlainRun must be kept from passing over one.
-	plain, limit := 0, -1
-	for i := 0; i < len(text); {
-		if i > limit {
-			before, _, _ := bytes.Cut(text[i:], []byte{0x7f})
-			limit = i + len(before)
+	for len(text) > 0 {
+		var taken int
+		dst, taken = appendShortRuns(dst, text[:min(len(text), 4<<10)])
+		text = text[taken:]
+		if len(text) > 0 && isPlainASCII[text[0]] {
+			// JSON allows DEL, so PlainRun passes over it.
+			run, _, _ := bytes.Cut(text[:simd.PlainRun(text[:min(len(text), 4<<10)], 0)], []byte{0x7f})
+			dst, text = append(dst, run...), text[len(run):]
 		}
-		if i = simd.PlainRun(text[:limit], i); i == len(text) {
-			break
+		for len(text) > 0 && (text[0] < ' ' || text[0] > '~') {
+			dst, taken = appendOddRune(dst, text)
+			text = text[taken:]
 		}
-		r, size := utf8.DecodeRune(text[i:])
-		if r >= 0xa0 && size > 1 {
-			i += size
-			continue
-		}
-		dst = append(dst, text[plain:i]...)
-		switch r {
-		case '"', '\\':
-			dst = append(dst, '\\', byte(r))
-		case '\n':
-			dst = append(dst, `\n`...)
-		case '\r':
-			dst = append(dst, `\r`...)
-		case '\t':
-			dst = append(dst, `\t`...)
-		default:
-			dst = append(dst, '\\', 'u', hex[r>>12], hex[r>>8&15], hex[r>>4&15], hex[r&15])
-		}
-		i += size
-		plain = i
 	}
-	return append(append(dst, text[plain:]...), '"')
+	return append(dst, '"')
+}
+
+// appendShortRuns appends printable ASCII, until so many bytes in a row have needed no escape.
+func appendShortRuns(dst, text []byte) (_ []byte, taken int) {
+	out, end, run := slices.Grow(dst, 2*len(text))[:len(dst)+2*len(text)], len(dst), 0
+	for ; taken < len(text) && run < shortRun; taken, end, run = taken+1, end+1, run+1 {
+		c := text[taken]
+		if !isPlainASCII[c] {
+			if c != '"' && c != '\\' {
+				break
+			}
+			out[end], end, run = '\\', end+1, 0
+		}
+		out[end] = c
+	}
+	return out[:end], taken
+}
+
+// appendOddRune appends the first character of a text that does not begin with printable ASCII.
+func appendOddRune(dst, text []byte) (_ []byte, size int) {
+	const hex = "0123456789abcdef"
+	switch r, size := utf8.DecodeRune(text); {
+	case r >= 0xa0 && size > 1:
+		return append(dst, text[:size]...), size
+	case r == '\n':
+		return append(dst, `\n`...), size
+	case r == '\r':
+		return append(dst, `\r`...), size
+	case r == '\t':
+		return append(dst, `\t`...), size
+	default:
+		return append(dst, '\\', 'u', hex[r>>12], hex[r>>8&15], hex[r>>4&15], hex[r&15]), size
+	}
 }
 
 // AppendFloat appends the fewest digits that give v again when they are parsed
@@ -158,7 +184,11 @@ func AppendFloat(dst []byte, v float64, width uint8) []byte {
 	if width == 32 {
 		// strconv's answer assumes one rounding, straight to float32. Readers round
 		// twice, which takes 7.038531e-26 to a neighbour.
+		// In this range nine digits never come close enough to the middle between two floats for that.
 		out := appendDigits(dst, v, 32)
+		if size := math.Abs(v); size >= 1e-4 && size < 1e15 {
+			return out
+		}
 		if parsed, _ := ParseFloat(out[len(dst):len(out):len(out)]); Narrow(parsed, width) == v {
 			return out
 		}

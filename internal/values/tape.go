@@ -121,6 +121,9 @@ func (t *Tape) IntList(n int, width uint8) []int64 {
 	return t.IntLists([]int{n}, width)
 }
 
+// Ints writes a whole list of 64-bit integers.
+func (t *Tape) Ints(list []int64) { copy(t.IntList(len(list), 64), list) }
+
 // FloatList is IntList for floats.
 func (t *Tape) FloatList(n int, width uint8) []float64 {
 	t.put(floatList, width, span(len(t.floats), n), nil)

@@ -228,20 +228,25 @@ func (w *Worker) Reject(at feed.Place, raw []byte, cause error) bool {
 	if w.err = w.converter.Failure(); w.err != nil {
 		return false
 	}
-	shared, value := rejects.Cause{File: w.piece.Name(), IsMidFile: w.piece.Start > 0, Unit: at.Unit, Kind: "unreadable"}, ""
+	shared, value := rejects.Cause{File: w.piece.Name(), IsMidFile: w.piece.Start > 0, Unit: at.Unit}, ""
 	if fault, ok := errors.AsType[*record.Error](cause); ok {
 		shared.Feature, shared.Kind, shared.Message, value = fault.Feature, fault.Kind, w.wording.Of(fault), fault.Value
 	} else {
-		shared.Message = cause.Error()
-	}
-	if errors.Is(cause, feed.ErrTooLarge) {
-		shared.Kind = "size"
-	} else if errors.Is(cause, feed.ErrRestLost) {
-		shared.Kind = RestLost
+		shared.Kind, shared.Message = kindOfUnreadable(cause), cause.Error()
 	}
 	w.rejects.Add(shared, at.N, value, raw)
 	w.rejectQuota--
 	return w.rejectQuota != 0 && w.hasRoom()
+}
+
+func kindOfUnreadable(cause error) string {
+	switch {
+	case errors.Is(cause, feed.ErrTooLarge):
+		return "size"
+	case errors.Is(cause, feed.ErrRestLost):
+		return RestLost
+	}
+	return "unreadable"
 }
 
 // RestLost is the kind of a reject that stands for the rest of its file.

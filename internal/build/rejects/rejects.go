@@ -3,13 +3,10 @@ package rejects
 
 import (
 	"context"
-	"io"
-	"strconv"
 
 	"github.com/recordmill/recordmill/internal/build/parts"
 	"github.com/recordmill/recordmill/internal/feed"
 	"github.com/recordmill/recordmill/internal/sources"
-	"github.com/recordmill/recordmill/internal/values"
 )
 
 // A Cause is what many bad records may have in common.
@@ -66,93 +63,35 @@ type Stored struct {
 	LinesBefore int64
 }
 
-// each visits rejects in the order of the input, while visit asks for more.
-func each(ctx context.Context, all []Stored, visit func(Reject) (more bool, err error)) (err error) {
-	var list List
-	for i, more := 0, true; i < len(all) && more && err == nil; i++ {
-		err = parts.ReadBlocks(ctx, all[i].Run, func(block []byte) (_ bool, err error) {
-			for len(block) > 0 && more && err == nil {
-				if block, err = list.decode(block); err != nil {
-					return false, err
-				}
-				for j := 0; j < list.Len() && more && err == nil; j++ {
-					more, err = visit(list.At(j).After(all[i].LinesBefore))
-				}
-			}
-			return more, err
-		})
+// each visits a block's rejects, while visit asks for more.
+func each(block []byte, linesBefore int64, list *List, visit func(Reject) (more bool)) (more bool, err error) {
+	for more = true; len(block) > 0 && more; {
+		if block, err = list.decode(block); err != nil {
+			return false, err
+		}
+		for i := 0; i < list.Len() && more; i++ {
+			more = visit(list.At(i).After(linesBefore))
+		}
 	}
-	return err
+	return more, nil
 }
 
 // Examples words the first few rejects, and the one that is too many if most is not negative.
 func Examples(ctx context.Context, all []Stored, most int64) (examples []string, err error) {
 	const few = 5
 	var seen int64
-	err = each(ctx, all, func(r Reject) (bool, error) {
+	visit := func(r Reject) bool {
 		seen++
 		if seen <= few || seen == most+1 {
 			examples = append(examples, r.String())
 		}
-		return seen <= most || most < 0 && seen < few, nil
-	})
+		return seen <= most || most < 0 && seen < few
+	}
+	for i, more := 0, true; i < len(all) && more && err == nil; i++ {
+		err = parts.ReadBlocks(ctx, all[i].Run, func(block []byte) (_ bool, err error) {
+			more, err = each(block, all[i].LinesBefore, new(List), visit)
+			return more, err
+		})
+	}
 	return examples, err
-}
-
-// Write writes the lines of rejected.jsonl.
-func Write(ctx context.Context, w io.Writer, all []Stored) error {
-	var lines []byte
-	forms := map[*Cause]*lineForm{}
-	var cause *Cause
-	var form *lineForm
-	err := each(ctx, all, func(r Reject) (_ bool, err error) {
-		if r.Cause != cause {
-			if len(forms) > recentCauses {
-				clear(forms)
-			}
-			if forms[r.Cause] == nil {
-				forms[r.Cause] = newLineForm(r.Cause)
-			}
-			cause, form = r.Cause, forms[r.Cause]
-		}
-		lines = form.append(lines, r)
-		if len(lines) >= 256<<10 {
-			_, err = w.Write(lines)
-			lines = lines[:0]
-		}
-		return true, err
-	})
-	if err == nil {
-		_, err = w.Write(lines)
-	}
-	return err
-}
-
-// A lineForm is what the lines of one cause share: all before the place's number, and all from there into the message.
-type lineForm struct{ head, middle []byte }
-
-func newLineForm(c *Cause) *lineForm {
-	f := &lineForm{head: values.AppendString([]byte(`{"file":`), []byte(c.File))}
-	if c.Unit != feed.WholeFile {
-		f.head = append(f.head, `,"`+c.Unit+`":`...)
-	}
-	f.middle = values.AppendString([]byte(`,"feature":`), []byte(c.Feature))
-	f.middle = values.AppendString(append(f.middle, `,"kind":`...), []byte(c.Kind))
-	f.middle = values.AppendString(append(f.middle, `,"error":`...), []byte(c.Message))
-	return f
-}
-
-func (f *lineForm) append(dst []byte, r Reject) []byte {
-	dst = append(dst, f.head...)
-	if r.Unit != feed.WholeFile {
-		dst = strconv.AppendInt(dst, r.N, 10)
-	}
-	dst = append(dst, f.middle...)
-	if len(r.Value) > 0 {
-		// The message's closing quote and the value's opening one become ": ".
-		end := len(dst)
-		dst = values.AppendString(dst, r.Value)
-		dst[end-1], dst[end] = ':', ' '
-	}
-	return append(values.AppendTextOrBytes(append(dst, `,"raw":`...), r.Raw), "}\n"...)
 }
