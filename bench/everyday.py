@@ -14,16 +14,7 @@ from compare import check_same, examples
 from harness import Run, Table, build, recordmill, scratch, shard_files
 from inputs import MB, SEED, write_spec
 from peers import Peer, python
-
-PAYMENTS = ["card", "cash", "free"]
-AMOUNTS = [f"amount{k}" for k in range(10)]
-VECTORS = {"id": "int64", "embedding": {"dtype": "float32", "shape": [384]}}
-TRIPS = {
-    "vendor": "int64",
-    "pickup": {"type": "timestamp", "unit": "s"},
-    "shared": "bool",
-    "payment": {"type": "class_label", "names": PAYMENTS},
-} | dict.fromkeys(AMOUNTS, "float32")
+from workloads import AMOUNTS, PAYMENTS, TRIPS, VECTORS
 
 
 def define(parser: argparse.ArgumentParser) -> None:
@@ -86,6 +77,7 @@ def run(options: argparse.Namespace, table: Table) -> None:
 
         spec = write_spec(folder / "rows.yaml", "rows.jsonl", {"id": "int64", "name": "string"})
         for case, value in {"good": "1234567", "bad": '"12x45"'}.items():
-            (folder / "rows.jsonl").write_text(f'{{"id": {value}, "name": "some name"}}\n' * 10**7)
+            lines = f'{{"id": {value}, "name": "some name"}}\n' * 10**7
+            (folder / "rows.jsonl").write_text(lines + '{"id": 1, "name": "a dataset needs one good record"}')
             measure(f"10 million {case} records", lambda: build(spec, out, "--max_bad_records=100%"))
     table.notes.append(f"The median of {options.runs} runs. The script's records are compared on a small input.")

@@ -13,8 +13,8 @@ import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.parquet
 import tensorflow as tf
-from everyday import AMOUNTS, PAYMENTS, TRIPS
 from inputs import CORES
+from workloads import AMOUNTS, PAYMENTS, TRIPS
 
 
 def share_of_lines(path: Path, core: int) -> bytes:

@@ -10,12 +10,21 @@ from pathlib import Path
 import cliffs
 import everyday
 import growth
+import libraries
 import memory
 import soak
 import speed
 from harness import BUILD, Table, hardware, note
 
-COMMANDS = {"speed": speed, "everyday": everyday, "cliffs": cliffs, "memory": memory, "growth": growth, "soak": soak}
+COMMANDS = {
+    "speed": speed,
+    "everyday": everyday,
+    "cliffs": cliffs,
+    "libraries": libraries,
+    "memory": memory,
+    "growth": growth,
+    "soak": soak,
+}
 
 
 def parse(args: list[str]) -> argparse.Namespace:

@@ -1,4 +1,4 @@
-"""The three workloads: their features, and seeded records as lines of text."""
+"""The workloads: their features, and seeded records as lines of text."""
 
 import json
 import random
@@ -38,6 +38,17 @@ SCHEMAS = {
     "embed": pa.schema({"id": pa.int64(), "embedding": pa.list_(pa.float32())}),
     "clicks": pa.schema(dict.fromkeys(INTEGERS, pa.int64()) | dict.fromkeys(CATEGORIES, pa.string())),
 }
+
+# The everyday inputs, which everyday.py writes.
+PAYMENTS = ["card", "cash", "free"]
+AMOUNTS = [f"amount{k}" for k in range(10)]
+VECTORS = {"id": "int64", "embedding": {"dtype": "float32", "shape": [384]}}
+TRIPS = {
+    "vendor": "int64",
+    "pickup": {"type": "timestamp", "unit": "s"},
+    "shared": "bool",
+    "payment": {"type": "class_label", "names": PAYMENTS},
+} | dict.fromkeys(AMOUNTS, "float32")
 
 
 def text(r: random.Random) -> Iterator[str]:
