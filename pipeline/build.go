@@ -24,6 +24,7 @@ var buildCommand = command{
 		b := &build{console: c}
 		b.define(flags, c)
 		flags.BoolVar(&b.options.Overwrite, "overwrite", false, "replace a different dataset, once the new one is ready")
+		flags.BoolVar(&b.options.Force, "force", false, "build anew, even if the dataset is up to date")
 		flags.BoolVar(&b.options.Append, "append", false, "add only the files that the dataset does not have; use it from the first build on")
 		flags.DurationVar(&b.interval, "watch", 0, "keep appending, looking for new files at this `interval`, such as 30s")
 		flags.DurationVar(&b.options.LeaseTerm, "lease", 0, "the `time` for which a dead build blocks its output in a bucket (default 2m)")
@@ -141,7 +142,7 @@ func (b *build) watch(ctx context.Context, spec *specs.Spec) error {
 			b.console.takeWarnings()
 		}
 		if result.Manifest != nil {
-			b.options.Overwrite = false // the dataset is now this watch's own
+			b.options.Overwrite, b.options.Force = false, false // the dataset is now this watch's own
 		}
 		select {
 		case <-time.After(b.interval):

@@ -59,13 +59,13 @@ func runInfer(ctx context.Context, c *console, args []string, o infer.Options) (
 		tryOut(ctx, c, result, o)
 	}
 	c.note(result.Sampled)
-	return c.print(strings.TrimSuffix(result.YAML(pathsForSpec(o.Input.Splits, c)), "\n"))
+	return c.print(strings.TrimSuffix(result.YAML(pathsForSpec(result.Splits, c)), "\n"))
 }
 
 // tryOut checks the proposed spec against the first records, so that one that would not build says so now.
 func tryOut(ctx context.Context, c *console, result *infer.Result, o infer.Options) {
 	check := func() error {
-		spec, err := specs.Parse([]byte(result.YAML(o.Input.Splits)))
+		spec, err := specs.Parse([]byte(result.YAML(result.Splits)))
 		if err != nil {
 			return err
 		}

@@ -122,13 +122,8 @@ func (f *specFlags) load(ctx context.Context, args []string) (*specs.Spec, error
 	if len(args) > 0 {
 		return nil, usageError("unexpected argument " + display.Quote(args[0]) + suggestForArgument(args[0]))
 	}
-	if f.path == "" {
-		return nil, usageError("--spec is required" + suggestInfer("FILE..."))
-	}
-	spec, err := loadSpec(ctx, f.path, f.vars)
-	if errors.As(err, new(specs.Problems)) && recordsName.MatchString(f.path) {
-		return nil, usageError(display.Escape(f.path) + " is no spec" + suggestInfer(f.path))
-	} else if err != nil {
+	spec, err := f.givenSpec(ctx)
+	if err != nil {
 		return nil, err
 	}
 	for _, apply := range f.overrides {
@@ -153,11 +148,37 @@ func (f *specFlags) load(ctx context.Context, args []string) (*specs.Spec, error
 	return spec, problems.Err()
 }
 
+// givenSpec loads --spec or, without one, the features of the datasets that are the input.
+func (f *specFlags) givenSpec(ctx context.Context) (*specs.Spec, error) {
+	if f.path != "" {
+		spec, err := loadSpec(ctx, f.path, f.vars)
+		if errors.As(err, new(specs.Problems)) && recordsName.MatchString(f.path) {
+			return nil, usageError(display.Escape(f.path) + " is no spec" + suggestInfer(f.path))
+		}
+		return spec, err
+	}
+	search := new(specs.Spec)
+	splits, err := inputSplits(f.inputs, search)
+	if err != nil {
+		return nil, err
+	}
+	search.Input.Splits = splits
+	files, err := sources.Find(ctx, search, sources.FindOptions{AllowNone: true})
+	if err != nil {
+		return nil, err
+	}
+	spec, err := sources.SharedSpec(ctx, files)
+	if spec == nil && err == nil {
+		err = usageError("--spec is required, unless the input is a dataset" + suggestInfer("FILE..."))
+	}
+	return spec, err
+}
+
 // inputSplits keeps the columns that the spec gives a split of the same name.
 func inputSplits(inputs []string, spec *specs.Spec) (splits []specs.Split, err error) {
 	for _, path := range inputs {
-		name := specs.DefaultSplit
-		if parts := splitPrefix.FindStringSubmatch(path); parts != nil {
+		name, parts := specs.DefaultSplit, splitPrefix.FindStringSubmatch(path)
+		if parts != nil {
 			name, path = parts[1], parts[2]
 		}
 		if err := checkPaths(path); err != nil {
@@ -175,7 +196,7 @@ func inputSplits(inputs []string, spec *specs.Spec) (splits []specs.Split, err e
 			splits = append(splits, split)
 		}
 		split := &splits[slices.IndexFunc(splits, named)]
-		split.Paths = append(split.Paths, path)
+		split.Paths, split.IsNamed = append(split.Paths, path), split.IsNamed || parts != nil
 	}
 	spec.Input.Base = "."
 	return splits, nil

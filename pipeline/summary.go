@@ -59,6 +59,9 @@ func (b *build) report(spec *specs.Spec, result transforms.Result, err error, be
 	if spec != nil {
 		r.Output = spec.Output.Dir
 	}
+	if result.Status == transforms.Checked {
+		r.TotalRecords = result.Records
+	}
 	if m := result.Manifest; m != nil {
 		r.TotalRecords = m.Records()
 		for _, split := range m.Splits {
@@ -127,13 +130,15 @@ func summary(r outcome, result transforms.Result, spec *specs.Spec, withPython b
 	return strings.Join(lines, "\n")
 }
 
+var globEscaper = strings.NewReplacer("[", "[[]", "*", "[*]", "?", "[?]")
+
 func pythonLines(spec *specs.Spec, m *shards.Manifest) string {
 	split := cmp.Or(m.Split(specs.DefaultSplit), &m.Splits[0]).Name
 	if len(shards.TFDSWarnings(spec)) == 0 {
 		return fmt.Sprintf("  import tensorflow_datasets as tfds\n  ds = tfds.builder_from_directory(%s).as_dataset(split=%q)", strconv.Quote(spec.Output.Dir), split)
 	}
 	// The last character keeps the indexes out.
-	files := strconv.Quote(storage.Join(spec.Output.Dir, m.Name+"-"+split+".tfrecord-*[0-9]"))
+	files := strconv.Quote(storage.Join(globEscaper.Replace(spec.Output.Dir), m.Name+"-"+split+".tfrecord-*[0-9]"))
 	compression := strings.ToUpper(strings.TrimPrefix(m.Compression, "none"))
 	return fmt.Sprintf("  import tensorflow as tf\n  ds = tf.data.TFRecordDataset(sorted(tf.io.gfile.glob(%s)), %q)", files, compression)
 }

@@ -21,6 +21,8 @@ type Manifest struct {
 	// Settings holds each option that changes bytes and is not at its default.
 	Settings map[string]string `json:"settings"`
 	Inputs   []Input           `json:"inputs"`
+	// NamedFiles maps the name of each file that a record named, such as an image, to its version. One that was missing has none.
+	NamedFiles map[string]string `json:"named_files,omitempty"`
 }
 
 // A Split is a named list of shards, in reading order.

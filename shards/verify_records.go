@@ -11,6 +11,7 @@ import (
 	"github.com/recordmill/recordmill/internal/checksum"
 	"github.com/recordmill/recordmill/internal/container"
 	"github.com/recordmill/recordmill/internal/display"
+	"github.com/recordmill/recordmill/internal/encode"
 	"github.com/recordmill/recordmill/internal/record"
 	"github.com/recordmill/recordmill/specs"
 	"github.com/recordmill/recordmill/tfexample"
@@ -93,7 +94,7 @@ type protoCheck struct {
 }
 
 func (c *protoCheck) check(record []byte) error {
-	err := c.parser.ParseSequence(record)
+	err := encode.Parse(&c.parser, record)
 	for i := 0; err == nil && i < c.parser.Len(); i++ {
 		_, view := c.parser.At(i)
 		err = c.decode(view)

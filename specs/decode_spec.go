@@ -40,21 +40,24 @@ func (d *decoder) input(node *yaml.Node, in *Input, at positions) {
 		"unknown_fields": func(n *yaml.Node) {
 			in.RefuseUnknownFields = d.choice(n, "unknown_fields", "ignore", "error") == "error"
 		},
-		"records":      func(n *yaml.Node) { in.Records = strings.Join(d.texts(n), "/") },
-		"columns":      func(n *yaml.Node) { in.Columns = d.texts(n) },
-		"quote":        func(n *yaml.Node) { in.NoQuotes = d.choice(n, "quote", "double", `"`, "none") == "none" },
-		"delimiter":    func(n *yaml.Node) { in.Delimiter = strings.Replace(d.text(n), `\t`, "\t", 1) },
-		"decimal":      func(n *yaml.Node) { in.Decimal = d.text(n) },
-		"null_values":  func(n *yaml.Node) { in.NullValues = d.list(n, d.word) },
-		"encoding":     func(n *yaml.Node) { in.Encoding = strings.ToLower(d.text(n)) },
-		"ready_marker": func(n *yaml.Node) { in.ReadyMarker = d.text(n) },
+		"records":            func(n *yaml.Node) { in.Records = strings.Join(d.texts(n), "/") },
+		"columns":            func(n *yaml.Node) { in.Columns = d.texts(n) },
+		"quote":              func(n *yaml.Node) { in.NoQuotes = d.choice(n, "quote", "double", `"`, "none") == "none" },
+		"delimiter":          func(n *yaml.Node) { in.Delimiter = strings.Replace(d.text(n), `\t`, "\t", 1) },
+		"escape":             func(n *yaml.Node) { in.BackslashEscapes = d.choice(n, "escape", "double", "backslash") == "backslash" },
+		"skip_initial_space": func(n *yaml.Node) { in.SkipInitialSpace = new(d.flag(n)) },
+		"orient":             func(n *yaml.Node) { in.Orient = strings.TrimPrefix(d.text(n), "records") },
+		"decimal":            func(n *yaml.Node) { in.Decimal = d.text(n) },
+		"null_values":        func(n *yaml.Node) { in.NullValues = d.list(n, d.word) },
+		"encoding":           func(n *yaml.Node) { in.Encoding = strings.ToLower(d.text(n)) },
+		"ready_marker":       func(n *yaml.Node) { in.ReadyMarker = d.text(n) },
 	})
 	d.notBoth(at, "input.paths", "input.splits")
 }
 
 func (d *decoder) splits(node *yaml.Node, at positions) (splits []Split) {
 	for _, p := range d.pairs(node, "input.splits") {
-		split := Split{Name: p.key.Value}
+		split := Split{Name: p.key.Value, IsNamed: true}
 		at[splitKey(split.Name)] = d.position(p.key)
 		if p.value.Kind != yaml.MappingNode {
 			split.Paths = d.paths(p.value)

@@ -34,10 +34,16 @@ type Input struct {
 	RefuseUnknownFields bool
 	// Records is the path of keys, joined by "/", under which a JSON file holds its records.
 	Records string
+	// Orient is how a JSON file lays out a table, if not as records: "index", "columns", "split" or "values".
+	Orient string
 	// Columns name the cells of CSV files that have no header.
 	Columns []string
 	// NoQuotes reads the quotes in CSV files as plain text.
 	NoQuotes bool
+	// BackslashEscapes reads \" and \\ inside the quoted cells of CSV files.
+	BackslashEscapes bool
+	// SkipInitialSpace says whether a space after a separator is left out of the cell. If nil, that is guessed.
+	SkipInitialSpace *bool
 	// Delimiter and Decimal are a CSV file's separators of cells and of fractions. If empty, they are guessed.
 	Delimiter string
 	Decimal   string
@@ -59,6 +65,8 @@ type Split struct {
 	Paths []string
 	// Columns, if not nil, replace the input's.
 	Columns []string
+	// IsNamed says that the user gave the name. A dataset among the paths of a DefaultSplit that is not named keeps its own splits.
+	IsNamed bool
 }
 
 // A Partition deals records to splits by a hash of the fields in By, or of the whole Example.

@@ -69,6 +69,13 @@ func (s *Spec) checkInput(problems *Problems) {
 	if in.Records != "" && !slices.Contains([]string{"", "json", "jsonl"}, in.Format) {
 		problems.add(s.at.of("input.records"), "input.records is for JSON, but the format is %s", display.Quote(in.Format))
 	}
+	s.checkChoice(problems, "input.orient", in.Orient, "records", "index", "columns", "split", "values")
+	if in.Orient != "" && (in.Records != "" || in.Format != "" && in.Format != "json") {
+		problems.add(s.at.of("input.orient"), "input.orient is for the format json, and not with input.records")
+	}
+	if in.BackslashEscapes && in.NoQuotes {
+		problems.add(s.at.of("input.escape"), "input.escape is for quoted cells, and with quote: none there are none")
+	}
 	if strings.Contains(in.ReadyMarker, "/") {
 		problems.add(s.at.of("input.ready_marker"), "input.ready_marker is a file's name, not a path")
 	}

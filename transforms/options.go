@@ -26,6 +26,8 @@ type Options struct {
 	// MaxRecordSize is in bytes of input, 256 MiB by default.
 	MaxRecordSize     int
 	Overwrite, Append bool
+	// Force is Overwrite, and also builds a dataset that is up to date.
+	Force bool
 	// RangeSize is how many bytes of input make one unit of work. It never changes the result.
 	RangeSize int64
 	// LeaseTerm is how long a dead build blocks others from its output in a bucket.
@@ -44,7 +46,7 @@ type Options struct {
 func (o Options) request(spec *specs.Spec) *build.Request {
 	r := &build.Request{
 		Values: settings.Values{Spec: spec, Limit: o.Limit, MaxRecordSize: o.MaxRecordSize, Append: o.Append},
-		Runner: o.Runner, Detached: o.Detached, Overwrite: o.Overwrite, Threads: o.Threads, Allowance: rejects.Allowance(o.MaxBadRecords),
+		Runner: o.Runner, Detached: o.Detached, Overwrite: o.Overwrite, Force: o.Force, Threads: o.Threads, Allowance: rejects.Allowance(o.MaxBadRecords),
 		RangeSize: o.RangeSize, LeaseTerm: o.LeaseTerm, Tuning: o.tuning, Ready: o.Ready, Warn: o.Warn,
 	}
 	if o.Progress != nil {

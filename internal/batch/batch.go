@@ -27,7 +27,7 @@ type Change struct {
 	Kind           ChangeKind
 }
 
-// A ChangeKind is a way in which the rules may change a value. Each is counted in a warning.
+// A ChangeKind is a way in which the rules may change a value, or in which it will not load as it seems. Each is counted in a warning.
 type ChangeKind int
 
 // The kinds of change.
@@ -35,6 +35,10 @@ const (
 	Overflowed ChangeKind = iota
 	LostDigits
 	Clipped
+	DeepPixels
+	Turned
+	TurnedBesideBoxes
+	OtherSize
 	ChangeKinds
 )
 

@@ -12,6 +12,7 @@ import (
 	"github.com/recordmill/recordmill/internal/build/plan"
 	"github.com/recordmill/recordmill/internal/build/rejects"
 	"github.com/recordmill/recordmill/internal/build/stages"
+	"github.com/recordmill/recordmill/internal/display"
 	"github.com/recordmill/recordmill/internal/sources"
 )
 
@@ -29,6 +30,7 @@ func (r *Request) Check(ctx context.Context) (o Outcome, err error) {
 	if err != nil {
 		return o, err
 	}
+	r.addSplitsOf(files)
 	pool := r.newPool(program, -1)
 	ranges, err := plan.Planner{Pool: pool, RangeSize: r.RangeSize, AlignFrom: math.MaxInt64}.Cut(ctx, files)
 	if err != nil {
@@ -58,6 +60,8 @@ func (r *Request) Check(ctx context.Context) (o Outcome, err error) {
 	}
 	if err = o.Judge(&tally, failure, r.Allowance, false); err == nil {
 		o.Status = Checked
+	} else if failure == "" && o.Rejected > 0 {
+		r.warn(display.Number(o.Rejected) + " of " + display.Count(o.Rejected+o.Records, "record") + " do not fit the spec")
 	}
 	for _, warning := range o.Warnings {
 		r.warn(warning)

@@ -29,10 +29,19 @@ func (r *Request) Launch(ctx context.Context, run func(context.Context, *publish
 	case r.Detached && !storage.IsBucket(r.Output.Dir):
 		return Outcome{Status: Submitted}, &shards.Refusal{Message: "a build that nobody waits for needs its output in a bucket"}
 	case r.Detached:
+		// Workers must know the splits of any dataset that is input. Whatever else is wrong, the job's first step reports.
+		if files, err := sources.Find(ctx, r.Spec, sources.FindOptions{Exclude: r.Output.Dir}); err == nil {
+			r.addSplitsOf(files)
+		}
 		return Outcome{Status: Submitted}, run(ctx, nil)
 	}
+	files, err := r.findFiles(ctx)
+	if err != nil {
+		return Outcome{}, err
+	}
+	r.addSplitsOf(files)
 	pool := r.newPool(program, r.Allowance.Most())
-	output, decision, planned, err := r.prepare(ctx, pool)
+	output, decision, planned, err := r.prepare(ctx, pool, files)
 	if err != nil {
 		return Outcome{}, err
 	}

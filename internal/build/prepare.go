@@ -17,17 +17,14 @@ import (
 	"github.com/recordmill/recordmill/internal/sources"
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/shards"
+	"github.com/recordmill/recordmill/specs"
 )
 
 const planFile = "plan.json"
 
-// prepare finds the input, claims the output, and works out what is to be done.
+// prepare claims the output, and works out what is to be done.
 // Unless it fails, the caller must release the output.
-func (r *Request) prepare(ctx context.Context, pool *convert.Pool) (output *publish.Output, d decide.Decision, p plan.Plan, err error) {
-	files, err := r.findFiles(ctx)
-	if err != nil {
-		return nil, d, p, err
-	}
+func (r *Request) prepare(ctx context.Context, pool *convert.Pool, files []sources.File) (output *publish.Output, d decide.Decision, p plan.Plan, err error) {
 	if output, err = publish.Claim(ctx, r.Output.Dir, r.LeaseTerm); err != nil {
 		return nil, d, p, err
 	}
@@ -37,7 +34,7 @@ func (r *Request) prepare(ctx context.Context, pool *convert.Pool) (output *publ
 	}
 	existing, err := output.Look(ctx)
 	if err == nil {
-		request := decide.Request{Values: r.Values, Overwrite: r.Overwrite, Allowance: r.Allowance, Ready: r.Ready, Warn: r.warn}
+		request := decide.Request{Values: r.Values, Overwrite: r.Overwrite || r.Force, Force: r.Force, Allowance: r.Allowance, Ready: r.Ready, Warn: r.warn}
 		d, err = request.Decide(ctx, output.Dir, existing, files)
 	}
 	if err == nil && !d.UpToDate {
@@ -69,6 +66,16 @@ func (r *Request) findFiles(ctx context.Context) ([]sources.File, error) {
 	return files, err
 }
 
+// addSplitsOf gives the request's own copy of the spec the splits that datasets among the files bring, and reports whether any was new.
+func (r *Request) addSplitsOf(files []sources.File) (isAnyNew bool) {
+	for i, file := range files {
+		if (i == 0 || file.Split != files[i-1].Split) && !slices.ContainsFunc(r.Input.Splits, func(s specs.Split) bool { return s.Name == file.Split }) {
+			r.Input.Splits, isAnyNew = append(slices.Clip(r.Input.Splits), specs.Split{Name: file.Split, Paths: []string{}, IsNamed: true}), true
+		}
+	}
+	return isAnyNew
+}
+
 func (r *Request) plan(ctx context.Context, pool *convert.Pool, output *publish.Output, d decide.Decision) (p plan.Plan, err error) {
 	ranges, cutErr := plan.Planner{Pool: pool, RangeSize: r.RangeSize, AlignFrom: r.Tuning.AlignFrom}.Cut(ctx, d.Files)
 	withoutInputs, err := r.Manifest(nil)
@@ -77,6 +84,9 @@ func (r *Request) plan(ctx context.Context, pool *convert.Pool, output *publish.
 	}
 	p.Target = d.Target
 	p.Ranges, err = plan.WithReceipts(ctx, ranges, settings.Hash(withoutInputs.Fingerprint, pool.Splits), output.Kept(stages.ReceiptsDir))
+	for i := 0; i < len(p.Ranges) && r.Force; i++ {
+		p.Ranges[i].Receipts = nil
+	}
 	if err != nil || r.Runner == directRunner && !r.Detached {
 		return p, err // that runner's steps find the plan in memory, and a plan of many files is large
 	}

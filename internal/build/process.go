@@ -6,6 +6,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/recordmill/recordmill/internal/build/convert"
 	"github.com/recordmill/recordmill/internal/build/plan"
 	"github.com/recordmill/recordmill/internal/build/publish"
@@ -21,6 +23,8 @@ type process struct {
 	pool   *convert.Pool
 	stages stages.List
 	plan   plan.Source
+	// running bounds the tasks under way. Threads without one help those that have.
+	running *semaphore.Weighted
 	// launcher is the launcher's context, where that is in this process. Runners do not pass on its cancellation.
 	launcher context.Context
 	stop     *stages.Stop
@@ -37,6 +41,9 @@ var processes = struct {
 	sync.Mutex
 	byRun map[string]*process
 }{byRun: map[string]*process{}}
+
+// mostShuffling is how many of a shuffle's tasks run at once, since each holds a buffer to sort or merge in.
+const mostShuffling = 6
 
 // mergeRounds is enough for the cube of the fan-in in sorted parts: half a petabyte.
 const mergeRounds = 2
@@ -61,6 +68,10 @@ func (r *Request) newProcess(launcher context.Context, pool *convert.Pool, outpu
 		p.stop.Dir = output.Temp("stop")
 	} else if r.Runner == directRunner {
 		p.plan = func(ctx context.Context) (plan.Plan, error) { return *planned, ctx.Err() }
+	}
+	p.running = semaphore.NewWeighted(int64(pool.Threads()))
+	if r.Output.Shuffle || len(pool.Splits) > stages.MostOpenParts {
+		p.running = semaphore.NewWeighted(mostShuffling)
 	}
 	t := r.Tuning
 	for _, name := range r.StageNames() {

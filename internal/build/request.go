@@ -37,13 +37,13 @@ import (
 // The fields that are not described here are those of transforms.Options.
 type Request struct {
 	settings.Values
-	Runner              string
-	Detached, Overwrite bool
-	Threads             int
-	Allowance           rejects.Allowance
-	RangeSize           int64
-	LeaseTerm           time.Duration
-	Tuning              Tuning
+	Runner                     string
+	Detached, Overwrite, Force bool
+	Threads                    int
+	Allowance                  rejects.Allowance
+	RangeSize                  int64
+	LeaseTerm                  time.Duration
+	Tuning                     Tuning
 	// IsWatch says that the launcher has Ready.
 	IsWatch bool
 
@@ -110,10 +110,15 @@ func (r *Request) Complete() (*record.Program, error) {
 }
 
 func (r *Request) problem() string {
-	readsStandardInput := slices.ContainsFunc(r.Input.Splits, func(s specs.Split) bool { return slices.Contains(s.Paths, sources.StandardInput) })
+	piped := slices.DeleteFunc(slices.Clone(r.Input.Splits), func(s specs.Split) bool { return !slices.Contains(s.Paths, sources.StandardInput) })
+	readsStandardInput := len(piped) > 0
 	switch err := storage.CheckScheme(r.Output.Dir); {
 	case err != nil:
 		return err.Error()
+	case r.Output.Dir == "-":
+		return "a dataset is a folder, and cannot go to standard output; recordmill cat prints one"
+	case len(piped) > 1:
+		return "standard input can be read only once, so it cannot fill both the splits " + piped[0].Name + " and " + piped[1].Name
 	case len(r.Input.Splits) == 0:
 		return "there is no input: give --input, or input.paths in the spec"
 	case r.Threads < 0 || r.Limit < 0 || r.RangeSize < 0 || r.LeaseTerm < 0:

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"sync"
 
+	"github.com/recordmill/recordmill/internal/build/decide"
 	"github.com/recordmill/recordmill/internal/build/publish"
 	"github.com/recordmill/recordmill/internal/build/stages"
 	"github.com/recordmill/recordmill/internal/panics"
@@ -43,7 +44,14 @@ func (r *Request) Start(ctx context.Context, output *publish.Output) (Next, erro
 		if err != nil {
 			return Next{}, err
 		}
-		claimed, decision, _, err := r.prepare(ctx, r.newPool(program, -1))
+		files, err := r.findFiles(ctx)
+		if err == nil && r.addSplitsOf(files) {
+			err = errors.New("a dataset among the input has a split that it lacked when the job was made; name the splits in the spec")
+		}
+		if err != nil {
+			return Next{}, err
+		}
+		claimed, decision, _, err := r.prepare(ctx, r.newPool(program, -1), files)
 		if err != nil {
 			return Next{}, err
 		} else if decision.UpToDate {
@@ -151,6 +159,7 @@ func (r *Request) publish(ctx context.Context, output *publish.Output, target pu
 			return current, nil
 		}
 	}
+	target.Base.NamedFiles = decide.WithNamedFiles(target.Base.NamedFiles, r.Dir, state.NamedFiles)
 	return stages.Commit(ctx, output, r.Spec, target, state)
 }
 
@@ -177,11 +186,16 @@ func (r *Request) NewBundle(ctx context.Context, output *publish.Output) (*Bundl
 
 // Add waits for a free thread, and starts a task on it.
 func (b *Bundle) Add(task Task) {
-	worker, err := b.process.pool.Acquire(b.ctx)
-	if err != nil {
+	if b.process.running.Acquire(b.ctx, 1) != nil {
 		return // Wait reports why the context ended
 	}
+	worker, err := b.process.pool.Acquire(b.ctx)
+	if err != nil {
+		b.process.running.Release(1)
+		return
+	}
 	b.running.Go(func() {
+		defer b.process.running.Release(1)
 		defer worker.Release()
 		result, err := b.process.stages.Run(b.ctx, worker, task.Message)
 		if err != nil {

@@ -143,6 +143,8 @@ type Options struct {
 	MaxRecordSize int
 	// TextChunkSize, if set, replaces ChunkSize for text, where a record can stand for far more than its own bytes.
 	TextChunkSize int
+	// KeptOfTooLarge is how much of a JSON value above the limit a sink gets, if more than an excerpt.
+	KeptOfTooLarge int
 	// Wants reports whether any feature reads the field at path, or reads inside
 	// it, or reads a value that holds it. Lists add nothing to a path.
 	Wants func(path ...string) bool

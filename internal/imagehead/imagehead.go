@@ -6,10 +6,13 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"image"
 	"image/color"
 	_ "image/jpeg" // registers the format
 	_ "image/png"  // registers the format
+
+	"github.com/recordmill/recordmill/internal/display"
 )
 
 // Head is what an image's header says.
@@ -17,18 +20,23 @@ type Head struct {
 	// Format is "png" or "jpeg".
 	Format                  string
 	Height, Width, Channels int
+	// IsDeep says that a channel has 16 bits, and IsTurned that EXIF asks for the image to be turned or mirrored.
+	IsDeep, IsTurned bool
 }
 
 const (
-	pngColourTypeAt = 25
-	pngEnd          = "IEND"
-	jpegEnd         = "\xff\xd9"
+	pngSignatureSize = 8
+	pngDepthAt       = 24
+	pngColourTypeAt  = 25
+	jpegEnd          = "\xff\xd9"
 )
 
 // pngChannels is by colour type. A palette holds RGB.
 var pngChannels = map[byte]int{0: 1, 2: 3, 3: 3, 4: 2, 6: 4}
 
-// Read returns the header of an image, and refuses one that lacks its end.
+var errCutShort = errors.New("the image is cut short")
+
+// Read returns the header of an image, and refuses one that lacks its end or fails its checksums.
 func Read(data []byte) (Head, error) {
 	config, format, err := image.DecodeConfig(bytes.NewReader(data))
 	if errors.Is(err, image.ErrFormat) || err == nil && format != "png" && format != "jpeg" {
@@ -37,25 +45,67 @@ func Read(data []byte) (Head, error) {
 		return Head{}, fmt.Errorf("the image's header is damaged (%w)", err)
 	}
 	head := Head{Format: format, Height: config.Height, Width: config.Width, Channels: 3}
-	// An end is looked for from the back, where it nearly always is. Other data may follow it.
-	var hasEnd bool
 	if format == "png" {
-		head.Channels, hasEnd = pngChannels[data[pngColourTypeAt]], bytes.LastIndex(data, []byte(pngEnd)) >= 0
-	} else {
-		hasEnd = bytes.LastIndex(data, []byte(jpegEnd)) >= jpegScanStart(data)
-		if config.ColorModel == color.GrayModel {
-			head.Channels = 1
-		}
+		head.Channels, head.IsDeep = pngChannels[data[pngColourTypeAt]], data[pngDepthAt] == 16
+		return head, head.readChunks(data[pngSignatureSize:])
 	}
-	if !hasEnd {
-		return Head{}, errors.New("the image is cut short")
+	if config.ColorModel == color.GrayModel {
+		head.Channels = 1
+	}
+	// The end is looked for from the back, where it nearly always is. Other data may follow it.
+	if bytes.LastIndex(data, []byte(jpegEnd)) < head.readSegments(data) {
+		return head, errCutShort
 	}
 	return head, nil
 }
 
-// jpegScanStart returns the offset past the segments that precede the pixels.
+// readChunks checks a PNG up to its end. As in libpng, damage counts only in the chunks that the pixels need.
+func (h *Head) readChunks(data []byte) error {
+	const overhead, optionalBit = 12, 0x20
+	hasPixels := false
+	for len(data) >= overhead && int64(binary.BigEndian.Uint32(data)) <= int64(len(data)-overhead) {
+		end := 8 + int(binary.BigEndian.Uint32(data))
+		name, content := string(data[4:8]), data[8:end]
+		switch {
+		case name[0]&optionalBit == 0 && crc32.ChecksumIEEE(data[4:end]) != binary.BigEndian.Uint32(data[end:]):
+			return fmt.Errorf("the image is damaged: the checksum of its %s chunk is wrong", display.Escape(name))
+		case name == "IDAT":
+			hasPixels = hasPixels || len(content) > 0
+		case name == "eXIf":
+			h.IsTurned = isTurned(content)
+		case name == "IEND" && !hasPixels:
+			return errors.New("the image has no pixels")
+		case name == "IEND":
+			return nil
+		}
+		data = data[end+4:]
+	}
+	return errCutShort
+}
+
+// isTurned looks for an orientation in the first directory of EXIF data.
+func isTurned(exif []byte) bool {
+	const entrySize, orientationTag = 12, 0x112
+	if len(exif) < 8 {
+		return false
+	}
+	order := binary.ByteOrder(binary.BigEndian)
+	if exif[0] == 'I' {
+		order = binary.LittleEndian
+	}
+	directory := exif[min(int64(order.Uint32(exif[4:])), int64(len(exif)-2)):]
+	entries := directory[2:min(2+entrySize*int(order.Uint16(directory)), len(directory))]
+	for ; len(entries) >= entrySize; entries = entries[entrySize:] {
+		if orientation := order.Uint16(entries[8:]); order.Uint16(entries) == orientationTag {
+			return orientation >= 2 && orientation <= 8
+		}
+	}
+	return false
+}
+
+// readSegments returns the offset past the segments that precede a JPEG's pixels.
 // One of them may hold a thumbnail, whose end is not the image's.
-func jpegScanStart(data []byte) int {
+func (h *Head) readSegments(data []byte) int {
 	const firstSegment, firstBareMarker, startOfScan = 2, 0xd0, 0xda
 	at := firstSegment
 	for at+4 <= len(data) && data[at] == 0xff {
@@ -65,6 +115,9 @@ func jpegScanStart(data []byte) int {
 		case marker < 0xc0, marker >= firstBareMarker && marker <= startOfScan:
 			return at // the scan, or no segment with a length
 		default:
+			if exif, ok := bytes.CutPrefix(data[at+4:], []byte("Exif\x00\x00")); ok && marker == 0xe1 {
+				h.IsTurned = isTurned(exif)
+			}
 			at += 2 + int(binary.BigEndian.Uint16(data[at+2:]))
 		}
 	}

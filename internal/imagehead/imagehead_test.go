@@ -3,9 +3,14 @@ package imagehead
 import (
 	"bytes"
 	"encoding/binary"
+	"errors"
+	"fmt"
+	"hash/crc32"
 	"image"
 	"image/jpeg"
+	"image/png"
 	"slices"
+	"strings"
 	"testing"
 )
 
@@ -34,4 +39,44 @@ func TestAThumbnailDoesNotHideACut(t *testing.T) {
 			}
 		}
 	}
+}
+
+func chunk(name, content string) []byte {
+	data := append(binary.BigEndian.AppendUint32(nil, uint32(len(content))), name+content...)
+	return binary.BigEndian.AppendUint32(data, crc32.ChecksumIEEE(data[4:]))
+}
+
+func TestWhatTensorFlowWouldDecodeOtherwise(t *testing.T) {
+	var deep, photo bytes.Buffer
+	if err := errors.Join(png.Encode(&deep, image.NewGray16(image.Rect(0, 0, 4, 3))), jpeg.Encode(&photo, image.NewGray(image.Rect(0, 0, 4, 3)), nil)); err != nil {
+		t.Fatal(err)
+	}
+	const headerEnd, turned = 33, "MM\x00*\x00\x00\x00\x08\x00\x01\x01\x12\x00\x03\x00\x00\x00\x01\x00\x06\x00\x00"
+	header, rest := deep.Bytes()[:headerEnd], deep.Bytes()[headerEnd:]
+	damagedPixels, damagedNote := slices.Clone(rest), chunk("tEXt", "a\x00b")
+	damagedPixels[10]++
+	damagedNote[10]++
+	for want, data := range map[string][]byte{
+		"{png 3 4 1 true false}":                  slices.Concat(header, damagedNote, rest),
+		"{png 3 4 1 true true}":                   slices.Concat(header, chunk("eXIf", turned), rest),
+		"{jpeg 3 4 1 false true}":                 slices.Concat([]byte("\xff\xd8\xff\xe1\x00\x1eExif\x00\x00"+turned), photo.Bytes()[2:]),
+		"the checksum of its IDAT chunk is wrong": slices.Concat(header, damagedPixels),
+		"the image has no pixels":                 slices.Concat(header, chunk("IEND", "")),
+		"the image is cut short":                  slices.Concat(header, rest[:len(rest)-1]),
+	} {
+		head, err := Read(data)
+		if got := fmt.Sprint(head, err); !strings.Contains(got, want) || want[0] == '{' && err != nil {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
+func FuzzRead(f *testing.F) {
+	f.Add([]byte("II*\x00\x08\x00\x00\x00\xff\xff\x12\x01"))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		var head Head
+		if head.readChunks(data) == nil && !bytes.Contains(data, []byte("IEND")) || isTurned(data) && len(data) < 14 {
+			t.Fatalf("%q passes", data)
+		}
+	})
 }

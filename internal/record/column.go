@@ -2,6 +2,7 @@ package record
 
 import (
 	"github.com/recordmill/recordmill/internal/batch"
+	"github.com/recordmill/recordmill/internal/imagehead"
 	"github.com/recordmill/recordmill/specs"
 )
 
@@ -13,7 +14,9 @@ type column struct {
 	// seen is whether any record had the feature.
 	seen bool
 	// extents holds the length at each depth inside the sequence, once a list has shown it.
-	extents     []int
+	extents []int
+	// image is the header of the last that the feature read.
+	image       imagehead.Head
 	lastCause   error
 	lastWording string
 }

@@ -19,6 +19,8 @@ type Converter struct {
 	Batch *batch.Batch
 	// Held is about how many bytes the batch's values take.
 	Held int
+	// NamedFiles, if not nil, takes the path and version of each file that a record names. A missing one has no version.
+	NamedFiles map[string]string
 	// columns has one for each of the program's leaves.
 	columns []column
 	walk

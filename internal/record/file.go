@@ -3,10 +3,11 @@ package record
 import (
 	"cmp"
 	"context"
+	"errors"
+	"io/fs"
 
 	"github.com/recordmill/recordmill/internal/batch"
 	"github.com/recordmill/recordmill/internal/feed"
-	"github.com/recordmill/recordmill/internal/imagehead"
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/internal/values"
 	"github.com/recordmill/recordmill/specs"
@@ -87,8 +88,12 @@ func (c *Converter) putFile(r values.Reader, l *column) *Error {
 			ctx = context.Background()
 		}
 		room := cmp.Or(c.file.limit, feed.DefaultMaxRecordSize) - int64(len(l.Texts.Values)-batch.Start(l.Texts.Ends, l.Start(len(l.Absent))))
-		var err error
-		if data, err = storage.ReadInside(ctx, cmp.Or(l.feature.Root, c.file.dir, "."), string(data), room); err != nil {
+		content, file, err := storage.ReadInside(ctx, cmp.Or(l.feature.Root, c.file.dir, "."), string(data), room)
+		if c.NamedFiles != nil && (file.Version != "" || errors.Is(err, fs.ErrNotExist)) {
+			c.NamedFiles[file.Path] = file.Version
+		}
+		data = content
+		if err != nil {
 			if !storage.IsRefusal(err) {
 				c.file.failure = err
 			}
@@ -96,28 +101,10 @@ func (c *Converter) putFile(r values.Reader, l *column) *Error {
 		}
 	}
 	if l.feature.Type == specs.Image {
-		if fault := l.checkImage(data); fault != nil {
+		if fault := c.checkImage(l, data); fault != nil {
 			return fault
 		}
 	}
 	l.putBytes(data)
-	return nil
-}
-
-func (l *column) checkImage(data []byte) *Error {
-	head, err := imagehead.Read(data)
-	if err != nil {
-		return l.fault(kindFile, "%v", err)
-	}
-	if l.feature.Shape == nil {
-		return nil
-	}
-	got := [3]int{head.Height, head.Width, head.Channels}
-	for i, want := range l.feature.Shape[l.feature.SequenceRank:] {
-		if want != specs.Unknown && want != got[i] {
-			return l.fault(kindShape, "want an image with %s %d, got the shape [%d, %d, %d]",
-				[3]string{"height", "width", "channels"}[i], want, got[0], got[1], got[2])
-		}
-	}
 	return nil
 }

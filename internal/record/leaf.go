@@ -89,6 +89,8 @@ const unlabelled = -1
 type labels struct {
 	byName, byID map[string]int64
 	count        int64
+	// storedNames are those of the dataset that is being read, if it numbers them otherwise.
+	storedNames []string
 	// hasNumerals says that some name could be taken for an index, and hasSpaces that some name or id has white space around it.
 	hasNumerals, hasSpaces bool
 }
@@ -148,6 +150,8 @@ func (c *Converter) putLabel(l *column) *Error {
 		l.putInt(index)
 	case negative && magnitude == 1:
 		l.putInt(unlabelled)
+	case !negative && magnitude < uint64(len(classes.storedNames)):
+		return l.fault(kindLabel, "the input's class %s is not among the names", display.Quote(classes.storedNames[magnitude]))
 	case classes.byID != nil:
 		return l.fault(kindLabel, "names has no class for this id")
 	default:

@@ -28,6 +28,9 @@ type Program struct {
 	// partitionBy holds the leaves whose values choose a record's split.
 	partitionBy []*leaf
 	boxes       []*leaf
+	// sizedImage is the spec's only image, if the leaves in statedSize read its width and height.
+	sizedImage *leaf
+	statedSize []*leaf
 	// foldedFields maps the folded name of each input field to the names that have it.
 	foldedFields map[string][]string
 }
@@ -66,6 +69,7 @@ func Compile(spec *specs.Spec) (*Program, error) {
 			}
 		}
 	}
+	p.findSizedImage()
 	if spec.Input.Partition != nil {
 		for _, field := range spec.Input.Partition.By {
 			p.partitionBy = append(p.partitionBy, p.partitionLeaf(field))

@@ -7,6 +7,7 @@ import (
 
 	"github.com/recordmill/recordmill/internal/batch"
 	"github.com/recordmill/recordmill/internal/values"
+	"github.com/recordmill/recordmill/specs"
 )
 
 // scalar stores the current token as one of a leaf's values.
@@ -55,6 +56,9 @@ func (c *Converter) wholeNumber(l *column) (magnitude uint64, negative bool, fau
 	case values.Bool, values.Uint:
 		return t.Bits, false, nil
 	case values.Int, values.Time:
+		if t.Kind == values.Time && t.Width == values.BeyondNanoseconds {
+			return 0, false, l.fault(kindRange, "the INT96 time is too far from 1970 to count in nanoseconds; read it with type: timestamp and unit: us")
+		}
 		if int64(t.Bits) < 0 {
 			return -t.Bits, true, nil
 		}
@@ -172,6 +176,8 @@ func (c *Converter) bytesValue(r values.Reader, l *column) (data []byte, fault *
 	switch kind := c.token.Kind; {
 	case (kind == values.String || kind == values.Cell) && l.feature.Base64:
 		c.decoded, err = values.DecodeBase64(c.decoded[:0], c.token.Text)
+	case kind == values.Bytes && c.token.Width == values.DamagedText && l.DType == specs.String:
+		return nil, l.fault(kindType, "the text is not UTF-8; dtype bytes would take it as it is")
 	case kind == values.String, kind == values.Cell, kind == values.Bytes, kind == values.Decimal:
 		return c.token.Text, nil
 	case kind == values.Object:

@@ -1,6 +1,9 @@
 package record
 
-import "github.com/recordmill/recordmill/tfexample"
+import (
+	"github.com/recordmill/recordmill/internal/encode"
+	"github.com/recordmill/recordmill/tfexample"
+)
 
 // storedKeys matches the keys of an Example to those that some cursor reads.
 type storedKeys struct {
@@ -31,7 +34,7 @@ func (k *storedKeys) slot(name string) *slot {
 
 func (k *storedKeys) parse(example []byte, isSequence bool) (err error) {
 	if isSequence {
-		err = k.parser.ParseSequence(example)
+		err = encode.Parse(&k.parser, example)
 	} else {
 		err = k.parser.Parse(example)
 	}

@@ -191,7 +191,7 @@ func chooseColumn(names []string, alike []int, field string) (int, error) {
 	case len(alike) == 1:
 		return alike[0], nil
 	case len(exact) > 1:
-		return 0, fmt.Errorf("columns %d and %d are both named %s; rename one", exact[0]+1, exact[1]+1, display.Quote(field))
+		return 0, fmt.Errorf("columns %d and %d are both named %s; rename one, or read the second as %s", exact[0]+1, exact[1]+1, display.Quote(field), display.Quote(field+"_2"))
 	}
 	return 0, fmt.Errorf("the columns %s and %s could each be the field %s; set from to the exact name of one",
 		display.Quote(names[alike[0]]), display.Quote(names[alike[1]]), display.Quote(field))

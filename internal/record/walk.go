@@ -95,6 +95,9 @@ func (c *Converter) endRecord() *Error {
 	for i := 0; fault == nil && i < len(c.columnar); i++ {
 		fault = c.checkEqualLists(c.columnar[i])
 	}
+	if fault == nil && c.sizedImage != nil {
+		c.compareImageSize()
+	}
 	for i := 0; fault == nil && i < len(c.boxes); i++ {
 		fault = c.storeBoxes(&c.columns[c.boxes[i].first])
 	}

@@ -62,6 +62,14 @@ func AppendEachVarint(dst []byte, ends []int, list []int64) []byte {
 // ReadVarints appends leading varints of up to eight bytes, as many as is quick, and returns the rest.
 func ReadVarints(dst []int64, data []byte) (_ []int64, rest []byte) {
 	start := 0
+	if len(data) > 1<<20 {
+		// Growing by steps would hold a long list several times.
+		count := Window
+		for _, c := range data {
+			count += int(^c >> 7)
+		}
+		dst = slices.Grow(dst, count)
+	}
 	// The ends of 64 bytes are found at once, so that reading a varint does not wait for the one before.
 	for start+Window+8 <= len(data) {
 		const gather = 0x0002040810204081

@@ -9,7 +9,7 @@ func TestCSVCells(t *testing.T) {
 		{name: "a quote inside a cell", content: "a,b\n5\" nail,x\n1,2\n", want: `{"a":"5\" nail","b":"x"}` + "\n" + `{"a":"1","b":"2"}`},
 		{name: "lines are counted inside cells", content: "a,b\n\"x\ny\",1\n2\n", want: `{"a":"x\ny","b":"1"}` + "\na.csv:4: want 2 cells, got 1…"},
 		{name: "too many cells", content: "a,b\n1,2,3\n", want: "a.csv:2: want 2 cells, got 3…"},
-		{name: "text after a quote", content: "a,b\n\"x\" y,1\n", want: "a.csv:2: text follows…input.quote: none"},
+		{name: "text after a quote", content: "a,b\n\"x\" y,1\n", want: "a.csv:2: text follows…input.quote: none…"},
 		{name: "unclosed quote", content: "a,b\n\"x,1\ny,2\n", want: "a.csv:2: a quote is opened and never closed, so the rest of the file…input.quote: none"},
 		{
 			name: "raw TSV", file: "a.tsv", input: "quote: none", content: "a\tb\n\"x\t1\ny\"\t\"2\"\n",

@@ -23,6 +23,14 @@ type File struct {
 	Size    int64
 	Version string
 	IsPipe  bool `json:",omitempty"`
+	// Above holds the key=value folders that lie above the file, and that Path does not show.
+	Above string `json:",omitempty"`
+	// IsInDataset says that the file is a shard, and that its dataset's metadata stands beside it.
+	IsInDataset bool `json:",omitempty"`
+	// RawPath is Path where that is not UTF-8, which JSON would change.
+	RawPath []byte `json:",omitempty"`
+	// ownSplit is the split of a shard whose dataset was found as a whole.
+	ownSplit string
 }
 
 // Name returns what messages call the file.
@@ -38,11 +46,11 @@ const hiveNull = "__HIVE_DEFAULT_PARTITION__"
 
 // Fields returns the key=value segments of the file's folder. A null value is "".
 func (f File) Fields() map[string]string {
-	if !strings.Contains(f.Path, "=") {
+	if f.Above == "" && !strings.Contains(f.Path, "=") {
 		return nil
 	}
 	fields := map[string]string{}
-	for segment := range strings.SplitSeq(filepath.ToSlash(storage.Dir(f.Path)), "/") {
+	for segment := range strings.SplitSeq(f.Above+filepath.ToSlash(storage.Dir(f.Path)), "/") {
 		if key, value, ok := strings.Cut(segment, "="); ok && key != "" {
 			if unescaped, err := url.PathUnescape(value); err == nil && utf8.ValidString(unescaped) {
 				value = unescaped
@@ -54,6 +62,16 @@ func (f File) Fields() map[string]string {
 		}
 	}
 	return fields
+}
+
+// fieldFolders returns the key=value folders of a path, each with a slash after it.
+func fieldFolders(dir string) (folders string) {
+	for segment := range strings.SplitSeq(filepath.ToSlash(dir), "/") {
+		if strings.Contains(segment, "=") {
+			folders += segment + "/"
+		}
+	}
+	return folders
 }
 
 func newFile(info storage.Info, root string) File {

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -35,24 +34,20 @@ func Find(ctx context.Context, spec *specs.Spec, options FindOptions) (files []F
 	if options.Warn == nil {
 		options.Warn = func(string) {}
 	}
-	search := &search{ctx: ctx, input: &spec.Input, options: options, realDirs: map[string]string{}}
+	search := &search{ctx: ctx, input: &spec.Input, options: options, datasets: map[string]bool{}}
 	if options.Exclude != "" {
-		search.exclude = search.realDir(options.Exclude)
+		search.exclude = search.names.Dir(options.Exclude)
 	}
 	owners := map[string]string{}
 	for _, split := range spec.Input.Splits {
-		var found []File
-		for _, pattern := range split.Paths {
-			matched, err := search.match(cmp.Or(spec.Input.Base, spec.Dir, "."), pattern)
-			if err != nil {
-				return nil, err
-			}
-			found = append(found, matched...)
+		found, err := search.matchAll(cmp.Or(spec.Input.Base, spec.Dir, "."), split)
+		if err != nil {
+			return nil, err
 		}
-		slices.SortStableFunc(found, func(a, b File) int { return cmp.Compare(a.Path, b.Path) })
-		ordinal, shared := 0, false
+		keepsSplits := split.Name == specs.DefaultSplit && !split.IsNamed && spec.Input.Partition == nil
+		shared := false
 		for _, file := range found {
-			identity := search.realDir(storage.Dir(file.Path)) + "/" + storage.Base(file.Path)
+			identity := search.identity(file)
 			owner := owners[identity]
 			if owner == split.Name {
 				continue
@@ -61,32 +56,75 @@ func Find(ctx context.Context, spec *specs.Spec, options FindOptions) (files []F
 				shared = true
 				options.Warn(fmt.Sprintf("%s is in both the splits %s and %s", display.Escape(file.Name()), owner, split.Name))
 			}
-			file.Split, file.Ordinal, owners[identity] = split.Name, ordinal, split.Name
-			files, ordinal = append(files, file), ordinal+1
+			file.Split, owners[identity] = split.Name, split.Name
+			if keepsSplits {
+				file.Split = cmp.Or(file.ownSplit, split.Name)
+			}
+			files = append(files, file)
 		}
 	}
-	return files, nil
+	return numberBySplit(files), nil
+}
+
+// numberBySplit brings each split's files together, in the order in which the splits first appear.
+func numberBySplit(files []File) []File {
+	places, counts := map[string]int{}, map[string]int{}
+	for i := range files {
+		split := files[i].Split
+		if counts[split] == 0 {
+			places[split] = i
+		}
+		files[i].Ordinal = counts[split]
+		counts[split]++
+	}
+	slices.SortStableFunc(files, func(a, b File) int { return cmp.Compare(places[a.Split], places[b.Split]) })
+	return files
 }
 
 // A search matches the patterns of one call of Find.
 type search struct {
-	ctx      context.Context
-	input    *specs.Input
-	options  FindOptions
-	exclude  string
-	realDirs map[string]string
+	ctx     context.Context
+	input   *specs.Input
+	options FindOptions
+	exclude string
+	names   storage.RealNames
+	// datasets says of a folder with shards whether it has a dataset's metadata.
+	datasets map[string]bool
 }
 
-// realDir returns a folder's one name, however it was reached.
-func (s *search) realDir(dir string) string {
-	if _, known := s.realDirs[dir]; !known {
-		name, err := storage.Abs(dir)
-		if resolved, linkErr := filepath.EvalSymlinks(name); err == nil && linkErr == nil && !storage.IsBucket(dir) {
-			name = resolved
+// matchAll returns a split's files, in an order that does not depend on the working folder.
+func (s *search) matchAll(base string, split specs.Split) (found []File, err error) {
+	for _, pattern := range split.Paths {
+		matched, err := s.match(base, pattern)
+		if err != nil {
+			return nil, err
 		}
-		s.realDirs[dir] = cmp.Or(name, dir)
+		found = append(found, matched...)
 	}
-	return s.realDirs[dir]
+	here, err := storage.Abs(".")
+	absolute := map[string]string{}
+	for i := 0; i < len(found) && err == nil; i++ {
+		file, dir := &found[i], storage.Dir(found[i].Path)
+		if len(split.Paths) > 1 && file.Path != StandardInput {
+			absolute[file.Path] = storage.Resolve(here, file.Path)
+		}
+		if real := s.names.Dir(dir); !file.IsPipe && real != dir {
+			file.Above = fieldFolders(real) + fieldFolders(storage.Resolve(here, dir))
+		}
+		file.IsInDataset, err = s.isInDataset(file.Path)
+	}
+	slices.SortStableFunc(found, func(a, b File) int {
+		return cmp.Or(cmp.Compare(absolute[a.Path], absolute[b.Path]), cmp.Compare(a.Path, b.Path))
+	})
+	return found, err
+}
+
+// identity returns a file's one name, however it was reached. Where a file's name and folder are fields, each link to it is a record.
+func (s *search) identity(file File) string {
+	if file.IsPipe || cmp.Or(s.input.Format, formatByName(file.Path)) == formatFiles {
+		return storage.Join(s.names.Dir(storage.Dir(file.Path)), storage.Base(file.Path))
+	}
+	return s.names.File(file.Path)
 }
 
 func (s *search) match(base, pattern string) (files []File, err error) {
@@ -126,16 +164,41 @@ func (s *search) walk(root string, glob []string) (files []File, err error) {
 		}
 		return nil
 	})
-	return s.withoutCompanions(files), err
+	return s.withoutCompanions(s.withoutStrayDatasets(root, s.withoutUnreadable(files))), err
 }
 
 func (s *search) isExcluded(dir string) bool {
 	if s.exclude == "" {
 		return false
 	}
-	dir = s.realDir(dir)
+	dir = s.names.Dir(dir)
 	_, below := storage.Below(s.exclude, dir)
 	return below || dir == s.exclude
+}
+
+// withoutUnreadable leaves out what is still being written, and what could keep a build waiting for ever.
+func (s *search) withoutUnreadable(files []File) []File {
+	// aria2 writes a file under its final name, and keeps another beside it until it is done.
+	downloading := map[string]bool{}
+	for _, file := range files {
+		if target, ok := strings.CutSuffix(file.Path, ".aria2"); ok {
+			downloading[target] = true
+		}
+	}
+	return slices.DeleteFunc(files, func(file File) bool {
+		reason := "which looks like a file that is still being written"
+		if file.IsPipe {
+			// A broken link stays, so that reading it is an error and not a gap.
+			if _, err := storage.Stat(s.ctx, file.Path); err != nil {
+				return false
+			}
+			reason = "which is a pipe, a socket or a device"
+		} else if !isUnfinished(storage.Base(file.Path)) && !downloading[file.Path] {
+			return false
+		}
+		s.options.Warn("skipped " + display.Escape(file.Path) + ", " + reason + "; to read it, name it")
+		return true
+	})
 }
 
 // withoutCompanions leaves out what stands beside data: notes, specs, and a dataset's metadata.
@@ -149,7 +212,7 @@ func (s *search) withoutCompanions(files []File) []File {
 	takesAnything := s.input.Format == formatFiles || s.input.Format == formatText
 	return slices.DeleteFunc(files, func(file File) bool {
 		name := storage.Base(file.Path)
-		if len(datasets) > 0 && datasets[storage.Dir(file.Path)] && filenames.IsMetadata(name) {
+		if len(datasets) > 0 && datasets[storage.Dir(file.Path)] && (filenames.IsMetadata(name) || file.ownSplit == notAShard) {
 			return true
 		}
 		if !takesAnything && isNote(name) {

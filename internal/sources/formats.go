@@ -2,7 +2,6 @@ package sources
 
 import (
 	"bytes"
-	"errors"
 	"path"
 	"slices"
 	"strings"
@@ -107,27 +106,7 @@ func isTFRecord(head []byte) bool {
 	return ok
 }
 
-func isParquet(head []byte) bool { return bytes.HasPrefix(head, []byte("PAR1\x15")) }
-
-// containers are what people mistake for data that can be read, by magic number.
-var containers = map[string]string{
-	"PK\x03\x04":       "a zip archive or an Excel workbook; unpack it, or save it as CSV",
-	"\xd0\xcf\x11\xe0": "an Excel workbook or another Office file; save it as CSV",
-	"\xfd7zXZ\x00":     "compressed with xz; use gzip, zstd or bzip2",
-	"\x04\x22\x4d\x18": "compressed with LZ4; use gzip, zstd or bzip2",
-	"ARROW1\x00":       "an Arrow file; save it as Parquet",
-}
-
-// refuseContainer keeps a binary file from being read as text.
-func refuseContainer(head []byte) error {
-	const tarMagicAt = 257
-	if len(head) > tarMagicAt && bytes.HasPrefix(head[tarMagicAt:], []byte("ustar")) && head[tarMagicAt-1] == 0 {
-		return errors.New("the file is a tar archive; unpack it")
-	}
-	for magic, description := range containers {
-		if bytes.HasPrefix(head, []byte(magic)) {
-			return errors.New("the file is " + description)
-		}
-	}
-	return nil
+func isParquet(head []byte) bool {
+	isEncrypted := bytes.HasPrefix(head, []byte("PARE")) && isBinary(head)
+	return isEncrypted || bytes.HasPrefix(head, []byte("PAR1\x15")) || bytes.HasPrefix(head, []byte("PAR1")) && isBinary(head)
 }

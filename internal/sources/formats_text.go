@@ -21,6 +21,8 @@ func textFormat(named string, head []byte, whole bool, settings *Settings) strin
 		return formatTSV
 	case named == formatCSV || named == formatTSV || readsText:
 		return named
+	case settings.Input.Delimiter != "" && !opensObject(start) && (named != formatJSON && named != formatJSONL || settings.IsField == nil):
+		return formatCSV
 	case named == formatJSON, named == formatJSONL, len(start) == 0 && named == "", opensObject(start):
 		return jsonFormat(named, start)
 	case csv.IsTable(head, whole, '\t'):

@@ -50,8 +50,8 @@ type Opened struct {
 	Format string
 	// Guesses words what was assumed about the file, where that matters.
 	Guesses []string
-	// NoQuotes says that a table's quotes are plain text.
-	NoQuotes bool
+	// NoQuotes says that a table's quotes are plain text, and Backslashes that a backslash escapes them.
+	NoQuotes, Backslashes bool
 
 	format   format
 	ctx      context.Context

@@ -1,8 +1,12 @@
 package sources
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"math"
+	"slices"
+	"unicode/utf8"
 
 	"golang.org/x/sync/errgroup"
 
@@ -24,6 +28,26 @@ func Whole(file File) Piece { return Piece{File: file, End: math.MaxInt64} }
 
 // A Range is one unit of work: a piece of a large file, or small files of one split.
 type Range []Piece
+
+// MarshalJSON keeps paths that are not UTF-8.
+func (r Range) MarshalJSON() ([]byte, error) {
+	pieces := slices.Clone([]Piece(r))
+	for i := range pieces {
+		if !utf8.ValidString(pieces[i].Path) {
+			pieces[i].RawPath = []byte(pieces[i].Path)
+		}
+	}
+	return json.Marshal(pieces)
+}
+
+// UnmarshalJSON is the inverse of MarshalJSON.
+func (r *Range) UnmarshalJSON(data []byte) error {
+	err := json.Unmarshal(data, (*[]Piece)(r))
+	for i, piece := range *r {
+		(*r)[i].Path, (*r)[i].RawPath = cmp.Or(string(piece.RawPath), piece.Path), nil
+	}
+	return err
+}
 
 // Bytes returns the size of the range's input.
 func (r Range) Bytes() (n int64) {

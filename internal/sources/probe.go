@@ -68,13 +68,19 @@ func (o *Opened) probe() (err error) {
 	if o.format.content == binaryContent {
 		return nil
 	}
-	if err := cmp.Or(refuseContainer(o.text.head), o.decodeText()); err != nil {
+	raw := o.text.head
+	if err := cmp.Or(refuseContainer(raw), o.decodeText()); err != nil {
 		return err
+	}
+	if o.Format != formatText {
+		if err := refuseOtherContent(raw, o.head()); err != nil {
+			return err
+		}
 	}
 	if stated == "" {
 		o.setFormat(textFormat(o.Format, o.head(), o.text.whole, o.settings))
 	}
-	if o.settings.Input.Records != "" && o.Format == formatJSONL {
+	if in := &o.settings.Input; in.Records != "" && o.Format == formatJSONL || in.Orient != "" {
 		o.setFormat(formatJSON)
 	}
 	if o.format.settle == nil {
@@ -93,12 +99,19 @@ func settleTable(usual byte) func(*Opened) error {
 func (o *Opened) detectDialect(usual byte) (err error) {
 	in := &o.settings.Input
 	settings := csv.Settings{
-		Usual: usual, Delimiter: in.Delimiter, Decimal: in.Decimal, NoQuotes: in.NoQuotes, Nulls: in.NullValues,
+		Usual: usual, Delimiter: in.Delimiter, Decimal: in.Decimal, NoQuotes: in.NoQuotes, Spaced: in.SkipInitialSpace, Nulls: in.NullValues,
 		Columns: in.Columns, NoHeader: o.settings.NoHeader, IsField: o.settings.IsField,
 	}
 	for _, split := range in.Splits {
 		if split.Name == o.piece.Split && split.Columns != nil {
 			settings.Columns = split.Columns
+		}
+	}
+	o.Backslashes = in.BackslashEscapes || settings.IsField == nil && csv.HasBackslashEscapes(o.head(), o.text.whole)
+	if o.Backslashes {
+		o.text, o.markLength, o.isDirect = &peeked{rest: csv.UnescapeBackslashes(o.text.from(o.markLength))}, 0, false
+		if err := o.text.peek(headSize); err != nil {
+			return err
 		}
 	}
 	// Rows of thousands of columns need a longer look.

@@ -90,7 +90,16 @@ func TestTablesAsSpreadsheetsSaveThem(t *testing.T) {
 		{name: "spaces that are data", features: "b: string", content: "a,b\n1, x\n2, y\n", want: `{"b":" x"}` + "\n" + `{"b":" y"}`},
 		{
 			name: "spaces under a stated delimiter", input: `columns: [a, b], delimiter: ","`, features: "b: string",
-			content: "1, x\n2, y\n", want: `{"b":" x"}` + "\n" + `{"b":" y"}`,
+			content: "1, x\n2, y\n", want: `{"b":" x"}` + "\n" + `{"b":" y"}`, guesses: "the space…is kept…input.skip_initial_space…",
+		},
+		{
+			name: "spaces skipped by the key", input: `columns: [a, b], delimiter: ",", skip_initial_space: true, null_values: ["?"]`,
+			features: "b: {dtype: string, optional: true}", content: "1, x\n2, ?\n", want: `{"b":"x"}` + "\n{}",
+		},
+		{name: "spaces kept by the key", input: "skip_initial_space: false", features: "b: string", content: "a, b\n1, x\n", want: `{"b":" x"}`},
+		{
+			name: "backslashes", input: "escape: backslash", features: "b: string", content: "a,b\n" + `1,"\"x\", \\"` + "\n" + `2,c:\\d`,
+			want: `{"b":"\"x\", \\"}` + "\n" + `{"b":"c:\\\\d"}`,
 		},
 		{name: "CR between rows and LF in cells", features: "b: string", content: "\"a\nz\",b\r1,\"w\nx\ny\nz\"\r", want: `{"b":"w\nx\ny\nz"}`},
 		{name: "workbook", file: "a.xlsx", content: "PK\x03\x04\x14\x00", want: "error: a.xlsx: the file is a zip archive or an Excel workbook…"},

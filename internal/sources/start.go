@@ -27,6 +27,9 @@ func (o *Opened) start() (feed.Reader, error) {
 		MaxRecordSize: o.settings.MaxRecordSize, TextChunkSize: o.settings.TextChunkSize, Wants: o.settings.Wants,
 		Warn: func(message string) { o.Guesses = append(o.Guesses, message) },
 	}
+	if o.settings.IsField == nil {
+		options.KeptOfTooLarge = options.MaxRecordSize // with no spec yet, its start shows the file's layout
+	}
 	if o.format.content != rawContent && o.text.whole && len(o.head()) == 0 {
 		return lines.OpenJSON(blocks.Stream{Reader: bytes.NewReader(nil)}, options), nil // an empty file of any format
 	}
@@ -104,6 +107,9 @@ func openWholeFile(o *Opened, options feed.Options) (feed.Reader, error) {
 }
 
 func openJSON(o *Opened, options feed.Options) (feed.Reader, error) {
+	if in := &o.settings.Input; in.Orient != "" {
+		return jsonstream.OpenOriented(o.text.from(o.markLength), in.Orient, in.Columns, options), nil
+	}
 	if o.settings.Input.Records == "" {
 		return jsonstream.Open(o.text.from(o.markLength), options), nil
 	}

@@ -18,7 +18,7 @@ type Counter struct {
 	// onlyChanges leaves out the statistics.
 	onlyChanges bool
 	splits      []*splitCounts
-	changes     [][batch.ChangeKinds]int64
+	changes     []Changes
 
 	ints, sizes []int64
 	floats      []float64
@@ -46,7 +46,7 @@ const commonLabels = 4 << 10
 // NewCounter returns a Counter for batches whose first columns are the spec's.
 func NewCounter(spec *specs.Spec) *Counter {
 	leaves := spec.Leaves()
-	return &Counter{leaves: leaves, onlyChanges: spec.Output.NoStatistics, changes: make([][batch.ChangeKinds]int64, len(leaves))}
+	return &Counter{leaves: leaves, onlyChanges: spec.Output.NoStatistics, changes: make([]Changes, len(leaves))}
 }
 
 // Add counts a batch as records of the split with the given number.
@@ -71,7 +71,7 @@ func (c *Counter) Add(split int, b *batch.Batch) {
 	}
 }
 
-func (c *Counter) addColumn(counts *leafCounts, changes *[batch.ChangeKinds]int64, column *batch.Column) {
+func (c *Counter) addColumn(counts *leafCounts, changes *Changes, column *batch.Column) {
 	present := len(column.Absent)
 	if column.Leaf.Optional {
 		present -= simd.CountTrue(column.Absent)
@@ -126,7 +126,7 @@ func onlyPresent[T any](buffer *[]T, all []T, absent []bool) []T {
 }
 
 // addFloats sums each record in a fixed order, and the records with their rounding errors, so that the size of a batch does not show.
-func (c *Counter) addFloats(counts *leafCounts, changes *[batch.ChangeKinds]int64, column *batch.Column, floats []float64) {
+func (c *Counter) addFloats(counts *leafCounts, changes *Changes, column *batch.Column, floats []float64) {
 	if column.Width != 32 || column.Leaf.DType == specs.Float64 {
 		counts.addEachFloat(changes, column, floats)
 		return
@@ -159,7 +159,7 @@ func (c *Counter) addFloats(counts *leafCounts, changes *[batch.ChangeKinds]int6
 
 func isFinite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }
 
-func (c *leafCounts) addEachFloat(changes *[batch.ChangeKinds]int64, column *batch.Column, floats []float64) {
+func (c *leafCounts) addEachFloat(changes *Changes, column *batch.Column, floats []float64) {
 	isWide := column.Leaf.DType == specs.Float64
 	for _, v := range floats {
 		switch stored := values.Narrow(v, column.Width); {
@@ -227,8 +227,8 @@ func (c *Counter) Take(splits []string) Findings {
 		found.Statistics.Splits[splits[number]] = split
 	}
 	for i, changes := range c.changes {
-		if own := (Changes{changes[batch.Overflowed], changes[batch.LostDigits], changes[batch.Clipped]}); own != (Changes{}) {
-			found.Changes[c.leaves[i].Key] = own
+		if changes != (Changes{}) {
+			found.Changes[c.leaves[i].Key] = changes
 		}
 	}
 	c.splits = nil

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/recordmill/recordmill/internal/batch"
 	"github.com/recordmill/recordmill/internal/display"
 )
 
@@ -17,10 +18,22 @@ type Findings struct {
 	Unseen map[string]string
 	// Unused holds some of the fields that no feature reads.
 	Unused []string
+	// NamedFiles maps the path of each file that a record named to its version.
+	NamedFiles map[string]string `json:",omitempty"`
 }
 
-// Changes counts the values that the spec's rules changed.
-type Changes struct{ Overflowed, LostDigits, Clipped int64 }
+// Changes counts one feature's values by batch.ChangeKind.
+type Changes [batch.ChangeKinds]int64
+
+var changeWords = [batch.ChangeKinds]struct{ noun, rest string }{
+	batch.Overflowed:        {"value", "too large to store became infinite"},
+	batch.LostDigits:        {"float64 value", "lost digits, since an Example holds float32; encoding: bytes keeps them exact"},
+	batch.Clipped:           {"bbox value", "clipped to fit the image"},
+	batch.DeepPixels:        {"image", "with 16 bits a channel, which TFDS decodes to 8; the stored bytes have all 16, for tf.io.decode_png with dtype=tf.uint16"},
+	batch.Turned:            {"image", "with an EXIF orientation, which viewers apply and TensorFlow does not"},
+	batch.TurnedBesideBoxes: {"image", "with an EXIF orientation, which viewers apply and TensorFlow does not, so boxes that were drawn in a viewer will not fit"},
+	batch.OtherSize:         {"image", "with another width and height than the record states"},
+}
 
 const maxUnused = 1000
 
@@ -32,7 +45,15 @@ func (f *Findings) Merge(other Findings) {
 			f.Changes = map[string]Changes{}
 		}
 		own := f.Changes[key]
-		f.Changes[key] = Changes{own.Overflowed + c.Overflowed, own.LostDigits + c.LostDigits, own.Clipped + c.Clipped}
+		for kind, count := range c {
+			own[kind] += count
+		}
+		f.Changes[key] = own
+	}
+	if f.NamedFiles == nil {
+		f.NamedFiles = other.NamedFiles
+	} else {
+		maps.Copy(f.NamedFiles, other.NamedFiles)
 	}
 	if f.Unseen == nil {
 		f.Unseen = other.Unseen
@@ -46,15 +67,11 @@ func (f *Findings) Merge(other Findings) {
 // Warnings words what the user should know.
 func (f *Findings) Warnings() (warnings []string) {
 	for _, key := range slices.Sorted(maps.Keys(f.Changes)) {
-		warn := func(count int64, noun, rest string) {
-			if count > 0 {
-				warnings = append(warnings, fmt.Sprintf("feature %s: %s %s", display.Quote(key), display.Count(count, noun), rest))
+		for kind, count := range f.Changes[key] {
+			if words := changeWords[kind]; count > 0 {
+				warnings = append(warnings, fmt.Sprintf("feature %s: %s %s", display.Quote(key), display.Count(count, words.noun), words.rest))
 			}
 		}
-		c := f.Changes[key]
-		warn(c.Overflowed, "value", "too large to store became infinite")
-		warn(c.LostDigits, "float64 value", "lost digits, since an Example holds float32; encoding: bytes keeps them exact")
-		warn(c.Clipped, "bbox value", "clipped to fit the image")
 	}
 	for _, key := range slices.Sorted(maps.Keys(f.Unseen)) {
 		warning := fmt.Sprintf("feature %s has a value in no record", display.Quote(key))

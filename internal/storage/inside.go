@@ -29,21 +29,31 @@ func IsRefusal(err error) bool {
 }
 
 // ReadInside reads a file whose name comes from data, and so must not lead out of root.
-func ReadInside(ctx context.Context, root, name string, limit int64) ([]byte, error) {
-	path, err := confine(root, name)
-	if err != nil {
-		return nil, err
+// It returns the file's path and version too, and its path even if it is missing.
+func ReadInside(ctx context.Context, root, name string, limit int64) (data []byte, file Info, err error) {
+	data, file, err = readInside(ctx, root, name, limit)
+	if errors.Is(err, fs.ErrNotExist) && strings.Contains(name, `\`) {
+		return readInside(ctx, root, strings.ReplaceAll(name, `\`, "/"), limit) // it was written on Windows
 	}
-	info, err := Stat(ctx, path)
+	return data, file, err
+}
+
+func readInside(ctx context.Context, root, name string, limit int64) (data []byte, file Info, err error) {
+	path, err := confine(root, name)
+	if err == nil {
+		file, err = Stat(ctx, path)
+	}
+	file.Path = Join(Resolve(root, name))
 	switch {
 	case err != nil:
-		return nil, err
-	case info.IsDir || info.IsPipe:
-		return nil, describe("read", path, errNotFile)
-	case info.Size > limit:
-		return nil, errTooLarge
+	case file.IsDir || file.IsPipe:
+		err = describe("read", path, errNotFile)
+	case file.Size > limit:
+		err = errTooLarge
+	default:
+		data, err = ReadAtMost(ctx, path, limit)
 	}
-	return ReadAtMost(ctx, path, limit)
+	return data, file, err
 }
 
 func confine(root, name string) (string, error) {

@@ -69,6 +69,12 @@ func walk(ctx context.Context, dir string, deep bool, inside []fs.FileInfo, visi
 	return nil
 }
 
+// errVanished is the error for a file that was listed and is now gone.
+type errVanished struct{}
+
+func (errVanished) Error() string   { return "the file has been removed since it was listed" }
+func (errVanished) Unwrap() []error { return []error{ErrChanged, fs.ErrNotExist} }
+
 type localReader struct {
 	io.Reader
 	file    *os.File
@@ -77,7 +83,9 @@ type localReader struct {
 
 func (local) open(_ context.Context, path, version string, offset, length int64) (io.ReadCloser, error) {
 	file, err := os.Open(path)
-	if err != nil {
+	if errors.Is(err, fs.ErrNotExist) && version != "" {
+		return nil, errVanished{}
+	} else if err != nil {
 		return nil, err
 	}
 	r := &localReader{Reader: file, file: file, version: version}

@@ -78,7 +78,11 @@ func AppendScalar(dst []byte, t *Token) []byte {
 	case Bool:
 		return strconv.AppendBool(dst, t.Bits != 0)
 	case Int, Time:
-		return strconv.AppendInt(dst, int64(t.Bits), 10)
+		dst = strconv.AppendInt(dst, int64(t.Bits), 10)
+		if t.Kind == Time && t.Width == BeyondNanoseconds {
+			dst = append(dst, "000000000"[:3*(Nanoseconds-t.Unit)]...)
+		}
+		return dst
 	case Uint:
 		return strconv.AppendUint(dst, t.Bits, 10)
 	case Float:

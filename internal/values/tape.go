@@ -102,6 +102,14 @@ func (t *Tape) String(v []byte) {
 	t.put(String, 0, 0, v)
 }
 
+// StatedText is String for what a file calls text, which must then be UTF-8 to fill a string.
+func (t *Tape) StatedText(v []byte) {
+	t.String(v)
+	if last := &t.tokens[len(t.tokens)-1]; last.Kind == Bytes {
+		last.Width = DamagedText
+	}
+}
+
 // Text is String for bytes known to be UTF-8.
 func (t *Tape) Text(v []byte) { t.put(String, 0, 0, v) }
 

@@ -37,6 +37,14 @@ type Token struct {
 	Text []byte
 }
 
+// Tokens that are no numbers may have one of these in Width.
+const (
+	// DamagedText marks Bytes that their file calls a string.
+	DamagedText = 1
+	// BeyondNanoseconds marks a Time that its file counts in nanoseconds, but that needs a coarser Unit to fit.
+	BeyondNanoseconds = 96
+)
+
 // Float64 returns the value of a Float token.
 func (t *Token) Float64() float64 { return math.Float64frombits(t.Bits) }
 

@@ -7,11 +7,13 @@ import (
 	"maps"
 	"runtime"
 	"slices"
+	"sync"
 	"sync/atomic"
 
 	"github.com/recordmill/recordmill/internal/feed"
 	"github.com/recordmill/recordmill/internal/record"
 	"github.com/recordmill/recordmill/internal/sources"
+	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/specs"
 )
 
@@ -41,6 +43,8 @@ type Pool struct {
 	// waiting counts those who want a worker, so that helpers make way.
 	waiting atomic.Int32
 
+	// datasetPrograms holds, by its folder, the *record.Program that reads a dataset's shards.
+	datasetPrograms sync.Map
 	// BytesRead and Records count progress.
 	BytesRead, Records atomic.Int64
 }
@@ -75,6 +79,26 @@ func NewPool(program *record.Program, config Config) *Pool {
 		p.spares <- p.newResult()
 	}
 	return p
+}
+
+// programFor returns the rules by which a file's records are read.
+func (p *Pool) programFor(ctx context.Context, file sources.File) (*record.Program, error) {
+	if !file.IsInDataset {
+		return p.Program, nil
+	}
+	dir := storage.Dir(file.Path)
+	if known, ok := p.datasetPrograms.Load(dir); ok {
+		return known.(*record.Program), nil
+	}
+	program := p.Program
+	stored, err := sources.StoredSpec(ctx, dir)
+	if stored != nil {
+		program, err = p.ForDataset(stored)
+	}
+	if err == nil {
+		p.datasetPrograms.Store(dir, program)
+	}
+	return program, err
 }
 
 // HasLimit reports whether each range ends after some number of records.

@@ -14,6 +14,7 @@ import (
 	"github.com/recordmill/recordmill/internal/build/rejects"
 	"github.com/recordmill/recordmill/internal/feed"
 	"github.com/recordmill/recordmill/internal/panics"
+	"github.com/recordmill/recordmill/internal/record"
 	"github.com/recordmill/recordmill/internal/sources"
 	"github.com/recordmill/recordmill/specs"
 )
@@ -59,7 +60,8 @@ type rangeJob struct {
 type openPiece struct {
 	sources.Piece
 	*sources.Opened
-	fields map[string]string
+	fields  map[string]string
+	program *record.Program
 	// split is the number of the records' split, or -1 if they are partitioned.
 	split int
 	lines int64
@@ -158,7 +160,10 @@ func (j *rangeJob) next(w *Worker) (chunk feed.Chunk, ok bool) {
 	j.turns++
 	if j.current == nil {
 		piece := &openPiece{Piece: j.pieces[0], fields: j.pieces[0].Fields(), split: j.pool.splitOf(j.pieces[0].Split)}
-		if piece.Opened, w.err = sources.Open(j.ctx, piece.Piece, &j.pool.Reading); w.err != nil {
+		if piece.program, w.err = j.pool.programFor(j.ctx, piece.File); w.err == nil {
+			piece.Opened, w.err = sources.Open(j.ctx, piece.Piece, &j.pool.Reading)
+		}
+		if w.err != nil {
 			w.piece, j.drained = piece, true
 			return nil, true
 		}
@@ -207,8 +212,9 @@ func (j *rangeJob) run(w *Worker, chunk feed.Chunk) {
 
 func (w *Worker) prepare() {
 	p, j := w.pool, w.job
-	if w.tools == nil {
-		w.tools = p.newTools()
+	if w.tools == nil || w.converter.Program != w.piece.program {
+		j.takeFindings(w)
+		w.tools = p.newTools(w.piece.program)
 	}
 	w.converter.SetFile(j.ctx, w.piece.Dir(), w.piece.fields, int64(p.config.MaxRecordSize))
 	w.quota, w.rejectQuota = -1, -1

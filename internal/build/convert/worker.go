@@ -51,15 +51,17 @@ type tools struct {
 	share   *batch.Batch
 }
 
-func (p *Pool) newTools() *tools {
-	t := &tools{converter: p.NewConverter(), encoder: p.NewEncoder(), counter: stats.NewCounter(p.Spec())}
+func (p *Pool) newTools(program *record.Program) *tools {
+	t := &tools{converter: program.NewConverter(), encoder: p.NewEncoder(), counter: stats.NewCounter(p.Spec())}
 	t.mostRows = feed.BlockRows(len(t.converter.Batch.Columns))
+	t.converter.NamedFiles = map[string]string{}
 	return t
 }
 
 func (t *tools) takeFindings(splits []string) stats.Findings {
 	found := t.counter.Take(splits)
 	found.Unseen, found.Unused = t.converter.TakeUnseen(), t.converter.Unused()
+	found.NamedFiles, t.converter.NamedFiles = t.converter.NamedFiles, map[string]string{}
 	return found
 }
 

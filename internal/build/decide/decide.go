@@ -5,9 +5,7 @@ package decide
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
 	"slices"
 	"strings"
 
@@ -23,8 +21,8 @@ import (
 // A Request is what a build was asked for.
 type Request struct {
 	settings.Values
-	Overwrite bool
-	Allowance rejects.Allowance
+	Overwrite, Force bool
+	Allowance        rejects.Allowance
 	// Ready, if set, says whether a file that the dataset does not have yet may be read.
 	Ready func(path, version string) bool
 	Warn  func(string)
@@ -47,9 +45,19 @@ func (r Request) Decide(ctx context.Context, dir string, existing publish.Existi
 	if d.Target.Base, err = r.Manifest(files); err != nil {
 		return d, err
 	}
-	old := existing.Manifest
-	hasFingerprint := old != nil && old.Fingerprint == d.Target.Base.Fingerprint
-	isSame := hasFingerprint && !slices.ContainsFunc(files, func(f sources.File) bool { return f.IsPipe })
+	old, known := existing.Manifest, d.Target.Base
+	var changedFiles []string
+	if old != nil {
+		known.Inputs = r.underListedNames(ctx, old.Inputs, files, known.Inputs)
+		if changedFiles, err = r.changedNamedFiles(ctx, old); err == nil {
+			err = r.Fingerprint(&known)
+		}
+	}
+	if err != nil {
+		return d, err
+	}
+	hasFingerprint := old != nil && old.Fingerprint == known.Fingerprint
+	isSame := hasFingerprint && !r.Force && changedFiles == nil && !slices.ContainsFunc(files, func(f sources.File) bool { return f.IsPipe })
 	switch {
 	case isSame && existing.Damage == "" && (r.Append || r.Allowance.Allows(old.Rejected, old.Records())):
 		d.UpToDate = true
@@ -62,9 +70,9 @@ func (r Request) Decide(ctx context.Context, dir string, existing publish.Existi
 	case existing.Damage != "":
 		err = r.refuse("the dataset is damaged: %s; --overwrite builds it anew", display.Escape(existing.Damage))
 	case r.Append:
-		err = r.decideAppend(ctx, dir, &d, files)
+		err = r.decideAppend(ctx, dir, &d, files, known.Inputs, changedFiles)
 	default:
-		err = r.refuseDifferent(ctx, dir, old, &d.Target.Base, isSame)
+		err = r.refuseDifferent(ctx, dir, old, &known, isSame, changedFiles)
 	}
 	if err != nil || d.UpToDate {
 		return d, err
@@ -90,12 +98,12 @@ func (r Request) refuse(format string, args ...any) error {
 	return &shards.Refusal{Message: display.Escape(r.Output.Dir) + ": " + fmt.Sprintf(format, args...)}
 }
 
-func (r Request) refuseDifferent(ctx context.Context, dir string, old, next *shards.Manifest, isSame bool) error {
+func (r Request) refuseDifferent(ctx context.Context, dir string, old, next *shards.Manifest, isSame bool, changedFiles []string) error {
 	stored, err := shards.ReadSpec(ctx, dir)
 	if err != nil {
 		return err
 	}
-	changes := append(settings.Changes(stored, r.Spec, old, next, false), inputChanges(old.Inputs, next.Inputs)...)
+	changes := slices.Concat(settings.Changes(stored, r.Spec, old, next, false), inputChanges(old.Inputs, next.Inputs), changedFiles)
 	if isSame {
 		changes = []string{fmt.Sprintf("it was built skipping %s, more than --max_bad_records allows", display.Count(old.Rejected, "bad record"))}
 	} else if len(changes) == 0 {
@@ -139,7 +147,7 @@ func listSome(items []string) string {
 }
 
 // decideAppend takes the files that the dataset does not have yet.
-func (r Request) decideAppend(ctx context.Context, dir string, d *Decision, files []sources.File) error {
+func (r Request) decideAppend(ctx context.Context, dir string, d *Decision, files []sources.File, inputs []shards.Input, changedFiles []string) error {
 	old := d.Current
 	if !old.Appendable {
 		return r.refuse("the dataset was not built with --append, so it cannot grow; build it anew with --append --overwrite")
@@ -148,8 +156,8 @@ func (r Request) decideAppend(ctx context.Context, dir string, d *Decision, file
 	if err != nil {
 		return err
 	}
-	fresh, changedInputs := r.newFiles(ctx, old.Inputs, files, d.Target.Base.Inputs)
-	if changes := append(settings.Changes(stored, r.Spec, old, &d.Target.Base, true), changedInputs...); len(changes) > 0 {
+	fresh, changedInputs := r.newFiles(ctx, old.Inputs, files, inputs)
+	if changes := slices.Concat(settings.Changes(stored, r.Spec, old, &d.Target.Base, true), changedInputs, changedFiles); len(changes) > 0 {
 		return r.refuse("cannot append: %s; undo that, or build anew with --append --overwrite", listSome(changes))
 	}
 	d.takeReady(fresh, r.Ready)
@@ -195,7 +203,7 @@ func (r Request) newFiles(ctx context.Context, listed []shards.Input, files []so
 // hasMoved reports whether an input is an old one in another folder. Each old one that is gone stands for one at most.
 func (r Request) hasMoved(ctx context.Context, input shards.Input, unmatched map[string][]string) bool {
 	for i, former := range unmatched[input.Version] {
-		if _, err := storage.Stat(ctx, storage.Resolve(r.Dir, former)); !errors.Is(err, fs.ErrNotExist) {
+		if !r.isGone(ctx, former) {
 			continue
 		}
 		alike := fmt.Sprintf("%s has the size and time of %s, which is gone", display.Escape(input.Name), display.Escape(former))

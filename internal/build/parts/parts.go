@@ -83,7 +83,7 @@ func NewWriter(ctx context.Context, dir string, blockSize int64) *Writer {
 // Begin announces that so many whole records follow, the first with the given key.
 func (w *Writer) Begin(records int64, key uint64) error {
 	if w.size >= maxPartSize && !w.OnePart {
-		if err := w.endPart(); err != nil {
+		if err := w.EndPart(); err != nil {
 			return err
 		}
 	}
@@ -131,7 +131,8 @@ func (w *Writer) Add(b Records) error {
 	return err
 }
 
-func (w *Writer) endPart() error {
+// EndPart closes the file being written, if any. Later records begin another.
+func (w *Writer) EndPart() error {
 	if w.file == nil {
 		return nil
 	}
@@ -139,13 +140,13 @@ func (w *Writer) endPart() error {
 		return err
 	}
 	file := w.file
-	w.file, w.block, w.size = nil, nil, 0
+	w.file, w.buffer, w.block, w.size = nil, nil, nil, 0
 	return file.Commit()
 }
 
 // Close returns the run.
 func (w *Writer) Close() (Run, error) {
-	err := w.endPart()
+	err := w.EndPart()
 	return w.run, err
 }
 

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"strconv"
+	"strings"
 
 	"github.com/recordmill/recordmill/internal/checksum"
 	"github.com/recordmill/recordmill/internal/filenames"
@@ -103,6 +104,12 @@ func LayOut(m *shards.Manifest, split string, records, bytes int64, output specs
 		}
 	}
 	return planned
+}
+
+// IsBeyondTFDS reports whether a growing split's last shard makes 100,000 or more. TFDS would then want six digits in every name.
+func IsBeyondTFDS(lastShard string) bool {
+	index, _ := strconv.Atoi(lastShard[strings.LastIndexByte(lastShard, '-')+1:])
+	return index+1 >= 100_000
 }
 
 // shardName follows TFDS. A dataset that grows has no total in its names, which is 0.

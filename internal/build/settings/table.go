@@ -60,6 +60,9 @@ var Table = []Setting{
 	{Key: "input.records", Default: "", Effect: PerAppend, value: func(v Values) any { return v.Input.Records }},
 	{Key: "input.columns", Effect: PerAppend, value: func(v Values) any { return v.Input.Columns }},
 	{Key: "input.quote", name: "input.quote: none", Default: false, Effect: PerAppend, value: func(v Values) any { return v.Input.NoQuotes }},
+	{Key: "input.orient", Default: "", Effect: PerAppend, value: func(v Values) any { return v.Input.Orient }},
+	{Key: "input.escape", name: "input.escape: backslash", Default: false, Effect: PerAppend, value: func(v Values) any { return v.Input.BackslashEscapes }},
+	{Key: "input.skip_initial_space", Effect: PerAppend, value: func(v Values) any { return v.Input.SkipInitialSpace }},
 	{Key: "input.delimiter", Default: "", Effect: PerAppend, value: func(v Values) any { return v.Input.Delimiter }},
 	{Key: "input.decimal", Default: "", Effect: PerAppend, value: func(v Values) any { return v.Input.Decimal }},
 	{Key: "input.null_values", Effect: PerAppend, value: func(v Values) any { return v.Input.NullValues }},
@@ -100,7 +103,7 @@ var Table = []Setting{
 	{Flag: "limit", Default: 0, Effect: PerAppend, value: func(v Values) any { return v.Limit }},
 	{Flag: "max_record_size", Default: feed.DefaultMaxRecordSize, Effect: PerAppend, value: func(v Values) any { return v.MaxRecordSize }},
 	{Flag: "append", Default: false, Effect: PerAppend, value: func(v Values) any { return v.Append }},
-	{Flag: "spec"}, {Flag: "var"}, {Flag: "max_bad_records"}, {Flag: "overwrite"}, {Flag: "watch"}, {Flag: "lease"},
+	{Flag: "spec"}, {Flag: "var"}, {Flag: "max_bad_records"}, {Flag: "overwrite"}, {Flag: "force"}, {Flag: "watch"}, {Flag: "lease"},
 	{Flag: "threads"}, {Flag: "runner"}, {Flag: "json"}, {Flag: "quiet"}, {Flag: "verbose"},
 }
 

@@ -107,7 +107,11 @@ func reuse(ctx context.Context, receipts []string) (*receipt, string, error) {
 	for _, path := range receipts {
 		var r receipt
 		err := storage.ReadJSON(ctx, path, &r)
-		if err == nil && !r.IsPartial {
+		var changed []string
+		if err == nil {
+			changed, err = storage.Changed(ctx, r.Tally.Findings.NamedFiles)
+		}
+		if err == nil && !r.IsPartial && changed == nil {
 			if err = parts.Check(ctx, slices.Concat(append(slices.Concat(r.Runs...), r.Rejects)...)); err == nil {
 				return &r, path, nil
 			}
@@ -129,6 +133,9 @@ func (s Serialize) convert(ctx context.Context, worker *convert.Worker, stop *St
 		for range s.Pool.Splits {
 			w := parts.NewWriter(ctx, dir, parts.PlainBlockSize)
 			w.OnePart, out.writers = s.OnePart, append(out.writers, w)
+		}
+		if len(out.writers) > MostOpenParts {
+			out.waiting, out.mostWaiting = make([]parts.Records, len(out.writers)), s.SortSize
 		}
 	}
 	tally, err := worker.Convert(ctx, pieces, out)
@@ -178,7 +185,7 @@ func (s Serialize) collect(ctx context.Context, state *State, results []rangeRes
 	if err != nil {
 		return err
 	}
-	state.Statistics, state.Records = tally.Findings.Statistics, tally.Records
+	state.Statistics, state.Records, state.NamedFiles = tally.Findings.Statistics, tally.Records, tally.Findings.NamedFiles
 	return state.Summary.Judge(&tally, failure, s.Allowance, p.Extends || s.MayWait && tally.Rejected == 0)
 }
 

@@ -26,6 +26,7 @@ type State struct {
 	Stage, Tasks int
 	Summary      Summary
 	Statistics   stats.Dataset
+	NamedFiles   map[string]string `json:",omitempty"`
 	Rejects      []rejects.Stored
 	// Runs and Records are by split.
 	Runs    [][]parts.Run

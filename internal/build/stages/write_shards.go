@@ -1,6 +1,7 @@
 package stages
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -71,8 +72,13 @@ func (s WriteShards) divide(ctx context.Context, state *State) (tasks []shardsTa
 		case records > 0 && records < int64(s.Spec.NumShards):
 			*warnings = append(*warnings, fmt.Sprintf("the split %s has only %s, and so as many shards", name, display.Count(records, "record")))
 		}
-		if records > 0 {
-			tasks = append(tasks, s.divideSplit(&p.Base, name, runs)...)
+		if records == 0 {
+			continue
+		}
+		tasks = append(tasks, s.divideSplit(&p.Base, name, runs)...)
+		if last := tasks[len(tasks)-1].Shards; p.Base.Appendable && publish.IsBeyondTFDS(last[len(last)-1].Name) {
+			return nil, &shards.Refusal{Message: "the split " + name + " would have 100,000 shards or more, which TFDS cannot load " +
+				"from a dataset that grows; give it as --input to a new dataset, which will have fewer"}
 		}
 	}
 	state.Runs = nil
@@ -135,6 +141,13 @@ func (s WriteShards) collect(_ context.Context, state *State, results []stagedFi
 	for _, file := range state.Shards {
 		if file.Split != "" {
 			records[slices.Index(s.Splits, file.Split)] += file.Records
+		}
+	}
+	if size := cmp.Or(s.Spec.ShardSize, specs.DefaultShardSize); s.Spec.NumShards == 0 {
+		if i := slices.IndexFunc(state.Shards, func(f publish.Staged) bool { return f.Records > 1 && f.Bytes > 2*size && size >= 4<<10 }); i >= 0 {
+			state.Summary.Warnings = append(state.Summary.Warnings, fmt.Sprintf(
+				"%s has %s, far above shard_size, since shards hold equally many records and large ones came together; shuffle: true spreads them",
+				state.Shards[i].Name, display.Bytes(state.Shards[i].Bytes)))
 		}
 	}
 	if !slices.Equal(records, state.Records) {

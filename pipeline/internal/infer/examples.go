@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/recordmill/recordmill/internal/encode"
 	"github.com/recordmill/recordmill/internal/feed"
 	"github.com/recordmill/recordmill/internal/values"
 	"github.com/recordmill/recordmill/specs"
@@ -25,7 +26,7 @@ type raggedKey struct{ rank, itemSize int }
 func (s *sample) Example(at feed.Place, record []byte) bool {
 	var tape values.Tape
 	tape.BeginObject()
-	err := s.parser.ParseSequence(record)
+	err := encode.Parse(&s.parser, record)
 	for i := 0; err == nil && i < s.parser.Len(); i++ {
 		if key, view := s.parser.At(i); !bytes.Contains(key, []byte(rowLengths)) {
 			name, isRagged := bytes.CutSuffix(key, []byte(flatValues))

@@ -32,7 +32,9 @@ type Options struct {
 // A Result is a proposed spec.
 type Result struct {
 	// Sampled says in a sentence how much was read.
-	Sampled  string
+	Sampled string
+	// Splits are those given, or those that the folders show.
+	Splits   []specs.Split
 	name     string
 	input    specs.Input
 	features []proposal
@@ -40,18 +42,29 @@ type Result struct {
 
 // Infer reads the input, or a sample of it, and proposes its features.
 func Infer(ctx context.Context, o Options) (*Result, error) {
-	files, err := sources.Find(ctx, &specs.Spec{Input: o.Input}, sources.FindOptions{Warn: o.Warn})
+	name := datasetName(o.Input.Splits)
+	files, hasImagesBeside, err := arrange(ctx, &o.Input, o.Warn)
 	if err != nil {
 		return nil, err
+	}
+	if stored, err := sources.SharedSpec(ctx, files); err != nil {
+		return nil, err
+	} else if stored != nil {
+		return &Result{Sampled: "These are the features that the dataset describes.", Splits: o.Input.Splits, name: stored.Name, features: proposalsOf(stored.Features)}, nil
 	}
 	if len(o.Input.Splits) == 1 {
 		warnOfMixedSplits(files, o.Warn)
 	}
 	settings := &sources.Settings{Input: o.Input, MaxRecordSize: feed.DefaultMaxRecordSize, NoHeader: o.NoHeader, Wants: func(...string) bool { return true }}
-	if o.Input.Format == "coco" {
-		settings.Wants = wantedOfCOCO
-	} else if o.Input.Records == "" && o.Input.Format != "jsonl" {
+	if o.Input.Records == "" && o.Input.Format != "jsonl" && o.Input.Format != "coco" {
 		recognise(ctx, files[0], settings)
+	}
+	if orient := settings.Input.Orient; orient != "" {
+		o.Warn("the file is read as a table in the layout " + orient + "; if it is one record, remove input.orient")
+	}
+	var coco cocoFilter
+	if settings.Input.Format == "coco" {
+		settings.Wants = coco.wants
 	}
 	s, chosen, quota := &sample{}, len(files), -1
 	if !o.All {
@@ -70,8 +83,11 @@ func Infer(ctx context.Context, o Options) (*Result, error) {
 	if s.bad > 0 {
 		o.Warn(fmt.Sprintf("%s could not be read, and would need --max_bad_records; the first is %s", display.Count(s.bad, "record"), s.firstBad))
 	}
-	r := &Result{Sampled: s.sampled(len(files)), name: datasetName(o.Input.Splits), input: settings.Input}
-	r.propose(ctx, s, files, settings, o)
+	r := &Result{Sampled: s.sampled(len(files)), Splits: o.Input.Splits, name: name, input: settings.Input}
+	r.propose(ctx, s, files, coco.hasOutlines, o)
+	if hasImagesBeside {
+		r.features = withImage(ctx, files[0], &s.root, r.features)
+	}
 	if len(r.features) == 0 {
 		return nil, errors.New("the input has no records, or they have no fields")
 	}
@@ -82,13 +98,13 @@ func Infer(ctx context.Context, o Options) (*Result, error) {
 	return r, nil
 }
 
-func (r *Result) propose(ctx context.Context, s *sample, files []sources.File, settings *sources.Settings, o Options) {
+func (r *Result) propose(ctx context.Context, s *sample, files []sources.File, hasOutlines bool, o Options) {
 	if s.format == "tfrecord" {
 		s.reshapeExamples()
 	}
-	r.input.NullValues, r.input.NoQuotes = sharedNullWords(&s.root), s.noQuotes
+	r.input.NullValues, r.input.NoQuotes, r.input.BackslashEscapes = sharedNullWords(&s.root), s.noQuotes, s.backslashes && !s.noQuotes
 	if r.input.NullValues != nil {
-		o.Warn("columns of text hold " + display.Escape(strings.Join(r.input.NullValues, ", ")) + " too; input.null_values takes that as missing, so remove it if that is text")
+		o.Warn("input.null_values takes " + display.Escape(strings.Join(r.input.NullValues, ", ")) + " as missing, in columns of text too; remove it if that is text")
 	}
 	p := &proposer{isTyped: s.format == "parquet" || s.format == "avro", isPartial: s.isPartial, nullWords: r.input.NullValues, warn: o.Warn}
 	if s.format == "files" || s.format == "text" {
@@ -97,14 +113,15 @@ func (r *Result) propose(ctx context.Context, s *sample, files []sources.File, s
 	r.features = p.members(&s.root, setting{})
 	switch s.format {
 	case "coco":
-		r.features = cocoFeatures(ctx, files[0], *settings, &s.root, r.features)
+		r.features = p.cocoFeatures(cocoLabel(ctx, files, r.input.Encoding), hasOutlines, &s.root, r.features)
 	case "files":
-		r.input.Format, r.features = s.format, fileFeatures(files, &s.root, r.features)
+		r.input.Format, r.features = s.format, fileFeatures(files, &s.root, r.features, o.Warn)
 	case "text":
 		r.input.Format = s.format
 	case "csv", "tsv":
 		// A name such as .txt leaves the format to the spec's features, which must not change it.
-		if strings.Contains(strings.ToLower(storage.Base(files[0].Path)), ".txt") {
+		name := strings.ToLower(storage.Base(files[0].Path))
+		if strings.Contains(name, ".txt") || strings.Contains(name, ".json") {
 			r.input.Format = s.format
 		}
 		if !o.NoHeader && slices.ContainsFunc(s.root.names, func(name string) bool { return values.IsNumber([]byte(name)) }) {

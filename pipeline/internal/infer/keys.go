@@ -11,15 +11,26 @@ import (
 // avoidSharedKeys keeps a field a as text where it would be stored under a key that a field a/x has too.
 // No renaming would do, since a build reads the field a/x into the x of a group a.
 func (p *proposer) avoidSharedKeys(members []proposal, group *shape, at setting) {
+	// Only a name with a slash can share a key with another.
+	owners := map[string]int{}
+	for i, member := range slices.Backward(members) {
+		if strings.Contains(member.Name, "/") {
+			for _, key := range member.keys(0) {
+				owners[key] = i
+			}
+		}
+	}
 	for i := range members {
 		f := &members[i]
 		if f.members == nil && f.SequenceRank < 2 {
 			continue
 		}
-		keys := f.keys(0)
-		j := slices.IndexFunc(members, func(other proposal) bool {
-			return strings.HasPrefix(other.Name, f.Name+"/") && slices.ContainsFunc(other.keys(0), func(key string) bool { return slices.Contains(keys, key) })
-		})
+		j := -1
+		for _, key := range f.keys(0) {
+			if owner, isTaken := owners[key]; isTaken && strings.HasPrefix(members[owner].Name, f.Name+"/") {
+				j = owner
+			}
+		}
 		if j < 0 {
 			continue
 		}

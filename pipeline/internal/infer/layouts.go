@@ -2,12 +2,14 @@ package infer
 
 import (
 	"context"
-	"encoding/json"
+	"fmt"
 	"maps"
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
+	"github.com/recordmill/recordmill/internal/display"
 	"github.com/recordmill/recordmill/internal/feed"
 	"github.com/recordmill/recordmill/internal/sources"
 	"github.com/recordmill/recordmill/internal/storage"
@@ -29,11 +31,15 @@ var (
 // recognise finds where a JSON file that is one object keeps its records, by trying the layouts that it might have.
 func recognise(ctx context.Context, file sources.File, settings *sources.Settings) {
 	var keys []string
+	var members []outline
 	isDocument := false
 	probe, small := &sample{}, *settings
 	small.MaxRecordSize = smallDocument
 	probe.onJSON = func(at feed.Place, text []byte, isWhole bool) {
 		isDocument = at.Key == 0
+		if isDocument {
+			members = outlineOf(text)
+		}
 		if !isWhole {
 			keys = slices.Clone(recordsKeys)
 			for _, match := range listPattern.FindAllSubmatch(text, 1) {
@@ -41,7 +47,13 @@ func recognise(ctx context.Context, file sources.File, settings *sources.Setting
 			}
 		}
 	}
-	if file.IsPipe || linesPattern.MatchString(file.Path) || probe.read(ctx, file, &small, 2) != nil || probe.format != "json" && probe.format != "jsonl" || !isDocument || probe.records+probe.bad != 1 {
+	if file.IsPipe || linesPattern.MatchString(file.Path) || probe.read(ctx, file, &small, 2) != nil || probe.format != "json" && probe.format != "jsonl" {
+		return
+	}
+	if probe.lists > 0 && probe.lists == probe.bad && probe.records == 0 {
+		settings.Input.Orient = "values"
+	}
+	if !isDocument || probe.records+probe.bad != 1 {
 		return
 	}
 	for _, name := range probe.root.names {
@@ -51,9 +63,9 @@ func recognise(ctx context.Context, file sources.File, settings *sources.Setting
 	}
 	try := func(input specs.Input, fits func(*shape) bool) bool {
 		trial, s := *settings, &sample{}
-		trial.Input.Format, trial.Input.Records = input.Format, input.Records
+		trial.Input.Format, trial.Input.Records, trial.Input.Orient = input.Format, input.Records, input.Orient
 		if input.Format == "coco" {
-			trial.Wants = wantedOfCOCO
+			trial.Wants = new(cocoFilter).wants
 		}
 		if s.read(ctx, file, &trial, 100) != nil || s.records == 0 || !fits(&s.root) {
 			return false
@@ -61,70 +73,65 @@ func recognise(ctx context.Context, file sources.File, settings *sources.Setting
 		*settings = trial
 		return true
 	}
-	hasBoxes := func(root *shape) bool { return root.field("annotations").inner().fields["bbox"] != nil }
-	if try(specs.Input{Format: "coco"}, hasBoxes) {
+	isAnnotated := func(root *shape) bool { return root.field("annotations").inner().has(anObject) }
+	always, orient := func(*shape) bool { return true }, orientOf(members)
+	if try(specs.Input{Format: "coco"}, isAnnotated) || orient == "split" && try(specs.Input{Orient: orient}, always) {
 		return
 	}
 	for _, key := range append([]string{questionsPath}, keys...) {
-		if try(specs.Input{Records: key}, func(*shape) bool { return true }) {
+		if try(specs.Input{Records: key}, always) {
 			return
 		}
 	}
+	if orient != "" {
+		try(specs.Input{Orient: orient}, always)
+	}
 }
 
-// wantedOfCOCO leaves out the outlines, which are most of a file.
-func wantedOfCOCO(path ...string) bool {
-	return len(path) < 2 || slices.Contains([]string{"id", "bbox", "area", "iscrowd"}, path[1])
-}
-
-// cocoFeatures turns the annotations into labelled boxes.
-func cocoFeatures(ctx context.Context, file sources.File, settings sources.Settings, root *shape, found []proposal) []proposal {
-	label := proposal{Feature: specs.Feature{Name: "label", Type: specs.ClassLabel, From: []string{"category_id"}}}
-	categories := &sample{onJSON: func(_ feed.Place, text []byte, _ bool) {
-		var category struct {
-			ID   json.Number
-			Name string
-		}
-		if json.Unmarshal(text, &category) == nil {
-			label.IDs = append(label.IDs, specs.LabelID{ID: category.ID.String(), Name: strings.TrimSpace(category.Name)})
-		}
-	}}
-	settings.Input, settings.Wants = specs.Input{Records: "categories", Encoding: settings.Input.Encoding}, func(...string) bool { return false }
-	if categories.read(ctx, file, &settings, -1) != nil || label.IDs == nil {
-		label.Type, label.DType = "", specs.Int64
-	}
-	box := proposal{Feature: specs.Feature{Name: "bbox", Type: specs.BBox, Layout: "xywh", Size: []string{"width", "height"}}}
-	for i, f := range found {
-		if f.Name == "annotations" {
-			others := slices.DeleteFunc(f.members, func(m proposal) bool { return m.Name == "bbox" || m.Name == "category" })
-			found[i].Name, found[i].From, found[i].members = "objects", []string{f.Name}, append([]proposal{label, box}, others...)
-		}
-	}
-	if root.fields["file_name"] == nil {
-		return found
-	}
-	image := specs.Feature{Name: "image", Type: specs.Image, From: []string{"file_name"}, Root: "images"}
-	return append(found, proposal{Feature: image, isLeftOut: true, comment: "to store the pictures, set root to their folder"})
-}
+// className makes text fit for a class: one line, with no space around it.
+func className(text string) string { return strings.Join(strings.Fields(text), " ") }
 
 // fileFeatures proposes an image or a file, and a class for each folder.
-func fileFeatures(files []sources.File, root *shape, found []proposal) []proposal {
+func fileFeatures(files []sources.File, root *shape, found []proposal, warn func(string)) []proposal {
 	content := proposal{Feature: specs.Feature{Name: "content", DType: specs.Bytes}}
-	if !root.field("content").notImage {
+	if seen := root.field("content"); 2*seen.notImages < seen.values {
+		if seen.notImages > 0 {
+			warn(fmt.Sprintf("%s would need --max_bad_records; the first is %s", display.Count(seen.notImages, "bad image"), seen.firstNotImage))
+		}
 		content.Feature = specs.Feature{Name: "image", Type: specs.Image, From: []string{"content"}}
 	}
 	features := []proposal{content}
-	folders := map[string]bool{}
+	folders, splits, path := map[string]bool{}, map[string]bool{}, specs.Feature{Name: "path", DType: specs.String}
 	for _, file := range files {
 		dir, _ := storage.Abs(storage.Dir(file.Path)) // the file has been read
-		folders[storage.Base(dir)] = true
+		folders[storage.Base(dir)], splits[file.Split] = true, true
+		if !utf8.ValidString(file.Path) {
+			path.DType = specs.Bytes
+		}
 	}
-	if len(folders) > 1 {
-		label := specs.Feature{Name: "label", Type: specs.ClassLabel, From: []string{"folder"}, Names: slices.Sorted(maps.Keys(folders))}
-		features = append(features, proposal{Feature: label})
+	if len(folders) > 1 && !maps.Equal(folders, splits) {
+		features = append(features, folderLabel(slices.Sorted(maps.Keys(folders))))
 	}
-	features = append(features, proposal{Feature: specs.Feature{Name: "path", DType: specs.String}})
+	features = append(features, proposal{Feature: path})
 	return append(features, slices.DeleteFunc(found, func(f proposal) bool {
 		return slices.Contains([]string{"path", "name", "folder", "content", "image", "label"}, f.Name)
 	})...)
+}
+
+// folderLabel names the classes for their folders.
+func folderLabel(folders []string) proposal {
+	label := proposal{Feature: specs.Feature{Name: "label", Type: specs.ClassLabel, From: []string{"folder"}, Names: folders}}
+	for _, folder := range folders {
+		if !utf8.ValidString(folder) || className(folder) == "" {
+			return proposal{Feature: specs.Feature{Name: "folder", DType: specs.Bytes}, comment: "no label, since a folder's name is no text"}
+		}
+		label.IDs = append(label.IDs, specs.LabelID{ID: folder, Name: className(folder)})
+		if className(folder) != folder {
+			label.Names = nil
+		}
+	}
+	if label.Names != nil {
+		label.IDs = nil
+	}
+	return label
 }

@@ -125,9 +125,11 @@ func (o *observer) scalar(s *shape, t *values.Token) {
 
 func (o *observer) bytes(s *shape, data []byte) {
 	o.saw(s, someBytes)
-	if !s.notImage && o.weight > 0 {
-		_, err := imagehead.Read(data)
-		s.notImage = err != nil
+	if _, err := imagehead.Read(data); err != nil && o.weight > 0 {
+		s.notImages++
+		if s.notImages == 1 {
+			s.firstNotImage = o.where() + ": " + err.Error()
+		}
 	}
 }
 
@@ -162,6 +164,9 @@ func (o *observer) text(s *shape, text []byte) {
 	if o.weight == 0 {
 		return
 	}
+	if s.example == "" && len(text) < 1024 {
+		s.example = string(text)
+	}
 	s.notInteger = s.notInteger || !isPlainInteger(text)
 	s.noteDate(text)
 	if !s.notTime {
@@ -185,6 +190,9 @@ func isPlainInteger(text []byte) bool {
 	return jsonscan.IsNumber(text) && !bytes.ContainsAny(text, ".eE")
 }
 
+// otherNullWords are those of spreadsheets and of the UCI repository. They mean missing only where input.null_values says so.
+var otherNullWords = []string{"#N/A", "#NULL!", "#DIV/0!", "#VALUE!", "#NUM!", "n/a", "?"}
+
 // tableCell finds what a cell holds. Digits that a number would lose, as in 007 and +49, make it a string.
 func (o *observer) tableCell(s *shape, table *values.Table, cell []byte) {
 	s.isCell = true
@@ -193,7 +201,7 @@ func (o *observer) tableCell(s *shape, table *values.Table, cell []byte) {
 		s.nulls++
 		return
 	}
-	if len(trimmed) == 0 || table.IsNull(trimmed, false) {
+	if len(trimmed) == 0 || table.IsNull(trimmed, false) || slices.Contains(otherNullWords, string(trimmed)) {
 		if s.nullWords == nil {
 			s.nullWords = map[string]int{}
 		}

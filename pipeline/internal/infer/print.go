@@ -2,12 +2,14 @@ package infer
 
 import (
 	"fmt"
+	"hash/crc32"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/recordmill/recordmill/internal/display"
+	"github.com/recordmill/recordmill/internal/values"
 	"github.com/recordmill/recordmill/specs"
 )
 
@@ -22,6 +24,13 @@ func scalar(text string) string {
 		return text
 	}
 	return strconv.Quote(text)
+}
+
+func idText(id string) string {
+	if values.IsNumber([]byte(id)) {
+		return id
+	}
+	return scalar(id)
 }
 
 func list(texts []string) string {
@@ -51,7 +60,7 @@ func (f *proposal) settings() (pairs []string) {
 		dims = append(dims, strings.Replace(strconv.Itoa(length), "-1", "null", 1))
 	}
 	for _, id := range f.IDs {
-		ids = append(ids, id.ID+": "+scalar(id.Name))
+		ids = append(ids, idText(id.ID)+": "+scalar(id.Name))
 	}
 	add(f.DType != "", "dtype", string(f.DType))
 	add(f.Type != "", "type", string(f.Type))
@@ -63,6 +72,8 @@ func (f *proposal) settings() (pairs []string) {
 	add(f.Default != "", "default", f.Default)
 	add(f.Names != nil, "names", list(f.Names))
 	add(f.IDs != nil && f.Type == specs.ClassLabel, "names", "{"+strings.Join(ids, ", ")+"}")
+	add(f.NumClasses > 0, "num_classes", strconv.Itoa(f.NumClasses))
+	add(f.Encoding != "", "encoding", string(f.Encoding))
 	add(f.Layout != "", "layout", f.Layout)
 	add(f.Size != nil, "size", list(f.Size))
 	add(f.Clip, "clip", "true")
@@ -70,8 +81,14 @@ func (f *proposal) settings() (pairs []string) {
 	return pairs
 }
 
+// longestKey is what YAML allows on one line with its value.
+const longestKey = 1000
+
 func printFeatures(b *strings.Builder, features []proposal, indent string) {
 	for _, f := range features {
+		if len(scalar(f.Name)) > longestKey {
+			f.Name, f.From = fmt.Sprintf("%.40s_%08x", f.Name, crc32.ChecksumIEEE([]byte(f.Name))), f.InputPath()
+		}
 		lead, comment, pairs := indent, "", f.settings()
 		if f.isLeftOut && !strings.Contains(indent, "#") {
 			lead += "# "
@@ -97,8 +114,8 @@ func printFeatures(b *strings.Builder, features []proposal, indent string) {
 // YAML returns the spec, reading the given splits.
 func (r *Result) YAML(splits []specs.Split) string {
 	var b strings.Builder
-	fmt.Fprintf(&b, "# %s\nname: %s\ninput:\n", r.Sampled, r.name)
-	if len(splits) == 1 && splits[0].Name == specs.DefaultSplit {
+	fmt.Fprintf(&b, "# %s\nname: %s\ninput:\n", r.Sampled, scalar(r.name))
+	if len(splits) == 1 && !splits[0].IsNamed {
 		fmt.Fprintf(&b, "  paths: %s\n", oneOrList(splits[0].Paths))
 	} else {
 		b.WriteString("  splits:\n")
@@ -114,10 +131,12 @@ func (r *Result) YAML(splits []specs.Split) string {
 	in := &r.input
 	line(in.Format != "", "format", in.Format)
 	line(in.Records != "", "records", scalar(in.Records))
+	line(in.Orient != "", "orient", in.Orient)
 	line(in.Encoding != "", "encoding", in.Encoding)
 	line(in.Delimiter != "", "delimiter", scalar(in.Delimiter))
 	line(in.Decimal != "", "decimal", scalar(in.Decimal))
-	line(in.NoQuotes, "quote", "none")
+	line(in.NoQuotes, "quote", "none  # quotes stay in the values")
+	line(in.BackslashEscapes, "escape", "backslash")
 	line(in.Columns != nil, "columns", list(in.Columns))
 	line(in.NullValues != nil, "null_values", list(in.NullValues)+"  # missing in columns of text too; without this line, text there")
 	b.WriteString("features:\n")

@@ -33,6 +33,18 @@ func keepAll(features []proposal) {
 	}
 }
 
+// keyField takes a row's key under input.orient.
+const keyField = "_key"
+
+// proposalsOf returns the features of a dataset as they are stored.
+func proposalsOf(features []specs.Feature) (all []proposal) {
+	for _, f := range features {
+		f.From, f.Default = nil, ""
+		all = append(all, proposal{Feature: f, members: proposalsOf(f.Features)})
+	}
+	return all
+}
+
 // A proposer turns shapes into features.
 type proposer struct {
 	// isTyped is set for formats with a schema, whose values a default must not stand in for unasked.
@@ -59,11 +71,11 @@ func (p *proposer) members(group *shape, at setting) (members []proposal) {
 			p.warn("the field " + display.Quote(at.key) + " is left out, since it has no name")
 			continue
 		}
-		if field.isCell && field.seen() > group.objects {
-			p.warn("the field " + display.Quote(at.key+name) + " is left out, since two columns have that name; rename one to keep them")
-			continue
+		f := p.feature(name, field, group.objects, at.of(name))
+		if name == keyField && group.fields["key"] == nil {
+			f.Name, f.From = "key", []string{name}
 		}
-		members = append(members, p.feature(name, field, group.objects, at.of(name)))
+		members = append(members, f)
 	}
 	p.avoidSharedKeys(members, group, at)
 	return members
@@ -175,6 +187,12 @@ func (p *proposer) fillGaps(f *proposal, at setting, isMissing, hasHoles bool) {
 			f.Default = filler
 		}
 		p.note(f, at, "left out: a list holds nulls, which an Example cannot; a default would stand in for them")
+	case f.Optional && f.SequenceRank == 0 && (f.Type == specs.Timestamp || f.DType.Bits() > 0 && f.DType != specs.Bool):
+		lowest := "the dtype's lowest value"
+		if f.DType.IsFloat() {
+			lowest = map[specs.DType]string{specs.Float16: "-65504", specs.Float32: "-3.4e38", specs.Float64: "minus infinity"}[f.DType]
+		}
+		p.note(f, at, "where it is missing TFDS fills in %s, which can ruin training; a default would replace that", lowest)
 	case !isMissing || f.Optional:
 	case f.SequenceRank > 0:
 		f.Default = "[]"
@@ -190,7 +208,7 @@ func (p *proposer) scalar(f *proposal, s *shape, at setting) {
 	switch {
 	case s.has(someBytes):
 		f.DType = specs.Bytes
-		if !s.notImage && s.values > 0 {
+		if 2*s.notImages < s.values {
 			f.comment = "these are images: type: image lets TFDS decode them"
 		}
 	case s.has(aTime):
@@ -229,7 +247,7 @@ func (p *proposer) scalar(f *proposal, s *shape, at setting) {
 	}
 }
 
-// sharedNullWords returns the words that mean missing among numbers, if columns of text have any of them too.
+// sharedNullWords returns the words that mean missing among numbers, if any is unusual or stands in a column of text too.
 func sharedNullWords(root *shape) []string {
 	amongNumbers, amongText := map[string]bool{}, map[string]bool{}
 	for _, field := range root.fields {
@@ -241,7 +259,7 @@ func sharedNullWords(root *shape) []string {
 			}
 		}
 	}
-	if words := slices.Sorted(maps.Keys(amongNumbers)); slices.ContainsFunc(words, func(word string) bool { return amongText[word] }) {
+	if words := slices.Sorted(maps.Keys(amongNumbers)); slices.ContainsFunc(words, func(word string) bool { return amongText[word] || slices.Contains(otherNullWords, word) }) {
 		return words
 	}
 	return nil

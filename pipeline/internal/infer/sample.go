@@ -27,12 +27,14 @@ type sample struct {
 	files     int
 	isPartial bool
 	// format is the first file's.
-	format   string
-	noQuotes bool
-	guesses  []string
+	format                string
+	noQuotes, backslashes bool
+	guesses               []string
 	// bad counts unreadable records, and firstBad words the first.
 	bad      int
 	firstBad string
+	// lists counts those that are lists.
+	lists int
 	// onJSON, if set, sees each JSON record or, for one that is too large, its start.
 	onJSON func(at feed.Place, text []byte, isWhole bool)
 	// ragged holds, for each ragged feature of Examples, its sequence rank and the values in each innermost item.
@@ -59,6 +61,7 @@ func (s *sample) read(ctx context.Context, file sources.File, settings *sources.
 	}
 	s.file, s.linesBefore, s.quota, s.files = file, 0, quota, s.files+1
 	s.format, s.noQuotes = cmp.Or(s.format, opened.Format), s.noQuotes || opened.NoQuotes
+	s.backslashes = s.backslashes || opened.Backslashes
 	for _, guess := range opened.Guesses {
 		if !slices.Contains(s.guesses, guess) {
 			s.guesses = append(s.guesses, guess)
@@ -112,6 +115,9 @@ func (s *sample) JSON(at feed.Place, text []byte) bool {
 		return s.Reject(at, text, err)
 	}
 	s.scanner.Reset(text)
+	if s.scanner.Peek() == '[' {
+		s.lists++
+	}
 	if s.scanner.Peek() != '{' {
 		return s.Reject(at, text, errNoObject)
 	}

@@ -44,7 +44,11 @@ type shape struct {
 	unit    values.Unit
 
 	// notTime, notBase64 and the like are set once a string rules that out.
-	notTime, notBase64, notInteger, notImage, looksEncoded bool
+	notTime, notBase64, notInteger, looksEncoded bool
+	// example is the first short string.
+	example       string
+	notImages     int
+	firstNotImage string
 	// dateLayouts is nil before the first string.
 	dateLayouts []dateLayout
 	// isCell is set for a column of a table, and nullWords counts its cells such as NA.

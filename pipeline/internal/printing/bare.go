@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/recordmill/recordmill/internal/encode"
 	"github.com/recordmill/recordmill/internal/values"
 	"github.com/recordmill/recordmill/tfexample"
 )
@@ -27,7 +28,7 @@ type bareReader struct {
 }
 
 func (r *bareReader) appendJSON(dst, record []byte) (out []byte, err error) {
-	if err := r.parser.ParseSequence(record); err != nil {
+	if err := encode.Parse(&r.parser, record); err != nil {
 		return dst, err
 	}
 	if r.only != nil && r.seen == nil {

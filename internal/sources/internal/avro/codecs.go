@@ -11,8 +11,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/golang/snappy"
 	"github.com/klauspost/compress/flate"
-	"github.com/klauspost/compress/snappy"
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/recordmill/recordmill/internal/display"

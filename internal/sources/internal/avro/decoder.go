@@ -101,7 +101,7 @@ func (d *decoder) decodeBytes(n *node, data []byte) {
 	}
 	switch n.meaning {
 	case asString:
-		d.tape.String(data)
+		d.tape.StatedText(data)
 	case asBytes:
 		d.tape.Bytes(data)
 	case asUUID:
@@ -158,7 +158,7 @@ func (d *decoder) decodeItem(n *node, depth int) {
 	}
 	d.tape.BeginObject()
 	d.tape.Key("key")
-	d.tape.String(d.take(d.long()))
+	d.tape.StatedText(d.take(d.long()))
 	d.tape.Key("value")
 	d.decode(n.element, depth)
 	d.tape.End()

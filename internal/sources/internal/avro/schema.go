@@ -87,8 +87,9 @@ func compileSchema(text []byte, wants func(...string) bool) (*node, error) {
 	schema, err := avro.Parse(string(text), avro.WithLaxNames(nil))
 	if err != nil {
 		// Older writers let through defaults of the wrong type, and reading needs none.
+		// Avro's rule for a logical type that is not valid is to read the type beneath it.
 		var retryErr error
-		if schema, retryErr = avro.Parse(withoutDefaults(text), avro.WithLaxNames(nil)); retryErr != nil {
+		if schema, retryErr = avro.Parse(withoutFlaws(text), avro.WithLaxNames(nil)); retryErr != nil {
 			return nil, fmt.Errorf("the schema is not valid: %s", display.Excerpt(err.Error()))
 		}
 	}
@@ -118,31 +119,40 @@ func (n *node) isObject() bool {
 	return isRecord(n) || slices.ContainsFunc(n.branches, isRecord) && !slices.ContainsFunc(n.branches, isOther)
 }
 
-// withoutDefaults returns "" for text that is not JSON.
-func withoutDefaults(text []byte) string {
+// withoutFlaws returns "" for text that is not JSON.
+func withoutFlaws(text []byte) string {
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	decoder.UseNumber()
 	var tree any
 	if decoder.Decode(&tree) != nil {
 		return ""
 	}
-	dropDefaults(tree)
+	dropFlaws(tree)
 	text, _ = json.Marshal(tree)
 	return string(text)
 }
 
-func dropDefaults(tree any) {
+func dropFlaws(tree any) {
 	switch tree := tree.(type) {
 	case map[string]any:
 		delete(tree, "default")
+		if tree["logicalType"] == "decimal" && !isSoundDecimal(tree) {
+			delete(tree, "logicalType")
+		}
 		for _, child := range tree {
-			dropDefaults(child)
+			dropFlaws(child)
 		}
 	case []any:
 		for _, child := range tree {
-			dropDefaults(child)
+			dropFlaws(child)
 		}
 	}
+}
+
+func isSoundDecimal(schema map[string]any) bool {
+	text, _ := json.Marshal(schema)
+	_, err := avro.Parse(string(text), avro.WithLaxNames(nil))
+	return err == nil
 }
 
 type compiler struct {

@@ -84,3 +84,9 @@ func TestBzip2(t *testing.T) {
 	stored := must(hex.DecodeString("425a68393141592653591488b7ea0000004000150020002198198461772453850901488b7ea0"))
 	expect(t, rawFile(`"long"`, bzip2Codec, 3, stored), defaults, "{value:1i64}", "{value:2i64}", "{value:3i64}")
 }
+
+func TestADecimalTypeThatIsNotValidIsItsBytes(t *testing.T) {
+	schema := `{"type":"record","name":"r","fields":[{"name":"a","type":{"type":"bytes","logicalType":"decimal","precision":2,"scale":5}},
+		{"name":"b","type":{"type":"bytes","logicalType":"decimal","precision":2,"scale":1}}]}`
+	expect(t, rawFile(schema, nullCodec, 1, []byte{2, 7, 2, 7}), defaults, "{a:0x07 b:0.7d}")
+}

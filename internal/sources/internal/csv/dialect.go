@@ -21,6 +21,7 @@ type Settings struct {
 	Delimiter string
 	Decimal   string
 	NoQuotes  bool
+	Spaced    *bool
 	Nulls     []string
 	// Columns, if set, says that there is no header. NoHeader says so too, and has names made up.
 	Columns  []string
@@ -71,15 +72,22 @@ func Detect(head []byte, whole bool, s Settings) (*Dialect, error) {
 		case raw.regular < 1:
 		case s.IsField == nil && best.broken > 0:
 			best = raw
+			d.guess("quotes are taken as plain text and stay in the values, since some do not pair up; to have them removed, mend those and leave out input.quote")
 		case raw.Separator == '\t' && raw.width > 1 && raw.width == best.width && best.spansLines():
 			d.guess("a quoted cell spans lines that each look like a row; if quotes are plain text here, set input.quote: none")
 		}
 	}
-	// With no header to confirm the guess, a stated delimiter is taken to be the whole of it.
-	if hasHeader := s.Columns == nil && !s.NoHeader; (hasHeader || s.Delimiter == "") && bytes.Contains(head, []byte{best.Separator, ' '}) {
-		if spaced := retry(Syntax{best.Separator, lineEnd, best.NoQuotes, true}); spaced.isSpaced() {
+	if isStated := s.Spaced != nil; isStated && *s.Spaced || !isStated && bytes.Contains(head, []byte{best.Separator, ' '}) {
+		switch spaced := retry(Syntax{best.Separator, lineEnd, best.NoQuotes, true}); {
+		case isStated:
 			best = spaced
-			d.guess("the space after each separator is not taken as part of the cell")
+		case !spaced.isSpaced():
+		case (s.Columns != nil || s.NoHeader) && s.Delimiter != "":
+			// With no header to confirm the guess, a stated delimiter is taken to be the whole of it.
+			d.guess("the space after each separator is kept as part of the cell; input.skip_initial_space decides this")
+		default:
+			best = spaced
+			d.guess("the space after each separator is not taken as part of the cell; input.skip_initial_space decides this")
 		}
 	}
 	d.Syntax, d.SpansLines = best.Syntax, best.spansLines()
@@ -141,7 +149,36 @@ func (d *Dialect) findColumns(head []byte, whole bool, s *sample, settings Setti
 	for n := len(d.Table.Columns); n > s.width && d.Table.Columns[n-1] == ""; n-- {
 		d.Table.Columns = d.Table.Columns[:n-1]
 	}
+	d.nameEveryColumn(s, settings.IsField)
 	return nil
+}
+
+// nameEveryColumn gives a name of its own to a column that has none or repeats one, where a feature asks for that name.
+func (d *Dialect) nameEveryColumn(s *sample, isField func(string) bool) {
+	taken, seen := map[string]bool{}, map[string]int{}
+	for _, name := range d.Table.Columns {
+		taken[strings.TrimSpace(name)] = true
+	}
+	for i, name := range d.Table.Columns {
+		name = strings.TrimSpace(name)
+		seen[name]++
+		own, reason := fmt.Sprint(name, "_", seen[name]), "repeats the name "+display.Quote(name)
+		if name == "" {
+			own, reason = fmt.Sprint("column_", i+1), "has no name"
+		} else if seen[name] == 1 {
+			continue
+		}
+		for taken[own] {
+			own += "_"
+		}
+		isUsed := func(r sampleRow) bool { return i < len(r.cells) && r.cells[i] != "" }
+		if isField == nil && (name != "" || slices.ContainsFunc(s.rows, isUsed)) {
+			d.guess("column %d %s, and is read as %s", i+1, reason, display.Quote(own))
+		} else if isField == nil || !isField(own) {
+			continue
+		}
+		d.Table.Columns[i], taken[own] = own, true
+	}
 }
 
 // findDecimalMark looks for numbers that read only one way.

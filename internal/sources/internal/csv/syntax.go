@@ -20,7 +20,7 @@ type Syntax struct {
 
 var (
 	errOpenQuote  = fmt.Errorf("a quote is opened and never closed, so %w; if quotes are plain text here, set input.quote: none", feed.ErrRestLost)
-	errAfterQuote = errors.New("text follows a cell's closing quote; if quotes are plain text here, set input.quote: none")
+	errAfterQuote = errors.New("text follows a cell's closing quote; if quotes are plain text here, set input.quote: none, or if a backslash escapes them, input.escape: backslash")
 )
 
 // A row is the cells of one record, which borrow from its text or from unquoted.

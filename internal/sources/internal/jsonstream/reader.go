@@ -70,7 +70,7 @@ func (r *reader) Next(w *feed.Workspace) (feed.Chunk, error) {
 		for _, it := range state.items {
 			text := w.Buffer[it.start:it.end]
 			if it.tooLarge {
-				sink.Reject(it.at, text[:min(len(text), display.ExcerptLimit)], feed.TooLarge(r.options.MaxRecordSize))
+				sink.Reject(it.at, text[:min(len(text), max(display.ExcerptLimit, r.options.KeptOfTooLarge))], feed.TooLarge(r.options.MaxRecordSize))
 			} else if !r.send(sink, it, text, state) {
 				break
 			}

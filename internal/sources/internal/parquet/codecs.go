@@ -10,8 +10,8 @@ import (
 	"sync"
 
 	"github.com/andybalholm/brotli"
+	"github.com/golang/snappy"
 	"github.com/klauspost/compress/gzip"
-	"github.com/klauspost/compress/snappy"
 	"github.com/klauspost/compress/zstd"
 	"github.com/parquet-go/parquet-go/format"
 	"github.com/pierrec/lz4/v4"
@@ -65,7 +65,9 @@ func (p *storedPage) decompress() ([]byte, error) {
 	if levels > min(p.size, len(p.stored)) {
 		return nil, damaged("the levels are larger than their page")
 	}
-	if p.isStoredPlain() {
+	if p.isStoredPlain() && len(p.stored) != p.size {
+		return nil, damaged("the page has %d bytes, and its header says %d", len(p.stored), p.size)
+	} else if p.isStoredPlain() {
 		return p.stored, nil
 	}
 	if p.size == levels {
@@ -100,6 +102,7 @@ func (p *storedPage) wrap(err error) error {
 	return fmt.Errorf("page at offset %d: %w", p.offset, err)
 }
 
+// decodeSnappy does not use klauspost's decoder, which takes the damage of an offset of 0 for a feature of its own format.
 func decodeSnappy(dst, src []byte) (int, error) {
 	n, err := snappy.DecodedLen(src)
 	if err == nil && n == len(dst) {

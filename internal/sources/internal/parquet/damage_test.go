@@ -143,3 +143,9 @@ func FuzzOpen(f *testing.F) {
 		}
 	})
 }
+
+func TestPagesThatOnlySeemSound(t *testing.T) {
+	expectError(t, compressedFile(format.Uncompressed, []byte{1, 0, 0, 0}, 8), "its header says 8")
+	// Four bytes, a copy of them, and a copy with the offset 0.
+	expectError(t, compressedFile(format.Snappy, []byte{12, 3 << 2, 1, 0, 0, 0, 1, 4, 1, 0}, 12), "corrupt")
+}

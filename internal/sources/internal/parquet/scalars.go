@@ -66,7 +66,7 @@ func (b *batch) assembleText(tape *values.Tape, c *entries, ref textRef) {
 	case b.size > int(b.limit):
 		tape.Null() // the row will be rejected, and a dictionary could make it take any time
 	case c.meaning == asString:
-		tape.String(text)
+		tape.StatedText(text)
 	case c.meaning == asDecimal:
 		err = b.formatter.Decimal(tape, text, c.scale)
 	case c.meaning == asUUID:
@@ -152,7 +152,11 @@ func assembleInt96(tape *values.Tape, stored []byte) error {
 			break
 		}
 		if count, ok := multiplyAdd(seconds, perSecond, nanoseconds/(1e9/perSecond)); ok {
-			tape.Time(count, unit)
+			token := values.Token{Kind: values.Time, Bits: uint64(count), Unit: unit}
+			if unit != values.Nanoseconds {
+				token.Width = values.BeyondNanoseconds
+			}
+			tape.Add(token)
 			return nil
 		}
 	}

@@ -1,0 +1,127 @@
+package sources
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/recordmill/recordmill/internal/display"
+	"github.com/recordmill/recordmill/internal/filenames"
+	"github.com/recordmill/recordmill/internal/storage"
+	"github.com/recordmill/recordmill/internal/tfds"
+	"github.com/recordmill/recordmill/specs"
+)
+
+// notAShard is the ownSplit of a dataset's other files.
+const notAShard = "-"
+
+var shardPattern = regexp.MustCompile(`^[^-]+-([\w-]+)\.tfrecord-\d+(-of-\d+)?$`)
+
+// withoutStrayDatasets notes the splits of the datasets among some files. It leaves out any
+// dataset below root if there is raw input too, since that is likely to have been built from it.
+func (s *search) withoutStrayDatasets(root string, files []File) []File {
+	isDataset := map[string]bool{}
+	for _, file := range files {
+		if storage.Base(file.Path) == filenames.Info {
+			isDataset[storage.Dir(file.Path)] = false
+		}
+	}
+	if len(isDataset) == 0 {
+		return files
+	}
+	for i := range files {
+		dir, name := storage.Dir(files[i].Path), storage.Base(files[i].Path)
+		if _, hasInfo := isDataset[dir]; hasInfo && shardPattern.MatchString(name) {
+			isDataset[dir], files[i].ownSplit = true, strings.ReplaceAll(shardPattern.FindStringSubmatch(name)[1], "-", "_")
+		} else if hasInfo && slices.Contains(tfdsCompanions, name) {
+			files[i].ownSplit = notAShard
+		}
+	}
+	isRaw := func(file File) bool { return !isDataset[storage.Dir(file.Path)] && !isNote(storage.Base(file.Path)) }
+	if (s.input.Format == "" || s.input.Format == formatTFRecord) && !slices.ContainsFunc(files, isRaw) {
+		return files
+	}
+	return slices.DeleteFunc(files, func(file File) bool {
+		dir := storage.Dir(file.Path)
+		if isDataset[dir] && dir != root && storage.Base(file.Path) == filenames.Info {
+			s.options.Warn("skipped " + display.Escape(dir) + ", which is a dataset among raw input; to read it, name it")
+		}
+		return isDataset[dir] && dir != root
+	})
+}
+
+// tfdsCompanions are what TFDS itself may write beside the usual metadata.
+var tfdsCompanions = []string{"LICENSE", "metadata.json", "image.image.json"}
+
+func (s *search) isInDataset(path string) (bool, error) {
+	dir := storage.Dir(path)
+	if !isShard(storage.Base(path)) {
+		return false, nil
+	}
+	if _, known := s.datasets[dir]; !known {
+		_, err := storage.Stat(s.ctx, storage.Join(dir, filenames.Features))
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return false, err
+		}
+		s.datasets[dir] = err == nil
+	}
+	return s.datasets[dir], nil
+}
+
+// StoredSpec returns the features of a dataset that Recordmill or TFDS wrote, or nil if a spec cannot describe them.
+func StoredSpec(ctx context.Context, dir string) (*specs.Spec, error) {
+	spec, err := specs.Load(ctx, storage.Join(dir, filenames.Spec), nil)
+	if errors.Is(err, fs.ErrNotExist) {
+		return tfds.ReadSpec(ctx, dir)
+	} else if errors.As(err, new(specs.Problems)) {
+		return nil, errors.New(err.Error()) // this is damage to a dataset, not a mistake in the user's spec
+	}
+	return spec, err
+}
+
+// SharedSpec returns the first dataset's features, with the classes of all, or nil unless every file is a dataset's shard.
+func SharedSpec(ctx context.Context, files []File) (shared *specs.Spec, _ error) {
+	seen := map[string]bool{}
+	for _, file := range files {
+		dir := storage.Dir(file.Path)
+		if !file.IsInDataset {
+			return nil, nil
+		} else if seen[dir] {
+			continue
+		}
+		spec, err := StoredSpec(ctx, dir)
+		if spec == nil {
+			return nil, err
+		}
+		if len(seen) == 0 {
+			shared, spec.Dir = spec, ""
+		}
+		seen[dir] = true
+		addClasses(shared, spec)
+	}
+	return shared, nil
+}
+
+func addClasses(to, from *specs.Spec) {
+	labels := map[string]*specs.Feature{}
+	for _, leaf := range to.Leaves() {
+		labels[leaf.Key] = leaf.Feature
+	}
+	for _, leaf := range from.Leaves() {
+		label, isKnown := labels[leaf.Key], map[string]bool{}
+		if label == nil || label.Names == nil {
+			continue
+		}
+		for _, name := range label.Names {
+			isKnown[name] = true
+		}
+		for _, name := range leaf.Feature.Names {
+			if !isKnown[name] {
+				label.Names, label.NumClasses = append(label.Names, name), 0
+			}
+		}
+	}
+}

@@ -1,0 +1,63 @@
+package sources
+
+import (
+	"bytes"
+	"errors"
+	"net/http"
+	"regexp"
+	"strings"
+)
+
+// containers are what people mistake for data that can be read, by magic number.
+var containers = map[string]string{
+	"PK\x03\x04":          "a zip archive or an Excel workbook; unpack it, or save it as CSV",
+	"\xd0\xcf\x11\xe0":    "an Excel workbook or another Office file; save it as CSV",
+	"\xfd7zXZ\x00":        "compressed with xz; use gzip, zstd or bzip2",
+	"\x04\x22\x4d\x18":    "compressed with LZ4; use gzip, zstd or bzip2",
+	"%PDF-1":              "a PDF document; format: files takes each file as one record",
+	"SQLite format 3\x00": "a SQLite database; export it as CSV or Parquet",
+	"\x89HDF\r\n":         "an HDF5 file; save it as Parquet",
+	"ARROW1\x00":          "an Arrow file; save it as Parquet",
+}
+
+// refuseContainer keeps a binary file from being read as text.
+func refuseContainer(head []byte) error {
+	const tarMagicAt = 257
+	if len(head) > tarMagicAt && bytes.HasPrefix(head[tarMagicAt:], []byte("ustar")) && head[tarMagicAt-1] == 0 {
+		return errors.New("the file is a tar archive; unpack it")
+	}
+	for magic, description := range containers {
+		if bytes.HasPrefix(head, []byte(magic)) {
+			return errors.New("the file is " + description)
+		}
+	}
+	return nil
+}
+
+var markupPattern = regexp.MustCompile(`^\s*(?i:<\?xml\s|<!doctype\s|<html[\s>])|^\s*<[A-Za-z][\w:.-]*(\s[^<>]*)?>\s*<[A-Za-z]`)
+
+// refuseOtherContent keeps a file from being read as a table or as JSON when it is no such text. Text is raw, decoded.
+func refuseOtherContent(raw, text []byte) error {
+	if markupPattern.Match(text[:min(len(text), 1024)]) {
+		return errors.New("the file is XML or HTML; convert it to JSON or CSV")
+	}
+	if !isBinary(text) {
+		return nil
+	}
+	if kind := http.DetectContentType(raw); kind != "application/octet-stream" && !strings.HasPrefix(kind, "text/") {
+		return errors.New("the file is binary (" + kind + "), not text; format: files takes each file as one record")
+	}
+	return errors.New("the file is binary, and in no format that can be read; format: files takes each file as one record")
+}
+
+// isBinary goes by control characters, of which text has a stray one at most, and random bytes one in ten.
+func isBinary(head []byte) bool {
+	head, controls := head[:min(len(head), 1024)], 0
+	for _, c := range head {
+		// Tables from Hive and the like have 1, 2 or one of the last four between their cells.
+		if c < 0x1c && bytes.IndexByte([]byte("\x01\x02\t\n\v\f\r\x1b"), c) < 0 {
+			controls++
+		}
+	}
+	return controls > 3 && controls > len(head)/32
+}

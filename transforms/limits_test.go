@@ -1,0 +1,66 @@
+package transforms_test
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/recordmill/recordmill/internal/storage"
+	"github.com/recordmill/recordmill/shards"
+	"github.com/recordmill/recordmill/tfrecord"
+	"github.com/recordmill/recordmill/transforms"
+)
+
+func TestAShardFarAboveItsSizeIsReported(t *testing.T) {
+	p := newProject(t, "name: notes\ninput: {paths: data}\nfeatures: {s: string}\noutput: {shard_size: 20KiB}")
+	p.write("a.jsonl", strings.Repeat(`{"s":"a"}`+"\n", 500)+strings.Repeat(`{"s":"`+strings.Repeat("b", 5000)+`"}`+"\n", 40))
+	p.build(transforms.Options{})
+	p.warned("far above shard_size")
+}
+
+func TestManySplitsDoNotMeanManyOpenFiles(t *testing.T) {
+	weights := ""
+	for i := range 60 {
+		weights += fmt.Sprintf("s%d: 1, ", i)
+	}
+	p := newProject(t, "name: ids\ninput: {paths: data, partition: {weights: {"+weights+"}}}\nfeatures: {id: int64}")
+	p.write("a.jsonl", idLines(0, 3000))
+	var mu sync.Mutex
+	open, most := 0, 0
+	result, err := p.try(storage.WithInterceptor(p.ctx, func(op, _ string) error {
+		mu.Lock()
+		defer mu.Unlock()
+		open += map[string]int{"create": 1, "close": -1}[op]
+		most = max(most, open)
+		return nil
+	}), transforms.Tiny(transforms.Options{Threads: 2}, 4000, 30_000, 0))
+	if err != nil || result.Manifest.Records() != 3000 || len(p.ids("s7")) == 0 || most > 4 {
+		t.Errorf("%d files were open at once: %v", most, err)
+	}
+}
+
+func TestAnAppendThatTFDSCouldNotLoadIsRefused(t *testing.T) {
+	p := newProject(t, idSpec+"output: {num_shards: 100000}")
+	p.write("a.jsonl", idLines(0, 100_000))
+	if _, err := p.try(p.ctx, transforms.Options{Append: true}); !errors.As(err, new(*shards.Refusal)) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestAFileThatVanishesHasChanged(t *testing.T) {
+	p := newProject(t, idSpec)
+	p.write("a.jsonl", idLines(0, 1))
+	_, err := p.try(p.ctx, transforms.Options{Append: true, Ready: func(path, _ string) bool { return os.Remove(path) == nil }})
+	if !errors.Is(err, storage.ErrChanged) {
+		t.Errorf("got %v, which would end a watch", err)
+	}
+}
+
+func TestListsOfExamplesAreNotTakenForExamples(t *testing.T) {
+	p := newProject(t, "name: ids\ninput: {paths: data}\nfeatures: {id: {dtype: int64, optional: true}}")
+	p.write("a.tfrecord", string(tfrecord.Append(nil, []byte("\n\x0f\n\r\n\x0b\n\x02id\x12\x05\x1a\x03\n\x01\x07"))))
+	p.fails(transforms.Options{}, "neither an Example nor a SequenceExample")
+}
