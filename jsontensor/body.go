@@ -18,7 +18,7 @@ func scanRequest(body []byte) (serving.Request, error) {
 
 // scanResponse returns the value of each key, unless the response reports a failure.
 func scanResponse(body []byte, keys ...string) ([][]byte, error) {
-	found, err := serving.Scan(body, append([]string{"error"}, keys...)...)
+	found, err := serving.Scan(withRawStringsAsBase64(body), append([]string{"error"}, keys...)...)
 	if err != nil {
 		return nil, publicError(err)
 	}

@@ -87,7 +87,8 @@ func ParsePredictRequest(body []byte, inputsOf func(signature string) (map[strin
 	return &PredictRequest{Signature: top.Signature, Form: form, Inputs: inputs}, nil
 }
 
-// AppendPredictRequest appends a request, with values written as by [AppendPredictResponse].
+// AppendPredictRequest appends a request, with values written as by [AppendPredictResponse],
+// except that any string that is not UTF-8 is base64.
 // In the Rows form there must be at least one row.
 func AppendPredictRequest(dst []byte, r *PredictRequest) ([]byte, error) {
 	out, err := openRequest(dst, r.Signature)
@@ -124,7 +125,8 @@ func ParsePredictResponse(body []byte, outputs map[string]DType) (*PredictRespon
 
 // AppendPredictResponse appends a response. A single tensor is written without its
 // name, and several in the order of their names. A string is written as base64 if
-// its tensor's name ends in "_bytes", or if it is not UTF-8. A float gets 6
+// its tensor's name ends in "_bytes". Any other keeps its bytes, as in TensorFlow
+// Serving, so that binary data under another name is not valid JSON. A float gets 6
 // significant digits if they give it back exactly, or else 9, or 17 for a float64.
 func AppendPredictResponse(dst []byte, r *PredictResponse) ([]byte, error) {
 	out, err := appendTensors(append(dst, '{'), responseKeys, r.Form, r.Outputs)

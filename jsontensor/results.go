@@ -42,7 +42,7 @@ func appendResults[T any](dst []byte, results []T, write func([]byte, T) []byte)
 }
 
 func appendClass(dst []byte, c Class) []byte {
-	dst = stringCodec.write(append(dst, '['), c.Label)
+	dst = appendRaw(append(dst, '['), c.Label)
 	return append(appendFloat(append(dst, ','), c.Score), ']')
 }
 

@@ -10,7 +10,7 @@ import (
 func TestClassifyResponse(t *testing.T) {
 	results := [][]Class{{{"rye", 0.75}, {"", 1}}, nil, {{"\xff", 0}}}
 	body, err := AppendClassifyResponse(nil, results)
-	if want := `{"results":[[["rye",0.75],["",1.0]],[],[[{"b64":"/w=="},0.0]]]}`; string(body) != want || err != nil {
+	if want := `{"results":[[["rye",0.75],["",1.0]],[],[["` + "\xff" + `",0.0]]]}`; string(body) != want || err != nil {
 		t.Errorf("got %s, %v", body, err)
 	}
 	if got, err := ParseClassifyResponse(body); !reflect.DeepEqual(got, results) || err != nil {

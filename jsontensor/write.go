@@ -64,7 +64,7 @@ func appendTensors(dst []byte, keys formKeys, form Form, tensors map[string]Tens
 	if form > Columns {
 		return nil, fmt.Errorf("%s is neither rows nor columns", form)
 	}
-	writers, err := newTensorWriters(keys[form], tensors)
+	writers, err := newTensorWriters(keys[form], tensors, keys == responseKeys)
 	if err != nil {
 		return nil, err
 	}
@@ -79,7 +79,7 @@ func appendTensors(dst []byte, keys formKeys, form Form, tensors map[string]Tens
 	return appendItems(dst, "[]", rows, func(dst []byte, row int) []byte { return appendParts(dst, writers, 1, row) }), nil
 }
 
-func newTensorWriters(path string, tensors map[string]Tensor) (writers []tensorWriter, _ error) {
+func newTensorWriters(path string, tensors map[string]Tensor, isResponse bool) (writers []tensorWriter, _ error) {
 	if len(tensors) == 0 {
 		return nil, fmt.Errorf("%s: there are no tensors", path)
 	}
@@ -94,6 +94,8 @@ func newTensorWriters(path string, tensors map[string]Tensor) (writers []tensorW
 		}
 		if c == stringCodec && strings.HasSuffix(name, "_bytes") {
 			c = base64Codec
+		} else if c == stringCodec && isResponse {
+			c = rawCodec
 		}
 		writers = append(writers, tensorWriter{name, t.Shape, c.writer(t.Values)})
 	}

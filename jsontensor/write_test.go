@@ -23,7 +23,7 @@ func TestAppendPredictResponse(t *testing.T) {
 		want    string
 	}{
 		{Rows, tensors{"m": matrix}, `{"predictions":[[1,2],[3,4]]}`},
-		{Rows, tensors{"w": words, "m": matrix}, `{"predictions":[{"m":[1,2],"w":"a\""},{"m":[3,4],"w":{"b64":"+/8="}}]}`},
+		{Rows, tensors{"w": words, "m": matrix}, `{"predictions":[{"m":[1,2],"w":"a\""},{"m":[3,4],"w":"` + "\xfb\xff" + `"}]}`},
 		{Rows, tensors{"a": shaped([]bool{}, 0, 3), "b": shaped([]bool{}, 0)}, `{"predictions":[]}`},
 		{Rows, tensors{"w_bytes": words}, `{"predictions":[{"b64":"YSI="},{"b64":"+/8="}]}`},
 		{Columns, tensors{"m_bytes": matrix}, `{"outputs":[[1,2],[3,4]]}`},

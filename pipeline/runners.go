@@ -92,6 +92,9 @@ func (r *runnerFlags) apply(spec *specs.Spec, options *transforms.Options, c *co
 	case isDataflow && !strings.HasPrefix(beamValue("staging_location"), "gs://"):
 		return usageError("--staging_location must begin with gs://")
 	}
+	if isDataflow {
+		options.Runner = patientDataflow
+	}
 	if runner == "prism" && *jobopts.Endpoint != "" {
 		options.Runner = "universal" // a Prism of its own is a cluster like any other
 	}
@@ -162,6 +165,9 @@ func (r *runnerFlags) routeLogs(c *console, isDryRun bool) {
 		stdlog.SetOutput(io.Discard)
 	}
 	log.SetLogger(beamLogger(func(message string) {
+		if strings.HasPrefix(message, nameTakenMessage) {
+			isNameTaken.Store(true)
+		}
 		if r.verbose || isDryRun || !c.quiet && strings.HasPrefix(message, "Console: ") {
 			c.note(message)
 		}

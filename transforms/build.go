@@ -26,6 +26,9 @@ func Build(ctx context.Context, spec *specs.Spec, options Options) (Result, erro
 	request := options.request(spec)
 	outcome, err := request.Launch(ctx, func(ctx context.Context, output *publish.Output) error {
 		_, err := beam.Run(ctx, request.Runner, buildGraph(request, output))
+		if err != nil && lostSightPattern.MatchString(err.Error()) && !markedPattern.MatchString(err.Error()) {
+			return fmt.Errorf("%w; %w", runnerError(err), build.ErrMayBeRunning)
+		}
 		return runnerError(err)
 	})
 	return resultOf(outcome), err
@@ -97,6 +100,9 @@ func marked(err error) error {
 }
 
 var markedPattern = regexp.MustCompile(`(?s)` + openMark + `(.*?)` + closeMark)
+
+// lostSightPattern matches Beam's words for a question about a job that got no answer, on Dataflow and from a job server.
+var lostSightPattern = regexp.MustCompile(`failed to get job|rpc error: code = Unavailable`)
 
 // ErrRunner is the error for a failure that is the runner's own, and no step's.
 var ErrRunner = errors.New("the runner failed")

@@ -16,6 +16,8 @@ spec:
     spec:
       # Enough retries to outlast a dead pod's lease. The next pod resumes its work.
       backoffLimit: 6
+      # A run that hangs would keep all later ones from starting. The next resumes its work.
+      activeDeadlineSeconds: 21600
       podFailurePolicy:
         rules:
           # A wrong call or spec stays wrong.

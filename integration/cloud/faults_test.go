@@ -27,6 +27,9 @@ var faults = map[string]fault{
 	"503": func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
 		w.WriteHeader(http.StatusServiceUnavailable)
 	},
+	"429": func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
+		w.WriteHeader(http.StatusTooManyRequests)
+	},
 	"answer lost": func(_ http.ResponseWriter, r *http.Request, server http.Handler) {
 		server.ServeHTTP(httptest.NewRecorder(), r)
 		panic(http.ErrAbortHandler)
@@ -67,6 +70,39 @@ func TestBuildOutlastsAFaultyNetwork(t *testing.T) {
 					t.Errorf("only %d requests were spoiled", spoiled.Load())
 				}
 			})
+		}
+	})
+}
+
+// Each request in turn is denied, with all that follow, or stalls once.
+func TestAnyRequestMayBeDeniedOrStall(t *testing.T) {
+	onEachCloud(t, func(t *testing.T, cloud *rig.Cloud) {
+		want := rig.Sample().BuildLocally(t)
+		for n, isReached := int64(1), true; isReached; n += 3 {
+			var requests atomic.Int64
+			isStall := n%4 == 0
+			faulty := cloud.Proxy(t, func(w http.ResponseWriter, r rig.Request, server http.Handler) {
+				switch number := requests.Add(1); {
+				case isStall && number == n:
+					<-r.Context().Done()
+				case !isStall && number >= n:
+					w.WriteHeader(http.StatusForbidden)
+				default:
+					server.ServeHTTP(w, r.Request)
+				}
+			})
+			faulty.Env = append(faulty.Env, "RECORDMILL_PATIENCE=6s")
+			bucket := cloud.NewBucket(t, rig.Sample())
+			result := faulty.Run(t, bucket.Build()...)
+			isReached = requests.Load() >= n
+			if isStall || !isReached {
+				result.Reports("built")
+				rig.SameDataset(t, bucket.Read("out"), want)
+			} else if result.Code != 1 || !strings.Contains(result.Stderr, "permission denied") {
+				t.Fatalf("denied from request %d on: %s", n, result)
+			} else if files := bucket.Read("out"); files["manifest.json"] != nil {
+				shell.Run(t, "verify", bucket.URL("out")).Succeeds()
+			}
 		}
 	})
 }

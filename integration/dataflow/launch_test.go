@@ -13,6 +13,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	pipepb "github.com/apache/beam/sdks/v2/go/pkg/beam/model/pipeline_v1"
@@ -126,6 +127,31 @@ func TestJobThatPublishesNothingIsAFailure(t *testing.T) {
 			}
 			wantUntouched(t, bucket)
 		})
+	}
+}
+
+func TestOnlyAJobThatIsKnownToHaveEndedIsCleanedUpAfter(t *testing.T) {
+	var polls atomic.Int64
+	bucket := rig.GCS.NewBucket(t, rig.Sample())
+	flaky := rig.StartJobsAPI(t, func() string { return map[bool]string{true: "JOB_STATE_FAILED"}[polls.Add(1) > 3] })
+	if result := shell.Run(t, flaky.Build(bucket)...); result.Code != 1 || !strings.Contains(result.Stderr, "Job job-1 failed") {
+		t.Errorf("want the job's own end, got %s", result)
+	}
+	wantUntouched(t, bucket)
+
+	impatient := rig.Shell{Env: []string{"RECORDMILL_PATIENCE=3s"}}
+	result := impatient.Run(t, rig.StartJobsAPI(t, func() string { return "" }).Build(bucket)...)
+	left := strings.Join(bucket.Read("out").Names(), " ")
+	if result.Code != 1 || !strings.Contains(result.Stderr, "may still be running") || !strings.Contains(left, "plan.json") || !strings.Contains(left, "lease/") {
+		t.Errorf("%s left %s", result, left)
+	}
+}
+
+func TestASecondLaunchUnderOneNameIsNoSuccess(t *testing.T) {
+	bucket, api := rig.GCS.NewBucket(t, rig.Sample()), rig.StartJobsAPI(t, neverAsked(t))
+	shell.Run(t, api.Build(bucket, "--async", "--job_name=sample")...).Reports("submitted")
+	if result := shell.Run(t, api.Build(bucket, "--async", "--job_name=sample")...); result.Code != 1 || !strings.Contains(result.Stderr, "nothing was submitted") {
+		t.Errorf("got %s", result)
 	}
 }
 

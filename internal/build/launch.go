@@ -52,10 +52,19 @@ func (r *Request) Launch(ctx context.Context, run func(context.Context, *publish
 	for _, warning := range outcome.Warnings {
 		r.warn(warning)
 	}
+	if errors.Is(err, ErrMayBeRunning) && storage.IsBucket(output.Dir) {
+		output.Leave()
+		return outcome, err
+	} else if errors.Is(err, ErrMayBeRunning) {
+		return outcome, cmp.Or(err, output.Release(context.WithoutCancel(ctx)))
+	}
 	return outcome, cmp.Or(err, release(ctx, output, isResumable(err)))
 }
 
-// supervise keeps the lease and reports progress while the runner works. Runners may report success for a job that
+// ErrMayBeRunning is the error of a runner that has lost sight of its job.
+var ErrMayBeRunning = errors.New("the job may still be running, so its files and its lease are left as they are")
+
+// supervise reports progress while the runner works. Runners may report success for a job that
 // was cancelled, and bury errors in their own words, so the outcome is read from what the steps themselves recorded.
 func (r *Request) supervise(ctx context.Context, pool *convert.Pool, output *publish.Output, planned plan.Plan,
 	run func(context.Context, *publish.Output) error,
@@ -68,10 +77,9 @@ func (r *Request) supervise(ctx context.Context, pool *convert.Pool, output *pub
 	for _, planned := range planned.Ranges {
 		inputBytes += planned.Pieces.Bytes()
 	}
-	stopRenewing := output.KeepLease(running, abort)
+	defer output.OnLost(abort)()
 	stopReporting := r.reportProgress(running, pool, inputBytes, p.written)
 	runErr := run(running, output)
-	stopRenewing()
 	stopReporting()
 
 	outcome, err := p.outcomes.read(context.WithoutCancel(ctx))
@@ -81,6 +89,8 @@ func (r *Request) supervise(ctx context.Context, pool *convert.Pool, output *pub
 		return outcome, err
 	case outcome.Status != "":
 		return outcome, nil
+	case errors.Is(runErr, ErrMayBeRunning) && !r.isLocal():
+		return Outcome{}, runErr
 	case running.Err() != nil:
 		return Outcome{}, cmp.Or(ctx.Err(), context.Cause(running))
 	case !errors.Is(err, fs.ErrNotExist):

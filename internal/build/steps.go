@@ -58,6 +58,7 @@ func (r *Request) Start(ctx context.Context, output *publish.Output) (Next, erro
 			return Next{}, release(ctx, claimed, false)
 		}
 		output = claimed
+		defer claimed.Leave()
 	}
 	return r.step(ctx, output, func(ctx context.Context, p *process, state *stages.State) (Next, error) {
 		planned, err := p.plan(ctx)

@@ -21,9 +21,7 @@ func (w *Write) Publish(ctx context.Context, at Checkpoint, results []stages.Mes
 	if err != nil {
 		return nil, err
 	}
-	stopRenewing := output.KeepLease(ctx, func(error) {}) // publishing checks the lease itself before each change
 	m, err := w.publishClaimed(ctx, output, at, results)
-	stopRenewing()
 	err = cmp.Or(err, release(ctx, output, true))
 	// After any other failure, the next attempt needs the staged shards.
 	if err == nil || errors.As(err, new(*shards.Refusal)) {

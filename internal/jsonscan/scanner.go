@@ -25,6 +25,9 @@ func (e *SyntaxError) Error() string {
 
 // A Scanner is a [values.Reader] over JSON text. It keeps its buffers across Reset.
 type Scanner struct {
+	// TakesAnyBytes lets strings hold bytes that are not UTF-8.
+	TakesAnyBytes bool
+
 	data      []byte
 	pos       int
 	err       *SyntaxError

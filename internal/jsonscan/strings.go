@@ -38,7 +38,7 @@ func (s *Scanner) string() []byte {
 		}
 		for i < len(data) && data[i] >= utf8.RuneSelf {
 			_, size := utf8.DecodeRune(data[i:])
-			if size == 1 {
+			if size == 1 && !s.TakesAnyBytes {
 				s.invalidByte(i)
 				return nil
 			}

@@ -152,7 +152,7 @@ func (s *search) match(base, pattern string) (files []File, err error) {
 }
 
 func (s *search) walk(root string, glob []string) (files []File, err error) {
-	err = storage.Walk(s.ctx, root, func(info storage.Info) error {
+	err = storage.WalkFrom(s.ctx, root, fixedPrefix(glob), func(info storage.Info) error {
 		relative, _ := storage.Below(root, info.Path)
 		segments := strings.Split(relative, "/")
 		matched, mayMatchBelow := matchGlob(glob, segments)

@@ -25,6 +25,14 @@ func splitGlob(base, pattern string) (root string, glob []string) {
 	return storage.Join(storage.Resolve(base, pattern[:cut])), strings.Split(strings.TrimSuffix(pattern[cut:], "/"), "/")
 }
 
+// fixedPrefix returns what the name of everything that a glob matches begins with.
+func fixedPrefix(glob []string) string {
+	if len(glob) == 0 {
+		return ""
+	}
+	return glob[0][:strings.IndexAny(glob[0]+"*", `*?[{\`)]
+}
+
 var bracketEscaper = strings.NewReplacer("[", `\[`, "]", `\]`, "{", `\{`, "}", `\}`)
 
 // matchGlob reports whether a path matches, as all inside a matching folder does,

@@ -3,18 +3,15 @@ package storage
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
+	"net/http"
 	"strings"
-	"sync"
 
+	gcs "cloud.google.com/go/storage"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"gocloud.dev/blob"
-	"gocloud.dev/gcerrors"
 	"golang.org/x/sync/errgroup"
-
-	"github.com/recordmill/recordmill/internal/display"
 )
 
 // Requests is how many small requests to storage are worth having under way at once.
@@ -25,6 +22,13 @@ const contentType = "application/octet-stream"
 type bucket struct {
 	*blob.Bucket
 	root string
+	// noCredentials, if set, says why requests go without any.
+	noCredentials error
+}
+
+// folderKey returns the prefix of the keys in a folder.
+func folderKey(dir string) string {
+	return strings.TrimPrefix(strings.TrimSuffix(keyOf(dir), "/")+"/", "/")
 }
 
 func keyOf(url string) string {
@@ -43,8 +47,11 @@ func (b *bucket) stat(ctx context.Context, path string) (Info, error) {
 	return Info{Path: path, Size: attributes.Size, Modified: attributes.ModTime, Version: versionOf(attributes.As, attributes.ModTime)}, nil
 }
 
-func (b *bucket) list(ctx context.Context, dir string, deep bool, visit func(Info) error) error {
-	options := &blob.ListOptions{Prefix: strings.TrimPrefix(strings.TrimSuffix(keyOf(dir), "/")+"/", "/")}
+func (b *bucket) list(ctx context.Context, dir, prefix string, deep bool, visit func(Info) error) error {
+	if strings.HasSuffix(b.root, "--x-s3") {
+		prefix = "" // a directory bucket takes only whole folders
+	}
+	options := &blob.ListOptions{Prefix: folderKey(dir) + prefix}
 	if !deep {
 		options.Delimiter = "/"
 	}
@@ -61,6 +68,9 @@ func (b *bucket) list(ctx context.Context, dir string, deep bool, visit func(Inf
 		info := Info{Path: b.root + "/" + strings.TrimSuffix(object.Key, "/"), Size: object.Size, Modified: object.ModTime, IsDir: object.IsDir}
 		if !object.IsDir {
 			info.Version = versionOf(object.As, object.ModTime)
+			if attributes := (gcs.ObjectAttrs{}); object.As(&attributes) {
+				info.CRC32C = attributes.CRC32C
+			}
 		}
 		if err := visit(info); err != nil {
 			return err
@@ -77,6 +87,9 @@ type bucketWriter struct {
 }
 
 func (b *bucket) create(ctx context.Context, path string, mode Mode, sizeHint int64) (Writer, error) {
+	if client := new(*s3.Client); b.As(client) && !hasControl(path) {
+		return newS3Writer(ctx, *client, bucketName(b.root), keyOf(path), mode, partSize(b.root, sizeHint)), nil
+	}
 	ctx, cancel := context.WithCancel(ctx)
 	upload, err := b.NewWriter(ctx, keyOf(path), &blob.WriterOptions{
 		ContentType: contentType, IfNotExist: mode == Exclusive, MaxConcurrency: 2, BufferSize: partSize(b.root, sizeHint),
@@ -93,12 +106,10 @@ func (w *bucketWriter) Commit() error {
 	defer w.cancel()
 	w.done = true
 	err := w.upload.Close()
-	if gcerrors.Code(err) == gcerrors.FailedPrecondition {
-		return fs.ErrExist
-	} else if err != nil {
+	if err != nil {
 		w.abandon()
 	}
-	return plainError(err)
+	return writeError(err)
 }
 
 func (w *bucketWriter) Abort() {
@@ -110,14 +121,20 @@ func (w *bucketWriter) Abort() {
 	}
 }
 
-func (b *bucket) remove(ctx context.Context, path string) error {
-	return plainError(b.Delete(ctx, keyOf(path)))
+func (b *bucket) remove(ctx context.Context, path, version string) error {
+	err := b.DeleteWithOptions(ctx, keyOf(path), &blob.DeleteOptions{BeforeDelete: ifVersion(version)})
+	if statusOf(err) == http.StatusNotImplemented && version != "" {
+		return b.remove(ctx, path, "") // the caller has just compared the version
+	} else if failedCondition(err) {
+		return nil
+	}
+	return plainError(err)
 }
 
 func (b *bucket) removeAll(ctx context.Context, dir string) error {
 	var group errgroup.Group
 	group.SetLimit(Requests)
-	err := b.list(ctx, dir, true, func(info Info) error {
+	err := b.list(ctx, dir, "", true, func(info Info) error {
 		group.Go(func() error { return Remove(ctx, info.Path) })
 		return nil
 	})
@@ -142,10 +159,7 @@ func (b *bucket) place(ctx context.Context, from, to string) error {
 	} else {
 		err = b.Copy(ctx, keyOf(to), keyOf(from), &blob.CopyOptions{BeforeCopy: ifAbsent})
 	}
-	if gcerrors.Code(err) == gcerrors.FailedPrecondition || errors.Is(err, fs.ErrExist) {
-		return fs.ErrExist
-	}
-	return plainError(err)
+	return writeError(err)
 }
 
 // hasControl reports whether gocloud.dev stores a key under an escaped name.
@@ -156,49 +170,4 @@ func hasControl(key string) bool {
 func bucketName(root string) string {
 	_, name, _ := strings.Cut(root, "://")
 	return name
-}
-
-var opened struct {
-	sync.Mutex
-	buckets map[string]*bucket
-}
-
-// Reach fails where a URL's bucket is missing, or there are no credentials for it.
-func Reach(ctx context.Context, url string) error {
-	return do(ctx, "reach", url, func(store) error { return nil })
-}
-
-// bucketOf connects once a process, and finds a missing bucket or credential then.
-func bucketOf(ctx context.Context, path string) (*bucket, error) {
-	root, key := splitURL(path)
-	if mounted, ok := ctx.Value(mountKey{root}).(*blob.Bucket); ok {
-		return &bucket{mounted, root}, nil
-	}
-	opened.Lock()
-	defer opened.Unlock()
-	if b := opened.buckets[root]; b != nil {
-		return b, nil
-	}
-	if err := CheckScheme(path); err != nil {
-		return nil, err
-	}
-	connect := connectGCS
-	if strings.HasPrefix(root, "s3:") {
-		connect = connectS3
-	}
-	client, err := connect(context.WithoutCancel(ctx), root)
-	if err != nil {
-		return nil, err
-	}
-	_, _, err = client.ListPage(ctx, blob.FirstPageToken, 1, &blob.ListOptions{Prefix: key})
-	if gcerrors.Code(err) == gcerrors.NotFound {
-		return nil, fmt.Errorf("the bucket %s does not exist", display.Escape(root))
-	} else if err != nil {
-		return nil, plainError(err)
-	}
-	if opened.buckets == nil {
-		opened.buckets = map[string]*bucket{}
-	}
-	opened.buckets[root] = &bucket{client, root}
-	return opened.buckets[root], nil
 }

@@ -1,14 +1,16 @@
 package storage
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
+	"io/fs"
+	"net/http"
 	"strings"
 	"time"
 
 	"gocloud.dev/blob"
-	"gocloud.dev/gcerrors"
 )
 
 // bucketReader reads one version of an object, and resumes where a connection was cut.
@@ -18,14 +20,25 @@ type bucketReader struct {
 	key, version   string
 	offset, length int64
 	body           *blob.Reader
+	cancel         context.CancelCauseFunc
+	// check is set while the whole object is being read.
+	check   *downloadCheck
+	failure error
 }
 
 func (b *bucket) open(ctx context.Context, path, version string, offset, length int64) (io.ReadCloser, error) {
 	if length == 0 {
 		return io.NopCloser(strings.NewReader("")), nil
 	}
-	r := &bucketReader{ctx: ctx, bucket: b, key: keyOf(path), version: version, offset: offset, length: length}
-	return r, r.connect()
+	r := &bucketReader{bucket: b, key: keyOf(path), version: version, offset: offset, length: length}
+	r.ctx, r.cancel = context.WithCancelCause(context.WithValue(ctx, downloadKey{}, true))
+	err := r.connect()
+	if err != nil {
+		_ = r.Close() // the first error says more
+	} else if r.body != nil && offset == 0 && r.length == r.body.Size() {
+		r.check = newDownloadCheck(r.body.As)
+	}
+	return r, err
 }
 
 func (r *bucketReader) connect() error {
@@ -33,8 +46,11 @@ func (r *bucketReader) connect() error {
 	if err != nil && hasControl(r.key) {
 		body, err = r.bucket.NewRangeReader(r.ctx, r.key, r.offset, r.length, &blob.ReaderOptions{BeforeRead: pinVersion(r.version, r.key)})
 	}
-	if code := gcerrors.Code(err); r.version != "" && (code == gcerrors.FailedPrecondition || code == gcerrors.NotFound) {
+	if r.version != "" && (failedCondition(err) || errors.Is(plainError(err), fs.ErrNotExist)) {
 		return ErrChanged
+	} else if statusOf(err) == http.StatusRequestedRangeNotSatisfiable {
+		r.length = 0
+		return nil
 	} else if err != nil {
 		return plainError(err)
 	}
@@ -47,44 +63,55 @@ func (r *bucketReader) connect() error {
 		r.length = rest
 	}
 	r.body, r.version = body, found
-	return nil
+	if ignoredRange(body.As) {
+		_, err = io.CopyN(io.Discard, body, min(r.offset, body.Size()))
+	}
+	return plainError(err)
 }
 
-func (r *bucketReader) Read(p []byte) (int, error) {
-	for attempt := 1; r.length > 0; attempt++ {
-		if r.body == nil {
-			if err := r.connect(); err != nil {
-				return 0, err
-			}
+func (r *bucketReader) Read(p []byte) (n int, _ error) {
+	if r.failure == nil && r.length <= 0 {
+		return 0, io.EOF
+	}
+	// The GCS client reconnects by itself, and without end.
+	deadline := time.AfterFunc(Patience(), func() { r.cancel(&gaveUp{errors.New("the download breaks off or stalls"), Patience()}) })
+	defer deadline.Stop()
+	for attempt := 0; r.failure == nil && n == 0 && len(p) > 0 && r.length > 0; attempt++ {
+		if attempt > 0 {
+			r.failure = Pause(r.ctx, attempt)
 		}
-		n, err := r.body.Read(p)
-		r.offset, r.length = r.offset+int64(n), r.length-int64(n)
-		if err == nil || r.length == 0 {
-			return n, nil
+		if r.body == nil && r.failure == nil {
+			r.failure = r.connect()
 		}
-		_ = r.Close() // it has already failed
-		switch {
-		case n > 0:
-			return n, nil
-		case attempt == attempts && err == io.EOF:
-			return 0, io.ErrUnexpectedEOF
-		case attempt == attempts:
-			return 0, plainError(err)
-		}
-		select {
-		case <-time.After(25 * time.Millisecond << attempt):
-		case <-r.ctx.Done():
-			return 0, r.ctx.Err()
+		if r.body != nil && r.failure == nil {
+			n = r.readOnce(p[:min(int64(len(p)), r.length)])
 		}
 	}
-	return 0, io.EOF
+	if r.failure != nil {
+		return 0, cmp.Or(context.Cause(r.ctx), r.failure)
+	}
+	return n, nil
+}
+
+func (r *bucketReader) readOnce(p []byte) int {
+	n, err := r.body.Read(p)
+	r.offset, r.length = r.offset+int64(n), r.length-int64(n)
+	if err != nil {
+		_, r.body = r.body.Close(), nil // it has ended or failed already
+	}
+	if r.check != nil {
+		_, _ = r.check.Write(p[:n])
+		if r.length == 0 {
+			r.failure = r.check.verify()
+		}
+	}
+	return n
 }
 
 func (r *bucketReader) Close() error {
-	body := r.body
-	r.body = nil
-	if body == nil {
-		return nil
+	defer r.cancel(nil)
+	if r.body != nil {
+		_, r.body = r.body.Close(), nil // whatever matters has shown in Read
 	}
-	return plainError(body.Close())
+	return nil
 }

@@ -3,8 +3,9 @@ package storage
 import (
 	"context"
 	"errors"
-	"io"
+	"fmt"
 	"io/fs"
+	"net/http"
 	"regexp"
 	"strconv"
 	"strings"
@@ -12,18 +13,15 @@ import (
 
 	gcs "cloud.google.com/go/storage"
 	"github.com/aws/aws-sdk-go-v2/aws"
+	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	s3types "github.com/aws/aws-sdk-go-v2/service/s3/types"
 	"gocloud.dev/blob/gcsblob"
 	"gocloud.dev/gcerrors"
+	"google.golang.org/api/googleapi"
 
 	"github.com/recordmill/recordmill/internal/display"
 )
-
-// attempts is how often a request is tried before its failure counts.
-const attempts = 8
-
-func isCut(err error) bool { return errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) }
 
 // partSize keeps an upload within mostParts, and a small one from taking a whole buffer.
 func partSize(root string, sizeHint int64) int {
@@ -74,24 +72,81 @@ func pinVersion(version, exactKey string) func(as func(any) bool) error {
 			if version != "" {
 				*object = (*object).If(gcs.Conditions{GenerationMatch: generation})
 			}
-		case as(&request) && version != "":
+		case as(&request):
+			request.ChecksumMode = s3types.ChecksumModeEnabled
+			if version != "" {
+				request.IfMatch = aws.String(`"` + version + `"`)
+			}
+		}
+		return nil
+	}
+}
+
+// ignoredRange reports whether an answer is the whole object. GCS gives that for one stored with Content-Encoding: gzip.
+func ignoredRange(as func(any) bool) bool {
+	var object *gcs.Reader
+	var answer s3.GetObjectOutput
+	return as(&object) && object.Attrs.StartOffset == 0 || as(&answer) && answer.ContentRange == nil
+}
+
+// ifVersion makes a delete fail for any other version, unless that is "".
+func ifVersion(version string) func(as func(any) bool) error {
+	return func(as func(any) bool) error {
+		var object **gcs.ObjectHandle
+		var request *s3.DeleteObjectInput
+		switch generation, _ := strconv.ParseInt(version, 10, 64); {
+		case version == "":
+		case as(&object):
+			*object = (*object).If(gcs.Conditions{GenerationMatch: generation})
+		case as(&request):
 			request.IfMatch = aws.String(`"` + version + `"`)
 		}
 		return nil
 	}
 }
 
+// statusOf returns the HTTP status behind an error, or 0. The codes of gocloud.dev take GCS's 403 for "not found", and S3's 409 for "exists".
+func statusOf(err error) int {
+	if answer, ok := errors.AsType[*googleapi.Error](err); ok {
+		return answer.Code
+	} else if answer, ok := errors.AsType[*awshttp.ResponseError](err); ok {
+		return answer.HTTPStatusCode()
+	}
+	return 0
+}
+
+func failedCondition(err error) bool {
+	status := statusOf(err)
+	return status == http.StatusPreconditionFailed || status == 0 && gcerrors.Code(err) == gcerrors.FailedPrecondition
+}
+
+// writeError is plainError for a write that may have been on the condition that its name is free.
+func writeError(err error) error {
+	if failedCondition(err) || errors.Is(err, fs.ErrExist) {
+		return fs.ErrExist
+	}
+	return plainError(err)
+}
+
 var clientNoise = regexp.MustCompile(`^blob.*?\(code=\w+\): |operation error |https response error |HostID: [^,]*, `)
 
-// plainError words a client's error as one line.
+// plainError words a client's error as one line. A missing file matches fs.ErrNotExist, and a refusal fs.ErrPermission.
 func plainError(err error) error {
-	switch {
-	case err == nil, errors.Is(err, context.Canceled):
+	if last, ok := errors.AsType[*gaveUp](err); ok {
+		return errors.New(display.Escape(last.Error()))
+	} else if err == nil || errors.Is(err, context.Canceled) {
 		return err
-	case gcerrors.Code(err) == gcerrors.NotFound:
-		return fs.ErrNotExist
 	}
-	return errors.New(display.Escape(strings.Join(strings.Fields(clientNoise.ReplaceAllString(err.Error(), "")), " ")))
+	text := display.Escape(strings.Join(strings.Fields(clientNoise.ReplaceAllString(err.Error(), "")), " "))
+	switch status := statusOf(err); {
+	case status == http.StatusForbidden, status == http.StatusUnauthorized:
+		return fmt.Errorf("%w: %s", fs.ErrPermission, text)
+	case status == http.StatusNotFound && !strings.Contains(text, "NoSuchUpload"), status == 0 && gcerrors.Code(err) == gcerrors.NotFound:
+		return fs.ErrNotExist
+	case strings.Contains(strings.ToLower(text), "requester pays"):
+		text += "; to pay for the requests, set " + billingProjectVariable
+	}
+	return errors.New(text)
 }
 
 // ifAbsent makes a copy fail where its target exists.

@@ -20,7 +20,7 @@ var (
 
 // IsRefusal reports whether an error of ReadInside is the name's fault, and not a failure of storage.
 func IsRefusal(err error) bool {
-	for _, cause := range []error{errOutside, errNotFile, errTooLarge, fs.ErrNotExist, fs.ErrPermission, syscall.ENOTDIR, syscall.ENAMETOOLONG} {
+	for _, cause := range []error{errOutside, errNotFile, errTooLarge, fs.ErrNotExist, syscall.ENOTDIR, syscall.ENAMETOOLONG} {
 		if errors.Is(err, cause) {
 			return true
 		}

@@ -32,7 +32,7 @@ func (local) stat(_ context.Context, path string) (Info, error) {
 	return localInfo(path, info), nil
 }
 
-func (local) list(ctx context.Context, dir string, deep bool, visit func(Info) error) error {
+func (local) list(ctx context.Context, dir, _ string, deep bool, visit func(Info) error) error {
 	info, err := os.Stat(dir)
 	if err != nil {
 		return ignoreMissing(err)
@@ -182,7 +182,7 @@ func syncFile(ctx context.Context, file *os.File) error {
 	}
 }
 
-func (local) remove(_ context.Context, path string) error { return os.Remove(path) }
+func (local) remove(_ context.Context, path, _ string) error { return os.Remove(path) }
 
 // removeAll first deletes files side by side, since freeing a large file's pages keeps a core busy.
 func (local) removeAll(_ context.Context, dir string) error {

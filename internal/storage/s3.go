@@ -5,51 +5,65 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"math/rand/v2"
+	"net/http"
 	"net/url"
+	"os"
 	"strings"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/aws/ratelimit"
 	"github.com/aws/aws-sdk-go-v2/aws/retry"
+	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 	"github.com/aws/aws-sdk-go-v2/config"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	s3types "github.com/aws/aws-sdk-go-v2/service/s3/types"
 	"github.com/aws/smithy-go/logging"
-	"gocloud.dev/blob"
+	smithyhttp "github.com/aws/smithy-go/transport/http"
 	"gocloud.dev/blob/s3blob"
 	"golang.org/x/sync/errgroup"
 )
 
-func connectS3(ctx context.Context, root string) (*blob.Bucket, error) {
-	settings, err := config.LoadDefaultConfig(ctx, config.WithDefaultRegion("us-east-1"), config.WithLogger(logging.Nop{}))
+// connectS3 takes the bucket's region, if that is known to differ from the one that is configured.
+func (b *bucket) connectS3(ctx context.Context, region string) error {
+	settings, err := config.LoadDefaultConfig(ctx, config.WithRegion(region), config.WithDefaultRegion("us-east-1"), config.WithLogger(logging.Nop{}))
 	if err != nil {
-		return nil, plainError(err)
+		return plainError(err)
 	}
 	if _, err := settings.Credentials.Retrieve(ctx); err != nil {
-		return nil, errors.New("no AWS credentials: set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE")
+		settings.Credentials, b.noCredentials = aws.AnonymousCredentials{}, errors.New("no AWS credentials: set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE")
+	}
+	base := awshttp.NewBuildableClient()
+	if configured, ok := settings.HTTPClient.(*awshttp.BuildableClient); ok {
+		base = configured // it may have the certificates of AWS_CA_BUNDLE
 	}
 	client := s3.NewFromConfig(settings, func(o *s3.Options) {
 		// Servers other than Amazon's seldom have a host name for each bucket.
 		o.UsePathStyle = o.BaseEndpoint != nil
-		o.Retryer = retry.NewStandard(func(r *retry.StandardOptions) {
-			r.MaxAttempts, r.RateLimiter = attempts, ratelimit.None
-			r.Retryables = append(r.Retryables, retry.IsErrorRetryableFunc(func(err error) aws.Ternary {
-				if isCut(err) {
-					return aws.TrueTernary
-				}
-				return aws.UnknownTernary
-			}))
-			r.Backoff = retry.BackoffDelayerFunc(func(attempt int, _ error) (time.Duration, error) {
-				// The random half keeps workers that were refused together from coming back together.
-				half := 25 * time.Millisecond << attempt
-				return half + rand.N(half), nil
-			})
-		})
+		o.HTTPClient = &http.Client{
+			Transport:     newPatientTransport(base.GetTransport()),
+			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+		}
+		// What is left for the client to retry is an error inside an answer of 200, which a copy can give.
+		o.Retryer = retry.NewStandard(func(r *retry.StandardOptions) { r.RateLimiter = ratelimit.None })
+		if payer := os.Getenv("AWS_REQUEST_PAYER"); payer != "" {
+			o.APIOptions = append(o.APIOptions, smithyhttp.SetHeaderValue("X-Amz-Request-Payer", payer))
+		}
 	})
-	return s3blob.OpenBucket(ctx, client, bucketName(root), &s3blob.Options{RequestChecksumCalculation: settings.RequestChecksumCalculation})
+	b.Bucket, err = s3blob.OpenBucket(ctx, client, bucketName(b.root), &s3blob.Options{RequestChecksumCalculation: settings.RequestChecksumCalculation})
+	return err
 }
+
+// otherRegion returns the region that S3 names in an error, if that is not the client's.
+func (b *bucket) otherRegion(err error) string {
+	var client *s3.Client
+	if answer, ok := errors.AsType[*awshttp.ResponseError](err); ok && b.As(&client) && answer.Response.Header.Get(regionHeader) != client.Options().Region {
+		return answer.Response.Header.Get(regionHeader)
+	}
+	return ""
+}
+
+const regionHeader = "X-Amz-Bucket-Region"
 
 // mostParts leaves room under S3's limit of 10,000 parts, since a size may be a guess.
 const mostParts = 9000

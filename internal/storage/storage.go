@@ -1,13 +1,15 @@
 // Package storage is the one way to files, on local disk and in gs:// and s3:// buckets.
-// A missing file is an error that matches fs.ErrNotExist.
+// A missing file is an error that matches fs.ErrNotExist, and a denied one fs.ErrPermission.
 package storage
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
+	"slices"
 	"time"
 
 	"github.com/recordmill/recordmill/internal/display"
@@ -20,7 +22,9 @@ type Info struct {
 	// Version changes when the content does: a modification time and size, a generation or an ETag.
 	Version  string
 	Modified time.Time
-	IsDir    bool
+	// CRC32C is that of the content where a listing gives it, and else 0.
+	CRC32C uint32
+	IsDir  bool
 	// IsPipe marks what can be read only once, from its start.
 	IsPipe bool
 }
@@ -52,10 +56,10 @@ type Writer interface {
 // store is what local disk and buckets have in common.
 type store interface {
 	stat(ctx context.Context, path string) (Info, error)
-	list(ctx context.Context, dir string, deep bool, visit func(Info) error) error
+	list(ctx context.Context, dir, prefix string, deep bool, visit func(Info) error) error
 	open(ctx context.Context, path, version string, offset, length int64) (io.ReadCloser, error)
 	create(ctx context.Context, path string, mode Mode, sizeHint int64) (Writer, error)
-	remove(ctx context.Context, path string) error
+	remove(ctx context.Context, path, version string) error
 	removeAll(ctx context.Context, dir string) error
 	place(ctx context.Context, from, to string) error
 }
@@ -65,8 +69,11 @@ func do(ctx context.Context, op, path string, run func(store) error) error {
 	err := intercept(ctx, op, path)
 	if err == nil && IsBucket(path) {
 		var b *bucket
-		if b, err = bucketOf(ctx, path); err == nil {
+		if b, err = bucketOf(ctx, path, false); err == nil {
 			err = run(b)
+		}
+		if errors.Is(err, fs.ErrPermission) && b != nil && b.noCredentials != nil {
+			err = fmt.Errorf("%w; %w", fs.ErrPermission, b.noCredentials)
 		}
 	} else if err == nil {
 		err = run(local{})
@@ -107,15 +114,21 @@ func Stat(ctx context.Context, path string) (info Info, err error) {
 // List returns what stands directly in a folder, in name order. A missing folder is empty.
 func List(ctx context.Context, dir string) (infos []Info, err error) {
 	err = do(ctx, "list", dir, func(s store) error {
-		return s.list(ctx, dir, false, func(info Info) error { infos = append(infos, info); return nil })
+		return s.list(ctx, dir, "", false, func(info Info) error { infos = append(infos, info); return nil })
 	})
+	slices.SortFunc(infos, func(a, b Info) int { return cmp.Compare(a.Path, b.Path) }) // S3's directory buckets keep no order
 	return infos, err
 }
 
-// Walk visits every file below a folder. Local disk also visits each folder, which
+// Walk visits every file below a folder, in any order. Local disk also visits each folder, which
 // visit may pass over by returning fs.SkipDir.
 func Walk(ctx context.Context, dir string, visit func(Info) error) error {
-	return do(ctx, "list", dir, func(s store) error { return s.list(ctx, dir, true, visit) })
+	return WalkFrom(ctx, dir, "", visit)
+}
+
+// WalkFrom is Walk, and may leave out whatever stands in dir under a name that does not begin with prefix.
+func WalkFrom(ctx context.Context, dir, prefix string, visit func(Info) error) error {
+	return do(ctx, "list", dir, func(s store) error { return s.list(ctx, dir, prefix, true, visit) })
 }
 
 // Open reads length bytes from offset, or to the end if length is negative. If
@@ -186,7 +199,19 @@ func (w *writer) Commit() error {
 
 // Remove deletes a file if it exists.
 func Remove(ctx context.Context, path string) error {
-	return do(ctx, "delete", path, func(s store) error { return ignoreMissing(s.remove(ctx, path)) })
+	return do(ctx, "delete", path, func(s store) error { return ignoreMissing(s.remove(ctx, path, "")) })
+}
+
+// RemoveVersion deletes a file if it has the given version. In a bucket that is one step.
+func RemoveVersion(ctx context.Context, path, version string) error {
+	return do(ctx, "delete", path, func(s store) error {
+		// Not every server honours the condition.
+		info, err := s.stat(ctx, path)
+		if err == nil && info.Version == version {
+			err = s.remove(ctx, path, version)
+		}
+		return ignoreMissing(err)
+	})
 }
 
 // RemoveAll deletes a folder and all below it, if it exists.

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"path"
+	"slices"
 	"sync"
 	"testing"
 
@@ -25,7 +26,7 @@ type JobsAPI struct {
 	jobs []df.Job
 }
 
-// StartJobsAPI starts a mock that answers a question about any job with what state returns.
+// StartJobsAPI starts a mock that answers a question about any job with what state returns, or fails if that is "".
 func StartJobsAPI(t *testing.T, state func() string) *JobsAPI {
 	t.Helper()
 	const jobs = "/v1b3/projects/test-project/locations/test-region/jobs"
@@ -38,6 +39,10 @@ func StartJobsAPI(t *testing.T, state func() string) *JobsAPI {
 		}
 		api.mu.Lock()
 		defer api.mu.Unlock()
+		if slices.ContainsFunc(api.jobs, func(other df.Job) bool { return other.Name == job.Name }) {
+			http.Error(w, `{"error": {"code": 409}}`, http.StatusConflict)
+			return
+		}
 		api.jobs = append(api.jobs, job)
 		if len(api.jobs) == 1 {
 			close(api.Submitted)
@@ -45,7 +50,14 @@ func StartJobsAPI(t *testing.T, state func() string) *JobsAPI {
 		_ = json.NewEncoder(w).Encode(df.Job{Id: "job-1"})
 	})
 	mux.HandleFunc("GET "+jobs+"/job-1", func(w http.ResponseWriter, _ *http.Request) {
-		_ = json.NewEncoder(w).Encode(df.Job{Id: "job-1", CurrentState: state()})
+		job := df.Job{Id: "job-1", CurrentState: state()}
+		if job.CurrentState == "" {
+			w.WriteHeader(http.StatusServiceUnavailable)
+		}
+		_ = json.NewEncoder(w).Encode(job)
+	})
+	mux.HandleFunc("GET "+jobs, func(w http.ResponseWriter, _ *http.Request) {
+		_ = json.NewEncoder(w).Encode(df.ListJobsResponse{Jobs: []*df.Job{{Id: "job-1", Name: api.Jobs()[0].Name}}})
 	})
 	mux.HandleFunc("GET "+jobs+"/job-1/metrics", func(w http.ResponseWriter, _ *http.Request) {
 		_ = json.NewEncoder(w).Encode(df.JobMetrics{})

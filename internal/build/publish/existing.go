@@ -2,7 +2,10 @@ package publish
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
+	"maps"
 	"slices"
 	"time"
 
@@ -20,8 +23,9 @@ type Existing struct {
 	// Foreign names a file that Recordmill did not write, if there is one.
 	Foreign string
 	// Damage says how the dataset is not whole, if it is not.
-	Damage string
-	names  []string
+	Damage   string
+	names    []string
+	versions map[string]string
 }
 
 // Look finds what is in the folder. It checks every file's size, and the checksum of any that is newer than the manifest.
@@ -31,9 +35,10 @@ func (o *Output) Look(ctx context.Context) (e Existing, err error) {
 		return e, err
 	}
 	found := map[string]storage.Info{}
+	e.versions = map[string]string{}
 	for _, entry := range entries {
 		if name := storage.Base(entry.Path); !o.worksInside() || name != workName && name != "lost+found" {
-			found[name], e.names = entry, append(e.names, name)
+			found[name], e.names, e.versions[name] = entry, append(e.names, name), entry.Version
 		}
 	}
 	if manifest, ok := found[filenames.Manifest]; ok {
@@ -58,6 +63,27 @@ func (o *Output) Look(ctx context.Context) (e Existing, err error) {
 	return e, nil
 }
 
+// lookSettled is Look in a bucket where another attempt of the same commit may be at work. It
+// helps that one to its end, and returns a look whose manifest was read between two equal listings.
+func (o *Output) lookSettled(ctx context.Context) (e Existing, err error) {
+	const mostLooks = 6
+	isFailure := func(err error) bool {
+		return err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, shards.ErrNoDataset) && !errors.Is(err, storage.ErrChanged)
+	}
+	e, err = o.Look(ctx)
+	for looks := 1; looks < mostLooks && storage.IsBucket(o.Dir) && !isFailure(err); looks++ {
+		if err := o.CompleteSwap(ctx); err != nil {
+			return e, err
+		}
+		next, nextErr := o.Look(ctx)
+		if maps.Equal(next.versions, e.versions) && (nextErr == nil) == (err == nil) {
+			break
+		}
+		e, err = next, nextErr
+	}
+	return e, err
+}
+
 // CheckReplaceable refuses a folder that holds files of others.
 func (e Existing) CheckReplaceable(dir string) error {
 	if e.Foreign == "" {
@@ -73,7 +99,7 @@ func damageOf(ctx context.Context, want shards.File, got storage.Info, published
 		return want.Name + " is missing", nil
 	case got.Size != want.Bytes:
 		return want.Name + " has the wrong size", nil
-	case !got.Modified.After(published):
+	case !got.Modified.After(published), got.CRC32C != 0 && got.CRC32C == want.CRC32C:
 		return "", nil
 	}
 	sum, err := checksum.OfFile(ctx, got.Path, nil)

@@ -73,7 +73,7 @@ func (o *Output) replay(ctx context.Context, s *swap) error {
 	phase := map[string]int{filenames.Info: info, filenames.Manifest: manifest}
 	for _, name := range slices.Sorted(maps.Keys(stale)) {
 		if stale[name] {
-			remove[phase[name]] = append(remove[phase[name]], func() error { return storage.Remove(ctx, storage.Join(o.Dir, name)) })
+			remove[phase[name]] = append(remove[phase[name]], func() error { return s.remove(ctx, o.Dir, name) })
 		}
 	}
 	for _, file := range s.Add {
@@ -102,13 +102,22 @@ func (o *Output) replay(ctx context.Context, s *swap) error {
 	return storage.Remove(ctx, storage.Join(o.Work, journalFile))
 }
 
+func (s *swap) remove(ctx context.Context, dir, name string) error {
+	if s.Versions == nil {
+		return storage.Remove(ctx, storage.Join(dir, name))
+	} else if version, isOld := s.Versions[name]; isOld {
+		return storage.RemoveVersion(ctx, storage.Join(dir, name), version)
+	}
+	return nil
+}
+
 func (o *Output) place(ctx context.Context, file Staged) error {
 	path := storage.Join(o.Dir, file.Name)
 	err := storage.Place(ctx, file.Path, path)
-	if !errors.Is(err, fs.ErrExist) {
+	if !errors.Is(err, fs.ErrExist) && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	// A request that was retried finds its own first attempt.
+	// A request that was retried finds its own first attempt. Another attempt may have placed the file, and cleared up.
 	if sum, readErr := checksum.OfFile(ctx, path, nil); readErr != nil || sum.CRC32C != file.CRC32C || sum.Bytes != file.Bytes {
 		return cmp.Or(readErr, err)
 	}

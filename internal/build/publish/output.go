@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/recordmill/recordmill/internal/display"
@@ -38,23 +39,26 @@ type Output struct {
 	Run   string
 	Lease *storage.Lease
 	lock  *storage.FileLock
+	// These belong to the renewal of the lease in the process that took it.
+	stopRenewing func()
+	lost         context.Context
 }
 
 // NewRun returns a name that no other build has.
 func NewRun() string { return strings.ToLower(rand.Text()) }
 
 // Claim takes a folder for one build, and completes any publication that an earlier one began.
-// In a bucket the claim is a lease of the given term.
+// In a bucket the claim is a lease of the given term, which is renewed until Release or Leave.
 func Claim(ctx context.Context, dir string, term time.Duration) (o *Output, err error) {
 	o = &Output{Run: NewRun()}
 	if o.Dir, err = storage.Abs(dir); err != nil {
 		return nil, err
 	}
 	o.Work = storage.Join(o.Dir, workName)
-	if storage.IsBucket(dir) {
-		o.Lease, err = storage.TakeLease(ctx, storage.Join(o.Work, leaseDir), o.Run, term)
-	} else {
+	if !storage.IsBucket(dir) {
 		err = o.lockLocal(ctx)
+	} else if err = storage.Reach(ctx, o.Dir); err == nil {
+		o.Lease, err = storage.TakeLease(ctx, storage.Join(o.Work, leaseDir), o.Run, term)
 	}
 	if errors.Is(err, storage.ErrLocked) {
 		var described *storage.Error
@@ -65,6 +69,8 @@ func Claim(ctx context.Context, dir string, term time.Duration) (o *Output, err 
 	} else if err != nil {
 		return nil, err
 	}
+	lost, lose := context.WithCancelCause(context.Background())
+	o.lost, o.stopRenewing = lost, sync.OnceFunc(o.KeepLease(context.WithoutCancel(ctx), lose))
 	if err = o.CompleteSwap(ctx); err == nil {
 		err = o.Clean(ctx, true)
 	}
@@ -146,8 +152,21 @@ func (o *Output) KeepLease(ctx context.Context, lost func(error)) (stop func()) 
 	})
 }
 
+// OnLost has a claimed output call tell if another build takes its lease, until stop is called.
+func (o *Output) OnLost(tell func(error)) (stop func() bool) {
+	return context.AfterFunc(o.lost, func() { tell(storage.ErrLeaseLost) })
+}
+
+// Leave stops renewing the lease, and leaves all as it is for workers elsewhere.
+func (o *Output) Leave() {
+	if o.stopRenewing != nil {
+		o.stopRenewing()
+	}
+}
+
 // Release gives up the claim.
 func (o *Output) Release(ctx context.Context) error {
+	o.Leave()
 	if o.Lease != nil {
 		return o.Lease.Release(ctx)
 	}

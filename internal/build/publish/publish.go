@@ -39,7 +39,7 @@ func Published(ctx context.Context, dir, fingerprint string) *shards.Manifest {
 // Publish makes the staged files the dataset. Base is the manifest without them:
 // for an append it lists the old files, which stay unless a staged one has the same name.
 func (o *Output) Publish(ctx context.Context, base shards.Manifest, spec *specs.Spec, staged []Staged) (*shards.Manifest, error) {
-	m := &base
+	m, isAppend := &base, len(base.Files) > 0
 	m.FormatVersion = shards.FormatVersion
 	addShards(m, staged)
 	metadata, err := metadataFiles(m, spec)
@@ -64,12 +64,20 @@ func (o *Output) Publish(ctx context.Context, base shards.Manifest, spec *specs.
 	if err != nil {
 		return nil, err
 	}
-	existing, err := o.Look(ctx)
+	existing, err := o.lookSettled(ctx)
 	if err = cmp.Or(err, existing.CheckReplaceable(o.Dir)); err != nil {
 		return nil, err
 	}
+	if old := existing.Manifest; storage.IsBucket(o.Dir) {
+		if old != nil && existing.Damage == "" && old.Fingerprint == m.Fingerprint && (isAppend || asJSON(old) == asJSON(m)) {
+			return old, nil // another attempt has published it
+		}
+		s := newSwap(m, withoutUnchanged(staged, existing), existing.names)
+		s.Versions = existing.versions
+		return m, o.swapFiles(ctx, s)
+	}
 	s := newSwap(m, staged, existing.names)
-	if !storage.IsBucket(o.Dir) && !o.worksInside() && !holdsWorkingFolder(o.Dir) {
+	if !o.worksInside() && !holdsWorkingFolder(o.Dir) {
 		if err = o.swapFolder(ctx, s); !errors.Is(err, errors.ErrUnsupported) {
 			return m, err
 		}
@@ -141,6 +149,11 @@ func datasetInfo(m *shards.Manifest, description string) map[string]any {
 		splits = append(splits, map[string]any{"name": split.Name, "numBytes": strconv.FormatInt(split.Bytes, 10), "shardLengths": lengths, "filepathTemplate": template})
 	}
 	return map[string]any{"name": m.Name, "version": m.Version, "description": description, "fileFormat": "tfrecord", "splits": splits}
+}
+
+func asJSON(m *shards.Manifest) string {
+	data, _ := json.Marshal(m) // it has been written before
+	return string(data)
 }
 
 func indented(value any) ([]byte, error) {

@@ -5,7 +5,9 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"slices"
 
+	"github.com/recordmill/recordmill/internal/filenames"
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/shards"
 )
@@ -15,6 +17,20 @@ type swap struct {
 	// Remove and Keep name the old files.
 	Remove, Keep []string
 	Add          []Staged
+	// Versions has those of the old files in a bucket. No other version is deleted, so an attempt that comes late does no harm.
+	Versions map[string]string
+}
+
+// withoutUnchanged leaves out the staged files that a sound dataset has already. An ETag would not tell the new one from the old.
+func withoutUnchanged(staged []Staged, old Existing) []Staged {
+	if old.Manifest == nil || old.Damage != "" {
+		return staged
+	}
+	has := map[shards.File]bool{}
+	for _, file := range old.Manifest.AllFiles() {
+		has[file] = file.Name != filenames.Info
+	}
+	return slices.DeleteFunc(staged, func(file Staged) bool { return has[file.File] })
 }
 
 func newSwap(m *shards.Manifest, staged []Staged, old []string) *swap {
