@@ -30,21 +30,21 @@ linters:
             - *pipeline
             - *transforms
             - &build {pkg: github.com/recordmill/recordmill/internal/build, desc: it is a higher layer}
-        sources:
-          files: ["${base-path}/internal/sources/**", "!$test"]
-          deny:
-            - *pipeline
-            - *transforms
-            - *build
-            - &shards {pkg: github.com/recordmill/recordmill/shards, desc: it is a higher layer}
         serializer:
           files: ["${base-path}/serializer/**", "!$test"]
           deny:
             - *pipeline
             - *transforms
             - *build
+            - &shards {pkg: github.com/recordmill/recordmill/shards, desc: it is a higher layer}
+        steps:
+          files: ["${base-path}/internal/{steps,sources}/**", "!$test"]
+          deny:
+            - *pipeline
+            - *transforms
+            - *build
             - *shards
-            - &sources {pkg: github.com/recordmill/recordmill/internal/sources, desc: it is a higher layer}
+            - &serializer {pkg: github.com/recordmill/recordmill/serializer, desc: it is a higher layer}
         record:
           files: ["${base-path}/internal/{record,tfds,batch,encode,stats,container}/**", "!$test"]
           deny:
@@ -52,8 +52,9 @@ linters:
             - *transforms
             - *build
             - *shards
-            - *sources
-            - &serializer {pkg: github.com/recordmill/recordmill/serializer, desc: it is a higher layer}
+            - &sources {pkg: github.com/recordmill/recordmill/internal/sources, desc: it is a higher layer}
+            - {pkg: github.com/recordmill/recordmill/internal/steps, desc: it is a higher layer}
+            - *serializer
         specs:
           files: ["${base-path}/specs/**", "!$test"]
           deny:
@@ -105,7 +106,7 @@ linters:
             - *jsontensor
             - &tfexample {pkg: github.com/recordmill/recordmill/tfexample, desc: it is a higher layer}
         internal:
-          files: ["${base-path}/internal/**", "!${base-path}/internal/{build,sources,record,tfds,batch,encode,stats,container}/**", "!$test"]
+          files: ["${base-path}/internal/**", "!${base-path}/internal/{build,steps,sources,record,tfds,batch,encode,stats,container}/**", "!$test"]
           deny:
             - *pipeline
             - *transforms

@@ -14,11 +14,13 @@ import libraries
 import memory
 import soak
 import speed
+import steps
 from harness import BUILD, Table, hardware, note
 
 COMMANDS = {
     "speed": speed,
     "everyday": everyday,
+    "steps": steps,
     "cliffs": cliffs,
     "libraries": libraries,
     "memory": memory,

@@ -1,7 +1,10 @@
+import functools
 import os
+from collections.abc import Callable
+from pathlib import Path
 
 import pytest
-from harness import Mill
+from harness import ROOT, Mill, build
 
 
 def pytest_configure():
@@ -17,3 +20,14 @@ def pytest_configure():
 @pytest.fixture
 def mill(tmp_path):
     return Mill(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def recipe(tmp_path_factory: pytest.TempPathFactory) -> Callable[..., Path]:
+    """Builds a ready spec, once for each set of flags, and returns its folder."""
+
+    @functools.cache
+    def built(name: str, *flags: str) -> Path:
+        return build(ROOT / "specs" / f"{name}.yaml", tmp_path_factory.mktemp(name) / "1.0.0", *flags).folder
+
+    return built

@@ -10,7 +10,7 @@ import tensorflow_datasets as tfds
 from harness import ROOT, build, recordmill
 from loading import IN_ORDER, load, rows
 
-NAMES = sorted(spec.stem for spec in (ROOT / "specs").glob("*.yaml"))
+NAMES = sorted(samples.READERS)
 # The spec, not the sample, decides the order or the split of these splits' records.
 POOLED = {"images": ["train"], "tabular": ["train", "validation", "test"], "criteo": ["train", "validation"]}
 
@@ -36,7 +36,9 @@ def check(name, read, expected):
 
 
 def test_every_spec_has_an_expectation():
-    assert sorted(samples.READERS) == NAMES
+    tests = "".join(path.read_text() for path in (ROOT / "interop").glob("test_*.py"))
+    others = [spec.stem for spec in (ROOT / "specs").glob("*.yaml") if spec.stem not in NAMES]
+    assert [name for name in others if f'recipe("{name}"' not in tests] == []
 
 
 @pytest.mark.parametrize("name", NAMES)

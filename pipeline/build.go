@@ -26,6 +26,7 @@ var buildCommand = command{
 		flags.BoolVar(&b.options.Overwrite, "overwrite", false, "replace a different dataset, once the new one is ready")
 		flags.BoolVar(&b.options.Force, "force", false, "build anew, even if the dataset is up to date")
 		flags.BoolVar(&b.options.Append, "append", false, "add only the files that the dataset does not have; use it from the first build on")
+		flags.BoolVar(&b.options.KeepDropped, "keep_dropped", false, "list the records that keep rules and dedup drop, in dropped.jsonl")
 		flags.DurationVar(&b.interval, "watch", 0, "keep appending, looking for new files at this `interval`, such as 30s")
 		flags.DurationVar(&b.options.LeaseTerm, "lease", 0, "the `time` for which a dead build blocks its output in a bucket (default 2m)")
 		b.runner.define(flags)

@@ -25,6 +25,7 @@ var catCommand = command{
 	name: "cat", arguments: "DIR|FILE... [FLAGS]", summary: "print a dataset, or any TFRecord files, as JSON",
 	examples: []string{
 		"recordmill cat out/reviews/1.0.0 --split=test --limit=3",
+		`recordmill cat out/reviews/1.0.0 --where='rating < 2' --count`,
 		"recordmill cat old.tfrecord.gz --features=id,label",
 		"recordmill cat out/reviews/1.0.0 --format=instances --batch=8",
 	},
@@ -36,17 +37,18 @@ var catCommand = command{
 		flags.StringVar(&o.split, "split", "", "print only the split of this `name`")
 		flags.Int64Var(&o.limit, "limit", -1, "print only the first `n` records")
 		flags.StringVar(&o.features, "features", "", "print only these features or groups: `a,b/c`")
+		flags.StringVar(&o.where, "where", "", "print only the records for which this CEL `expression` holds")
 		flags.BoolVar(&o.count, "count", false, "print only the number of records")
 		return o.run
 	},
 }
 
 type cat struct {
-	console                           *console
-	specPath, format, split, features string
-	batch                             int
-	limit                             int64
-	count                             bool
+	console                                  *console
+	specPath, format, split, features, where string
+	batch                                    int
+	limit                                    int64
+	count                                    bool
 	// records counts those printed, file is the one being read, and failure is what ended that.
 	records int64
 	file    string
@@ -107,13 +109,21 @@ func (o *cat) print(ctx context.Context, printer *printing.Printer, path string,
 	if err := printer.Use(spec, features); err != nil {
 		return usageError(err.Error())
 	}
+	newFilter, err := printing.Where(spec, o.where)
+	if err != nil {
+		return usageError(err.Error())
+	}
 	var threads []container.Visitor
 	for i := range printer.Threads {
-		threads = append(threads, &catThread{cat: o, printer: printer, renderer: &printer.Threads[i]})
+		threads = append(threads, &catThread{cat: o, printer: printer, renderer: &printer.Threads[i], filter: newFilter()})
 	}
 	for i, file := range found.files {
 		o.file = file
-		count, err := scanFile(ctx, file, max(o.limit-o.records, -1), threads)
+		limit := max(o.limit-o.records, -1)
+		if o.where != "" {
+			limit = -1
+		}
+		count, err := scanFile(ctx, file, limit, threads)
 		if err = cmp.Or(ctx.Err(), o.failure, err); err != nil || o.records == o.limit {
 			return err
 		}
@@ -140,26 +150,33 @@ type catThread struct {
 	printer  *printing.Printer
 	renderer *printing.Renderer
 	texts    batch.Lists[byte]
+	filter   *printing.Filter
+	isWanted []bool
 }
 
 func (t *catThread) Work(records []container.Record) {
 	t.texts.Truncate(0)
-	for i := 0; i < len(records) && !t.count && records[i].Err == nil; i++ {
-		t.texts.Values, records[i].Err = t.renderer.AppendJSON(t.texts.Values, records[i].Data)
+	t.isWanted = slices.Grow(t.isWanted[:0], len(records))[:len(records)]
+	for i := 0; i < len(records) && records[i].Err == nil; i++ {
+		if t.isWanted[i], records[i].Err = t.filter.Wants(records[i].Data); t.isWanted[i] && !t.count {
+			t.texts.Values, records[i].Err = t.renderer.AppendJSON(t.texts.Values, records[i].Data)
+		}
 		t.texts.Close()
 	}
 }
 
 func (t *catThread) Deliver(records []container.Record) bool {
-	for i := 0; i < len(records) && t.failure == nil; i++ {
+	for i := 0; i < len(records) && t.failure == nil && t.records != t.limit; i++ {
 		if r := &records[i]; r.Err != nil {
 			t.failure = shards.Fault{Path: t.file, Record: r.Number, Offset: r.Offset, Cause: r.Err.Error()}
+		} else if !t.isWanted[i] {
+			continue
 		} else if !t.count {
 			t.failure = t.printer.Add(t.texts.At(i))
 		}
 		t.records++
 	}
-	return t.failure == nil
+	return t.failure == nil && t.records != t.limit
 }
 
 // storedSpec returns the spec of a dataset, or nil for bare files.

@@ -129,6 +129,9 @@ func progressLine(p transforms.Progress, elapsed time.Duration, withBar bool) st
 	if p.Bytes == 0 {
 		return "running for " + elapsed.Round(time.Second).String()
 	}
+	if !p.Writing && p.Stage != "" && p.Stage != "Serialize" {
+		return "read " + display.Count(p.Records, "record") + ", now at the stage " + p.Stage
+	}
 	line, rate := "reading ", ", "+display.Number(int64(float64(p.Records)/max(elapsed.Seconds(), 0.001)))+" records/s"
 	if p.Writing {
 		line, rate = "writing ", ""

@@ -35,7 +35,11 @@ func optionalSpec(ctx context.Context, specPath string, paths []string) (*specs.
 	if err := checkPaths(paths...); err != nil || specPath == "" {
 		return nil, err
 	}
-	return loadSpec(ctx, specPath, nil)
+	spec, err := loadSpec(ctx, specPath, nil)
+	if err != nil {
+		return nil, err
+	}
+	return spec.Stored(), nil
 }
 
 // findRecords returns the files of a dataset, a folder or a glob: all, or those of one split.

@@ -152,6 +152,11 @@ func localPath(spec *specs.Spec) string {
 			paths = append(paths, storage.Resolve(cmp.Or(spec.Input.Base, spec.Dir), path))
 		}
 	}
+	for _, lookup := range spec.Input.Lookups {
+		for _, path := range lookup.Input.Splits[0].Paths {
+			paths = append(paths, storage.Resolve(spec.Dir, path))
+		}
+	}
 	for _, leaf := range spec.Leaves() {
 		paths = append(paths, leaf.Feature.Root)
 	}

@@ -12,8 +12,9 @@ import (
 	"syscall"
 
 	"github.com/recordmill/recordmill/internal/display"
+	"github.com/recordmill/recordmill/internal/record"
 	"github.com/recordmill/recordmill/internal/sources"
-	"github.com/recordmill/recordmill/serializer"
+	"github.com/recordmill/recordmill/internal/steps"
 	"github.com/recordmill/recordmill/specs"
 	"github.com/recordmill/recordmill/transforms"
 )
@@ -30,7 +31,10 @@ type specFlags struct {
 	byCount, bySize bool
 }
 
-func (f *specFlags) define(flags *flag.FlagSet, c *console) {
+func asIs(text string) (string, error) { return text, nil }
+
+// defineInput defines the flags that say what is read.
+func (f *specFlags) defineInput(flags *flag.FlagSet) {
 	f.vars = map[string]string{}
 	flags.StringVar(&f.path, "spec", "", "the spec's `file`")
 	flags.Func("var", "`name=value` for ${name} in the spec's paths; repeatable", func(text string) error {
@@ -45,16 +49,20 @@ func (f *specFlags) define(flags *flag.FlagSet, c *console) {
 		f.inputs = append(f.inputs, text)
 		return nil
 	})
-	text := func(text string) (string, error) { return text, nil }
-	override(f, flags.Func, "format", "the input's `format`: "+strings.Join(sources.FormatNames(), ", "), text,
+	override(f, flags.Func, "format", "the input's `format`: "+strings.Join(sources.FormatNames(), ", "), asIs,
 		func(s *specs.Spec, v string) { s.Input.Format = v })
-	override(f, flags.Func, "output", "the dataset's `folder`, local, gs:// or s3:// (default out/NAME/VERSION)", text, func(s *specs.Spec, v string) { s.Output.Dir = v })
-	override(f, flags.Func, "version", "the dataset's `version`, such as 1.0.0", text, func(s *specs.Spec, v string) { s.Version = v })
+	flags.StringVar(&f.options.Learned, "learned", "", "apply the classes and figures of the dataset in this `folder`, in place of learning them")
+}
+
+func (f *specFlags) define(flags *flag.FlagSet, c *console) {
+	f.defineInput(flags)
+	override(f, flags.Func, "output", "the dataset's `folder`, local, gs:// or s3:// (default out/NAME/VERSION)", asIs, func(s *specs.Spec, v string) { s.Output.Dir = v })
+	override(f, flags.Func, "version", "the dataset's `version`, such as 1.0.0", asIs, func(s *specs.Spec, v string) { s.Version = v })
 	override(f, flags.Func, "num_shards", "write `n` shards for each split", positive,
 		func(s *specs.Spec, v int) { s.Output.NumShards, s.Output.ShardSize, f.byCount = v, 0, true })
 	override(f, flags.Func, "shard_size", "write shards of about this `size` (default 256MiB)", specs.ParseSize,
 		func(s *specs.Spec, v int64) { s.Output.NumShards, s.Output.ShardSize, f.bySize = 0, v, true })
-	override(f, flags.Func, "compression", "the shards' compression `kind`: none, gzip or zlib", text, func(s *specs.Spec, v string) { s.Output.Compression = v })
+	override(f, flags.Func, "compression", "the shards' compression `kind`: none, gzip or zlib", asIs, func(s *specs.Spec, v string) { s.Output.Compression = v })
 	override(f, flags.BoolFunc, "shuffle", "shuffle each split", strconv.ParseBool, func(s *specs.Spec, v bool) { s.Output.Shuffle = v })
 	override(f, flags.Func, "seed", "the shuffle's seed `n` (default 0)", func(text string) (int64, error) { return strconv.ParseInt(text, 10, 64) },
 		func(s *specs.Spec, v int64) { s.Output.Seed = v })
@@ -108,8 +116,13 @@ func loadSpec(ctx context.Context, path string, vars map[string]string) (*specs.
 	} else if spec == nil || err != nil && !errors.As(err, &problems) {
 		return nil, err
 	}
+	if problems == nil {
+		_, err = steps.Compile(spec)
+	} else {
+		// Expressions may name the features that were left out as wrong.
+		_, err = record.Compile(&specs.Spec{Name: "sound", Features: spec.Features})
+	}
 	if len(spec.Features) > 0 {
-		_, err = serializer.New(&specs.Spec{Name: "sound", Features: spec.Features})
 		errors.As(err, &more)
 	}
 	return spec, append(problems, more...).Err()

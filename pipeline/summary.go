@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"math"
 	"strconv"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"github.com/recordmill/recordmill/internal/display"
 	"github.com/recordmill/recordmill/internal/filenames"
 	"github.com/recordmill/recordmill/internal/storage"
+	"github.com/recordmill/recordmill/pipeline/internal/report"
 	"github.com/recordmill/recordmill/shards"
 	"github.com/recordmill/recordmill/specs"
 	"github.com/recordmill/recordmill/transforms"
@@ -24,8 +26,12 @@ type outcome struct {
 	Output   string  `json:"output,omitempty"`
 	Seconds  float64 `json:"seconds"`
 	// Records, Rejected and BlankRows count this run; TotalRecords and Splits the dataset.
-	Records      int64                    `json:"records"`
-	Rejected     int64                    `json:"rejected"`
+	Records  int64 `json:"records"`
+	Rejected int64 `json:"rejected"`
+	shards.Accounts
+	// These two stand in for those of the accounts, so that they are always there.
+	Dropped      map[string]int64         `json:"dropped"`
+	Duplicates   int64                    `json:"duplicates"`
 	Causes       []transforms.RejectCause `json:"rejected_by_cause"`
 	BlankRows    int64                    `json:"blank_rows"`
 	ReusedRanges int                      `json:"reused_ranges"`
@@ -41,7 +47,7 @@ type splitOutcome struct {
 }
 
 func newOutcome(err error) outcome {
-	r := outcome{ExitCode: exitCode(err), Causes: []transforms.RejectCause{}, Splits: map[string]splitOutcome{}, Warnings: []string{}}
+	r := outcome{ExitCode: exitCode(err), Dropped: map[string]int64{}, Causes: []transforms.RejectCause{}, Splits: map[string]splitOutcome{}, Warnings: []string{}}
 	if r.ExitCode == exitInterrupted {
 		r.Status = "interrupted"
 	} else if err != nil {
@@ -56,6 +62,8 @@ func (b *build) report(spec *specs.Spec, result transforms.Result, err error, be
 	r.Status, r.Seconds = cmp.Or(r.Status, string(result.Status)), math.Round(time.Since(began).Seconds()*1000)/1000
 	r.Records, r.Rejected, r.BlankRows, r.ReusedRanges = result.Records, result.Rejected, result.BlankRows, result.ReusedRanges
 	r.Causes, r.Warnings = append(r.Causes, result.Causes...), append(r.Warnings, b.console.takeWarnings()...)
+	r.Accounts, r.Duplicates = result.Accounts, result.Duplicates
+	maps.Copy(r.Dropped, result.Dropped)
 	if spec != nil {
 		r.Output = spec.Output.Dir
 	}
@@ -116,6 +124,17 @@ func summary(r outcome, result transforms.Result, spec *specs.Spec, withPython b
 			lines = append(lines, fmt.Sprintf("  %s: %s in %s, %s", split.Name, display.Count(split.Records, "record"), display.Count(len(split.Shards), "shard"), display.Bytes(split.Bytes)))
 		}
 	}
+	var order []string
+	for _, rule := range spec.Keep {
+		order = append(order, rule.Name)
+	}
+	accounts := report.AccountLines(result.Accounts, result.Rejected, order)
+	if accounts != nil {
+		r.Rejected = 0 // they have it
+	}
+	for _, line := range accounts {
+		lines = append(lines, "  "+line)
+	}
 	for _, extra := range []struct {
 		count      int64
 		noun, rest string
@@ -125,7 +144,7 @@ func summary(r outcome, result transforms.Result, spec *specs.Spec, withPython b
 		}
 	}
 	if result.Manifest != nil && withPython {
-		lines = append(lines, "", "Load it in Python:", pythonLines(spec, result.Manifest))
+		lines = append(lines, "", "Load it in Python:", pythonLines(spec.Stored(), result.Manifest))
 	}
 	return strings.Join(lines, "\n")
 }

@@ -4,33 +4,92 @@
 package serializer
 
 import (
+	"context"
 	"errors"
+	"fmt"
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/recordmill/recordmill/internal/display"
 	"github.com/recordmill/recordmill/internal/record"
+	"github.com/recordmill/recordmill/internal/steps"
 	"github.com/recordmill/recordmill/specs"
 	"github.com/recordmill/recordmill/tfexample"
 )
 
 // A Serializer is a compiled spec with the buffers that it reuses from record to
 // record. It is not safe for concurrent use: make one for each goroutine.
-type Serializer struct{ converter *record.Converter }
+type Serializer struct{ single *steps.Single }
 
-// New compiles a spec. A wrong one gives an error of type [specs.Problems].
-func New(spec *specs.Spec) (*Serializer, error) {
-	program, err := record.Compile(spec)
+// Options are the settings of [Open].
+type Options struct {
+	// Learned is the folder of the dataset whose classes and figures are applied, for a spec with learn, fill or scale.
+	Learned string
+}
+
+// New is [Open] without options.
+func New(spec *specs.Spec) (*Serializer, error) { return Open(context.Background(), spec, Options{}) }
+
+// Open compiles a spec, and reads the files that its steps need. A wrong spec gives an error of type [specs.Problems].
+// So does one with group or pack. Dedup and stratify, which change no record, are left out.
+func Open(ctx context.Context, spec *specs.Spec, options Options) (*Serializer, error) {
+	program, err := steps.CheckSingle(spec, options.Learned)
 	if err != nil {
 		return nil, err
 	}
-	return &Serializer{program.NewConverter()}, nil
+	single, err := program.OpenSingle(ctx, options.Learned)
+	if err != nil {
+		return nil, err
+	}
+	return &Serializer{single}, nil
 }
 
-// AppendJSON appends the serialized Example for one JSON object to dst. Once its
-// buffers have grown it allocates nothing. A bad record gives an [*Error] and leaves dst as it was.
+// A Result is what became of a record that was not bad.
+type Result struct {
+	// Example is the buffer that was given, with the serialized Example appended unless the record was dropped.
+	Example []byte
+	// DroppedBy names the keep rule that the record failed, or is "".
+	DroppedBy string
+	// Split is the one that input.partition gives the record. It is "" without a partition, and with stratify.
+	Split string
+}
+
+// ProcessJSON takes one JSON object through the spec's steps. A bad record gives an [*Error].
+func (s *Serializer) ProcessJSON(dst, text []byte) (Result, error) {
+	return s.process(dst, &steps.Given{Text: text})
+}
+
+// Process is ProcessJSON for a Go value, which it reads as [Serializer.Append] does.
+func (s *Serializer) Process(dst []byte, record any) (Result, error) {
+	tape, err := s.single.Converter.GoTokens(record)
+	if err != nil {
+		return Result{Example: dst}, exported(err)
+	}
+	return s.process(dst, &steps.Given{Tape: tape})
+}
+
+func (s *Serializer) process(dst []byte, given *steps.Given) (Result, error) {
+	verdict, err := s.single.Take(given)
+	if verdict.Batch != nil {
+		dst, err = s.single.AppendExample(dst, verdict)
+	}
+	return Result{dst, verdict.Dropped, verdict.Split}, exported(err)
+}
+
+// ErrDropped comes from the methods that have no [Result] to say it with: a keep rule has dropped the record, which is not bad.
+var ErrDropped = errors.New("the record is dropped")
+
+func exampleOf(result Result, err error) ([]byte, error) {
+	if result.DroppedBy != "" {
+		err = fmt.Errorf("%w by the rule %s", ErrDropped, display.Quote(result.DroppedBy))
+	}
+	return result.Example, err
+}
+
+// AppendJSON appends the serialized Example for one JSON object to dst. Once its buffers have grown it
+// allocates nothing, unless the spec has steps. A bad record gives an [*Error] and leaves dst as it was.
 func (s *Serializer) AppendJSON(dst, text []byte) ([]byte, error) {
-	dst, err := s.converter.AppendJSON(dst, text)
-	return dst, exported(err)
+	return exampleOf(s.ProcessJSON(dst, text))
 }
 
 // Append is AppendJSON for a Go value: a map with string keys or a struct, holding
@@ -38,13 +97,12 @@ func (s *Serializer) AppendJSON(dst, text []byte) ([]byte, error) {
 // maps and structs. A struct field goes by its `recordmill` tag, its `json` tag
 // or its name, and embedded structs are as in encoding/json. A nil pointer is missing; a nil slice is an empty list.
 func (s *Serializer) Append(dst []byte, record any) ([]byte, error) {
-	dst, err := s.converter.Append(dst, record)
-	return dst, exported(err)
+	return exampleOf(s.Process(dst, record))
 }
 
 // Example is Append with the result as a message.
 func (s *Serializer) Example(record any) (*tfexample.Example, error) {
-	if s.converter.Spec().Output.SequenceExample {
+	if s.single.Spec.Output.SequenceExample {
 		return nil, errors.New("the spec stores SequenceExample records; use Append and proto.Unmarshal")
 	}
 	data, err := s.Append(nil, record)
@@ -95,7 +153,7 @@ type Error struct {
 	// Index leads through the feature's lists to the value.
 	Index []int
 	// Kind is a word for the sort of fault: syntax, missing, type, range, shape,
-	// label, file, field or size.
+	// label, file, field, size, expression or split.
 	Kind  string
 	Cause string
 	// Value is the start of the value, with control characters escaped, or "".

@@ -11,11 +11,12 @@ type Manifest struct {
 	Name          string `json:"name"`
 	Version       string `json:"version"`
 	// Fingerprint is a hash of the features, Settings and Inputs.
-	Fingerprint string  `json:"fingerprint"`
-	Compression string  `json:"compression"`
-	Appendable  bool    `json:"appendable"`
-	Rejected    int64   `json:"rejected"`
-	Splits      []Split `json:"splits"`
+	Fingerprint string `json:"fingerprint"`
+	Compression string `json:"compression"`
+	Appendable  bool   `json:"appendable"`
+	Rejected    int64  `json:"rejected"`
+	Accounts
+	Splits []Split `json:"splits"`
 	// Files are those that are neither shards nor the manifest.
 	Files []File `json:"files"`
 	// Settings holds each option that changes bytes and is not at its default.

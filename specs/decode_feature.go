@@ -30,7 +30,7 @@ func (d *decoder) feature(p pair) Feature {
 		}
 		return f
 	}
-	d.fields(p.value, "a feature", f.at, "", keys{
+	d.fields(p.value, "a feature", f.at, "", d.withLength(&f.Length, keys{
 		"dtype":         func(n *yaml.Node) { f.DType = DType(d.text(n)) },
 		"type":          func(n *yaml.Node) { f.Type = Type(d.text(n)) },
 		"shape":         func(n *yaml.Node) { f.Shape = d.shape(n) },
@@ -53,7 +53,15 @@ func (d *decoder) feature(p pair) Feature {
 		"size":        func(n *yaml.Node) { f.Size = d.texts(n) },
 		"clip":        func(n *yaml.Node) { f.Clip = d.flag(n) },
 		"unit":        func(n *yaml.Node) { f.Unit = d.text(n) },
-	})
+		"value":       func(n *yaml.Node) { f.Value = d.expression(n) },
+		"store":       func(n *yaml.Node) { f.Unstored = !d.flag(n) },
+		"separator":   func(n *yaml.Node) { f.Separator = d.text(n) },
+		"learn":       func(n *yaml.Node) { f.Learn = d.learn(n, f.at) },
+		"unknown":     func(n *yaml.Node) { f.Unknown = d.word(n) },
+		"fill":        func(n *yaml.Node) { f.Fill = d.text(n) },
+		"scale":       func(n *yaml.Node) { f.Scale = d.text(n) },
+		"rlds":        func(n *yaml.Node) { f.RLDS = d.flag(n) },
+	}))
 	d.notBoth(f.at, "names", "names_file")
 	return f
 }
@@ -92,7 +100,8 @@ func (d *decoder) names(node *yaml.Node, f *Feature) {
 }
 
 func (d *decoder) namesFile(node *yaml.Node) []string {
-	data, err := storage.ReadAtMost(d.ctx, d.resolvedPath(node), maxFileSize)
+	data, err := storage.ReadAtMost(d.ctx, d.resolvedPath(node), max(maxNamesSize-d.namesSize, 1))
+	d.namesSize += int64(len(data))
 	if err == nil {
 		data, err = textenc.Decode(data)
 	}
@@ -106,6 +115,5 @@ func (d *decoder) namesFile(node *yaml.Node) []string {
 			names = append(names, name)
 		}
 	}
-	d.budget -= len(names)
 	return names
 }

@@ -1,6 +1,7 @@
 package specs
 
 import (
+	"maps"
 	"math"
 	"strconv"
 	"strings"
@@ -27,19 +28,34 @@ func (d *decoder) spec(root *yaml.Node) *Spec {
 		"input":    func(n *yaml.Node) { d.input(n, &s.Input, s.at) },
 		"output":   func(n *yaml.Node) { d.output(n, &s.Output, s.at) },
 		"features": func(n *yaml.Node) { s.Features = d.features(n) },
+		"keep":     func(n *yaml.Node) { s.Keep = d.rules(n, "keep", s.at, ruleKey) },
+		"dedup":    func(n *yaml.Node) { s.Dedup = d.dedup(n, s.at) },
+		"group":    func(n *yaml.Node) { s.Group = d.group(n, s.at) },
+		"pack":     func(n *yaml.Node) { s.Pack = d.pack(n, s.at) },
 	})
 	return s
 }
 
 func (d *decoder) input(node *yaml.Node, in *Input, at positions) {
-	d.fields(node, "input", at, "input.", keys{
-		"format":    func(n *yaml.Node) { in.Format = d.text(n) },
-		"paths":     func(n *yaml.Node) { in.Splits = []Split{{Name: DefaultSplit, Paths: d.paths(n)}} },
-		"splits":    func(n *yaml.Node) { in.Splits = d.splits(n, at) },
-		"partition": func(n *yaml.Node) { in.Partition = d.partition(n, at) },
+	known := d.formatKeys(in)
+	maps.Copy(known, keys{
+		"splits":       func(n *yaml.Node) { in.Splits = d.splits(n, at) },
+		"partition":    func(n *yaml.Node) { in.Partition = d.partition(n, at) },
+		"lookups":      func(n *yaml.Node) { in.Lookups = d.lookups(n, at) },
+		"ready_marker": func(n *yaml.Node) { in.ReadyMarker = d.text(n) },
 		"unknown_fields": func(n *yaml.Node) {
 			in.RefuseUnknownFields = d.choice(n, "unknown_fields", "ignore", "error") == "error"
 		},
+	})
+	d.fields(node, "input", at, "input.", known)
+	d.notBoth(at, "input.paths", "input.splits")
+}
+
+// formatKeys are those that the input and a lookup's table both have.
+func (d *decoder) formatKeys(in *Input) keys {
+	return keys{
+		"format":             func(n *yaml.Node) { in.Format = d.text(n) },
+		"paths":              func(n *yaml.Node) { in.Splits = []Split{{Name: DefaultSplit, Paths: d.paths(n)}} },
 		"records":            func(n *yaml.Node) { in.Records = strings.Join(d.texts(n), "/") },
 		"columns":            func(n *yaml.Node) { in.Columns = d.texts(n) },
 		"quote":              func(n *yaml.Node) { in.NoQuotes = d.choice(n, "quote", "double", `"`, "none") == "none" },
@@ -50,9 +66,7 @@ func (d *decoder) input(node *yaml.Node, in *Input, at positions) {
 		"decimal":            func(n *yaml.Node) { in.Decimal = d.text(n) },
 		"null_values":        func(n *yaml.Node) { in.NullValues = d.list(n, d.word) },
 		"encoding":           func(n *yaml.Node) { in.Encoding = strings.ToLower(d.text(n)) },
-		"ready_marker":       func(n *yaml.Node) { in.ReadyMarker = d.text(n) },
-	})
-	d.notBoth(at, "input.paths", "input.splits")
+	}
 }
 
 func (d *decoder) splits(node *yaml.Node, at positions) (splits []Split) {
@@ -73,10 +87,14 @@ func (d *decoder) splits(node *yaml.Node, at positions) (splits []Split) {
 }
 
 func (d *decoder) partition(node *yaml.Node, at positions) *Partition {
-	partition := &Partition{Weights: map[string]float64{}}
+	partition := new(Partition)
 	d.fields(node, "input.partition", at, "input.partition.", keys{
-		"by": func(n *yaml.Node) { partition.By = d.texts(n) },
+		"by":       func(n *yaml.Node) { partition.By = d.texts(n) },
+		"stratify": func(n *yaml.Node) { partition.Stratify = d.text(n) },
+		"from":     func(n *yaml.Node) { partition.From = d.text(n) },
+		"rules":    func(n *yaml.Node) { partition.Rules = d.rules(n, "rules", at, splitKey) },
 		"weights": func(n *yaml.Node) {
+			partition.Weights = map[string]float64{}
 			for _, p := range d.pairs(n, "weights") {
 				weight, err := strconv.ParseFloat(p.value.Value, 64)
 				if err != nil {
@@ -107,5 +125,12 @@ func (d *decoder) output(node *yaml.Node, out *Output, at positions) {
 		"seed":        func(n *yaml.Node) { out.Seed = d.integer(n, math.MinInt64, math.MaxInt64) },
 		"index":       func(n *yaml.Node) { out.Index = d.flag(n) },
 		"statistics":  func(n *yaml.Node) { out.NoStatistics = !d.flag(n) },
+		"supervised_keys": func(n *yaml.Node) {
+			if names := d.texts(n); len(names) == len(out.SupervisedKeys) {
+				copy(out.SupervisedKeys[:], names)
+			} else {
+				d.problem(n, "supervised_keys names two features: [input, target]")
+			}
+		},
 	})
 }

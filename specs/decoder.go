@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 
 	"gopkg.in/yaml.v3"
 
@@ -20,11 +21,14 @@ const (
 type decoder struct {
 	ctx      context.Context
 	file     string
+	lines    []string
 	vars     map[string]string
 	problems Problems
 	// budget is how many more values may be read. It is negative once a limit has been passed.
 	budget int
 	depth  int
+	// namesSize is the bytes read from files of names.
+	namesSize int64
 }
 
 func (d *decoder) position(n *yaml.Node) Position { return Position{d.file, n.Line, n.Column} }
@@ -111,6 +115,8 @@ func (d *decoder) fields(n *yaml.Node, what string, at positions, prefix string,
 		if read := known[p.key.Value]; read != nil {
 			at[prefix+p.key.Value] = d.position(p.value)
 			read(p.value)
+		} else if n.Style&yaml.FlowStyle != 0 && isNull(p.value) && strings.ContainsAny(p.key.Value, ")]") {
+			d.problem(p.key, "inside { } a comma ends a value, so put the expression in single quotes")
 		} else {
 			d.problem(p.key, "%s", notOneOf("key", p.key.Value, slices.Sorted(maps.Keys(known))))
 		}

@@ -27,11 +27,26 @@ type Feature struct {
 	// Base64 reads plain strings as base64.
 	Base64   bool
 	Features []Feature
+	// RLDS makes a sequence of groups a Dataset feature of TensorFlow Datasets.
+	RLDS bool
+
+	// Value, if it has text, computes the feature in place of an input field.
+	Value Expression
+	// Unstored leaves the feature out of the dataset. It is still read and checked.
+	Unstored bool
+	// Separator cuts a string into the feature's innermost list.
+	Separator string
+	Length    Length
+	// Fill is "mean", and Scale "z_score" or "min_max".
+	Fill, Scale string
 
 	// Names are a class label's classes. IDs, if set, maps the data's own ids to them.
 	Names      []string
 	IDs        []LabelID
 	NumClasses int
+	Learn      *Learn
+	// Unknown names the class of every value that has no other.
+	Unknown string
 	// Root is the folder inside which an image's or a file's path must stay.
 	Root string
 	// Layout is the order of a box's numbers, or a timestamp's strptime layout.

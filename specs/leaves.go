@@ -14,7 +14,7 @@ type Leaf struct {
 	// Path is the feature's name after those of its groups, and Key is those joined by "/".
 	Path []string
 	Key  string
-	// DType and Shape describe the values as read: a box is four floats, an image one byte string.
+	// DType and Shape describe the values as read: a box is four floats, an image one byte string, and a label that is yet to be learned its name.
 	DType        DType
 	Shape        []int
 	SequenceRank int
@@ -34,6 +34,9 @@ func appendLeaves(leaves []Leaf, features []Feature, group Leaf) []Leaf {
 		}
 		if f.Type != "" {
 			leaf.DType = typeDTypes[f.Type]
+		}
+		if f.Learn != nil && f.Names == nil {
+			leaf.DType = String
 		}
 		if f.IsGroup() {
 			leaf.Key += "/"

@@ -17,8 +17,11 @@ import (
 	"github.com/recordmill/recordmill/internal/textenc"
 )
 
-// maxFileSize bounds a spec and each file of names.
-const maxFileSize = 16 << 20
+// The limits on a spec, and on all its files of names together.
+const (
+	maxFileSize  = 16 << 20
+	maxNamesSize = 256 << 20
+)
 
 // Load reads a spec from local disk or a bucket. Vars fill ${NAME} in its paths.
 //
@@ -41,6 +44,8 @@ func parse(ctx context.Context, path string, data []byte, vars map[string]string
 	if err != nil {
 		return nil, Problems{syntaxProblem(path, data, err)}
 	}
+	text, _ := textenc.Decode(data) // it has been parsed
+	d.lines = strings.Split(string(text), "\n")
 	var spec *Spec
 	if expandedSize(root, map[*yaml.Node]int{}) <= maxNodes {
 		spec = d.spec(root)
@@ -82,6 +87,9 @@ func parseYAML(data []byte) (*yaml.Node, error) {
 
 var syntaxPattern = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`)
 
+// expressionPattern matches the expressions that YAML takes for something else.
+var expressionPattern = regexp.MustCompile(`:\s+[^'\s].* \? .*:|:\s+"[^"]*"\s*[+=!.i]|value:\s+[^']*\[`)
+
 // syntaxProblem places an error of parseYAML, whose line is known only from its words.
 func syntaxProblem(path string, data []byte, err error) Problem {
 	parts := syntaxPattern.FindStringSubmatch(err.Error())
@@ -96,6 +104,9 @@ func syntaxProblem(path string, data []byte, err error) Problem {
 			break
 		} else if strings.Contains(near, "\u00a0") {
 			message += "; the line holds a no-break space"
+			break
+		} else if expressionPattern.MatchString(near) {
+			message += "; put an expression in single quotes if it begins with a quote or a bracket, or holds a colon"
 			break
 		}
 	}

@@ -3,12 +3,13 @@ package specs
 import (
 	"bytes"
 	"cmp"
+	"slices"
 	"strconv"
 
 	"gopkg.in/yaml.v3"
 )
 
-// MarshalFeatures returns the spec as YAML without its paths and its input and
+// MarshalFeatures returns the [Spec.Stored] spec as YAML without its paths and its input and
 // shard settings: all that is needed to read the dataset that it makes. Layouts and
 // maps of ids are left out too, since stored values have already been through them.
 func (s *Spec) MarshalFeatures() ([]byte, error) {
@@ -21,7 +22,7 @@ func (s *Spec) MarshalFeatures() ([]byte, error) {
 		output.text("record", "sequence_example")
 		root.put("output", (*yaml.Node)(output))
 	}
-	root.put("features", featuresNode(s.Features))
+	root.put("features", featuresNode(s.Stored().Features, nil, s.namesSize() > maxInlineNames))
 	var out bytes.Buffer
 	encoder := yaml.NewEncoder(&out)
 	encoder.SetIndent(2)
@@ -30,6 +31,18 @@ func (s *Spec) MarshalFeatures() ([]byte, error) {
 	}
 	err := encoder.Close()
 	return out.Bytes(), err
+}
+
+// maxInlineNames keeps a spec with learned classes within what Load takes.
+const maxInlineNames = 256 << 10
+
+func (s *Spec) namesSize() (bytes int) {
+	for _, leaf := range s.Leaves() {
+		for i := 0; i < len(leaf.Feature.Names) && leaf.Feature.Learn != nil; i++ {
+			bytes += len(leaf.Feature.Names[i]) + 2
+		}
+	}
+	return bytes
 }
 
 // A mapping is built a key at a time, so that its keys keep their order.
@@ -73,15 +86,16 @@ func putList[T any](m *mapping, key string, items []T, node func(T) *yaml.Node) 
 	m.put(key, list)
 }
 
-func featuresNode(features []Feature) *yaml.Node {
+// featuresNode takes the features of the group at a path. With namesApart, labels name the dataset's files of names.
+func featuresNode(features []Feature, path []string, namesApart bool) *yaml.Node {
 	m := &mapping{Kind: yaml.MappingNode}
 	for i := range features {
-		m.put(features[i].Name, featureNode(&features[i]))
+		m.put(features[i].Name, featureNode(&features[i], append(slices.Clip(path), features[i].Name), namesApart))
 	}
 	return (*yaml.Node)(m)
 }
 
-func featureNode(f *Feature) *yaml.Node {
+func featureNode(f *Feature, path []string, namesApart bool) *yaml.Node {
 	m := &mapping{Kind: yaml.MappingNode, Style: yaml.FlowStyle}
 	m.text("dtype", string(f.DType))
 	m.text("type", string(f.Type))
@@ -100,12 +114,17 @@ func featureNode(f *Feature) *yaml.Node {
 	putList(m, "from", f.From, textNode)
 	m.text("encoding", string(f.Encoding))
 	m.plainIf(f.Base64, "parse", "base64")
-	putList(m, "names", f.Names, textNode)
+	if namesApart && f.Names != nil {
+		m.text("names_file", Leaf{Path: path}.LabelsFile())
+	} else {
+		putList(m, "names", f.Names, textNode)
+	}
+	m.plainIf(f.RLDS, "rlds", "true")
 	m.plainIf(f.NumClasses > 0, "num_classes", strconv.Itoa(f.NumClasses))
 	m.text("unit", f.Unit)
 	if f.IsGroup() {
 		m.Style = 0
-		m.put("features", featuresNode(f.Features))
+		m.put("features", featuresNode(f.Features, path, namesApart))
 	}
 	return (*yaml.Node)(m)
 }

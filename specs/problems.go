@@ -23,6 +23,10 @@ func (p positions) of(key string) Position { return cmp.Or(p[key], p[""]) }
 // splitKey is the key in a spec's positions for the name of a split.
 func splitKey(name string) string { return "split " + name }
 
+func lookupKey(name string) string { return "input.lookups." + name }
+
+func ruleKey(name string) string { return "keep." + name }
+
 // Position returns where one of the feature's keys stands, or else where the feature does.
 func (f *Feature) Position(key string) Position { return f.at.of(key) }
 

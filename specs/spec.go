@@ -16,6 +16,11 @@ type Spec struct {
 	Input       Input
 	Output      Output
 	Features    []Feature
+	// Keep holds the rules that a record must meet. One that does not is dropped.
+	Keep  []Rule
+	Dedup *Dedup
+	Group *Group
+	Pack  *Pack
 	// Dir is the folder of the spec's file.
 	Dir string
 
@@ -30,6 +35,7 @@ type Input struct {
 	// Base, if set, is the folder that relative paths start from, in place of the spec's Dir.
 	Base      string
 	Partition *Partition
+	Lookups   []Lookup
 	// RefuseUnknownFields makes a field that no feature reads a bad record.
 	RefuseUnknownFields bool
 	// Records is the path of keys, joined by "/", under which a JSON file holds its records.
@@ -45,6 +51,7 @@ type Input struct {
 	// SkipInitialSpace says whether a space after a separator is left out of the cell. If nil, that is guessed.
 	SkipInitialSpace *bool
 	// Delimiter and Decimal are a CSV file's separators of cells and of fractions. If empty, they are guessed.
+	// The delimiter "whitespace" is any run of spaces and tabs.
 	Delimiter string
 	Decimal   string
 	// NullValues, if not nil, replace the words that mark a missing cell, such as NA.
@@ -69,10 +76,16 @@ type Split struct {
 	IsNamed bool
 }
 
-// A Partition deals records to splits by a hash of the fields in By, or of the whole Example.
+// A Partition deals records to splits in one of three ways.
 type Partition struct {
-	By      []string
-	Weights map[string]float64
+	// Weights go by a hash of the fields in By, or of the whole Example. Stratify names a feature whose classes each get those shares.
+	By       []string
+	Weights  map[string]float64
+	Stratify string
+	// Rules are named for splits. A record goes to the first that holds.
+	Rules []Rule
+	// From names the feature whose value is the split's name.
+	From string
 }
 
 // Output says where and how the records are stored.
@@ -90,6 +103,8 @@ type Output struct {
 	// Index writes the offset and length of each record to a file beside its shard.
 	Index        bool
 	NoStatistics bool
+	// SupervisedKeys, if set, names the input and the target for as_supervised in TensorFlow Datasets.
+	SupervisedKeys [2]string
 }
 
 // Defaults for a spec's empty fields.

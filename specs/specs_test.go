@@ -205,7 +205,7 @@ func TestSchemaAgreesWithTheLoader(t *testing.T) {
 	for _, text := range []string{
 		"name: a", "name: A\nfeatures: {a: bool}", "name: null\nfeatures: {a: bool}", named + "{a: int}", named + "{a: timestamp}",
 		named + "{a: {dtype: bool, shape: 2}}", named + "{a: {dtype: bool, from: []}}", named + "{a: {type: class_label, num_classes: 3000000000}}",
-		whole + "output: {dir: null}", whole + "input: {splits: {all: a}}", whole + "input: {delimiter: ab}", whole + "input: {ready_marker: a/b}",
+		whole + "output: {dir: null}", whole + "input: {splits: {all: a}}", whole + `input: {delimiter: "a\nb"}`, whole + "input: {ready_marker: a/b}",
 		whole + "input: {partition: {weights: {}}}", whole + "input: {partition: {weights: {a-b: 1}}}",
 		whole + "input: {encoding: 8}",
 	} {

@@ -1,6 +1,7 @@
 package specs
 
 import (
+	"fmt"
 	"maps"
 	"math"
 	"regexp"
@@ -8,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/recordmill/recordmill/internal/display"
+	"github.com/recordmill/recordmill/internal/filenames"
 	"github.com/recordmill/recordmill/internal/textenc"
 )
 
@@ -16,7 +18,6 @@ const maxShards = 1_000_000
 var (
 	formats        = []string{"jsonl", "json", "csv", "tsv", "parquet", "avro", "tfrecord", "text", "files", "serving", "coco"}
 	namePattern    = regexp.MustCompile(`^[a-z][a-z0-9_]*$`)
-	splitPattern   = regexp.MustCompile(`^[A-Za-z0-9_]+$`)
 	versionPattern = regexp.MustCompile(`^(0|[1-9]\d*)\.(0|[1-9]\d*)\.(0|[1-9]\d*)$`)
 )
 
@@ -40,11 +41,14 @@ func (s *Spec) check(problems *Problems) []Feature {
 	if len(s.Features) == 0 {
 		problems.add(s.at.of("features"), "the spec needs at least one feature")
 	}
-	s.checkInput(problems)
+	s.checkInput(problems, &s.Input, "input")
 	s.checkSplits(problems)
 	s.checkOutput(problems)
 	sound := Spec{Features: soundFeatures(s.Features, "", 0, problems), Output: s.Output}
 	sound.checkLeaves(problems)
+	if len(*problems) == 0 {
+		s.checkSteps(problems)
+	}
 	return sound.Features
 }
 
@@ -54,30 +58,33 @@ func (s *Spec) checkChoice(problems *Problems, key, word string, known ...string
 	}
 }
 
-func (s *Spec) checkInput(problems *Problems) {
-	in := &s.Input
-	s.checkChoice(problems, "input.format", in.Format, formats...)
+// checkInput checks the input or a lookup's table, whose keys follow the prefix.
+func (s *Spec) checkInput(problems *Problems, in *Input, prefix string) {
+	problem := func(key, format string, args ...any) {
+		problems.add(s.at.of(prefix+"."+key), "%s.%s %s", display.Escape(prefix), key, fmt.Sprintf(format, args...))
+	}
+	s.checkChoice(problems, prefix+".format", in.Format, formats...)
 	if in.Encoding != "" && !textenc.IsKnown(in.Encoding) {
-		problems.add(s.at.of("input.encoding"), "input.encoding must name an encoding, such as utf-8, windows-1252, latin2, shift_jis or gbk; it is %s", display.Quote(in.Encoding))
+		problem("encoding", "must name an encoding, such as utf-8, windows-1252, latin2, shift_jis or gbk; it is %s", display.Quote(in.Encoding))
 	}
 	if in.Decimal != "" && in.Decimal != "." && in.Decimal != "," {
-		problems.add(s.at.of("input.decimal"), `input.decimal must be "." or ","`)
+		problem("decimal", `must be "." or ","`)
 	}
-	if len(in.Delimiter) > 1 || strings.ContainsAny(in.Delimiter, "\"\r\n") {
-		problems.add(s.at.of("input.delimiter"), "input.delimiter must be one ASCII character, and no quote or line end")
+	if len(in.Delimiter) > 16 || strings.ContainsAny(in.Delimiter, "\"\r\n") {
+		problem("delimiter", "must be whitespace or a few characters, and no quote or line end")
 	}
 	if in.Records != "" && !slices.Contains([]string{"", "json", "jsonl"}, in.Format) {
-		problems.add(s.at.of("input.records"), "input.records is for JSON, but the format is %s", display.Quote(in.Format))
+		problem("records", "is for JSON, but the format is %s", display.Quote(in.Format))
 	}
-	s.checkChoice(problems, "input.orient", in.Orient, "records", "index", "columns", "split", "values")
+	s.checkChoice(problems, prefix+".orient", in.Orient, "records", "index", "columns", "split", "values")
 	if in.Orient != "" && (in.Records != "" || in.Format != "" && in.Format != "json") {
-		problems.add(s.at.of("input.orient"), "input.orient is for the format json, and not with input.records")
+		problem("orient", "is for the format json, and not with input.records")
 	}
 	if in.BackslashEscapes && in.NoQuotes {
-		problems.add(s.at.of("input.escape"), "input.escape is for quoted cells, and with quote: none there are none")
+		problem("escape", "is for quoted cells, and with quote: none there are none")
 	}
 	if strings.Contains(in.ReadyMarker, "/") {
-		problems.add(s.at.of("input.ready_marker"), "input.ready_marker is a file's name, not a path")
+		problem("ready_marker", "is a file's name, not a path")
 	}
 }
 
@@ -100,16 +107,27 @@ func (s *Spec) checkSplits(problems *Problems) {
 				problems.add(s.at.of(splitKey(name)), "the split %s has both its own files and a weight", display.Quote(name))
 			}
 		}
-		if total == 0 {
-			problems.add(s.at.of("input.partition"), "a partition needs weights, such as {train: 9, test: 1}")
+		switch byHash, byRule := partition.Weights != nil || partition.By != nil || partition.Stratify != "", len(partition.Rules) > 0; {
+		case byHash && (byRule || partition.From != ""), byRule && partition.From != "":
+			problems.add(s.at.of("input.partition"), "a partition has one of weights, rules and from; by and stratify go with weights")
+		case total == 0 && !byRule && partition.From == "":
+			problems.add(s.at.of("input.partition"), "a partition needs weights, such as {train: 9, test: 1}, or rules, or from")
+		}
+		for _, rule := range partition.Rules {
+			if rule.Name != DefaultSplit && slices.Contains(names, rule.Name) {
+				problems.add(s.at.of(splitKey(rule.Name)), "the split %s has both its own files and a rule", display.Quote(rule.Name))
+			}
 		}
 		if len(names) > 0 && !slices.Contains(names, DefaultSplit) {
 			problems.add(s.at.of("input.partition"), "a partition divides input.paths or the split train, and there is neither")
 		}
 		names = slices.AppendSeq(names, maps.Keys(partition.Weights))
+		for _, rule := range partition.Rules {
+			names = append(names, rule.Name)
+		}
 	}
 	for _, name := range names {
-		if !splitPattern.MatchString(name) || strings.EqualFold(name, "all") {
+		if !filenames.IsSplitName(name) {
 			problems.add(s.at.of(splitKey(name)), `the split name %s must be letters, digits and underscores, and not "all"`, display.Quote(name))
 		}
 	}

@@ -36,6 +36,7 @@ func soundFeatures(features []Feature, prefix string, outerRank int, problems *P
 		c.checkShape(outerRank)
 		c.checkOwnKeys()
 		c.checkTypeSettings()
+		c.checkSteps(outerRank)
 		if f.Optional && outerRank > 0 {
 			c.problem("optional", "inside a sequence a gap cannot be stored, so it cannot be optional; give it a default")
 		}
@@ -119,6 +120,13 @@ func (c featureCheck) checkOwnKeys() {
 		{"size", "type bbox", c.Size != nil, c.Type == BBox},
 		{"clip", "type bbox", c.Clip, c.Type == BBox},
 		{"unit", "type timestamp", c.Unit != "", c.Type == Timestamp},
+		{"learn", "type class_label", c.Learn != nil, c.Type == ClassLabel},
+		{"unknown", "type class_label", c.Unknown != "", c.Type == ClassLabel},
+		{"fill", "floats", c.Fill != "", c.Type == "" && c.DType.IsFloat()},
+		{"scale", "floats", c.Scale != "", c.Type == "" && c.DType.IsFloat()},
+		{"rlds", "a sequence of groups", c.RLDS, c.IsGroup() && c.SequenceRank == 1},
+		{"separator", "a feature with a sequence_rank or a shape, and no group", c.Separator != "", !c.IsGroup() && (c.SequenceRank > 0 || len(c.Shape) > 0 && c.Type != Image || c.Type == BBox)},
+		{"max_length", "a sequence; set sequence_rank", c.Length.Max != 0, c.SequenceRank > 0},
 	} {
 		if rule.given && !rule.allowed {
 			c.problem(rule.key, "%s is only for %s", rule.key, rule.owner)
@@ -162,7 +170,7 @@ func (l Leaf) claims(sequenceExample bool) []string {
 			}
 		}
 	}
-	if l.Feature.Names != nil {
+	if l.Feature.Names != nil || l.Feature.Learn != nil {
 		claims = append(claims, "the file "+l.LabelsFile())
 	}
 	return claims

@@ -1,10 +1,12 @@
 package specs
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/recordmill/recordmill/internal/display"
+	"github.com/recordmill/recordmill/internal/filenames"
 	"github.com/recordmill/recordmill/internal/values"
 )
 
@@ -34,8 +36,14 @@ func (c featureCheck) checkTypeSettings() {
 
 func (c featureCheck) checkClasses() {
 	switch {
-	case len(c.Names) == 0 && c.NumClasses <= 0:
-		c.problem("type", "a class label needs names, names_file or num_classes")
+	case len(c.Names) == 0 && c.NumClasses <= 0 && c.Learn == nil:
+		c.problem("type", "a class label needs names, names_file, num_classes or learn")
+	case c.Learn != nil && (c.NumClasses > 0 || c.Names != nil && c.at["learn"].Line > 0 && max(c.at["names"].Line, c.at["names_file"].Line) > 0):
+		c.problem("learn", "give learn or the classes, not both")
+	case c.Unknown != "" && c.Learn == nil && !slices.Contains(c.Names, c.Unknown):
+		c.problem("unknown", "unknown must be one of the names, and %s is not", display.Quote(c.Unknown))
+	case c.Unknown != "" && !filenames.IsClassName(c.Unknown):
+		c.problem("unknown", "the class %s must be one line with no space around it", display.Quote(c.Unknown))
 	case len(c.Names) > 0 && c.NumClasses > 0 && c.NumClasses != len(c.Names):
 		c.problem("num_classes", "num_classes is %d, but there are %d names", c.NumClasses, len(c.Names))
 	case strings.ContainsFunc(c.key, unicode.IsControl) || strings.Contains(c.key, `\`) || len(c.key) > 200:
@@ -43,7 +51,7 @@ func (c featureCheck) checkClasses() {
 	}
 	seen := map[string]bool{}
 	for _, name := range c.Names {
-		if name == "" || name != strings.TrimSpace(name) || strings.ContainsAny(name, "\r\n") {
+		if !filenames.IsClassName(name) {
 			c.problem("names", "the class %s must be one line, not empty and with no space around it", display.Quote(name))
 		} else if seen[name] {
 			c.problem("names", "the class %s is given twice", display.Quote(name))

@@ -60,7 +60,9 @@ type Result struct {
 	Manifest *shards.Manifest
 	// Records, Rejected and BlankRows count this build's input only.
 	Records, Rejected, BlankRows int64
-	Causes                       []RejectCause
+	// Accounts too are those of this build.
+	shards.Accounts
+	Causes []RejectCause
 	// Examples are the messages of the first few bad records.
 	Examples []string
 	// ReusedRanges is how many of the Ranges an earlier, stopped build had finished.
@@ -70,7 +72,7 @@ type Result struct {
 func resultOf(o build.Outcome) Result {
 	r := Result{
 		Status: Status(o.Status), Manifest: o.Manifest, Records: o.Records, Rejected: o.Rejected, BlankRows: o.BlankRows,
-		Examples: o.Examples, Ranges: o.Ranges, ReusedRanges: o.ReusedRanges,
+		Accounts: o.Accounts, Examples: o.Examples, Ranges: o.Ranges, ReusedRanges: o.ReusedRanges,
 	}
 	for _, cause := range o.Causes {
 		r.Causes = append(r.Causes, RejectCause(cause))

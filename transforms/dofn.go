@@ -39,6 +39,7 @@ var (
 	recordsRead       = beam.NewCounter(namespace, "records_read")
 	recordsSerialized = beam.NewCounter(namespace, "records_serialized")
 	recordsRejected   = beam.NewCounter(namespace, "records_rejected")
+	recordsDropped    = beam.NewCounter(namespace, "records_dropped")
 	recordsWritten    = beam.NewCounter(namespace, "records_written")
 )
 

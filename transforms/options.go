@@ -9,6 +9,7 @@ import (
 	"github.com/recordmill/recordmill/internal/build"
 	"github.com/recordmill/recordmill/internal/build/rejects"
 	"github.com/recordmill/recordmill/internal/build/settings"
+	"github.com/recordmill/recordmill/internal/build/stages"
 	"github.com/recordmill/recordmill/specs"
 )
 
@@ -28,6 +29,10 @@ type Options struct {
 	Overwrite, Append bool
 	// Force is Overwrite, and also builds a dataset that is up to date.
 	Force bool
+	// KeepDropped lists the records that keep rules and dedup drop, in dropped.jsonl.
+	KeepDropped bool
+	// Learned is the folder of a dataset whose classes and figures are applied, in place of learning them.
+	Learned string
 	// RangeSize is how many bytes of input make one unit of work. It never changes the result.
 	RangeSize int64
 	// LeaseTerm is how long a dead build blocks others from its output in a bucket.
@@ -40,12 +45,12 @@ type Options struct {
 	// Progress is called several times a second.
 	Progress func(Progress) `json:"-"`
 
-	tuning build.Tuning
+	tuning stages.Tuning
 }
 
 func (o Options) request(spec *specs.Spec) *build.Request {
 	r := &build.Request{
-		Values: settings.Values{Spec: spec, Limit: o.Limit, MaxRecordSize: o.MaxRecordSize, Append: o.Append},
+		Values: settings.Values{Spec: spec, Limit: o.Limit, MaxRecordSize: o.MaxRecordSize, Append: o.Append, KeepDropped: o.KeepDropped, Learned: o.Learned},
 		Runner: o.Runner, Detached: o.Detached, Overwrite: o.Overwrite, Force: o.Force, Threads: o.Threads, Allowance: rejects.Allowance(o.MaxBadRecords),
 		RangeSize: o.RangeSize, LeaseTerm: o.LeaseTerm, Tuning: o.tuning, Ready: o.Ready, Warn: o.Warn,
 	}
@@ -62,6 +67,8 @@ type Progress struct {
 	// Bytes counts input read or, when Writing, shards written. TotalBytes is 0 if unknown.
 	Bytes, TotalBytes int64
 	Records           int64
+	// Stage names the one that is running, as in the Beam graph.
+	Stage string
 }
 
 // An Allowance is how many bad records a build may skip. The zero value allows none. It is a flag.Value.

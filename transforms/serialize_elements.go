@@ -12,13 +12,16 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
 	"github.com/recordmill/recordmill/internal/record"
+	"github.com/recordmill/recordmill/internal/steps"
 	"github.com/recordmill/recordmill/serializer"
 	"github.com/recordmill/recordmill/specs"
 )
 
 func init() {
 	register.DoFn4x1[context.Context, beam.T, func([]byte), func(beam.T, serializer.Error), error](&serializeElementFn{})
+	register.DoFn5x1[context.Context, beam.T, func([]byte), func(beam.T, serializer.Error), func(beam.T, string), error](&processElementFn{})
 	register.Emitter2[beam.T, serializer.Error]()
+	register.Emitter2[beam.T, string]()
 	beam.RegisterType(reflect.TypeFor[serializer.Error]())
 }
 
@@ -26,6 +29,7 @@ func init() {
 //
 // Rejects is a PCollection of KV<element, serializer.Error>: the elements that do not
 // fit the spec, and why. They never fail the job. Both outputs keep the input's windows.
+// An element that a keep rule drops is in neither: [Process] has an output for those.
 func SerializeJSON(s beam.Scope, spec *specs.Spec, objects beam.PCollection) (examples, rejects beam.PCollection, err error) {
 	if !holds[string](objects) && !holds[[]byte](objects) {
 		return examples, rejects, fmt.Errorf("want a PCollection of string or []byte, got %v", objects)
@@ -35,10 +39,37 @@ func SerializeJSON(s beam.Scope, spec *specs.Spec, objects beam.PCollection) (ex
 
 // SerializeValues is [SerializeJSON] for structs or maps, which it reads as [serializer.Serializer.Append] does.
 func SerializeValues(s beam.Scope, spec *specs.Spec, values beam.PCollection) (examples, rejects beam.PCollection, err error) {
-	if !values.IsValid() || typex.IsKV(values.Type()) || typex.IsCoGBK(values.Type()) || holds[string](values) || holds[[]byte](values) {
+	if !holdsPlain(values) || holds[string](values) || holds[[]byte](values) {
 		return examples, rejects, fmt.Errorf("want a PCollection of structs or maps, got %v", values)
 	}
 	return serializeElements(s.Scope("recordmill.SerializeValues"), spec, values, false)
+}
+
+// Outputs are those of [Process]. Each element of its input is in one of them.
+type Outputs struct {
+	// Examples holds []byte, Rejects KV<element, serializer.Error>, and Dropped KV<element, the name of a keep rule>.
+	Examples, Rejects, Dropped beam.PCollection
+}
+
+// Process takes each element through the spec's steps, as a [serializer.Serializer] does.
+// Strings and []byte are JSON objects, and anything else is read as in [SerializeValues].
+func Process(s beam.Scope, spec *specs.Spec, elements beam.PCollection, options serializer.Options) (Outputs, error) {
+	if !holdsPlain(elements) {
+		return Outputs{}, fmt.Errorf("want a PCollection of strings, []byte, structs or maps, got %v", elements)
+	}
+	if _, err := steps.CheckSingle(spec, options.Learned); err != nil {
+		return Outputs{}, err
+	}
+	fn := &processElementFn{Spec: mustJSON(spec), Learned: options.Learned, IsJSON: holds[string](elements) || holds[[]byte](elements)}
+	outputs, err := beam.TryParDo(s.Scope("recordmill.Process"), fn, elements)
+	if err != nil {
+		return Outputs{}, err
+	}
+	return Outputs{outputs[0], outputs[1], outputs[2]}, nil
+}
+
+func holdsPlain(col beam.PCollection) bool {
+	return col.IsValid() && !typex.IsKV(col.Type()) && !typex.IsCoGBK(col.Type())
 }
 
 func holds[T any](col beam.PCollection) bool {
@@ -46,7 +77,7 @@ func holds[T any](col beam.PCollection) bool {
 }
 
 func serializeElements(s beam.Scope, spec *specs.Spec, elements beam.PCollection, isJSON bool) (examples, rejects beam.PCollection, err error) {
-	if _, err := serializer.New(spec); err != nil {
+	if _, err := steps.CheckSingle(spec, ""); err != nil {
 		return examples, rejects, err
 	}
 	outputs, err := beam.TryParDo(s, &serializeElementFn{Spec: mustJSON(spec), IsJSON: isJSON}, elements)
@@ -60,39 +91,67 @@ type serializeElementFn struct {
 	Spec   []byte
 	IsJSON bool
 
-	converter *record.Converter
-	example   []byte
+	process processElementFn
 }
 
-func (fn *serializeElementFn) Setup() error {
+func (fn *serializeElementFn) Setup(ctx context.Context) error {
+	fn.process = processElementFn{Spec: fn.Spec, IsJSON: fn.IsJSON}
+	return fn.process.Setup(ctx)
+}
+
+func (fn *serializeElementFn) ProcessElement(ctx context.Context, element beam.T, emit func([]byte), reject func(beam.T, serializer.Error)) error {
+	return fn.process.ProcessElement(ctx, element, emit, reject, func(beam.T, string) {})
+}
+
+type processElementFn struct {
+	Spec    []byte
+	Learned string
+	IsJSON  bool
+
+	single  *steps.Single
+	example []byte
+}
+
+func (fn *processElementFn) Setup(ctx context.Context) error {
 	spec, err := decode[*specs.Spec](fn.Spec)
 	if err != nil {
 		return err
 	}
-	program, err := record.Compile(spec)
+	program, err := steps.CheckSingle(spec, fn.Learned)
 	if err == nil {
-		fn.converter = program.NewConverter()
+		fn.single, err = program.OpenSingle(ctx, fn.Learned)
 	}
 	return err
 }
 
-func (fn *serializeElementFn) ProcessElement(ctx context.Context, element beam.T, emit func([]byte), reject func(beam.T, serializer.Error)) (err error) {
-	fn.converter.SetFile(ctx, "", nil, 0)
+func (fn *processElementFn) ProcessElement(ctx context.Context, element beam.T, emit func([]byte), reject func(beam.T, serializer.Error), drop func(beam.T, string)) (err error) {
+	fn.single.SetFile(ctx, "", nil, 0)
+	var given steps.Given
 	if !fn.IsJSON {
-		fn.example, err = fn.converter.Append(fn.example[:0], element)
+		given.Tape, err = fn.single.Converter.GoTokens(element)
 	} else if text, ok := element.(string); ok {
-		fn.example, err = fn.converter.AppendJSON(fn.example[:0], []byte(text))
+		given.Text = []byte(text)
 	} else {
-		fn.example, err = fn.converter.AppendJSON(fn.example[:0], element.([]byte))
+		given.Text = element.([]byte)
+	}
+	var verdict steps.Verdict
+	if err == nil {
+		verdict, err = fn.single.Take(&given)
+	}
+	if verdict.Batch != nil {
+		fn.example, err = fn.single.AppendExample(fn.example[:0], verdict)
 	}
 	var fault *record.Error
 	switch {
+	case verdict.Dropped != "":
+		recordsDropped.Inc(ctx, 1)
+		drop(element, verdict.Dropped)
 	case err == nil:
 		recordsSerialized.Inc(ctx, 1)
 		emit(bytes.Clone(fn.example))
-	case fn.converter.Failure() != nil:
+	case fn.single.Failure() != nil:
 		// Storage failed on a file that the record names: a retry may mend that.
-		return fn.converter.Failure()
+		return fn.single.Failure()
 	case errors.As(err, &fault):
 		recordsRejected.Inc(ctx, 1)
 		reject(element, serializer.Error(*fault))

@@ -55,8 +55,11 @@ func (f *fault) before(op, path string) error {
 
 func TestEveryStorageCallMayFail(t *testing.T) {
 	for _, inBucket := range []bool{false, true} {
-		for _, kind := range []string{"new", "overwrite", "append", "shuffle", "aligned"} {
+		for _, kind := range []string{"new", "overwrite", "append", "shuffle", "aligned", "stages"} {
 			for _, deadly := range []bool{false, true} {
+				if kind == "stages" && deadly == inBucket {
+					continue // it makes many calls
+				}
 				t.Run(fmt.Sprintf("%s/bucket=%v/deadly=%v", kind, inBucket, deadly), func(t *testing.T) {
 					t.Parallel()
 					sweep(t, sweepProject(t, inBucket), kind, deadly)
@@ -67,7 +70,7 @@ func TestEveryStorageCallMayFail(t *testing.T) {
 }
 
 func sweep(t *testing.T, p *project, kind string, deadly bool) {
-	options := transforms.Options{Threads: 1, RangeSize: 60, MaxBadRecords: transforms.Allowance{Count: 1}, Append: kind == "append"}
+	options := transforms.Options{Threads: 1, RangeSize: 60, MaxBadRecords: transforms.Allowance{Count: 1}, Append: kind == "append" || kind == "stages"}
 	p.write("a.jsonl", idLines(0, 3))
 	bad := "bad\n"
 	switch kind {
@@ -75,6 +78,12 @@ func sweep(t *testing.T, p *project, kind string, deadly bool) {
 		p.build(options)
 	case "shuffle":
 		p.spec, options = idSpec+"output: {num_shards: 2, shuffle: true}", transforms.Tiny(options, 0, 1<<10, 2)
+	case "stages":
+		p.spec = `{name: ids, input: {paths: data, lookups: {same: {paths: data/a.jsonl, by: id}}}, dedup: true, group: {by: id}, features: {
+  id: int64, x: {dtype: float32, from: [same, id], fill: mean}, odd: {type: class_label, value: id % 2, learn: true}}}`
+		// The process keeps the table, so only its first build reads that.
+		p.build(options)
+		p.check(storage.RemoveAll(p.ctx, storage.Dir(p.out)))
 	case "aligned":
 		options.RangeSize, bad = 0, "" // a bad record would put the ranges out of line
 		options = transforms.Aligned(options)
@@ -106,7 +115,7 @@ func sweep(t *testing.T, p *project, kind string, deadly bool) {
 		t.Fatalf("the clean run copies parts: %v", copiesParts)
 	}
 	ids := p.ids("train")
-	if kind == "shuffle" {
+	if kind == "shuffle" || kind == "stages" {
 		slices.Sort(ids)
 	}
 	for _, op := range needed {

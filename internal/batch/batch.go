@@ -17,14 +17,14 @@ type Batch struct {
 	Len int
 	// Changes lists the values that reading had to change, which is rare.
 	Changes []Change
-
-	spare *Batch
 }
 
 // A Change counts the values of one record and column that were changed in one way.
 type Change struct {
 	Record, Column int
 	Kind           ChangeKind
+	// Values is how many elements were cut from a sequence.
+	Values int
 }
 
 // A ChangeKind is a way in which the rules may change a value, or in which it will not load as it seems. Each is counted in a warning.
@@ -39,6 +39,8 @@ const (
 	Turned
 	TurnedBesideBoxes
 	OtherSize
+	Truncated
+	Unknown
 	ChangeKinds
 )
 
@@ -83,19 +85,11 @@ func (b *Batch) Append(from *Batch, records []int) {
 	b.Len += len(records)
 }
 
-// Select keeps the records before first and, of the others, only the given ones. It overwrites records.
-func (b *Batch) Select(first int, records []int) {
-	if len(records) == b.Len-first {
-		return
+// Numbers returns those of so many records, from 0.
+func Numbers(records int) []int {
+	numbers := make([]int, records)
+	for i := range numbers {
+		numbers[i] = i
 	}
-	if b.spare == nil {
-		b.spare = b.NewAlike()
-	}
-	b.spare.Truncate(0)
-	b.spare.Append(b, records)
-	for i := range records {
-		records[i] = i
-	}
-	b.Truncate(first)
-	b.Append(b.spare, records)
+	return numbers
 }

@@ -36,6 +36,8 @@ type Column struct {
 	// list showed. With an encoding it holds those of each of the record's tensors. It is unused where Dims is 0.
 	Shapes Lists[int64]
 	Dims   int
+
+	places []int
 }
 
 func newColumn(leaf specs.Leaf) Column {
@@ -166,6 +168,20 @@ func (c *Column) AppendValues(from *Column, start, end int) {
 	default:
 		for i := start; i < end; i++ {
 			c.Texts.Add(from.Texts.At(i))
+		}
+	}
+}
+
+// AppendRepeated adds another column's first value to the open record, so many times.
+func (c *Column) AppendRepeated(from *Column, times int) {
+	for range times {
+		switch c.Kind {
+		case Int:
+			c.Ints = append(c.Ints, from.Ints[0])
+		case Float:
+			c.Floats = append(c.Floats, from.Floats[0])
+		default:
+			c.Texts.Add(from.Texts.At(0))
 		}
 	}
 }

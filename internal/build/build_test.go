@@ -36,7 +36,7 @@ func newRequest(t *testing.T, shuffle bool) *build.Request {
 	if err := os.WriteFile(filepath.Join(spec.Dir, "ids.jsonl"), lines, 0o666); err != nil {
 		t.Fatal(err)
 	}
-	r := &build.Request{Runner: "loop", RangeSize: 500, Tuning: build.Tuning{ChunkSize: 100, SortSize: 1000, FanIn: 3, TaskSize: 1}}
+	r := &build.Request{Runner: "loop", RangeSize: 500, Tuning: stages.Tuning{ChunkSize: 100, SortSize: 1000, FanIn: 3, TaskSize: 1}}
 	r.Spec = spec
 	return r
 }

@@ -1,15 +1,19 @@
 package build
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
+	"os"
+	"path/filepath"
 	"slices"
 	"sync"
 
 	"github.com/recordmill/recordmill/internal/build/convert"
 	"github.com/recordmill/recordmill/internal/build/parts"
 	"github.com/recordmill/recordmill/internal/build/plan"
+	"github.com/recordmill/recordmill/internal/build/publish"
 	"github.com/recordmill/recordmill/internal/build/rejects"
 	"github.com/recordmill/recordmill/internal/build/stages"
 	"github.com/recordmill/recordmill/internal/display"
@@ -26,7 +30,13 @@ func (r *Request) Check(ctx context.Context) (o Outcome, err error) {
 	if err != nil {
 		return o, err
 	}
+	if convert.NextForm(r.Spec, convert.RawRows) != convert.Examples {
+		return r.checkWithStages(ctx)
+	}
 	files, err := r.findFiles(ctx)
+	if err == nil {
+		err = program.FindAndLoad(ctx)
+	}
 	if err != nil {
 		return o, err
 	}
@@ -36,7 +46,7 @@ func (r *Request) Check(ctx context.Context) (o Outcome, err error) {
 	if err != nil {
 		return o, err
 	}
-	stop := r.reportProgress(ctx, pool, slices.Concat(ranges...).Bytes(), new(stages.WriteProgress))
+	stop := r.reportProgress(ctx, &process{pool: pool, written: new(stages.WriteProgress)}, slices.Concat(ranges...).Bytes())
 	checked := checkRanges(ctx, pool, ranges, r.Allowance)
 	stop()
 	tally, lines, failure := convert.Tally{}, rejects.LineCounter{}, ""
@@ -58,15 +68,55 @@ func (r *Request) Check(ctx context.Context) (o Outcome, err error) {
 			o.Examples = append(o.Examples, reject.After(before).String())
 		}
 	}
-	if err = o.Judge(&tally, failure, r.Allowance, false); err == nil {
+	if err = o.Judge(&tally, r.Keep, failure, r.Allowance, false); err == nil {
 		o.Status = Checked
 	} else if failure == "" && o.Rejected > 0 {
-		r.warn(display.Number(o.Rejected) + " of " + display.Count(o.Rejected+o.Records, "record") + " do not fit the spec")
+		r.warnOfMisfits(o)
 	}
 	for _, warning := range o.Warnings {
 		r.warn(warning)
 	}
 	return o, err
+}
+
+func (r *Request) warnOfMisfits(o Outcome) {
+	r.warn(display.Number(o.Rejected) + " of " + display.Count(o.Read, "record") + " do not fit the spec")
+}
+
+// checkWithStages is a build that ends before its shards, in a temporary folder.
+func (r *Request) checkWithStages(ctx context.Context) (o Outcome, err error) {
+	dir, err := os.MkdirTemp("", "recordmill-check-")
+	if err != nil {
+		return o, err
+	}
+	defer func() { err = cmp.Or(err, os.RemoveAll(dir)) }()
+	own := *r
+	own.isCheck, own.Append, own.KeepDropped, own.Allowance, own.scratch = true, false, false, rejects.Allowance{Count: -1}, filepath.Join(dir, "dataset")
+	o, err = own.Launch(ctx, own.runHere)
+	if err == nil && !r.Allowance.Allows(o.Rejected, o.Read-o.Rejected) {
+		r.warnOfMisfits(o)
+		o.Status, err = "", r.Allowance.Exceeded(o.Examples, o.Rejected, o.Read-o.Rejected)
+	}
+	return o, err
+}
+
+// runHere takes a build through its steps without a runner.
+func (r *Request) runHere(ctx context.Context, output *publish.Output) error {
+	next, err := r.Start(ctx, output)
+	for err == nil && next.Checkpoint != nil {
+		bundle, bundleErr := r.NewBundle(ctx, output)
+		if bundleErr != nil {
+			return bundleErr
+		}
+		for _, task := range next.Tasks {
+			bundle.Add(task)
+		}
+		var results []stages.Message
+		if results, err = bundle.Wait(); err == nil {
+			next, err = r.Advance(ctx, *next.Checkpoint, results)
+		}
+	}
+	return err
 }
 
 func checkRanges(ctx context.Context, pool *convert.Pool, ranges []sources.Range, allowance rejects.Allowance) []checkedRange {
@@ -98,6 +148,8 @@ type checkedRange struct {
 	err         error
 }
 
+func (c *checkedRange) Dropped(*rejects.List) error      { return nil }
+func (c *checkedRange) DedupKeys(parts.Records) error    { return nil }
 func (c *checkedRange) Wanted() bool                     { return true }
 func (c *checkedRange) Records(int, parts.Records) error { return nil }
 

@@ -78,13 +78,13 @@ func (r *Request) supervise(ctx context.Context, pool *convert.Pool, output *pub
 		inputBytes += planned.Pieces.Bytes()
 	}
 	defer output.OnLost(abort)()
-	stopReporting := r.reportProgress(running, pool, inputBytes, p.written)
+	stopReporting := r.reportProgress(running, p, inputBytes)
 	runErr := run(running, output)
 	stopReporting()
 
 	outcome, err := p.outcomes.read(context.WithoutCancel(ctx))
 	switch {
-	case outcome.Status != "" && outcome.Status != UpToDate && outcome.Manifest == nil:
+	case outcome.Status != "" && outcome.Status != UpToDate && outcome.Status != Checked && outcome.Manifest == nil:
 		outcome.Manifest, err = shards.ReadManifest(context.WithoutCancel(ctx), output.Dir)
 		return outcome, err
 	case outcome.Status != "":
@@ -99,9 +99,13 @@ func (r *Request) supervise(ctx context.Context, pool *convert.Pool, output *pub
 	return Outcome{}, cmp.Or(runErr, fmt.Errorf("the %s job ended without publishing the dataset; it may have been cancelled", r.Runner))
 }
 
-func (r *Request) reportProgress(ctx context.Context, pool *convert.Pool, inputBytes int64, written *stages.WriteProgress) (stop func()) {
+func (r *Request) reportProgress(ctx context.Context, p *process, inputBytes int64) (stop func()) {
+	pool, written := p.pool, p.written
 	return periodic.Start(ctx, 100*time.Millisecond, func(context.Context) {
 		progress := Progress{Bytes: pool.BytesRead.Load(), TotalBytes: inputBytes, Records: pool.Records.Load()}
+		if stage := p.stage.Load(); stage != nil {
+			progress.Stage = *stage
+		}
 		if total := written.Total.Load(); total > 0 {
 			progress.Writing, progress.Bytes, progress.TotalBytes = true, written.Written.Load(), total
 		}

@@ -13,19 +13,26 @@ import (
 	"github.com/recordmill/recordmill/internal/build/publish"
 	"github.com/recordmill/recordmill/internal/build/settings"
 	"github.com/recordmill/recordmill/internal/build/stages"
+	"github.com/recordmill/recordmill/internal/display"
+	"github.com/recordmill/recordmill/internal/filenames"
 	"github.com/recordmill/recordmill/internal/panics"
 	"github.com/recordmill/recordmill/internal/sources"
+	"github.com/recordmill/recordmill/internal/steps"
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/shards"
 	"github.com/recordmill/recordmill/specs"
 )
 
-const planFile = "plan.json"
+// What the first step leaves for workers in other processes.
+const (
+	planFile  = "plan.json"
+	filesFile = "files.json"
+)
 
 // prepare claims the output, and works out what is to be done.
 // Unless it fails, the caller must release the output.
 func (r *Request) prepare(ctx context.Context, pool *convert.Pool, files []sources.File) (output *publish.Output, d decide.Decision, p plan.Plan, err error) {
-	if output, err = publish.Claim(ctx, r.Output.Dir, r.LeaseTerm); err != nil {
+	if output, err = publish.Claim(ctx, cmp.Or(r.scratch, r.Output.Dir), r.LeaseTerm); err != nil {
 		return nil, d, p, err
 	}
 	if r.Append && r.Input.Format != "files" {
@@ -33,17 +40,60 @@ func (r *Request) prepare(ctx context.Context, pool *convert.Pool, files []sourc
 		files = slices.DeleteFunc(files, func(f sources.File) bool { return f.Size == 0 && !f.IsPipe })
 	}
 	existing, err := output.Look(ctx)
+	var named steps.Files
+	var learned *steps.Learned
+	if err == nil {
+		named, r.Hashes, err = pool.FindFiles(ctx)
+	}
+	if err == nil {
+		learned, err = r.findLearned(ctx, pool.Program, existing)
+	}
 	if err == nil {
 		request := decide.Request{Values: r.Values, Overwrite: r.Overwrite || r.Force, Force: r.Force, Allowance: r.Allowance, Ready: r.Ready, Warn: r.warn}
 		d, err = request.Decide(ctx, output.Dir, existing, files)
 	}
+	if err == nil && !d.UpToDate && learned != nil {
+		p.Learned = output.Temp(filenames.Learned)
+		err = storage.WriteJSON(ctx, p.Learned, storage.Scratch, learned)
+	}
 	if err == nil && !d.UpToDate {
-		err = panics.Catch(func() (err error) { p, err = r.plan(ctx, pool, output, d); return err })
+		err = panics.Catch(func() error { return r.plan(ctx, pool, output, d, named, &p) })
 	}
 	if err != nil {
 		_ = release(ctx, output, isResumable(err)) // the first error says more
 	}
 	return output, d, p, err
+}
+
+// findLearned returns what the build is to apply in place of learning, if anything: that of the dataset that it extends, or of --learned.
+func (r *Request) findLearned(ctx context.Context, program *steps.Program, existing publish.Existing) (*steps.Learned, error) {
+	read := func(dir string) (*steps.Learned, error) {
+		learned, err := steps.ReadLearned(ctx, dir)
+		if errors.Is(err, fs.ErrNotExist) {
+			return nil, &shards.Refusal{Message: display.Escape(dir) + " has no " + filenames.Learned + ", so nothing was learned there"}
+		} else if err != nil {
+			return nil, err
+		}
+		finish, err := program.NewFinish(learned)
+		if err != nil {
+			return nil, &shards.Refusal{Message: display.Escape(dir) + ": " + err.Error()}
+		}
+		return &finish.Learned, nil
+	}
+	var given, own *steps.Learned
+	var err error
+	if r.Learned != "" {
+		given, err = read(r.Learned)
+		r.Hashes["--learned"] = settings.Hash(given)[:32]
+	}
+	old := existing.Manifest
+	if err != nil || !steps.Learns(r.Spec) || !r.Append || r.Overwrite || r.Force || old == nil || !old.Appendable || existing.Damage != "" {
+		return given, err
+	}
+	if own, err = read(r.Output.Dir); err == nil && given != nil && settings.Hash(given) != settings.Hash(own) {
+		err = &shards.Refusal{Message: display.Escape(r.Output.Dir) + ": cannot append: --learned has other figures than the dataset"}
+	}
+	return own, err
 }
 
 func (r *Request) findFiles(ctx context.Context) ([]sources.File, error) {
@@ -76,21 +126,29 @@ func (r *Request) addSplitsOf(files []sources.File) (isAnyNew bool) {
 	return isAnyNew
 }
 
-func (r *Request) plan(ctx context.Context, pool *convert.Pool, output *publish.Output, d decide.Decision) (p plan.Plan, err error) {
+func (r *Request) plan(ctx context.Context, pool *convert.Pool, output *publish.Output, d decide.Decision, named steps.Files, p *plan.Plan) (err error) {
+	if err := pool.Load(ctx, named); err != nil {
+		return err
+	}
 	ranges, cutErr := plan.Planner{Pool: pool, RangeSize: r.RangeSize, AlignFrom: r.Tuning.AlignFrom}.Cut(ctx, d.Files)
 	withoutInputs, err := r.Manifest(nil)
 	if err = cmp.Or(cutErr, err); err != nil {
-		return p, err
+		return err
 	}
 	p.Target = d.Target
-	p.Ranges, err = plan.WithReceipts(ctx, ranges, settings.Hash(withoutInputs.Fingerprint, pool.Splits), output.Kept(stages.ReceiptsDir))
+	p.Ranges, err = plan.WithReceipts(ctx, ranges, settings.Hash(withoutInputs.Fingerprint, convert.StatedSplits(pool.Program), stages.ReceiptFormat), output.Kept(stages.ReceiptsDir))
 	for i := 0; i < len(p.Ranges) && r.Force; i++ {
 		p.Ranges[i].Receipts = nil
 	}
 	if err != nil || r.Runner == directRunner && !r.Detached {
-		return p, err // that runner's steps find the plan in memory, and a plan of many files is large
+		return err // that runner's steps find the plan in memory, and a plan of many files is large
 	}
-	return p, storage.WriteJSON(ctx, output.Temp(planFile), storage.Scratch, p)
+	if pool.HasFiles() {
+		if err := storage.WriteJSON(ctx, output.Temp(filesFile), storage.Scratch, named); err != nil {
+			return err
+		}
+	}
+	return storage.WriteJSON(ctx, output.Temp(planFile), storage.Scratch, p)
 }
 
 func readPlan(ctx context.Context, output *publish.Output) (p plan.Plan, err error) {

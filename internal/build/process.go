@@ -2,8 +2,8 @@ package build
 
 import (
 	"context"
-	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/semaphore"
@@ -13,7 +13,8 @@ import (
 	"github.com/recordmill/recordmill/internal/build/publish"
 	"github.com/recordmill/recordmill/internal/build/stages"
 	"github.com/recordmill/recordmill/internal/periodic"
-	"github.com/recordmill/recordmill/internal/record"
+	"github.com/recordmill/recordmill/internal/steps"
+	"github.com/recordmill/recordmill/internal/storage"
 )
 
 // A process is what the steps of one build share within one operating-system process. Nothing in
@@ -22,7 +23,10 @@ type process struct {
 	output *publish.Output
 	pool   *convert.Pool
 	stages stages.List
-	plan   plan.Source
+	build  *stages.Build
+	// stage is the name of the one under way.
+	stage atomic.Pointer[string]
+	plan  plan.Source
 	// running bounds the tasks under way. Threads without one help those that have.
 	running *semaphore.Weighted
 	// launcher is the launcher's context, where that is in this process. Runners do not pass on its cancellation.
@@ -30,6 +34,8 @@ type process struct {
 	stop     *stages.Stop
 	written  *stages.WriteProgress
 	outcomes *outcomeStore
+	loading  sync.Mutex
+	isLoaded bool
 
 	// users counts a worker's steps under way, and stopBackground ends what runs beside them.
 	users          int
@@ -42,19 +48,15 @@ var processes = struct {
 	byRun map[string]*process
 }{byRun: map[string]*process{}}
 
-// mostShuffling is how many of a shuffle's tasks run at once, since each holds a buffer to sort or merge in.
+// mostShuffling is how many tasks of a build that sorts run at once, since each holds a buffer to sort or merge in.
 const mostShuffling = 6
 
-// mergeRounds is enough for the cube of the fan-in in sorted parts: half a petabyte.
-const mergeRounds = 2
-
-// StageNames names the build's stages, in order. It needs no more than the spec, so a graph can be made before any input is seen.
-func (r *Request) StageNames() []string {
-	names := []string{"Serialize"}
-	for round := 1; round <= mergeRounds && r.Output.Shuffle; round++ {
-		names = append(names, fmt.Sprint("Merge", round))
+// StageNames names the build's stages, in order.
+func (r *Request) StageNames() (names []string) {
+	for _, stage := range (&stages.Build{Spec: r.Spec, IsCheck: r.isCheck}).List() {
+		names = append(names, stage.Name)
 	}
-	return append(names, "WriteShards")
+	return names
 }
 
 // newProcess takes a context and a plan only in the launcher.
@@ -70,27 +72,30 @@ func (r *Request) newProcess(launcher context.Context, pool *convert.Pool, outpu
 		p.plan = func(ctx context.Context) (plan.Plan, error) { return *planned, ctx.Err() }
 	}
 	p.running = semaphore.NewWeighted(int64(pool.Threads()))
-	if r.Output.Shuffle || len(pool.Splits) > stages.MostOpenParts {
+	if r.Output.Shuffle || pool.Form != convert.Examples || stages.HasManySplits(pool.Program) {
 		p.running = semaphore.NewWeighted(mostShuffling)
 	}
-	t := r.Tuning
-	for _, name := range r.StageNames() {
-		stage := stages.Merge{Output: output, FanIn: t.FanIn, TaskSize: t.TaskSize}.Stage()
-		switch name {
-		case "Serialize":
-			stage = stages.Serialize{
-				Output: output, Pool: pool, Stop: p.stop, Plan: p.plan, Allowance: r.Allowance, SortSize: t.SortSize,
-				OnePart: r.takesPartsAsShards(), MayWait: r.IsWatch, IsRemote: launcher == nil,
-			}.Stage()
-		case "WriteShards":
-			stage = stages.WriteShards{
-				Output: output, Spec: r.Output, Splits: pool.Splits, Plan: p.plan, Threads: pool.Threads(), Keyed: r.Output.Shuffle,
-				TaskSize: t.TaskSize, TakesParts: r.takesPartsAsShards(), Progress: p.written,
-			}.Stage()
-		}
-		p.stages = append(p.stages, stage)
+	p.build = &stages.Build{
+		Spec: r.Spec, Tuning: r.Tuning, Output: output, Pool: pool, Plan: p.plan, Stop: p.stop, Allowance: r.Allowance, Progress: p.written,
+		Load: p.loadFiles, TakesParts: r.takesPartsAsShards(), MayWait: r.IsWatch, IsRemote: launcher == nil, IsCheck: r.isCheck,
 	}
+	p.stages, p.isLoaded = p.build.List(), launcher != nil || !pool.HasFiles()
 	return p
+}
+
+// loadFiles reads what the steps need, at the versions that the plan was made with.
+func (p *process) loadFiles(ctx context.Context) (err error) {
+	p.loading.Lock()
+	defer p.loading.Unlock()
+	if p.isLoaded {
+		return nil
+	}
+	var files steps.Files
+	if err = storage.ReadJSON(ctx, p.output.Temp(filesFile), &files); err == nil {
+		err = p.pool.Load(ctx, files)
+	}
+	p.isLoaded = err == nil
+	return err
 }
 
 // register lets steps find the launcher's process, until the returned function is called.
@@ -133,7 +138,7 @@ func (r *Request) join(ctx context.Context, output *publish.Output) (p *process,
 
 // startWorker makes the process of a worker that has no launcher beside it.
 func (r *Request) startWorker(ctx context.Context, output *publish.Output) (*process, error) {
-	program, err := record.Compile(r.Spec)
+	program, err := steps.Compile(r.Spec)
 	if err != nil {
 		return nil, err
 	}

@@ -24,9 +24,10 @@ import (
 	"github.com/recordmill/recordmill/internal/build/parts"
 	"github.com/recordmill/recordmill/internal/build/rejects"
 	"github.com/recordmill/recordmill/internal/build/settings"
+	"github.com/recordmill/recordmill/internal/build/stages"
 	"github.com/recordmill/recordmill/internal/feed"
-	"github.com/recordmill/recordmill/internal/record"
 	"github.com/recordmill/recordmill/internal/sources"
+	"github.com/recordmill/recordmill/internal/steps"
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/internal/tfds"
 	"github.com/recordmill/recordmill/specs"
@@ -43,19 +44,17 @@ type Request struct {
 	Allowance                  rejects.Allowance
 	RangeSize                  int64
 	LeaseTerm                  time.Duration
-	Tuning                     Tuning
+	Tuning                     stages.Tuning
 	// IsWatch says that the launcher has Ready.
 	IsWatch bool
 
 	Ready    func(path, version string) bool `json:"-"`
 	Warn     func(message string)            `json:"-"`
 	Progress func(Progress)                  `json:"-"`
-}
 
-// Tuning holds sizes that never change the result. Tests lower them, to reach with little data what takes a lot.
-type Tuning struct {
-	ChunkSize, SortSize, FanIn int
-	TaskSize, AlignFrom        int64
+	// isCheck runs the stages that count, in this process, with scratch in place of the output's folder. It publishes nothing.
+	isCheck bool
+	scratch string
 }
 
 // Progress has the fields of transforms.Progress.
@@ -63,6 +62,7 @@ type Progress struct {
 	Writing           bool
 	Bytes, TotalBytes int64
 	Records           int64
+	Stage             string
 }
 
 const (
@@ -77,9 +77,9 @@ const (
 )
 
 // Complete checks the request, fills in its defaults, and returns its spec compiled. The caller's spec is not changed.
-func (r *Request) Complete() (*record.Program, error) {
+func (r *Request) Complete() (*steps.Program, error) {
 	spec := *r.Spec
-	program, err := record.Compile(&spec)
+	program, err := steps.Compile(&spec)
 	if err != nil {
 		return nil, err
 	}
@@ -103,7 +103,7 @@ func (r *Request) Complete() (*record.Program, error) {
 	if problem := r.problem(); problem != "" {
 		return nil, specs.Problems{{Message: problem}}
 	}
-	for _, warning := range tfds.Warnings(&spec) {
+	for _, warning := range tfds.Warnings(spec.Stored()) {
 		r.warn(warning)
 	}
 	return program, nil
@@ -125,6 +125,10 @@ func (r *Request) problem() string {
 		return "--threads, --limit and --lease cannot be negative"
 	case r.MaxRecordSize < 0 || r.MaxRecordSize >= math.MaxInt32:
 		return "--max_record_size must be under 2GiB"
+	case r.Learned != "" && !steps.Learns(r.Spec):
+		return "--learned is for a spec with learn, fill or scale"
+	case storage.CheckScheme(r.Learned) != nil:
+		return storage.CheckScheme(r.Learned).Error()
 	case r.Append && r.Limit > 0:
 		return "--limit cannot go with --append: the rest of each file would never be read"
 	case r.Append && readsStandardInput:
@@ -143,7 +147,7 @@ func (r *Request) isLocal() bool {
 // takesPartsAsShards reports whether a part can become a shard by being renamed.
 func (r *Request) takesPartsAsShards() bool {
 	out := &r.Output
-	return r.isLocal() && !storage.IsBucket(out.Dir) && !out.Shuffle && !out.Index && out.Compression == string(tfrecord.None)
+	return r.isLocal() && convert.NextForm(r.Spec, convert.RawRows) == convert.Examples && !storage.IsBucket(out.Dir) && !out.Shuffle && !out.Index && out.Compression == string(tfrecord.None)
 }
 
 func (r *Request) warn(message string) {
@@ -152,8 +156,8 @@ func (r *Request) warn(message string) {
 	}
 }
 
-func (r *Request) newPool(program *record.Program, maxRejects int64) *convert.Pool {
+func (r *Request) newPool(program *steps.Program, maxRejects int64) *convert.Pool {
 	return convert.NewPool(program, convert.Config{
-		Threads: r.Threads, MaxRecordSize: r.MaxRecordSize, Limit: r.Limit, MaxRejects: maxRejects, ChunkSize: r.Tuning.ChunkSize,
+		Threads: r.Threads, MaxRecordSize: r.MaxRecordSize, Limit: r.Limit, MaxRejects: maxRejects, ChunkSize: r.Tuning.ChunkSize, KeepDropped: r.KeepDropped,
 	})
 }

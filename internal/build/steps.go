@@ -12,7 +12,7 @@ import (
 	"github.com/recordmill/recordmill/internal/build/publish"
 	"github.com/recordmill/recordmill/internal/build/stages"
 	"github.com/recordmill/recordmill/internal/panics"
-	"github.com/recordmill/recordmill/internal/record"
+	"github.com/recordmill/recordmill/internal/steps"
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/shards"
 )
@@ -40,7 +40,7 @@ type Next struct {
 // Start is the first step. Without an output it prepares the build, so that no launcher is needed.
 func (r *Request) Start(ctx context.Context, output *publish.Output) (Next, error) {
 	if output == nil {
-		program, err := record.Compile(r.Spec)
+		program, err := steps.Compile(r.Spec)
 		if err != nil {
 			return Next{}, err
 		}
@@ -65,6 +65,7 @@ func (r *Request) Start(ctx context.Context, output *publish.Output) (Next, erro
 		if err != nil {
 			return Next{}, err
 		}
+		p.stage.Store(&p.stages[0].Name)
 		return startStage(ctx, p.stages, Checkpoint{Output: output, Fingerprint: planned.Base.Fingerprint}, state)
 	})
 }
@@ -85,6 +86,7 @@ func (r *Request) Advance(ctx context.Context, from Checkpoint, results []stages
 		if err != nil {
 			return Next{}, err
 		} else if more {
+			p.stage.Store(&p.stages[state.Stage].Name)
 			return startStage(ctx, p.stages, from, state)
 		}
 		return Next{}, r.commit(ctx, p, state)
@@ -131,13 +133,15 @@ func (r *Request) commit(ctx context.Context, p *process, state *stages.State) e
 		return err
 	}
 	o := Outcome{Status: Built, Summary: state.Summary}
-	if planned.Extends {
+	if r.isCheck {
+		o.Status = Checked
+	} else if planned.Extends {
 		o.Status = Appended
 	} else if o.Records == 0 {
 		o.Status = UpToDate // a watch has found only empty files so far
 	}
-	if o.Status != UpToDate {
-		if o.Manifest, err = r.publish(ctx, p.output, planned.Target, state); err != nil {
+	if o.Status == Built || o.Status == Appended {
+		if o.Manifest, err = r.publish(ctx, p.build, planned.Target, state); err != nil {
 			return err
 		}
 	}
@@ -150,8 +154,8 @@ func (r *Request) commit(ctx context.Context, p *process, state *stages.State) e
 	return release(ctx, p.output, false)
 }
 
-func (r *Request) publish(ctx context.Context, output *publish.Output, target publish.Target, state *stages.State) (*shards.Manifest, error) {
-	if r.Runner != directRunner {
+func (r *Request) publish(ctx context.Context, b *stages.Build, target publish.Target, state *stages.State) (*shards.Manifest, error) {
+	if output := b.Output; r.Runner != directRunner {
 		// An earlier attempt of this step may have got part or all of the way.
 		if err := output.CompleteSwap(ctx); err != nil {
 			return nil, err
@@ -161,7 +165,7 @@ func (r *Request) publish(ctx context.Context, output *publish.Output, target pu
 		}
 	}
 	target.Base.NamedFiles = decide.WithNamedFiles(target.Base.NamedFiles, r.Dir, state.NamedFiles)
-	return stages.Commit(ctx, output, r.Spec, target, state)
+	return b.Commit(ctx, target, state)
 }
 
 // A Bundle runs tasks side by side on the process's threads, since a runner may hand them over on one goroutine only.

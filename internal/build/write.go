@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"iter"
 	"math/bits"
-	"runtime"
 
 	"github.com/cespare/xxhash/v2"
 
@@ -18,6 +17,7 @@ import (
 	"github.com/recordmill/recordmill/internal/build/stages"
 	"github.com/recordmill/recordmill/internal/record"
 	"github.com/recordmill/recordmill/internal/stats"
+	"github.com/recordmill/recordmill/internal/steps"
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/shards"
 	"github.com/recordmill/recordmill/specs"
@@ -42,7 +42,10 @@ type Write struct {
 
 // NewWrite checks a spec, whose input is not used, and the names of the splits.
 func NewWrite(given *specs.Spec, splits []string, groups int, overwrite bool, warn func(string)) (w *Write, err error) {
-	spec := *given
+	if steps.Learns(given) {
+		return nil, specs.Problems{{Message: "the records are already serialized, so nothing can be learned; give the spec.yaml of the dataset whose figures they were made with"}}
+	}
+	spec := *given.Stored()
 	spec.Input, spec.Output.Shuffle = specs.Input{}, true
 	for _, name := range splits {
 		spec.Input.Splits = append(spec.Input.Splits, specs.Split{Name: name, Paths: []string{name}})
@@ -94,7 +97,7 @@ type sortedGroup struct {
 func (w *Write) Sort(ctx context.Context, dir string, group int, decoder *record.Decoder, records iter.Seq[[]byte]) (result stages.Message, err error) {
 	temp, sorted := w.staging(dir).Work, sortedGroup{Split: group / w.Groups}
 	sorter := parts.NewSorter(ctx, temp, 1, w.Tuning.SortSize)
-	counter := stats.NewCounter(w.Spec)
+	counter, marks := stats.NewCounter(w.Leaves(), !w.Output.NoStatistics, true), &stats.Marks{Positions: make([]int64, 1)}
 	var keyed []byte
 	for example := range records {
 		key := w.orderKey(example)
@@ -104,7 +107,8 @@ func (w *Write) Sort(ctx context.Context, dir string, group int, decoder *record
 		if err = cmp.Or(decodeErr, sorter.Add(0, keyed)); err != nil {
 			break
 		}
-		counter.Add(sorted.Split, decoded)
+		marks.Positions[0] = int64(key)
+		counter.Add(sorted.Split, decoded, marks)
 	}
 	sorted.Statistics = counter.Take(w.Splits).Statistics
 	if err = cmp.Or(err, sorter.Close()); err != nil {
@@ -123,10 +127,11 @@ func (w *Write) Sort(ctx context.Context, dir string, group int, decoder *record
 }
 
 func (w *Write) stages(staging *publish.Output) stages.List {
-	return stages.List{stages.WriteShards{
-		Output: staging, Spec: w.Output, Splits: w.Splits, Threads: runtime.GOMAXPROCS(0), TaskSize: w.Tuning.TaskSize, Progress: new(stages.WriteProgress),
+	b := &stages.Build{
+		Output: staging, Spec: w.Spec, Tuning: w.Tuning, Progress: new(stages.WriteProgress),
 		Plan: func(context.Context) (plan.Plan, error) { return plan.Plan{Target: publish.Target{Base: w.Base}}, nil },
-	}.Stage()}
+	}
+	return stages.List{b.WriteShards(false)}
 }
 
 // LayOut takes all the groups of the dataset in dir, and returns the tasks of writing its shards.
@@ -135,7 +140,7 @@ func (w *Write) LayOut(ctx context.Context, dir string, results []stages.Message
 	if err != nil {
 		return Next{}, err
 	}
-	state, digests := &stages.State{Runs: make([][]parts.Run, len(w.Splits))}, make([]uint64, len(w.Splits))
+	state, digests := &stages.State{Splits: w.Splits, Runs: make([][]parts.Run, len(w.Splits))}, make([]uint64, len(w.Splits))
 	for _, group := range groups {
 		state.Runs[group.Split] = append(state.Runs[group.Split], group.Run)
 		digests[group.Split] += group.Digest
@@ -144,7 +149,7 @@ func (w *Write) LayOut(ctx context.Context, dir string, results []stages.Message
 	at := Checkpoint{Output: w.staging(dir), Fingerprint: w.Base.Fingerprint}
 	for split, name := range w.Splits {
 		records, bytes := parts.Size(state.Runs[split]...)
-		state.Records = append(state.Records, records)
+		state.Summary.Records, state.Summary.Read = state.Summary.Records+records, state.Summary.Read+records
 		if records > 0 {
 			at.Fingerprint = settings.Hash(at.Fingerprint, name, records, bytes, digests[split])
 		}

@@ -68,7 +68,7 @@ func (w *Write) publishClaimed(ctx context.Context, output *publish.Output, at C
 	}
 	target := publish.Target{Base: w.Base}
 	target.Base.Fingerprint = at.Fingerprint
-	return stages.Commit(ctx, output, w.Spec, target, &state)
+	return (&stages.Build{Output: output, Spec: w.Spec}).Commit(ctx, target, &state)
 }
 
 // spareCopy returns a path that publishing may use up. On local disk it moves files, which would leave a retry without them.

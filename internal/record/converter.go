@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/recordmill/recordmill/internal/batch"
-	"github.com/recordmill/recordmill/internal/encode"
 	"github.com/recordmill/recordmill/internal/jsonscan"
 	"github.com/recordmill/recordmill/internal/values"
 )
@@ -21,6 +20,8 @@ type Converter struct {
 	Held int
 	// NamedFiles, if not nil, takes the path and version of each file that a record names. A missing one has no version.
 	NamedFiles map[string]string
+	// KeepsBadRows makes AddRows leave a record without meaning in place of a bad row, so that the rows keep their numbers.
+	KeepsBadRows bool
 	// columns has one for each of the program's leaves.
 	columns []column
 	walk
@@ -28,7 +29,6 @@ type Converter struct {
 	examples *Decoder
 	table    tableMatch
 	rows     rowScratch
-	encoder  *encode.Encoder
 
 	// Text can hold text (a cell's JSON, a default), so each use has its scanner.
 	recordText, innerText, defaultText jsonscan.Scanner
@@ -36,6 +36,7 @@ type Converter struct {
 	printer                            values.Printer
 	scratch, decoded                   []byte
 	lengths                            []int64
+	pieces                             values.Tape
 }
 
 // NewConverter returns one goroutine's means to run the program.
@@ -170,34 +171,13 @@ func (c *Converter) dropChanges(record int) {
 	}
 }
 
-// AppendJSON appends the serialized Example for one JSON object to dst, and leaves the batch empty.
-func (c *Converter) AppendJSON(dst, text []byte) ([]byte, error) {
-	return c.AppendAdded(dst, c.AddJSON(text))
-}
-
-// Append is AppendJSON for a Go value.
-func (c *Converter) Append(dst []byte, record any) ([]byte, error) {
+// GoTokens returns a Go value as tokens, which are valid until the next call.
+func (c *Converter) GoTokens(record any) (*values.Tape, error) {
 	tape, fault := c.goValues.tokens(record)
 	if fault != nil {
-		return dst, fault
+		return nil, fault
 	}
-	return c.AppendAdded(dst, c.AddTape(tape))
-}
-
-// AppendAdded takes the result of adding one record to an empty batch, and goes on as AppendJSON does.
-func (c *Converter) AppendAdded(dst []byte, err error) ([]byte, error) {
-	if err != nil {
-		return dst, err
-	}
-	defer c.Reset()
-	if c.encoder == nil {
-		c.encoder = c.NewEncoder()
-	}
-	c.encoder.Pack(c.Batch)
-	if c.encoder.Sizes[0] > encode.MaxSize {
-		return dst, TooLarge()
-	}
-	return c.encoder.AppendExample(dst), nil
+	return tape, nil
 }
 
 // TakeUnseen returns the features that no record has had since the last call, with the fields that they read.
@@ -215,3 +195,11 @@ func (c *Converter) TakeUnseen() map[string]string {
 
 // Unused returns some of the fields that no feature reads.
 func (c *Converter) Unused() []string { return slices.Sorted(maps.Keys(c.unused)) }
+
+// AddPlaceholder adds a record without meaning, in place of a bad one.
+func (c *Converter) AddPlaceholder() {
+	for i := range c.columns {
+		c.columns[i].absent = true
+	}
+	_ = c.finish(nil) // there is no fault
+}

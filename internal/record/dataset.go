@@ -20,7 +20,7 @@ func (p *Program) ForDataset(stored *specs.Spec) (*Program, error) {
 	if a.err != nil {
 		return nil, a.err
 	}
-	adapted, err := Compile(&spec)
+	adapted, err := CompilePart(&spec, p.keys)
 	for i := 0; err == nil && i < len(adapted.leaves); i++ {
 		if l := adapted.leaves[i]; l.labels != nil {
 			l.labels.storedNames = a.storedNames[l.Key]

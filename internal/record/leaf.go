@@ -26,6 +26,8 @@ const (
 	fileContent
 	jsonText
 	partitionKey
+	// learnedName is a label whose classes are not known yet.
+	learnedName
 )
 
 var typeClasses = map[specs.Type]class{
@@ -75,7 +77,9 @@ func newLeaf(n *node, spec specs.Leaf) *leaf {
 	if n.feature.Type != "" {
 		l.class = typeClasses[n.feature.Type]
 	}
-	if l.class == label {
+	if l.class == label && spec.DType == specs.String {
+		l.class = learnedName
+	} else if l.class == label {
 		l.labels = newLabels(n.feature)
 	} else if l.class == timestamp {
 		l.time = newTimeRules(n.feature)
@@ -119,7 +123,34 @@ func (c *labels) named(text []byte) (index int64, ok bool) {
 	return index, ok
 }
 
+// putName takes any plain value as a class's name.
+func (c *Converter) putName(l *column) *Error {
+	switch t := &c.token; t.Kind {
+	case values.List, values.Object:
+		return l.wrongType("a class's name", t.Kind)
+	case values.Cell:
+		l.putBytes(bytes.TrimSpace(t.Text))
+	case values.String, values.Bytes:
+		l.putBytes(t.Text)
+	case values.Bool:
+		l.putBytes(strconv.AppendBool(c.scratch[:0], t.Bits != 0))
+	default:
+		return c.putKey(l)
+	}
+	return nil
+}
+
 func (c *Converter) putLabel(l *column) *Error {
+	fault := c.putKnownLabel(l)
+	if kind := c.token.Kind; fault == nil || l.feature.Unknown == "" || kind == values.List || kind == values.Object {
+		return fault
+	}
+	l.putInt(l.labels.byName[l.feature.Unknown])
+	c.noteChange(l, batch.Unknown)
+	return nil
+}
+
+func (c *Converter) putKnownLabel(l *column) *Error {
 	classes, t := l.labels, &c.token
 	var name []byte
 	switch t.Kind {
@@ -135,6 +166,8 @@ func (c *Converter) putLabel(l *column) *Error {
 	magnitude, negative, fault := c.wholeNumber(l)
 	index, ok := int64(magnitude), !negative && magnitude < uint64(classes.count)
 	switch {
+	case fault != nil && l.feature.Unknown != "":
+		return fault
 	case fault != nil && name != nil:
 		return l.fault(kindLabel, "no class has this name%s", display.Suggest(string(name), l.feature.Names))
 	case fault != nil:

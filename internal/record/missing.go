@@ -83,6 +83,9 @@ func (c *Converter) replace(n *node, depth int, isNull bool) *Error {
 		c.columns[n.first].putBytes(nil)
 		return nil
 	}
+	if n.isSeparated(depth) && c.nodes[n.number].blank == c.instance {
+		return c.closeList(n, depth, 0)
+	}
 	return c.missing(n, depth, isNull)
 }
 

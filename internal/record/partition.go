@@ -3,6 +3,7 @@ package record
 import (
 	"encoding/binary"
 	"errors"
+	"math"
 	"strconv"
 
 	"github.com/cespare/xxhash/v2"
@@ -13,45 +14,61 @@ import (
 	"github.com/recordmill/recordmill/specs"
 )
 
-// partitionLeaf returns the feature with the given key or input name, or else a helper that reads that field.
-func (p *Program) partitionLeaf(field string) *leaf {
-	for _, name := range []func(*leaf) string{func(l *leaf) string { return l.Key }, (*leaf).inputName} {
-		for _, l := range p.leaves[:p.stored] {
-			if name(l) == field {
-				return l
-			}
-		}
-	}
-	l := p.addHelper(field, specs.Feature{DType: specs.String})
-	l.class = partitionKey
-	return l
+// A Key is an input field that is no feature, and is read only to be compared or hashed.
+type Key struct {
+	Field      string
+	IsOptional bool
 }
 
-// AppendPartitionHashes appends, for each record of the batch, the hash that chooses its split. Without
-// partition.by that is the hash of its Example, and this appends none. It is part of the format: see docs/splits.md.
-func (c *Converter) AppendPartitionHashes(dst []uint64) []uint64 {
-	columns := make([]*batch.Column, 0, 4)
-	for _, by := range c.partitionBy {
-		column := &c.Batch.Columns[by.first]
-		if by.isEncoded {
+// KeyColumns returns the texts of the program's keys.
+func (c *Converter) KeyColumns() (columns []*batch.Column) {
+	for i := len(c.leaves) - len(c.keys); i < len(c.leaves); i++ {
+		columns = append(columns, &c.Batch.Columns[i])
+	}
+	return columns
+}
+
+// A KeyHasher holds one goroutine's buffers for the partition hash. That is part of the format: see docs/splits.md.
+type KeyHasher struct {
+	key     []byte
+	columns []*batch.Column
+}
+
+// AppendHashes appends the hash of the columns' values for each of so many records.
+func (h *KeyHasher) AppendHashes(dst []uint64, columns []*batch.Column, records int) []uint64 {
+	h.columns = append(h.columns[:0], columns...)
+	for i, column := range columns {
+		if column.Leaf.Feature.Encoding != "" {
 			var tensors encode.Tensors
 			tensors.Pack(column)
-			column = &batch.Column{Kind: batch.Text, Texts: tensors.Texts, Ends: tensors.Ends, Absent: column.Absent}
+			h.columns[i] = &batch.Column{Kind: batch.Text, Texts: tensors.Texts, Ends: tensors.Ends, Absent: column.Absent}
 		}
-		columns = append(columns, column)
 	}
-	for record := 0; record < c.Batch.Len && len(columns) > 0; record++ {
-		key := c.scratch[:0]
-		for _, column := range columns {
+	for record := range records {
+		key := h.key[:0]
+		for _, column := range h.columns {
 			for i := column.Start(record); i < column.Start(record+1) && !column.Absent[record]; i++ {
 				start := len(key) + 8
 				key = appendValueText(binary.LittleEndian.AppendUint64(key, 0), column, i)
 				binary.LittleEndian.PutUint64(key[start-8:], uint64(len(key)-start))
 			}
 		}
-		dst, c.scratch = append(dst, xxhash.Sum64(key)), key
+		dst, h.key = append(dst, xxhash.Sum64(key)), key
 	}
 	return dst
+}
+
+// AppendKeyText appends a feature's value as a Key that read the same field would have it. A label gives its name.
+func AppendKeyText(dst []byte, column *batch.Column, i int) []byte {
+	switch names := column.Leaf.Feature.Names; {
+	case column.Kind == batch.Float:
+		return appendKeyText(dst, &values.Token{Kind: values.Float, Bits: math.Float64bits(column.Floats[i])})
+	case column.Kind == batch.Text:
+		return appendKeyText(dst, &values.Token{Kind: values.String, Text: column.Texts.At(i)})
+	case names != nil && column.Ints[i] >= 0:
+		return appendKeyText(dst, &values.Token{Kind: values.String, Text: values.View(names[column.Ints[i]])})
+	}
+	return appendValueText(dst, column, i)
 }
 
 func appendValueText(dst []byte, column *batch.Column, i int) []byte {
@@ -90,7 +107,7 @@ func appendKeyText(dst []byte, t *values.Token) []byte {
 
 func (c *Converter) putKey(l *column) *Error {
 	if kind := c.token.Kind; kind == values.List || kind == values.Object {
-		return l.wrongType("a number or text to partition by", kind)
+		return l.wrongType("a number or text for a key", kind)
 	}
 	c.scratch = appendKeyText(c.scratch[:0], &c.token)
 	l.putBytes(c.scratch)

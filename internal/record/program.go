@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"github.com/recordmill/recordmill/internal/batch"
-	"github.com/recordmill/recordmill/internal/encode"
 	"github.com/recordmill/recordmill/internal/values"
 	"github.com/recordmill/recordmill/specs"
 )
@@ -25,9 +24,8 @@ type Program struct {
 	stored int
 	// nodeCount and fieldCount size a walk's state.
 	nodeCount, fieldCount int
-	// partitionBy holds the leaves whose values choose a record's split.
-	partitionBy []*leaf
-	boxes       []*leaf
+	keys                  []Key
+	boxes                 []*leaf
 	// sizedImage is the spec's only image, if the leaves in statedSize read its width and height.
 	sizedImage *leaf
 	statedSize []*leaf
@@ -56,10 +54,17 @@ type node struct {
 
 // Compile checks a spec and compiles it. A wrong one gives an error of type [specs.Problems].
 func Compile(spec *specs.Spec) (*Program, error) {
-	p, err := CompileForReading(spec)
-	if err != nil {
+	if err := spec.Validate(); err != nil {
 		return nil, err
 	}
+	return CompilePart(spec, nil)
+}
+
+// CompilePart is Compile for features that are taken from a sound spec, of which there may be none.
+// Each of the keys is an input field that is read as a partition key, into a column that KeyColumns gives.
+func CompilePart(spec *specs.Spec, keys []Key) (*Program, error) {
+	p := newProgram(spec)
+	p.keys = keys
 	for _, l := range p.leaves[:p.stored] {
 		if l.class == boxSide {
 			p.boxes = append(p.boxes, l)
@@ -70,10 +75,9 @@ func Compile(spec *specs.Spec) (*Program, error) {
 		}
 	}
 	p.findSizedImage()
-	if spec.Input.Partition != nil {
-		for _, field := range spec.Input.Partition.By {
-			p.partitionBy = append(p.partitionBy, p.partitionLeaf(field))
-		}
+	for _, key := range keys {
+		l := p.addHelper(key.Field, specs.Feature{DType: specs.String, Optional: key.IsOptional})
+		l.class = partitionKey
 	}
 	for _, name := range slices.Sorted(maps.Keys(p.root.fields.bindings)) {
 		p.foldedFields[values.FoldName(name)] = append(p.foldedFields[values.FoldName(name)], name)
@@ -86,11 +90,18 @@ func CompileForReading(spec *specs.Spec) (*Program, error) {
 	if err := spec.Validate(); err != nil {
 		return nil, err
 	}
+	if slices.ContainsFunc(spec.Leaves(), func(l specs.Leaf) bool { return l.Feature.Learn != nil && l.Feature.Names == nil }) {
+		return nil, specs.Problems{{Message: "the spec's classes are learned by a build, so read its records with the spec.yaml of their dataset"}}
+	}
+	return newProgram(spec.Stored()), nil
+}
+
+func newProgram(spec *specs.Spec) *Program {
 	leaves := spec.Leaves()
 	p := &Program{spec: spec, stored: len(leaves), nodeCount: 1, foldedFields: map[string][]string{}}
-	p.root = &node{feature: &specs.Feature{Features: spec.Features}}
+	p.root = &node{feature: &specs.Feature{Features: append([]specs.Feature{}, spec.Features...)}}
 	p.grow(p.root, &leaves)
-	return p, nil
+	return p
 }
 
 // grow builds all that is below n, which takes the first of the leaves.
@@ -134,11 +145,6 @@ func (p *Program) newBatch() *batch.Batch {
 		leaves[i] = l.Leaf
 	}
 	return batch.New(leaves)
-}
-
-// NewEncoder returns one goroutine's means to write the batches of the program's Converters.
-func (p *Program) NewEncoder() *encode.Encoder {
-	return encode.New(p.spec.Leaves(), p.spec.Output.SequenceExample)
 }
 
 // Spec returns the spec that was compiled, which must not be changed.

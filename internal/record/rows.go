@@ -115,6 +115,9 @@ func (c *Converter) readRow(table *values.Columns, row int, bound []boundColumn)
 func (c *Converter) dropBadRows(table *values.Columns, first, end int) {
 	s, base := &c.rows, c.Batch.Len-(end-first)
 	s.kept = s.kept[:0]
+	for record := range base {
+		s.kept = append(s.kept, record)
+	}
 	for i, fault := range s.faults[:end-first] {
 		if fault == severalFaults {
 			fault = c.readAgain(func() *Error {
@@ -124,9 +127,10 @@ func (c *Converter) dropBadRows(table *values.Columns, first, end int) {
 		}
 		if fault != nil {
 			s.found = append(s.found, RowFault{first + i, fault})
-		} else {
+		}
+		if fault == nil || c.KeepsBadRows {
 			s.kept = append(s.kept, base+i)
 		}
 	}
-	c.Batch.Select(base, s.kept)
+	c.Batch.Keep(s.kept)
 }

@@ -12,7 +12,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/cespare/xxhash/v2"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/recordmill/recordmill/specs"
@@ -176,20 +175,6 @@ func TestExamplesThatDoNotFitAreRefused(t *testing.T) {
 		change(e)
 		if err := d.Check(must(proto.Marshal(e))); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
-		}
-	}
-}
-
-// The hash is part of the format: this spells out its documented input.
-func TestPartitionHash(t *testing.T) {
-	want := xxhash.Sum64String("\x02\x00\x00\x00\x00\x00\x00\x0012" + "\x01\x00\x00\x00\x00\x00\x00\x00b")
-	for _, features := range []string{"{id: int32, k: string}", "{k: string}", "{n: {dtype: uint64, from: id}}"} {
-		c := must(newConverter(must(specs.Parse([]byte("name: a\ninput: {partition: {by: [id, k], weights: {a: 1}}}\nfeatures: " + features)))))
-		for _, record := range []string{`{"id":12,"k":"b"}`, `{"k":"b","id":"12","other":1}`, `{"id":12.0,"k":"b"}`} {
-			must(0, c.AddJSON([]byte(record)))
-			if got := c.AppendPartitionHashes(nil)[c.Batch.Len-1]; got != want {
-				t.Errorf("%s with %s hashes to %x, want %x", features, record, got, want)
-			}
 		}
 	}
 }

@@ -29,6 +29,8 @@ func (c *Converter) scalar(r values.Reader, l *column, mark int) *Error {
 		return c.putJSON(r, l, mark)
 	case partitionKey:
 		return c.putKey(l)
+	case learnedName:
+		return c.putName(l)
 	}
 	data, fault := c.bytesValue(r, l)
 	if fault == nil {

@@ -45,7 +45,7 @@ func (c *Converter) isMissingCell(cell []byte, isText bool) bool {
 
 // isText reports whether words such as NA are values of the node, and not signs of a missing one.
 func (n *node) isText() bool {
-	return n.leaf != nil && n.start == n.end && n.leaf.DType.IsBytes()
+	return n.leaf != nil && (n.start == n.end || n.feature.Separator != "") && n.leaf.DType.IsBytes() && n.leaf.class != learnedName
 }
 
 // takesEmptyCell reports whether an empty cell is the empty string where a value is required.
@@ -53,7 +53,7 @@ func (l *leaf) takesEmptyCell() bool { return l.class == byteString }
 
 // cellIsJSON reports whether a cell must be read as JSON to fill the node.
 func (n *node) cellIsJSON(cell []byte, depth int) bool {
-	return n.leaf == nil || depth < n.end || n.leaf.DType == specs.Bytes && bytes.HasPrefix(cell, []byte(`{"b64"`))
+	return n.leaf == nil || depth < n.end && !n.isSeparated(depth) || n.leaf.DType == specs.Bytes && bytes.HasPrefix(cell, []byte(`{"b64"`))
 }
 
 func (c *Converter) cellTape(cell []byte) *values.Tape {
@@ -211,7 +211,7 @@ func (c *Converter) checkColumnsSuffice(table *values.Table) error {
 				display.Quote(l.Key), display.Quote(l.inputName()), display.Suggest(l.inputName(), table.Columns), display.Excerpt(strings.Join(table.Columns, ", ")))
 		}
 	}
-	if len(covered) == 0 {
+	if len(covered) == 0 && len(c.leaves) > 0 {
 		return fmt.Errorf("no feature reads any of the columns %s; for a file with no header set input.columns", display.Excerpt(strings.Join(table.Columns, ", ")))
 	}
 	return nil

@@ -3,6 +3,7 @@ package record
 import (
 	"math"
 	"slices"
+	"unicode/utf8"
 
 	"github.com/recordmill/recordmill/internal/batch"
 	"github.com/recordmill/recordmill/internal/simd"
@@ -128,6 +129,20 @@ func (l *column) takeCells(text []byte, cells []simd.Span, point byte) {
 			truth, ok := values.ParseBool(cell, true)
 			return int64(bit(truth)), ok
 		})
+	case l.class == learnedName:
+		isSpace := func(c byte) bool { return c <= ' ' || c >= utf8.RuneSelf }
+		if odd := slices.IndexFunc(cells, func(cell simd.Span) bool {
+			return cell.Length > 0 && (isSpace(text[cell.Start]) || isSpace(text[cell.Start+cell.Length-1]))
+		}); odd >= 0 {
+			cells = cells[:odd]
+		}
+		l.takeTexts(text, cells, values.Cell)
+	case l.class == partitionKey:
+		// Plain digits are their own key.
+		if odd := slices.IndexFunc(cells, func(cell simd.Span) bool { return !isPlainKey(cell.In(text)) }); odd >= 0 {
+			cells = cells[:odd]
+		}
+		l.Texts.Values = simd.AppendTextCells(l.Texts.Values, extend(&l.Texts.Ends, len(cells)), text, cells)
 	case l.class == label && l.labels.hasSpaces, l.class == byteString && l.feature.Base64, l.class == jsonText:
 	case l.DType == specs.Bytes:
 		if json := slices.IndexFunc(cells, func(cell simd.Span) bool { return l.cellIsJSON(cell.In(text), 0) }); json >= 0 {
@@ -139,9 +154,13 @@ func (l *column) takeCells(text []byte, cells []simd.Span, point byte) {
 	}
 }
 
+func isPlainKey(text []byte) bool {
+	return len(text) > 0 && len(text) < 19 && text[0] != '0' && !slices.ContainsFunc(text, func(c byte) bool { return c-'0' > 9 })
+}
+
 func (l *column) takeTexts(text []byte, spans []simd.Span, kind values.Kind) {
 	switch {
-	case l.class == byteString && !l.feature.Base64:
+	case l.class == byteString && !l.feature.Base64, l.class == learnedName:
 		ends := extend(&l.Texts.Ends, len(spans))
 		l.Texts.Values = simd.AppendTextCells(l.Texts.Values, ends, text, spans)
 	case l.class == label:

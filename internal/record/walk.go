@@ -315,6 +315,8 @@ func (c *Converter) value(r values.Reader, n *node, depth, mark int) (fault *Err
 		}
 	case kind == values.List && depth < n.end:
 		fault = c.list(r, n, depth, mark)
+	case (kind == values.String || kind == values.Cell) && n.isSeparated(depth):
+		fault = c.separated(n, depth)
 	case kind == values.Bytes && n.leaf != nil && l.DType == specs.Uint8 && depth == n.end-1:
 		fault = c.byteList(l, depth)
 	case depth < n.end:

@@ -4,10 +4,21 @@ package seeded
 
 import (
 	"flag"
+	"strconv"
 	"testing"
 
 	"pgregory.net/rapid"
 )
+
+// CheckTimes is Check for a slow property, which is tried only so often unless -rapid.checks says otherwise.
+func CheckTimes(t *testing.T, times int, property func(*rapid.T)) {
+	t.Helper()
+	if checks := flag.Lookup("rapid.checks"); checks.Value.String() == checks.DefValue {
+		_ = checks.Value.Set(strconv.Itoa(times)) // it takes any number
+		defer func() { _ = checks.Value.Set(checks.DefValue) }()
+	}
+	Check(t, property)
+}
 
 // Check is rapid.Check with a fixed seed, unless one was given.
 func Check(t *testing.T, property func(*rapid.T)) {

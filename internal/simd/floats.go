@@ -8,8 +8,8 @@ import (
 
 // A FloatSummary describes some float32 values. If any is not finite, neither is Sum, and the rest means nothing.
 type FloatSummary struct {
-	Least, Most float32
-	Sum         float64
+	Least, Most  float32
+	Sum, Squares float64
 }
 
 // SummarizeFloats takes little-endian float32 values. The order of its additions is the same on every processor.
@@ -20,16 +20,23 @@ func summarizeFloats(packed []byte, useAVX2 bool) FloatSummary {
 	if bulk > 0 && useAVX2 {
 		summarizeFloatsAVX2(packed[:bulk], &s)
 	} else if bulk > 0 {
-		var sums [8]float64
+		var sums, squares [8]float64
 		for i := 0; i < bulk; i += 4 {
-			sums[i/4%8] += s.widen(packed[i : i+4])
+			v := s.widen(packed[i : i+4])
+			sums[i/4%8] += v
+			squares[i/4%8] += v * v // exact, so a fused multiplication gives the same
 		}
-		s.Sum = (sums[0] + sums[4] + (sums[2] + sums[6])) + (sums[1] + sums[5] + (sums[3] + sums[7]))
+		s.Sum, s.Squares = addLanes(sums), addLanes(squares)
 	}
 	for i := bulk; i < len(packed); i += 4 {
-		s.Sum += s.widen(packed[i : i+4])
+		v := s.widen(packed[i : i+4])
+		s.Sum, s.Squares = s.Sum+v, s.Squares+v*v
 	}
 	return s
+}
+
+func addLanes(v [8]float64) float64 {
+	return (v[0] + v[4] + (v[2] + v[6])) + (v[1] + v[5] + (v[3] + v[7]))
 }
 
 // widen returns one value, and widens the extremes to hold it.

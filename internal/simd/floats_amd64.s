@@ -12,6 +12,8 @@ TEXT ·summarizeFloatsAVX2(SB), NOSPLIT, $0-32
 	VMOVUPS Y2, Y3                // the most
 	VXORPD  Y4, Y4, Y4            // sums 0 to 3
 	VXORPD  Y5, Y5, Y5            // sums 4 to 7
+	VXORPD  Y12, Y12, Y12         // their squares
+	VXORPD  Y13, Y13, Y13
 
 eight:
 	VMINPS    (SI), Y2, Y2
@@ -20,6 +22,10 @@ eight:
 	VCVTPS2PD 16(SI), Y1
 	VADDPD    Y0, Y4, Y4
 	VADDPD    Y1, Y5, Y5
+	VMULPD    Y0, Y0, Y0
+	VMULPD    Y1, Y1, Y1
+	VADDPD    Y0, Y12, Y12
+	VADDPD    Y1, Y13, Y13
 	ADDQ      $32, SI
 	SUBQ      $32, DX
 	JNZ       eight
@@ -32,6 +38,9 @@ eight:
 	VMOVSS X2, FloatSummary_Least(AX)
 	VMOVSS X3, FloatSummary_Most(AX)
 	VMOVSD X4, FloatSummary_Sum(AX)
+	VADDPD Y13, Y12, Y4
+	FOLD64(VADDPD, Y4, X4)
+	VMOVSD X4, FloatSummary_Squares(AX)
 	VZEROUPPER
 	RET
 

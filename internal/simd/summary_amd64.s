@@ -29,6 +29,7 @@ TEXT ·summarizeIntsAVX2(SB), NOSPLIT, $0-32
 	VMOVDQU Y2, Y4               // the most, in Y4 and Y5
 	VMOVDQU Y2, Y5
 	VPXOR   Y6, Y6, Y6           // the sum
+	VPXOR   Y12, Y12, Y12        // the sum of squares
 
 eight:
 	VMOVDQU (SI), Y0
@@ -37,6 +38,10 @@ eight:
 	LEAST(Y1, Y3, Y8)
 	MOST(Y0, Y4, Y9)
 	MOST(Y1, Y5, Y10)
+	VPMULDQ Y0, Y0, Y7
+	VPMULDQ Y1, Y1, Y8
+	VPADDQ  Y7, Y8, Y7
+	VPADDQ  Y7, Y12, Y12
 	VPADDQ  Y0, Y1, Y0
 	VPADDQ  Y0, Y6, Y6
 	ADDQ    $64, SI
@@ -52,5 +57,7 @@ eight:
 	VMOVQ X2, IntSummary_Least(AX)
 	VMOVQ X4, IntSummary_Most(AX)
 	VMOVQ X6, IntSummary_Sum(AX)
+	FOLD64(VPADDQ, Y12, X12)
+	VMOVQ X12, IntSummary_Squares(AX)
 	VZEROUPPER
 	RET

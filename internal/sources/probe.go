@@ -114,6 +114,13 @@ func (o *Opened) detectDialect(usual byte) (err error) {
 			return err
 		}
 	}
+	if len(in.Delimiter) > 1 {
+		settings.Delimiter, settings.Joined = string(rune(csv.UnitSeparator)), in.Delimiter
+		o.text, o.markLength, o.isDirect = &peeked{rest: csv.JoinSeparators(o.text.from(o.markLength), in.Delimiter, in.NoQuotes)}, 0, false
+		if err := o.text.peek(headSize); err != nil {
+			return err
+		}
+	}
 	// Rows of thousands of columns need a longer look.
 	for !o.text.whole && len(o.text.head) < feed.LargeSize && bytes.Count(o.head(), []byte{blocks.LineEnd(o.head())}) < 4 {
 		if err := o.text.peek(2 * len(o.text.head)); err != nil {

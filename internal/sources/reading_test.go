@@ -12,6 +12,7 @@ import (
 	"strings"
 	"testing"
 
+	examples "github.com/recordmill/recordmill/internal/encode"
 	"github.com/recordmill/recordmill/internal/feed"
 	"github.com/recordmill/recordmill/internal/record"
 	"github.com/recordmill/recordmill/internal/sources"
@@ -140,7 +141,7 @@ func (r *reading) take(at feed.Place, example []byte, err error) bool {
 }
 
 func (r *reading) JSON(at feed.Place, text []byte) bool {
-	example, err := r.converter.AppendJSON(nil, text)
+	example, err := r.encoded(r.converter.AddJSON(text))
 	return r.take(at, example, err)
 }
 
@@ -154,19 +155,19 @@ func (r *reading) Rows(block *feed.Block, first, end int) bool {
 		if len(faults) > 0 {
 			fault = faults[0].Err
 		}
-		example, err := r.converter.AppendAdded(nil, fault)
+		example, err := r.encoded(fault)
 		r.take(block.Place(row), example, err)
 	}
 	return true
 }
 
 func (r *reading) Tape(at feed.Place, record *values.Tape) bool {
-	example, err := r.converter.AppendAdded(nil, r.converter.AddTape(record))
+	example, err := r.encoded(r.converter.AddTape(record))
 	return r.take(at, example, err)
 }
 
 func (r *reading) Example(at feed.Place, record []byte) bool {
-	example, err := r.converter.AppendAdded(nil, r.converter.AddExample(record))
+	example, err := r.encoded(r.converter.AddExample(record))
 	return r.take(at, example, err)
 }
 
@@ -225,3 +226,14 @@ func check(t *testing.T, usual fileCase, cases []fileCase) {
 
 // none is the result of a file without records.
 const none = "\n"
+
+// encoded takes the result of adding one record, and returns its Example.
+func (r *reading) encoded(err error) ([]byte, error) {
+	if err != nil {
+		return nil, err
+	}
+	defer r.converter.Reset()
+	encoder := examples.New(r.converter.Spec().Leaves(), false)
+	encoder.Pack(r.converter.Batch)
+	return encoder.AppendExample(nil), nil
+}

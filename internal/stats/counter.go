@@ -15,10 +15,12 @@ import (
 // A Counter adds up batches, a column at a time. It is for one goroutine.
 type Counter struct {
 	leaves []specs.Leaf
-	// onlyChanges leaves out the statistics.
-	onlyChanges bool
-	splits      []*splitCounts
-	changes     []Changes
+	// onlyChanges leaves out the statistics, and isEarly also what narrowing floats changes.
+	onlyChanges, isEarly bool
+	truncated            int64
+	sample               []sampled
+	splits               []*splitCounts
+	changes              []Changes
 
 	ints, sizes []int64
 	floats      []float64
@@ -39,18 +41,18 @@ type leafCounts struct {
 	// labels counts each class at one more than its index, and rareLabels those beyond commonLabels.
 	labels     []int64
 	rareLabels map[int64]int64
+	sketches
 }
 
 const commonLabels = 4 << 10
 
-// NewCounter returns a Counter for batches whose first columns are the spec's.
-func NewCounter(spec *specs.Spec) *Counter {
-	leaves := spec.Leaves()
-	return &Counter{leaves: leaves, onlyChanges: spec.Output.NoStatistics, changes: make([]Changes, len(leaves))}
+// NewCounter returns a Counter for batches whose first columns are the leaves'. Those that are not final will be counted again.
+func NewCounter(leaves []specs.Leaf, withStatistics, isFinal bool) *Counter {
+	return &Counter{leaves: leaves, onlyChanges: !withStatistics, isEarly: !isFinal, changes: make([]Changes, len(leaves))}
 }
 
 // Add counts a batch as records of the split with the given number.
-func (c *Counter) Add(split int, b *batch.Batch) {
+func (c *Counter) Add(split int, b *batch.Batch, marks *Marks) {
 	if split >= len(c.splits) {
 		c.splits = append(c.splits, make([]*splitCounts, split+1-len(c.splits))...)
 	}
@@ -62,6 +64,15 @@ func (c *Counter) Add(split int, b *batch.Batch) {
 	for _, change := range b.Changes {
 		if change.Column < len(c.leaves) {
 			c.changes[change.Column][change.Kind]++
+			c.truncated += int64(change.Values)
+		}
+	}
+	if c.isEarly {
+		return
+	} else if !c.onlyChanges {
+		c.sample = marks.appendSample(c.sample[:0], b.Len)
+		for i := range min(len(c.leaves), mostSketched) {
+			total.leaves[i].addSample(&b.Columns[i], c.sample)
 		}
 	}
 	for i := range c.leaves {
@@ -93,7 +104,7 @@ func (c *Counter) addColumn(counts *leafCounts, changes *Changes, column *batch.
 		c.addFloats(counts, changes, column, floats)
 	}
 	if column.Leaf.Feature.Type == specs.ClassLabel {
-		counts.addLabels(ints)
+		counts.addLabels(ints, len(column.Leaf.Feature.Names) <= mostListedLabels)
 	}
 	if !column.IsScalar {
 		c.addLengths(counts, column)
@@ -139,6 +150,7 @@ func (c *Counter) addFloats(counts *leafCounts, changes *Changes, column *batch.
 				counts.addEachFloat(changes, column, floats[start:end])
 			} else if end > start {
 				counts.floats.Add(int64(end-start), float64(s.Least), float64(s.Most), s.Sum)
+				counts.floats.squares.add(s.Squares)
 			}
 			start = end
 		}
@@ -150,11 +162,12 @@ func (c *Counter) addFloats(counts *leafCounts, changes *Changes, column *batch.
 		return
 	}
 	counts.floats.Add(int64(len(floats)), float64(s.Least), float64(s.Most), 0)
-	total := counts.floats.sum
+	total, squares := counts.floats.sum, counts.floats.squares
 	for rest := c.narrowed; len(rest) >= 4; rest = rest[4:] {
-		total = total.plus(float64(math.Float32frombits(binary.LittleEndian.Uint32(rest))))
+		v := float64(math.Float32frombits(binary.LittleEndian.Uint32(rest)))
+		total, squares = total.plus(v), squares.plus(v*v)
 	}
-	counts.floats.sum = total
+	counts.floats.sum, counts.floats.squares = total, squares
 }
 
 func isFinite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }
@@ -165,6 +178,11 @@ func (c *leafCounts) addEachFloat(changes *Changes, column *batch.Column, floats
 		switch stored := values.Narrow(v, column.Width); {
 		case isFinite(stored):
 			c.floats.Add(1, stored, stored, stored)
+			if column.Width <= 32 {
+				c.floats.squares.add(stored * stored)
+			} else {
+				c.floats.squares = c.floats.squares.plusSum(product(stored, stored))
+			}
 			changes[batch.LostDigits] += int64(bit(isWide) & bit(stored != v))
 		case math.IsNaN(v):
 			c.nan++
@@ -175,9 +193,14 @@ func (c *leafCounts) addEachFloat(changes *Changes, column *batch.Column, floats
 	}
 }
 
-func (c *leafCounts) addLabels(indices []int64) {
+// mostListedLabels is the number of names above which only the common ones are counted. Those of a learned label are its most frequent.
+const mostListedLabels = 50_000
+
+func (c *leafCounts) addLabels(indices []int64, withRare bool) {
 	for _, index := range indices {
-		if index >= commonLabels {
+		if index >= commonLabels && !withRare {
+			continue
+		} else if index >= commonLabels {
 			if c.rareLabels == nil {
 				c.rareLabels = map[int64]int64{}
 			}
@@ -215,7 +238,7 @@ func (c *Counter) addLengths(counts *leafCounts, column *batch.Column) {
 
 // Take returns what has been counted since the last call. Splits names the splits by number.
 func (c *Counter) Take(splits []string) Findings {
-	found := Findings{Statistics: Dataset{Splits: map[string]*Split{}}, Changes: map[string]Changes{}}
+	found := Findings{Statistics: Dataset{Splits: map[string]*Split{}}, Changes: map[string]Changes{}, Truncated: c.truncated}
 	for number, total := range c.splits {
 		if total == nil || total.records == 0 || c.onlyChanges {
 			continue
@@ -231,7 +254,7 @@ func (c *Counter) Take(splits []string) Findings {
 			found.Changes[c.leaves[i].Key] = changes
 		}
 	}
-	c.splits = nil
+	c.splits, c.truncated = nil, 0
 	clear(c.changes)
 	return found
 }
@@ -249,6 +272,7 @@ func (c *leafCounts) feature(leaf specs.Leaf) *Feature {
 	for i := 0; i < len(c.lengths) && specs.CountUnknown(leaf.Shape[i:]) > 0; i++ {
 		f.Lengths = append(f.Lengths, c.lengths[i].Numbers(false))
 	}
+	c.attachTo(f, leaf)
 	addLabel := func(index, count int64) {
 		if f.Labels == nil {
 			f.Labels = map[string]int64{}

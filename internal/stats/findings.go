@@ -14,6 +14,8 @@ type Findings struct {
 	Statistics Dataset
 	// Changes is by feature key.
 	Changes map[string]Changes
+	// Truncated counts the elements that were cut from sequences, and Tokens the ids that were made.
+	Truncated, Tokens int64 `json:",omitempty"`
 	// Unseen maps the features that no record had to the fields that they read. It is nil before any is looked at.
 	Unseen map[string]string
 	// Unused holds some of the fields that no feature reads.
@@ -33,6 +35,8 @@ var changeWords = [batch.ChangeKinds]struct{ noun, rest string }{
 	batch.Turned:            {"image", "with an EXIF orientation, which viewers apply and TensorFlow does not"},
 	batch.TurnedBesideBoxes: {"image", "with an EXIF orientation, which viewers apply and TensorFlow does not, so boxes that were drawn in a viewer will not fit"},
 	batch.OtherSize:         {"image", "with another width and height than the record states"},
+	batch.Truncated:         {"sequence", "cut to max_length"},
+	batch.Unknown:           {"value", "of no known class, stored as the class that unknown names"},
 }
 
 const maxUnused = 1000
@@ -40,6 +44,7 @@ const maxUnused = 1000
 // Merge adds other, and may keep parts of it.
 func (f *Findings) Merge(other Findings) {
 	f.Statistics.Merge(other.Statistics)
+	f.Truncated, f.Tokens = f.Truncated+other.Truncated, f.Tokens+other.Tokens
 	for key, c := range other.Changes {
 		if f.Changes == nil {
 			f.Changes = map[string]Changes{}

@@ -4,6 +4,7 @@ package stats
 import (
 	"encoding/json"
 	"math"
+	"math/bits"
 	"strconv"
 
 	"github.com/recordmill/recordmill/internal/simd"
@@ -21,11 +22,25 @@ func (s sum) plus(v float64) sum {
 
 func (s *sum) add(v float64) { *s = s.plus(v) }
 
+// plusSum adds another, with its error.
+func (s sum) plusSum(other sum) sum { return s.plus(other.value).plus(other.residue) }
+
+// product is exact.
+func product(a, b float64) sum {
+	rounded := float64(a * b)
+	return sum{rounded, math.FMA(a, b, -rounded)}
+}
+
+// exactly is exact for any unsigned number, times a power of two.
+func exactly(v uint64, scale float64) sum {
+	return sum{value: float64(v>>32<<32) * scale}.plus(float64(uint32(v)) * scale)
+}
+
 // Ints counts whole numbers. Unsigned ones are counted with their top bit flipped, which keeps their order.
 type Ints struct {
-	Count    int64
-	Min, Max int64
-	sum      sum
+	Count        int64
+	Min, Max     int64
+	sum, squares sum
 }
 
 // Add counts n numbers with the given extremes and total.
@@ -47,6 +62,11 @@ func (c *Ints) AddAll(list []int64, isUnsigned bool) {
 		return
 	}
 	s := simd.SummarizeInts(list)
+	if largest := float64(max(s.Most, ^s.Least)) + 1; largest*largest*float64(len(list)) < 1<<61 && (s.Least >= 0 || !isUnsigned) {
+		c.squares = c.squares.plusSum(exactly(uint64(s.Squares), 1))
+	} else {
+		c.addLargeSquares(list, isUnsigned)
+	}
 	if limit := math.MaxInt64 / int64(len(list)); s.Most <= limit && s.Least >= -limit && (s.Least >= 0 || !isUnsigned) {
 		// The sum has not wrapped around, and each half of it is exact as a float.
 		c.Add(int64(len(list)), s.Least^flip, s.Most^flip, float64(s.Sum>>32<<32))
@@ -63,9 +83,23 @@ func (c *Ints) AddAll(list []int64, isUnsigned bool) {
 	}
 }
 
+func (c *Ints) addLargeSquares(list []int64, isUnsigned bool) {
+	var words [3]uint64
+	for _, v := range list {
+		if v < 0 && !isUnsigned {
+			v = -v
+		}
+		high, low := bits.Mul64(uint64(v), uint64(v))
+		low, carry := bits.Add64(words[0], low, 0)
+		high, carry = bits.Add64(words[1], high, carry)
+		words = [3]uint64{low, high, words[2] + carry}
+	}
+	c.squares = c.squares.plusSum(exactly(words[2], 0x1p128)).plusSum(exactly(words[1], 0x1p64)).plusSum(exactly(words[0], 1))
+}
+
 // Numbers returns the counts in the form that is stored, or nil if there are none.
 func (c *Ints) Numbers(flipped bool) *Numbers {
-	return numbers(c.Count, c.sum, c.Min, c.Max, func(v int64) string {
+	return numbers(c.Count, c.sum, c.squares, c.Min, c.Max, func(v int64) string {
 		if flipped {
 			return strconv.FormatUint(uint64(v)^1<<63, 10)
 		}
@@ -75,9 +109,9 @@ func (c *Ints) Numbers(flipped bool) *Numbers {
 
 // Floats counts finite floats.
 type Floats struct {
-	Count    int64
-	Min, Max float64
-	sum      sum
+	Count        int64
+	Min, Max     float64
+	sum, squares sum
 }
 
 // Add counts n numbers with the given extremes and total.
@@ -95,15 +129,16 @@ func (c *Floats) Add(n int64, least, most, total float64) {
 // Numbers returns the counts of floats of the given width in the form that is stored, or nil.
 func (c *Floats) Numbers(width uint8) *Numbers {
 	// Adding zero turns -0 into 0, which otherwise would depend on which came first.
-	return numbers(c.Count, c.sum, c.Min, c.Max, func(v float64) string { return string(values.AppendFloat(nil, v+0, width)) })
+	return numbers(c.Count, c.sum, c.squares, c.Min, c.Max, func(v float64) string { return string(values.AppendFloat(nil, v+0, width)) })
 }
 
-func numbers[T any](count int64, total sum, least, most T, format func(T) string) *Numbers {
+func numbers[T any](count int64, total, squares sum, least, most T, format func(T) string) *Numbers {
 	if count == 0 {
 		return nil
 	}
 	n := &Numbers{Count: count, Min: json.Number(format(least)), Max: json.Number(format(most))}
 	n.setSum(total)
+	n.setSquares(squares)
 	return n
 }
 

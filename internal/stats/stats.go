@@ -29,6 +29,9 @@ type Feature struct {
 	// Lengths has an entry for each dimension, null where its length is stated or no list was seen.
 	Lengths []*Numbers       `json:"lengths,omitempty"`
 	Labels  map[string]int64 `json:"labels,omitempty"`
+	// Top lists the most frequent strings, as Strings estimates them.
+	Top     []Frequent `json:"top,omitempty"`
+	Strings *Strings   `json:"strings,omitempty"`
 }
 
 // Numbers sums up a set of numbers. Mean and Sum are nil where the sum is beyond float64.
@@ -40,6 +43,12 @@ type Numbers struct {
 	Sum   *float64    `json:"sum"`
 	// Residue is what rounding took from Sum. It is kept only while merging.
 	Residue float64 `json:"residue,omitempty"`
+	// Std is that of the population. Squares is the sum of squares with its residue, and is kept only while merging.
+	Std     *float64  `json:"std,omitempty"`
+	Squares []float64 `json:"squares,omitempty"`
+	// Quantiles are estimated from Histogram.
+	Quantiles map[string]float64 `json:"quantiles,omitempty"`
+	Histogram *Histogram         `json:"histogram,omitempty"`
 }
 
 // Merge adds other's counts, and may keep parts of it.
@@ -69,6 +78,11 @@ func (s *Split) merge(other *Split) {
 
 func (f *Feature) merge(other *Feature) {
 	f.Present, f.NaN, f.Infinite = f.Present+other.Present, f.NaN+other.NaN, f.Infinite+other.Infinite
+	if f.Bytes == nil {
+		f.Strings = other.Strings
+	} else if other.Bytes != nil {
+		f.Strings = f.Strings.merged(other.Strings)
+	}
 	f.Values, f.Bytes = merged(f.Values, other.Values), merged(f.Bytes, other.Bytes)
 	for depth, lengths := range other.Lengths {
 		if depth == len(f.Lengths) {
@@ -91,6 +105,8 @@ func merged(a, b *Numbers) *Numbers {
 	if b == nil {
 		return a
 	}
+	squares := a.squares().plusSum(b.squares())
+	a.Histogram = a.Histogram.merged(b.Histogram)
 	if less(b.Min, a.Min) {
 		a.Min = b.Min
 	}
@@ -104,6 +120,7 @@ func merged(a, b *Numbers) *Numbers {
 	}
 	a.Count += b.Count
 	a.setSum(total)
+	a.setSquares(squares)
 	return a
 }
 
@@ -122,10 +139,13 @@ func (d *Dataset) Finish(keys []string) {
 				split.Features[key] = &Feature{}
 			}
 			f := split.Features[key]
-			f.Missing = split.Records - f.Present
+			if f.Missing, f.Top = split.Records-f.Present, nil; f.Strings != nil && f.Bytes != nil {
+				f.Strings.redraw()
+				f.Top = f.Strings.top(f.Bytes.Count)
+			}
 			for _, n := range append([]*Numbers{f.Values, f.Bytes}, f.Lengths...) {
 				if n != nil {
-					n.Residue = 0
+					n.Residue, n.Squares, n.Quantiles = 0, nil, n.quantiles()
 				}
 			}
 		}

@@ -44,8 +44,12 @@ func featuresDict(leaves []specs.Leaf, features []specs.Feature, rank, wrapped i
 		} else {
 			member = leafConnector(own[0])
 		}
+		class := "sequence_feature.Sequence"
+		if f.RLDS {
+			class = "dataset_feature.Dataset"
+		}
 		for _, length := range slices.Backward(lengths) {
-			member = connector("sequence_feature.Sequence", "sequence", object{"feature": member, "length": strconv.Itoa(length)})
+			member = connector(class, "sequence", object{"feature": member, "length": strconv.Itoa(length)})
 		}
 		members[f.Name] = member
 	}

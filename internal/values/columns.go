@@ -80,3 +80,14 @@ func (t *Tape) copyValue(from *Tape) {
 		t.End()
 	}
 }
+
+// Keep adds a copy of a whole record that borrows nothing, and returns its mark.
+func (t *Tape) Keep(record *Tape) (mark int) {
+	mark = t.Len()
+	record.Rewind(0)
+	t.copyValue(record)
+	for i := mark; i < t.Len(); i++ {
+		t.tokens[i].Text = t.Copy(t.tokens[i].Text)
+	}
+	return mark
+}

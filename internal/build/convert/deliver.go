@@ -6,6 +6,7 @@ import (
 
 	"github.com/recordmill/recordmill/internal/build/parts"
 	"github.com/recordmill/recordmill/internal/build/rejects"
+	"github.com/recordmill/recordmill/internal/build/rows"
 	"github.com/recordmill/recordmill/internal/feed"
 	"github.com/recordmill/recordmill/internal/panics"
 	"github.com/recordmill/recordmill/internal/sources"
@@ -23,29 +24,28 @@ type result struct {
 	piece *openPiece
 	turn  int
 	// out holds framed records by split.
-	out       []parts.Records
-	held      int // bytes in out
-	rejects   rejects.List
+	out              []parts.Records
+	held             int // bytes in out
+	dedupKeys        parts.Records
+	rejects, dropped rejects.List
+	// droppedBy counts by rule.
+	droppedBy []int64
 	blank     int64
 	lines     int64
 	endsPiece bool
 	err       error
 }
 
-func (p *Pool) newResult() *result {
-	return &result{out: make([]parts.Records, len(p.Splits))}
-}
-
 func (r *result) capacity() (bytes int) {
 	for _, out := range r.out {
 		bytes += cap(out.Data)
 	}
-	return bytes + r.rejects.Size()
+	return bytes + r.rejects.Size() + r.dropped.Size()
 }
 
 func (w *Worker) sum() {
-	if w.pool.Spec().Output.Shuffle {
-		return // the sorter takes records one by one
+	if w.dedupKeys.Sum(); w.pool.Form.IsSorted(w.pool.Spec) || w.pool.Layout.Origin {
+		return // the sorter takes records one by one, and origins still lack their lines
 	}
 	for split := range w.out {
 		w.out[split].Sum()
@@ -117,16 +117,27 @@ func (j *rangeJob) deliver(r *result) bool {
 	// The turn guards the tally's counts and the output.
 	for split, records := range r.out {
 		if err == nil && records.Count > 0 {
+			if j.pool.Layout.Origin {
+				rows.AddLines(records.Data, r.piece.lines)
+				records.Sum()
+			}
 			err = panics.Catch(func() error { return j.output.Records(split, records) })
 			if errors.As(err, new(*panics.Error)) {
 				err = sources.Explain(r.piece.File, err)
 			}
+			j.tally.Records = Grown(j.tally.Records, split)
 			j.tally.Records[split] += records.Count
 			j.pool.Records.Add(records.Count)
 		}
 		r.out[split] = parts.Records{Data: records.Data[:0]}
 	}
 	config := &j.pool.config
+	if err == nil {
+		err = j.deliverDropped(r)
+	}
+	if err == nil && r.dedupKeys.Count > 0 {
+		err = j.output.DedupKeys(r.dedupKeys)
+	}
 	if err == nil && r.rejects.Len() > 0 {
 		err = j.deliverRejects(r)
 	}
@@ -134,12 +145,22 @@ func (j *rangeJob) deliver(r *result) bool {
 		err = errEnough
 	}
 	j.tally.BlankRows += r.blank
-	if r.rejects.Size() > largestLeft {
-		r.rejects = rejects.List{}
+	for _, list := range []*rejects.List{&r.rejects, &r.dropped} {
+		if list.Size() > largestLeft {
+			*list = rejects.List{}
+		}
+		list.Truncate(0)
 	}
-	r.rejects.Truncate(0)
-	r.blank, r.held = 0, 0
+	r.blank, r.held, r.droppedBy, r.dedupKeys = 0, 0, r.droppedBy[:0], parts.Records{Data: r.dedupKeys.Data[:0]}
 	return j.fail(err)
+}
+
+func (j *rangeJob) deliverDropped(r *result) error {
+	j.tally.Dropped = added(j.tally.Dropped, r.droppedBy)
+	if r.dropped.LinesBefore = r.piece.lines; r.dropped.Len() == 0 {
+		return nil
+	}
+	return j.output.Dropped(&r.dropped)
 }
 
 func (j *rangeJob) deliverRejects(r *result) error {
@@ -149,7 +170,7 @@ func (j *rangeJob) deliverRejects(r *result) error {
 		r.rejects.Truncate(int(most + 1 - j.tally.Rejected))
 	}
 	r.rejects.LinesBefore = r.piece.lines
-	r.rejects.Count(j.tally.noteRejects)
+	r.rejects.Count(j.tally.NoteRejects)
 	if err := j.output.Rejects(&r.rejects); err != nil || !isEnough {
 		return err
 	}

@@ -6,16 +6,16 @@ import (
 	"errors"
 	"io"
 	"runtime"
-	"slices"
 	"sync"
 	"time"
 
 	"github.com/recordmill/recordmill/internal/build/parts"
 	"github.com/recordmill/recordmill/internal/build/rejects"
+	"github.com/recordmill/recordmill/internal/build/rows"
 	"github.com/recordmill/recordmill/internal/feed"
 	"github.com/recordmill/recordmill/internal/panics"
-	"github.com/recordmill/recordmill/internal/record"
 	"github.com/recordmill/recordmill/internal/sources"
+	"github.com/recordmill/recordmill/internal/steps"
 	"github.com/recordmill/recordmill/specs"
 )
 
@@ -24,6 +24,9 @@ type Output interface {
 	// Records takes framed records. In a shuffle each follows its key, and they have no checksum.
 	Records(split int, records parts.Records) error
 	Rejects(*rejects.List) error
+	Dropped(*rejects.List) error
+	// DedupKeys takes DedupKeySize bytes for each record of all splits, in the order of the input.
+	DedupKeys(parts.Records) error
 	// Wanted reports whether the range should go on.
 	Wanted() bool
 }
@@ -60,9 +63,11 @@ type rangeJob struct {
 type openPiece struct {
 	sources.Piece
 	*sources.Opened
-	fields  map[string]string
-	program *record.Program
-	// split is the number of the records' split, or -1 if they are partitioned.
+	fields        map[string]string
+	program       *steps.Program
+	id            uint64
+	isPartitioned bool
+	// split is the number of the records' split, or -1 if each has its own.
 	split int
 	lines int64
 	noted bool // its guesses are in the tally
@@ -72,7 +77,6 @@ type openPiece struct {
 func (w *Worker) Convert(ctx context.Context, pieces sources.Range, output Output) (Tally, error) {
 	j := &rangeJob{ctx: ctx, pool: w.pool, output: output, pieces: pieces, left: map[int]*result{}}
 	j.nextTurn.L = &j.mu
-	j.tally.Records = make([]int64, len(w.pool.Splits))
 	j.work(w, false)
 	j.helpers.Wait()
 	if j.current != nil {
@@ -112,7 +116,7 @@ func (j *rangeJob) work(w *Worker, isHelper bool) {
 		w.workspace.Release()
 		if wasHuge || w.capacity() > feed.HugeSize {
 			j.takeFindings(w)
-			w.tools, w.result = nil, p.newResult()
+			w.tools, w.result = nil, new(result)
 		}
 	}
 	j.takeFindings(w)
@@ -139,7 +143,7 @@ func (j *rangeJob) recruit() {
 
 func (j *rangeJob) takeFindings(w *Worker) {
 	if w.tools != nil {
-		findings := w.takeFindings(j.pool.Splits)
+		findings := w.takeFindings(j.pool.Splits())
 		j.mu.Lock()
 		defer j.mu.Unlock()
 		j.tally.Findings.Merge(findings)
@@ -160,6 +164,7 @@ func (j *rangeJob) next(w *Worker) (chunk feed.Chunk, ok bool) {
 	j.turns++
 	if j.current == nil {
 		piece := &openPiece{Piece: j.pieces[0], fields: j.pieces[0].Fields(), split: j.pool.splitOf(j.pieces[0].Split)}
+		piece.id, piece.isPartitioned = rows.PieceID(piece.Piece), j.pool.Spec.Input.Partition != nil && piece.Split == specs.DefaultSplit
 		if piece.program, w.err = j.pool.programFor(j.ctx, piece.File); w.err == nil {
 			piece.Opened, w.err = sources.Open(j.ctx, piece.Piece, &j.pool.Reading)
 		}
@@ -212,11 +217,11 @@ func (j *rangeJob) run(w *Worker, chunk feed.Chunk) {
 
 func (w *Worker) prepare() {
 	p, j := w.pool, w.job
-	if w.tools == nil || w.converter.Program != w.piece.program {
+	if w.tools == nil || w.runner.Program != w.piece.program {
 		j.takeFindings(w)
 		w.tools = p.newTools(w.piece.program)
 	}
-	w.converter.SetFile(j.ctx, w.piece.Dir(), w.piece.fields, int64(p.config.MaxRecordSize))
+	w.runner.SetFile(j.ctx, w.piece.Dir(), w.piece.fields, int64(p.config.MaxRecordSize))
 	w.quota, w.rejectQuota = -1, -1
 	if p.config.Limit > 0 {
 		w.quota = p.config.Limit - j.tally.Total()
@@ -224,11 +229,4 @@ func (w *Worker) prepare() {
 	if p.config.MaxRejects >= 0 {
 		w.rejectQuota = p.config.MaxRejects + 1
 	}
-}
-
-func (p *Pool) splitOf(name string) int {
-	if p.Spec().Input.Partition != nil && name == specs.DefaultSplit {
-		return -1
-	}
-	return slices.Index(p.Splits, name)
 }

@@ -14,8 +14,8 @@ import (
 
 // A Tally counts what converting gave.
 type Tally struct {
-	// Records is by split.
-	Records             []int64
+	// Records is by split, and Dropped by rule. Either may lack zeros at its end.
+	Records, Dropped    []int64
 	Rejected, BlankRows int64
 	Causes              []Cause
 	// Lines is how many the last piece spans.
@@ -47,7 +47,8 @@ func (t *Tally) Total() (n int64) {
 	return n
 }
 
-func (t *Tally) noteRejects(r *rejects.Cause, count int64) {
+// NoteRejects counts so many bad records of one cause.
+func (t *Tally) NoteRejects(r *rejects.Cause, count int64) {
 	t.Rejected += count
 	t.addCause(Cause{r.Feature, r.Kind, count})
 	if r.Kind == RestLost {
@@ -83,14 +84,17 @@ func (t *Tally) addGuess(guess string, files Files) {
 	t.Guesses[guess] = Files{cmp.Or(t.Guesses[guess].First, files.First), t.Guesses[guess].Count + files.Count}
 }
 
+func added(sums, counts []int64) []int64 {
+	sums = Grown(sums, len(counts)-1)
+	for i, count := range counts {
+		sums[i] += count
+	}
+	return sums
+}
+
 // Add adds the tally of the next range.
 func (t *Tally) Add(next Tally) {
-	if t.Records == nil {
-		t.Records = make([]int64, len(next.Records))
-	}
-	for split, records := range next.Records {
-		t.Records[split] += records
-	}
+	t.Records, t.Dropped = added(t.Records, next.Records), added(t.Dropped, next.Dropped)
 	t.Rejected, t.BlankRows = t.Rejected+next.Rejected, t.BlankRows+next.BlankRows
 	for _, cause := range next.Causes {
 		t.addCause(cause)

@@ -1,25 +1,19 @@
 package convert
 
 import (
-	"encoding/binary"
+	"cmp"
 	"errors"
-	"slices"
 
-	"github.com/cespare/xxhash/v2"
-
-	"github.com/recordmill/recordmill/internal/batch"
-	"github.com/recordmill/recordmill/internal/build/parts"
 	"github.com/recordmill/recordmill/internal/build/rejects"
-	"github.com/recordmill/recordmill/internal/encode"
 	"github.com/recordmill/recordmill/internal/feed"
 	"github.com/recordmill/recordmill/internal/record"
 	"github.com/recordmill/recordmill/internal/stats"
+	"github.com/recordmill/recordmill/internal/steps"
 	"github.com/recordmill/recordmill/internal/values"
-	"github.com/recordmill/recordmill/tfrecord"
 )
 
 // A Worker is one thread's buffers. It is the feed.Sink of the chunk that it runs: it
-// gathers records in a batch, and encodes and counts that whenever it is full.
+// gathers records in a batch, and takes that through the steps and frames it whenever it is full.
 type Worker struct {
 	pool      *Pool
 	workspace *feed.Workspace
@@ -36,31 +30,31 @@ type Worker struct {
 
 // tools are what a worker makes from the program. They grow with the records, and are dropped after a huge one.
 type tools struct {
+	runner    *steps.Runner
 	converter *record.Converter
-	encoder   *encode.Encoder
-	counter   *stats.Counter
 	wording   record.Wording
 	mostRows  int
-	// places has one for each record of the batch.
+	// places has one for each record of the converter's batch.
 	places []feed.Place
-
-	// These are for dealing a batch to several splits.
-	framed  []byte
-	hashes  []uint64
-	members [][]int
-	share   *batch.Batch
+	// ledger is nil for a spec without steps, whose bad records are all known as they are read.
+	ledger *ledger
+	dealer
 }
 
-func (p *Pool) newTools(program *record.Program) *tools {
-	t := &tools{converter: program.NewConverter(), encoder: p.NewEncoder(), counter: stats.NewCounter(p.Spec())}
-	t.mostRows = feed.BlockRows(len(t.converter.Batch.Columns))
+func (p *Pool) newTools(program *steps.Program) *tools {
+	t := &tools{runner: program.NewRunner(), dealer: dealer{framer: NewFramer(p.Spec, program.Kept, p.Form)}}
+	t.converter = t.runner.Converter
+	t.mostRows = program.BatchRows(feed.BlockRows(len(t.converter.Batch.Columns)))
 	t.converter.NamedFiles = map[string]string{}
+	if program.HasSteps() {
+		t.ledger = new(ledger)
+	}
 	return t
 }
 
 func (t *tools) takeFindings(splits []string) stats.Findings {
-	found := t.counter.Take(splits)
-	found.Unseen, found.Unused = t.converter.TakeUnseen(), t.converter.Unused()
+	found := t.framer.Counter.Take(splits)
+	found.Unseen, found.Unused = t.runner.TakeUnseen(), t.converter.Unused()
 	found.NamedFiles, t.converter.NamedFiles = t.converter.NamedFiles, map[string]string{}
 	return found
 }
@@ -69,34 +63,34 @@ func (t *tools) takeFindings(splits []string) stats.Findings {
 func (w *Worker) Release() { w.pool.idle <- w }
 
 // JSON implements feed.Sink.
-func (w *Worker) JSON(at feed.Place, text []byte) bool {
-	w.place = at
-	if err := w.converter.AddJSON(text); err != nil {
-		return w.Reject(at, text, err)
-	}
-	return w.added(at)
-}
+func (w *Worker) JSON(at feed.Place, text []byte) bool { return w.take(at, &steps.Given{Text: text}) }
 
 // Tape implements feed.Sink.
 func (w *Worker) Tape(at feed.Place, record *values.Tape) bool {
-	w.place = at
-	if err := w.converter.AddTape(record); err != nil {
-		return w.Reject(at, record.Source(0), err)
-	}
-	return w.added(at)
+	return w.take(at, &steps.Given{Tape: record})
 }
 
 // Example implements feed.Sink.
 func (w *Worker) Example(at feed.Place, example []byte) bool {
-	w.place = at
-	if err := w.converter.AddExample(example); err != nil {
-		return w.Reject(at, example, err)
+	return w.take(at, &steps.Given{Text: example, IsExample: true})
+}
+
+func (w *Worker) take(at feed.Place, g *steps.Given) bool {
+	if w.place = at; w.ledger != nil {
+		return w.takeForSteps(at, g)
 	}
-	return w.added(at)
+	if err := g.AddTo(w.converter); err != nil {
+		return w.reject(at, g.Raw(), err)
+	}
+	w.places = append(w.places, at)
+	return w.flushIfFull()
 }
 
 // Rows implements feed.Sink.
 func (w *Worker) Rows(block *feed.Block, first, end int) bool {
+	if w.ledger != nil {
+		return w.rowsForSteps(block, first, end)
+	}
 	for row := first; row < end; {
 		w.place = block.Place(row)
 		stop, faults, err := w.converter.AddRows(&block.Columns, row, min(end, row+w.room()))
@@ -109,7 +103,7 @@ func (w *Worker) Rows(block *feed.Block, first, end int) bool {
 				w.places = append(w.places, block.Place(row))
 				continue
 			}
-			if !w.Reject(block.Place(row), block.Raw(row), faults[0].Err) {
+			if !w.reject(block.Place(row), block.Raw(row), faults[0].Err) {
 				w.converter.Batch.Truncate(len(w.places))
 				return false
 			}
@@ -130,95 +124,35 @@ func (w *Worker) room() int {
 	return w.mostRows - len(w.places)
 }
 
-func (w *Worker) added(at feed.Place) bool {
-	w.places = append(w.places, at)
-	return w.flushIfFull()
-}
-
 func (w *Worker) flushIfFull() (more bool) {
-	return w.room() > 0 && w.converter.Held < record.MostHeld || w.flush()
+	return w.room() > 0 && w.converter.Held < record.MostHeld && (w.ledger == nil || !w.ledger.isFull()) || w.flush()
 }
 
 // flush turns the batch into framed records in their splits' buffers.
 func (w *Worker) flush() (more bool) {
-	b := w.converter.Batch
-	if b.Len == 0 {
+	if w.converter.Batch.Len == 0 && (w.ledger == nil || len(w.ledger.lost) == 0) {
 		return true
 	}
-	w.encoder.Pack(b)
-	if large := slices.IndexFunc(w.encoder.Sizes, func(size int) bool { return size > encode.MaxSize }); large >= 0 {
-		return w.rejectTooLarge(large)
+	b := w.runner.Run(w.piece.isPartitioned)
+	for w.pool.Form == Examples || w.pool.hashesExamples {
+		large := w.framer.Pack(b)
+		if large < 0 {
+			break
+		}
+		b = w.runner.Reject(large, record.TooLarge())
 	}
-	if split := w.piece.split; split >= 0 {
-		out := &w.out[split]
-		out.Data, out.Count = w.appendFramed(out.Data), out.Count+int64(b.Len)
-		w.counter.Add(split, b)
-	} else {
-		w.deal(b)
+	more = w.settle()
+	if b.Len > 0 && w.err == nil {
+		w.emit(b)
 	}
 	w.quota, w.places = w.quota-int64(b.Len), w.places[:0]
 	w.converter.Reset()
-	return w.quota != 0 && w.hasRoom()
-}
-
-func (w *Worker) rejectTooLarge(large int) (more bool) {
-	var rest []int
-	for i := large + 1; i < len(w.places); i++ {
-		rest = append(rest, i)
-	}
-	at := w.places[large]
-	w.converter.Batch.Select(large, rest)
-	w.places = slices.Delete(w.places, large, large+1)
-	return w.Reject(at, nil, record.TooLarge()) && w.flush()
-}
-
-// lead returns the size of what stands before each record's frame.
-func (w *Worker) lead() int {
-	if w.pool.Spec().Output.Shuffle {
-		return parts.KeySize
-	}
-	return 0
-}
-
-func (w *Worker) appendFramed(dst []byte) []byte {
-	out := w.encoder.AppendFramed(dst, w.lead())
-	if output := &w.pool.Spec().Output; output.Shuffle {
-		for i, at := range w.places {
-			binary.LittleEndian.PutUint64(out[w.encoder.Starts[i]:], parts.ShuffleKey(output.Seed, w.piece.Ordinal, at.Key))
-		}
-	}
-	w.held += len(out) - len(dst)
-	return out
-}
-
-// deal gives each record to the split that its hash chooses.
-func (w *Worker) deal(b *batch.Batch) {
-	if w.share == nil {
-		w.share, w.members = b.NewAlike(), make([][]int, len(w.out))
-	}
-	w.framed, w.hashes = w.appendFramed(w.framed[:0]), w.converter.AppendPartitionHashes(w.hashes[:0])
-	for i, size := range w.encoder.Sizes {
-		framed := w.framed[w.encoder.Starts[i]:w.encoder.Starts[i+1]]
-		if i == len(w.hashes) {
-			w.hashes = append(w.hashes, xxhash.Sum64(framed[w.lead()+tfrecord.HeaderSize:][:size]))
-		}
-		split := w.pool.partition.split(w.hashes[i])
-		out := &w.out[split]
-		out.Data, out.Count, w.members[split] = append(out.Data, framed...), out.Count+1, append(w.members[split], i)
-	}
-	for split, members := range w.members {
-		if len(members) > 0 {
-			w.share.Truncate(0)
-			w.share.Append(b, members)
-			w.counter.Add(split, w.share)
-			w.members[split] = members[:0]
-		}
-	}
+	return more && w.quota != 0 && w.err == nil && w.hasRoom()
 }
 
 // hasRoom passes on what a chunk has made so far, if records that name files have made that large.
 func (w *Worker) hasRoom() bool {
-	if w.held+w.rejects.Size() < feed.LargeSize {
+	if w.held+w.rejects.Size()+w.dropped.Size() < feed.LargeSize {
 		return true
 	}
 	w.sum()
@@ -227,10 +161,22 @@ func (w *Worker) hasRoom() bool {
 
 // Reject implements feed.Sink.
 func (w *Worker) Reject(at feed.Place, raw []byte, cause error) bool {
-	if w.err = w.converter.Failure(); w.err != nil {
+	if w.ledger == nil {
+		return w.reject(at, raw, cause)
+	}
+	w.ledger.lose(len(w.places), at, w.ledger.keep(&steps.Given{Text: raw}), loss{cause: cause})
+	return w.flush()
+}
+
+func (w *Worker) cause(at feed.Place) rejects.Cause {
+	return rejects.Cause{File: w.piece.Name(), IsMidFile: w.piece.Start > 0, Unit: at.Unit}
+}
+
+func (w *Worker) reject(at feed.Place, raw []byte, cause error) bool {
+	if w.err = cmp.Or(w.err, w.runner.Failure()); w.err != nil {
 		return false
 	}
-	shared, value := rejects.Cause{File: w.piece.Name(), IsMidFile: w.piece.Start > 0, Unit: at.Unit}, ""
+	shared, value := w.cause(at), ""
 	if fault, ok := errors.AsType[*record.Error](cause); ok {
 		shared.Feature, shared.Kind, shared.Message, value = fault.Feature, fault.Kind, w.wording.Of(fault), fault.Value
 	} else {

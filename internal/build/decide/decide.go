@@ -59,7 +59,7 @@ func (r Request) Decide(ctx context.Context, dir string, existing publish.Existi
 	hasFingerprint := old != nil && old.Fingerprint == known.Fingerprint
 	isSame := hasFingerprint && !r.Force && changedFiles == nil && !slices.ContainsFunc(files, func(f sources.File) bool { return f.IsPipe })
 	switch {
-	case isSame && existing.Damage == "" && (r.Append || r.Allowance.Allows(old.Rejected, old.Records())):
+	case isSame && existing.Damage == "" && (r.Append || r.Allowance.Allows(old.Rejected, old.AllAccounts().Read-old.Rejected)):
 		d.UpToDate = true
 	case old == nil || r.Overwrite:
 		d.takeReady(files, r.Ready)
@@ -161,7 +161,7 @@ func (r Request) decideAppend(ctx context.Context, dir string, d *Decision, file
 		return r.refuse("cannot append: %s; undo that, or build anew with --append --overwrite", listSome(changes))
 	}
 	d.takeReady(fresh, r.Ready)
-	d.UpToDate = len(d.Files) == 0 && len(settings.FeatureChanges(stored.Features, r.Features, "", false)) == 0
+	d.UpToDate = len(d.Files) == 0 && len(settings.FeatureChanges(stored.Features, r.Stored().Features, "", false)) == 0
 	added, err := r.Manifest(d.Files)
 	d.Target = publish.Target{Base: *old, Extends: true}
 	base := &d.Target.Base

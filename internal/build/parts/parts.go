@@ -4,6 +4,9 @@
 // A part is framed records, one after another. In a shuffle each has an 8-byte
 // key in front, and a part is sorted by it. A run is parts to be read in turn: the
 // whole split or, in a shuffle, one sorted stream of it.
+//
+// What passes between stages has the same frames, with the size of a header in place of their first checksum.
+// Where such entries are sorted, equal keys go by their headers, and equal headers keep their order.
 package parts
 
 import (
@@ -43,6 +46,8 @@ type Block struct {
 	Bytes    int64  `json:"b"`
 	CRC      uint32 `json:"c"`
 	FirstKey uint64 `json:"k,omitempty"`
+	// Weight counts the values that pack will put into rows.
+	Weight int64 `json:"w,omitempty"`
 }
 
 // A Run is parts to be read in turn.
@@ -114,9 +119,10 @@ func (w *Writer) write(p []byte, blockCRC uint32) (int, error) {
 
 // Records is so many whole records, and their checksum.
 type Records struct {
-	Data  []byte
-	Count int64
-	CRC   uint32
+	Data   []byte
+	Count  int64
+	CRC    uint32
+	Weight int64
 }
 
 // Sum sets the checksum. Threads do that side by side, and then take turns to Add.
@@ -127,6 +133,7 @@ func (w *Writer) Add(b Records) error {
 	if err := w.Begin(b.Count, 0); err != nil {
 		return err
 	}
+	w.block.Weight += b.Weight
 	_, err := w.write(b.Data, checksum.Combine(w.block.CRC, b.CRC, int64(len(b.Data))))
 	return err
 }

@@ -2,6 +2,7 @@ package parts
 
 import (
 	"bufio"
+	"bytes"
 	"container/heap"
 	"context"
 	"encoding/binary"
@@ -17,6 +18,9 @@ type stream struct {
 	// key is that of the next record, and rank breaks a tie with other streams.
 	key  uint64
 	rank int
+	// header is that of the next entry, if the order needs it.
+	header    []byte
+	hasHeader bool
 }
 
 func (s *stream) peek(n int) ([]byte, error) {
@@ -64,8 +68,17 @@ func (s *stream) readKey() (more bool, err error) {
 		return false, err
 	}
 	s.key = binary.LittleEndian.Uint64(data)
-	_, err = s.Discard(KeySize)
-	return true, err
+	if _, err = s.Discard(KeySize); err != nil || !s.hasHeader {
+		return true, err
+	}
+	if data, err = s.peek(tfrecord.HeaderSize); err == nil {
+		data, err = s.peek(tfrecord.HeaderSize + min(headerSize(data), MaxHeaderSize))
+	}
+	if err != nil {
+		return false, err
+	}
+	s.header = data[tfrecord.HeaderSize:]
+	return true, nil
 }
 
 // streams is a heap by next key.
@@ -74,7 +87,11 @@ type streams []*stream
 func (h streams) Len() int      { return len(h) }
 func (h streams) Swap(i, j int) { h[i], h[j] = h[j], h[i] }
 func (h streams) Less(i, j int) bool {
-	return h[i].key < h[j].key || h[i].key == h[j].key && h[i].rank < h[j].rank
+	if h[i].key != h[j].key {
+		return h[i].key < h[j].key
+	}
+	order := bytes.Compare(h[i].header, h[j].header)
+	return order < 0 || order == 0 && h[i].rank < h[j].rank
 }
 func (h *streams) Push(s any) { *h = append(*h, s.(*stream)) }
 func (h *streams) Pop() any {
@@ -86,18 +103,22 @@ func (h *streams) Pop() any {
 type Reader struct {
 	all, waiting streams
 	keyed        bool
+	last         uint64
+	// lent is the stream whose entry Next has returned, and large holds one that its buffer could not.
+	lent  *stream
+	large []byte
 }
 
 // Read runs use on a Reader at the slice's first record, and then makes sure that what it read was sound.
 func (s Slice) Read(ctx context.Context, use func(*Reader) error) error {
-	r, bufferSize := &Reader{keyed: s.Keyed}, 256<<10
+	r, bufferSize := &Reader{keyed: s.Keyed, last: ^s.Beyond}, 256<<10
 	if s.Keyed {
 		bufferSize = 32 << 10
 	}
 	for rank, run := range s.Runs {
 		source := &runReader{ctx: ctx, parts: run}
 		defer source.abandon()
-		next := &stream{Reader: bufio.NewReaderSize(source, bufferSize), source: source, rank: rank}
+		next := &stream{Reader: bufio.NewReaderSize(source, bufferSize), source: source, rank: rank, hasHeader: s.HasHeaders}
 		r.all = append(r.all, next)
 		if s.Keyed {
 			if _, err := next.readKey(); err != nil {
@@ -107,6 +128,9 @@ func (s Slice) Read(ctx context.Context, use func(*Reader) error) error {
 		}
 	}
 	err := r.Copy(io.Discard, s.Skip, nil)
+	for err == nil && len(r.waiting) > 0 && r.waiting[0].key < s.First {
+		err = r.Copy(io.Discard, 1, nil)
+	}
 	if err == nil {
 		err = use(r)
 	}
@@ -125,27 +149,33 @@ func (r *Reader) Copy(w io.Writer, n int64, onRecord func(size int64)) error {
 		if len(r.waiting) == 0 {
 			return ErrDamaged
 		}
-		s := r.waiting[0]
-		if err := s.copy(w, 1, onRecord); err != nil {
+		if err := r.waiting[0].copy(w, 1, onRecord); err != nil {
 			return err
 		}
-		if more, err := s.readKey(); err != nil {
+		if err := r.advance(); err != nil {
 			return err
-		} else if more {
-			heap.Fix(&r.waiting, 0)
-		} else {
-			heap.Pop(&r.waiting)
 		}
 	}
 	return nil
 }
 
-// Merge writes the next n records as one run in dir, with their keys or without.
+// advance follows the reading of the first stream's record.
+func (r *Reader) advance() error {
+	more, err := r.waiting[0].readKey()
+	if more {
+		heap.Fix(&r.waiting, 0)
+	} else {
+		heap.Pop(&r.waiting)
+	}
+	return err
+}
+
+// Merge writes the next n records, or all if n is negative, as one run in dir, with their keys or without.
 func (r *Reader) Merge(ctx context.Context, dir string, n int64, withKeys bool) (Run, error) {
 	w := NewWriter(ctx, dir, mergedBlockSize)
 	defer w.Abort()
 	var key [KeySize]byte
-	for range n {
+	for ; n > 0 || n < 0 && !r.isAtEnd(); n-- {
 		if len(r.waiting) == 0 {
 			return nil, ErrDamaged
 		}

@@ -12,6 +12,10 @@ type Slice struct {
 	Runs  []Run
 	Skip  int64
 	Keyed bool
+	// HasHeaders says that the order goes by them too.
+	HasHeaders bool `json:",omitempty"`
+	// First is the least key that belongs to the slice, and Beyond the number of keys above the greatest.
+	First, Beyond uint64 `json:",omitempty"`
 }
 
 // place is one block among all those of some runs.

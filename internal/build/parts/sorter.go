@@ -1,9 +1,11 @@
 package parts
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/binary"
+	"math/bits"
 	"slices"
 	"sync"
 
@@ -26,8 +28,11 @@ func mix(x uint64) uint64 {
 // SortSize is how many bytes of records a range sorts in memory.
 const SortSize = 32 << 20
 
-// A Sorter turns the keyed records of one range into sorted runs, for each of several splits.
+// A Sorter turns the keyed records of one task into sorted runs, for each of several splits.
 type Sorter struct {
+	// HasHeaders says that the records are entries, whose headers order equal keys.
+	HasHeaders bool
+
 	ctx  context.Context
 	dir  string
 	size int
@@ -37,8 +42,10 @@ type Sorter struct {
 }
 
 type sortBuffer struct {
-	data    []byte
-	entries []entry
+	data           []byte
+	entries, dealt []entry
+	// ends has the end of each bucket of dealt.
+	ends []int32
 }
 
 type entry struct {
@@ -59,6 +66,9 @@ func keyedSize(record []byte) int {
 
 // Add takes whole keyed records.
 func (s *Sorter) Add(split int, records []byte) error {
+	if split >= len(s.Runs) {
+		s.Runs = append(s.Runs, make([][]Run, split+1-len(s.Runs))...)
+	}
 	if len(s.data)+len(records) > s.size {
 		if err := s.flush(); err != nil {
 			return err
@@ -80,33 +90,68 @@ func (s *Sorter) flush() error {
 	return err
 }
 
-func (s *Sorter) write(data []byte) error {
-	entries := s.entries
+// deal puts the entries into small buckets by split and by the top bits of their keys, so that sorting each stays in the cache.
+func (s *Sorter) deal() {
+	least, most := ^uint64(0), uint64(0)
+	for _, e := range s.entries {
+		least, most = min(least, e.key), max(most, e.key)
+	}
+	width := min(bits.Len(uint(len(s.entries)/len(s.Runs)/8)), 15)
+	shift := max(bits.Len64(most-least)-width, 0)
+	bucket := func(e entry) int { return int(e.split)<<width + int((e.key-least)>>shift) }
+	s.ends = slices.Grow(s.ends[:0], len(s.Runs)<<width+1)[:len(s.Runs)<<width+1]
+	clear(s.ends)
+	for _, e := range s.entries {
+		s.ends[bucket(e)+1]++
+	}
+	for i := 1; i < len(s.ends); i++ {
+		s.ends[i] += s.ends[i-1]
+	}
+	s.dealt = slices.Grow(s.dealt[:0], len(s.entries))[:len(s.entries)]
+	for _, e := range s.entries {
+		next := &s.ends[bucket(e)]
+		s.dealt[*next] = e
+		*next++
+	}
 	s.entries = s.entries[:0]
-	slices.SortFunc(entries, func(a, b entry) int {
-		if a.split == b.split && a.key != b.key {
+}
+
+func (s *Sorter) write(data []byte) error {
+	if len(s.entries) == 0 {
+		return nil
+	}
+	s.deal()
+	compare := func(a, b entry) int {
+		if a.key != b.key {
 			return cmp.Compare(a.key, b.key)
 		}
-		return cmp.Or(cmp.Compare(a.split, b.split), cmp.Compare(a.start, b.start))
-	})
-	for len(entries) > 0 {
-		split, w := entries[0].split, NewWriter(s.ctx, s.dir, sortedBlockSize)
-		var err error
-		for ; len(entries) > 0 && entries[0].split == split && err == nil; entries = entries[1:] {
-			record := data[entries[0].start:]
-			if err = w.Begin(1, entries[0].key); err == nil {
-				_, err = w.Write(record[:keyedSize(record)])
+		if s.HasHeaders {
+			if order := bytes.Compare(headerOf(data[a.start+KeySize:]), headerOf(data[b.start+KeySize:])); order != 0 {
+				return order
 			}
 		}
-		var run Run
-		if err == nil {
-			run, err = w.Close()
+		return cmp.Compare(a.start, b.start)
+	}
+	w, start := NewWriter(s.ctx, s.dir, sortedBlockSize), int32(0)
+	defer func() { w.Abort() }()
+	for _, end := range s.ends {
+		bucket := s.dealt[start:end]
+		slices.SortFunc(bucket, compare)
+		for _, e := range bucket {
+			if err := w.Begin(1, e.key); err != nil {
+				return err
+			}
+			if _, err := w.Write(data[e.start:][:keyedSize(data[e.start:])]); err != nil {
+				return err
+			}
 		}
-		if err != nil {
-			w.Abort()
-			return err
+		if start = end; len(bucket) > 0 && (int(end) == len(s.dealt) || s.dealt[end].split != bucket[0].split) {
+			run, err := w.Close()
+			if err != nil {
+				return err
+			}
+			s.Runs[bucket[0].split], w = append(s.Runs[bucket[0].split], run), NewWriter(s.ctx, s.dir, sortedBlockSize)
 		}
-		s.Runs[split] = append(s.Runs[split], run)
 	}
 	return nil
 }

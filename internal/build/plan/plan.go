@@ -23,6 +23,8 @@ import (
 type Plan struct {
 	publish.Target
 	Ranges []Range
+	// Learned is the path of what has been learned already, if the build is not to learn.
+	Learned string `json:",omitempty"`
 }
 
 // A Source gives the plan to a step that needs it, from memory or from storage.
@@ -100,9 +102,9 @@ const largestAligned = 512 << 20
 // that does make a whole shard is not copied again, which saves a third of a build.
 // A wrong guess costs only that saving. It returns nil where it has no guess.
 func (p Planner) alignedRanges(ctx context.Context, files []sources.File, whole sources.Range) ([]sources.Range, error) {
-	size, out := whole.Bytes(), p.Pool.Spec().Output
+	size, out := whole.Bytes(), p.Pool.Spec.Output
 	if size <= p.AlignFrom || size/int64(len(files)) < p.AlignFrom/4 ||
-		p.Pool.Spec().Input.Partition != nil || p.Pool.NamesFiles() {
+		p.Pool.Spec.Input.Partition != nil || p.Pool.Spec.Keep != nil || p.Pool.Form != convert.Examples || p.Pool.NamesFiles() {
 		return nil, nil
 	}
 	index, err := sources.NewRecordIndex(ctx, files, &p.Pool.Reading)
@@ -188,8 +190,10 @@ func (p Planner) measure(ctx context.Context, sample sources.Range, config conve
 // sizeOutput is the convert.Output that only adds up bytes.
 type sizeOutput int64
 
-func (s *sizeOutput) Wanted() bool                { return true }
-func (s *sizeOutput) Rejects(*rejects.List) error { return nil }
+func (s *sizeOutput) Wanted() bool                  { return true }
+func (s *sizeOutput) Rejects(*rejects.List) error   { return nil }
+func (s *sizeOutput) Dropped(*rejects.List) error   { return nil }
+func (s *sizeOutput) DedupKeys(parts.Records) error { return nil }
 
 func (s *sizeOutput) Records(_ int, records parts.Records) error {
 	*s += sizeOutput(len(records.Data))

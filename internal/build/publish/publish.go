@@ -123,8 +123,9 @@ type metadataFile struct {
 
 func metadataFiles(m *shards.Manifest, spec *specs.Spec) ([]metadataFile, error) {
 	features, specErr := spec.MarshalFeatures()
+	spec = spec.Stored()
 	connectors, connectorsErr := indented(tfds.Features(spec))
-	info, infoErr := indented(datasetInfo(m, spec.Description))
+	info, infoErr := indented(datasetInfo(m, spec))
 	files := []metadataFile{{filenames.Spec, features}, {filenames.Features, connectors}, {filenames.Info, info}}
 	for _, leaf := range spec.Leaves() {
 		if names := leaf.Feature.Names; names != nil {
@@ -135,7 +136,7 @@ func metadataFiles(m *shards.Manifest, spec *specs.Spec) ([]metadataFile, error)
 }
 
 // datasetInfo is the DatasetInfo proto of TFDS, in its JSON form.
-func datasetInfo(m *shards.Manifest, description string) map[string]any {
+func datasetInfo(m *shards.Manifest, spec *specs.Spec) map[string]any {
 	template := "{DATASET}-{SPLIT}.{FILEFORMAT}-{SHARD_X_OF_Y}"
 	if m.Appendable {
 		template = "{DATASET}-{SPLIT}.{FILEFORMAT}-{SHARD_INDEX}"
@@ -148,7 +149,11 @@ func datasetInfo(m *shards.Manifest, description string) map[string]any {
 		}
 		splits = append(splits, map[string]any{"name": split.Name, "numBytes": strconv.FormatInt(split.Bytes, 10), "shardLengths": lengths, "filepathTemplate": template})
 	}
-	return map[string]any{"name": m.Name, "version": m.Version, "description": description, "fileFormat": "tfrecord", "splits": splits}
+	info := map[string]any{"name": m.Name, "version": m.Version, "description": spec.Description, "fileFormat": "tfrecord", "splits": splits}
+	if keys := spec.Output.SupervisedKeys; keys[0] != "" {
+		info["supervisedKeys"] = map[string]any{"tuple": map[string]any{"items": []map[string]string{{"featureKey": keys[0]}, {"featureKey": keys[1]}}}}
+	}
+	return info
 }
 
 func asJSON(m *shards.Manifest) string {

@@ -20,6 +20,9 @@ type Cause struct {
 	Message string
 }
 
+// Dropped is the kind of a record that is listed though it is not bad. Its Message is the rule's name.
+const Dropped = "dropped"
+
 // A Reject is a bad record.
 type Reject struct {
 	*Cause

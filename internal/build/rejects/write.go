@@ -12,7 +12,7 @@ import (
 	"github.com/recordmill/recordmill/internal/values"
 )
 
-// Write writes the lines of rejected.jsonl. Threads make those of a block each, and are waited for in turn.
+// Write writes the lines of rejected.jsonl or dropped.jsonl. Threads make those of a block each, and are waited for in turn.
 func Write(ctx context.Context, w io.Writer, all []Stored) (err error) {
 	pages, turn := make([]page, runtime.GOMAXPROCS(0)+1), 0
 	nextPage := func() (*page, error) {
@@ -81,6 +81,10 @@ func newLineForm(c *Cause) *lineForm {
 	f := &lineForm{head: values.AppendString([]byte(`{"file":`), []byte(c.File))}
 	if c.Unit != feed.WholeFile {
 		f.head = append(f.head, `,"`+c.Unit+`":`...)
+	}
+	if c.Kind == Dropped {
+		f.middle = values.AppendString([]byte(`,"rule":`), []byte(c.Message))
+		return f
 	}
 	f.middle = values.AppendString([]byte(`,"feature":`), []byte(c.Feature))
 	f.middle = values.AppendString(append(f.middle, `,"kind":`...), []byte(c.Kind))

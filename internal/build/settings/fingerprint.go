@@ -47,20 +47,27 @@ func PathName(specDir, path string) string {
 
 // recorded visits each setting that a manifest can hold, with its name there.
 func (v Values) recorded(visit func(s Setting, name string, value any)) {
-	leaves := v.Leaves()
+	for _, name := range slices.Sorted(maps.Keys(v.Hashes)) {
+		visit(Setting{}, name, v.Hashes[name])
+	}
 	for _, s := range Table {
 		switch {
 		case s.value != nil:
 			visit(s, cmp.Or(s.name, s.Key, "--"+s.Flag), s.value(v))
 		case s.ofFeature != nil && s.name != "":
-			for _, leaf := range leaves {
-				visit(s, s.name+leaf.Key, s.ofFeature(leaf.Feature))
-			}
+			eachFeature(v.Features, "", func(key string, f *specs.Feature) { visit(s, s.name+key, s.ofFeature(f)) })
 		case s.Key == splitColumns:
 			for _, split := range v.Input.Splits {
 				visit(s, strings.Replace(s.Key, "*", split.Name, 1), split.Columns)
 			}
 		}
+	}
+}
+
+func eachFeature(features []specs.Feature, prefix string, visit func(key string, f *specs.Feature)) {
+	for i := range features {
+		visit(prefix+features[i].Name, &features[i])
+		eachFeature(features[i].Features, prefix+features[i].Name+"/", visit)
 	}
 }
 
@@ -97,18 +104,31 @@ func (v Values) Manifest(files []sources.File) (shards.Manifest, error) {
 // Changes words how the next dataset's features and settings differ from a stored one's.
 // For an append it gives only the changes that are not allowed.
 func Changes(storedSpec, nextSpec *specs.Spec, stored, next *shards.Manifest, isAppend bool) []string {
-	changes := FeatureChanges(storedSpec.Features, nextSpec.Features, "", isAppend)
-	lasting := map[string]bool{}
-	Values{Spec: storedSpec}.recorded(func(s Setting, name string, _ any) { lasting[name] = s.Effect == Lasting })
+	changes := FeatureChanges(storedSpec.Features, nextSpec.Stored().Features, "", isAppend)
 	names := slices.Concat(slices.Collect(maps.Keys(stored.Settings)), slices.Collect(maps.Keys(next.Settings)))
 	slices.Sort(names)
 	for _, name := range slices.Compact(names) {
 		was, is := cmp.Or(stored.Settings[name], "not set"), cmp.Or(next.Settings[name], "not set")
-		if was != is && (!isAppend || lasting[name]) {
+		if was != is && (!isAppend || isLasting(name, stored, storedSpec)) {
 			changes = append(changes, fmt.Sprintf("%s was %s and is now %s", display.Escape(name), display.Excerpt(was), display.Excerpt(is)))
 		}
 	}
 	return changes
+}
+
+// isLasting reports whether the setting with a name in a manifest must stay as the stored dataset has it. A new feature may bring its own.
+func isLasting(name string, stored *shards.Manifest, storedSpec *specs.Spec) bool {
+	return slices.ContainsFunc(Table, func(s Setting) bool {
+		if s.ofFeature == nil || s.name == "" {
+			return s.Effect == Lasting && name == cmp.Or(s.name, s.Key, "--"+s.Flag)
+		}
+		key, isOwn := strings.CutPrefix(name, s.name)
+		_, isOld := stored.Settings[name]
+		eachFeature(storedSpec.Features, "", func(old string, _ *specs.Feature) {
+			isOld = isOld || old == key || stored.Group != nil && strings.HasSuffix(old, "/"+key)
+		})
+		return s.Effect == Lasting && isOwn && (isOld || stored.Settings[unstoredName+key] != "")
+	})
 }
 
 // FeatureChanges words how the features of a group differ. In an append, a new optional feature is no change.
@@ -120,6 +140,9 @@ func FeatureChanges(stored, next []specs.Feature, prefix string, isAppend bool) 
 	for _, f := range next {
 		before, known := was[f.Name]
 		delete(was, f.Name)
+		if f.Learn != nil {
+			before.Names = nil
+		}
 		differs := func(s Setting) bool {
 			return s.ofFeature != nil && s.name == "" && asJSON(s.ofFeature(&before)) != asJSON(s.ofFeature(&f))
 		}

@@ -14,9 +14,13 @@ import (
 // Values are a build's settings, as far as they can change its bytes.
 type Values struct {
 	*specs.Spec
-	Limit         int64
-	MaxRecordSize int
-	Append        bool
+	Limit               int64
+	MaxRecordSize       int
+	Append, KeepDropped bool
+	// Learned is the folder of --learned.
+	Learned string
+	// Hashes has that of the content of the files that each setting names, once they have been read.
+	Hashes map[string]string `json:"-"`
 }
 
 // An Effect is what changing a setting does to a dataset.
@@ -33,7 +37,7 @@ const (
 
 // A Setting is a key of the spec, a flag, or both.
 type Setting struct {
-	// Key has "*" for the name of a feature or a split.
+	// Key has "*" for the name of a feature or a split. One that has keys of its own may stand for them all.
 	Key, Flag string
 	Default   any
 	Effect    Effect
@@ -69,7 +73,17 @@ var Table = []Setting{
 	{Key: "input.encoding", Default: "", Effect: PerAppend, value: func(v Values) any { return v.Input.Encoding }},
 	{Key: "input.partition.by", Effect: Lasting, value: func(v Values) any { return v.partition().By }},
 	{Key: "input.partition.weights", Effect: Lasting, value: func(v Values) any { return v.partition().Weights }},
+	{Key: "input.partition.stratify", Default: "", Effect: Lasting, value: func(v Values) any { return v.partition().Stratify }},
+	{Key: "input.partition.rules", Effect: Lasting, value: func(v Values) any { return ruleTexts(v.partition().Rules) }},
+	{Key: "input.partition.from", Default: "", Effect: Lasting, value: func(v Values) any { return v.partition().From }},
+	{Key: "input.lookups", name: "how tables are joined", Effect: Lasting, value: Values.joins},
+	{Key: "input.lookups", name: "how tables are read", Effect: PerAppend, value: Values.tableFormats},
 	{Key: "input.ready_marker"},
+
+	{Key: "keep", Effect: Lasting, value: func(v Values) any { return ruleTexts(v.Keep) }},
+	{Key: "dedup", Effect: Lasting, value: func(v Values) any { return compact(v.Dedup) }},
+	{Key: "group", Effect: Lasting, value: func(v Values) any { return compact(v.Group) }},
+	{Key: "pack", Effect: Lasting, value: func(v Values) any { return compact(v.Pack) }},
 
 	{Key: "output.dir", Flag: "output"},
 	{Key: "output.record", name: "output.record: sequence_example", Default: false, Effect: Lasting, value: func(v Values) any { return v.Output.SequenceExample }},
@@ -80,6 +94,7 @@ var Table = []Setting{
 	{Key: "output.seed", Flag: "seed", Default: 0, Effect: PerAppend, value: Values.seed},
 	{Key: "output.index", Flag: "index", Default: false, Effect: Lasting, value: func(v Values) any { return v.Output.Index }},
 	{Key: "output.statistics", Flag: "statistics", Default: true, Effect: Lasting, value: func(v Values) any { return !v.Output.NoStatistics }},
+	{Key: "output.supervised_keys", Default: [2]string{}, Effect: PerAppend, value: func(v Values) any { return v.Output.SupervisedKeys }},
 
 	{Key: "features.*.dtype", Effect: Lasting, ofFeature: func(f *specs.Feature) any { return f.DType }},
 	{Key: "features.*.type", Effect: Lasting, ofFeature: func(f *specs.Feature) any { return f.Type }},
@@ -99,10 +114,24 @@ var Table = []Setting{
 	{Key: "features.*.size", name: "size of ", Effect: Lasting, ofFeature: func(f *specs.Feature) any { return f.Size }},
 	{Key: "features.*.clip", name: "clip of ", Default: false, Effect: Lasting, ofFeature: func(f *specs.Feature) any { return f.Clip }},
 	{Key: "features.*.root", name: "root of ", Default: "", Effect: PerAppend, ofFeature: func(f *specs.Feature) any { return localPath(f.Root) }},
+	{Key: "features.*.rlds", Effect: Lasting, ofFeature: func(f *specs.Feature) any { return f.RLDS }},
+	{Key: "features.*.value", name: "value of ", Default: "", Effect: Lasting, ofFeature: func(f *specs.Feature) any { return f.Value.Text }},
+	{Key: "features.*.store", name: unstoredName, Effect: Lasting, ofFeature: unstored},
+	{Key: "features.*.separator", name: "separator of ", Default: "", Effect: Lasting, ofFeature: func(f *specs.Feature) any { return f.Separator }},
+	{Key: "features.*.max_length", name: "max_length of ", Default: 0, Effect: Lasting, ofFeature: func(f *specs.Feature) any { return f.Length.Max }},
+	{Key: "features.*.truncate", name: "truncate of ", Default: "", Effect: Lasting, ofFeature: func(f *specs.Feature) any { return strings.TrimPrefix(f.Length.Truncate, "end") }},
+	{Key: "features.*.pad", name: "pad of ", Default: "", Effect: Lasting, ofFeature: func(f *specs.Feature) any { return f.Length.Pad }},
+	{Key: "features.*.learn", name: "learn of ", Effect: Lasting, ofFeature: func(f *specs.Feature) any { return compact(f.Learn) }},
+	{Key: "features.*.unknown", name: "unknown of ", Default: "", Effect: Lasting, ofFeature: func(f *specs.Feature) any { return f.Unknown }},
+	{Key: "features.*.fill", name: "fill of ", Default: "", Effect: Lasting, ofFeature: func(f *specs.Feature) any { return f.Fill }},
+	{Key: "features.*.scale", name: "scale of ", Default: "", Effect: Lasting, ofFeature: func(f *specs.Feature) any { return f.Scale }},
+	{Key: "features.*.default", name: "default of ", Default: "", Effect: Lasting, ofFeature: unstoredDefault},
 
 	{Flag: "limit", Default: 0, Effect: PerAppend, value: func(v Values) any { return v.Limit }},
 	{Flag: "max_record_size", Default: feed.DefaultMaxRecordSize, Effect: PerAppend, value: func(v Values) any { return v.MaxRecordSize }},
 	{Flag: "append", Default: false, Effect: PerAppend, value: func(v Values) any { return v.Append }},
+	{Flag: "keep_dropped", Default: false, Effect: PerAppend, value: func(v Values) any { return v.KeepDropped }},
+	{Flag: "learned", Effect: PerAppend},
 	{Flag: "spec"}, {Flag: "var"}, {Flag: "max_bad_records"}, {Flag: "overwrite"}, {Flag: "force"}, {Flag: "watch"}, {Flag: "lease"},
 	{Flag: "threads"}, {Flag: "runner"}, {Flag: "json"}, {Flag: "quiet"}, {Flag: "verbose"},
 }

@@ -48,12 +48,14 @@ func TestTheTableHasEveryKeyOfTheSpecAndNoOther(t *testing.T) {
 	}
 	inSpec := root.keys(t, root, "")
 	for _, key := range inSpec {
-		if !slices.ContainsFunc(Table, func(s Setting) bool { return s.Key == key }) {
+		if !slices.ContainsFunc(Table, func(s Setting) bool {
+			return s.Key == key || s.name != "" && strings.HasPrefix(key, s.Key+".") || s.value != nil && strings.HasPrefix(key, s.Key+".")
+		}) {
 			t.Errorf("the key %s needs a row in the table, which says what changing it does to a dataset", key)
 		}
 	}
 	for _, s := range Table {
-		if s.Key != "" && !slices.Contains(inSpec, s.Key) {
+		if s.Key != "" && !slices.ContainsFunc(inSpec, func(key string) bool { return strings.HasPrefix(key+".", s.Key+".") }) {
 			t.Errorf("the table has %s, and the spec has no such key", s.Key)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"io"
+	"slices"
 
 	"github.com/recordmill/recordmill/internal/build/publish"
 	"github.com/recordmill/recordmill/internal/build/rejects"
@@ -14,54 +15,73 @@ import (
 	"github.com/recordmill/recordmill/specs"
 )
 
-// Commit adds the statistics and the rejects to the shards that the stages have written, and publishes them together.
-func Commit(ctx context.Context, output *publish.Output, spec *specs.Spec, target publish.Target, state *State) (*shards.Manifest, error) {
-	staged := state.Shards
+// Commit adds the statistics, the lists and what was learned to the files that the stages have written, and publishes them together.
+func (b *Build) Commit(ctx context.Context, target publish.Target, state *State) (_ *shards.Manifest, err error) {
+	spec, base, staged := b.Spec, &target.Base, slices.Concat(state.Shards, state.Files)
+	stage := func(name string, write func(io.Writer) error) {
+		if err == nil {
+			var file publish.Staged
+			file, err = b.Output.Stage(ctx, name, 0, write)
+			staged = append(staged, file)
+		}
+	}
+	if state.Learned != "" {
+		finish, finishErr := b.finish(ctx, state.Learned)
+		if finishErr != nil {
+			return nil, finishErr
+		}
+		spec = finish.Spec
+		stage(filenames.Learned, func(w io.Writer) error { return writeIndented(w, finish.Learned) })
+	}
 	if !spec.Output.NoStatistics {
-		file, err := stageStatistics(ctx, output, spec, target.Extends, state.Statistics)
-		if err != nil {
-			return nil, err
-		}
-		staged = append(staged, file)
+		stage(filenames.Statistics, func(w io.Writer) error {
+			return b.writeStatistics(ctx, w, spec.Stored(), target.Extends, state.Statistics)
+		})
 	}
-	if state.Summary.Rejected > 0 {
-		file, err := stageRejects(ctx, output, target.Base.Rejected > 0, state.Rejects)
-		if err != nil {
-			return nil, err
+	for i, added := range [][]rejects.Stored{state.Rejects, state.Dropped} {
+		if name := []string{filenames.Rejected, filenames.Dropped}[i]; added != nil {
+			stage(name, func(w io.Writer) error { return b.writeList(ctx, w, base, name, added) })
 		}
-		staged = append(staged, file)
 	}
-	target.Base.Rejected += state.Summary.Rejected
-	return output.Publish(ctx, target.Base, spec, staged)
+	if err != nil {
+		return nil, err
+	}
+	if state.Files != nil {
+		base.Files = slices.DeleteFunc(slices.Clone(base.Files), func(f shards.File) bool { return filenames.IsKeys(f.Name) })
+	}
+	base.Accounts = base.AllAccounts()
+	base.Accounts.Add(state.Summary.Accounts)
+	base.Rejected += state.Summary.Rejected
+	return b.Output.Publish(ctx, *base, spec, staged)
 }
 
-func stageStatistics(ctx context.Context, output *publish.Output, spec *specs.Spec, hasEarlier bool, added stats.Dataset) (publish.Staged, error) {
+func writeIndented(w io.Writer, value any) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", " ")
+	return encoder.Encode(value)
+}
+
+func (b *Build) writeStatistics(ctx context.Context, w io.Writer, stored *specs.Spec, hasEarlier bool, added stats.Dataset) error {
 	var all stats.Dataset
 	if hasEarlier {
-		if err := storage.ReadJSON(ctx, storage.Join(output.Dir, filenames.Statistics), &all); err != nil {
-			return publish.Staged{}, err
+		if err := storage.ReadJSON(ctx, storage.Join(b.Output.Dir, filenames.Statistics), &all); err != nil {
+			return err
 		}
 	}
 	var keys []string
-	for _, leaf := range spec.Leaves() {
+	for _, leaf := range stored.Leaves() {
 		keys = append(keys, leaf.Key)
 	}
 	all.Merge(added)
 	all.Finish(keys)
-	return output.Stage(ctx, filenames.Statistics, 1, func(w io.Writer) error {
-		encoder := json.NewEncoder(w)
-		encoder.SetIndent("", " ")
-		return encoder.Encode(all)
-	})
+	return writeIndented(w, all)
 }
 
-func stageRejects(ctx context.Context, output *publish.Output, hasEarlier bool, added []rejects.Stored) (publish.Staged, error) {
-	return output.Stage(ctx, filenames.Rejected, 0, func(w io.Writer) error {
-		if hasEarlier {
-			if err := storage.CopyTo(ctx, w, storage.Join(output.Dir, filenames.Rejected)); err != nil {
-				return err
-			}
+func (b *Build) writeList(ctx context.Context, w io.Writer, base *shards.Manifest, name string, added []rejects.Stored) error {
+	if slices.ContainsFunc(base.Files, func(f shards.File) bool { return f.Name == name }) {
+		if err := storage.CopyTo(ctx, w, storage.Join(b.Output.Dir, name)); err != nil {
+			return err
 		}
-		return rejects.Write(ctx, w, added)
-	})
+	}
+	return rejects.Write(ctx, w, added)
 }

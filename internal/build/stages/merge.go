@@ -6,31 +6,27 @@ import (
 
 	"github.com/recordmill/recordmill/internal/build/convert"
 	"github.com/recordmill/recordmill/internal/build/parts"
-	"github.com/recordmill/recordmill/internal/build/publish"
 )
 
-// Merge is the stage of a shuffle that merges the runs of each split that has more than a shard's writer should read at once.
-type Merge struct {
-	Output *publish.Output
-	// FanIn is the most runs that are merged at once, and TaskSize as in WriteShards.
-	FanIn    int
-	TaskSize int64
+// A merger merges the sorted runs of each split that has more than one task should read at once.
+type merger struct {
+	*Build
+	runs       func(*State) [][]parts.Run
+	hasHeaders bool
 }
-
-// Stage returns m as one of a List.
-func (m Merge) Stage() Stage { return newStage(m) }
 
 // A stretch is a part of the run into which a group of a split's runs is merged.
 // As a task it has the Slice to read, and as a result the Run that was written.
 type stretch struct {
 	Split, Group int
-	Records      int64
-	Slice        parts.Slice
-	Run          parts.Run
+	// Records is negative for a slice that ends at a key.
+	Records int64
+	Slice   parts.Slice
+	Run     parts.Run
 }
 
-func (m Merge) divide(_ context.Context, state *State) (tasks []stretch, err error) {
-	for split, runs := range state.Runs {
+func (m merger) divide(_ context.Context, state *State) (tasks []stretch, err error) {
+	for split, runs := range m.runs(state) {
 		if len(runs) <= m.FanIn {
 			continue
 		}
@@ -42,16 +38,22 @@ func (m Merge) divide(_ context.Context, state *State) (tasks []stretch, err err
 			for i := range stretches {
 				counts[i] = records*(i+1)/stretches - records*i/stretches
 			}
-			for i, slice := range parts.Cut(group, true, counts) {
+			var cut []parts.Slice
+			if m.hasHeaders {
+				cut, counts = parts.CutByKey(group, parts.EvenKeys(stretches), true), slices.Repeat([]int64{-1}, len(counts))
+			} else {
+				cut = parts.Cut(group, true, counts)
+			}
+			for i, slice := range cut {
 				tasks = append(tasks, stretch{Split: split, Group: g, Records: counts[i], Slice: slice})
 			}
 		}
-		state.Runs[split] = make([]parts.Run, len(groups))
+		m.runs(state)[split] = make([]parts.Run, len(groups))
 	}
 	return tasks, nil
 }
 
-func (m Merge) run(ctx context.Context, _ *convert.Worker, _ int, task stretch) (stretch, error) {
+func (m merger) run(ctx context.Context, _ *convert.Worker, _ int, task stretch) (stretch, error) {
 	result := stretch{Split: task.Split, Group: task.Group}
 	err := task.Slice.Read(ctx, func(r *parts.Reader) (err error) {
 		result.Run, err = r.Merge(ctx, m.Output.Temp(partsDir), task.Records, true)
@@ -60,9 +62,10 @@ func (m Merge) run(ctx context.Context, _ *convert.Worker, _ int, task stretch) 
 	return result, err
 }
 
-func (m Merge) collect(_ context.Context, state *State, results []stretch) error {
+func (m merger) collect(_ context.Context, state *State, results []stretch) error {
 	for _, r := range results {
-		state.Runs[r.Split][r.Group] = append(state.Runs[r.Split][r.Group], r.Run...)
+		run := &m.runs(state)[r.Split][r.Group]
+		*run = append(*run, r.Run...)
 	}
 	return nil
 }

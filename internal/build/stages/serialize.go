@@ -1,6 +1,7 @@
 package stages
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -13,10 +14,11 @@ import (
 	"github.com/recordmill/recordmill/internal/build/convert"
 	"github.com/recordmill/recordmill/internal/build/parts"
 	"github.com/recordmill/recordmill/internal/build/plan"
-	"github.com/recordmill/recordmill/internal/build/publish"
 	"github.com/recordmill/recordmill/internal/build/rejects"
+	"github.com/recordmill/recordmill/internal/build/rows"
 	"github.com/recordmill/recordmill/internal/display"
 	"github.com/recordmill/recordmill/internal/sources"
+	"github.com/recordmill/recordmill/internal/steps"
 	"github.com/recordmill/recordmill/internal/storage"
 )
 
@@ -26,32 +28,18 @@ const (
 	partsDir    = "parts"
 )
 
-// Serialize is the stage that converts each range to parts, and writes a receipt for it.
-type Serialize struct {
-	Output    *publish.Output
-	Pool      *convert.Pool
-	Stop      *Stop
-	Plan      plan.Source
-	Allowance rejects.Allowance
-	// SortSize is how many bytes a shuffle sorts in memory.
-	SortSize int
-	// OnePart keeps each range in one file, which may become a shard.
-	OnePart bool
-	// MayWait says that more input may come, so that finding only empty files is no error.
-	MayWait bool
-	// IsRemote says that the launcher is in another process, and may see files that this one does not.
-	IsRemote bool
-}
+// A serializer converts each range to parts, and writes a receipt for it.
+type serializer struct{ *Build }
 
-// Stage returns s as one of a List.
-func (s Serialize) Stage() Stage { return newStage(s) }
+// ReceiptFormat changes whenever a receipt or its parts do, so that those of another version are not reused.
+const ReceiptFormat = 2
 
 // A receipt says what one range gave. A fault in the input is data here, since a range does not know its line numbers.
 type receipt struct {
 	Tally convert.Tally
-	// Runs is by split.
-	Runs    [][]parts.Run
-	Rejects parts.Run
+	Written
+	// Splits names those that the tally and the runs number.
+	Splits  []string
 	Failure string
 	// IsPartial says that the range stopped before its end.
 	IsPartial bool
@@ -68,13 +56,13 @@ func (r rangeResult) counts() Counts {
 	return Counts{Read: r.records + r.rejected, Rejected: r.rejected}
 }
 
-func (s Serialize) divide(ctx context.Context, _ *State) ([]plan.Range, error) {
+func (s serializer) divide(ctx context.Context, _ *State) ([]plan.Range, error) {
 	p, err := s.Plan(ctx)
 	return p.Ranges, err
 }
 
 // run turns a range into parts, unless an earlier build has.
-func (s Serialize) run(ctx context.Context, worker *convert.Worker, number int, planned plan.Range) (rangeResult, error) {
+func (s serializer) run(ctx context.Context, worker *convert.Worker, number int, planned plan.Range) (rangeResult, error) {
 	r, path, err := reuse(ctx, planned.Receipts)
 	isReused := r != nil
 	if isReused {
@@ -112,7 +100,7 @@ func reuse(ctx context.Context, receipts []string) (*receipt, string, error) {
 			changed, err = storage.Changed(ctx, r.Tally.Findings.NamedFiles)
 		}
 		if err == nil && !r.IsPartial && changed == nil {
-			if err = parts.Check(ctx, slices.Concat(append(slices.Concat(r.Runs...), r.Rejects)...)); err == nil {
+			if err = parts.Check(ctx, slices.Concat(append(slices.Concat(r.Runs...), r.Rejects, r.Dropped, r.DedupKeys)...)); err == nil {
 				return &r, path, nil
 			}
 		}
@@ -123,51 +111,44 @@ func reuse(ctx context.Context, receipts []string) (*receipt, string, error) {
 	return nil, "", nil
 }
 
-func (s Serialize) convert(ctx context.Context, worker *convert.Worker, stop *Stop, number int, pieces sources.Range) (*receipt, error) {
-	dir := s.Output.Kept(partsDir)
-	out := &rangeOutput{stop: stop, number: number, rejects: parts.NewWriter(ctx, dir, parts.PlainBlockSize)}
-	defer out.abort()
-	if s.Pool.Spec().Output.Shuffle {
-		out.sorter = parts.NewSorter(ctx, dir, len(s.Pool.Splits), s.SortSize)
-	} else {
-		for range s.Pool.Splits {
-			w := parts.NewWriter(ctx, dir, parts.PlainBlockSize)
-			w.OnePart, out.writers = s.OnePart, append(out.writers, w)
-		}
-		if len(out.writers) > MostOpenParts {
-			out.waiting, out.mostWaiting = make([]parts.Records, len(out.writers)), s.SortSize
-		}
-	}
-	tally, err := worker.Convert(ctx, pieces, out)
-	r := &receipt{Tally: tally}
-	if errors.As(err, new(*sources.DataError)) {
-		r.Failure = err.Error()
-	} else if err != nil {
+func (s serializer) convert(ctx context.Context, worker *convert.Worker, stop *Stop, number int, pieces sources.Range) (*receipt, error) {
+	if err := s.Load(ctx); err != nil {
 		return nil, err
 	}
+	out := s.outletFor(ctx, s.Output.Kept(partsDir), s.Pool.Form)
+	out.isWanted = func() bool { return stop.wants(number) }
+	tally, err := worker.Convert(ctx, pieces, out)
+	r := &receipt{Tally: tally, Splits: s.Pool.Splits()}
+	if errors.As(err, new(*sources.DataError)) {
+		r.Failure, err = err.Error(), nil
+	}
 	r.IsPartial = r.Failure != "" || s.Allowance.IsSpent(tally.Rejected)
-	return r, out.close(r)
+	r.Written, err = out.close(err)
+	return r, err
 }
 
 // collect reads the receipts in the order of the input, up to the first failure.
-func (s Serialize) collect(ctx context.Context, state *State, results []rangeResult) error {
+func (s serializer) collect(ctx context.Context, state *State, results []rangeResult) error {
 	p, err := s.Plan(ctx)
 	if err != nil {
 		return err
 	}
-	tally, lines, failure := convert.Tally{Records: make([]int64, len(s.Pool.Splits))}, rejects.LineCounter{}, ""
-	state.Runs, state.Summary.Ranges = make([][]parts.Run, len(s.Pool.Splits)), len(results)
+	tally, lines, failure, pieces := convert.Tally{}, rejects.LineCounter{}, "", map[uint64]pieceName{}
+	for _, name := range convert.StatedSplits(s.Pool.Program) {
+		state.splitNumber(name)
+	}
+	state.Summary.Ranges = len(results)
 	mend := s.mender(ctx)
 	err = eachReceipt(ctx, results, func(number int, r *receipt) (_ bool, err error) {
 		if r, err = mend(p.Ranges[number].Pieces, r); err != nil {
 			return false, err
 		}
-		tally.Add(r.Tally)
-		if before := lines.Next(p.Ranges[number].Pieces, r.Tally.Lines); r.Rejects != nil {
-			state.Rejects = append(state.Rejects, rejects.Stored{Run: r.Rejects, LinesBefore: before})
-		}
-		for split, runs := range r.Runs {
-			state.Runs[split] = append(state.Runs[split], runs...)
+		state.addRange(r, &tally)
+		before := lines.Next(p.Ranges[number].Pieces, r.Tally.Lines)
+		state.addLists(r.Written, before)
+		for i := 0; i < len(p.Ranges[number].Pieces) && s.Pool.Layout.Origin; i++ {
+			piece := p.Ranges[number].Pieces[i]
+			pieces[rows.PieceID(piece)] = pieceName{piece.Name(), before * min(piece.Start, 1)}
 		}
 		if results[number].Reused {
 			state.Summary.ReusedRanges++
@@ -175,23 +156,43 @@ func (s Serialize) collect(ctx context.Context, state *State, results []rangeRes
 		failure = r.Failure
 		return failure == "" && !s.Allowance.IsSpent(tally.Rejected), nil
 	})
-	most := int64(-1)
-	if s.Allowance.IsSpent(tally.Rejected) {
-		most = s.Allowance.Most()
-	}
 	if err == nil {
-		state.Summary.Examples, err = rejects.Examples(ctx, state.Rejects, most)
+		err = s.findExamples(ctx, state, tally.Rejected)
+	}
+	if err == nil && s.Pool.Layout.Origin {
+		state.Pieces = s.Output.Temp("pieces-" + rand.Text())
+		err = storage.WriteJSON(ctx, state.Pieces, storage.Scratch, pieces)
 	}
 	if err != nil {
 		return err
 	}
-	state.Statistics, state.Records, state.NamedFiles = tally.Findings.Statistics, tally.Records, tally.Findings.NamedFiles
-	return state.Summary.Judge(&tally, failure, s.Allowance, p.Extends || s.MayWait && tally.Rejected == 0)
+	if partition := s.Spec.Input.Partition; partition != nil && partition.From != "" && len(state.Splits) > steps.MostSplits {
+		failure = cmp.Or(failure, convert.ErrManySplits.Error())
+	}
+	state.Statistics, state.NamedFiles = tally.Findings.Statistics, tally.Findings.NamedFiles
+	return state.Summary.Judge(&tally, s.Spec.Keep, failure, s.Allowance, p.Extends || s.MayWait && tally.Rejected == 0)
+}
+
+// addRange takes a range's records under the state's own numbers for their splits, and adds its tally.
+func (s *State) addRange(r *receipt, tally *convert.Tally) {
+	source, own := keySource{Keys: r.DedupKeys, Splits: make([]keyedSplit, len(r.Tally.Records))}, r.Tally
+	own.Records = nil
+	// By name, since the numbers of a range's process depend on which thread came first.
+	for _, name := range slices.Sorted(slices.Values(r.Splits[:len(r.Tally.Records)])) {
+		if i := slices.Index(r.Splits, name); r.Tally.Records[i] > 0 {
+			split := s.splitNumber(name)
+			own.Records, s.Runs[split] = convert.Grown(own.Records, split), append(s.Runs[split], r.Runs[i]...)
+			own.Records[split], source.Splits[i] = r.Tally.Records[i], keyedSplit{split, convert.Grown(tally.Records, split)[split], isTrain(name)}
+		}
+	}
+	if tally.Add(own); source.Keys != nil {
+		s.KeySources = append(s.KeySources, source)
+	}
 }
 
 // mender returns a function that takes the ranges in order, and converts again any that guessed wrong
 // where its first record begins. Such a range may have failed and stopped later ones, which it then converts too.
-func (s Serialize) mender(ctx context.Context) func(sources.Range, *receipt) (*receipt, error) {
+func (s serializer) mender(ctx context.Context) func(sources.Range, *receipt) (*receipt, error) {
 	var seams sources.Seams
 	hasMended := false
 	return func(pieces sources.Range, r *receipt) (*receipt, error) {

@@ -16,22 +16,28 @@ import (
 	"github.com/recordmill/recordmill/internal/build/publish"
 	"github.com/recordmill/recordmill/internal/build/rejects"
 	"github.com/recordmill/recordmill/internal/panics"
-	"github.com/recordmill/recordmill/internal/sources"
 	"github.com/recordmill/recordmill/internal/stats"
 )
 
 // State is what the stages so far have worked out. It is small: records are in the parts that it names.
 type State struct {
 	// Stage is the number of the stage under way, and Tasks how many it has.
-	Stage, Tasks int
-	Summary      Summary
-	Statistics   stats.Dataset
-	NamedFiles   map[string]string `json:",omitempty"`
-	Rejects      []rejects.Stored
-	// Runs and Records are by split.
-	Runs    [][]parts.Run
-	Records []int64
-	Shards  []publish.Staged
+	Stage, Tasks     int
+	Summary          Summary
+	Statistics       stats.Dataset
+	NamedFiles       map[string]string `json:",omitempty"`
+	Rejects, Dropped []rejects.Stored
+	// Splits names them by number. Runs holds the records in their latest form by split, and Verdicts those on them.
+	Splits         []string
+	Runs, Verdicts [][]parts.Run
+	// Keys holds the entries that are being sorted, as if in one split.
+	Keys       [][]parts.Run            `json:",omitempty"`
+	KeySources []keySource              `json:",omitempty"`
+	Sums       map[int]stats.ExactTotal `json:",omitempty"`
+	// Learned is the path of a steps.Learned, and Pieces that of the pieceName for each rows.PieceID.
+	Learned, Pieces string `json:",omitempty"`
+	// Shards, and the Files beside them, are ready to be published.
+	Shards, Files []publish.Staged
 }
 
 // A Message is a task or its result.
@@ -49,6 +55,7 @@ type counted interface{ counts() Counts }
 
 // A Stage has its tasks and results as JSON, so that any runner can carry them.
 type Stage struct {
+	Name    string
 	divide  func(context.Context, *State) ([]json.RawMessage, error)
 	run     func(context.Context, *convert.Worker, Message) (any, error)
 	collect func(context.Context, *State, []Message) error
@@ -137,30 +144,4 @@ func (l List) Run(ctx context.Context, w *convert.Worker, task Message) (Message
 func (l List) Finish(ctx context.Context, state *State, results []Message) (more bool, err error) {
 	state.Stage++
 	return state.Stage < len(l), l[state.Stage-1].collect(ctx, state, results)
-}
-
-// A Summary counts a build's input. Its fields are those of transforms.Result.
-type Summary struct {
-	Records, Rejected, BlankRows int64
-	Causes                       []convert.Cause
-	Examples, Warnings           []string
-	Ranges, ReusedRanges         int
-}
-
-// Judge takes the tally of all ranges up to the first failure, if there was one, and says whether the input was good enough.
-func (s *Summary) Judge(t *convert.Tally, failure string, allowance rejects.Allowance, mayBeEmpty bool) error {
-	s.Records, s.Rejected, s.BlankRows, s.Causes, s.Warnings = t.Total(), t.Rejected, t.BlankRows, t.Causes, t.GuessWarnings()
-	switch {
-	case !allowance.Allows(s.Rejected, s.Records) && (failure == "" || allowance.Most() >= 0):
-		return allowance.Exceeded(s.Examples, s.Rejected, s.Records)
-	case failure != "":
-		return &sources.DataError{Message: failure}
-	case s.Records == 0 && !mayBeEmpty && s.Rejected > 0:
-		return &sources.DataError{Message: s.Examples[0] + "\nevery record is bad, so there is nothing to write"}
-	case s.Records == 0 && !mayBeEmpty:
-		return &sources.DataError{Message: "the input holds no records"}
-	case s.Records > 0:
-		s.Warnings = append(s.Warnings, t.Findings.Warnings()...)
-	}
-	return nil
 }

@@ -5,12 +5,12 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"runtime"
 	"slices"
 	"sync/atomic"
 
 	"github.com/recordmill/recordmill/internal/build/convert"
 	"github.com/recordmill/recordmill/internal/build/parts"
-	"github.com/recordmill/recordmill/internal/build/plan"
 	"github.com/recordmill/recordmill/internal/build/publish"
 	"github.com/recordmill/recordmill/internal/display"
 	"github.com/recordmill/recordmill/internal/storage"
@@ -18,20 +18,20 @@ import (
 	"github.com/recordmill/recordmill/specs"
 )
 
-// WriteShards is the stage that copies records from parts into the shards' files, still out of a reader's sight.
-type WriteShards struct {
-	Output  *publish.Output
-	Spec    specs.Output
-	Splits  []string
-	Plan    plan.Source
-	Threads int
-	// Keyed says that the runs are sorted by key and to be merged, and not to be read in turn.
-	Keyed bool
-	// TaskSize is the least bytes that one task takes on.
-	TaskSize int64
-	// TakesParts says that a part which holds exactly a shard's records becomes that shard.
-	TakesParts bool
-	Progress   *WriteProgress
+// A shardWriter copies records from parts into the shards' files, still out of a reader's sight.
+type shardWriter struct {
+	*Build
+	threads int
+	isKeyed bool
+}
+
+// WriteShards returns that stage, for runs that are to be merged by key, or else read in turn.
+func (b *Build) WriteShards(isKeyed bool) Stage {
+	s := shardWriter{b, runtime.GOMAXPROCS(0), isKeyed}
+	if b.Pool != nil {
+		s.threads = b.Pool.Threads()
+	}
+	return newStage(s)
 }
 
 // WriteProgress counts the bytes of shards. Total is 0 until they are laid out.
@@ -41,9 +41,6 @@ func (p *WriteProgress) Write(data []byte) (int, error) {
 	p.Written.Add(int64(len(data)))
 	return len(data), nil
 }
-
-// Stage returns s as one of a List.
-func (s WriteShards) Stage() Stage { return newStage(s) }
 
 // A shardsTask writes shards that follow one another in a split.
 type shardsTask struct {
@@ -61,15 +58,17 @@ func (files stagedFiles) counts() (c Counts) {
 	return c
 }
 
-func (s WriteShards) divide(ctx context.Context, state *State) (tasks []shardsTask, err error) {
+func (s shardWriter) divide(ctx context.Context, state *State) (tasks []shardsTask, err error) {
 	p, err := s.Plan(ctx)
 	warnings := &state.Summary.Warnings
 	for split, runs := range state.Runs {
-		name, records := s.Splits[split], state.Records[split]
+		name := state.Splits[split]
+		records, _ := parts.Size(runs...)
 		switch {
+		case name == convert.Undealt:
 		case records == 0 && p.Base.Split(name) == nil:
 			*warnings = append(*warnings, fmt.Sprintf("the split %s has no records, and so no files", name))
-		case records > 0 && records < int64(s.Spec.NumShards):
+		case records > 0 && records < int64(s.Spec.Output.NumShards):
 			*warnings = append(*warnings, fmt.Sprintf("the split %s has only %s, and so as many shards", name, display.Count(records, "record")))
 		}
 		if records == 0 {
@@ -86,15 +85,15 @@ func (s WriteShards) divide(ctx context.Context, state *State) (tasks []shardsTa
 }
 
 // divideSplit gives each task enough shards to be worth finding their start.
-func (s WriteShards) divideSplit(base *shards.Manifest, split string, runs []parts.Run) (tasks []shardsTask) {
+func (s shardWriter) divideSplit(base *shards.Manifest, split string, runs []parts.Run) (tasks []shardsTask) {
 	records, bytes := parts.Size(runs...)
 	leastBytes, mostShards := s.TaskSize, int64(100)
-	if s.Keyed {
+	if s.isKeyed {
 		bytes -= parts.KeySize * records
 		leastBytes, mostShards = max(leastBytes, parts.WorthMerging(runs)), records
 	}
 	s.Progress.Total.Add(bytes)
-	all := publish.LayOut(base, split, records, bytes, s.Spec)
+	all := publish.LayOut(base, split, records, bytes, s.Spec.Output)
 	each := max(bytes/int64(len(all)), 1)
 	var counts []int64
 	for group := range slices.Chunk(all, int(min((leastBytes+each-1)/each, mostShards))) {
@@ -105,13 +104,13 @@ func (s WriteShards) divideSplit(base *shards.Manifest, split string, runs []par
 		}
 		tasks, counts = append(tasks, shardsTask{Split: split, Shards: group}), append(counts, count)
 	}
-	for i, slice := range parts.Cut(runs, s.Keyed, counts) {
+	for i, slice := range parts.Cut(runs, s.isKeyed, counts) {
 		tasks[i].Slice = slice
 	}
 	return tasks
 }
 
-func (s WriteShards) run(ctx context.Context, _ *convert.Worker, _ int, t shardsTask) (staged stagedFiles, err error) {
+func (s shardWriter) run(ctx context.Context, _ *convert.Worker, _ int, t shardsTask) (staged stagedFiles, err error) {
 	if part, crc, ok := t.Slice.Whole(t.Shards[0].Records); ok && len(t.Shards) == 1 && s.TakesParts {
 		shard := t.Shards[0]
 		_, shard.Bytes = parts.Size(parts.Run{part})
@@ -121,7 +120,7 @@ func (s WriteShards) run(ctx context.Context, _ *convert.Worker, _ int, t shards
 	}
 	err = t.Slice.Read(ctx, func(records *parts.Reader) error {
 		for _, shard := range t.Shards {
-			files, err := s.Output.StageShard(ctx, t.Split, shard, s.Spec, s.Threads, func(w io.Writer, onRecord func(int64)) error {
+			files, err := s.Output.StageShard(ctx, t.Split, shard, s.Spec.Output, s.threads, func(w io.Writer, onRecord func(int64)) error {
 				return records.Copy(io.MultiWriter(w, s.Progress), shard.Records, onRecord)
 			})
 			if err != nil {
@@ -135,22 +134,17 @@ func (s WriteShards) run(ctx context.Context, _ *convert.Worker, _ int, t shards
 }
 
 // collect makes sure that the shards together hold every record.
-func (s WriteShards) collect(_ context.Context, state *State, results []stagedFiles) error {
+func (s shardWriter) collect(_ context.Context, state *State, results []stagedFiles) error {
 	state.Shards = slices.Concat(results...)
-	records := make([]int64, len(s.Splits))
-	for _, file := range state.Shards {
-		if file.Split != "" {
-			records[slices.Index(s.Splits, file.Split)] += file.Records
-		}
-	}
-	if size := cmp.Or(s.Spec.ShardSize, specs.DefaultShardSize); s.Spec.NumShards == 0 {
+	records := stagedFiles(state.Shards).counts().Written
+	if size := cmp.Or(s.Spec.Output.ShardSize, specs.DefaultShardSize); s.Spec.Output.NumShards == 0 {
 		if i := slices.IndexFunc(state.Shards, func(f publish.Staged) bool { return f.Records > 1 && f.Bytes > 2*size && size >= 4<<10 }); i >= 0 {
 			state.Summary.Warnings = append(state.Summary.Warnings, fmt.Sprintf(
 				"%s has %s, far above shard_size, since shards hold equally many records and large ones came together; shuffle: true spreads them",
 				state.Shards[i].Name, display.Bytes(state.Shards[i].Bytes)))
 		}
 	}
-	if !slices.Equal(records, state.Records) {
+	if records != state.Summary.Records {
 		return ErrIncomplete
 	}
 	return nil

@@ -169,6 +169,7 @@ func (o *observer) text(s *shape, text []byte) {
 	}
 	s.notInteger = s.notInteger || !isPlainInteger(text)
 	s.noteDate(text)
+	s.use.add(text)
 	if !s.notTime {
 		moment, err := values.ParseTime(string(text))
 		for s.notTime, s.unit = err != nil, max(s.unit, values.Days); err == nil && s.unit < values.Nanoseconds; s.unit++ {

@@ -229,6 +229,8 @@ func (p *proposer) scalar(f *proposal, s *shape, at setting) {
 			f.comment = "these are whole numbers: int64 would read them"
 		case !s.notBase64 && s.looksEncoded:
 			f.comment = "this looks like base64: {dtype: bytes, parse: base64} would decode it"
+		default:
+			f.comment = s.use.hint()
 		}
 	case s.has(aFloat):
 		f.DType = cmp.Or(map[uint8]specs.DType{16: specs.Float16, 64: specs.Float64}[s.width], specs.Float32)

@@ -47,6 +47,7 @@ type shape struct {
 	notTime, notBase64, notInteger, looksEncoded bool
 	// example is the first short string.
 	example       string
+	use           stringUse
 	notImages     int
 	firstNotImage string
 	// dateLayouts is nil before the first string.

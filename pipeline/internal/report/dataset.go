@@ -17,12 +17,13 @@ import (
 
 // A Dataset is what a dataset's metadata says. Its JSON is the output of inspect --json.
 type Dataset struct {
-	Name          string         `json:"name"`
-	Version       string         `json:"version"`
-	Compression   string         `json:"compression"`
-	Records       int64          `json:"records"`
-	Bytes         int64          `json:"bytes"`
-	Rejected      int64          `json:"rejected"`
+	Name        string `json:"name"`
+	Version     string `json:"version"`
+	Compression string `json:"compression"`
+	Records     int64  `json:"records"`
+	Bytes       int64  `json:"bytes"`
+	Rejected    int64  `json:"rejected"`
+	shards.Accounts
 	HasStatistics bool           `json:"has_statistics"`
 	Splits        []shards.Split `json:"splits"`
 	Features      []Feature      `json:"features"`
@@ -53,6 +54,7 @@ func Read(ctx context.Context, dir string) (*Dataset, error) {
 		return nil, err
 	}
 	d := &Dataset{Name: m.Name, Version: m.Version, Compression: m.Compression, Records: m.Records(), Rejected: m.Rejected, Splits: m.Splits, dir: dir}
+	d.Accounts = m.AllAccounts()
 	for _, split := range m.Splits {
 		d.Bytes += split.Bytes
 	}

@@ -121,7 +121,7 @@ func TestSampleIsBoundedAndSpread(t *testing.T) {
 	d := build(t, "name: ids\nfeatures: {id: int64}\noutput: {num_shards: 16, compression: gzip}", map[string]string{"train": lines.String()})
 	wantAll(t, d.Text(), "... and 8 more")
 	page := pageOf(t, d)
-	wantAll(t, page, "The sample is 4,000 of 16,000 records (25%), from the start of 8 shards.", "<span>0</span><span>14499</span>", "<td>15999</td>")
+	wantAll(t, page, "The sample is 4,000 of 16,000 records (25%), from the start of 8 shards.", "<span>0</span><span>15999</span>", "<td>15999</td>")
 	if page != pageOf(t, d) {
 		t.Error("the same dataset gave two pages")
 	}

@@ -2,10 +2,12 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/recordmill/recordmill/internal/display"
+	"github.com/recordmill/recordmill/internal/stats"
 )
 
 const (
@@ -17,7 +19,10 @@ const (
 func (d *Dataset) Text() string {
 	sections := []string{
 		display.Escape(d.Name + " " + d.Version + ": " + d.totals()),
-		aligned(d.splitRows(), "lrrrr"), aligned(d.shardRows(), "lrr"), aligned(d.featureRows(), "llrrrrl"),
+		Aligned(d.splitRows(), "lrrrr"), Aligned(d.shardRows(), "lrr"), Aligned(d.featureRows(), "llrrrrl"),
+	}
+	if accounts := d.AccountLines(); accounts != nil {
+		sections = slices.Insert(sections, 1, strings.Join(accounts, "\n"))
 	}
 	if !d.HasStatistics {
 		sections = append(sections, "The dataset was built without statistics.")
@@ -56,11 +61,21 @@ func (d *Dataset) featureRows() [][]string {
 		row := []string{f.Key, f.kind()}
 		if s := f.Total; s != nil {
 			row = append(append(row, missing(s)), f.spread(s)...)
-			row = append(row, strings.Trim(notes(s)+"; "+commonLabels(s.Labels), "; "))
+			row = append(row, strings.Trim(notes(s)+"; "+commonLabels(s.Labels)+commonStrings(s), "; "))
 		}
 		rows = append(rows, row)
 	}
 	return rows
+}
+
+func commonStrings(f *stats.Feature) string {
+	var parts []string
+	for _, top := range f.Top[:min(len(f.Top), labelsListed)] {
+		if top.Count > 1 {
+			parts = append(parts, display.Quote(top.Value)+" "+percent(top.Count, f.Bytes.Count))
+		}
+	}
+	return strings.Join(parts, ", ")
 }
 
 func commonLabels(counts map[string]int64) string {
@@ -75,8 +90,8 @@ func commonLabels(counts map[string]int64) string {
 	return strings.Join(parts, ", ")
 }
 
-// aligned escapes cells and pads them into columns. Sides has an l or an r for each column.
-func aligned(rows [][]string, sides string) string {
+// Aligned escapes cells and pads them into columns. Sides has an l or an r for each column.
+func Aligned(rows [][]string, sides string) string {
 	widths := make([]int, len(sides))
 	for _, row := range rows {
 		for i := range row {

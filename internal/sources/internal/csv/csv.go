@@ -66,7 +66,7 @@ func (t *table) readOddRow() (more bool) {
 	}
 	if err != nil {
 		t.rows = 0
-		return t.sink.Reject(t.place(0), text, err)
+		return t.sink.Reject(t.place(0), t.asWritten(text), err)
 	}
 	for i := range t.block.Vectors {
 		t.block.Vectors[i].Spans[0] = r.span(i)
@@ -86,7 +86,7 @@ func (d *Dialect) checkRow(r *row, text []byte) error {
 	case d.LineEnd == '\r' && hasBareLF(text):
 		return blocks.ErrMixedLineEnds
 	case r.Len() < want, r.Len() > want && !r.isBlankFrom(want):
-		return fmt.Errorf("want %s, got %d: %s", display.Count(want, "cell"), r.Len(), display.Excerpt(text))
+		return fmt.Errorf("want %s, got %d: %s", display.Count(want, "cell"), r.Len(), display.Excerpt(d.asWritten(text)))
 	case d.isHeader(text):
 		return errSecondHeader
 	}

@@ -19,10 +19,12 @@ type Settings struct {
 	// Usual is the separator that the format's name suggests.
 	Usual     byte
 	Delimiter string
-	Decimal   string
-	NoQuotes  bool
-	Spaced    *bool
-	Nulls     []string
+	// Joined is the file's own delimiter, if JoinSeparators has replaced it.
+	Joined   string
+	Decimal  string
+	NoQuotes bool
+	Spaced   *bool
+	Nulls    []string
 	// Columns, if set, says that there is no header. NoHeader says so too, and has names made up.
 	Columns  []string
 	NoHeader bool
@@ -40,8 +42,8 @@ type Dialect struct {
 	// SpansLines says that a row at the start of the file has a line end in a cell.
 	SpansLines bool
 	// Guesses words those that matter.
-	Guesses []string
-	header  string
+	Guesses        []string
+	header, joined string
 }
 
 // Detect works out the dialect of a file that begins with head. Whole says that head is all of it.
@@ -62,7 +64,7 @@ func Detect(head []byte, whole bool, s Settings) (*Dialect, error) {
 			best = next
 		}
 	}
-	d := &Dialect{Preamble: start, Table: values.Table{Columns: s.Columns, Nulls: s.Nulls}}
+	d := &Dialect{joined: s.Joined, Preamble: start, Table: values.Table{Columns: s.Columns, Nulls: s.Nulls}}
 	if best.Separator != s.Usual && len(separators) > 1 {
 		d.guess("read with %s between cells; input.delimiter decides this", display.Quote(string(best.Separator)))
 	}
@@ -97,6 +99,14 @@ func Detect(head []byte, whole bool, s Settings) (*Dialect, error) {
 	d.PreambleLines = int64(bytes.Count(head[:d.Preamble], []byte{lineEnd}))
 	d.findDecimalMark(best, s.Decimal)
 	return d, nil
+}
+
+// asWritten returns a row as its file has it.
+func (d *Dialect) asWritten(row []byte) []byte {
+	if d.joined == "" {
+		return row
+	}
+	return restoreSeparators(row, d.joined)
 }
 
 func (d *Dialect) guess(format string, args ...any) {

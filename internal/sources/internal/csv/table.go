@@ -72,7 +72,9 @@ func (t *table) place(row int) feed.Place {
 	return feed.Place{Unit: feed.Line, N: t.origins[row].line, Key: t.offset + int64(t.origins[row].start)}
 }
 
-func (t *table) raw(row int) []byte { return t.data[t.origins[row].start:t.origins[row].end] }
+func (t *table) raw(row int) []byte {
+	return t.asWritten(t.data[t.origins[row].start:t.origins[row].end])
+}
 
 // addRow passes over a row whose text goes up to end, and holds so many line ends.
 func (t *table) addRow(end, next, innerLines int) {

@@ -1,0 +1,96 @@
+package stages
+
+import (
+	"context"
+	"encoding/binary"
+	"io"
+	"iter"
+	"slices"
+
+	"github.com/recordmill/recordmill/internal/build/convert"
+	"github.com/recordmill/recordmill/internal/build/parts"
+)
+
+// A pass is a task that reads some rows of a split in order, together with the verdicts on them.
+//
+// A row's position is its number in its split. A verdict is an entry whose key is that position:
+// it has no body for a duplicate, and else the number of the split that the row has been dealt to.
+type pass struct {
+	Split    int
+	First    int64
+	Rows     parts.Run
+	Verdicts parts.Slice
+	// Splits and Learned are as in the State.
+	Splits  []string
+	Learned string `json:",omitempty"`
+}
+
+// duplicate stands for the split of a row that goes to none.
+const duplicate = -1
+
+// passes covers the splits that are wanted.
+func (b *Build) passes(state *State, isWanted func(split string) bool) (tasks []pass) {
+	for split, runs := range state.runsByName() {
+		if !isWanted(state.Splits[split]) || runs == nil {
+			continue
+		}
+		blocks, before := parts.Blocks(runs...), len(tasks)
+		var firsts []uint64
+		var start int
+		var position, bytes int64
+		for i, block := range blocks {
+			if bytes += block.Blocks[0].Bytes; bytes < 4*b.TaskSize && i+1 < len(blocks) {
+				continue
+			}
+			task := pass{Split: split, First: position, Rows: parts.Join(blocks[start : i+1]), Splits: state.Splits, Learned: state.Learned}
+			records, _ := parts.Size(task.Rows)
+			tasks, firsts, start, position, bytes = append(tasks, task), append(firsts, uint64(position)), i+1, position+records, 0
+		}
+		for i, slice := range parts.CutByKey(convert.Grown(state.Verdicts, split)[split], firsts, false) {
+			tasks[before+i].Verdicts = slice
+		}
+	}
+	return tasks
+}
+
+// each visits the rows, with the split that each goes to.
+func (p pass) each(ctx context.Context, visit func(row parts.Entry, position int64, split int) error) error {
+	return p.Verdicts.Read(ctx, func(verdicts *parts.Reader) error {
+		verdict, end := verdicts.Next()
+		position := p.First - 1
+		return parts.Slice{Runs: []parts.Run{p.Rows}}.Read(ctx, func(rows *parts.Reader) error {
+			return rows.Each(func(row parts.Entry) error {
+				split := p.Split
+				if position++; end == nil && verdict.Key == uint64(position) {
+					if split = duplicate; len(verdict.Body) > 0 {
+						split = int(binary.LittleEndian.Uint16(verdict.Body))
+					}
+					verdict, end = verdicts.Next()
+				}
+				if end != nil && end != io.EOF {
+					return end
+				}
+				return visit(row, position, split)
+			})
+		})
+	})
+}
+
+// runsByName gives each split's number and runs. The numbers depend on where ranges were cut, so their order must not show.
+func (s *State) runsByName() iter.Seq2[int, []parts.Run] {
+	return func(yield func(int, []parts.Run) bool) {
+		for _, name := range slices.Sorted(slices.Values(s.Splits)) {
+			if split := slices.Index(s.Splits, name); !yield(split, s.Runs[split]) {
+				return
+			}
+		}
+	}
+}
+
+// splitNumber returns that of a name, which it adds if need be.
+func (s *State) splitNumber(name string) int {
+	if !slices.Contains(s.Splits, name) {
+		s.Splits, s.Runs = append(s.Splits, name), convert.Grown(s.Runs, len(s.Splits))
+	}
+	return slices.Index(s.Splits, name)
+}

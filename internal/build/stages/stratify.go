@@ -1,0 +1,131 @@
+package stages
+
+import (
+	"context"
+	"encoding/binary"
+	"io"
+	"math"
+
+	"github.com/recordmill/recordmill/internal/build/convert"
+	"github.com/recordmill/recordmill/internal/build/parts"
+	"github.com/recordmill/recordmill/internal/display"
+)
+
+// A classSorter sorts the positions of the undealt rows by class, and within that by hash.
+type classSorter struct{ *Build }
+
+func (s classSorter) divide(_ context.Context, state *State) ([]pass, error) {
+	return s.passes(state, func(split string) bool { return split == convert.Undealt }), nil
+}
+
+func (s classSorter) run(ctx context.Context, _ *convert.Worker, _ int, task pass) (Written, error) {
+	out := s.newOutlet(ctx, s.Output.Temp(partsDir), true, true)
+	var body [8]byte
+	return out.close(task.each(ctx, func(row parts.Entry, position int64, split int) error {
+		if split == duplicate {
+			return nil
+		}
+		_, stratum, _ := s.Pool.Layout.Split(row.Header)
+		binary.LittleEndian.PutUint64(body[:], uint64(position))
+		return out.add(0, binary.BigEndian.Uint64(stratum), stratum[8:], body[:])
+	}))
+}
+
+func (s classSorter) collect(_ context.Context, state *State, results []Written) error {
+	state.Keys = gather(make([][]parts.Run, 1), results...)
+	return nil
+}
+
+// A stratifier cuts each class into the splits' shares, and gives a verdict on every row.
+type stratifier struct{ *Build }
+
+type strataTask struct {
+	Keys    parts.Slice
+	Undealt int
+	// Splits has the number of each of the weights' splits.
+	Splits []int
+}
+
+type dealt struct {
+	Written
+	// Held counts the rows that stayed with their key, past the end of a share.
+	Held int64
+}
+
+func (s stratifier) divide(_ context.Context, state *State) (tasks []strataTask, err error) {
+	task := strataTask{Undealt: state.splitNumber(convert.Undealt)}
+	for _, name := range s.Pool.Weights.Names {
+		task.Splits = append(task.Splits, state.splitNumber(name))
+	}
+	for _, task.Keys = range s.evenSlices(state.Keys[0]) {
+		tasks = append(tasks, task)
+	}
+	state.Keys = nil
+	return tasks, nil
+}
+
+// run reads the slice twice at once: one reader counts a class, and then the other deals it.
+func (s stratifier) run(ctx context.Context, _ *convert.Worker, _ int, task strataTask) (result dealt, err error) {
+	out := s.newOutlet(ctx, s.Output.Temp(partsDir), true, false)
+	err = task.Keys.Read(ctx, func(ahead *parts.Reader) error {
+		return task.Keys.Read(ctx, func(behind *parts.Reader) error {
+			e, err := ahead.Next()
+			for err == nil {
+				key, rest, count := e.Key, [8]byte(e.Header), int64(0)
+				for ; err == nil && e.Key == key && [8]byte(e.Header) == rest; count++ {
+					e, err = ahead.Next()
+				}
+				if err := s.deal(behind, count, task, out, &result.Held); err != nil {
+					return err
+				}
+			}
+			if err == io.EOF {
+				return nil
+			}
+			return err
+		})
+	})
+	result.Written, err = out.close(err)
+	return result, err
+}
+
+func (s stratifier) deal(class *parts.Reader, count int64, task strataTask, out *outlet, held *int64) error {
+	var share int
+	var previous uint64
+	var body [2]byte
+	for rank := range count {
+		e, err := class.Next()
+		if err != nil {
+			return err
+		}
+		hash := binary.BigEndian.Uint64(e.Header[8:])
+		for float64(rank) >= math.Round(float64(count)*s.Pool.Weights.Bounds[share]) {
+			if rank > 0 && hash == previous && s.Spec.Input.Partition.By != nil {
+				*held++
+				break
+			}
+			share++
+		}
+		binary.LittleEndian.PutUint16(body[:], uint16(task.Splits[share]))
+		if err := out.add(task.Undealt, binary.LittleEndian.Uint64(e.Body), nil, body[:]); err != nil {
+			return err
+		}
+		previous = hash
+	}
+	return nil
+}
+
+func (s stratifier) collect(ctx context.Context, state *State, results []dealt) error {
+	held, warnings := int64(0), &state.Summary.Warnings
+	for _, r := range results {
+		state.Verdicts, held = gather(state.Verdicts, r.Written), held+r.Held
+	}
+	if held > 0 {
+		*warnings = append(*warnings, "stratify is off by "+display.Count(held, "record")+", to keep those of a class with the same partition.by together")
+	}
+	p, err := s.Plan(ctx)
+	if p.Extends && s.Spec.Input.Partition.By != nil {
+		*warnings = append(*warnings, "stratify deals each append by itself, so a key of partition.by that came before may now be in another split too")
+	}
+	return err
+}

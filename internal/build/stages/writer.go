@@ -1,0 +1,120 @@
+package stages
+
+import (
+	"context"
+
+	"github.com/recordmill/recordmill/internal/batch"
+	"github.com/recordmill/recordmill/internal/build/convert"
+	"github.com/recordmill/recordmill/internal/build/parts"
+	"github.com/recordmill/recordmill/internal/build/rejects"
+	"github.com/recordmill/recordmill/internal/feed"
+	"github.com/recordmill/recordmill/internal/record"
+	"github.com/recordmill/recordmill/internal/sources"
+	"github.com/recordmill/recordmill/shards"
+	"github.com/recordmill/recordmill/specs"
+)
+
+// rewritten is the result of a task that turns rows into records of the next form.
+type rewritten struct {
+	Written
+	Tally    convert.Tally
+	Reshaped shards.Reshaped
+}
+
+// A batchWriter writes the batches of such a task.
+type batchWriter struct {
+	*outlet
+	framer  *convert.Framer
+	splits  []string
+	result  rewritten
+	framed  []byte
+	pending struct{ rejects, dropped rejects.List }
+}
+
+func (b *Build) newBatchWriter(ctx context.Context, leaves []specs.Leaf, form convert.Form, splits []string) *batchWriter {
+	return &batchWriter{outlet: b.outletFor(ctx, b.Output.Temp(partsDir), form), framer: convert.NewFramer(b.Spec, leaves, form), splits: splits}
+}
+
+// isBatchFull adds a row to the size of its batch, and starts that anew if the batch should now be written.
+func isBatchFull(b *batch.Batch, size *int, row parts.Entry) bool {
+	if *size += len(row.Body); *size < record.MostHeld/2 && b.Len < feed.BlockRows(len(b.Columns)) {
+		return false
+	}
+	*size = 0
+	return true
+}
+
+func (w *batchWriter) write(split int, b *batch.Batch, marks *convert.Marks) error {
+	if b.Len == 0 {
+		return nil
+	}
+	if w.framer.Form == convert.Examples && w.framer.Pack(b) >= 0 {
+		return &sources.DataError{Message: record.TooLarge().Error()}
+	}
+	w.framed = w.framer.Append(w.framed[:0], b, marks)
+	w.framer.Counter.Add(split, b, &marks.Marks)
+	w.result.Tally.Records = convert.Grown(w.result.Tally.Records, split)
+	w.result.Tally.Records[split] += int64(b.Len)
+	records := parts.Records{Data: w.framed, Count: int64(b.Len), Weight: w.framer.Weight(b, 0, b.Len)}
+	if w.sorter == nil {
+		records.Sum()
+	}
+	return w.Records(split, records)
+}
+
+// list notes a record that is bad or dropped.
+func (w *batchWriter) list(cause rejects.Cause, n int64, value string, raw []byte) error {
+	if cause.Kind == rejects.Dropped {
+		w.pending.dropped.Add(cause, n, value, raw)
+	} else {
+		w.pending.rejects.Add(cause, n, value, raw)
+		w.result.Tally.NoteRejects(&cause, 1)
+	}
+	if w.pending.dropped.Size()+w.pending.rejects.Size() < record.MostHeld {
+		return nil
+	}
+	return w.flushLists()
+}
+
+func (w *batchWriter) flushLists() (err error) {
+	if w.pending.rejects.Len() > 0 {
+		err = w.Rejects(&w.pending.rejects)
+	}
+	if w.pending.dropped.Len() > 0 && err == nil {
+		err = w.Dropped(&w.pending.dropped)
+	}
+	w.pending.rejects.Truncate(0)
+	w.pending.dropped.Truncate(0)
+	return err
+}
+
+func (w *batchWriter) end(err error) (rewritten, error) {
+	if err == nil {
+		err = w.flushLists()
+	}
+	w.result.Tally.Findings = w.framer.Counter.Take(w.splits)
+	w.result.Written, err = w.close(err)
+	return w.result, err
+}
+
+// replaceRecords makes what some tasks have written the state's records, and returns their sums.
+func (s *State) replaceRecords(results []rewritten) (tally convert.Tally, reshaped shards.Reshaped) {
+	s.Runs, s.Verdicts = make([][]parts.Run, len(s.Splits)), nil
+	for _, r := range results {
+		s.Runs = gather(s.Runs, r.Written)
+		s.addLists(r.Written, 0)
+		tally.Add(r.Tally)
+		reshaped.Add(r.Reshaped)
+	}
+	s.Statistics = tally.Findings.Statistics
+	return tally, reshaped
+}
+
+func (s *State) addLists(w Written, linesBefore int64) {
+	if w.Rejects != nil {
+		s.Rejects = append(s.Rejects, rejects.Stored{Run: w.Rejects, LinesBefore: linesBefore})
+	}
+	if w.Dropped != nil {
+		s.Dropped = append(s.Dropped, rejects.Stored{Run: w.Dropped, LinesBefore: linesBefore})
+	}
+}

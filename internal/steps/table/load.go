@@ -1,0 +1,200 @@
+package table
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sort"
+
+	"github.com/recordmill/recordmill/internal/batch"
+	"github.com/recordmill/recordmill/internal/display"
+	"github.com/recordmill/recordmill/internal/feed"
+	"github.com/recordmill/recordmill/internal/record"
+	"github.com/recordmill/recordmill/internal/sources"
+	"github.com/recordmill/recordmill/internal/storage"
+	"github.com/recordmill/recordmill/internal/values"
+	"github.com/recordmill/recordmill/specs"
+)
+
+// MaxSize bounds the bytes that a table takes in memory.
+const MaxSize = 2 << 30
+
+// A loader is the feed.Sink that gives each row to a converter for the key, which is the first, and one for each feature.
+type loader struct {
+	*Table
+	lookup     *specs.Lookup
+	converters []*record.Converter
+	// places has each row's, and starts the first row of each file.
+	places      []int64
+	starts      []fileStart
+	linesBefore int64
+	err         error
+}
+
+type fileStart struct {
+	row  int
+	name string
+	unit feed.Unit
+}
+
+// Load reads a lookup's files, and refuses them once they take more than limit bytes. A fault in them is a *sources.DataError.
+func Load(ctx context.Context, lookup *specs.Lookup, files []sources.File, readers []*record.Program, limit int) (*Table, error) {
+	keys, err := record.CompilePart(&specs.Spec{}, []record.Key{{Field: cmp.Or(lookup.Key, lookup.By)}})
+	if err != nil {
+		return nil, err
+	}
+	l, readers := &loader{Table: new(Table), lookup: lookup}, append([]*record.Program{keys}, readers...)
+	for range readers {
+		l.Values = append(l.Values, &Values{Faults: map[int]*record.Error{}, Changed: map[int][]batch.Change{}})
+	}
+	for _, file := range files {
+		if err := l.read(ctx, file, readers, limit); err != nil {
+			return nil, err
+		}
+	}
+	l.keys, l.Values = &l.Values[0].Columns[0], l.Values[1:]
+	if !slices.Contains(l.keys.Absent, false) {
+		return nil, l.refuse("no row of %s has the field %s; key names the table's own", display.Escape(files[0].Name()), display.Quote(l.keys.Leaf.Key))
+	}
+	if rows := l.index(lookup.Many); rows != nil {
+		return nil, l.refuse("the key %s stands twice, at %s and at %s; for a list of all its rows set many: true",
+			display.Quote(l.keys.Texts.At(rows[0])), l.placeOf(rows[0]), l.placeOf(rows[1]))
+	}
+	return l.Table, nil
+}
+
+func (l *loader) refuse(format string, args ...any) error {
+	return &sources.DataError{Message: "the lookup " + display.Quote(l.lookup.Name) + ": " + fmt.Sprintf(format, args...)}
+}
+
+func (l *loader) read(ctx context.Context, file sources.File, readers []*record.Program, limit int) (err error) {
+	var stored *specs.Spec
+	if file.IsInDataset {
+		stored, err = sources.StoredSpec(ctx, storage.Dir(file.Path))
+	}
+	l.converters, l.starts = nil, append(l.starts, fileStart{row: len(l.places), name: file.Name()})
+	for i, reader := range readers {
+		if stored != nil && err == nil {
+			reader, err = reader.ForDataset(stored)
+		}
+		if err != nil {
+			return err
+		}
+		converter := reader.NewConverter()
+		converter.KeepsBadRows, l.converters = true, append(l.converters, converter)
+		converter.SetFile(ctx, "", file.Fields(), 0)
+		if l.Values[i].Batch == nil {
+			l.Values[i].Batch = readers[i].NewConverter().Batch
+		}
+	}
+	settings := &sources.Settings{
+		Input: l.lookup.Input, MaxRecordSize: feed.DefaultMaxRecordSize,
+		Wants: func(path ...string) bool {
+			return slices.ContainsFunc(readers, func(p *record.Program) bool { return p.Wants(path...) })
+		},
+		IsField: func(name string) bool {
+			return slices.ContainsFunc(readers, func(p *record.Program) bool { return p.ReadsColumn(name) })
+		},
+	}
+	err = sources.ReadWhole(ctx, file, settings, l, func(_ *sources.Opened, linesBefore int64) bool {
+		if l.linesBefore = linesBefore; l.err == nil && l.store() > limit {
+			l.err = l.refuse("the table takes more than %s in memory, at %s; look up fewer columns, or join it beforehand", display.Bytes(int64(limit)), l.placeOf(len(l.places)-1))
+		}
+		return l.err == nil
+	})
+	return cmp.Or(l.err, err)
+}
+
+// store moves the converters' records to the table, and returns its size.
+func (l *loader) store() (size int) {
+	const bytesPerFault, bytesPerRow = 256, 20
+	for i, v := range l.Values {
+		added := l.converters[i].Batch
+		for _, change := range added.Changes {
+			v.Changed[v.Len+change.Record] = append(v.Changed[v.Len+change.Record], change)
+		}
+		added.Changes = nil
+		v.Append(added, batch.Numbers(added.Len))
+		l.converters[i].Reset()
+		for column := range v.Columns {
+			size += v.Columns[column].Size() + v.Len
+		}
+		size += bytesPerFault * (len(v.Faults) + len(v.Changed))
+	}
+	return size + bytesPerRow*len(l.places)
+}
+
+func (l *loader) placeOf(row int) string {
+	file := l.starts[sort.Search(len(l.starts), func(i int) bool { return l.starts[i].row > row })-1]
+	return feed.Place{Unit: file.unit, N: l.places[row]}.In(file.name)
+}
+
+func (l *loader) begin(at feed.Place) (row int) {
+	if l.starts[len(l.starts)-1].unit = at.Unit; at.Unit == feed.Line {
+		at.N += l.linesBefore
+	}
+	l.places = append(l.places, at.N)
+	return len(l.places) - 1
+}
+
+// noteFault keeps a feature's fault for later. A row without a key is never looked up, and one whose key cannot be read ends the build.
+func (l *loader) noteFault(converter, row int, fault *record.Error) {
+	if converter > 0 {
+		own := *fault
+		own.Cause = "in " + l.placeOf(row) + ": " + fault.Cause
+		l.Values[converter].Faults[row] = &own
+	} else if fault.Kind != "missing" && l.err == nil {
+		l.err = l.refuse("%s: %v", l.placeOf(row), fault)
+	}
+}
+
+func (l *loader) add(at feed.Place, add func(*record.Converter) error) bool {
+	row := l.begin(at)
+	for i, converter := range l.converters {
+		if fault, isBad := errors.AsType[*record.Error](add(converter)); isBad {
+			l.noteFault(i, row, fault)
+			converter.AddPlaceholder()
+		}
+	}
+	return l.err == nil
+}
+
+func (l *loader) JSON(at feed.Place, text []byte) bool {
+	return l.add(at, func(c *record.Converter) error { return c.AddJSON(text) })
+}
+
+func (l *loader) Tape(at feed.Place, tape *values.Tape) bool {
+	return l.add(at, func(c *record.Converter) error { return c.AddTape(tape) })
+}
+
+func (l *loader) Example(at feed.Place, example []byte) bool {
+	return l.add(at, func(c *record.Converter) error { return c.AddExample(example) })
+}
+
+func (l *loader) Rows(block *feed.Block, first, end int) bool {
+	offset := len(l.places) - first
+	for row := first; row < end; row++ {
+		l.begin(block.Place(row))
+	}
+	for i, converter := range l.converters {
+		for row := first; row < end && l.err == nil; {
+			stop, faults, err := converter.AddRows(&block.Columns, row, end)
+			if row = stop; err != nil {
+				l.err = l.refuse("%s: %v", display.Escape(l.starts[len(l.starts)-1].name), err)
+			}
+			for _, fault := range faults {
+				l.noteFault(i, offset+fault.Row, fault.Err)
+			}
+		}
+	}
+	return l.err == nil
+}
+
+func (l *loader) Reject(at feed.Place, _ []byte, cause error) bool {
+	l.err = l.refuse("%s: %v", l.placeOf(l.begin(at)), cause)
+	return false
+}
+
+func (l *loader) BlankRow() {}
