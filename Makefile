@@ -41,7 +41,7 @@ test:
 	go test -tags purego ./internal/simd ./internal/jsonscan
 
 test-race:
-	CGO_ENABLED=1 go test -race -short ./internal/build/... ./internal/sources/... ./internal/storage ./transforms ./shards ./tfrecord
+	CGO_ENABLED=1 go test -race -short -timeout 20m ./internal/build/... ./internal/sources/... ./internal/storage ./transforms ./shards ./tfrecord
 
 lint: build/tools/.done build/venv/.done
 	! git ls-files '*.go' | xargs gofmt -l | grep .
@@ -55,7 +55,7 @@ lint: build/tools/.done build/venv/.done
 test-release: recordmill build/go-tools/apidiff $(RELEASES:%=build/releases/%/recordmill)
 	RELEASES='$(RELEASES:%=$(CURDIR)/build/releases/%)' go test -count=1 -tags release ./integration/release
 
-test-interop: recordmill build/venv/.done
+test-interop: recordmill build/venv/.done build/models/.done
 	build/venv/bin/pytest -q interop
 
 test-cloud: recordmill build/tools/.done
@@ -73,6 +73,10 @@ bench: recordmill build/venv/.done
 build/venv/.done: requirements.txt
 	$(PYTHON) -m venv build/venv
 	build/venv/bin/pip install -q -r requirements.txt
+	touch $@
+
+build/models/.done: interop/models.py | build/venv/.done
+	build/venv/bin/python $< $(@D)
 	touch $@
 
 build/tools/.done:

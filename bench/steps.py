@@ -45,7 +45,9 @@ def histories(folder: Path, scale: float) -> Spec:
     r, rows, movies = np.random.default_rng(SEED), int(5_000_000 * scale), np.arange(60_000)
     write_csv(folder / "movies.csv", {"movie": movies, "title": np.char.mod("The film of the number %d", movies)})
     ratings = {"user": r.integers(0, rows // 150, rows), "movie": r.zipf(1.1, rows) % len(movies)}
-    write_csv(folder / "ratings.csv", ratings | {"rating": r.integers(1, 11, rows) / 2, "time": r.permutation(rows) + 10**9})
+    write_csv(
+        folder / "ratings.csv", ratings | {"rating": r.integers(1, 11, rows) / 2, "time": r.permutation(rows) + 10**9}
+    )
     title = {"dtype": "string", "from": ["movies", "title"]}
     return {
         "input": {"paths": "ratings.csv", "lookups": {"movies": {"paths": "movies.csv", "by": "movie"}}},
@@ -83,7 +85,9 @@ def expressions(options: argparse.Namespace, table: Table, folder: Path) -> None
     }
     keep = {"paid": f"{first} > 0", "short": f"{second} < 60 || vendor == 2"}
     spec = save(folder / "rules.yaml", {"input": {"paths": "trips.csv"}, "keep": keep, "features": TRIPS | derived})
-    turns = [(build(spec, folder / "out").seconds, build(plain, folder / "out").seconds) for _ in range(3 * options.runs)]
+    turns = [
+        (build(spec, folder / "out").seconds, build(plain, folder / "out").seconds) for _ in range(3 * options.runs)
+    ]
     row = {"job": "two rules and three derived features", "s": median(own for own, _ in turns)}
     table.add(row | {"times the plain build": median(own / other for own, other in turns)})
 
@@ -101,7 +105,9 @@ def race(options: argparse.Namespace, table: Table, folder: Path, job: str, scri
     runs = [build(save(folder / "spec.yaml", spec), out) for _ in range(options.runs)]
     own = median(run.seconds for run in runs)
     row = {"job": job, "MB": source.stat().st_size / MB, "s": own, "peak MiB": max(run.peak_mib for run in runs)}
-    peers = {f"{e} s": median(script.convert(f"{job} {e}", folder, theirs) for _ in range(options.runs)) for e in ENGINES}
+    peers = {
+        f"{e} s": median(script.convert(f"{job} {e}", folder, theirs) for _ in range(options.runs)) for e in ENGINES
+    }
     table.add(row | peers | {"times as fast as the fastest": min(peers.values()) / own})
 
 
@@ -111,7 +117,11 @@ def memory(table: Table, folder: Path) -> None:
     with (folder / "keys.csv").open("wb") as out:
         for start in range(0, 50 * block, block):
             keys = np.arange(start, start + block) * 2654435761
-            columns = {"key": keys, "heavy": np.where(r.random(block) < 0.5, 0, keys), "x": r.integers(10**17, 10**18, block)}
+            columns = {
+                "key": keys,
+                "heavy": np.where(r.random(block) < 0.5, 0, keys),
+                "x": r.integers(10**17, 10**18, block),
+            }
             pyarrow.csv.write_csv(pa.table(columns), out, pyarrow.csv.WriteOptions(include_header=start == 0))
     label = {"type": "class_label", "learn": {"max_classes": 1000}, "unknown": "other"}
     cases: dict[str, Spec] = {
@@ -123,7 +133,9 @@ def memory(table: Table, folder: Path) -> None:
     for case, spec in cases.items():
         path = save(folder / "spec.yaml", {"input": {"paths": "keys.csv"}} | spec)
         run = build(path, folder / "out", "--max_bad_records=1")
-        table.add({"job": case, "MB": (folder / "keys.csv").stat().st_size / MB, "s": run.seconds, "peak MiB": run.peak_mib})
+        table.add(
+            {"job": case, "MB": (folder / "keys.csv").stat().st_size / MB, "s": run.seconds, "peak MiB": run.peak_mib}
+        )
 
 
 def run(options: argparse.Namespace, table: Table) -> None:

@@ -32,7 +32,9 @@ def vocabulary(engine: str, folder: Path) -> pa.Table:
     if engine == "polars":
         clicks, columns = pl.read_csv(path), []
         for name in WORDS:
-            names = clicks[name].value_counts().filter(pl.col("count") >= 2).sort(["count", name], descending=[True, False])
+            names = (
+                clicks[name].value_counts().filter(pl.col("count") >= 2).sort(["count", name], descending=[True, False])
+            )
             columns.append(pl.col(name).replace_strict(names[name], range(1, len(names) + 1), default=0))
         return clicks.with_columns(columns).to_arrow()
     db = duckdb.connect()
@@ -55,7 +57,9 @@ def histories(engine: str, folder: Path) -> pa.Table:
         groups = pl.scan_csv(ratings).join(pl.scan_csv(movies), on="movie").group_by("user")
         return groups.agg(pl.col(EVENTS).sort_by("time").name.prefix("events/")).collect().to_arrow()
     ordered = ", ".join(f'list({name} order by time) "events/{name}"' for name in EVENTS)
-    return duckdb.sql(f"select user, {ordered} from '{ratings}' join '{movies}' using (movie) group by 1").to_arrow_table()
+    return duckdb.sql(
+        f"select user, {ordered} from '{ratings}' join '{movies}' using (movie) group by 1"
+    ).to_arrow_table()
 
 
 def duplicates(engine: str, folder: Path) -> pa.Table:
@@ -64,7 +68,9 @@ def duplicates(engine: str, folder: Path) -> pa.Table:
         return pa.Table.from_pandas(pd.read_json(path, lines=True).drop_duplicates("text"), preserve_index=False)
     if engine == "polars":
         return pl.read_ndjson(path).unique("text", keep="first").to_arrow()
-    return duckdb.sql(f"select min(id) id, arg_min(source, id) source, text from '{path}' group by text").to_arrow_table()
+    return duckdb.sql(
+        f"select min(id) id, arg_min(source, id) source, text from '{path}' group by text"
+    ).to_arrow_table()
 
 
 def plain(array: pa.Array) -> tuple[str, list[Any]]:
@@ -80,7 +86,10 @@ def write(core: int, folder: str) -> None:
     for name in table.column_names:
         column = table[name][start:end].combine_chunks()
         if hasattr(column, "offsets"):
-            (kind, values), offsets = plain(column.flatten()), (column.offsets.to_numpy() - column.offsets[0].as_py()).tolist()
+            (kind, values), offsets = (
+                plain(column.flatten()),
+                (column.offsets.to_numpy() - column.offsets[0].as_py()).tolist(),
+            )
             values, is_flat = [values[a:b] for a, b in itertools.pairwise(offsets)], False
         else:
             kind, values = plain(column)

@@ -60,3 +60,8 @@ class Mill:
     def build(self, features: dict[str, Any], records: Iterable[Any], **output: Any) -> Dataset:
         self.write_records(records)
         return build(self.write_spec(features, **output), self.folder / "out")
+
+    def build_spec(self, *flags: str, **keys: Any) -> Dataset:
+        spec = self.folder / "spec.yaml"
+        spec.write_text(json.dumps({"name": "sample", "input": {"paths": "records.jsonl"}} | keys))
+        return build(spec, self.folder / "out", *flags)

@@ -81,7 +81,10 @@ def test_census(recipe):
     columns = ["age", "workclass", "education", "hours", "income"]
     people = pd.read_csv(DATA / "census/adult.data", names=columns, skipinitialspace=True, na_values="?")
     folder = recipe("census")
-    features, learned = tfds.builder_from_directory(folder).info.features, json.loads((folder / "learned.json").read_text())
+    features, learned = (
+        tfds.builder_from_directory(folder).info.features,
+        json.loads((folder / "learned.json").read_text()),
+    )
     age, hours = learned["features"]["age"], learned["features"]["hours"]
     expected = pd.DataFrame(
         {
@@ -108,7 +111,9 @@ def test_movielens(recipe):
     def read(name, *columns):
         return pd.read_csv(DATA / "movielens" / name, sep="::", names=columns, engine="python")
 
-    joined = read("ratings.dat", "user", "movie", "rating", "time").merge(read("movies.dat", "movie", "title", "genres"))
+    joined = read("ratings.dat", "user", "movie", "rating", "time").merge(
+        read("movies.dat", "movie", "title", "genres")
+    )
     joined["genres"] = joined.genres.str.split("|")
     names = by_count(joined.genres.explode())
     last = joined.sort_values("time", kind="stable").groupby("user").tail(5).groupby("user")

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"cmp"
 	"context"
+	"errors"
 	"flag"
 	"io"
 	"os"
@@ -38,6 +39,7 @@ var catCommand = command{
 		flags.Int64Var(&o.limit, "limit", -1, "print only the first `n` records")
 		flags.StringVar(&o.features, "features", "", "print only these features or groups: `a,b/c`")
 		flags.StringVar(&o.where, "where", "", "print only the records for which this CEL `expression` holds")
+		flags.BoolVar(&o.decode, "decode", false, "print tokens as text")
 		flags.BoolVar(&o.count, "count", false, "print only the number of records")
 		return o.run
 	},
@@ -48,7 +50,7 @@ type cat struct {
 	specPath, format, split, features, where string
 	batch                                    int
 	limit                                    int64
-	count                                    bool
+	count, decode                            bool
 	// records counts those printed, file is the one being read, and failure is what ended that.
 	records int64
 	file    string
@@ -108,6 +110,13 @@ func (o *cat) print(ctx context.Context, printer *printing.Printer, path string,
 	}
 	if err := printer.Use(spec, features); err != nil {
 		return usageError(err.Error())
+	}
+	if o.decode {
+		if err := printer.DecodeTokens(ctx, path, found.manifest, spec); errors.Is(err, printing.ErrNoTokens) {
+			return usageError(err.Error())
+		} else if err != nil {
+			return err
+		}
 	}
 	newFilter, err := printing.Where(spec, o.where)
 	if err != nil {

@@ -60,7 +60,20 @@ func (d *decoder) feature(p pair) Feature {
 		"unknown":     func(n *yaml.Node) { f.Unknown = d.word(n) },
 		"fill":        func(n *yaml.Node) { f.Fill = d.text(n) },
 		"scale":       func(n *yaml.Node) { f.Scale = d.text(n) },
-		"rlds":        func(n *yaml.Node) { f.RLDS = d.flag(n) },
+		"tokenizer": func(n *yaml.Node) {
+			if f.Tokenizer.Path = n.Value; !strings.HasPrefix(n.Value, "hf://") {
+				f.Tokenizer.Path = d.resolvedPath(n)
+			}
+		},
+		"special_tokens": func(n *yaml.Node) { f.Tokenizer.NoSpecialTokens = !d.flag(n) },
+		"bos":            func(n *yaml.Node) { f.Tokenizer.BOS = string(d.appendJSON(nil, n)) },
+		"eos":            func(n *yaml.Node) { f.Tokenizer.EOS = string(d.appendJSON(nil, n)) },
+		"special_in_text": func(n *yaml.Node) {
+			f.Tokenizer.SpecialAsText = d.choice(n, "special_in_text", "token", "text") == "text"
+		},
+		"chat":  func(n *yaml.Node) { f.Tokenizer.Chat = d.flag(n) },
+		"tools": func(n *yaml.Node) { f.Tokenizer.Tools = d.text(n) },
+		"rlds":  func(n *yaml.Node) { f.RLDS = d.flag(n) },
 	}))
 	d.notBoth(f.at, "names", "names_file")
 	return f

@@ -37,6 +37,7 @@ type Feature struct {
 	// Separator cuts a string into the feature's innermost list.
 	Separator string
 	Length    Length
+	Tokenizer Tokenizer
 	// Fill is "mean", and Scale "z_score" or "min_max".
 	Fill, Scale string
 
@@ -82,6 +83,8 @@ func (f *Feature) Dims() []int {
 		dims = slices.Repeat([]int{Unknown}, f.SequenceRank)
 	}
 	switch f.Type {
+	case Tokens:
+		return []int{Unknown}
 	case Image:
 		return dims[:f.SequenceRank]
 	case BBox:
@@ -112,10 +115,11 @@ const (
 	File       Type = "file"
 	JSON       Type = "json"
 	Timestamp  Type = "timestamp"
+	Tokens     Type = "tokens"
 )
 
 // typeDTypes gives the dtype that each type is stored as.
-var typeDTypes = map[Type]DType{Text: String, ClassLabel: Int64, BBox: Float32, Image: Bytes, File: Bytes, JSON: String, Timestamp: Int64}
+var typeDTypes = map[Type]DType{Text: String, ClassLabel: Int64, BBox: Float32, Image: Bytes, File: Bytes, JSON: String, Timestamp: Int64, Tokens: Int32}
 
 // An Encoding stores a tensor as one string of little-endian values.
 type Encoding string

@@ -35,7 +35,9 @@ func appendLeaves(leaves []Leaf, features []Feature, group Leaf) []Leaf {
 		if f.Type != "" {
 			leaf.DType = typeDTypes[f.Type]
 		}
-		if f.Learn != nil && f.Names == nil {
+		if f.Type == Tokens {
+			leaf.SequenceRank++
+		} else if f.Learn != nil && f.Names == nil {
 			leaf.DType = String
 		}
 		if f.IsGroup() {

@@ -8,12 +8,13 @@ import (
 // What follows a feature's name in the names of those that steps add.
 const (
 	maskSuffix      = "_mask"
+	lossMaskSuffix  = "_loss_mask"
 	segmentsSuffix  = "_segment_ids"
 	positionsSuffix = "_positions"
 )
 
 // Stored returns the spec of the records as a dataset holds them: without the steps and the features that
-// are not stored, and with what the steps add, such as masks. A label whose names are still to be learned keeps Learn.
+// are not stored, and with what the steps add, such as masks. A label keeps Learn.
 func (s *Spec) Stored() *Spec {
 	stored := *s
 	stored.Keep, stored.Dedup, stored.Group, stored.Pack, stored.Input.Lookups = nil, nil, nil, nil, nil
@@ -45,7 +46,10 @@ func storedFeatures(features []Feature) (stored []Feature) {
 		if f.Unstored {
 			continue
 		}
-		if f.IsGroup() {
+		if f.Type == Tokens {
+			stored = append(stored, f.storedTokens()...)
+			continue
+		} else if f.IsGroup() {
 			if f.Features = storedFeatures(f.Features); f.Features == nil {
 				continue
 			}
@@ -56,12 +60,19 @@ func storedFeatures(features []Feature) (stored []Feature) {
 		if f.Fill != "" && len(f.Dims()) == 0 {
 			f.Optional = false
 		}
-		if f.Names != nil {
-			f.Learn = nil
-		}
 		length := f.Length
 		f.Value, f.Separator, f.Length, f.Unknown, f.Fill, f.Scale = Expression{}, "", Length{}, "", "", ""
 		stored = append(stored, length.apply(f)...)
+	}
+	return stored
+}
+
+// storedTokens returns the ids, their mask if they are padded, and their loss mask if they are a chat.
+func (f *Feature) storedTokens() []Feature {
+	stored := f.Length.apply(Feature{Name: f.Name, DType: Int32, SequenceRank: 1, Optional: f.Optional && f.Default == "", at: f.at})
+	if f.Tokenizer.Chat {
+		stored = append(stored, stored[0])
+		stored[len(stored)-1].Name += lossMaskSuffix
 	}
 	return stored
 }

@@ -19,6 +19,14 @@ func (c featureCheck) checkSteps(outerRank int) {
 		c.problem("scale", "%s", problem)
 	}
 	switch isComputed := c.Value.Text != ""; {
+	case c.Type == Tokens && c.Tokenizer.Path == "":
+		c.problem("type", "tokens need a tokenizer, such as tokenizer.json or hf://openai-community/gpt2")
+	case c.Type == Tokens && (outerRank > 0 || c.SequenceRank > 0 || c.Shape != nil):
+		c.problem("type", "tokens are one sequence from one text, so they take no shape or sequence_rank, and cannot stand in a sequence")
+	case c.Tokenizer.Chat && c.Tokenizer.SpecialAsText:
+		c.problem("special_in_text", "a chat is one text with its template's special tokens, so special_in_text cannot be text")
+	case c.Tokenizer.Tools != "" && !c.Tokenizer.Chat:
+		c.problem("tools", "tools needs chat: true")
 	case isComputed && c.From != nil:
 		c.problem("value", "give from or value, not both")
 	case isComputed && c.Size != nil:
@@ -34,7 +42,7 @@ func (c featureCheck) checkSteps(outerRank int) {
 	case c.Fill != "" && c.Default != "" && len(c.Shape)+c.SequenceRank == 0:
 		c.problem("fill", "give fill or default, not both")
 	case c.IsGroup() && (c.Optional || isComputed) && computesAny(c.Features):
-		c.problem("features", "a group that is optional or has a value cannot hold a feature with a value")
+		c.problem("features", "a group that is optional or has a value cannot hold tokens, or a feature with a value")
 	}
 	if key, problem := c.Length.problem(appendLeaves(nil, []Feature{*c.Feature}, Leaf{})); problem != "" {
 		c.problem(key, "%s", problem)
@@ -42,7 +50,7 @@ func (c featureCheck) checkSteps(outerRank int) {
 }
 
 func computesAny(features []Feature) bool {
-	return slices.ContainsFunc(features, func(f Feature) bool { return f.Value.Text != "" || computesAny(f.Features) })
+	return slices.ContainsFunc(features, func(f Feature) bool { return f.Value.Text != "" || f.Type == Tokens || computesAny(f.Features) })
 }
 
 // problem words what is wrong with a Length for a sequence of the given leaves.
@@ -71,6 +79,12 @@ func (s *Spec) checkSteps(problems *Problems) {
 	for _, rule := range s.Keep {
 		if strings.TrimSpace(rule.Name) == "" {
 			problems.add(s.at.of(ruleKey(rule.Name)), "a rule needs a name")
+		}
+	}
+	for _, leaf := range s.Leaves() {
+		tools := leaf.Feature.Tokenizer.Tools
+		if tools != "" && !slices.ContainsFunc(s.Leaves(), func(l Leaf) bool { return l.Key == tools && l.Feature.Type == JSON && len(l.Shape) == 0 }) {
+			featureCheck{leaf.Feature, leaf.Key, problems}.problem("tools", "tools must name a feature of the type json")
 		}
 	}
 	s.checkLookups(problems)

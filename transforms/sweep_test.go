@@ -123,7 +123,11 @@ func sweep(t *testing.T, p *project, kind string, deadly bool) {
 			t.Fatalf("the clean run is wrong, or makes no call to %s", op)
 		}
 	}
-	for n := 1; n <= len(clean.calls); n++ {
+	step := 1
+	if testing.Short() {
+		step = 11 // under the race detector each build takes ten times as long
+	}
+	for n := 1; n <= len(clean.calls); n += step {
 		restore()
 		f := &fault{n: n, deadly: deadly}
 		if _, err := p.try(storage.WithInterceptor(p.ctx, f.before), options); err == nil || !strings.Contains(err.Error(), errInjected.Error()) {

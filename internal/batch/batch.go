@@ -41,6 +41,9 @@ const (
 	OtherSize
 	Truncated
 	Unknown
+	SpecialInText
+	// Tokenized is no change. Its Values counts the ids that were made.
+	Tokenized
 	ChangeKinds
 )
 

@@ -18,6 +18,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/recordmill/recordmill/internal/build/convert"
@@ -129,6 +130,10 @@ func (r *Request) problem() string {
 		return "--learned is for a spec with learn, fill or scale"
 	case storage.CheckScheme(r.Learned) != nil:
 		return storage.CheckScheme(r.Learned).Error()
+	case r.Detached && slices.ContainsFunc(r.Leaves(), func(l specs.Leaf) bool {
+		return l.Feature.Type == specs.Tokens && !strings.Contains(l.Feature.Tokenizer.Path, "://")
+	}):
+		return "a build that nobody waits for reads its tokenizer on a worker, so that must be in a bucket or at hf://"
 	case r.Append && r.Limit > 0:
 		return "--limit cannot go with --append: the rest of each file would never be read"
 	case r.Append && readsStandardInput:

@@ -3,6 +3,7 @@ package filenames
 
 import (
 	"fmt"
+	"net/url"
 	"regexp"
 	"slices"
 	"strings"
@@ -23,16 +24,20 @@ const (
 
 // IndexSuffix follows a shard's name, LabelsSuffix a class label's, and KeysSuffix that of a file of dedup's keys.
 const (
-	KeysSuffix   = ".keys"
-	IndexSuffix  = ".index"
-	LabelsSuffix = ".labels.txt"
+	KeysSuffix      = ".keys"
+	TokenizerSuffix = ".tokenizer"
+	IndexSuffix     = ".index"
+	LabelsSuffix    = ".labels.txt"
 )
 
 // IsMetadata reports whether a name is any of these.
 func IsMetadata(name string) bool {
-	return strings.HasSuffix(name, IndexSuffix) || strings.HasSuffix(name, LabelsSuffix) || IsKeys(name) ||
+	return strings.HasSuffix(name, IndexSuffix) || strings.HasSuffix(name, LabelsSuffix) || strings.HasSuffix(name, TokenizerSuffix) || IsKeys(name) ||
 		slices.Contains([]string{Manifest, Spec, Statistics, Rejected, Dropped, Learned, Info, Features}, name)
 }
+
+// Tokenizer names the copy of that of the stored feature with a key.
+func Tokenizer(key string) string { return url.PathEscape(key) + TokenizerSuffix }
 
 // Keys names a file of dedup's keys.
 func Keys(number int) string { return fmt.Sprintf("dedup-%05d%s", number, KeysSuffix) }

@@ -35,6 +35,7 @@ type cursor struct {
 	// shapes holds the dimensions of each encoded tensor.
 	shapes []int64
 
+	toText  func(ids []int64) []byte
 	tensor  tensorDecoder
 	scanner jsonscan.Scanner
 }

@@ -49,6 +49,15 @@ func (d *Decoder) AppendJSON(dst, example []byte) ([]byte, error) {
 	return d.json.text, nil
 }
 
+// ShowAsText makes the decoder restore each innermost list of a feature's integers as the text that the function gives.
+func (d *Decoder) ShowAsText(key string, toText func(ids []int64) []byte) {
+	for i := range d.cursors {
+		if d.cursors[i].Key == key {
+			d.cursors[i].toText = toText
+		}
+	}
+}
+
 // Record returns the record as Go values.
 func (d *Decoder) Record(example []byte) (map[string]any, error) {
 	d.tape.Reset()

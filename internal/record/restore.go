@@ -70,7 +70,11 @@ func (c *cursor) restoreInts(out output, n int) bool {
 	if c.class != integer || c.next+n > len(c.ints) || c.flip != 0 || !c.holdsAll(c.ints[c.next:][:n]) {
 		return false
 	}
-	out.Ints(c.ints[c.next:][:n])
+	if c.toText != nil {
+		out.Text(c.toText(c.ints[c.next:][:n]))
+	} else {
+		out.Ints(c.ints[c.next:][:n])
+	}
 	c.next += n
 	return true
 }

@@ -17,7 +17,7 @@ type Counter struct {
 	leaves []specs.Leaf
 	// onlyChanges leaves out the statistics, and isEarly also what narrowing floats changes.
 	onlyChanges, isEarly bool
-	truncated            int64
+	tokens, truncated    int64
 	sample               []sampled
 	splits               []*splitCounts
 	changes              []Changes
@@ -62,7 +62,9 @@ func (c *Counter) Add(split int, b *batch.Batch, marks *Marks) {
 	total := c.splits[split]
 	total.records += int64(b.Len)
 	for _, change := range b.Changes {
-		if change.Column < len(c.leaves) {
+		if change.Kind == batch.Tokenized {
+			c.tokens += int64(change.Values)
+		} else if change.Column < len(c.leaves) {
 			c.changes[change.Column][change.Kind]++
 			c.truncated += int64(change.Values)
 		}
@@ -104,7 +106,7 @@ func (c *Counter) addColumn(counts *leafCounts, changes *Changes, column *batch.
 		c.addFloats(counts, changes, column, floats)
 	}
 	if column.Leaf.Feature.Type == specs.ClassLabel {
-		counts.addLabels(ints, len(column.Leaf.Feature.Names) <= mostListedLabels)
+		counts.addLabels(ints, column.Leaf.Feature.Learn != nil)
 	}
 	if !column.IsScalar {
 		c.addLengths(counts, column)
@@ -193,12 +195,12 @@ func (c *leafCounts) addEachFloat(changes *Changes, column *batch.Column, floats
 	}
 }
 
-// mostListedLabels is the number of names above which only the common ones are counted. Those of a learned label are its most frequent.
-const mostListedLabels = 50_000
+// mostLearnedLabels is how many classes of a learned label are counted. They are its most frequent.
+const mostLearnedLabels = 1000
 
-func (c *leafCounts) addLabels(indices []int64, withRare bool) {
+func (c *leafCounts) addLabels(indices []int64, isLearned bool) {
 	for _, index := range indices {
-		if index >= commonLabels && !withRare {
+		if index >= mostLearnedLabels && isLearned {
 			continue
 		} else if index >= commonLabels {
 			if c.rareLabels == nil {
@@ -238,7 +240,7 @@ func (c *Counter) addLengths(counts *leafCounts, column *batch.Column) {
 
 // Take returns what has been counted since the last call. Splits names the splits by number.
 func (c *Counter) Take(splits []string) Findings {
-	found := Findings{Statistics: Dataset{Splits: map[string]*Split{}}, Changes: map[string]Changes{}, Truncated: c.truncated}
+	found := Findings{Statistics: Dataset{Splits: map[string]*Split{}}, Changes: map[string]Changes{}, Truncated: c.truncated, Tokens: c.tokens}
 	for number, total := range c.splits {
 		if total == nil || total.records == 0 || c.onlyChanges {
 			continue
@@ -254,7 +256,7 @@ func (c *Counter) Take(splits []string) Findings {
 			found.Changes[c.leaves[i].Key] = changes
 		}
 	}
-	c.splits, c.truncated = nil, 0
+	c.splits, c.truncated, c.tokens = nil, 0, 0
 	clear(c.changes)
 	return found
 }

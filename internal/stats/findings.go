@@ -36,6 +36,7 @@ var changeWords = [batch.ChangeKinds]struct{ noun, rest string }{
 	batch.TurnedBesideBoxes: {"image", "with an EXIF orientation, which viewers apply and TensorFlow does not, so boxes that were drawn in a viewer will not fit"},
 	batch.OtherSize:         {"image", "with another width and height than the record states"},
 	batch.Truncated:         {"sequence", "cut to max_length"},
+	batch.SpecialInText:     {"special token", "stood as text in the data, and became that token; special_in_text: text keeps it text"},
 	batch.Unknown:           {"value", "of no known class, stored as the class that unknown names"},
 }
 

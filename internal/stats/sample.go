@@ -12,11 +12,11 @@ import (
 // records are all in it. From there its share halves each time that the file doubles, down to a floor, and each record
 // that is taken stands for those that are not. That depends only on where a record stands, never on how the work was cut.
 const (
-	WholeBytes = 1 << 20
-	WholeRows  = 8 << 10
-	mostLevel  = 8
+	WholeBytes = 1 << 18
+	WholeRows  = 4 << 10
+	mostLevel  = 10
 	// mostOfAList is how many of one record's values are taken, and mostSketched how many of a spec's features.
-	mostOfAList  = 32
+	mostOfAList  = 16
 	mostSketched = 500
 )
 

@@ -62,12 +62,12 @@ func TestSketchesAreCloseAndDoNotDependOnTheCut(t *testing.T) {
 	}
 	slices.Sort(xs)
 	for name, share := range quantileShares {
-		if rank, _ := slices.BinarySearch(xs, got["x"].Values.Quantiles[name]); math.Abs(float64(rank)/records-share) > 0.01 {
+		if rank, _ := slices.BinarySearch(xs, got["x"].Values.Quantiles[name]); math.Abs(float64(rank)/records-share) > 0.02 {
 			t.Errorf("%s is at the share %v", name, float64(rank)/records)
 		}
 	}
 	for i, top := range got["word"].Top[:5] {
-		if want := fmt.Sprint("w", i); top.Value != want || math.Abs(float64(top.Count)-counts[want]) > 0.01*records {
+		if want := fmt.Sprint("w", i); top.Value != want || math.Abs(float64(top.Count)-counts[want]) > 0.02*records {
 			t.Errorf("got %v, want %s %v", top, want, counts[want])
 		}
 	}

@@ -37,14 +37,18 @@ func (c *compiler) derive() {
 	var found []*derivation
 	c.walk(func(at place) bool {
 		d := &derivation{place: at}
-		if at.Value.Text != "" {
+		if c.owners[at.first] != nil {
+			return false // a mask of some tokens
+		} else if at.Tokenizer.Path != "" {
+			c.tokenize(d)
+		} else if at.Value.Text != "" {
 			c.compute(d)
 		} else if l := c.lookupOf(at); l != nil {
 			c.lookUp(d, l)
 		} else {
 			return true
 		}
-		for leaf := at.first; leaf < at.last; leaf++ {
+		for leaf := d.first; leaf < d.last; leaf++ {
 			c.owners[leaf] = d
 		}
 		found = append(found, d)

@@ -12,12 +12,15 @@ import (
 	"github.com/recordmill/recordmill/internal/sources"
 	"github.com/recordmill/recordmill/internal/steps/table"
 	"github.com/recordmill/recordmill/internal/storage"
+	"github.com/recordmill/recordmill/internal/tokenizer"
 	"github.com/recordmill/recordmill/specs"
 )
 
 // Files are those that a spec's steps read, each at one version, so that all workers read the same. They travel as JSON.
 type Files struct {
 	Tables map[string][]sources.File `json:",omitempty"`
+	// Tokenizers is by path. It holds their content, since workers may not see the launcher's disk.
+	Tokenizers map[string]tokenizer.Source `json:",omitempty"`
 }
 
 // FindFiles looks for them, and returns a hash of their content for each setting that names some.
@@ -39,11 +42,12 @@ func (p *Program) FindFiles(ctx context.Context) (files Files, hashes map[string
 		}
 		files.Tables[l.Name], hashes["the table "+l.Name] = found, fmt.Sprintf("%x", hash.Sum128().Bytes())
 	}
-	return files, hashes, nil
+	files.Tokenizers, err = p.findTokenizers(ctx, hashes)
+	return files, hashes, err
 }
 
 // HasFiles reports whether the steps need any.
-func (p *Program) HasFiles() bool { return len(p.lookups) > 0 }
+func (p *Program) HasFiles() bool { return len(p.lookups)+len(p.tokenizings) > 0 }
 
 // FindAndLoad is for a program that runs in one process.
 func (p *Program) FindAndLoad(ctx context.Context) error {
@@ -63,8 +67,8 @@ var loaded struct {
 
 // Load reads the files. It must come before the first Runner is made.
 func (p *Program) Load(ctx context.Context, files Files) error {
-	if len(p.lookups) == 0 {
-		return nil
+	if err := p.loadTokenizers(files.Tokenizers); err != nil || len(p.lookups) == 0 {
+		return err
 	}
 	key, err := json.Marshal([]any{p.Spec.Features, p.Spec.Input.Lookups, files.Tables})
 	if err != nil {

@@ -8,6 +8,8 @@ import (
 	"github.com/recordmill/recordmill/internal/batch"
 	"github.com/recordmill/recordmill/internal/display"
 	"github.com/recordmill/recordmill/internal/record"
+	"github.com/recordmill/recordmill/internal/textset"
+	"github.com/recordmill/recordmill/internal/values"
 	"github.com/recordmill/recordmill/specs"
 )
 
@@ -52,7 +54,7 @@ type lesson struct {
 	feature *specs.Feature
 	stored  specs.Leaf
 	Figures
-	classes map[string]int32
+	classes textset.Set
 	filler  *batch.Column
 }
 
@@ -65,14 +67,14 @@ func (p *Program) NewFinish(learned Learned) (*Finish, error) {
 		if !leaf.Feature.Learns() {
 			continue
 		}
-		l := lesson{column: column, feature: leaf.Feature, stored: stored[column], Figures: learned.Features[leaf.Key], classes: map[string]int32{}}
+		l := lesson{column: column, feature: leaf.Feature, stored: stored[column], Figures: learned.Features[leaf.Key]}
 		f.Learned.Features[leaf.Key] = l.Figures
-		for i, name := range l.Names {
-			l.classes[name] = int32(i)
+		for _, name := range l.Names {
+			l.classes.Add(values.View(name))
 		}
-		_, hasUnknown := l.classes[l.feature.Unknown]
+		hasUnknown := slices.Contains(l.Names, l.feature.Unknown)
 		var err error
-		if isLabel := l.feature.Learn != nil; isLabel && l.Names == nil || !isLabel && l.Moments == nil {
+		if isLabel := l.feature.Learn != nil; isLabel && l.Names == nil || !isLabel && l.Moments == nil || l.classes.Len() != len(l.Names) {
 			err = fmt.Errorf("nothing was learned there for the feature %s", display.Quote(leaf.Key))
 		} else if l.feature.Unknown != "" && !hasUnknown {
 			err = fmt.Errorf("the classes of %s that were learned there lack %s", display.Quote(leaf.Key), display.Quote(l.feature.Unknown))
@@ -148,12 +150,12 @@ func (f *Finisher) Apply(in *batch.Batch) *batch.Batch {
 
 func (f *Finisher) classify(l *lesson, own, from *batch.Column) {
 	own.Ints = own.Ints[:0]
-	unknown := l.classes[l.feature.Unknown]
+	unknown := l.classes.Find(values.View(l.feature.Unknown))
 	for row, isAbsent := range from.Absent {
 		for i := from.Start(row); i < from.Start(row+1); i++ {
-			class, isKnown := l.classes[string(from.Texts.At(i))]
+			class := l.classes.Find(from.Texts.At(i))
 			switch {
-			case isKnown || isAbsent:
+			case class >= 0 || isAbsent:
 			case l.feature.Unknown != "":
 				class, f.out.Changes = unknown, append(f.out.Changes, batch.Change{Record: row, Column: l.column, Kind: batch.Unknown})
 			default:

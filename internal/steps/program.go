@@ -37,6 +37,7 @@ type Program struct {
 	derived, owners []*derivation
 	keep, rules     []rule
 	lookups         []*lookup
+	tokenizings     []*tokenizing
 	keys            []record.Key
 	// partitionBy and the like hold operands: a leaf's number or, from len(leaves) on, a key's.
 	partitionBy []int
@@ -80,7 +81,7 @@ func Compile(spec *specs.Spec) (*Program, error) {
 
 // asRead returns the features with room for the gaps that fill will close. In a list or an optional group those are NaN.
 func asRead(features []specs.Feature, isInside bool) []specs.Feature {
-	features = slices.Clone(features)
+	features = withTexts(features)
 	for i := range features {
 		switch f := &features[i]; {
 		case f.IsGroup():

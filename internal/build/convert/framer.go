@@ -95,10 +95,7 @@ func (f *Framer) Append(dst []byte, b *batch.Batch, marks *Marks) []byte {
 		dst = append(dst, header[:f.lead]...)
 		start := len(dst)
 		dst = parts.BeginEntry(dst, header[f.lead:])
-		for i := range b.Columns {
-			dst = rows.Append(dst, &b.Columns[i], record)
-		}
-		dst = parts.EndEntry(dst, start)
+		dst = parts.EndEntry(rows.AppendAll(dst, b, record), start)
 	}
 	f.Starts = append(f.Starts, len(dst))
 	return dst

@@ -45,7 +45,9 @@ type sortBuffer struct {
 	data           []byte
 	entries, dealt []entry
 	// ends has the end of each bucket of dealt.
-	ends []int32
+	ends    []int32
+	bucket  []sortable
+	stretch []byte
 }
 
 type entry struct {
@@ -116,37 +118,71 @@ func (s *Sorter) deal() {
 	s.entries = s.entries[:0]
 }
 
-func (s *Sorter) write(data []byte) error {
+// A sortable has the start of its header at hand, which nearly always decides.
+type sortable struct {
+	entry
+	head [2]uint64
+}
+
+func (s *Sorter) sort(bucket []entry, data []byte) []sortable {
+	s.bucket = s.bucket[:0]
+	for _, e := range bucket {
+		var head [16]byte
+		if s.HasHeaders {
+			copy(head[:], headerOf(data[e.start+KeySize:]))
+		}
+		s.bucket = append(s.bucket, sortable{e, [2]uint64{binary.BigEndian.Uint64(head[:]), binary.BigEndian.Uint64(head[8:])}})
+	}
+	slices.SortFunc(s.bucket, func(a, b sortable) int {
+		switch {
+		case a.key != b.key:
+			return cmp.Compare(a.key, b.key)
+		case a.head[0] != b.head[0]:
+			return cmp.Compare(a.head[0], b.head[0])
+		case a.head[1] != b.head[1]:
+			return cmp.Compare(a.head[1], b.head[1])
+		case s.HasHeaders:
+			return cmp.Or(bytes.Compare(headerOf(data[a.start+KeySize:]), headerOf(data[b.start+KeySize:])), cmp.Compare(a.start, b.start))
+		}
+		return cmp.Compare(a.start, b.start)
+	})
+	return s.bucket
+}
+
+func (s *Sorter) write(data []byte) (err error) {
 	if len(s.entries) == 0 {
 		return nil
 	}
 	s.deal()
-	compare := func(a, b entry) int {
-		if a.key != b.key {
-			return cmp.Compare(a.key, b.key)
-		}
-		if s.HasHeaders {
-			if order := bytes.Compare(headerOf(data[a.start+KeySize:]), headerOf(data[b.start+KeySize:])); order != 0 {
-				return order
-			}
-		}
-		return cmp.Compare(a.start, b.start)
-	}
-	w, start := NewWriter(s.ctx, s.dir, sortedBlockSize), int32(0)
+	w, start, count := NewWriter(s.ctx, s.dir, sortedBlockSize), int32(0), int64(0)
 	defer func() { w.Abort() }()
-	for _, end := range s.ends {
-		bucket := s.dealt[start:end]
-		slices.SortFunc(bucket, compare)
-		for _, e := range bucket {
-			if err := w.Begin(1, e.key); err != nil {
-				return err
+	// Records go out in stretches, since a checksum is slow over one at a time.
+	writeStretch := func(records []byte) {
+		if count > 0 && err == nil {
+			if err = w.Begin(count, binary.LittleEndian.Uint64(records)); err == nil {
+				_, err = w.Write(records)
 			}
-			if _, err := w.Write(data[e.start:][:keyedSize(data[e.start:])]); err != nil {
-				return err
+		}
+		s.stretch, count = s.stretch[:0], 0
+	}
+	for _, end := range s.ends {
+		bucket := s.sort(s.dealt[start:end], data)
+		for _, e := range bucket {
+			record := data[e.start:][:keyedSize(data[e.start:])]
+			if len(s.stretch)+len(record) > stretchSize {
+				writeStretch(s.stretch)
+			}
+			if count++; len(record) > stretchSize {
+				writeStretch(record)
+			} else {
+				s.stretch = append(s.stretch, record...)
 			}
 		}
 		if start = end; len(bucket) > 0 && (int(end) == len(s.dealt) || s.dealt[end].split != bucket[0].split) {
-			run, err := w.Close()
+			var run Run
+			if writeStretch(s.stretch); err == nil {
+				run, err = w.Close()
+			}
 			if err != nil {
 				return err
 			}
@@ -155,6 +191,8 @@ func (s *Sorter) write(data []byte) error {
 	}
 	return nil
 }
+
+const stretchSize = 64 << 10
 
 // Close writes what is left. The Sorter takes no more after it.
 func (s *Sorter) Close() error {

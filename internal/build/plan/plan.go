@@ -104,7 +104,7 @@ const largestAligned = 512 << 20
 func (p Planner) alignedRanges(ctx context.Context, files []sources.File, whole sources.Range) ([]sources.Range, error) {
 	size, out := whole.Bytes(), p.Pool.Spec.Output
 	if size <= p.AlignFrom || size/int64(len(files)) < p.AlignFrom/4 ||
-		p.Pool.Spec.Input.Partition != nil || p.Pool.Spec.Keep != nil || p.Pool.Form != convert.Examples || p.Pool.NamesFiles() {
+		p.Pool.Spec.Input.Partition != nil || p.Pool.Form != convert.Examples || p.Pool.NamesFiles() {
 		return nil, nil
 	}
 	index, err := sources.NewRecordIndex(ctx, files, &p.Pool.Reading)
@@ -133,6 +133,8 @@ func (p Planner) alignedRanges(ctx context.Context, files []sources.File, whole 
 		return nil, nil
 	case out.NumShards == 1, out.NumShards == 0 && bytes < shardSize*7/8:
 		return []sources.Range{whole}, nil
+	case p.Pool.Spec.Keep != nil:
+		return nil, nil // nothing tells how many records will be kept
 	}
 	records, err := index.Count(p.Pool.Threads())
 	if err != nil || estimate(records) == 0 {

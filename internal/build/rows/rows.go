@@ -52,10 +52,42 @@ func appendInts(dst []byte, list []int64) []byte {
 	return dst
 }
 
+// AppendAll appends one record of all a batch's columns.
+func AppendAll(dst []byte, b *batch.Batch, record int) []byte {
+	for i := range b.Columns {
+		switch c := &b.Columns[i]; {
+		case !c.IsScalar || c.Leaf.Optional:
+			dst = Append(dst, c, record)
+		case c.Kind == batch.Int:
+			dst = binary.AppendVarint(dst, c.Ints[record])
+		case c.Kind == batch.Float:
+			dst = binary.LittleEndian.AppendUint64(dst, math.Float64bits(c.Floats[record]))
+		default:
+			text := c.Texts.At(record)
+			dst = append(binary.AppendUvarint(dst, uint64(len(text))), text...)
+		}
+	}
+	return dst
+}
+
 // Read adds a record of all a batch's columns. Damage may make it panic, before the checksum of the part shows that.
 func Read(b *batch.Batch, row []byte) {
 	for i := range b.Columns {
-		row = readColumn(&b.Columns[i], row)
+		c := &b.Columns[i]
+		switch {
+		case !c.IsScalar || c.Leaf.Optional || c.Kind == batch.Text && row[0] >= 0x80:
+			row = readColumn(c, row)
+			continue
+		case c.Kind == batch.Int:
+			c.Ints, row = readInts(c.Ints, row, 1)
+		case c.Kind == batch.Float:
+			c.Floats, row = append(c.Floats, math.Float64frombits(binary.LittleEndian.Uint64(row))), row[8:]
+		default:
+			end := 1 + int(row[0])
+			c.Texts.Add(row[1:end])
+			row = row[end:]
+		}
+		c.Absent = append(c.Absent, false)
 	}
 	b.Len++
 }

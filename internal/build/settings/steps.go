@@ -43,7 +43,7 @@ func unstored(f *specs.Feature) any {
 		return nil
 	}
 	own := *f
-	own.Root = "" // it has a setting of its own, which may move with the spec
+	own.Root, own.Tokenizer.Path = "", "" // they have settings of their own, and may move with the spec
 	return Hash(compact(own))[:16]
 }
 
@@ -53,6 +53,13 @@ func unstoredDefault(f *specs.Feature) any {
 		return f.Default
 	}
 	return ""
+}
+
+func unstoredFrom(f *specs.Feature) any {
+	if f.Type != specs.Tokens {
+		return nil
+	}
+	return f.From
 }
 
 func (v Values) joins() any {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/recordmill/recordmill/internal/feed"
+	"github.com/recordmill/recordmill/internal/steps"
 	"github.com/recordmill/recordmill/specs"
 )
 
@@ -125,6 +126,14 @@ var Table = []Setting{
 	{Key: "features.*.unknown", name: "unknown of ", Default: "", Effect: Lasting, ofFeature: func(f *specs.Feature) any { return f.Unknown }},
 	{Key: "features.*.fill", name: "fill of ", Default: "", Effect: Lasting, ofFeature: func(f *specs.Feature) any { return f.Fill }},
 	{Key: "features.*.scale", name: "scale of ", Default: "", Effect: Lasting, ofFeature: func(f *specs.Feature) any { return f.Scale }},
+	{Key: "features.*.tokenizer", name: steps.TokenizerSetting, Effect: Lasting, ofFeature: func(*specs.Feature) any { return nil }}, // Hashes has it
+	{Key: "features.*.special_tokens", name: "no special tokens of ", Default: false, Effect: Lasting, ofFeature: func(f *specs.Feature) any { return f.Tokenizer.NoSpecialTokens }},
+	{Key: "features.*.bos", name: "bos of ", Default: "", Effect: Lasting, ofFeature: func(f *specs.Feature) any { return f.Tokenizer.BOS }},
+	{Key: "features.*.eos", name: "eos of ", Default: "", Effect: Lasting, ofFeature: func(f *specs.Feature) any { return f.Tokenizer.EOS }},
+	{Key: "features.*.special_in_text", name: "special tokens as text of ", Default: false, Effect: Lasting, ofFeature: func(f *specs.Feature) any { return f.Tokenizer.SpecialAsText }},
+	{Key: "features.*.chat", name: "chat of ", Default: false, Effect: Lasting, ofFeature: func(f *specs.Feature) any { return f.Tokenizer.Chat }},
+	{Key: "features.*.tools", name: "tools of ", Default: "", Effect: Lasting, ofFeature: func(f *specs.Feature) any { return f.Tokenizer.Tools }},
+	{Key: "features.*.from", name: "text of ", Effect: Lasting, ofFeature: unstoredFrom},
 	{Key: "features.*.default", name: "default of ", Default: "", Effect: Lasting, ofFeature: unstoredDefault},
 
 	{Flag: "limit", Default: 0, Effect: PerAppend, value: func(v Values) any { return v.Limit }},

@@ -1,6 +1,7 @@
 package stages
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"io"
@@ -32,6 +33,12 @@ func (b *Build) Commit(ctx context.Context, target publish.Target, state *State)
 		}
 		spec = finish.Spec
 		stage(filenames.Learned, func(w io.Writer) error { return writeIndented(w, finish.Learned) })
+	}
+	if b.Pool != nil && b.Pool.HasFiles() {
+		err = cmp.Or(err, b.Load(ctx))
+		for key, content := range b.Pool.TokenizerFiles() {
+			stage(filenames.Tokenizer(key), func(w io.Writer) error { _, err := w.Write(content); return err })
+		}
 	}
 	if !spec.Output.NoStatistics {
 		stage(filenames.Statistics, func(w io.Writer) error {

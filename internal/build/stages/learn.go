@@ -21,6 +21,8 @@ import (
 	"github.com/recordmill/recordmill/internal/stats"
 	"github.com/recordmill/recordmill/internal/steps"
 	"github.com/recordmill/recordmill/internal/storage"
+	"github.com/recordmill/recordmill/internal/textset"
+	"github.com/recordmill/recordmill/internal/values"
 	"github.com/recordmill/recordmill/specs"
 )
 
@@ -111,34 +113,30 @@ func (c counter) run(ctx context.Context, _ *convert.Worker, _ int, task countTa
 
 // nameCounts counts one label's names until they are spilled.
 type nameCounts struct {
-	index  map[string]int32
+	names  textset.Set
 	counts []int64
-	size   int
 }
 
-// add returns about how many bytes the counts take.
+// add returns how many bytes the counts take.
 func (n *nameCounts) add(column *batch.Column) int {
-	const overhead = 64
-	if n.index == nil {
-		n.index = map[string]int32{}
-	}
 	for i := range column.Texts.Ends {
-		name := column.Texts.At(i)
-		if at, isKnown := n.index[string(name)]; isKnown {
-			n.counts[at]++
-		} else if len(name) <= maxNameSize && filenames.IsClassName(string(name)) {
-			n.index[string(name)], n.counts, n.size = int32(len(n.counts)), append(n.counts, 1), n.size+overhead+len(name)
+		if name := column.Texts.At(i); len(name) <= maxNameSize {
+			number := n.names.Add(name)
+			n.counts = convert.Grown(n.counts, number)
+			n.counts[number]++
 		}
 	}
-	return n.size
+	return n.names.Size() + 8*len(n.counts)
 }
 
 func (n *nameCounts) spill(out *outlet, column int) error {
 	var header, body []byte
-	for name, at := range n.index {
-		header, body = append(binary.BigEndian.AppendUint32(header[:0], uint32(column)), name...), binary.AppendVarint(body[:0], n.counts[at])
-		if err := out.add(0, xxhash.Sum64(header), header, body); err != nil {
-			return err
+	for number, count := range n.counts {
+		if name := n.names.At(number); filenames.IsClassName(values.ViewString(name)) {
+			header, body = append(binary.BigEndian.AppendUint32(header[:0], uint32(column)), name...), binary.AppendVarint(body[:0], count)
+			if err := out.add(0, xxhash.Sum64(header), header, body); err != nil {
+				return err
+			}
 		}
 	}
 	*n = nameCounts{}

@@ -50,7 +50,7 @@ func (e *Env) Condition(source specs.Expression, subject string) (*Program, spec
 
 // Value compiles the value of the feature with the given key.
 func (e *Env) Value(source specs.Expression, key string) (*Program, specs.Problems) {
-	return e.compile(source, "feature "+display.Quote(key), func(c *compilation, root ast.Expr) { c.checkFits(root, e.byKey[key]) })
+	return e.compile(source, "feature "+display.Quote(key), func(c *compilation, root ast.Expr) { c.checkFits(root, e.last[key]) })
 }
 
 func (e *Env) compile(source specs.Expression, subject string, checkResult func(*compilation, ast.Expr)) (*Program, specs.Problems) {

@@ -7,6 +7,7 @@
 package expr
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strconv"
@@ -25,6 +26,8 @@ type Env struct {
 	root *field
 	// byKey has every feature and group, and variables the outermost ones by their names inside a checked expression.
 	byKey, variables map[string]*field
+	// last has, for each key, the field that a value fills.
+	last map[string]*field
 }
 
 // A field is a feature or a group. Depth counts the lists around a value, from the record down.
@@ -44,7 +47,7 @@ const maxLength = 20_000
 
 // NewEnv takes the features as they are read. The numbers of their leaves are those of an Input's columns.
 func NewEnv(features []specs.Feature) (*Env, error) {
-	e := &Env{root: new(field), byKey: map[string]*field{}, variables: map[string]*field{}}
+	e := &Env{root: new(field), byKey: map[string]*field{}, last: map[string]*field{}, variables: map[string]*field{}}
 	e.grow(e.root, features, (&specs.Spec{Features: features}).Leaves())
 	options := append(functions(),
 		cel.OptionalTypes(), ext.Strings(), ext.Math(), ext.Lists(ext.ListsMaxRangeSize(costLimit)), ext.Regex(), ext.Bindings(),
@@ -77,7 +80,9 @@ func (e *Env) grow(group *field, features []specs.Feature, leaves []specs.Leaf) 
 		} else {
 			child.leaf = &leaves[child.first]
 		}
-		e.byKey[child.key], group.children, group.last = child, append(group.children, child), child.last
+		// The text behind some tokens has their name, and comes after them.
+		e.byKey[child.key], e.last[child.key] = cmp.Or(e.byKey[child.key], child), child
+		group.children, group.last = append(group.children, child), child.last
 	}
 }
 

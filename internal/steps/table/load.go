@@ -27,8 +27,10 @@ type loader struct {
 	lookup     *specs.Lookup
 	converters []*record.Converter
 	// places has each row's, and starts the first row of each file.
-	places      []int64
-	starts      []fileStart
+	places []int64
+	starts []fileStart
+	// last has the latest row of each key.
+	last        []int32
 	linesBefore int64
 	err         error
 }
@@ -54,13 +56,8 @@ func Load(ctx context.Context, lookup *specs.Lookup, files []sources.File, reade
 			return nil, err
 		}
 	}
-	l.keys, l.Values = &l.Values[0].Columns[0], l.Values[1:]
-	if !slices.Contains(l.keys.Absent, false) {
-		return nil, l.refuse("no row of %s has the field %s; key names the table's own", display.Escape(files[0].Name()), display.Quote(l.keys.Leaf.Key))
-	}
-	if rows := l.index(lookup.Many); rows != nil {
-		return nil, l.refuse("the key %s stands twice, at %s and at %s; for a list of all its rows set many: true",
-			display.Quote(l.keys.Texts.At(rows[0])), l.placeOf(rows[0]), l.placeOf(rows[1]))
+	if l.Values = l.Values[1:]; l.keys.Len() == 0 {
+		return nil, l.refuse("no row of %s has the field %s; key names the table's own", display.Escape(files[0].Name()), display.Quote(cmp.Or(lookup.Key, lookup.By)))
 	}
 	return l.Table, nil
 }
@@ -99,7 +96,7 @@ func (l *loader) read(ctx context.Context, file sources.File, readers []*record.
 		},
 	}
 	err = sources.ReadWhole(ctx, file, settings, l, func(_ *sources.Opened, linesBefore int64) bool {
-		if l.linesBefore = linesBefore; l.err == nil && l.store() > limit {
+		if l.linesBefore = linesBefore; l.err == nil && l.store() > limit && l.err == nil {
 			l.err = l.refuse("the table takes more than %s in memory, at %s; look up fewer columns, or join it beforehand", display.Bytes(int64(limit)), l.placeOf(len(l.places)-1))
 		}
 		return l.err == nil
@@ -110,6 +107,8 @@ func (l *loader) read(ctx context.Context, file sources.File, readers []*record.
 // store moves the converters' records to the table, and returns its size.
 func (l *loader) store() (size int) {
 	const bytesPerFault, bytesPerRow = 256, 20
+	l.index(&l.converters[0].Batch.Columns[0])
+	l.converters[0].Reset()
 	for i, v := range l.Values {
 		added := l.converters[i].Batch
 		for _, change := range added.Changes {
@@ -123,7 +122,29 @@ func (l *loader) store() (size int) {
 		}
 		size += bytesPerFault * (len(v.Faults) + len(v.Changed))
 	}
-	return size + bytesPerRow*len(l.places)
+	return size + bytesPerRow*len(l.places) + l.keys.Size()
+}
+
+// index takes the keys of the latest rows.
+func (l *loader) index(keys *batch.Column) {
+	for i, isAbsent := range keys.Absent {
+		row := len(l.places) - len(keys.Absent) + i
+		if l.lookup.Many {
+			l.next = append(l.next, -1)
+		}
+		if isAbsent || l.err != nil {
+			continue
+		}
+		switch number := l.keys.Add(keys.Texts.At(i)); {
+		case number == len(l.first):
+			l.first, l.last = append(l.first, int32(row)), append(l.last, int32(row))
+		case l.lookup.Many:
+			l.next[l.last[number]], l.last[number] = int32(row), int32(row)
+		default:
+			l.err = l.refuse("the key %s stands twice, at %s and at %s; for a list of all its rows set many: true",
+				display.Quote(keys.Texts.At(i)), l.placeOf(int(l.first[number])), l.placeOf(row))
+		}
+	}
 }
 
 func (l *loader) placeOf(row int) string {

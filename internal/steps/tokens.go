@@ -1,0 +1,304 @@
+package steps
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/recordmill/recordmill/internal/batch"
+	"github.com/recordmill/recordmill/internal/display"
+	"github.com/recordmill/recordmill/internal/record"
+	"github.com/recordmill/recordmill/internal/tokenizer"
+	"github.com/recordmill/recordmill/internal/tokenizer/chat"
+	"github.com/recordmill/recordmill/specs"
+)
+
+// TokenizerSetting stands before a feature's key in the name under which a manifest has its tokenizer's hash.
+const TokenizerSetting = "tokenizer of "
+
+// withTexts replaces each feature of tokens with its ids and masks, and then an unstored feature of the same name for its text.
+// The ids keep the Tokenizer. Their Length is applied as they are made.
+func withTexts(features []specs.Feature) (expanded []specs.Feature) {
+	for _, f := range features {
+		if f.Type != specs.Tokens {
+			expanded = append(expanded, f)
+			continue
+		}
+		stored, text := f, f
+		stored.Unstored = false
+		first := len(expanded)
+		for _, made := range (&specs.Spec{Features: []specs.Feature{stored}}).Stored().Features {
+			made.Unstored = f.Unstored
+			expanded = append(expanded, made)
+		}
+		expanded[first].Tokenizer = f.Tokenizer
+		if text.Type, text.DType, text.Unstored, text.Length, text.Tokenizer = specs.Text, "", true, (specs.Length{}), (specs.Tokenizer{}); f.Tokenizer.Chat {
+			text.Type = specs.JSON
+		}
+		expanded = append(expanded, text)
+	}
+	return expanded
+}
+
+// A tokenizing is one feature of tokens. What follows its derivation is set once its tokenizer is loaded.
+type tokenizing struct {
+	*derivation
+	length specs.Length
+	tools  int
+
+	source   tokenizer.Source
+	model    *tokenizer.Tokenizer
+	template *chat.Template
+	// before and after stand around the text's own ids.
+	before, after []int64
+	pad           int64
+}
+
+func (c *compiler) tokenize(d *derivation) {
+	t := &tokenizing{derivation: d, tools: c.leafNamed(d.Tokenizer.Tools)}
+	for _, leaf := range c.Spec.Leaves() {
+		if leaf.Key == d.key {
+			t.length = leaf.Feature.Length
+		}
+	}
+	for c.leaves[d.last].Key != d.key {
+		d.last++
+	}
+	if d.needs = []int{d.last}; t.tools >= 0 {
+		d.needs = append(d.needs, t.tools)
+	}
+	c.tokenizings = append(c.tokenizings, t)
+	d.newDeriver = func() deriver {
+		return &tokenMaker{tokenizing: t, encoder: t.model.NewEncoder(d.Tokenizer.SpecialAsText), out: batch.New(c.leaves[d.first:d.last])}
+	}
+}
+
+func (t *tokenizing) problem(key string, err error) error {
+	return specs.Problems{{Position: t.Position(key), Message: "feature " + display.Quote(t.key) + ": " + err.Error()}}
+}
+
+func (p *Program) findTokenizers(ctx context.Context, hashes map[string]string) (map[string]tokenizer.Source, error) {
+	found := map[string]tokenizer.Source{}
+	for _, t := range p.tokenizings {
+		source, isKnown := found[t.Tokenizer.Path]
+		if !isKnown {
+			var err error
+			if source, err = tokenizer.Find(ctx, t.Tokenizer.Path); errors.Is(err, fs.ErrNotExist) {
+				return nil, t.problem("tokenizer", err)
+			} else if err != nil {
+				return nil, fmt.Errorf("feature %s: %w", display.Quote(t.key), err)
+			}
+		}
+		hash := fmt.Sprintf("%x", sha256.Sum256(source.Model))
+		if t.Tokenizer.Chat || t.length.Pad == "true" {
+			hash += fmt.Sprintf(" with %.8x", sha256.Sum256(slices.Concat(source.Config, source.Template)))
+		}
+		found[t.Tokenizer.Path], hashes[TokenizerSetting+t.key] = source, hash
+	}
+	return found, nil
+}
+
+// TokenizerFiles returns the content of each stored feature's, by its stored key.
+func (p *Program) TokenizerFiles() map[string][]byte {
+	files := map[string][]byte{}
+	for _, t := range p.tokenizings {
+		for _, leaf := range p.Spec.Stored().Leaves() {
+			if leaf.Key == t.key || p.Spec.Group != nil && strings.Join(leaf.Path[1:], "/") == t.key {
+				files[leaf.Key] = t.source.Model
+			}
+		}
+	}
+	return files
+}
+
+func (p *Program) loadTokenizers(sources map[string]tokenizer.Source) error {
+	for _, t := range p.tokenizings {
+		t.source = sources[t.Tokenizer.Path]
+		if key, err := t.load(); err != nil {
+			return t.problem(key, err)
+		}
+	}
+	return nil
+}
+
+// load returns the key of the spec that is at fault, with an error.
+func (t *tokenizing) load() (key string, err error) {
+	config, err := t.source.ParseConfig()
+	if err == nil {
+		t.model, err = tokenizer.Parse(t.source.Model)
+	}
+	if err != nil {
+		return "tokenizer", fmt.Errorf("%s: %w", display.Escape(t.Tokenizer.Path), err)
+	}
+	if t.before, t.after = nil, nil; t.Tokenizer.Chat {
+		if t.template, err = chat.Parse(config.Template, config.Tokens, t.model.SpecialTexts()); err != nil {
+			return "chat", err
+		}
+	} else if !t.Tokenizer.NoSpecialTokens {
+		t.before, t.after = t.model.Before, t.model.After
+	}
+	pad := t.length.Pad
+	if pad == "true" {
+		text := t.model.PadText(config)
+		if text == "" {
+			return "pad", errors.New("the tokenizer names no pad token; give pad a token's text or id")
+		}
+		quoted, _ := json.Marshal(text) // a string always can be
+		pad = string(quoted)
+	}
+	ids := map[string][]int64{}
+	for _, given := range [][2]string{{"bos", t.Tokenizer.BOS}, {"eos", t.Tokenizer.EOS}, {"pad", pad}} {
+		if ids[given[0]], err = t.find(given[1]); err != nil {
+			return given[0], err
+		}
+	}
+	t.before, t.after, t.pad = slices.Concat(ids["bos"], t.before), slices.Concat(t.after, ids["eos"]), append(ids["pad"], 0)[0]
+	if special := len(t.before) + len(t.after); t.length.Max > 0 && t.length.Max <= special {
+		return "max_length", fmt.Errorf("max_length leaves no room beside %s", display.Count(special, "special token"))
+	}
+	return "", nil
+}
+
+// find takes a token's text or id as JSON, or nothing.
+func (t *tokenizing) find(given string) ([]int64, error) {
+	var text string
+	var id int64
+	switch {
+	case given == "":
+		return nil, nil
+	case json.Unmarshal([]byte(given), &id) == nil && id >= 0 && id < int64(t.model.Size()):
+		return []int64{id}, nil
+	case json.Unmarshal([]byte(given), &text) == nil && t.model.ID(text) >= 0:
+		return []int64{int64(t.model.ID(text))}, nil
+	}
+	return nil, fmt.Errorf("the tokenizer has no token %s%s", display.Excerpt(given), display.Suggest(text, t.model.SpecialTexts()))
+}
+
+// A tokenMaker is one goroutine's means to make a feature's tokens.
+type tokenMaker struct {
+	*tokenizing
+	encoder *tokenizer.Encoder
+	out     *batch.Batch
+	// trained marks the ids of a chat that the loss covers.
+	trained []int64
+}
+
+func (m *tokenMaker) derive(r *Runner) *batch.Batch {
+	m.out.Truncate(0)
+	texts := r.columns[m.last]
+	for row, isAbsent := range texts.Absent {
+		var fault error
+		if !isAbsent {
+			fault = m.add(r, row, texts.Texts.At(row))
+		}
+		if fault != nil {
+			m.out.Truncate(row)
+			r.reject(row, &record.Error{Feature: m.key, Kind: "tokens", Cause: fault.Error()})
+		}
+		for i := range m.out.Columns {
+			column := &m.out.Columns[i]
+			if !isAbsent && fault == nil {
+				column.Lengths[0].Push(int64(len(column.Ints) - column.Start(row)))
+			}
+			column.Close(isAbsent || fault != nil)
+		}
+		m.out.Len++
+	}
+	return m.out
+}
+
+func (m *tokenMaker) note(kind batch.ChangeKind, values int) {
+	m.out.Changes = append(m.out.Changes, batch.Change{Record: m.out.Len, Kind: kind, Values: values})
+}
+
+// add leaves the record open.
+func (m *tokenMaker) add(r *Runner, row int, text []byte) (err error) {
+	ids := append(m.out.Columns[0].Ints, m.before...) //nolint:gocritic // It is stored back below.
+	start, special := len(ids), 0
+	switch {
+	case !utf8.Valid(text):
+		return errors.New("the text is not UTF-8")
+	case m.template != nil:
+		var tools []byte
+		if m.tools >= 0 {
+			tools = r.columns[m.tools].Texts.At(row)
+		}
+		ids, special, err = m.appendChat(ids, text, tools)
+	default:
+		ids, special, err = m.encoder.Append(ids, text)
+	}
+	if err != nil {
+		return err
+	}
+	for range special {
+		m.note(batch.SpecialInText, 0)
+	}
+	if cut := len(m.before) + len(ids) - start + len(m.after) - m.length.Max; m.length.Max > 0 && cut > 0 {
+		if m.note(batch.Truncated, cut); m.length.Truncate == "error" {
+			return fmt.Errorf("want at most %s, got %d", display.Count(m.length.Max, "token"), m.length.Max+cut)
+		} else if m.length.Truncate == "start" {
+			copy(ids[start:], ids[start+cut:])
+			m.trained = m.trained[min(cut, len(m.trained)):]
+		}
+		ids = ids[:len(ids)-cut]
+	}
+	own := len(ids) - start
+	length := len(m.before) + own + len(m.after)
+	m.note(batch.Tokenized, length)
+	ids, filling := append(ids, m.after...), 0
+	if m.length.Pad != "" {
+		filling = m.length.Max - length
+		m.out.Columns[1].Ints = appendTimes(appendTimes(m.out.Columns[1].Ints, 1, length), 0, filling)
+	}
+	if m.out.Columns[0].Ints = appendTimes(ids, m.pad, filling); m.template != nil {
+		mask := &m.out.Columns[len(m.out.Columns)-1]
+		mask.Ints = appendTimes(append(appendTimes(mask.Ints, 0, len(m.before)), m.trained[:own]...), 0, len(m.after)+filling)
+	}
+	return nil
+}
+
+func appendTimes(list []int64, value int64, times int) []int64 {
+	for range times {
+		list = append(list, value)
+	}
+	return list
+}
+
+// appendChat also sets trained. A token that lies partly in one of the assistant's turns counts as in it.
+func (m *tokenMaker) appendChat(ids []int64, messages, tools []byte) (_ []int64, special int, err error) {
+	rendered, err := m.template.Render(messages, tools)
+	if err != nil {
+		return nil, 0, err
+	}
+	start := len(ids)
+	if ids, _, err = m.encoder.Append(ids, rendered.Text); err != nil {
+		return nil, 0, err
+	}
+	m.trained = appendTimes(m.trained[:0], 0, len(ids)-start)
+	var prefix []int64
+	// tokensBefore counts those that end at an offset or before it, and reports whether one reaches across it.
+	tokensBefore := func(offset int) (count int, isAcross bool) {
+		prefix, _, _ = m.encoder.Append(prefix[:0], rendered.Text[:offset]) // the whole text has been encoded
+		for count < min(len(prefix), len(m.trained)) && prefix[count] == ids[start+count] {
+			count++
+		}
+		return count, count < len(prefix)
+	}
+	for _, turn := range rendered.Turns {
+		first, _ := tokensBefore(turn[0])
+		end, isAcross := tokensBefore(turn[1])
+		if isAcross {
+			end = min(max(len(prefix), end+1), len(m.trained))
+		}
+		for i := first; i < end; i++ {
+			m.trained[i] = 1
+		}
+	}
+	return ids, rendered.SpecialInText, nil
+}

@@ -1,0 +1,181 @@
+package chat
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/nikolalohinski/gonja/v2/builtins"
+	structures "github.com/nikolalohinski/gonja/v2/builtins/control_structures"
+	"github.com/nikolalohinski/gonja/v2/config"
+	"github.com/nikolalohinski/gonja/v2/exec"
+	"github.com/nikolalohinski/gonja/v2/loaders"
+	"github.com/nikolalohinski/gonja/v2/nodes"
+	"github.com/nikolalohinski/gonja/v2/parser"
+	"github.com/nikolalohinski/gonja/v2/tokens"
+
+	"github.com/recordmill/recordmill/internal/display"
+)
+
+// The limits of one rendering. A step is a turn of a loop, a call of a macro, or a number of a range.
+const (
+	mostSteps = 1_000_000
+	mostDepth = 100
+	mostBytes = 256 << 20
+)
+
+// allowedTags leaves out those that read other templates.
+var allowedTags = []string{"for", "if", "macro", "set", "raw", "with", "filter", "call", "break", "continue"}
+
+func (t *Template) compile(source string, named map[string]string) (err error) {
+	defer recoverInto(&err)
+	settings := config.New()
+	settings.TrimBlocks, settings.LeftStripBlocks = true, true
+	source = lowerNone(strings.ReplaceAll(source, "\r\n", "\n"), settings)
+	tags := map[string]parser.ControlStructureParser{"generation": t.parseGeneration}
+	for _, name := range allowedTags {
+		own, _ := builtins.ControlStructures.Get(name)
+		tags[name] = adapted(own)
+	}
+	environment := pythonEnvironment()
+	environment.ControlStructures = exec.NewControlStructureSet(tags)
+	for role, text := range named {
+		environment.Context.Set(role, text)
+	}
+	t.jinja, err = exec.NewTemplate("/chat", settings, loaders.MustNewMemoryLoader(map[string]string{"/chat": source}), environment)
+	if err != nil {
+		return errors.New(display.Escape(cmp.Or(errors.Unwrap(err), err).Error()))
+	}
+	printAsPython(t.jinja.Root().Nodes)
+	return nil
+}
+
+// lowerNone respells None, which the library cannot tell from an undefined name.
+func lowerNone(source string, settings *config.Config) string {
+	text := []byte(source)
+	for stream := tokens.LexAll(source, settings); !stream.End(); stream.Next() {
+		if token := stream.Current(); token.Type == tokens.Name && token.Val == "None" && strings.HasPrefix(source[token.Pos:], "None") {
+			text[token.Pos] = 'n'
+		}
+	}
+	return string(text)
+}
+
+// adapted puts the bodies that can repeat under the limits.
+func adapted(parse parser.ControlStructureParser) parser.ControlStructureParser {
+	return func(p, arguments *parser.Parser) (nodes.ControlStructure, error) {
+		structure, err := parse(p, arguments)
+		switch s := structure.(type) {
+		case *structures.ForControlStructure:
+			limit(s.BodyWrapper)
+		case *structures.MacroControlStructure:
+			limit(s.Wrapper)
+		case *structures.IfControlStructure:
+			for _, branch := range s.Wrappers {
+				printAsPython(branch.Nodes)
+			}
+		}
+		return structure, err
+	}
+}
+
+func printAsPython(body []nodes.Node) {
+	for _, node := range body {
+		if output, ok := node.(*nodes.Output); ok {
+			for _, expression := range []*nodes.Expression{&output.Expression, &output.Alternative} {
+				if *expression != nil {
+					*expression = &nodes.FilteredExpression{Expression: *expression, Filters: []*nodes.FilterCall{{Token: output.Start, Name: "string"}}}
+				}
+			}
+		}
+	}
+}
+
+// A block runs a body under the limits, between two texts.
+type block struct {
+	nodes.Wrapper
+	before, after string
+}
+
+func limit(body *nodes.Wrapper) {
+	printAsPython(body.Nodes)
+	body.Nodes = []nodes.Node{&nodes.ControlStructureBlock{Location: body.Location, ControlStructure: &block{Wrapper: *body}}}
+}
+
+func (t *Template) parseGeneration(p, _ *parser.Parser) (nodes.ControlStructure, error) {
+	body, _, err := p.WrapUntil("endgeneration")
+	if err != nil {
+		return nil, err
+	}
+	t.marksTurns = true
+	printAsPython(body.Nodes)
+	return &block{Wrapper: *body, before: turnStart, after: turnEnd}, nil
+}
+
+// Execute implements the library's control structure.
+func (b *block) Execute(r *exec.Renderer, _ *nodes.ControlStructureBlock) error {
+	own := runOf(r.Environment)
+	own.spend(1)
+	if own.depth++; own.depth > mostDepth {
+		panic(fmt.Errorf("it nests more than %d deep", mostDepth))
+	}
+	_, _ = r.Output.Write([]byte(b.before)) // it is in memory
+	err := nodes.Walk(r, &b.Wrapper)
+	_, _ = r.Output.Write([]byte(b.after))
+	own.depth--
+	return err
+}
+
+// A run is one rendering. It stops by a panic, since the library takes some errors for undefined values.
+type run struct {
+	text         []byte
+	steps, depth int
+}
+
+// runKey is no name that a template can write.
+const runKey = "the run"
+
+func runOf(e *exec.Environment) *run {
+	own, _ := e.Context.Get(runKey)
+	return own.(*run)
+}
+
+func (r *run) spend(steps int) {
+	if r.steps += min(steps, mostSteps+1); r.steps > mostSteps {
+		panic(fmt.Errorf("it takes more than %d steps", mostSteps))
+	}
+}
+
+// Write implements io.Writer.
+func (r *run) Write(text []byte) (int, error) {
+	if r.text = append(r.text, text...); len(r.text) > mostBytes {
+		panic(fmt.Errorf("it writes more than %d MiB", mostBytes>>20))
+	}
+	return len(text), nil
+}
+
+func recoverInto(err *error) {
+	if cause := recover(); cause != nil {
+		*err = fmt.Errorf("%v", cause)
+	}
+}
+
+// render writes the first so many messages, and the header of an assistant's turn if it prompts.
+func (c conversation) render(count int, prompts bool) (string, error) {
+	own := new(run)
+	err := func() (err error) {
+		defer recoverInto(&err)
+		return c.jinja.Execute(own, exec.NewContext(map[string]any{
+			"messages": c.messages[:count:count], "tools": c.tools, "documents": none, "add_generation_prompt": prompts, runKey: own,
+		}))
+	}()
+	text := string(own.text)
+	if err != nil {
+		causes := strings.Split(err.Error(), "Unable to ")
+		return "", fmt.Errorf("the chat template fails: %s", display.Escape(causes[len(causes)-1]))
+	} else if strings.Contains(text, noText) {
+		return "", errors.New("the chat template fails: it takes a null or a list in the messages for text")
+	}
+	return text, nil
+}
