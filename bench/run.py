@@ -15,12 +15,14 @@ import memory
 import soak
 import speed
 import steps
+import tokens
 from harness import BUILD, Table, hardware, note
 
 COMMANDS = {
     "speed": speed,
     "everyday": everyday,
     "steps": steps,
+    "tokens": tokens,
     "cliffs": cliffs,
     "libraries": libraries,
     "memory": memory,

@@ -139,7 +139,10 @@ def test_templates(mill, name, marks):
     folder, template = shutil.copytree(SMOL, mill.folder / "model"), marked(TEMPLATES[name])
     unmarked = template.replace("{% generation %}", "{% if true %}").replace("{% endgeneration %}", "{% endif %}")
     (folder / "chat_template.jinja").write_text(template if marks else unmarked)
-    assert build(mill, folder, CHATS + AWKWARD) == expected(folder, template, CHATS + AWKWARD)
+    ours, theirs = build(mill, folder, CHATS + AWKWARD), expected(folder, template, CHATS + AWKWARD)
+    decode = PreTrainedTokenizerFast.from_pretrained(folder).decode
+    assert "".join(decode(own["tokens"]) for own in ours) == "".join(decode(own["tokens"]) for own in theirs)
+    assert ours == theirs
 
 
 def test_a_published_template(mill):

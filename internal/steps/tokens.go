@@ -1,6 +1,7 @@
 package steps
 
 import (
+	"bytes"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -288,13 +289,17 @@ func (m *tokenMaker) appendChat(ids []int64, messages, tools []byte) (_ []int64,
 		for count < min(len(prefix), len(m.trained)) && prefix[count] == ids[start+count] {
 			count++
 		}
-		return count, count < len(prefix)
+		// What follows may have the last few bytes cut in another way.
+		rest, same := m.model.Decode(prefix[count:]), count
+		for ; count < len(m.trained) && bytes.HasPrefix(rest, m.model.Decode(ids[start+same:start+count+1])); count++ {
+		}
+		return count, len(m.model.Decode(ids[start+same:start+count])) < len(rest)
 	}
 	for _, turn := range rendered.Turns {
 		first, _ := tokensBefore(turn[0])
 		end, isAcross := tokensBefore(turn[1])
 		if isAcross {
-			end = min(max(len(prefix), end+1), len(m.trained))
+			end = min(end+1, len(m.trained))
 		}
 		for i := first; i < end; i++ {
 			m.trained[i] = 1

@@ -33,7 +33,7 @@ func (t *Tokenizer) indexAdded() {
 		}
 		if token.pattern == nil {
 			if token.pattern = []byte(token.Content); token.Normalized {
-				token.pattern = t.normalize(token.pattern, new([2][]byte))
+				token.pattern, _ = t.normalize(token.pattern, new([2][]byte)) // a pattern that is too slow for this is so for any text
 			}
 		}
 		if len(token.pattern) > 0 {

@@ -10,8 +10,9 @@ import (
 // A bpe joins a word's neighbouring symbols, always the pair of the lowest rank, and of those the first.
 type bpe struct {
 	*vocabulary
-	// merges is an open hash table.
-	merges []merge
+	// merges is an open hash table. Most pairs are in none, which mayMerge tells from far less memory.
+	merges   []merge
+	mayMerge []uint64
 	// byteIDs has the id of each byte in a byte-level model, or of its fallback token in another. It is -1 where there is none.
 	byteIDs                                            [256]int32
 	isByteLevel, hasFallback, fusesUnknown, takesWhole bool
@@ -29,6 +30,7 @@ const noRank = math.MaxInt32
 
 func (b *bpe) prepare(merges int) {
 	b.merges = make([]merge, 2<<bits.Len(uint(merges)))
+	b.mayMerge = make([]uint64, max(len(b.merges)/8, 1))
 	for c := range b.byteIDs {
 		if b.byteIDs[c] = -1; b.isByteLevel {
 			b.byteIDs[c] = b.find([]byte(string(byteCharacters[c])))
@@ -47,7 +49,14 @@ func (b *bpe) slot(left, right int32) (_ *merge, pair uint64) {
 	}
 }
 
+func (b *bpe) filterBit(left, right int32) (word *uint64, bit uint64) {
+	hash := (uint64(left)<<32 | uint64(right)) * 0xff51afd7ed558ccd
+	return &b.mayMerge[int(hash>>36)&(len(b.mayMerge)-1)], 1 << (hash >> 30 & 63)
+}
+
 func (b *bpe) addMerge(left, right, rank, id int32) {
+	word, bit := b.filterBit(left, right)
+	*word |= bit
 	m, pair := b.slot(left, right)
 	*m = merge{pair, rank, id}
 }
@@ -56,10 +65,11 @@ func (b *bpe) addMerge(left, right, rank, id int32) {
 type symbol struct{ id, previous, next, rank, merged int32 }
 
 func (b *bpe) rate(s *symbol, next int32) {
+	if word, bit := b.filterBit(s.id, next); *word&bit == 0 {
+		return
+	}
 	if m, _ := b.slot(s.id, next); m.pair != 0 {
 		s.rank, s.merged = m.rank, m.id
-	} else {
-		s.rank = noRank
 	}
 }
 

@@ -8,13 +8,15 @@ import (
 	"github.com/recordmill/recordmill/internal/textset"
 )
 
-// A cache remembers the ids of words, in at most about 20 MiB.
+// A cache remembers the ids of words, in at most about 30 MiB.
 //
 // A short word with few ids stands whole in an entry, so that it takes one look at memory. It may be in either of two neighbours.
 // Any other goes into a set, which is emptied when it is full.
 type cache struct {
 	entries []entry
 	misses  int
+	// touched keeps the compiler from dropping loads.
+	touched uint64
 	long    textset.Set
 	ends    []int32
 	ids     []int32
@@ -32,7 +34,7 @@ const (
 	mostShortIDs = 6
 	longestWord  = 512
 	fewestSlots  = 1 << 10
-	mostSlots    = 1 << 18
+	mostSlots    = 1 << 19
 	mostLongSize = 8 << 20
 )
 
@@ -63,19 +65,44 @@ func (e *entry) appendTo(dst []int64) []int64 {
 	return dst[:len(dst)+int(e.ids[1]>>60)]
 }
 
+// appendWords first touches the entries of many words. Nothing waits for those loads, so they overlap.
 func (e *Encoder) appendWords(dst []int64, w *words) []int64 {
-	for _, s := range w.spans {
-		word := w.text[s.start:s.end]
-		if len(word) <= longestShort && cap(word) >= 16 && cap(dst)-len(dst) >= mostShortIDs && e.cache.entries != nil {
-			key := keyOf(word)
-			if first := &e.cache.pair(key)[0]; first.key[0] == key[0] && first.key[1] == key[1] {
+	var keys [64][2]uint64
+	var pairs [len(keys)]*[2]entry
+	text, c := w.text, &e.cache
+	for spans := w.spans; len(spans) > 0; spans = spans[min(len(spans), len(keys)):] {
+		some, touched := spans[:min(len(spans), len(keys))], uint64(0)
+		c.makeRoom()
+		for i, s := range some {
+			keys[i] = noKey
+			if word := text[s.start:s.end]; len(word) <= longestShort && cap(word) >= 16 {
+				keys[i] = keyOf(word)
+			}
+			pairs[i] = c.pair(keys[i])
+		}
+		for _, pair := range pairs[:len(some)] {
+			touched += pair[0].key[0]
+		}
+		c.touched, dst = touched, slices.Grow(dst, mostShortIDs*len(some))
+		for i, s := range some {
+			if first, key := &pairs[i][0], &keys[i]; first.key[0] == key[0] && first.key[1] == key[1] {
 				dst = first.appendTo(dst)
-				continue
+			} else {
+				dst = slices.Grow(e.appendWord(dst, text[s.start:s.end]), mostShortIDs*len(some))
 			}
 		}
-		dst = e.appendWord(dst, word)
 	}
 	return dst
+}
+
+// noKey is that of no word.
+var noKey = [2]uint64{1: 0xff << 56}
+
+// makeRoom grows the table once enough words have been missed.
+func (c *cache) makeRoom() {
+	if c.entries == nil || c.misses > len(c.entries)/8 && len(c.entries) < mostSlots {
+		c.entries, c.misses = make([]entry, min(max(32*len(c.entries), fewestSlots), mostSlots)), 0
+	}
 }
 
 func (e *Encoder) appendWord(dst []int64, word []byte) []int64 {
@@ -86,9 +113,7 @@ func (e *Encoder) appendWord(dst []int64, word []byte) []int64 {
 	if cap(word) < 16 {
 		roomy = append(make([]byte, 0, 16), word...)
 	}
-	if c.entries == nil || c.misses > len(c.entries)/2 && len(c.entries) < mostSlots {
-		c.entries, c.misses = make([]entry, max(16*len(c.entries), fewestSlots)), 0
-	}
+	c.makeRoom()
 	key := keyOf(roomy)
 	pair := c.pair(key)
 	if pair[1].key == key {

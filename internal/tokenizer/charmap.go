@@ -58,11 +58,25 @@ func (m *characterMap) match(text []byte, wantsLongest bool) (replacement []byte
 	return replacement, size
 }
 
+// loneSize returns that of the first character if it and the next are of the usual ones that join no other, and else 0.
+func loneSize(text []byte) int {
+	isLone := func(r rune) bool {
+		return r >= ' ' && r < 0x300 || r >= 0x370 && r < 0x483 || r >= 0x621 && r <= 0x64a || r >= 0x3041 && r <= 0x3096 || r >= 0x309b && r < 0xa000
+	}
+	first, size := utf8.DecodeRune(text)
+	if next, _ := utf8.DecodeRune(text[size:]); size == len(text) || isLone(first) && isLone(next) {
+		return size
+	}
+	return 0
+}
+
 // appendByGrapheme applies the map as the tokenizers library does: to a whole grapheme if that is short, and else to each character.
 func (m *characterMap) appendByGrapheme(dst, text []byte) []byte {
 	for len(text) > 0 {
 		grapheme := text[:1]
-		if text[0] >= utf8.RuneSelf || text[0] == '\r' || len(text) > 1 && text[1] >= utf8.RuneSelf {
+		if size := loneSize(text); size > 0 {
+			grapheme = text[:size]
+		} else if text[0] >= utf8.RuneSelf || text[0] == '\r' || len(text) > 1 && text[1] >= utf8.RuneSelf {
 			grapheme, _, _, _ = uniseg.FirstGraphemeCluster(text, -1)
 		}
 		if text = text[len(grapheme):]; len(grapheme) < 6 {

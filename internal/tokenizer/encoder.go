@@ -3,6 +3,7 @@ package tokenizer
 import (
 	"bytes"
 	"errors"
+	"slices"
 	"unicode"
 	"unicode/utf8"
 )
@@ -16,6 +17,7 @@ type Encoder struct {
 	// normalizing and splitting hold the text between two normalizers, and after each splitter.
 	normalizing [2][]byte
 	splitting   []words
+	separated   words
 	special     int
 	err         error
 }
@@ -63,16 +65,22 @@ func (e *Encoder) appendBetween(dst []int64, text []byte, added *addedTokens, is
 	return dst
 }
 
-func (t *Tokenizer) normalize(text []byte, buffers *[2][]byte) []byte {
+func (t *Tokenizer) normalize(text []byte, buffers *[2][]byte) ([]byte, error) {
 	for i, normalize := range t.normalizers {
-		buffers[i%2] = normalize(buffers[i%2][:0], text)
+		if buffers[i%2] = normalize(slices.Grow(buffers[i%2][:0], 1), text); buffers[i%2] == nil {
+			return nil, errSlowPattern
+		}
 		text = buffers[i%2]
 	}
-	return text
+	return text, nil
 }
 
 func (e *Encoder) appendPiece(dst []int64, text []byte, isFirst bool) []int64 {
-	return e.appendBetween(dst, e.normalize(text, &e.normalizing), &e.normalized, isFirst, e.appendNormalized)
+	text, err := e.normalize(text, &e.normalizing)
+	if err != nil {
+		e.err = err
+	}
+	return e.appendBetween(dst, text, &e.normalized, isFirst, e.appendNormalized)
 }
 
 func (e *Encoder) appendNormalized(dst []int64, text []byte, isFirst bool) []int64 {
@@ -129,7 +137,9 @@ func (e *Encoder) appendModel(dst []int64, word []byte) []int64 {
 
 // appendSeparated takes each run between separators as a word, so that normalizing too is done only for a new one.
 func (e *Encoder) appendSeparated(dst []int64, text []byte, _ bool) []int64 {
-	isSeparator := e.isSeparator
+	isSeparator, w := e.isSeparator, &e.separated
+	w.text, w.spans = text, w.spans[:0]
+	flush := func() { dst, w.spans = e.appendWords(dst, w), w.spans[:0] }
 	for start := 0; start < len(text); start++ {
 		if isSeparator[text[start]] {
 			continue
@@ -139,12 +149,14 @@ func (e *Encoder) appendSeparated(dst []int64, text []byte, _ bool) []int64 {
 			end++
 		}
 		if start > 0 && text[start] >= 0xcc && extendsSeparator(text[start:end]) {
+			flush()
 			dst = e.appendPiece(dst, text[start-1:end], false)
-		} else {
-			dst = e.appendWord(dst, text[start:end])
+		} else if w.add(start, end); len(w.spans) == mostSpans {
+			flush()
 		}
 		start = end
 	}
+	flush()
 	return dst
 }
 

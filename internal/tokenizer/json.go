@@ -117,7 +117,7 @@ func (t *Tokenizer) readJSON(content []byte) error {
 	if t.added = file.Added; err == nil && isLocal && dropsSpace {
 		t.isSeparator = new([256]bool)
 		for _, c := range []byte(" \t\n\r") {
-			normalized := t.normalize([]byte{'a', c, 'a'}, new([2][]byte))
+			normalized, _ := t.normalize([]byte{'a', c, 'a'}, new([2][]byte))
 			t.isSeparator[c] = len(bytes.FieldsFunc(normalized, isSpace)) == 2 && len(normalized) == 3
 		}
 	}

@@ -11,7 +11,7 @@ import (
 	"github.com/recordmill/recordmill/internal/values"
 )
 
-// A normalizer appends a text as it changes it.
+// A normalizer appends a text as it changes it. It returns nil if its pattern takes too long.
 type normalizer func(dst, text []byte) []byte
 
 var normalForms = map[string]norm.Form{"NFC": norm.NFC, "NFD": norm.NFD, "NFKC": norm.NFKC, "NFKD": norm.NFKD}
@@ -144,8 +144,9 @@ func appendSpacedIdeographs(dst, text []byte) []byte {
 func replacing(find finder, content string) normalizer {
 	return func(dst, text []byte) []byte {
 		from := 0
-		// A pattern that takes too long leaves the rest as it is; the same limit in a splitter makes the record bad.
-		_ = find(text, func(start, end int) { dst, from = append(append(dst, text[from:start]...), content...), end })
+		if find(text, func(start, end int) { dst, from = append(append(dst, text[from:start]...), content...), end }) != nil {
+			return nil
+		}
 		return append(dst, text[from:]...)
 	}
 }

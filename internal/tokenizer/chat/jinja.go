@@ -4,16 +4,15 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"reflect"
 	"strings"
 
 	"github.com/nikolalohinski/gonja/v2/builtins"
-	structures "github.com/nikolalohinski/gonja/v2/builtins/control_structures"
 	"github.com/nikolalohinski/gonja/v2/config"
 	"github.com/nikolalohinski/gonja/v2/exec"
 	"github.com/nikolalohinski/gonja/v2/loaders"
 	"github.com/nikolalohinski/gonja/v2/nodes"
 	"github.com/nikolalohinski/gonja/v2/parser"
-	"github.com/nikolalohinski/gonja/v2/tokens"
 
 	"github.com/recordmill/recordmill/internal/display"
 )
@@ -32,11 +31,9 @@ func (t *Template) compile(source string, named map[string]string) (err error) {
 	defer recoverInto(&err)
 	settings := config.New()
 	settings.TrimBlocks, settings.LeftStripBlocks = true, true
-	source = lowerNone(strings.ReplaceAll(source, "\r\n", "\n"), settings)
 	tags := map[string]parser.ControlStructureParser{"generation": t.parseGeneration}
 	for _, name := range allowedTags {
-		own, _ := builtins.ControlStructures.Get(name)
-		tags[name] = adapted(own)
+		tags[name], _ = builtins.ControlStructures.Get(name)
 	}
 	environment := pythonEnvironment()
 	environment.ControlStructures = exec.NewControlStructureSet(tags)
@@ -47,49 +44,8 @@ func (t *Template) compile(source string, named map[string]string) (err error) {
 	if err != nil {
 		return errors.New(display.Escape(cmp.Or(errors.Unwrap(err), err).Error()))
 	}
-	printAsPython(t.jinja.Root().Nodes)
+	adapt(reflect.ValueOf(t.jinja.Root().Nodes))
 	return nil
-}
-
-// lowerNone respells None, which the library cannot tell from an undefined name.
-func lowerNone(source string, settings *config.Config) string {
-	text := []byte(source)
-	for stream := tokens.LexAll(source, settings); !stream.End(); stream.Next() {
-		if token := stream.Current(); token.Type == tokens.Name && token.Val == "None" && strings.HasPrefix(source[token.Pos:], "None") {
-			text[token.Pos] = 'n'
-		}
-	}
-	return string(text)
-}
-
-// adapted puts the bodies that can repeat under the limits.
-func adapted(parse parser.ControlStructureParser) parser.ControlStructureParser {
-	return func(p, arguments *parser.Parser) (nodes.ControlStructure, error) {
-		structure, err := parse(p, arguments)
-		switch s := structure.(type) {
-		case *structures.ForControlStructure:
-			limit(s.BodyWrapper)
-		case *structures.MacroControlStructure:
-			limit(s.Wrapper)
-		case *structures.IfControlStructure:
-			for _, branch := range s.Wrappers {
-				printAsPython(branch.Nodes)
-			}
-		}
-		return structure, err
-	}
-}
-
-func printAsPython(body []nodes.Node) {
-	for _, node := range body {
-		if output, ok := node.(*nodes.Output); ok {
-			for _, expression := range []*nodes.Expression{&output.Expression, &output.Alternative} {
-				if *expression != nil {
-					*expression = &nodes.FilteredExpression{Expression: *expression, Filters: []*nodes.FilterCall{{Token: output.Start, Name: "string"}}}
-				}
-			}
-		}
-	}
 }
 
 // A block runs a body under the limits, between two texts.
@@ -99,7 +55,6 @@ type block struct {
 }
 
 func limit(body *nodes.Wrapper) {
-	printAsPython(body.Nodes)
 	body.Nodes = []nodes.Node{&nodes.ControlStructureBlock{Location: body.Location, ControlStructure: &block{Wrapper: *body}}}
 }
 
@@ -109,7 +64,6 @@ func (t *Template) parseGeneration(p, _ *parser.Parser) (nodes.ControlStructure,
 		return nil, err
 	}
 	t.marksTurns = true
-	printAsPython(body.Nodes)
 	return &block{Wrapper: *body, before: turnStart, after: turnEnd}, nil
 }
 

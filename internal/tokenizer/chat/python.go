@@ -28,6 +28,7 @@ func pythonEnvironment() *exec.Environment {
 			name: func(_ *exec.Context, in *exec.Value, _ *exec.VarArgs) (bool, error) { return holds(in), nil },
 		}))
 	}
+	e.Methods.Str = exec.NewMethodSet(textMethods())
 	e.Methods.Dict = exec.NewMethodSet(map[string]exec.Method[map[string]any]{
 		"items":  listing(func(p *exec.Pair) any { return list{p.Key.Interface(), p.Value.Interface()} }),
 		"keys":   listing(func(p *exec.Pair) any { return p.Key.Interface() }),
@@ -42,6 +43,30 @@ func pythonEnvironment() *exec.Environment {
 		},
 	})
 	return e
+}
+
+func textMethods() map[string]exec.Method[string] {
+	methods := map[string]exec.Method[string]{}
+	for name := range strings.FieldsSeq("capitalize count endswith find format isalnum isalpha isdigit isspace join lower partition " +
+		"removeprefix removesuffix replace rfind rpartition rsplit split splitlines startswith title upper") {
+		if method, ok := builtins.Methods.Str.Get(name); ok {
+			methods[name] = method
+		}
+	}
+	for name, trim := range map[string]func(string, func(rune) bool) string{"strip": strings.TrimFunc, "lstrip": strings.TrimLeftFunc, "rstrip": strings.TrimRightFunc} {
+		methods[name] = func(text string, _ *exec.Value, arguments *exec.VarArgs) (any, error) {
+			return trim(text, stripped(arguments)), nil
+		}
+	}
+	return methods
+}
+
+// stripped tells the characters of the argument, or else Python's white space.
+func stripped(arguments *exec.VarArgs) func(rune) bool {
+	if given := arguments.First(); given.IsString() {
+		return func(r rune) bool { return strings.ContainsRune(given.String(), r) }
+	}
+	return func(r rune) bool { return unicode.IsSpace(r) || r >= 0x1c && r <= 0x1f }
 }
 
 func isNone(v *exec.Value) bool {
@@ -73,10 +98,7 @@ func listing(item func(*exec.Pair) any) exec.Method[map[string]any] {
 var filters = map[string]exec.FilterFunction{
 	"string": filter(func(in *exec.Value, _ *exec.VarArgs) any { return textOf(in) }),
 	"trim": filter(func(in *exec.Value, arguments *exec.VarArgs) any {
-		if len(arguments.Args) > 0 {
-			return strings.Trim(textOf(in), arguments.First().String())
-		}
-		return strings.TrimFunc(textOf(in), func(r rune) bool { return unicode.IsSpace(r) || r >= 0x1c && r <= 0x1f })
+		return strings.TrimFunc(textOf(in), stripped(arguments))
 	}),
 	"items": filter(func(in *exec.Value, _ *exec.VarArgs) any {
 		if !in.IsDict() && !in.IsNil() {
