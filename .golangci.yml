@@ -92,7 +92,7 @@ linters:
             - *specs
             - &jsontensor {pkg: github.com/recordmill/recordmill/jsontensor, desc: it is a higher layer}
         tfrecord:
-          files: ["${base-path}/tfrecord/**", "!$test"]
+          files: ["${base-path}/{tfrecord,arrayrecord}/**", "!$test"]
           deny:
             - *pipeline
             - *transforms

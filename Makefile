@@ -41,7 +41,7 @@ test:
 	go test -tags purego ./internal/simd ./internal/jsonscan
 
 test-race:
-	CGO_ENABLED=1 go test -race -short -timeout 20m ./internal/build/... ./internal/sources/... ./internal/storage ./transforms ./shards ./tfrecord
+	CGO_ENABLED=1 go test -race -short -timeout 20m ./internal/build/... ./internal/sources/... ./internal/storage ./transforms ./shards ./tfrecord ./arrayrecord
 
 lint: build/tools/.done build/venv/.done
 	! git ls-files '*.go' | xargs gofmt -l | grep .
@@ -55,7 +55,7 @@ lint: build/tools/.done build/venv/.done
 test-release: recordmill build/go-tools/apidiff $(RELEASES:%=build/releases/%/recordmill)
 	RELEASES='$(RELEASES:%=$(CURDIR)/build/releases/%)' go test -count=1 -tags release ./integration/release
 
-test-interop: recordmill build/venv/.done build/models/.done
+test-interop: recordmill build/venv/.done build/models/.done build/loaders/.done
 	build/venv/bin/pytest -q interop
 
 test-cloud: recordmill build/tools/.done
@@ -77,6 +77,12 @@ build/venv/.done: requirements.txt
 
 build/models/.done: interop/models.py | build/venv/.done
 	build/venv/bin/python $< $(@D)
+	touch $@
+
+# A Python with PyTorch and without TensorFlow. PyPI's PyTorch would bring gigabytes of CUDA.
+build/loaders/.done: requirements.txt
+	micromamba create -q -y -p $(CURDIR)/build/loaders -c conda-forge python=3.12 pip pytorch-cpu=2.13
+	build/loaders/bin/pip install -q $$(grep -E '^(array_record|grain|importlib_resources|pillow|tensorflow-datasets)==' $<)
 	touch $@
 
 build/tools/.done:

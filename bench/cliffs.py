@@ -36,7 +36,8 @@ def write_csv(path: Path, rows: Rows, times: int, null: str = "", **dialect: Any
         return null if value is None else json.dumps(value) if isinstance(value, list | dict) else plain(value)
 
     text = io.StringIO()
-    csv.writer(text, **{"lineterminator": "\n"} | dialect).writerows(map(cell, row.values()) for row in rows)
+    settings: dict[str, Any] = {"lineterminator": "\n"} | dialect
+    csv.writer(text, **settings).writerows(map(cell, row.values()) for row in rows)
     path.write_text(dialect.get("delimiter", ",").join(COLUMNS) + "\n" + text.getvalue() * times, newline="")
 
 

@@ -1,7 +1,9 @@
-"""What the Python peers share: a process a core, each turning pieces of the input into TFRecord files."""
+"""What the Python peers share: a process a core, each turning pieces of the input into files of records."""
 
+import contextlib
 import math
 import multiprocessing
+import os
 import sys
 import time
 import zlib
@@ -11,6 +13,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 import tensorflow as tf
+from array_record.python.array_record_module import ArrayRecordWriter
 from inputs import CORES, MB, header
 
 # An encoder gets a workload's name and either whole lines or a row group, and gives serialized Examples.
@@ -51,7 +54,8 @@ def load(workload: str, path: Path, piece: Piece) -> bytes | pa.Table:
 
 def convert(job: tuple[Encoder, str, Path, Piece, str]) -> None:
     encode, workload, path, piece, shard = job
-    with tf.io.TFRecordWriter(shard) as writer:
+    options = os.environ.get("ARRAY_RECORD_OPTIONS")
+    with contextlib.closing(ArrayRecordWriter(shard, options) if options else tf.io.TFRecordWriter(shard)) as writer:
         for example in encode(workload, load(workload, path, piece)):
             writer.write(example)
 

@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 
 import cliffs
+import containers
 import everyday
 import growth
 import libraries
@@ -23,6 +24,7 @@ COMMANDS = {
     "everyday": everyday,
     "steps": steps,
     "tokens": tokens,
+    "containers": containers,
     "cliffs": cliffs,
     "libraries": libraries,
     "memory": memory,

@@ -1,4 +1,4 @@
-"""The steps' peers: a dataframe library on all cores makes an Arrow table, and the tuned writer stores it with a process a core."""
+"""The steps' peers: a dataframe library makes an Arrow table, and the tuned writer stores it. Both use all cores."""
 
 import itertools
 import multiprocessing
@@ -57,7 +57,7 @@ def histories(engine: str, folder: Path) -> pa.Table:
         groups = pl.scan_csv(ratings).join(pl.scan_csv(movies), on="movie").group_by("user")
         return groups.agg(pl.col(EVENTS).sort_by("time").name.prefix("events/")).collect().to_arrow()
     ordered = ", ".join(f'list({name} order by time) "events/{name}"' for name in EVENTS)
-    return duckdb.sql(
+    return duckdb.execute(
         f"select user, {ordered} from '{ratings}' join '{movies}' using (movie) group by 1"
     ).to_arrow_table()
 
@@ -68,7 +68,7 @@ def duplicates(engine: str, folder: Path) -> pa.Table:
         return pa.Table.from_pandas(pd.read_json(path, lines=True).drop_duplicates("text"), preserve_index=False)
     if engine == "polars":
         return pl.read_ndjson(path).unique("text", keep="first").to_arrow()
-    return duckdb.sql(
+    return duckdb.execute(
         f"select min(id) id, arg_min(source, id) source, text from '{path}' group by text"
     ).to_arrow_table()
 

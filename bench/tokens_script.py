@@ -21,7 +21,7 @@ def choose(engine: str, file: str) -> Callable[[list[str]], list[list[int]]]:
     if engine == "gigatoken":
         giga = gigatoken.Tokenizer.from_json(Path(file).read_bytes())
         return lambda texts: giga.encode_batch_list(texts, parallel=False)
-    compiled = tokenizers.Tokenizer.from_file(file).compile()
+    compiled = tokenizers.Tokenizer.from_file(file).compile()  # type: ignore[attr-defined]  # new in 1.0
     return lambda texts: [each.ids for each in compiled.encode_batch(texts)]
 
 

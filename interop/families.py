@@ -7,6 +7,7 @@ import io
 import json
 import random
 from pathlib import Path
+from typing import Any
 
 import sentencepiece
 from harness import ROOT
@@ -109,7 +110,7 @@ def unigram(size: int) -> Tokenizer:
     return t
 
 
-def sentence_piece(size: int, **settings: object) -> bytes:
+def sentence_piece(size: int, **settings: Any) -> bytes:
     out = io.BytesIO()
     sentencepiece.SentencePieceTrainer.train(
         sentence_iterator=iter(training()), model_writer=out, vocab_size=size, minloglevel=2, **settings

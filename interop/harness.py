@@ -33,7 +33,7 @@ class Dataset:
         return [warning for warning in self.warnings if "TFDS cannot load" in warning]
 
     def shards(self, split: str = "train") -> list[str]:
-        return sorted(map(str, self.folder.glob(f"*-{split}.tfrecord-*[0-9]")))
+        return sorted(map(str, self.folder.glob(f"*-{split}.*record-*[0-9]")))
 
 
 def build(spec: Path, folder: Path, *flags: str) -> Dataset:

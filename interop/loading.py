@@ -18,6 +18,8 @@ def plain(value: Any) -> Any:
         return {key: plain(member) for key, member in value.items()}
     if isinstance(value, tf.RaggedTensor):
         return value.to_list()
+    if isinstance(value, tf.data.Dataset):
+        return rows(value)
     array = value.numpy()
     return array if isinstance(array, bytes) else array.tolist()
 

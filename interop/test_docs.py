@@ -1,4 +1,4 @@
-"""The Python in docs/tensorflow.md runs."""
+"""The Python in docs/loading.md runs."""
 
 import re
 import subprocess
@@ -9,7 +9,8 @@ import samples
 from harness import ROOT, recordmill
 from loading import rows
 
-TFDS, TF_DATA, TFRECORD = re.findall(r"```python\n(.*?)```", (ROOT / "docs/tensorflow.md").read_text(), re.DOTALL)
+PAGE = (ROOT / "docs/loading.md").read_text()
+BY_INDEX, TFDS, TF_DATA, TFRECORD = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)
 
 
 @pytest.fixture(autouse=True)
@@ -24,6 +25,13 @@ def test_tensorflow_examples(code):
     exec(code, names)
     tokens = {record["id"]: record["tokens"] for record in rows(names["ds"])}
     assert tokens == {record["id"]: record["tokens"] for record in samples.reviews()["train"]}
+
+
+def test_the_example_by_index(tmp_path):
+    recordmill(f"--spec={ROOT}/specs/reviews.yaml", "--container=array_record", "--overwrite", cwd=tmp_path)
+    names = {}
+    exec(BY_INDEX, names)
+    assert names["ds"][0].shape == (4, 4)
 
 
 def test_tfrecord_example():

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 import tensorflow_datasets as tfds
+from by_index import listed
 from harness import Mill
 from loading import load, rows
 
@@ -52,6 +53,25 @@ def test_a_feature_loads_unless_it_is_warned_of(built, name):
             check_values(CASES[name], serialized, connectors[name])
     else:
         check_values(CASES[name], serialized, connectors[name])
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_data_source_decodes_a_feature_unless_it_is_warned_of(mill, name):
+    case = CASES[name]
+    records = [{name: given} for given, _ in case.records()] + [{}] * case.optional
+    dataset = mill.build({name: case.feature()}, records, container="array_record")
+
+    def check():
+        source = tfds.builder_from_directory(dataset.folder).as_data_source(split="train")
+        loaded = [listed(source[index][name]) for index in range(len(source))]
+        assert loaded[:3] == [expected for _, expected in case.records()]
+        assert loaded[3:] in ([], [None], [{"member": None}])
+
+    if dataset.tfds_warnings:
+        with pytest.raises((AssertionError, NotImplementedError, RuntimeError, TypeError, ValueError, AttributeError)):
+            check()
+    else:
+        check()
 
 
 @pytest.mark.parametrize("output", [{"compression": "gzip"}, {"compression": "zlib"}, {"record": "sequence_example"}])

@@ -15,6 +15,7 @@ import (
 	"github.com/recordmill/recordmill/internal/batch"
 	"github.com/recordmill/recordmill/internal/container"
 	"github.com/recordmill/recordmill/internal/display"
+	"github.com/recordmill/recordmill/internal/feed"
 	"github.com/recordmill/recordmill/internal/sources"
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/pipeline/internal/printing"
@@ -23,20 +24,22 @@ import (
 )
 
 var catCommand = command{
-	name: "cat", arguments: "DIR|FILE... [FLAGS]", summary: "print a dataset, or any TFRecord files, as JSON",
+	name: "cat", arguments: "DIR|FILE... [FLAGS]", summary: "print a dataset, or any TFRecord or ArrayRecord files, as JSON",
 	examples: []string{
 		"recordmill cat out/reviews/1.0.0 --split=test --limit=3",
 		`recordmill cat out/reviews/1.0.0 --where='rating < 2' --count`,
+		"recordmill cat out/reviews/1.0.0 --split=train --index=5",
 		"recordmill cat old.tfrecord.gz --features=id,label",
 		"recordmill cat out/reviews/1.0.0 --format=instances --batch=8",
 	},
 	define: func(flags *flag.FlagSet, c *console) func(context.Context, []string) error {
 		o := &cat{console: c}
-		flags.StringVar(&o.specPath, "spec", "", "a spec's `file`, to restore the shapes in bare TFRecord files")
+		flags.StringVar(&o.specPath, "spec", "", "a spec's `file`, to restore the shapes in bare files")
 		flags.StringVar(&o.format, "format", "jsonl", "the `form`: jsonl, or TensorFlow Serving request bodies: instances, inputs or examples")
 		flags.IntVar(&o.batch, "batch", 32, "put `n` records in each request body (default 32)")
 		flags.StringVar(&o.split, "split", "", "print only the split of this `name`")
 		flags.Int64Var(&o.limit, "limit", -1, "print only the first `n` records")
+		flags.Int64Var(&o.index, "index", -1, "print only the record at index `n`, from 0, or with --limit those from there on")
 		flags.StringVar(&o.features, "features", "", "print only these features or groups: `a,b/c`")
 		flags.StringVar(&o.where, "where", "", "print only the records for which this CEL `expression` holds")
 		flags.BoolVar(&o.decode, "decode", false, "print tokens as text")
@@ -50,7 +53,9 @@ type cat struct {
 	specPath, format, split, features, where string
 	batch                                    int
 	limit                                    int64
-	count, decode                            bool
+	// index goes down as records are passed over.
+	index         int64
+	count, decode bool
 	// records counts those printed, file is the one being read, and failure is what ended that.
 	records int64
 	file    string
@@ -65,7 +70,15 @@ func (o *cat) run(ctx context.Context, paths []string) error {
 		return usageError("want a --batch of 1 or more")
 	case o.limit < -1:
 		return usageError("want a --limit of 0 or more")
+	case o.index < -1:
+		return usageError("want an --index of 0 or more")
+	case o.index >= 0 && o.where != "":
+		return usageError("--index cannot go with --where")
+	case o.index >= 0 && o.limit == -1:
+		o.limit = 1
 	}
+	index := o.index
+	o.index = max(index, 0)
 	spec, err := optionalSpec(ctx, o.specPath, paths)
 	if err != nil {
 		return err
@@ -78,6 +91,9 @@ func (o *cat) run(ctx context.Context, paths []string) error {
 	// What came before a fault is still printed.
 	if err := cmp.Or(err, printer.Flush(), out.Flush()); err != nil {
 		return err
+	}
+	if index >= 0 && o.records == 0 && o.limit > 0 {
+		return usageError("there is no record at index " + display.Number(index) + " among " + display.Number(index-o.index))
 	}
 	for _, warning := range printer.Warnings() {
 		o.console.warn(warning)
@@ -127,12 +143,16 @@ func (o *cat) print(ctx context.Context, printer *printing.Printer, path string,
 		threads = append(threads, &catThread{cat: o, printer: printer, renderer: &printer.Threads[i], filter: newFilter()})
 	}
 	for i, file := range found.files {
+		if found.manifest != nil && o.index > 0 && o.index >= found.counts[i] {
+			o.index -= found.counts[i]
+			continue
+		}
 		o.file = file
 		limit := max(o.limit-o.records, -1)
 		if o.where != "" {
 			limit = -1
 		}
-		count, err := scanFile(ctx, file, limit, threads)
+		count, err := o.scanFile(ctx, limit, threads)
 		if err = cmp.Or(ctx.Err(), o.failure, err); err != nil || o.records == o.limit {
 			return err
 		}
@@ -143,14 +163,29 @@ func (o *cat) print(ctx context.Context, printer *printing.Printer, path string,
 	return nil
 }
 
-func scanFile(ctx context.Context, path string, limit int64, threads []container.Visitor) (count int64, err error) {
-	file := io.NopCloser(io.Reader(os.Stdin))
-	if path != sources.StandardInput {
-		if file, err = storage.Open(ctx, path, "", 0, -1); err != nil {
-			return 0, err
-		}
+func (o *cat) scanFile(ctx context.Context, limit int64, threads []container.Visitor) (count int64, err error) {
+	stream, info := io.NopCloser(io.Reader(os.Stdin)), storage.Info{IsPipe: true}
+	if o.file != sources.StandardInput && o.index > 0 {
+		info, err = storage.Stat(ctx, o.file)
 	}
-	return container.Scan(file, limit, threads...), file.Close()
+	open := func(offset, length int64) (io.ReadCloser, error) {
+		return storage.Open(ctx, o.file, "", offset, length)
+	}
+	if o.file != sources.StandardInput && err == nil {
+		stream, err = open(0, -1)
+	}
+	if err != nil {
+		return 0, err
+	}
+	var file io.ReaderAt
+	if !info.IsPipe {
+		file = feed.File{Size: info.Size, Open: open}
+	}
+	records, passed, err := container.OpenAt(stream, file, info.Size, o.index)
+	if o.index -= passed; err != nil {
+		return 0, cmp.Or[error](shards.Fault{Path: o.file, Cause: err.Error()}, stream.Close())
+	}
+	return container.ScanFrom(records, passed, limit, threads...), stream.Close()
 }
 
 // A catThread renders some records beside other threads, and prints them in its turn.

@@ -16,7 +16,7 @@ import (
 
 func overview() string {
 	var b strings.Builder
-	b.WriteString("Recordmill turns raw records into TFRecord datasets.\n\nUsage: recordmill [COMMAND] [FLAGS]\n\nCommands (with none, build is meant):\n")
+	b.WriteString("Recordmill turns raw records into datasets for machine learning.\n\nUsage: recordmill [COMMAND] [FLAGS]\n\nCommands (with none, build is meant):\n")
 	for _, cmd := range commands() {
 		fmt.Fprintf(&b, "  %-8s %s\n", cmd.name, cmd.summary)
 	}

@@ -73,7 +73,7 @@ func (o *inspect) describe(ctx context.Context, args []string) (*report.Dataset,
 
 func explainNoDataset(ctx context.Context, path string, err error) error {
 	if errors.Is(err, syscall.ENOTDIR) {
-		return errors.New(display.Escape(path) + " is no folder; inspect takes a dataset's folder, and cat and verify take TFRecord files too")
+		return errors.New(display.Escape(path) + " is no folder; inspect takes a dataset's folder, and cat and verify take bare files too")
 	}
 	if errors.Is(err, shards.ErrNoDataset) {
 		if dataset := datasetBelow(ctx, path); dataset != "" {

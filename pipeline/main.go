@@ -1,4 +1,4 @@
-// Recordmill turns raw records into TFRecord datasets.
+// Recordmill turns raw records into datasets for machine learning.
 //
 // Usage:
 //

@@ -34,8 +34,8 @@ func put(t *testing.T, dir, name, text string) {
 	}
 }
 
-// feed returns once the build has read more than a pipe holds, and so is under way.
-func feed(t *testing.T, stdin io.Writer) {
+// feedLines returns once the build has read more than a pipe holds, and so is under way.
+func feedLines(t *testing.T, stdin io.Writer) {
 	if _, err := io.WriteString(stdin, strings.Repeat("{\"id\": 1}\n", 200000)); err != nil {
 		t.Fatal(err)
 	}
@@ -43,7 +43,7 @@ func feed(t *testing.T, stdin io.Writer) {
 
 func TestAnInterruptPublishesNothing(t *testing.T) {
 	cmd, stdin, stdout := start(t, "--input=-", "--json")
-	feed(t, stdin)
+	feedLines(t, stdin)
 	if err := cmd.Process.Signal(os.Interrupt); err != nil || !stdout.Scan() || !strings.Contains(stdout.Text(), `"status":"interrupted"`) {
 		t.Fatal(err, stdout.Text())
 	}
@@ -55,7 +55,7 @@ func TestAnInterruptPublishesNothing(t *testing.T) {
 
 func TestALocalBuildOpensNoSocket(t *testing.T) {
 	cmd, stdin, _ := start(t, "--input=-")
-	feed(t, stdin)
+	feedLines(t, stdin)
 	open, _ := filepath.Glob(fmt.Sprintf("/proc/%d/fd/*", cmd.Process.Pid))
 	for _, descriptor := range open {
 		if target, _ := os.Readlink(descriptor); strings.HasPrefix(target, "socket:") {

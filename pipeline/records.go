@@ -17,7 +17,7 @@ import (
 	"github.com/recordmill/recordmill/specs"
 )
 
-// recordFiles are the TFRecord files that an argument stands for.
+// recordFiles are the files that an argument stands for.
 type recordFiles struct {
 	files []string
 	// manifest is set for a dataset's folder, and counts then holds the records of each file.
@@ -30,7 +30,7 @@ type recordFiles struct {
 // optionalSpec checks the arguments of a command that reads records, and loads its spec if it was given one.
 func optionalSpec(ctx context.Context, specPath string, paths []string) (*specs.Spec, error) {
 	if len(paths) == 0 {
-		return nil, usageError("give a dataset's folder, or TFRecord files")
+		return nil, usageError("give a dataset's folder, or TFRecord or ArrayRecord files")
 	}
 	if err := checkPaths(paths...); err != nil || specPath == "" {
 		return nil, err

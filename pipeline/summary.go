@@ -153,7 +153,13 @@ var globEscaper = strings.NewReplacer("[", "[[]", "*", "[*]", "?", "[?]")
 
 func pythonLines(spec *specs.Spec, m *shards.Manifest) string {
 	split := cmp.Or(m.Split(specs.DefaultSplit), &m.Splits[0]).Name
-	if len(shards.TFDSWarnings(spec)) == 0 {
+	isLoadable := len(shards.TFDSWarnings(spec)) == 0
+	if m.Container == specs.ArrayRecord && isLoadable {
+		return fmt.Sprintf("  import tensorflow_datasets as tfds\n  source = tfds.builder_from_directory(%s).as_data_source(split=%q)", strconv.Quote(spec.Output.Dir), split)
+	} else if m.Container == specs.ArrayRecord {
+		files := strconv.Quote(storage.Join(globEscaper.Replace(spec.Output.Dir), m.Name+"-"+split+".array_record-*"))
+		return fmt.Sprintf("  import glob, grain\n  source = grain.sources.ArrayRecordDataSource(sorted(glob.glob(%s)))", files)
+	} else if isLoadable {
 		return fmt.Sprintf("  import tensorflow_datasets as tfds\n  ds = tfds.builder_from_directory(%s).as_dataset(split=%q)", strconv.Quote(spec.Output.Dir), split)
 	}
 	// The last character keeps the indexes out.

@@ -12,10 +12,10 @@ import (
 )
 
 var verifyCommand = command{
-	name: "verify", arguments: "DIR|FILE...", summary: "prove a dataset whole, or check any TFRecord files",
+	name: "verify", arguments: "DIR|FILE...", summary: "prove a dataset whole, or check any TFRecord or ArrayRecord files",
 	examples: []string{"recordmill verify out/reviews/1.0.0", "recordmill verify --spec=s.yaml 'old/*.tfrecord.gz'"},
 	define: func(flags *flag.FlagSet, c *console) func(context.Context, []string) error {
-		specPath := flags.String("spec", "", "a spec's `file` that the records of bare TFRecord files must fit")
+		specPath := flags.String("spec", "", "a spec's `file` that the records of bare files must fit")
 		return func(ctx context.Context, args []string) error { return verify(ctx, c, args, *specPath) }
 	},
 }

@@ -12,6 +12,8 @@ type Manifest struct {
 	Version       string `json:"version"`
 	// Fingerprint is a hash of the features, Settings and Inputs.
 	Fingerprint string `json:"fingerprint"`
+	// Container is "" for TFRecord.
+	Container   string `json:"container,omitempty"`
 	Compression string `json:"compression"`
 	Appendable  bool   `json:"appendable"`
 	Rejected    int64  `json:"rejected"`
@@ -41,7 +43,7 @@ type File struct {
 	CRC32C uint32 `json:"crc32c"`
 }
 
-// A Shard is a TFRecord file.
+// A Shard is a file of records.
 type Shard struct {
 	File
 	Records int64 `json:"records"`

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/recordmill/recordmill/internal/checksum"
+	"github.com/recordmill/recordmill/internal/container"
 	"github.com/recordmill/recordmill/internal/display"
 	"github.com/recordmill/recordmill/internal/filenames"
 	"github.com/recordmill/recordmill/internal/storage"
@@ -105,7 +106,8 @@ func verifyListed(ctx context.Context, path string, want Shard, isShard bool, ch
 	return faults
 }
 
-// isRecordFile reports whether a file's name says that it holds TFRecords.
+// isRecordFile reports whether a file's name says that it holds records.
 func isRecordFile(name string) bool {
-	return strings.Contains(name, ".tfrec") && !strings.HasSuffix(name, filenames.IndexSuffix) && !strings.HasPrefix(name, ".")
+	isShard := slices.ContainsFunc(container.Names(), func(c string) bool { return strings.Contains(name, "."+c) })
+	return (isShard || strings.Contains(name, ".tfrec")) && !strings.HasSuffix(name, filenames.IndexSuffix) && !strings.HasPrefix(name, ".")
 }

@@ -20,7 +20,7 @@ import (
 // maxFaults is how many bad records of one file are named.
 const maxFaults = 100
 
-// VerifyFile checks the framing and the protos of any TFRecord file and, if spec is not nil, that each record fits it.
+// VerifyFile checks the framing and the protos of any TFRecord or ArrayRecord file and, if spec is not nil, that each record fits it.
 func VerifyFile(ctx context.Context, path string, spec *specs.Spec) (records int64, faults []Fault, err error) {
 	_, err = checksum.OfFile(ctx, path, func(r io.Reader) { records, faults = newCheckers(spec, runtime.GOMAXPROCS(0)).verify(r, path) })
 	return records, faults, err
@@ -49,7 +49,7 @@ func (c *checkers) verify(r io.Reader, path string) (count int64, faults []Fault
 		return 0, []Fault{{Path: path, Cause: c.err.Error()}}
 	}
 	v := &fileCheck{checkers: c, path: path}
-	count = container.Scan(r, -1, slices.Repeat([]container.Visitor{v}, c.threads)...)
+	count = container.Scan(r, slices.Repeat([]container.Visitor{v}, c.threads)...)
 	if v.unnamed > 0 {
 		v.faults = append(v.faults, Fault{Path: path, Cause: display.Count(v.unnamed, "more fault")})
 	}

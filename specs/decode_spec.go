@@ -120,6 +120,8 @@ func (d *decoder) output(node *yaml.Node, out *Output, at positions) {
 			}
 		},
 		"num_shards":  func(n *yaml.Node) { out.NumShards = int(d.integer(n, 1, maxShards)) },
+		"container":   func(n *yaml.Node) { out.Container = d.text(n) },
+		"group_size":  func(n *yaml.Node) { out.GroupSize = int(d.integer(n, 1, math.MaxInt32)) },
 		"compression": func(n *yaml.Node) { out.Compression = d.text(n) },
 		"shuffle":     func(n *yaml.Node) { out.Shuffle = d.flag(n) },
 		"seed":        func(n *yaml.Node) { out.Seed = d.integer(n, math.MinInt64, math.MaxInt64) },

@@ -96,7 +96,11 @@ type Output struct {
 	// ShardSize is in bytes. Set it or NumShards, not both.
 	ShardSize int64
 	NumShards int
-	// Compression is "none", "gzip" or "zlib".
+	// Container is TFRecord unless set.
+	Container string
+	// GroupSize is how many records of an ArrayRecord file are compressed together: 1 unless set.
+	GroupSize int
+	// Compression is "none", "gzip" or "zlib". For ArrayRecord it is "none", "zstd", "brotli" or "snappy".
 	Compression string
 	Shuffle     bool
 	Seed        int64
@@ -106,6 +110,12 @@ type Output struct {
 	// SupervisedKeys, if set, names the input and the target for as_supervised in TensorFlow Datasets.
 	SupervisedKeys [2]string
 }
+
+// The containers that shards can be.
+const (
+	TFRecord    = "tfrecord"
+	ArrayRecord = "array_record"
+)
 
 // Defaults for a spec's empty fields.
 const (

@@ -16,7 +16,7 @@ import (
 const maxShards = 1_000_000
 
 var (
-	formats        = []string{"jsonl", "json", "csv", "tsv", "parquet", "avro", "tfrecord", "text", "files", "serving", "coco"}
+	formats        = []string{"jsonl", "json", "csv", "tsv", "parquet", "avro", "tfrecord", "array_record", "text", "files", "serving", "coco"}
 	namePattern    = regexp.MustCompile(`^[a-z][a-z0-9_]*$`)
 	versionPattern = regexp.MustCompile(`^(0|[1-9]\d*)\.(0|[1-9]\d*)\.(0|[1-9]\d*)$`)
 )
@@ -135,14 +135,34 @@ func (s *Spec) checkSplits(problems *Problems) {
 
 func (s *Spec) checkOutput(problems *Problems) {
 	out := &s.Output
-	s.checkChoice(problems, "output.compression", out.Compression, "none", "gzip", "zlib")
+	s.checkContainer(problems)
 	if out.NumShards != 0 && out.ShardSize != 0 {
 		problems.add(s.at.of("output.num_shards"), "give shard_size or num_shards, not both")
 	}
 	if out.NumShards < 0 || out.NumShards > maxShards || out.ShardSize < 0 {
 		problems.add(s.at.of("output.num_shards"), "num_shards must be from 1 to %s, and shard_size positive", display.Number(maxShards))
 	}
-	if out.Index && out.Compression != "" && out.Compression != "none" {
+}
+
+func (s *Spec) checkContainer(problems *Problems) {
+	out := &s.Output
+	s.checkChoice(problems, "output.container", out.Container, TFRecord, ArrayRecord)
+	compressions := map[string][]string{TFRecord: {"none", "gzip", "zlib"}, ArrayRecord: {"none", "zstd", "brotli", "snappy"}}
+	own, other := TFRecord, ArrayRecord
+	if out.Container == ArrayRecord {
+		own, other = other, own
+	}
+	if slices.Contains(compressions[other][1:], out.Compression) {
+		problems.add(s.at.of("output.compression"), "compression %s is for container: %s; %s takes %s", out.Compression, other, own, strings.Join(compressions[own], ", "))
+	} else {
+		s.checkChoice(problems, "output.compression", out.Compression, slices.Concat(compressions[own], compressions[other][1:])...)
+	}
+	if out.GroupSize < 0 || out.GroupSize > 0 && own != ArrayRecord {
+		problems.add(s.at.of("output.group_size"), "group_size is a positive number, and only for container: array_record")
+	}
+	if out.Index && own == ArrayRecord {
+		problems.add(s.at.of("output.index"), "an ArrayRecord file holds its own index, so index cannot go with it")
+	} else if out.Index && out.Compression != "" && out.Compression != "none" {
 		problems.add(s.at.of("output.index"), "an index holds offsets into plain shards, so it cannot go with compression")
 	}
 }

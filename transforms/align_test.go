@@ -52,13 +52,15 @@ func TestRangesInLineWithShardsAreNotCopied(t *testing.T) {
 		"a quote":       {files{"a.csv": "id,note" + rows.String() + "\r\n1,\"" + strings.Repeat("2,x\r\n", 90000) + "\""}, true},
 		"blank and bad": {files{"a.jsonl": idLines(100000, 130000), "b.jsonl": idLines(130000, 150000) + "\n\n\n\n\nbad\n" + idLines(150000, 160001)}, true},
 	} {
-		t.Run(name, func(t *testing.T) {
-			p := newProject(t, idSpec+"output: {num_shards: 3}")
-			for file, content := range c.files {
-				p.write(file, content)
-			}
-			wantSameWhenAligned(t, p, c.isCopied)
-		})
+		for _, container := range []string{"tfrecord", "array_record"} {
+			t.Run(name+"/"+container, func(t *testing.T) {
+				p := newProject(t, idSpec+"output: {num_shards: 3, container: "+container+"}")
+				for file, content := range c.files {
+					p.write(file, content)
+				}
+				wantSameWhenAligned(t, p, c.isCopied)
+			})
+		}
 	}
 }
 

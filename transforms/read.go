@@ -19,7 +19,7 @@ func init() {
 	register.Function3x1(readRecordFile)
 }
 
-// ReadRecords returns a PCollection of []byte: the records of the TFRecord files,
+// ReadRecords returns a PCollection of []byte: the records of the TFRecord or ArrayRecord files,
 // compressed or not, that a path, folder or glob finds on local disk or in a bucket.
 //
 // Each file is one unit of work. The job fails if nothing matches, or a file is damaged or changes.

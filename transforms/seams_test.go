@@ -13,6 +13,36 @@ import (
 	"github.com/recordmill/recordmill/transforms"
 )
 
+func TestCuttingAnArrayRecordFileChangesNothing(t *testing.T) {
+	p := newProject(t, idSpec+"output: {container: array_record, group_size: 3}")
+	p.write("a.jsonl", idLines(0, 9000))
+	p.build(transforms.Options{})
+	sound := p.files()["ids-train.array_record-00000-of-00001"]
+	const chunkSize = 40 + 5 + 3*15 // of the first ids
+	flipped := func(at int) string { return sound[:at] + string([]byte{^sound[at]}) + sound[at+1:] }
+	for name, c := range map[string]struct {
+		content  string
+		rejected int64
+	}{
+		"sound": {sound, 0}, "a chunk's data": {flipped(64 + 2*chunkSize - 1), 3}, "a chunk's header": {flipped(64 + chunkSize), 1},
+		"a block's header": {flipped(1 << 16), 3}, "cut off": {sound[:200_000], 1},
+	} {
+		p := newProject(t, idSpec+"output: {shuffle: true}")
+		p.write("shard", c.content)
+		lenient := transforms.Options{MaxBadRecords: transforms.Allowance{Count: 7}}
+		if rejected := p.build(lenient).Rejected; rejected != c.rejected {
+			t.Errorf("%s: %d records were rejected, want %d", name, rejected, c.rejected)
+		}
+		want := p.files()
+		for _, lenient.RangeSize = range []int64{1 << 16, 17_777} {
+			p.out += "-cut"
+			if p.build(lenient); !maps.Equal(p.files(), want) {
+				t.Errorf("%s: ranges of %d give another dataset", name, lenient.RangeSize)
+			}
+		}
+	}
+}
+
 // Each file has records inside its records, so that ranges guess their first one wrongly, and bad ones whose places must hold.
 func TestCuttingAFileWhoseRecordsHideOthersChangesNothing(t *testing.T) {
 	example := func(id int, note []byte) []byte {

@@ -55,7 +55,7 @@ func (f *fault) before(op, path string) error {
 
 func TestEveryStorageCallMayFail(t *testing.T) {
 	for _, inBucket := range []bool{false, true} {
-		for _, kind := range []string{"new", "overwrite", "append", "shuffle", "aligned", "stages"} {
+		for _, kind := range []string{"new", "overwrite", "append", "shuffle", "aligned", "array_record", "stages"} {
 			for _, deadly := range []bool{false, true} {
 				if kind == "stages" && deadly == inBucket {
 					continue // it makes many calls
@@ -84,6 +84,9 @@ func sweep(t *testing.T, p *project, kind string, deadly bool) {
 		// The process keeps the table, so only its first build reads that.
 		p.build(options)
 		p.check(storage.RemoveAll(p.ctx, storage.Dir(p.out)))
+	case "array_record":
+		p.spec, kind = idSpec+"output: {num_shards: 2, container: array_record}", "aligned"
+		fallthrough
 	case "aligned":
 		options.RangeSize, bad = 0, "" // a bad record would put the ranges out of line
 		options = transforms.Aligned(options)

@@ -118,6 +118,15 @@ func TestWriteDatasetIsTheSameOnAnyRunnerAndInAnyOrder(t *testing.T) {
 	}
 }
 
+func TestWriteDatasetWritesArrayRecord(t *testing.T) {
+	spec, train := visitSpec(t), visitExamples(t, 0, 20)
+	spec.Output.Container, spec.Output.Compression = specs.ArrayRecord, "zstd"
+	runForCounters(t, "direct", visitsPipeline(t, spec, map[string][][]byte{"train": train}, transforms.WriteOptions{}))
+	if m := wantVisits(t, spec.Output.Dir, "train", train); m.Splits[0].Shards[0].Name != "visits-train.array_record-00000-of-00001" {
+		t.Errorf("got the manifest %+v", m)
+	}
+}
+
 func TestWriteDatasetReplacesAnotherOnlyWhenToldTo(t *testing.T) {
 	spec, old, next := visitSpec(t), visitExamples(t, 0, 9), visitExamples(t, 1, 10)
 	write := func(examples [][]byte, overwrite bool) error {

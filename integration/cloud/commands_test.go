@@ -46,6 +46,18 @@ func TestEveryCommandPrintsWhatItDoesLocally(t *testing.T) {
 	})
 }
 
+func TestArrayRecordIsWrittenAndReadByIndex(t *testing.T) {
+	onEachCloud(t, func(t *testing.T, cloud *rig.Cloud) {
+		flags, bucket := []string{"--container=array_record", "--num_shards=2"}, cloud.NewBucket(t, rig.Sample())
+		shell.Run(t, bucket.Build(flags...)...).Reports("built")
+		rig.SameDataset(t, bucket.Read("out"), rig.Sample().BuildLocally(t, flags...))
+		lines := strings.SplitAfter(shell.Run(t, "cat", bucket.URL("out")).Succeeds().Stdout, "\n")
+		if got := shell.Run(t, "cat", bucket.URL("out"), "--index=345").Succeeds().Stdout; got != lines[345] {
+			t.Errorf("got %s, want %s", got, lines[345])
+		}
+	})
+}
+
 func TestMoreObjectsThanOnePageLists(t *testing.T) {
 	onEachCloud(t, func(t *testing.T, cloud *rig.Cloud) {
 		files := rig.Files{"spec.yaml": []byte(rig.Spec)}

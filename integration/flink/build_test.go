@@ -66,10 +66,11 @@ func counters(t *testing.T, log string) map[string]int64 {
 	return sums
 }
 
-func TestWorkersInTheLauncher(t *testing.T) {
+func TestArrayRecordFromWorkersInTheLauncher(t *testing.T) {
 	dir := rig.Sample().OnDisk(t)
-	rig.Shell{Dir: dir}.Run(t, inFolder(onFlink("--environment_type=LOOPBACK")...)...).Reports("built")
-	rig.SameDataset(t, rig.ReadFolder(t, filepath.Join(dir, "out")), rig.Sample().BuildLocally(t))
+	flags := []string{"--container=array_record", "--compression=zstd"}
+	rig.Shell{Dir: dir}.Run(t, inFolder(onFlink(append(flags, "--environment_type=LOOPBACK")...)...)...).Reports("built")
+	rig.SameDataset(t, rig.ReadFolder(t, filepath.Join(dir, "out")), rig.Sample().BuildLocally(t, flags...))
 }
 
 func TestBadRecordGivesItsOwnMessage(t *testing.T) {

@@ -26,6 +26,7 @@ import (
 	"github.com/recordmill/recordmill/internal/build/rejects"
 	"github.com/recordmill/recordmill/internal/build/settings"
 	"github.com/recordmill/recordmill/internal/build/stages"
+	"github.com/recordmill/recordmill/internal/container"
 	"github.com/recordmill/recordmill/internal/feed"
 	"github.com/recordmill/recordmill/internal/sources"
 	"github.com/recordmill/recordmill/internal/steps"
@@ -152,7 +153,7 @@ func (r *Request) isLocal() bool {
 // takesPartsAsShards reports whether a part can become a shard by being renamed.
 func (r *Request) takesPartsAsShards() bool {
 	out := &r.Output
-	return r.isLocal() && convert.NextForm(r.Spec, convert.RawRows) == convert.Examples && !storage.IsBucket(out.Dir) && !out.Shuffle && !out.Index && out.Compression == string(tfrecord.None)
+	return r.isLocal() && convert.NextForm(r.Spec, convert.RawRows) == convert.Examples && !storage.IsBucket(out.Dir) && !out.Shuffle && !out.Index && !container.IsCompressed(*out)
 }
 
 func (r *Request) warn(message string) {

@@ -1,10 +1,7 @@
-// Package container reads the files that hold a dataset's Examples.
 package container
 
 import (
-	"errors"
 	"io"
-	"math"
 	"sync"
 
 	"github.com/recordmill/recordmill/internal/feed"
@@ -27,16 +24,22 @@ type Visitor interface {
 	Deliver([]Record) bool
 }
 
-// Scan deals the records of a TFRecord stream, compressed or not, to a thread for each visitor. It
-// reads no more than limit unless that is negative, and returns how many whole ones it has read.
-func Scan(r io.Reader, limit int64, visitors ...Visitor) (count int64) {
-	content, err := tfrecord.Decompress(r)
+// Scan deals a stream's records to a thread for each visitor, and returns how many it has read.
+func Scan(r io.Reader, visitors ...Visitor) (count int64) {
+	records, err := Open(r)
 	if err != nil {
 		visitors[0].Deliver([]Record{{Err: err}})
 		return 0
 	}
-	s := &scan{records: tfrecord.NewReader(content), limit: limit, last: make(chan bool, 1)}
-	s.records.MaxRecordSize = math.MaxInt32
+	return ScanFrom(records, 0, -1, visitors...)
+}
+
+// ScanFrom is Scan for a Reader that has passed some records, which it counts too. It reads no more than limit unless that is negative.
+func ScanFrom(records Reader, passed, limit int64, visitors ...Visitor) (count int64) {
+	s := &scan{records: records, count: passed, limit: limit, last: make(chan bool, 1)}
+	if limit >= 0 {
+		s.limit += passed
+	}
 	s.last <- true
 	var threads sync.WaitGroup
 	for _, v := range visitors {
@@ -48,7 +51,7 @@ func Scan(r io.Reader, limit int64, visitors ...Visitor) (count int64) {
 
 type scan struct {
 	reading      sync.Mutex
-	records      *tfrecord.Reader
+	records      Reader
 	count, limit int64
 	isDone       bool
 	// last gives the answer of the last chunk that was read, once that has been delivered.
@@ -82,13 +85,8 @@ func (s *scan) read(records []Record, buffer *[]byte) (_ []Record, isBorrowed bo
 	*buffer = (*buffer)[:0]
 	for !s.isDone && s.count != s.limit && len(*buffer)+tfrecord.Overhead*len(records) < feed.ChunkSize && !isBorrowed {
 		data, err := s.records.Next()
-		damage, _ := errors.AsType[*tfrecord.DamageError](err)
-		s.isDone = err != nil && (damage == nil || !damage.Recoverable)
-		if err == io.EOF {
+		if s.isDone = !CanGoOn(err); err == io.EOF {
 			break
-		}
-		if damage != nil {
-			err = errors.New(damage.Cause)
 		}
 		isBorrowed = len(data) > feed.LargeSize
 		if !isBorrowed {

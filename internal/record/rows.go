@@ -1,6 +1,7 @@
 package record
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/recordmill/recordmill/internal/values"
@@ -120,10 +121,10 @@ func (c *Converter) dropBadRows(table *values.Columns, first, end int) {
 	}
 	for i, fault := range s.faults[:end-first] {
 		if fault == severalFaults {
-			fault = c.readAgain(func() *Error {
+			fault, _ = errors.AsType[*Error](c.readAgain(func() *Error {
 				c.beginRecord()
 				return c.readRow(table, first+i, c.table.bound)
-			}).(*Error)
+			}))
 		}
 		if fault != nil {
 			s.found = append(s.found, RowFault{first + i, fault})

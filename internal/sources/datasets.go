@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/recordmill/recordmill/internal/container"
 	"github.com/recordmill/recordmill/internal/display"
 	"github.com/recordmill/recordmill/internal/filenames"
 	"github.com/recordmill/recordmill/internal/storage"
@@ -18,7 +19,7 @@ import (
 // notAShard is the ownSplit of a dataset's other files.
 const notAShard = "-"
 
-var shardPattern = regexp.MustCompile(`^[^-]+-([\w-]+)\.tfrecord-\d+(-of-\d+)?$`)
+var shardPattern = regexp.MustCompile(`^[^-]+-([\w-]+)\.(?:` + strings.Join(container.Names(), "|") + `)-\d+(-of-\d+)?$`)
 
 // withoutStrayDatasets notes the splits of the datasets among some files. It leaves out any
 // dataset below root if there is raw input too, since that is likely to have been built from it.
@@ -41,7 +42,7 @@ func (s *search) withoutStrayDatasets(root string, files []File) []File {
 		}
 	}
 	isRaw := func(file File) bool { return !isDataset[storage.Dir(file.Path)] && !isNote(storage.Base(file.Path)) }
-	if (s.input.Format == "" || s.input.Format == formatTFRecord) && !slices.ContainsFunc(files, isRaw) {
+	if (s.input.Format == "" || slices.Contains(container.Names(), s.input.Format)) && !slices.ContainsFunc(files, isRaw) {
 		return files
 	}
 	return slices.DeleteFunc(files, func(file File) bool {

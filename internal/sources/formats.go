@@ -2,15 +2,18 @@ package sources
 
 import (
 	"bytes"
+	"cmp"
 	"path"
 	"slices"
 	"strings"
 
+	"github.com/recordmill/recordmill/arrayrecord"
 	"github.com/recordmill/recordmill/internal/feed"
 	"github.com/recordmill/recordmill/internal/sources/internal/avro"
 	"github.com/recordmill/recordmill/internal/sources/internal/parquet"
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/internal/values"
+	"github.com/recordmill/recordmill/specs"
 	"github.com/recordmill/recordmill/tfrecord"
 )
 
@@ -47,7 +50,7 @@ const (
 	formatJSON     = "json"
 	formatCSV      = "csv"
 	formatTSV      = "tsv"
-	formatTFRecord = "tfrecord"
+	formatTFRecord = specs.TFRecord
 	formatText     = "text"
 	formatFiles    = "files"
 )
@@ -67,6 +70,10 @@ func formats() []format {
 		{
 			name: formatTFRecord, extensions: []string{".tfrecord", ".tfrecords", ".tfrec"}, content: binaryContent, hasMagic: isTFRecord,
 			open: openTFRecord, canCut: true,
+		},
+		{
+			name: specs.ArrayRecord, extensions: []string{".array_record", ".arrayrecord"}, content: binaryContent, hasMagic: arrayrecord.HasMagic,
+			open: openArrayRecord, canCut: true,
 		},
 		{name: formatText, extensions: []string{".txt"}, open: openText, canCut: true, index: indexLines},
 		{name: formatFiles, extensions: []string{".png", ".jpg", ".jpeg"}, content: rawContent, open: openWholeFile},
@@ -95,10 +102,7 @@ func formatByName(file string) string {
 		name = strings.TrimSuffix(name, suffix)
 	}
 	found := findFormat(func(f format) bool { return slices.Contains(f.extensions, path.Ext(name)) })
-	if found.name == "" && isShard(name) {
-		return formatTFRecord
-	}
-	return found.name
+	return cmp.Or(found.name, shardFormat(name))
 }
 
 func isTFRecord(head []byte) bool {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/recordmill/recordmill/internal/container"
 	"github.com/recordmill/recordmill/internal/storage"
 )
 
@@ -90,4 +91,14 @@ func isNote(name string) bool {
 	return extension == ".md" || extension == ".yaml" || extension == ".yml" || stem == "readme" || stem == "license"
 }
 
-func isShard(name string) bool { return strings.Contains(name, ".tfrecord-") }
+func isShard(name string) bool { return shardFormat(name) != "" }
+
+// shardFormat returns the container that a shard's name shows, or "".
+func shardFormat(name string) string {
+	for _, container := range container.Names() {
+		if strings.Contains(name, "."+container+"-") {
+			return container
+		}
+	}
+	return ""
+}

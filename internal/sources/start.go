@@ -8,14 +8,16 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/recordmill/recordmill/arrayrecord"
+	"github.com/recordmill/recordmill/internal/container"
 	"github.com/recordmill/recordmill/internal/feed"
 	"github.com/recordmill/recordmill/internal/sources/internal/avro"
 	"github.com/recordmill/recordmill/internal/sources/internal/blocks"
 	"github.com/recordmill/recordmill/internal/sources/internal/csv"
+	"github.com/recordmill/recordmill/internal/sources/internal/examples"
 	"github.com/recordmill/recordmill/internal/sources/internal/jsonstream"
 	"github.com/recordmill/recordmill/internal/sources/internal/lines"
 	"github.com/recordmill/recordmill/internal/sources/internal/parquet"
-	"github.com/recordmill/recordmill/internal/sources/internal/tfrecords"
 	"github.com/recordmill/recordmill/internal/sources/internal/wholefile"
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/tfrecord"
@@ -43,11 +45,31 @@ func (o *Opened) span() feed.Span {
 func openTFRecord(o *Opened, options feed.Options) (feed.Reader, error) {
 	content, offset, err := o.text.from(0), int64(0), error(nil)
 	if o.piece.Start > 0 {
-		content, offset, err = o.findFirstRecord(tfrecord.HeaderSize, tfrecords.GuessStart)
+		content, offset, err = o.findFirstRecord(tfrecord.HeaderSize, examples.GuessStart)
 	}
-	r := tfrecords.Open(content, offset, o.end(), options)
+	r := examples.Open(container.ReadTFRecord(content, options.MaxRecordSize), offset, o.end(), options)
 	o.offset = r.Offset
 	return r, err
+}
+
+func openArrayRecord(o *Opened, options feed.Options) (_ feed.Reader, err error) {
+	records, end := arrayrecord.NewReader(o.text.from(0)), o.end()
+	if o.piece.Start > 0 {
+		file := o.file().Forward()
+		o.closers = append(o.closers, file.Close)
+		if records, err = arrayrecord.NewSectionReader(file, o.piece.Size, o.piece.Start, end); err != nil {
+			return nil, err
+		}
+	}
+	// A block's header tells where its chunks begin. It is a guess only in that damage may end the reading before it.
+	if o.piece.Start > 0 && !o.piece.IsExact {
+		o.guess = min(records.Offset(), o.piece.End, o.piece.Size)
+	} else if o.piece.Start >= min(o.piece.End, o.piece.Size) && o.piece.IsExact {
+		end = 0
+	}
+	r := examples.Open(container.ReadArrayRecord(records, options.MaxRecordSize), 0, end, options)
+	o.offset = r.Offset
+	return r, nil
 }
 
 func openAvro(o *Opened, options feed.Options) (feed.Reader, error) {

@@ -2,44 +2,67 @@ package stats
 
 import (
 	"math"
+	"math/big"
 	"strconv"
 )
 
-// deviationDigits leaves out those in which the order of the additions could show.
+// deviationDigits leaves out those in which the order of adding floats could show.
 const deviationDigits = 10
 
-// squares is NaN where it is not known, as in statistics from before they had a deviation.
-func (n *Numbers) squares() sum {
-	switch count := float64(n.Count); {
-	case len(n.Squares) == 2:
-		return sum{n.Squares[0], n.Squares[1]}
-	case n.Std == nil || n.Sum == nil:
-		return sum{value: math.NaN()}
-	default:
-		return n.squareOfSumPerCount().plus(*n.Std * *n.Std * count)
+// precise adds up some terms, or returns nil if one is not finite. It has room for the exact sum of
+// the squares of any integers, all of whose digits count where large ids lie close together.
+func precise(terms ...float64) *big.Float {
+	total := new(big.Float).SetPrec(256)
+	for _, term := range terms {
+		if !isFinite(term) {
+			return nil
+		}
+		total.Add(total, big.NewFloat(term))
 	}
+	return total
 }
 
-func (n *Numbers) squareOfSumPerCount() sum {
-	square, count := product(*n.Sum, *n.Sum).plus(2**n.Sum*n.Residue), float64(n.Count)
-	quotient := square.value / count
-	return sum{quotient, (math.FMA(-quotient, count, square.value) + square.residue) / count}
+// squares returns terms that add up to the sum of squares, or NaN for statistics from before they had a deviation.
+func (n *Numbers) squares() []float64 {
+	switch {
+	case n.Squares != nil:
+		return n.Squares
+	case n.Std == nil || n.Sum == nil:
+		return []float64{math.NaN()}
+	}
+	return append(terms(n.squareOfSumPerCount()), *n.Std**n.Std*float64(n.Count))
+}
+
+// terms returns floats that add up to v, and uses v up.
+func terms(v *big.Float) (terms []float64) {
+	for range 5 {
+		term, _ := v.Float64()
+		if terms = append(terms, term); !isFinite(term) || v.Sub(v, big.NewFloat(term)).Sign() == 0 {
+			break
+		}
+	}
+	return terms
+}
+
+func (n *Numbers) squareOfSumPerCount() *big.Float {
+	v := precise(*n.Sum, n.Residue)
+	return v.Quo(v.Mul(v, v), big.NewFloat(float64(n.Count)))
 }
 
 // setSquares must follow setSum.
-func (n *Numbers) setSquares(squares sum) {
+func (n *Numbers) setSquares(squareTerms []float64) {
 	n.Std, n.Squares = nil, nil
-	if n.Sum == nil {
+	squares := precise(squareTerms...)
+	if n.Sum == nil || squares == nil {
 		return
 	}
-	center := n.squareOfSumPerCount()
-	spread := squares.plusSum(sum{-center.value, -center.residue})
-	std := math.Sqrt(max(spread.value+spread.residue, 0) / float64(n.Count))
-	if !isFinite(std) {
+	spread, _ := new(big.Float).Sub(squares, n.squareOfSumPerCount()).Float64()
+	std, squareTerms := math.Sqrt(max(spread, 0)/float64(n.Count)), terms(squares)
+	if !isFinite(std) || !isFinite(squareTerms[0]) {
 		return
 	}
 	if std, _ = strconv.ParseFloat(strconv.FormatFloat(std, 'g', deviationDigits, 64), 64); n.Min == n.Max {
 		std = 0
 	}
-	n.Std, n.Squares = &std, []float64{squares.value, squares.residue}
+	n.Std, n.Squares = &std, squareTerms
 }

@@ -31,16 +31,30 @@ func product(a, b float64) sum {
 	return sum{rounded, math.FMA(a, b, -rounded)}
 }
 
-// exactly is exact for any unsigned number, times a power of two.
-func exactly(v uint64, scale float64) sum {
-	return sum{value: float64(v>>32<<32) * scale}.plus(float64(uint32(v)) * scale)
+// A wideSum is an unsigned integer, lowest word first.
+type wideSum [3]uint64
+
+func (w *wideSum) add(high, low uint64) {
+	var carry uint64
+	w[0], carry = bits.Add64(w[0], low, 0)
+	w[1], carry = bits.Add64(w[1], high, carry)
+	w[2] += carry
+}
+
+// terms returns floats that add up to it exactly.
+func (w *wideSum) terms() (terms []float64) {
+	for i, word := range w {
+		terms = append(terms, math.Ldexp(float64(uint32(word)), 64*i), math.Ldexp(float64(word>>32), 64*i+32))
+	}
+	return terms
 }
 
 // Ints counts whole numbers. Unsigned ones are counted with their top bit flipped, which keeps their order.
 type Ints struct {
-	Count        int64
-	Min, Max     int64
-	sum, squares sum
+	Count    int64
+	Min, Max int64
+	sum      sum
+	squares  wideSum
 }
 
 // Add counts n numbers with the given extremes and total.
@@ -63,7 +77,7 @@ func (c *Ints) AddAll(list []int64, isUnsigned bool) {
 	}
 	s := simd.SummarizeInts(list)
 	if largest := float64(max(s.Most, ^s.Least)) + 1; largest*largest*float64(len(list)) < 1<<61 && (s.Least >= 0 || !isUnsigned) {
-		c.squares = c.squares.plusSum(exactly(uint64(s.Squares), 1))
+		c.squares.add(0, uint64(s.Squares))
 	} else {
 		c.addLargeSquares(list, isUnsigned)
 	}
@@ -84,22 +98,17 @@ func (c *Ints) AddAll(list []int64, isUnsigned bool) {
 }
 
 func (c *Ints) addLargeSquares(list []int64, isUnsigned bool) {
-	var words [3]uint64
 	for _, v := range list {
 		if v < 0 && !isUnsigned {
 			v = -v
 		}
-		high, low := bits.Mul64(uint64(v), uint64(v))
-		low, carry := bits.Add64(words[0], low, 0)
-		high, carry = bits.Add64(words[1], high, carry)
-		words = [3]uint64{low, high, words[2] + carry}
+		c.squares.add(bits.Mul64(uint64(v), uint64(v)))
 	}
-	c.squares = c.squares.plusSum(exactly(words[2], 0x1p128)).plusSum(exactly(words[1], 0x1p64)).plusSum(exactly(words[0], 1))
 }
 
 // Numbers returns the counts in the form that is stored, or nil if there are none.
 func (c *Ints) Numbers(flipped bool) *Numbers {
-	return numbers(c.Count, c.sum, c.squares, c.Min, c.Max, func(v int64) string {
+	return numbers(c.Count, c.sum, c.squares.terms(), c.Min, c.Max, func(v int64) string {
 		if flipped {
 			return strconv.FormatUint(uint64(v)^1<<63, 10)
 		}
@@ -129,10 +138,10 @@ func (c *Floats) Add(n int64, least, most, total float64) {
 // Numbers returns the counts of floats of the given width in the form that is stored, or nil.
 func (c *Floats) Numbers(width uint8) *Numbers {
 	// Adding zero turns -0 into 0, which otherwise would depend on which came first.
-	return numbers(c.Count, c.sum, c.squares, c.Min, c.Max, func(v float64) string { return string(values.AppendFloat(nil, v+0, width)) })
+	return numbers(c.Count, c.sum, []float64{c.squares.value, c.squares.residue}, c.Min, c.Max, func(v float64) string { return string(values.AppendFloat(nil, v+0, width)) })
 }
 
-func numbers[T any](count int64, total, squares sum, least, most T, format func(T) string) *Numbers {
+func numbers[T any](count int64, total sum, squares []float64, least, most T, format func(T) string) *Numbers {
 	if count == 0 {
 		return nil
 	}

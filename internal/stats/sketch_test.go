@@ -55,7 +55,8 @@ func TestSketchesAreCloseAndDoNotDependOnTheCut(t *testing.T) {
 	}
 	spread := 0.0
 	for _, x := range xs {
-		spread += math.Pow(x-*got["x"].Values.Mean, 2)
+		distance := x - *got["x"].Values.Mean
+		spread += distance * distance
 	}
 	if std := math.Sqrt(spread / records); math.Abs(*got["x"].Values.Std-std) > 1e-8 || *got["time"].Values.Std != 1e9 {
 		t.Errorf("the deviations are %v and %v, want %v and 1e9", *got["x"].Values.Std, *got["time"].Values.Std, std)
@@ -92,5 +93,17 @@ func TestAnExactSumLosesNothing(t *testing.T) {
 	sum.Add(&batch.Column{Floats: []float64{1e300, 3, math.NaN(), -1e300, 5e-324, math.Inf(1)}})
 	if mean, std := sum.Total().Plus(sum.Total()).Moments(); mean != 0.75 || math.Abs(std/1e300-math.Sqrt(0.5)) > 1e-15 {
 		t.Errorf("got %v and %v", mean, std)
+	}
+}
+
+func TestTheDeviationOfLargeIDsIsExact(t *testing.T) {
+	var all *Numbers
+	for id := range int64(10) {
+		var one Ints
+		one.AddAll([]int64{1<<62 + 2*id}, false)
+		all = merged(all, one.Numbers(false))
+	}
+	if want := 5.744562647; *all.Std != want {
+		t.Errorf("got %v, want %v", *all.Std, want)
 	}
 }

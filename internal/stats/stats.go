@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"math"
 	"math/big"
+	"slices"
 )
 
 // Dataset is the content of statistics.json.
@@ -43,7 +44,7 @@ type Numbers struct {
 	Sum   *float64    `json:"sum"`
 	// Residue is what rounding took from Sum. It is kept only while merging.
 	Residue float64 `json:"residue,omitempty"`
-	// Std is that of the population. Squares is the sum of squares with its residue, and is kept only while merging.
+	// Std is that of the population. Squares adds up to the sum of squares, and is kept only while merging.
 	Std     *float64  `json:"std,omitempty"`
 	Squares []float64 `json:"squares,omitempty"`
 	// Quantiles are estimated from Histogram.
@@ -105,7 +106,7 @@ func merged(a, b *Numbers) *Numbers {
 	if b == nil {
 		return a
 	}
-	squares := a.squares().plusSum(b.squares())
+	squares := slices.Concat(a.squares(), b.squares())
 	a.Histogram = a.Histogram.merged(b.Histogram)
 	if less(b.Min, a.Min) {
 		a.Min = b.Min

@@ -12,7 +12,10 @@ import (
 
 // Warnings returns each reason why TensorFlow Datasets could not load the spec's dataset, with its remedy.
 func Warnings(spec *specs.Spec) (warnings []string) {
-	if c := spec.Output.Compression; c != "" && c != string(tfrecord.None) {
+	obstacleTo, isByIndex := obstacleInTensorFlow, spec.Output.Container == specs.ArrayRecord
+	if isByIndex {
+		obstacleTo = obstacleInNumPy
+	} else if c := spec.Output.Compression; c != "" && c != string(tfrecord.None) {
 		warnings = append(warnings, fmt.Sprintf("TFDS cannot load compressed shards; read them with tf.data.TFRecordDataset(files, %q), or use compression: none", strings.ToUpper(c)))
 	}
 	if spec.Output.SequenceExample {
@@ -26,10 +29,44 @@ func Warnings(spec *specs.Spec) (warnings []string) {
 	return warnings
 }
 
-func obstacleTo(leaf specs.Leaf) string {
+// obstacleInNumPy is for tfds.data_source, which has a parser of its own.
+func obstacleInNumPy(leaf specs.Leaf) string {
+	f, own := leaf.Feature, leaf.Shape[leaf.SequenceRank:]
+	isDecoded := f.Encoding != "" || f.Type == specs.Image
+	switch obstacle := obstacleOfShape(leaf); {
+	case obstacle != "":
+		return obstacle
+	case isDecoded && leaf.SequenceRank >= 2:
+		return "data_source cannot decode images or encoded tensors in a ragged sequence; lower sequence_rank, or use container: tfrecord"
+	case leaf.Optional && (isDecoded || leaf.SequenceRank == 1):
+		return "data_source fails on a missing sequence, image or encoded tensor; give it a default, such as [], in place of optional"
+	case leaf.StoresShape() && f.Encoding == "bytes":
+		return "data_source fails on an empty tensor with two unknown dimensions; use encoding: zlib"
+	case f.Encoding != "" && slices.Contains(own, 0) && slices.Contains(own, specs.Unknown):
+		return holdsNothing
+	}
+	return ""
+}
+
+func obstacleInTensorFlow(leaf specs.Leaf) string {
+	f, obstacle := leaf.Feature, obstacleOfShape(leaf)
+	switch leaf.Shape = declaredShape(leaf); {
+	case obstacle != "":
+		return obstacle
+	case f.Encoding != "" && leaf.DType == specs.Uint32:
+		return "TensorFlow cannot decode raw uint32 values; use int64, or no encoding"
+	case needsFiller(leaf) && (f.Encoding != "" || f.Type == specs.Image):
+		return "it is optional, and TFDS has no filler for an image or an encoded tensor; use a default, or a sequence that may be empty"
+	}
+	return ""
+}
+
+const holdsNothing = "it has a dimension of length 0 beside an unknown one, so it holds no values; remove the feature"
+
+func obstacleOfShape(leaf specs.Leaf) string {
 	mayBeEmpty := leaf.Optional || slices.ContainsFunc(leaf.Shape[:leaf.SequenceRank], func(dim int) bool { return dim <= 0 })
 	leaf.Shape = declaredShape(leaf)
-	f, rank, stored := leaf.Feature, leaf.SequenceRank, storedShape(leaf)
+	rank, stored := leaf.SequenceRank, storedShape(leaf)
 	switch {
 	case rank >= 2 && specs.CountUnknown(stored[rank:]) > 0:
 		return "it has an unknown dimension past the ragged ones; raise sequence_rank, or set encoding: bytes"
@@ -38,11 +75,7 @@ func obstacleTo(leaf specs.Leaf) string {
 	case leaf.StoresShape() && rank > 0 && mayBeEmpty:
 		return "it has two unknown dimensions inside a sequence, which fails where that is empty; state one of them"
 	case hasBlockingZero(leaf):
-		return "it has a dimension of length 0 beside an unknown one, so it holds no values; remove the feature"
-	case f.Encoding != "" && leaf.DType == specs.Uint32:
-		return "TensorFlow cannot decode raw uint32 values; use int64, or no encoding"
-	case needsFiller(leaf) && (f.Encoding != "" || f.Type == specs.Image):
-		return "it is optional, and TFDS has no filler for an image or an encoded tensor; use a default, or a sequence that may be empty"
+		return holdsNothing
 	}
 	return ""
 }

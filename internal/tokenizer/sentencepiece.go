@@ -113,9 +113,10 @@ func (t *Tokenizer) readSentencePiece(content []byte) error {
 func (t *Tokenizer) sentenceUnigram(scores []float64, kinds []uint64, unknown int32, hasFallback bool) model {
 	least := math.Inf(1)
 	for id, score := range scores {
-		if kinds[id] == normalPiece {
+		switch kinds[id] {
+		case normalPiece:
 			least = min(least, score)
-		} else if kinds[id] == userPiece {
+		case userPiece:
 			scores[id] = float64(float32(0.1 * float64(len(t.tokens.At(int(t.numbers[id])))-1)))
 		}
 	}

@@ -40,7 +40,7 @@ func (u *unigram) appendIDs(dst []int64, word []byte, s *scratch) ([]int64, bool
 	for i := range paths {
 		paths[i] = path{start: -1}
 	}
-	for start, width := 0, 1; start < len(word); start += width {
+	for start, width := 0, 0; start < len(word); start += width {
 		if width = 1; word[start] >= utf8.RuneSelf {
 			_, width = utf8.DecodeRune(word[start:])
 		}

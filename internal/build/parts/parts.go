@@ -13,9 +13,12 @@ import (
 	"bufio"
 	"context"
 	"crypto/rand"
+	"io"
 
 	"github.com/recordmill/recordmill/internal/checksum"
+	"github.com/recordmill/recordmill/internal/container"
 	"github.com/recordmill/recordmill/internal/storage"
+	"github.com/recordmill/recordmill/specs"
 )
 
 // KeySize is the size of a record's shuffle key.
@@ -38,6 +41,8 @@ type Part struct {
 	// IsCut says that the file goes on after Blocks.
 	IsCut  bool `json:",omitempty"`
 	Blocks []Block
+	// Contained sums a file that is already in the shards' container. Offset and Blocks then describe its records as if they were framed.
+	Contained *checksum.Sum `json:",omitempty"`
 }
 
 // A Block is whole records, and the place where reading can start.
@@ -69,6 +74,8 @@ func Size(runs ...Run) (records, bytes int64) {
 type Writer struct {
 	// OnePart keeps the run in one file, however large.
 	OnePart bool
+	// Container, if set, is what the part is written in, since it is likely to become a shard.
+	Container *specs.Output
 
 	ctx       context.Context
 	dir       string
@@ -76,6 +83,7 @@ type Writer struct {
 	run       Run
 	file      storage.Writer
 	buffer    *bufio.Writer
+	contained io.WriteCloser
 	block     *Block
 	size      int64 // of the part being written
 }
@@ -99,6 +107,14 @@ func (w *Writer) Begin(records int64, key uint64) error {
 			return err
 		}
 		w.file, w.buffer, w.run = file, bufio.NewWriterSize(file, 64<<10), append(w.run, Part{Path: path})
+		if w.Container != nil {
+			sum := new(checksum.Sum)
+			if w.contained, err = container.Of(*w.Container).NewWriter(io.MultiWriter(sum, file), *w.Container, 1); err != nil {
+				return err
+			}
+			w.run[len(w.run)-1].Contained = sum
+			w.buffer.Reset(w.contained)
+		}
 	}
 	if w.block == nil || w.block.Bytes >= w.blockSize {
 		part := &w.run[len(w.run)-1]
@@ -145,6 +161,11 @@ func (w *Writer) EndPart() error {
 	}
 	if err := w.buffer.Flush(); err != nil {
 		return err
+	}
+	if w.contained != nil {
+		if err := w.contained.Close(); err != nil {
+			return err
+		}
 	}
 	file := w.file
 	w.file, w.buffer, w.block, w.size = nil, nil, nil, 0

@@ -1,6 +1,7 @@
 package parts
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/recordmill/recordmill/internal/checksum"
+	"github.com/recordmill/recordmill/internal/container"
 	"github.com/recordmill/recordmill/internal/display"
 	"github.com/recordmill/recordmill/internal/storage"
 )
@@ -33,8 +35,15 @@ func ReadBlocks(ctx context.Context, run Run, visit func(block []byte) (more boo
 
 // Check reads a run and compares every checksum.
 func Check(ctx context.Context, run Run) error {
-	r := &runReader{ctx: ctx, parts: run}
+	r := &runReader{ctx: ctx}
 	defer r.abandon()
+	for _, part := range run {
+		if part.Contained == nil {
+			r.parts = append(r.parts, part)
+		} else if sum, err := checksum.OfFile(ctx, part.Path, nil); err != nil || sum != *part.Contained {
+			return cmp.Or(err, ErrDamaged)
+		}
+	}
 	_, err := io.CopyBuffer(struct{ io.Writer }{io.Discard}, r, make([]byte, 256<<10))
 	return err
 }
@@ -48,6 +57,7 @@ type runReader struct {
 	parts  Run
 	path   string
 	file   io.ReadCloser
+	frames io.Reader
 	blocks []Block
 	// done and crc cover what has been read of blocks[0].
 	done int64
@@ -56,6 +66,24 @@ type runReader struct {
 
 func (r *runReader) damaged() error { return fmt.Errorf("%s: %w", display.Escape(r.path), ErrDamaged) }
 
+func (r *runReader) open(part Part) (err error) {
+	if r.path = part.Path; part.Contained == nil {
+		_, length := Size(Run{part})
+		r.file, err = storage.Open(r.ctx, part.Path, "", part.Offset, length)
+		r.frames = r.file
+		return err
+	}
+	if r.file, err = storage.Open(r.ctx, part.Path, "", 0, -1); err != nil {
+		return err
+	}
+	records, err := container.Open(r.file)
+	if err == nil {
+		r.frames = container.Frames(records)
+		_, err = io.CopyN(io.Discard, r.frames, part.Offset)
+	}
+	return err
+}
+
 func (r *runReader) Read(p []byte) (n int, err error) {
 	if len(r.blocks) == 0 {
 		r.abandon()
@@ -63,20 +91,19 @@ func (r *runReader) Read(p []byte) (n int, err error) {
 			return 0, io.EOF
 		}
 		part := r.parts[0]
-		_, length := Size(Run{part})
-		if r.file, err = storage.Open(r.ctx, part.Path, "", part.Offset, length); err != nil {
+		if err := r.open(part); err != nil {
 			return 0, err
 		}
-		r.path, r.blocks, r.parts = part.Path, part.Blocks, r.parts[1:]
+		r.blocks, r.parts = part.Blocks, r.parts[1:]
 	}
 	block := r.blocks[0]
-	n, err = r.file.Read(p[:min(int64(len(p)), block.Bytes-r.done)])
+	n, err = r.frames.Read(p[:min(int64(len(p)), block.Bytes-r.done)])
 	r.done, r.crc = r.done+int64(n), checksum.Update(r.crc, p[:n])
 	switch {
 	case r.done == block.Bytes && r.crc == block.CRC:
 		r.blocks, r.done, r.crc = r.blocks[1:], 0, 0
 		return n, nil
-	case r.done == block.Bytes || err == io.EOF:
+	case r.done == block.Bytes || err == io.EOF || err != nil && errors.As(err, new(*container.Damage)):
 		return 0, r.damaged()
 	}
 	return n, err

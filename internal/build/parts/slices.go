@@ -123,14 +123,17 @@ func WorthMerging(runs []Run) (bytes int64) {
 }
 
 // Whole returns the part and its checksum, if the slice's first so many records are exactly one whole part.
-func (s Slice) Whole(records int64) (part Part, crc uint32, ok bool) {
+func (s Slice) Whole(records int64) (part Part, sum checksum.Sum, ok bool) {
 	if s.Keyed || s.Skip != 0 || len(s.Runs) != 1 || len(s.Runs[0]) != 1 {
-		return Part{}, 0, false
+		return Part{}, sum, false
 	}
 	part = s.Runs[0][0]
 	for _, block := range part.Blocks {
-		crc = checksum.Combine(crc, block.CRC, block.Bytes)
+		sum = checksum.Sum{Bytes: sum.Bytes + block.Bytes, CRC32C: checksum.Combine(sum.CRC32C, block.CRC, block.Bytes)}
+	}
+	if part.Contained != nil {
+		sum = *part.Contained
 	}
 	count, _ := Size(s.Runs...)
-	return part, crc, part.Offset == 0 && !part.IsCut && count == records
+	return part, sum, part.Offset == 0 && !part.IsCut && count == records
 }

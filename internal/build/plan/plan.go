@@ -72,6 +72,9 @@ func (p Planner) cutSplit(ctx context.Context, files []sources.File) ([]sources.
 		return []sources.Range{whole}, nil // the first records of a split can be told only by reading it in order
 	}
 	if aligned, err := p.alignedRanges(ctx, files, whole); err != nil || aligned != nil {
+		for _, pieces := range aligned {
+			pieces[0].IsAligned = true
+		}
 		return aligned, err
 	}
 	return sources.Plan(ctx, files, p.RangeSize, &p.Pool.Reading)

@@ -55,7 +55,7 @@ func commitOf(t *testing.T, ctx context.Context, o *Output, base shards.Manifest
 	spec := &specs.Spec{Name: "small", Features: []specs.Feature{{Name: "id", DType: specs.Int64, Optional: true}}}
 	var staged []Staged
 	for i, count := range records {
-		file, err := o.Stage(ctx, shardName("small", "train", first+i, 0), 0, func(w io.Writer) error {
+		file, err := o.Stage(ctx, shardName("small-train.tfrecord", first+i, 0), 0, func(w io.Writer) error {
 			_, err := io.WriteString(w, strings.Repeat(string(tfrecord.Append(nil, nil)), count))
 			return err
 		})

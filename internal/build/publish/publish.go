@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/recordmill/recordmill/internal/checksum"
+	"github.com/recordmill/recordmill/internal/container"
 	"github.com/recordmill/recordmill/internal/filenames"
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/internal/tfds"
@@ -149,7 +150,7 @@ func datasetInfo(m *shards.Manifest, spec *specs.Spec) map[string]any {
 		}
 		splits = append(splits, map[string]any{"name": split.Name, "numBytes": strconv.FormatInt(split.Bytes, 10), "shardLengths": lengths, "filepathTemplate": template})
 	}
-	info := map[string]any{"name": m.Name, "version": m.Version, "description": spec.Description, "fileFormat": "tfrecord", "splits": splits}
+	info := map[string]any{"name": m.Name, "version": m.Version, "description": spec.Description, "fileFormat": container.Of(spec.Output).Name, "splits": splits}
 	if keys := spec.Output.SupervisedKeys; keys[0] != "" {
 		info["supervisedKeys"] = map[string]any{"tuple": map[string]any{"items": []map[string]string{{"featureKey": keys[0]}, {"featureKey": keys[1]}}}}
 	}

@@ -11,11 +11,11 @@ import (
 	"strings"
 
 	"github.com/recordmill/recordmill/internal/checksum"
+	"github.com/recordmill/recordmill/internal/container"
 	"github.com/recordmill/recordmill/internal/filenames"
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/shards"
 	"github.com/recordmill/recordmill/specs"
-	"github.com/recordmill/recordmill/tfrecord"
 )
 
 // A Staged file is complete and synced, under a name unique to the attempt that wrote it.
@@ -51,19 +51,18 @@ func (o *Output) Stage(ctx context.Context, name string, sizeHint int64, write f
 type Fill func(w io.Writer, onRecord func(size int64)) error
 
 // StageShard writes a shard, compressed on so many threads, and its index if the output has one.
-// The output must name its compression, even if that is none.
 func (o *Output) StageShard(ctx context.Context, split string, shard shards.Shard, output specs.Output, threads int, fill Fill) ([]Staged, error) {
 	var staged Staged
 	stage := func(onRecord func(int64)) (err error) {
 		staged, err = o.Stage(ctx, shard.Name, shard.Bytes, func(w io.Writer) error {
-			if output.Compression == string(tfrecord.None) {
-				return fill(w, onRecord)
+			records, err := container.Of(output).NewWriter(w, output, threads)
+			if err == nil {
+				err = fill(records, onRecord)
 			}
-			compressed := tfrecord.Compress(w, tfrecord.Compression(output.Compression), threads)
-			if err := fill(compressed, onRecord); err != nil {
+			if err != nil {
 				return err
 			}
-			return compressed.Close()
+			return records.Close()
 		})
 		staged.Split, staged.Records = split, shard.Records
 		return err
@@ -85,10 +84,10 @@ func (o *Output) StageShard(ctx context.Context, split string, shard shards.Shar
 }
 
 // LayOut names and sizes the new shards of a split of m, for records that take
-// so many bytes uncompressed. They differ by at most one record, and none is empty.
+// so many bytes in their frames. They differ by at most one record, and none is empty.
 func LayOut(m *shards.Manifest, split string, records, bytes int64, output specs.Output) []shards.Shard {
-	size := cmp.Or(output.ShardSize, specs.DefaultShardSize)
-	count := min(cmp.Or(int64(output.NumShards), (bytes+size-1)/size), records)
+	size, kind := cmp.Or(output.ShardSize, specs.DefaultShardSize), container.Of(output)
+	count := min(cmp.Or(int64(output.NumShards), (bytes+kind.Overhead(records, output)+size-1)/size), records)
 	first, total := 0, int(count)
 	if m.Appendable {
 		total = 0
@@ -98,7 +97,7 @@ func LayOut(m *shards.Manifest, split string, records, bytes int64, output specs
 	}
 	planned := make([]shards.Shard, count)
 	for i := range planned {
-		planned[i].Name, planned[i].Records = shardName(m.Name, split, first+i, total), records/count
+		planned[i].Name, planned[i].Records = shardName(m.Name+"-"+split+"."+kind.Name, first+i, total), records/count
 		if int64(i) < records%count {
 			planned[i].Records++
 		}
@@ -113,10 +112,10 @@ func IsBeyondTFDS(lastShard string) bool {
 }
 
 // shardName follows TFDS. A dataset that grows has no total in its names, which is 0.
-func shardName(dataset, split string, index, total int) string {
+func shardName(stem string, index, total int) string {
 	if total == 0 {
-		return fmt.Sprintf("%s-%s.tfrecord-%05d", dataset, split, index)
+		return fmt.Sprintf("%s-%05d", stem, index)
 	}
 	width := max(5, len(strconv.Itoa(total)))
-	return fmt.Sprintf("%s-%s.tfrecord-%0*d-of-%0*d", dataset, split, width, index, width, total)
+	return fmt.Sprintf("%s-%0*d-of-%0*d", stem, width, index, width, total)
 }

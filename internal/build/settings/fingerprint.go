@@ -90,6 +90,9 @@ func (v Values) Fingerprint(m *shards.Manifest) error {
 // Manifest returns the manifest, still without shards, of a dataset made from files.
 func (v Values) Manifest(files []sources.File) (shards.Manifest, error) {
 	m := shards.Manifest{Name: v.Name, Version: v.Version, Compression: v.Output.Compression, Appendable: v.Append}
+	if v.Output.Container != specs.TFRecord {
+		m.Container = v.Output.Container
+	}
 	for _, file := range files {
 		// JSON would change bytes that are not UTF-8, and the name would then match no file.
 		name := PathName(v.Dir, file.Path)

@@ -90,6 +90,8 @@ var Table = []Setting{
 	{Key: "output.record", name: "output.record: sequence_example", Default: false, Effect: Lasting, value: func(v Values) any { return v.Output.SequenceExample }},
 	{Key: "output.shard_size", Flag: "shard_size", Default: specs.DefaultShardSize, Effect: PerAppend, value: func(v Values) any { return cmp.Or(v.Output.ShardSize, specs.DefaultShardSize) }},
 	{Key: "output.num_shards", Flag: "num_shards", Default: 0, Effect: PerAppend, value: func(v Values) any { return v.Output.NumShards }},
+	{Key: "output.container", Flag: "container", Default: specs.TFRecord, Effect: Lasting, value: func(v Values) any { return cmp.Or(v.Output.Container, specs.TFRecord) }},
+	{Key: "output.group_size", Default: 1, Effect: PerAppend, value: func(v Values) any { return max(v.Output.GroupSize, 1) }},
 	{Key: "output.compression", Flag: "compression", Default: "none", Effect: Lasting, value: func(v Values) any { return v.Output.Compression }},
 	{Key: "output.shuffle", Flag: "shuffle", Default: false, Effect: PerAppend, value: func(v Values) any { return v.Output.Shuffle }},
 	{Key: "output.seed", Flag: "seed", Default: 0, Effect: PerAppend, value: Values.seed},

@@ -34,7 +34,7 @@ type pieceName struct {
 // duplicateRule stands for the rule of a duplicate in dropped.jsonl.
 const duplicateRule = "dedup"
 
-func (a applier) divide(_ context.Context, state *State) (tasks []applyTask, err error) {
+func (a applier) Divide(_ context.Context, state *State) (tasks []applyTask, err error) {
 	for _, task := range a.passes(state, func(string) bool { return true }) {
 		tasks = append(tasks, applyTask{task, state.Pieces})
 	}
@@ -62,7 +62,7 @@ type application struct {
 	wording      record.Wording
 }
 
-func (a applier) run(ctx context.Context, _ *convert.Worker, _ int, task applyTask) (rewritten, error) {
+func (a applier) Run(ctx context.Context, _ *convert.Worker, _ int, task applyTask) (rewritten, error) {
 	finish, err := a.finish(ctx, task.Learned)
 	if err != nil {
 		return rewritten{}, err
@@ -152,7 +152,7 @@ func (a *application) lose(ctx context.Context, header []byte, cause rejects.Cau
 	return a.list(cause, at.N, value, raw)
 }
 
-func (a applier) collect(ctx context.Context, state *State, results []rewritten) error {
+func (a applier) Collect(ctx context.Context, state *State, results []rewritten) error {
 	tally, _ := state.replaceRecords(results)
 	return a.judgeAgain(ctx, state, &tally, "each is bad or a duplicate")
 }

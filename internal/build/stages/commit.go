@@ -57,7 +57,7 @@ func (b *Build) Commit(ctx context.Context, target publish.Target, state *State)
 		base.Files = slices.DeleteFunc(slices.Clone(base.Files), func(f shards.File) bool { return filenames.IsKeys(f.Name) })
 	}
 	base.Accounts = base.AllAccounts()
-	base.Accounts.Add(state.Summary.Accounts)
+	base.Add(state.Summary.Accounts)
 	base.Rejected += state.Summary.Rejected
 	return b.Output.Publish(ctx, *base, spec, staged)
 }

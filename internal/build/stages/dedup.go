@@ -54,7 +54,7 @@ func isTrain(split string) bool { return split == specs.DefaultSplit || split ==
 // A keySorter sorts the keys.
 type keySorter struct{ *Build }
 
-func (s keySorter) divide(ctx context.Context, state *State) ([]keySource, error) {
+func (s keySorter) Divide(ctx context.Context, state *State) ([]keySource, error) {
 	p, err := s.Plan(ctx)
 	tasks := state.KeySources
 	for _, file := range p.Base.Files {
@@ -66,7 +66,7 @@ func (s keySorter) divide(ctx context.Context, state *State) ([]keySource, error
 	return tasks, err
 }
 
-func (s keySorter) run(ctx context.Context, _ *convert.Worker, _ int, source keySource) (Written, error) {
+func (s keySorter) Run(ctx context.Context, _ *convert.Worker, _ int, source keySource) (Written, error) {
 	out := s.newOutlet(ctx, s.Output.Temp(partsDir), true, true)
 	if source.File.Name != "" {
 		return out.close(s.addPublished(ctx, out, source.File))
@@ -101,7 +101,7 @@ func (s keySorter) addPublished(ctx context.Context, out *outlet, file shards.Fi
 	return err
 }
 
-func (s keySorter) collect(_ context.Context, state *State, results []Written) error {
+func (s keySorter) Collect(_ context.Context, state *State, results []Written) error {
 	state.Keys = gather(make([][]parts.Run, 1), results...)
 	return nil
 }
@@ -121,7 +121,7 @@ type duplicates struct {
 	Files    []publish.Staged `json:",omitempty"`
 }
 
-func (f duplicateFinder) divide(ctx context.Context, state *State) (tasks []duplicateTask, err error) {
+func (f duplicateFinder) Divide(ctx context.Context, state *State) (tasks []duplicateTask, err error) {
 	p, err := f.Plan(ctx)
 	cut := f.evenSlices(state.Keys[0])
 	if count, _ := parts.Size(state.Keys[0]...); p.Base.Appendable && count > 0 {
@@ -135,7 +135,7 @@ func (f duplicateFinder) divide(ctx context.Context, state *State) (tasks []dupl
 	return tasks, err
 }
 
-func (f duplicateFinder) run(ctx context.Context, _ *convert.Worker, number int, task duplicateTask) (result duplicates, err error) {
+func (f duplicateFinder) Run(ctx context.Context, _ *convert.Worker, number int, task duplicateTask) (result duplicates, err error) {
 	out := f.newOutlet(ctx, f.Output.Temp(partsDir), true, false)
 	find := func(stored io.Writer) error {
 		var winner, key [storedKeySize]byte
@@ -168,7 +168,7 @@ func (f duplicateFinder) run(ctx context.Context, _ *convert.Worker, number int,
 	return result, err
 }
 
-func (f duplicateFinder) collect(_ context.Context, state *State, results []duplicates) error {
+func (f duplicateFinder) Collect(_ context.Context, state *State, results []duplicates) error {
 	forTrain := int64(0)
 	for _, r := range results {
 		state.Verdicts, state.Files, forTrain = gather(state.Verdicts, r.Written), append(state.Files, r.Files...), forTrain+r.ForTrain

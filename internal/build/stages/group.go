@@ -32,7 +32,7 @@ type groupTask struct {
 	Total int64
 }
 
-func (g grouper) divide(_ context.Context, state *State) (tasks []groupTask, err error) {
+func (g grouper) Divide(_ context.Context, state *State) (tasks []groupTask, err error) {
 	for split, runs := range state.runsByName() {
 		total, _ := parts.Size(runs...)
 		for _, slice := range g.evenSlices(runs) {
@@ -65,7 +65,7 @@ type group struct {
 	isMeasured, isTooLarge         bool
 }
 
-func (g grouper) run(ctx context.Context, _ *convert.Worker, _ int, task groupTask) (rewritten, error) {
+func (g grouper) Run(ctx context.Context, _ *convert.Worker, _ int, task groupTask) (rewritten, error) {
 	finish, err := g.finish(ctx, task.Learned)
 	if err != nil {
 		return rewritten{}, err
@@ -215,7 +215,7 @@ func (g *grouping) flush() error {
 	return err
 }
 
-func (g grouper) collect(ctx context.Context, state *State, results []rewritten) error {
+func (g grouper) Collect(ctx context.Context, state *State, results []rewritten) error {
 	tally, reshaped := state.replaceRecords(results)
 	state.Summary.Group = &reshaped
 	p, err := g.Plan(ctx)

@@ -48,7 +48,7 @@ type counts struct {
 	Sums map[int]stats.ExactTotal
 }
 
-func (c counter) divide(ctx context.Context, state *State) (tasks []countTask, err error) {
+func (c counter) Divide(ctx context.Context, state *State) (tasks []countTask, err error) {
 	p, err := c.Plan(ctx)
 	if state.Learned = p.Learned; err != nil || p.Learned != "" || state.Summary.Records == 0 {
 		return nil, err
@@ -66,7 +66,7 @@ func (c counter) divide(ctx context.Context, state *State) (tasks []countTask, e
 	return tasks, nil
 }
 
-func (c counter) run(ctx context.Context, _ *convert.Worker, _ int, task countTask) (result counts, err error) {
+func (c counter) Run(ctx context.Context, _ *convert.Worker, _ int, task countTask) (result counts, err error) {
 	out, b := c.newOutlet(ctx, c.Output.Temp(partsDir), true, true), batch.New(c.Pool.Kept)
 	sums, names := map[int]*stats.ExactSum{}, make([]nameCounts, len(b.Columns))
 	count := func(isLast bool) error {
@@ -143,7 +143,7 @@ func (n *nameCounts) spill(out *outlet, column int) error {
 	return nil
 }
 
-func (c counter) collect(_ context.Context, state *State, results []counts) error {
+func (c counter) Collect(_ context.Context, state *State, results []counts) error {
 	state.Keys, state.Sums = make([][]parts.Run, 1), map[int]stats.ExactTotal{}
 	for _, r := range results {
 		state.Keys = gather(state.Keys, r.Written)
@@ -162,7 +162,7 @@ type class struct {
 	Count int64  `json:"c"`
 }
 
-func (l learner) divide(_ context.Context, state *State) ([]parts.Slice, error) {
+func (l learner) Divide(_ context.Context, state *State) ([]parts.Slice, error) {
 	cut := l.evenSlices(state.Keys[0])
 	state.Keys = nil
 	return cut, nil
@@ -179,8 +179,8 @@ func trim(classes []class, limits *specs.Learn) []class {
 	return classes[:min(len(classes), cmp.Or(limits.MaxClasses, len(classes)))]
 }
 
-// run returns the path of the classes that it has found, by column.
-func (l learner) run(ctx context.Context, _ *convert.Worker, _ int, slice parts.Slice) (string, error) {
+// Run returns the path of the classes that it has found, by column.
+func (l learner) Run(ctx context.Context, _ *convert.Worker, _ int, slice parts.Slice) (string, error) {
 	found := make([][]class, len(l.Pool.Kept))
 	var header []byte
 	var total int64
@@ -218,7 +218,7 @@ func (l learner) run(ctx context.Context, _ *convert.Worker, _ int, slice parts.
 	return path, storage.WriteJSON(ctx, path, storage.Scratch, found)
 }
 
-func (l learner) collect(ctx context.Context, state *State, paths []string) error {
+func (l learner) Collect(ctx context.Context, state *State, paths []string) error {
 	if state.Learned != "" || state.Summary.Records == 0 {
 		return nil
 	}

@@ -25,7 +25,7 @@ type stretch struct {
 	Run     parts.Run
 }
 
-func (m merger) divide(_ context.Context, state *State) (tasks []stretch, err error) {
+func (m merger) Divide(_ context.Context, state *State) (tasks []stretch, err error) {
 	for split, runs := range m.runs(state) {
 		if len(runs) <= m.FanIn {
 			continue
@@ -53,7 +53,7 @@ func (m merger) divide(_ context.Context, state *State) (tasks []stretch, err er
 	return tasks, nil
 }
 
-func (m merger) run(ctx context.Context, _ *convert.Worker, _ int, task stretch) (stretch, error) {
+func (m merger) Run(ctx context.Context, _ *convert.Worker, _ int, task stretch) (stretch, error) {
 	result := stretch{Split: task.Split, Group: task.Group}
 	err := task.Slice.Read(ctx, func(r *parts.Reader) (err error) {
 		result.Run, err = r.Merge(ctx, m.Output.Temp(partsDir), task.Records, true)
@@ -62,7 +62,7 @@ func (m merger) run(ctx context.Context, _ *convert.Worker, _ int, task stretch)
 	return result, err
 }
 
-func (m merger) collect(_ context.Context, state *State, results []stretch) error {
+func (m merger) Collect(_ context.Context, state *State, results []stretch) error {
 	for _, r := range results {
 		run := &m.runs(state)[r.Split][r.Group]
 		*run = append(*run, r.Run...)

@@ -7,6 +7,7 @@ import (
 	"github.com/recordmill/recordmill/internal/build/parts"
 	"github.com/recordmill/recordmill/internal/build/rejects"
 	"github.com/recordmill/recordmill/internal/steps"
+	"github.com/recordmill/recordmill/specs"
 )
 
 // HasManySplits reports whether there may be too many for a task to keep a file open for each.
@@ -31,6 +32,7 @@ type outlet struct {
 	writers                     []*parts.Writer
 	rejects, dropped, dedupKeys *parts.Writer
 	encoded                     []byte
+	container                   *specs.Output // as in parts.Writer
 	hasManySplits               bool
 	// With many splits, their records wait here until they are many, and are then written a split at a time.
 	waiting                  []parts.Records
@@ -64,6 +66,7 @@ func (o *outlet) Records(split int, records parts.Records) error {
 	}
 	for split >= len(o.writers) {
 		o.writers, o.waiting = append(o.writers, o.newWriter()), append(o.waiting, parts.Records{})
+		o.writers[len(o.writers)-1].Container = o.container
 	}
 	if !o.hasManySplits {
 		return o.writers[split].Add(records)

@@ -36,7 +36,7 @@ func (p packer) stretchSize() int64 {
 	return length
 }
 
-func (p packer) divide(_ context.Context, state *State) (tasks []packTask, err error) {
+func (p packer) Divide(_ context.Context, state *State) (tasks []packTask, err error) {
 	size := p.stretchSize() * max(p.TaskSize/p.stretchSize(), 1)
 	for split, runs := range state.runsByName() {
 		blocks, offsets := parts.Blocks(runs...), []int64{0}
@@ -64,7 +64,7 @@ type packing struct {
 	next           int64
 }
 
-func (p packer) run(ctx context.Context, _ *convert.Worker, _ int, task packTask) (rewritten, error) {
+func (p packer) Run(ctx context.Context, _ *convert.Worker, _ int, task packTask) (rewritten, error) {
 	finish, err := p.finish(ctx, task.Learned)
 	if err != nil {
 		return rewritten{}, err
@@ -206,7 +206,7 @@ func (p *packing) flush() error {
 	return err
 }
 
-func (p packer) collect(ctx context.Context, state *State, results []rewritten) error {
+func (p packer) Collect(ctx context.Context, state *State, results []rewritten) error {
 	tally, reshaped := state.replaceRecords(results)
 	reshaped.RowsIn, state.Summary.Pack = state.Summary.Records, &reshaped
 	return p.judgeAgain(ctx, state, &tally, "every sequence is empty")

@@ -16,6 +16,7 @@ import (
 	"github.com/recordmill/recordmill/internal/build/plan"
 	"github.com/recordmill/recordmill/internal/build/rejects"
 	"github.com/recordmill/recordmill/internal/build/rows"
+	"github.com/recordmill/recordmill/internal/container"
 	"github.com/recordmill/recordmill/internal/display"
 	"github.com/recordmill/recordmill/internal/sources"
 	"github.com/recordmill/recordmill/internal/steps"
@@ -56,13 +57,13 @@ func (r rangeResult) counts() Counts {
 	return Counts{Read: r.records + r.rejected, Rejected: r.rejected}
 }
 
-func (s serializer) divide(ctx context.Context, _ *State) ([]plan.Range, error) {
+func (s serializer) Divide(ctx context.Context, _ *State) ([]plan.Range, error) {
 	p, err := s.Plan(ctx)
 	return p.Ranges, err
 }
 
-// run turns a range into parts, unless an earlier build has.
-func (s serializer) run(ctx context.Context, worker *convert.Worker, number int, planned plan.Range) (rangeResult, error) {
+// Run turns a range into parts, unless an earlier build has.
+func (s serializer) Run(ctx context.Context, worker *convert.Worker, number int, planned plan.Range) (rangeResult, error) {
 	r, path, err := reuse(ctx, planned.Receipts)
 	isReused := r != nil
 	if isReused {
@@ -117,6 +118,9 @@ func (s serializer) convert(ctx context.Context, worker *convert.Worker, stop *S
 	}
 	out := s.outletFor(ctx, s.Output.Kept(partsDir), s.Pool.Form)
 	out.isWanted = func() bool { return stop.wants(number) }
+	if pieces[0].IsAligned && !container.IsPlain(s.Spec.Output) {
+		out.container = &s.Spec.Output
+	}
 	tally, err := worker.Convert(ctx, pieces, out)
 	r := &receipt{Tally: tally, Splits: s.Pool.Splits()}
 	if errors.As(err, new(*sources.DataError)) {
@@ -127,8 +131,8 @@ func (s serializer) convert(ctx context.Context, worker *convert.Worker, stop *S
 	return r, err
 }
 
-// collect reads the receipts in the order of the input, up to the first failure.
-func (s serializer) collect(ctx context.Context, state *State, results []rangeResult) error {
+// Collect reads the receipts in the order of the input, up to the first failure.
+func (s serializer) Collect(ctx context.Context, state *State, results []rangeResult) error {
 	p, err := s.Plan(ctx)
 	if err != nil {
 		return err

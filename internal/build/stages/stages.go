@@ -63,15 +63,15 @@ type Stage struct {
 
 // typed is a stage with tasks of type T and results of type R. Collect gets one result for each task, in order.
 type typed[T, R any] interface {
-	divide(context.Context, *State) ([]T, error)
-	run(ctx context.Context, w *convert.Worker, number int, task T) (R, error)
-	collect(context.Context, *State, []R) error
+	Divide(context.Context, *State) ([]T, error)
+	Run(ctx context.Context, w *convert.Worker, number int, task T) (R, error)
+	Collect(context.Context, *State, []R) error
 }
 
 func newStage[T, R any](s typed[T, R]) Stage {
 	return Stage{
 		divide: func(ctx context.Context, state *State) ([]json.RawMessage, error) {
-			tasks, err := s.divide(ctx, state)
+			tasks, err := s.Divide(ctx, state)
 			bodies := make([]json.RawMessage, len(tasks))
 			for i := 0; i < len(tasks) && err == nil; i++ {
 				bodies[i], err = json.Marshal(tasks[i])
@@ -83,7 +83,7 @@ func newStage[T, R any](s typed[T, R]) Stage {
 			if err := json.Unmarshal(m.Body, &task); err != nil {
 				return nil, err
 			}
-			return s.run(ctx, w, m.Number, task)
+			return s.Run(ctx, w, m.Number, task)
 		},
 		collect: func(ctx context.Context, state *State, messages []Message) error {
 			results, err := Distinct[R](messages)
@@ -93,7 +93,7 @@ func newStage[T, R any](s typed[T, R]) Stage {
 			if err != nil {
 				return err
 			}
-			return s.collect(ctx, state, results)
+			return s.Collect(ctx, state, results)
 		},
 	}
 }

@@ -14,11 +14,11 @@ import (
 // A classSorter sorts the positions of the undealt rows by class, and within that by hash.
 type classSorter struct{ *Build }
 
-func (s classSorter) divide(_ context.Context, state *State) ([]pass, error) {
+func (s classSorter) Divide(_ context.Context, state *State) ([]pass, error) {
 	return s.passes(state, func(split string) bool { return split == convert.Undealt }), nil
 }
 
-func (s classSorter) run(ctx context.Context, _ *convert.Worker, _ int, task pass) (Written, error) {
+func (s classSorter) Run(ctx context.Context, _ *convert.Worker, _ int, task pass) (Written, error) {
 	out := s.newOutlet(ctx, s.Output.Temp(partsDir), true, true)
 	var body [8]byte
 	return out.close(task.each(ctx, func(row parts.Entry, position int64, split int) error {
@@ -31,7 +31,7 @@ func (s classSorter) run(ctx context.Context, _ *convert.Worker, _ int, task pas
 	}))
 }
 
-func (s classSorter) collect(_ context.Context, state *State, results []Written) error {
+func (s classSorter) Collect(_ context.Context, state *State, results []Written) error {
 	state.Keys = gather(make([][]parts.Run, 1), results...)
 	return nil
 }
@@ -52,7 +52,7 @@ type dealt struct {
 	Held int64
 }
 
-func (s stratifier) divide(_ context.Context, state *State) (tasks []strataTask, err error) {
+func (s stratifier) Divide(_ context.Context, state *State) (tasks []strataTask, err error) {
 	task := strataTask{Undealt: state.splitNumber(convert.Undealt)}
 	for _, name := range s.Pool.Weights.Names {
 		task.Splits = append(task.Splits, state.splitNumber(name))
@@ -64,8 +64,8 @@ func (s stratifier) divide(_ context.Context, state *State) (tasks []strataTask,
 	return tasks, nil
 }
 
-// run reads the slice twice at once: one reader counts a class, and then the other deals it.
-func (s stratifier) run(ctx context.Context, _ *convert.Worker, _ int, task strataTask) (result dealt, err error) {
+// Run reads the slice twice at once: one reader counts a class, and then the other deals it.
+func (s stratifier) Run(ctx context.Context, _ *convert.Worker, _ int, task strataTask) (result dealt, err error) {
 	out := s.newOutlet(ctx, s.Output.Temp(partsDir), true, false)
 	err = task.Keys.Read(ctx, func(ahead *parts.Reader) error {
 		return task.Keys.Read(ctx, func(behind *parts.Reader) error {
@@ -115,7 +115,7 @@ func (s stratifier) deal(class *parts.Reader, count int64, task strataTask, out 
 	return nil
 }
 
-func (s stratifier) collect(ctx context.Context, state *State, results []dealt) error {
+func (s stratifier) Collect(ctx context.Context, state *State, results []dealt) error {
 	held, warnings := int64(0), &state.Summary.Warnings
 	for _, r := range results {
 		state.Verdicts, held = gather(state.Verdicts, r.Written), held+r.Held

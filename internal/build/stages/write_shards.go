@@ -12,6 +12,7 @@ import (
 	"github.com/recordmill/recordmill/internal/build/convert"
 	"github.com/recordmill/recordmill/internal/build/parts"
 	"github.com/recordmill/recordmill/internal/build/publish"
+	"github.com/recordmill/recordmill/internal/container"
 	"github.com/recordmill/recordmill/internal/display"
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/shards"
@@ -58,7 +59,7 @@ func (files stagedFiles) counts() (c Counts) {
 	return c
 }
 
-func (s shardWriter) divide(ctx context.Context, state *State) (tasks []shardsTask, err error) {
+func (s shardWriter) Divide(ctx context.Context, state *State) (tasks []shardsTask, err error) {
 	p, err := s.Plan(ctx)
 	warnings := &state.Summary.Warnings
 	for split, runs := range state.Runs {
@@ -110,12 +111,13 @@ func (s shardWriter) divideSplit(base *shards.Manifest, split string, runs []par
 	return tasks
 }
 
-func (s shardWriter) run(ctx context.Context, _ *convert.Worker, _ int, t shardsTask) (staged stagedFiles, err error) {
-	if part, crc, ok := t.Slice.Whole(t.Shards[0].Records); ok && len(t.Shards) == 1 && s.TakesParts {
+func (s shardWriter) Run(ctx context.Context, _ *convert.Worker, _ int, t shardsTask) (staged stagedFiles, err error) {
+	part, sum, isWhole := t.Slice.Whole(t.Shards[0].Records)
+	if isWhole && len(t.Shards) == 1 && s.TakesParts && (part.Contained != nil || container.IsPlain(s.Spec.Output)) {
 		shard := t.Shards[0]
-		_, shard.Bytes = parts.Size(parts.Run{part})
-		shard.CRC32C = crc
-		s.Progress.Written.Add(shard.Bytes)
+		shard.Bytes, shard.CRC32C = sum.Bytes, sum.CRC32C
+		_, framed := parts.Size(parts.Run{part})
+		s.Progress.Written.Add(framed)
 		return []publish.Staged{{Shard: shard, Split: t.Split, Path: part.Path}}, storage.Sync(ctx, part.Path)
 	}
 	err = t.Slice.Read(ctx, func(records *parts.Reader) error {
@@ -133,12 +135,15 @@ func (s shardWriter) run(ctx context.Context, _ *convert.Worker, _ int, t shards
 	return staged, err
 }
 
-// collect makes sure that the shards together hold every record.
-func (s shardWriter) collect(_ context.Context, state *State, results []stagedFiles) error {
+// Collect makes sure that the shards together hold every record.
+func (s shardWriter) Collect(_ context.Context, state *State, results []stagedFiles) error {
 	state.Shards = slices.Concat(results...)
 	records := stagedFiles(state.Shards).counts().Written
 	if size := cmp.Or(s.Spec.Output.ShardSize, specs.DefaultShardSize); s.Spec.Output.NumShards == 0 {
-		if i := slices.IndexFunc(state.Shards, func(f publish.Staged) bool { return f.Records > 1 && f.Bytes > 2*size && size >= 4<<10 }); i >= 0 {
+		isFarAbove := func(f publish.Staged) bool {
+			return f.Records > 1 && f.Bytes > 2*size && size >= container.Of(s.Spec.Output).LeastSize
+		}
+		if i := slices.IndexFunc(state.Shards, isFarAbove); i >= 0 {
 			state.Summary.Warnings = append(state.Summary.Warnings, fmt.Sprintf(
 				"%s has %s, far above shard_size, since shards hold equally many records and large ones came together; shuffle: true spreads them",
 				state.Shards[i].Name, display.Bytes(state.Shards[i].Bytes)))

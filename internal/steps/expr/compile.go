@@ -146,7 +146,8 @@ func (c *compilation) checkComparable(e ast.Expr, operator string, args []ast.Ex
 		}
 		right = right.Parameters()[0]
 	}
-	if !(isNumber(left) && isNumber(right)) && left.Kind() != right.Kind() && left.Kind() != types.DynKind && right.Kind() != types.DynKind {
+	areNumbers := isNumber(left) && isNumber(right)
+	if !areNumbers && left.Kind() != right.Kind() && left.Kind() != types.DynKind && right.Kind() != types.DynKind {
 		c.problem(e, "%s is never equal to %s%s", describe(left), describe(right), conversionAdvice(typeName(left), typeName(right)))
 	}
 }

@@ -129,16 +129,16 @@ func (p *printer) quote(text string) {
 			p.WriteString(`\f`)
 		case p.isJSON && (r < ' ' || p.isASCII && r > '~'):
 			for _, unit := range utf16.AppendRune(nil, r) {
-				fmt.Fprintf(p, `\u%04x`, unit)
+				fmt.Fprintf(&p.Builder, `\u%04x`, unit)
 			}
 		case p.isJSON || unicode.IsPrint(r):
 			p.WriteRune(r)
 		case r <= 0xff:
-			fmt.Fprintf(p, `\x%02x`, r)
+			fmt.Fprintf(&p.Builder, `\x%02x`, r)
 		case r <= 0xffff:
-			fmt.Fprintf(p, `\u%04x`, r)
+			fmt.Fprintf(&p.Builder, `\u%04x`, r)
 		default:
-			fmt.Fprintf(p, `\U%08x`, r)
+			fmt.Fprintf(&p.Builder, `\U%08x`, r)
 		}
 	}
 	p.WriteRune(mark)

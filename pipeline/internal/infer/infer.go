@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/recordmill/recordmill/internal/container"
 	"github.com/recordmill/recordmill/internal/display"
 	"github.com/recordmill/recordmill/internal/feed"
 	"github.com/recordmill/recordmill/internal/sources"
@@ -99,7 +100,7 @@ func Infer(ctx context.Context, o Options) (*Result, error) {
 }
 
 func (r *Result) propose(ctx context.Context, s *sample, files []sources.File, hasOutlines bool, o Options) {
-	if s.format == "tfrecord" {
+	if slices.Contains(container.Names(), s.format) {
 		s.reshapeExamples()
 	}
 	r.input.NullValues, r.input.NoQuotes, r.input.BackslashEscapes = sharedNullWords(&s.root), s.noQuotes, s.backslashes && !s.noQuotes

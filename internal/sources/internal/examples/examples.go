@@ -1,5 +1,5 @@
-// Package tfrecords reads TFRecord files as input.
-package tfrecords
+// Package examples reads containers of serialized Examples as input.
+package examples
 
 import (
 	"errors"
@@ -8,13 +8,17 @@ import (
 	"math"
 	"strings"
 
+	"github.com/recordmill/recordmill/internal/container"
 	"github.com/recordmill/recordmill/internal/feed"
 	"github.com/recordmill/recordmill/tfrecord"
 )
 
 // A Reader is a feed.Reader.
 type Reader struct {
-	records *tfrecord.Reader
+	records container.Reader
+	limit   int
+	// key is that of the last record. The records of one chunk share an offset, and each has a byte of it for its key.
+	key int64
 	// The stream begins at the offset start. Records that begin at end or later are not read, and next is the first of those.
 	start, end, next int64
 	err              error
@@ -22,23 +26,21 @@ type Reader struct {
 
 // A record is a payload in the workspace's buffer, or the damage found in its place.
 type record struct {
-	offset     int64
+	at         feed.Place
 	start, end int
 	damage     error
 }
 
-// Open reads the records of a stream that is already decompressed and begins at an offset, up to those that begin at end.
-func Open(r io.Reader, offset, end int64, options feed.Options) *Reader {
-	records := tfrecord.NewReader(r)
-	records.MaxRecordSize = options.MaxRecordSize
-	reader := &Reader{records: records, start: offset, end: end, next: math.MaxInt64}
+// Open reads records whose offsets count from the given one, up to those that begin at end.
+func Open(records container.Reader, offset, end int64, options feed.Options) *Reader {
+	reader := &Reader{records: records, limit: options.MaxRecordSize, key: -1, start: offset, end: end, next: math.MaxInt64}
 	if offset >= end {
 		reader.next, reader.err = offset, io.EOF
 	}
 	return reader
 }
 
-// GuessStart returns the first offset after 0 in data at which a record's header is sound, or else 0. A payload may hold such bytes too.
+// GuessStart returns the first offset after 0 in data at which a TFRecord's header is sound, or else 0. A payload may hold such bytes too.
 func GuessStart(data []byte) int {
 	for i := 1; i+tfrecord.HeaderSize <= len(data); i++ {
 		// The last bytes of a length are zero, which is quicker to see than its checksum.
@@ -62,19 +64,21 @@ func (r *Reader) Next(w *feed.Workspace) (feed.Chunk, error) {
 	batch := feed.StateOf[[]record](w)
 	for *batch = (*batch)[:0]; r.err == nil && len(w.Buffer)+len(*batch)*tfrecord.Overhead < feed.ChunkSize; {
 		payload, err := r.records.Next()
-		next := record{offset: r.start + r.records.Offset(), start: len(w.Buffer), end: len(w.Buffer) + len(payload)}
-		damage, _ := errors.AsType[*tfrecord.DamageError](err)
+		offset := r.start + r.records.Offset()
+		r.key = max(offset, r.key+1)
+		next := record{at: feed.Place{Unit: feed.Offset, N: offset, Key: r.key}, start: len(w.Buffer), end: len(w.Buffer) + len(payload)}
+		damage, _ := errors.AsType[*container.Damage](err)
 		switch {
-		case next.offset >= r.end:
-			r.next, r.err = next.offset, io.EOF
+		case offset >= r.end:
+			r.next, r.err = offset, io.EOF
 			continue
 		case err == nil:
 			w.Append(payload)
 		case damage == nil:
 			r.err = err
 			continue
-		case errors.Is(err, tfrecord.ErrTooLarge):
-			next.damage = feed.TooLarge(r.records.MaxRecordSize)
+		case damage.IsTooLarge:
+			next.damage = feed.TooLarge(r.limit)
 		case damage.Recoverable:
 			next.damage = errors.New(damage.Cause)
 		default:
@@ -91,11 +95,10 @@ func (r *Reader) Next(w *feed.Workspace) (feed.Chunk, error) {
 	}
 	return func(sink feed.Sink) (int64, error) {
 		for i, more := 0, true; more && i < len(*batch); i++ {
-			next := (*batch)[i]
-			if at := (feed.Place{Unit: feed.Offset, N: next.offset, Key: next.offset}); next.damage != nil {
-				more = sink.Reject(at, nil, next.damage)
+			if next := (*batch)[i]; next.damage != nil {
+				more = sink.Reject(next.at, nil, next.damage)
 			} else {
-				more = sink.Example(at, w.Buffer[next.start:next.end])
+				more = sink.Example(next.at, w.Buffer[next.start:next.end])
 			}
 		}
 		return 0, nil
