@@ -13,6 +13,7 @@ import everyday
 import growth
 import libraries
 import memory
+import photos
 import soak
 import speed
 import steps
@@ -25,6 +26,7 @@ COMMANDS = {
     "steps": steps,
     "tokens": tokens,
     "containers": containers,
+    "photos": photos,
     "cliffs": cliffs,
     "libraries": libraries,
     "memory": memory,

@@ -35,7 +35,8 @@ def texts():
     # The first planes hold nearly all that is assigned, so their characters are tried beside more neighbours.
     tried = [f"a{c}1 {c}." if c < "\U00020000" else f"a{c}" for c in points]
     every = [" ".join(tried[start : start + 16]) for start in range(0, len(tried), 16)]
-    return [*families.prose(), *families.mixes(20_000), *every]
+    rules = [f"{mark * length} a{mark * length}" for mark in "-=.*_~0" for length in range(2, 80)]
+    return [*families.prose(), *families.mixes(20_000), *rules, *every]
 
 
 def built(mill, texts, **settings):

@@ -72,7 +72,7 @@ func tryOut(ctx context.Context, c *console, result *infer.Result, o infer.Optio
 		options := transforms.Options{Limit: infer.SampleRecords}
 		if o.All || spec.Input.Format == "coco" {
 			options.Limit = 0
-		} else if spec.Input.Format == "files" {
+		} else if slices.ContainsFunc(spec.Leaves(), func(l specs.Leaf) bool { return l.Feature.NamesFiles() }) || spec.Input.Format == "files" {
 			options.Limit = 100
 		}
 		_, err = transforms.Check(ctx, spec, options)

@@ -206,7 +206,7 @@ func inputSplits(inputs []string, spec *specs.Spec) (splits []specs.Split, err e
 		if !slices.ContainsFunc(splits, named) {
 			split := specs.Split{Name: name}
 			if i := slices.IndexFunc(spec.Input.Splits, named); i >= 0 {
-				split.Columns = spec.Input.Splits[i].Columns
+				split.Columns, split.Fields = spec.Input.Splits[i].Columns, spec.Input.Splits[i].Fields
 			}
 			splits = append(splits, split)
 		}

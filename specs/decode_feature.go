@@ -2,6 +2,8 @@ package specs
 
 import (
 	"math"
+	"path"
+	"slices"
 	"strings"
 
 	"gopkg.in/yaml.v3"
@@ -30,7 +32,7 @@ func (d *decoder) feature(p pair) Feature {
 		}
 		return f
 	}
-	d.fields(p.value, "a feature", f.at, "", d.withLength(&f.Length, keys{
+	d.fields(p.value, "a feature", f.at, "", d.withLength(&f.Length, d.withMedia(&f, keys{
 		"dtype":         func(n *yaml.Node) { f.DType = DType(d.text(n)) },
 		"type":          func(n *yaml.Node) { f.Type = Type(d.text(n)) },
 		"shape":         func(n *yaml.Node) { f.Shape = d.shape(n) },
@@ -74,7 +76,7 @@ func (d *decoder) feature(p pair) Feature {
 		"chat":  func(n *yaml.Node) { f.Tokenizer.Chat = d.flag(n) },
 		"tools": func(n *yaml.Node) { f.Tokenizer.Tools = d.text(n) },
 		"rlds":  func(n *yaml.Node) { f.RLDS = d.flag(n) },
-	}))
+	})))
 	d.notBoth(f.at, "names", "names_file")
 	return f
 }
@@ -112,6 +114,24 @@ func (d *decoder) names(node *yaml.Node, f *Feature) {
 	}
 }
 
+// yoloNames reads those of YOLO's data.yaml: a list, or a mapping from 0, 1 and so on.
+func (d *decoder) yoloNames(node *yaml.Node, data []byte) []string {
+	var listed struct{ Names []string }
+	var numbered struct{ Names map[int]string }
+	if yaml.Unmarshal(data, &numbered) == nil {
+		for number := range len(numbered.Names) {
+			listed.Names = append(listed.Names, numbered.Names[number])
+		}
+	} else if yaml.Unmarshal(data, &listed) != nil {
+		listed.Names = nil
+	}
+	if listed.Names == nil || slices.Contains(listed.Names, "") {
+		d.problem(node, "a YAML file of names needs the key names, with a list or a mapping from 0, 1 and so on")
+		return []string{"unread"}
+	}
+	return listed.Names
+}
+
 func (d *decoder) namesFile(node *yaml.Node) []string {
 	data, err := storage.ReadAtMost(d.ctx, d.resolvedPath(node), max(maxNamesSize-d.namesSize, 1))
 	d.namesSize += int64(len(data))
@@ -121,6 +141,9 @@ func (d *decoder) namesFile(node *yaml.Node) []string {
 	if err != nil {
 		d.problem(node, "%v", err)
 		return []string{"unread"} // one problem is enough
+	}
+	if extension := path.Ext(node.Value); extension == ".yaml" || extension == ".yml" {
+		return d.yoloNames(node, data)
 	}
 	names := []string{}
 	for line := range strings.FieldsFuncSeq(string(data), func(r rune) bool { return r == '\n' || r == '\r' }) {

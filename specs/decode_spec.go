@@ -79,6 +79,12 @@ func (d *decoder) splits(node *yaml.Node, at positions) (splits []Split) {
 			d.fields(p.value, "a split", positions{}, "", keys{
 				"paths":   func(n *yaml.Node) { split.Paths = d.paths(n) },
 				"columns": func(n *yaml.Node) { split.Columns = d.texts(n) },
+				"fields": func(n *yaml.Node) {
+					split.Fields = map[string]string{}
+					for _, p := range d.pairs(n, "fields") {
+						split.Fields[p.key.Value] = d.word(p.value)
+					}
+				},
 			})
 		}
 		splits = append(splits, split)

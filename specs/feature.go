@@ -38,6 +38,7 @@ type Feature struct {
 	Separator string
 	Length    Length
 	Tokenizer Tokenizer
+	Media     Media
 	// Fill is "mean", and Scale "z_score" or "min_max".
 	Fill, Scale string
 
@@ -87,6 +88,11 @@ func (f *Feature) Dims() []int {
 		return []int{Unknown}
 	case Image:
 		return dims[:f.SequenceRank]
+	case Audio:
+		if !f.HasSamples() {
+			return dims[:f.SequenceRank]
+		}
+		return slices.Concat(dims[:f.SequenceRank], f.AudioShape())
 	case BBox:
 		return append(slices.Clone(dims[:f.SequenceRank]), 4)
 	}
@@ -116,10 +122,11 @@ const (
 	JSON       Type = "json"
 	Timestamp  Type = "timestamp"
 	Tokens     Type = "tokens"
+	Audio      Type = "audio"
 )
 
 // typeDTypes gives the dtype that each type is stored as.
-var typeDTypes = map[Type]DType{Text: String, ClassLabel: Int64, BBox: Float32, Image: Bytes, File: Bytes, JSON: String, Timestamp: Int64, Tokens: Int32}
+var typeDTypes = map[Type]DType{Text: String, ClassLabel: Int64, BBox: Float32, Image: Bytes, File: Bytes, JSON: String, Timestamp: Int64, Tokens: Int32, Audio: Int16}
 
 // An Encoding stores a tensor as one string of little-endian values.
 type Encoding string

@@ -39,6 +39,8 @@ func appendLeaves(leaves []Leaf, features []Feature, group Leaf) []Leaf {
 			leaf.SequenceRank++
 		} else if f.Learn != nil && f.Names == nil {
 			leaf.DType = String
+		} else if f.Type == Audio && !f.HasSamples() {
+			leaf.DType = Bytes
 		}
 		if f.IsGroup() {
 			leaf.Key += "/"

@@ -122,6 +122,7 @@ func featureNode(f *Feature, path []string, namesApart bool) *yaml.Node {
 	m.plainIf(f.RLDS, "rlds", "true")
 	m.plainIf(f.NumClasses > 0, "num_classes", strconv.Itoa(f.NumClasses))
 	m.text("unit", f.Unit)
+	m.putMedia(f.Media)
 	if f.IsGroup() {
 		m.Style = 0
 		m.put("features", featuresNode(f.Features, path, namesApart))

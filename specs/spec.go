@@ -72,6 +72,8 @@ type Split struct {
 	Paths []string
 	// Columns, if not nil, replace the input's.
 	Columns []string
+	// Fields maps the names that features read to those that the split's files have for them.
+	Fields map[string]string `json:",omitempty"`
 	// IsNamed says that the user gave the name. A dataset among the paths of a DefaultSplit that is not named keeps its own splits.
 	IsNamed bool
 }

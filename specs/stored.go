@@ -92,7 +92,7 @@ func withLength(f *Feature, length int) []int {
 		shape = slices.Repeat([]int{Unknown}, max(f.SequenceRank, 1))
 	}
 	if f.Type == Image && f.Shape == nil {
-		shape = append(shape, Unknown, Unknown, 3)
+		shape = append(shape, Unknown, Unknown, cmp.Or(f.Media.Channels, 3))
 	}
 	shape[0] = length
 	return shape

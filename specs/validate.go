@@ -16,7 +16,7 @@ import (
 const maxShards = 1_000_000
 
 var (
-	formats        = []string{"jsonl", "json", "csv", "tsv", "parquet", "avro", "tfrecord", "array_record", "text", "files", "serving", "coco"}
+	formats        = []string{"jsonl", "json", "csv", "tsv", "parquet", "avro", "tfrecord", "array_record", "text", "files", "serving", "coco", "webdataset", "npy", "arrow", "voc", "yolo"}
 	namePattern    = regexp.MustCompile(`^[a-z][a-z0-9_]*$`)
 	versionPattern = regexp.MustCompile(`^(0|[1-9]\d*)\.(0|[1-9]\d*)\.(0|[1-9]\d*)$`)
 )

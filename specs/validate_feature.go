@@ -100,7 +100,7 @@ func (c featureCheck) checkShape(outerRank int) {
 		c.problem("shape", "an image has 1 to 4 channels")
 	case c.Type == BBox && past > 0 && (past > 1 || c.Shape[c.SequenceRank] != 4):
 		c.problem("shape", "a box's shape is [4], after any sequence dimensions")
-	case past > 0 && (c.IsGroup() || !slices.Contains([]Type{"", Image, BBox, Timestamp}, c.Type)):
+	case past > 0 && (c.IsGroup() || !slices.Contains([]Type{"", Image, BBox, Timestamp, Audio}, c.Type)):
 		c.problem("shape", "here every dimension must be a sequence; set sequence_rank: %d", len(c.Shape))
 	}
 }
@@ -112,10 +112,16 @@ func (c featureCheck) checkOwnKeys() {
 		given, allowed bool
 	}{
 		{"encoding", "numbers and bools", c.Encoding != "", c.DType != "" && c.Type == "" && !c.DType.IsBytes()},
-		{"parse", "strings, bytes, images and files", c.Base64, c.DType.IsBytes() || c.Type == Image || c.Type == File},
+		{"parse", "strings, bytes, images, audio and files", c.Base64, c.DType.IsBytes() || c.NamesFiles()},
 		{"names", "type class_label", c.Names != nil, c.Type == ClassLabel},
 		{"num_classes", "type class_label", c.NumClasses != 0, c.Type == ClassLabel},
-		{"root", "types image and file", c.Root != "", c.Type == Image || c.Type == File},
+		{"root", "types image, audio and file", c.Root != "", c.NamesFiles()},
+		{"resize", "type image", c.Media.Resize != Resize{}, c.Type == Image},
+		{"quality", "type image", c.Media.Quality != 0, c.Type == Image},
+		{"orientation", "type image", c.Media.Orientation != "", c.Type == Image},
+		{"channels", "types image and audio", c.Media.Channels != 0, c.Type == Image || c.Type == Audio},
+		{"store_as", "types image and audio", c.Media.StoreAs != "", c.Type == Image || c.Type == Audio},
+		{"sample_rate", "type audio", c.Media.SampleRate != 0, c.Type == Audio},
 		{"layout", "types bbox and timestamp", c.Layout != "", c.Type == BBox || c.Type == Timestamp},
 		{"size", "type bbox", c.Size != nil, c.Type == BBox},
 		{"clip", "type bbox", c.Clip, c.Type == BBox},
@@ -145,6 +151,7 @@ func (c featureCheck) checkOwnKeys() {
 
 // checkLeaves finds what only shows once groups are flattened.
 func (s *Spec) checkLeaves(problems *Problems) {
+	s.checkMovedBoxes(problems)
 	owners := map[string]string{}
 	for _, leaf := range s.Leaves() {
 		c := featureCheck{leaf.Feature, leaf.Key, problems}

@@ -15,10 +15,12 @@ func (c featureCheck) checkTypeSettings() {
 	switch c.Type {
 	case ClassLabel:
 		c.checkClasses()
+	case Image:
+		c.checkImage()
+	case Audio:
+		c.checkAudio()
 	case BBox:
-		if problem := notOneOf("layout", c.Layout, []string{"yxyx", "xyxy", "xywh"}); c.Layout != "" && problem != "" {
-			c.problem("layout", "%s", problem)
-		}
+		c.checkChoice("layout", c.Layout, "yxyx", "xyxy", "xywh", "cxcywh")
 		if c.Size != nil && len(c.Size) != 2 {
 			c.problem("size", "size names two fields: [width, height]")
 		}

@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/recordmill/recordmill/integration/internal/rig"
+	"github.com/recordmill/recordmill/internal/archive/archivetest"
 )
 
 func TestEveryCommandPrintsWhatItDoesLocally(t *testing.T) {
@@ -54,6 +55,28 @@ func TestArrayRecordIsWrittenAndReadByIndex(t *testing.T) {
 		lines := strings.SplitAfter(shell.Run(t, "cat", bucket.URL("out")).Succeeds().Stdout, "\n")
 		if got := shell.Run(t, "cat", bucket.URL("out"), "--index=345").Succeeds().Stdout; got != lines[345] {
 			t.Errorf("got %s, want %s", got, lines[345])
+		}
+	})
+}
+
+func TestArchivesAreReadInPlace(t *testing.T) {
+	onEachCloud(t, func(t *testing.T, cloud *rig.Cloud) {
+		files := rig.Files{"spec.yaml": []byte("{name: notes, input: {paths: 'data/*/*.jsonl'}, features: {note: {type: file}}}")}
+		members := map[string]string{"notes.jsonl": `{"note": "b/1.bin"}` + "\n" + `{"note": "a.bin"}`, "a.bin": "A", "b/1.bin": strings.Repeat("B", 3<<20)}
+		unpacked := maps.Clone(files)
+		for _, name := range []string{"1.zip", "2.tar", "3.tar.gz"} {
+			files["data/"+name] = archivetest.Make(name, archivetest.Sorted(members)...)
+			for member, content := range members {
+				unpacked["data/"+name+"/"+member] = []byte(content)
+			}
+		}
+		files["spec.yaml"] = bytes.Replace(files["spec.yaml"], []byte("*/"), []byte("{*.zip,*.tar,*.tar.gz}/"), 1)
+		bucket := cloud.NewBucket(t, files)
+		shell.Run(t, bucket.Build()...).Reports("built")
+		shell.Run(t, bucket.Build()...).Reports("up_to_date")
+		const shard = "notes-train.tfrecord-00000-of-00001"
+		if got := bucket.Read("out")[shard]; len(got) < 9<<20 || !bytes.Equal(got, unpacked.BuildLocally(t)[shard]) {
+			t.Errorf("the shard has %d bytes, and is not that of the folders", len(got))
 		}
 	})
 }

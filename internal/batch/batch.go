@@ -44,6 +44,15 @@ const (
 	SpecialInText
 	// Tokenized is no change. Its Values counts the ids that were made.
 	Tokenized
+	NarrowedPixels
+	FirstFrame
+	Flattened
+	CroppedAway
+	DeepSamples
+	MixedDown
+	Resampled
+	TooLoud
+	RateUnstated
 	ChangeKinds
 )
 

@@ -97,7 +97,7 @@ func (r *Request) findLearned(ctx context.Context, program *steps.Program, exist
 }
 
 func (r *Request) findFiles(ctx context.Context) ([]sources.File, error) {
-	options := sources.FindOptions{Exclude: r.Output.Dir, AllowNone: r.IsWatch, Warn: r.warn}
+	options := sources.FindOptions{Exclude: r.Output.Dir, AllowNone: r.IsWatch, Warn: r.warn, IsSettled: r.Ready}
 	files, err := sources.Find(ctx, r.Spec, options)
 	if errors.Is(err, sources.ErrNoMatch) && r.Append {
 		// The inputs of a dataset that grows may have been cleared away.

@@ -10,6 +10,7 @@ import (
 	"io"
 
 	"github.com/recordmill/recordmill/internal/display"
+	"github.com/recordmill/recordmill/internal/seekable"
 	"github.com/recordmill/recordmill/internal/values"
 )
 
@@ -18,9 +19,6 @@ const ChunkSize = 128 << 10
 
 // DefaultMaxRecordSize is the limit on a record's input, and on a file that it names.
 const DefaultMaxRecordSize = 256 << 20
-
-// MaxZstdWindow is the most that the zstd command accepts without being asked, and what its highest level uses.
-const MaxZstdWindow = 128 << 20
 
 // A Reader cuts a piece of one file into chunks.
 type Reader interface {
@@ -105,6 +103,8 @@ type File struct {
 	Open func(offset, length int64) (io.ReadCloser, error)
 	// IsLocal says that Open costs next to nothing, and works on any goroutine at any time.
 	IsLocal bool
+	// IsReadInOrder says that it is dear to read this file after a later one.
+	IsReadInOrder bool
 }
 
 // ReadAt implements io.ReaderAt with one Open a call.
@@ -128,6 +128,11 @@ func (f File) ReadAt(p []byte, offset int64) (int, error) {
 		err = io.EOF
 	}
 	return n, err
+}
+
+// Seekable returns a reader for many reads, which must be closed.
+func (f File) Seekable() *seekable.Reader {
+	return seekable.New(f.Size, f.IsLocal, func(offset int64) (io.ReadCloser, error) { return f.Open(offset, -1) })
 }
 
 // A Span is the part of a file from byte Start up to End. It owns the records,

@@ -1,4 +1,4 @@
-// Package imagehead reads the shape of a PNG or JPEG image without decoding it.
+// Package imagehead reads the shape of an image without decoding it.
 package imagehead
 
 import (
@@ -17,18 +17,24 @@ import (
 
 // Head is what an image's header says.
 type Head struct {
-	// Format is "png" or "jpeg".
+	// Format is "png", "jpeg", "webp", "gif", "bmp" or "tiff".
 	Format                  string
 	Height, Width, Channels int
-	// IsDeep says that a channel has 16 bits, and IsTurned that EXIF asks for the image to be turned or mirrored.
-	IsDeep, IsTurned bool
+	// Orientation is EXIF's. From 2 to 8 it asks for the image to be turned or mirrored.
+	Orientation int
+	// IsDeep says that a channel has 16 bits.
+	IsDeep, IsCMYK, HasMoreFrames bool
 }
+
+// IsStorable reports whether TensorFlow Datasets decodes the format.
+func (h Head) IsStorable() bool { return h.Format == "png" || h.Format == "jpeg" }
 
 const (
 	pngSignatureSize = 8
 	pngDepthAt       = 24
 	pngColourTypeAt  = 25
 	jpegEnd          = "\xff\xd9"
+	exifPrefix       = "Exif\x00\x00"
 )
 
 // pngChannels is by colour type. A palette holds RGB.
@@ -39,17 +45,20 @@ var errCutShort = errors.New("the image is cut short")
 // Read returns the header of an image, and refuses one that lacks its end or fails its checksums.
 func Read(data []byte) (Head, error) {
 	config, format, err := image.DecodeConfig(bytes.NewReader(data))
-	if errors.Is(err, image.ErrFormat) || err == nil && format != "png" && format != "jpeg" {
-		return Head{}, errors.New("the image is neither PNG nor JPEG")
+	if errors.Is(err, image.ErrFormat) {
+		return Head{}, errors.New("the image is none of PNG, JPEG, WebP, GIF, BMP and TIFF")
 	} else if err != nil {
 		return Head{}, fmt.Errorf("the image's header is damaged (%w)", err)
 	}
 	head := Head{Format: format, Height: config.Height, Width: config.Width, Channels: 3}
-	if format == "png" {
+	if !head.IsStorable() {
+		head.readOther(data, config.ColorModel)
+		return head, nil
+	} else if format == "png" {
 		head.Channels, head.IsDeep = pngChannels[data[pngColourTypeAt]], data[pngDepthAt] == 16
 		return head, head.readChunks(data[pngSignatureSize:])
 	}
-	if config.ColorModel == color.GrayModel {
+	if head.IsCMYK = config.ColorModel == color.CMYKModel; config.ColorModel == color.GrayModel {
 		head.Channels = 1
 	}
 	// The end is looked for from the back, where it nearly always is. Other data may follow it.
@@ -72,7 +81,9 @@ func (h *Head) readChunks(data []byte) error {
 		case name == "IDAT":
 			hasPixels = hasPixels || len(content) > 0
 		case name == "eXIf":
-			h.IsTurned = isTurned(content)
+			h.Orientation, _ = readEXIF(content)
+		case name == "acTL":
+			h.HasMoreFrames = true
 		case name == "IEND" && !hasPixels:
 			return errors.New("the image has no pixels")
 		case name == "IEND":
@@ -83,24 +94,24 @@ func (h *Head) readChunks(data []byte) error {
 	return errCutShort
 }
 
-// isTurned looks for an orientation in the first directory of EXIF data.
-func isTurned(exif []byte) bool {
+// readEXIF returns the orientation in the first directory of EXIF data or of a TIFF file, or 0, and whether a directory follows.
+func readEXIF(exif []byte) (orientation int, hasMore bool) {
 	const entrySize, orientationTag = 12, 0x112
 	if len(exif) < 8 {
-		return false
+		return 0, false
 	}
 	order := binary.ByteOrder(binary.BigEndian)
 	if exif[0] == 'I' {
 		order = binary.LittleEndian
 	}
 	directory := exif[min(int64(order.Uint32(exif[4:])), int64(len(exif)-2)):]
-	entries := directory[2:min(2+entrySize*int(order.Uint16(directory)), len(directory))]
-	for ; len(entries) >= entrySize; entries = entries[entrySize:] {
-		if orientation := order.Uint16(entries[8:]); order.Uint16(entries) == orientationTag {
-			return orientation >= 2 && orientation <= 8
+	end := min(2+entrySize*int(order.Uint16(directory)), len(directory))
+	for entries := directory[2:end]; len(entries) >= entrySize; entries = entries[entrySize:] {
+		if value := order.Uint16(entries[8:]); order.Uint16(entries) == orientationTag && value <= 8 {
+			orientation = int(value)
 		}
 	}
-	return false
+	return orientation, end+4 <= len(directory) && order.Uint32(directory[end:]) != 0
 }
 
 // readSegments returns the offset past the segments that precede a JPEG's pixels.
@@ -115,8 +126,8 @@ func (h *Head) readSegments(data []byte) int {
 		case marker < 0xc0, marker >= firstBareMarker && marker <= startOfScan:
 			return at // the scan, or no segment with a length
 		default:
-			if exif, ok := bytes.CutPrefix(data[at+4:], []byte("Exif\x00\x00")); ok && marker == 0xe1 {
-				h.IsTurned = isTurned(exif)
+			if exif, ok := bytes.CutPrefix(data[at+4:], []byte(exifPrefix)); ok && marker == 0xe1 {
+				h.Orientation, _ = readEXIF(exif)
 			}
 			at += 2 + int(binary.BigEndian.Uint16(data[at+2:]))
 		}

@@ -57,9 +57,9 @@ func TestWhatTensorFlowWouldDecodeOtherwise(t *testing.T) {
 	damagedPixels[10]++
 	damagedNote[10]++
 	for want, data := range map[string][]byte{
-		"{png 3 4 1 true false}":                  slices.Concat(header, damagedNote, rest),
-		"{png 3 4 1 true true}":                   slices.Concat(header, chunk("eXIf", turned), rest),
-		"{jpeg 3 4 1 false true}":                 slices.Concat([]byte("\xff\xd8\xff\xe1\x00\x1eExif\x00\x00"+turned), photo.Bytes()[2:]),
+		"{png 3 4 1 0 true false false}":          slices.Concat(header, damagedNote, rest),
+		"{png 3 4 1 6 true false false}":          slices.Concat(header, chunk("eXIf", turned), rest),
+		"{jpeg 3 4 1 6 false false false}":        slices.Concat([]byte("\xff\xd8\xff\xe1\x00\x1eExif\x00\x00"+turned), photo.Bytes()[2:]),
 		"the checksum of its IDAT chunk is wrong": slices.Concat(header, damagedPixels),
 		"the image has no pixels":                 slices.Concat(header, chunk("IEND", "")),
 		"the image is cut short":                  slices.Concat(header, rest[:len(rest)-1]),
@@ -73,9 +73,12 @@ func TestWhatTensorFlowWouldDecodeOtherwise(t *testing.T) {
 
 func FuzzRead(f *testing.F) {
 	f.Add([]byte("II*\x00\x08\x00\x00\x00\xff\xff\x12\x01"))
+	f.Add([]byte("GIF89a\x01\x00\x01\x00\x80\x00\x00abcdef,\x00\x00\x00\x00\x01\x00\x01\x00\x00\x02\x02\x44\x01\x00;"))
+	f.Add([]byte("RIFF\x16\x00\x00\x00WEBPVP8X\x0a\x00\x00\x00\x10\x00\x00\x00\x00\x00\x00\x00\x00\x00EXIF\x08\x00\x00\x00II*\x00\x08\x00\x00\x00"))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		var head Head
-		if head.readChunks(data) == nil && !bytes.Contains(data, []byte("IEND")) || isTurned(data) && len(data) < 14 {
+		_, _ = Read(data)
+		if orientation, _ := readEXIF(data); head.readChunks(data) == nil && !bytes.Contains(data, []byte("IEND")) || orientation > 0 && len(data) < 14 {
 			t.Fatalf("%q passes", data)
 		}
 	})

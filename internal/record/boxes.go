@@ -41,6 +41,8 @@ func (c *Converter) storeBox(l *column, given *[4]float64, width, height float64
 		top, left, bottom, right = left, top, right, bottom
 	case "xywh":
 		top, left, bottom, right = left, top, left+right, top+bottom
+	case "cxcywh":
+		top, left, bottom, right = left-right/2, top-bottom/2, left+right/2, top+bottom/2
 	}
 	if !(top <= bottom && left <= right) || math.IsInf(bottom-top+right-left, 0) {
 		return "the box must be finite, and end where it begins or after"

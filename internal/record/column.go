@@ -3,6 +3,7 @@ package record
 import (
 	"github.com/recordmill/recordmill/internal/batch"
 	"github.com/recordmill/recordmill/internal/imagehead"
+	"github.com/recordmill/recordmill/internal/picture"
 	"github.com/recordmill/recordmill/specs"
 )
 
@@ -15,8 +16,9 @@ type column struct {
 	seen bool
 	// extents holds the length at each depth inside the sequence, once a list has shown it.
 	extents []int
-	// image is the header of the last that the feature read.
+	// image is the header of the last that the feature read, and geometry says where its pixels went.
 	image       imagehead.Head
+	geometry    picture.Geometry
 	lastCause   error
 	lastWording string
 }
@@ -78,6 +80,12 @@ func (l *column) addLength(depth, length int) *Error {
 func (l *column) putInt(v int64)     { l.Ints = append(l.Ints, v) }
 func (l *column) putFloat(v float64) { l.Floats = append(l.Floats, v) }
 func (l *column) putBytes(v []byte)  { l.Texts.Add(v) }
+
+func (c *Converter) noteChangeIf(happened bool, l *column, kind batch.ChangeKind) {
+	if happened {
+		c.noteChange(l, kind)
+	}
+}
 
 // noteChange counts a value of the record being read that had to be changed.
 func (c *Converter) noteChange(l *column, kind batch.ChangeKind) {

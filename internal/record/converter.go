@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/recordmill/recordmill/internal/audio"
 	"github.com/recordmill/recordmill/internal/batch"
 	"github.com/recordmill/recordmill/internal/jsonscan"
 	"github.com/recordmill/recordmill/internal/values"
@@ -37,6 +38,7 @@ type Converter struct {
 	scratch, decoded                   []byte
 	lengths                            []int64
 	pieces                             values.Tape
+	resampler                          audio.Resampler
 }
 
 // NewConverter returns one goroutine's means to run the program.

@@ -1,6 +1,7 @@
 package record
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -27,6 +28,32 @@ func (p *Program) ForDataset(stored *specs.Spec) (*Program, error) {
 		}
 	}
 	return adapted, err
+}
+
+// Renamed returns a program with the same features, for an input that has other names for some of the fields that they read.
+func (p *Program) Renamed(fields map[string]string) (*Program, error) {
+	rename := func(field string) string { return cmp.Or(fields[field], field) }
+	spec, keys := *p.spec, slices.Clone(p.keys)
+	var renameSizes func([]specs.Feature) []specs.Feature
+	renameSizes = func(features []specs.Feature) []specs.Feature {
+		features = slices.Clone(features)
+		for i := range features {
+			f := &features[i]
+			if f.Features = renameSizes(f.Features); len(f.Size) == 2 {
+				f.Size = []string{rename(f.Size[0]), rename(f.Size[1])}
+			}
+		}
+		return features
+	}
+	spec.Features = renameSizes(spec.Features)
+	for i := range spec.Features {
+		path := slices.Clone(spec.Features[i].InputPath())
+		path[0], spec.Features[i].From = rename(path[0]), path
+	}
+	for i := range keys {
+		keys[i].Field = rename(keys[i].Field)
+	}
+	return CompilePart(&spec, keys)
 }
 
 type adapter struct {

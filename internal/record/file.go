@@ -1,6 +1,7 @@
 package record
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -72,39 +73,93 @@ func (c *Converter) readPathFields() *Error {
 	return nil
 }
 
-// putFile stores bytes given as such, or those of the file that a string names.
+// putFile stores an image, an audio file or any other file.
 func (c *Converter) putFile(r values.Reader, l *column) *Error {
-	isPath := (c.token.Kind == values.String || c.token.Kind == values.Cell) && !l.feature.Base64
-	if isPath && c.file.skipPaths {
-		return nil
+	if c.token.Kind == values.List && l.feature.Type == specs.Image {
+		return c.putPixels(r, l)
 	}
-	data, fault := c.bytesValue(r, l)
-	if fault != nil {
+	data, isSkipped, fault := c.fileBytes(r, l)
+	if fault != nil || isSkipped {
 		return fault
 	}
-	if isPath {
-		ctx := c.file.ctx
-		if ctx == nil {
-			ctx = context.Background()
+	switch l.feature.Type {
+	case specs.Image:
+		data, fault = c.imageFile(l, data)
+	case specs.Audio:
+		data, fault = c.audioFile(l, data)
+	}
+	if fault == nil {
+		l.putBytes(data)
+	}
+	return fault
+}
+
+// fileBytes returns bytes given as such, or those of the file that a string names.
+func (c *Converter) fileBytes(r values.Reader, l *column) (data []byte, isSkipped bool, fault *Error) {
+	isPath := (c.token.Kind == values.String || c.token.Kind == values.Cell) && !l.feature.Base64
+	if c.token.Kind == values.Object {
+		data, isPath, fault = c.fileObject(r, l)
+	} else {
+		data, fault = c.bytesValue(r, l)
+	}
+	if fault != nil || !isPath || c.file.skipPaths {
+		return data, isPath, fault
+	}
+	data, file, err := storage.ReadInside(c.context(), cmp.Or(l.feature.Root, c.file.dir, "."), string(data), c.roomFor(l))
+	if c.NamedFiles != nil && (file.Version != "" || errors.Is(err, fs.ErrNotExist)) {
+		c.NamedFiles[file.Path] = file.Version
+	}
+	if err == nil {
+		return data, false, nil
+	} else if !storage.IsRefusal(err) {
+		c.file.failure = err
+	}
+	return nil, false, l.fault(kindFile, "%v", err)
+}
+
+// fileObject reads {"b64": ...}, or Hugging Face's {bytes, path}, whose path counts only if it has no bytes.
+func (c *Converter) fileObject(r values.Reader, l *column) (data []byte, isPath bool, fault *Error) {
+	var path []byte
+	isGiven := false
+	for i := 0; fault == nil; i++ {
+		key, more := r.Member(i)
+		if !more {
+			break
 		}
-		room := cmp.Or(c.file.limit, feed.DefaultMaxRecordSize) - int64(len(l.Texts.Values)-batch.Start(l.Texts.Ends, l.Start(len(l.Absent))))
-		content, file, err := storage.ReadInside(ctx, cmp.Or(l.feature.Root, c.file.dir, "."), string(data), room)
-		if c.NamedFiles != nil && (file.Version != "" || errors.Is(err, fs.ErrNotExist)) {
-			c.NamedFiles[file.Path] = file.Version
-		}
-		data = content
-		if err != nil {
-			if !storage.IsRefusal(err) {
-				c.file.failure = err
+		isBase64, isBytes, namesFile := string(key) == "b64", string(key) == "bytes", string(key) == "path"
+		switch r.Next(&c.token); {
+		case isBase64 && c.token.Kind == values.String:
+			var err error
+			if c.decoded, err = values.DecodeBase64(c.decoded[:0], c.token.Text); err != nil {
+				return nil, false, l.fault(kindType, "%v", err)
 			}
-			return l.fault(kindFile, "%v", err)
+			data, isGiven = c.decoded, true
+		case (isBytes || namesFile) && c.token.Kind == values.Null:
+		case isBytes:
+			data, fault = c.bytesValue(r, l)
+			c.decoded = append(c.decoded[:0], data...) // the next token may reuse them
+			data, isGiven = c.decoded, true
+		case namesFile && c.token.Kind == values.String:
+			path = bytes.Clone(c.token.Text)
+		default:
+			return nil, false, l.wrongType(l.wanted()+` as text or {"b64": "..."}`, values.Object)
 		}
 	}
-	if l.feature.Type == specs.Image {
-		if fault := c.checkImage(l, data); fault != nil {
-			return fault
-		}
+	if isGiven || fault != nil {
+		return data, false, fault
+	} else if path == nil {
+		return nil, false, l.wrongType(l.wanted()+` as text or {"b64": "..."}`, values.Object)
 	}
-	l.putBytes(data)
-	return nil
+	return path, true, nil
+}
+
+func (c *Converter) context() context.Context { return cmp.Or(c.file.ctx, context.Background()) }
+
+// roomFor returns how many more bytes the record may give a feature.
+func (c *Converter) roomFor(l *column) int64 {
+	limit, start := cmp.Or(c.file.limit, feed.DefaultMaxRecordSize), l.Start(len(l.Absent))
+	if l.Kind != batch.Text {
+		return limit - 4*int64(len(l.Ints)-start)
+	}
+	return limit - int64(len(l.Texts.Values)-batch.Start(l.Texts.Ends, start))
 }

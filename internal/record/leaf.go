@@ -32,7 +32,7 @@ const (
 
 var typeClasses = map[specs.Type]class{
 	specs.Text: byteString, specs.ClassLabel: label, specs.BBox: boxSide, specs.Image: fileContent,
-	specs.File: fileContent, specs.JSON: jsonText, specs.Timestamp: timestamp,
+	specs.File: fileContent, specs.Audio: fileContent, specs.JSON: jsonText, specs.Timestamp: timestamp,
 }
 
 // A leaf is a feature that holds values, with the rules by which it takes them.
@@ -74,7 +74,7 @@ func newLeaf(n *node, spec specs.Leaf) *leaf {
 		l.least = -1 << (bits - 1)
 		l.most = ^l.least
 	}
-	if n.feature.Type != "" {
+	if n.feature.Type != "" && !n.feature.HasSamples() {
 		l.class = typeClasses[n.feature.Type]
 	}
 	if l.class == label && spec.DType == specs.String {

@@ -26,9 +26,9 @@ type Program struct {
 	nodeCount, fieldCount int
 	keys                  []Key
 	boxes                 []*leaf
-	// sizedImage is the spec's only image, if the leaves in statedSize read its width and height.
-	sizedImage *leaf
-	statedSize []*leaf
+	// sizedImage is onlyImage, if the leaves in statedSize read its width and height.
+	onlyImage, sizedImage *leaf
+	statedSize            []*leaf
 	// foldedFields maps the folded name of each input field to the names that have it.
 	foldedFields map[string][]string
 }
@@ -168,7 +168,7 @@ func (p *Program) OnlyField() string {
 
 // NamesFiles reports whether records name files to be read, so that little input is much work.
 func (p *Program) NamesFiles() bool {
-	return slices.ContainsFunc(p.leaves, func(l *leaf) bool { return l.class == fileContent })
+	return slices.ContainsFunc(p.leaves, func(l *leaf) bool { return l.feature.NamesFiles() })
 }
 
 // each visits a node and all below it.

@@ -53,7 +53,7 @@ func (l *leaf) takesEmptyCell() bool { return l.class == byteString }
 
 // cellIsJSON reports whether a cell must be read as JSON to fill the node.
 func (n *node) cellIsJSON(cell []byte, depth int) bool {
-	return n.leaf == nil || depth < n.end && !n.isSeparated(depth) || n.leaf.DType == specs.Bytes && bytes.HasPrefix(cell, []byte(`{"b64"`))
+	return n.leaf == nil || depth < n.end && !n.isSeparated(depth) && !n.isSoundAt(depth) || n.leaf.DType == specs.Bytes && bytes.HasPrefix(cell, []byte(`{"b64"`))
 }
 
 func (c *Converter) cellTape(cell []byte) *values.Tape {

@@ -95,11 +95,11 @@ func (c *Converter) endRecord() *Error {
 	for i := 0; fault == nil && i < len(c.columnar); i++ {
 		fault = c.checkEqualLists(c.columnar[i])
 	}
-	if fault == nil && c.sizedImage != nil {
-		c.compareImageSize()
-	}
 	for i := 0; fault == nil && i < len(c.boxes); i++ {
 		fault = c.storeBoxes(&c.columns[c.boxes[i].first])
+	}
+	if fault == nil && c.onlyImage != nil {
+		c.followImage()
 	}
 	return fault
 }
@@ -315,6 +315,10 @@ func (c *Converter) value(r values.Reader, n *node, depth, mark int) (fault *Err
 		}
 	case kind == values.List && depth < n.end:
 		fault = c.list(r, n, depth, mark)
+	case n.isSoundAt(depth):
+		if fault = c.putSamples(r, l, depth); fault != nil {
+			fault = fault.quoting(r, mark)
+		}
 	case (kind == values.String || kind == values.Cell) && n.isSeparated(depth):
 		fault = c.separated(n, depth)
 	case kind == values.Bytes && n.leaf != nil && l.DType == specs.Uint8 && depth == n.end-1:

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/recordmill/recordmill/internal/archive"
 	"github.com/recordmill/recordmill/internal/storage"
 )
 
@@ -22,7 +23,10 @@ type File struct {
 	Ordinal int
 	Size    int64
 	Version string
-	IsPipe  bool `json:",omitempty"`
+	IsPipe  bool           `json:",omitempty"`
+	Access  archive.Access `json:",omitempty"`
+	// Partner is the other file of a record that has two, such as an image's labels.
+	Partner *File `json:",omitempty"`
 	// Above holds the key=value folders that lie above the file, and that Path does not show.
 	Above string `json:",omitempty"`
 	// IsInDataset says that the file is a shard, and that its dataset's metadata stands beside it.
@@ -31,6 +35,31 @@ type File struct {
 	RawPath []byte `json:",omitempty"`
 	// ownSplit is the split of a shard whose dataset was found as a whole.
 	ownSplit string
+	// isNamed says that a path named this very file.
+	isNamed bool
+}
+
+// IsMember reports whether the file lies in an archive.
+func (f File) IsMember() bool { return storage.ArchiveVersion(f.Version) != "" }
+
+// WholeVersion also changes when the file's partner does.
+func (f File) WholeVersion() string {
+	if f.Partner == nil {
+		return f.Version
+	}
+	return f.Version + "+" + f.Partner.Version
+}
+
+func (f File) weight() int64 {
+	if f.Partner == nil {
+		return f.Size
+	}
+	return f.Size + f.Partner.Size
+}
+
+// followsInArchive reports whether both files are members of one that must be read in order.
+func (f File) followsInArchive(before File) bool {
+	return f.Access == archive.InOrder && before.Access == archive.InOrder && storage.ArchiveVersion(f.Version) == storage.ArchiveVersion(before.Version)
 }
 
 // Name returns what messages call the file.
@@ -75,7 +104,7 @@ func fieldFolders(dir string) (folders string) {
 }
 
 func newFile(info storage.Info, root string) File {
-	file := File{Path: info.Path, Size: info.Size, Version: info.Version, IsPipe: info.IsPipe}
+	file := File{Path: info.Path, Size: info.Size, Version: info.Version, IsPipe: info.IsPipe, Access: info.Access}
 	if relative, ok := storage.Below(root, info.Path); ok {
 		file.RootLength = len(info.Path) - len(relative)
 	}

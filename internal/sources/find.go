@@ -27,6 +27,8 @@ type FindOptions struct {
 	// AllowNone accepts a glob that matches nothing.
 	AllowNone bool
 	Warn      func(string)
+	// IsSettled, if set, reports whether a file has stopped changing. Until then an archive that cannot be read is passed over.
+	IsSettled func(path, version string) bool
 }
 
 // Find returns the spec's input files, split by split and sorted by name. A file matched twice is there once.
@@ -34,7 +36,7 @@ func Find(ctx context.Context, spec *specs.Spec, options FindOptions) (files []F
 	if options.Warn == nil {
 		options.Warn = func(string) {}
 	}
-	search := &search{ctx: ctx, input: &spec.Input, options: options, datasets: map[string]bool{}}
+	search := &search{ctx: ctx, input: &spec.Input, options: options, datasets: map[string]bool{}, pairedFolders: map[string]pairedFolder{}}
 	if options.Exclude != "" {
 		search.exclude = search.names.Dir(options.Exclude)
 	}
@@ -52,7 +54,7 @@ func Find(ctx context.Context, spec *specs.Spec, options FindOptions) (files []F
 			if owner == split.Name {
 				continue
 			}
-			if owner != "" && !shared {
+			if owner != "" && !shared && split.Fields == nil {
 				shared = true
 				options.Warn(fmt.Sprintf("%s is in both the splits %s and %s", display.Escape(file.Name()), owner, split.Name))
 			}
@@ -89,7 +91,8 @@ type search struct {
 	exclude string
 	names   storage.RealNames
 	// datasets says of a folder with shards whether it has a dataset's metadata.
-	datasets map[string]bool
+	datasets      map[string]bool
+	pairedFolders map[string]pairedFolder
 }
 
 // matchAll returns a split's files, in an order that does not depend on the working folder.
@@ -121,7 +124,7 @@ func (s *search) matchAll(base string, split specs.Split) (found []File, err err
 
 // identity returns a file's one name, however it was reached. Where a file's name and folder are fields, each link to it is a record.
 func (s *search) identity(file File) string {
-	if file.IsPipe || cmp.Or(s.input.Format, formatByName(file.Path)) == formatFiles {
+	if file.IsPipe || file.IsMember() || cmp.Or(s.input.Format, formatByName(file.Path)) == formatFiles {
 		return storage.Join(s.names.Dir(storage.Dir(file.Path)), storage.Base(file.Path))
 	}
 	return s.names.File(file.Path)
@@ -137,10 +140,17 @@ func (s *search) match(base, pattern string) (files []File, err error) {
 	switch {
 	case err == nil && !info.IsDir:
 		files = []File{newFile(info, storage.Dir(path))}
+		files[0].isNamed = true
 	case err == nil:
 		files, err = s.walk(storage.Join(path), nil)
 	case errors.Is(err, fs.ErrNotExist):
 		files, err = s.walk(splitGlob(base, pattern))
+	}
+	if err == nil {
+		files, err = s.withMembers(files, 0)
+	}
+	if p := pairings[s.input.Format]; err == nil && p != nil {
+		files, err = s.paired(p, files)
 	}
 	if err == nil && len(files) == 0 && !s.options.AllowNone {
 		err = fmt.Errorf("%w %s", ErrNoMatch, display.Escape(path))
@@ -152,7 +162,8 @@ func (s *search) match(base, pattern string) (files []File, err error) {
 }
 
 func (s *search) walk(root string, glob []string) (files []File, err error) {
-	err = storage.WalkFrom(s.ctx, root, fixedPrefix(glob), func(info storage.Info) error {
+	var visit func(storage.Info) error
+	visit = func(info storage.Info) error {
 		relative, _ := storage.Below(root, info.Path)
 		segments := strings.Split(relative, "/")
 		matched, mayMatchBelow := matchGlob(glob, segments)
@@ -161,9 +172,14 @@ func (s *search) walk(root string, glob []string) (files []File, err error) {
 			return fs.SkipDir
 		case !info.IsDir && matched && !isMarker(storage.Base(info.Path), s.input.ReadyMarker) && !s.isExcluded(storage.Dir(info.Path)):
 			files = append(files, newFile(info, root))
+		case !info.IsDir && mayMatchBelow && leadsIntoArchives(glob) && isArchive(newFile(info, root)) && len(segments) < len(glob)+16:
+			if err := storage.Walk(s.ctx, info.Path, visit); err != nil && !s.isUnsettled(info.Path, info.Version) {
+				return err
+			}
 		}
 		return nil
-	})
+	}
+	err = storage.WalkFrom(s.ctx, root, fixedPrefix(glob), visit)
 	return s.withoutCompanions(s.withoutStrayDatasets(root, s.withoutUnreadable(files))), err
 }
 
@@ -192,7 +208,7 @@ func (s *search) withoutUnreadable(files []File) []File {
 			if _, err := storage.Stat(s.ctx, file.Path); err != nil {
 				return false
 			}
-			reason = "which is a pipe, a socket or a device"
+			reason = "which is a pipe, a socket or a device, or a link in an archive"
 		} else if !isUnfinished(storage.Base(file.Path)) && !downloading[file.Path] {
 			return false
 		}
@@ -209,7 +225,8 @@ func (s *search) withoutCompanions(files []File) []File {
 			datasets[storage.Dir(file.Path)] = true
 		}
 	}
-	takesAnything := s.input.Format == formatFiles || s.input.Format == formatText
+	files = withoutArrowCompanions(files)
+	takesAnything := s.input.Format == formatFiles || s.input.Format == formatText || pairings[s.input.Format] != nil
 	return slices.DeleteFunc(files, func(file File) bool {
 		name := storage.Base(file.Path)
 		if len(datasets) > 0 && datasets[storage.Dir(file.Path)] && (filenames.IsMetadata(name) || file.ownSplit == notAShard) {
@@ -228,9 +245,13 @@ func (s *search) ready(files []File) (kept []File, err error) {
 	if s.input.ReadyMarker == "" {
 		return files, nil
 	}
+	// The marker of an archive's members stands beside the archive.
 	marked := map[string]bool{}
 	for _, file := range files {
 		dir := storage.Dir(file.Path)
+		if file.IsMember() {
+			dir = storage.Dir(storage.Outermost(file.Path))
+		}
 		if _, known := marked[dir]; !known {
 			_, err := storage.Stat(s.ctx, storage.Join(dir, s.input.ReadyMarker))
 			marked[dir] = err == nil

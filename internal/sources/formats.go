@@ -8,8 +8,13 @@ import (
 	"strings"
 
 	"github.com/recordmill/recordmill/arrayrecord"
+	"github.com/recordmill/recordmill/internal/audio"
+	"github.com/recordmill/recordmill/internal/decompress"
 	"github.com/recordmill/recordmill/internal/feed"
+	"github.com/recordmill/recordmill/internal/imagehead"
+	"github.com/recordmill/recordmill/internal/sources/internal/arrow"
 	"github.com/recordmill/recordmill/internal/sources/internal/avro"
+	"github.com/recordmill/recordmill/internal/sources/internal/npy"
 	"github.com/recordmill/recordmill/internal/sources/internal/parquet"
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/internal/values"
@@ -27,8 +32,9 @@ type format struct {
 	// settle learns from the start of the file what reading it needs, such as a table's dialect.
 	settle func(*Opened) error
 	open   func(*Opened, feed.Options) (feed.Reader, error)
-	// canCut says that a piece of an uncompressed file can be read without what comes before it, if need be from a guess at its first record.
-	canCut bool
+	// cut returns the offsets between an uncompressed file's pieces of about a size.
+	// A piece must be readable without what comes before it, if need be from a guess at its first record.
+	cut func(o *Opened, size int64) ([]int64, error)
 	// index adds the file to a RecordIndex, and reports whether it could.
 	index func(*Opened, *RecordIndex) bool
 	// prototype writes a made-up record with every field of the file's schema.
@@ -46,45 +52,56 @@ const (
 
 // The formats that are chosen by more than a name or a magic number.
 const (
-	formatJSONL    = "jsonl"
-	formatJSON     = "json"
-	formatCSV      = "csv"
-	formatTSV      = "tsv"
-	formatTFRecord = specs.TFRecord
-	formatText     = "text"
-	formatFiles    = "files"
+	formatJSONL      = "jsonl"
+	formatJSON       = "json"
+	formatCSV        = "csv"
+	formatTSV        = "tsv"
+	formatTFRecord   = specs.TFRecord
+	formatText       = "text"
+	formatFiles      = "files"
+	formatParquet    = "parquet"
+	formatWebDataset = "webdataset"
+	formatVOC        = "voc"
+	formatYOLO       = "yolo"
 )
 
-// formats lists every input format. It is a function, since opening a file may look one up.
-func formats() []format {
-	return []format{
-		{name: formatJSONL, extensions: []string{".jsonl", ".ndjson"}, open: openJSONL, canCut: true, index: indexLines},
+// formats lists every input format. It is filled in late, since opening a file may look one up.
+var formats []format
+
+func init() {
+	formats = []format{
+		{name: formatJSONL, extensions: []string{".jsonl", ".ndjson"}, open: openJSONL, cut: cutEvenly, index: indexLines},
 		{name: formatJSON, extensions: []string{".json"}, open: openJSON},
-		{name: formatCSV, extensions: []string{".csv"}, settle: settleTable(','), open: openTable, canCut: true, index: indexLines},
-		{name: formatTSV, extensions: []string{".tsv", ".tab"}, settle: settleTable('\t'), open: openTable, canCut: true, index: indexLines},
+		{name: formatCSV, extensions: []string{".csv"}, settle: settleTable(','), open: openTable, cut: cutEvenly, index: indexLines},
+		{name: formatTSV, extensions: []string{".tsv", ".tab"}, settle: settleTable('\t'), open: openTable, cut: cutEvenly, index: indexLines},
 		{
-			name: "parquet", extensions: []string{".parquet"}, content: binaryContent, hasMagic: isParquet,
-			open: openParquet, canCut: true, index: indexParquet, prototype: parquet.Prototype,
+			name: formatParquet, extensions: []string{".parquet"}, content: binaryContent, hasMagic: isParquet,
+			open: openParquet, cut: cutEvenly, index: indexParquet, prototype: parquet.Prototype,
 		},
-		{name: "avro", extensions: []string{".avro"}, content: binaryContent, hasMagic: avro.HasMagic, open: openAvro, canCut: true, prototype: avro.Prototype},
+		{name: "avro", extensions: []string{".avro"}, content: binaryContent, hasMagic: avro.HasMagic, open: openAvro, cut: cutEvenly, prototype: avro.Prototype},
 		{
 			name: formatTFRecord, extensions: []string{".tfrecord", ".tfrecords", ".tfrec"}, content: binaryContent, hasMagic: isTFRecord,
-			open: openTFRecord, canCut: true,
+			open: openTFRecord, cut: cutEvenly,
 		},
 		{
 			name: specs.ArrayRecord, extensions: []string{".array_record", ".arrayrecord"}, content: binaryContent, hasMagic: arrayrecord.HasMagic,
-			open: openArrayRecord, canCut: true,
+			open: openArrayRecord, cut: cutEvenly,
 		},
-		{name: formatText, extensions: []string{".txt"}, open: openText, canCut: true, index: indexLines},
-		{name: formatFiles, extensions: []string{".png", ".jpg", ".jpeg"}, content: rawContent, open: openWholeFile},
+		{name: formatText, extensions: []string{".txt"}, open: openText, cut: cutEvenly, index: indexLines},
+		{name: formatFiles, extensions: slices.Concat(imagehead.Extensions, audio.Extensions), content: rawContent, open: openWholeFile},
 		{name: "serving", open: openServing},
 		{name: "coco", open: openCOCO},
+		{name: formatWebDataset, content: binaryContent, open: openWebDataset, cut: cutWebDataset},
+		{name: "npy", extensions: []string{".npy", ".npz"}, content: binaryContent, hasMagic: npy.HasMagic, open: openNumPy, cut: cutNumPy},
+		{name: "arrow", extensions: []string{".arrow", ".arrows", ".feather"}, content: binaryContent, hasMagic: arrow.HasMagic, open: openArrow},
+		{name: formatVOC, content: rawContent, open: openVOC},
+		{name: formatYOLO, content: rawContent, open: openYOLO},
 	}
 }
 
 // FormatNames lists the formats that a spec can state.
 func FormatNames() (names []string) {
-	for _, f := range formats() {
+	for _, f := range formats {
 		names = append(names, f.name)
 	}
 	return names
@@ -92,13 +109,15 @@ func FormatNames() (names []string) {
 
 // findFormat returns the first format that fits, or else a nameless one of text.
 func findFormat(fits func(format) bool) format {
-	all := append(formats(), format{})
-	return all[slices.IndexFunc(all, func(f format) bool { return f.name == "" || fits(f) })]
+	if i := slices.IndexFunc(formats, fits); i >= 0 {
+		return formats[i]
+	}
+	return format{}
 }
 
 func formatByName(file string) string {
 	name := strings.ToLower(storage.Base(file))
-	for _, suffix := range []string{".gz", ".gzip", ".zst", ".zstd", ".bz2"} {
+	for _, suffix := range decompress.Extensions {
 		name = strings.TrimSuffix(name, suffix)
 	}
 	found := findFormat(func(f format) bool { return slices.Contains(f.extensions, path.Ext(name)) })

@@ -10,6 +10,7 @@ import (
 	"os"
 	"slices"
 
+	"github.com/recordmill/recordmill/internal/archive"
 	"github.com/recordmill/recordmill/internal/feed"
 	"github.com/recordmill/recordmill/internal/panics"
 	"github.com/recordmill/recordmill/internal/sources/internal/blocks"
@@ -64,6 +65,8 @@ type Opened struct {
 	// isDirect says that text is the stored bytes, so that offsets in it are those of the file.
 	isDirect bool
 	dialect  *csv.Dialect
+	// drain, if set, is what a format leaves unread of a stream whose end must be checked.
+	drain io.Reader
 	// guess is where the piece's first record was taken to begin, if that was a guess, and offset tells how far the Reader has read.
 	guess  int64
 	offset func() int64
@@ -84,6 +87,16 @@ func Open(ctx context.Context, piece Piece, settings *Settings) (*Opened, error)
 		return nil, err
 	}
 	return o, nil
+}
+
+// Next implements feed.Reader.
+func (o *Opened) Next(w *feed.Workspace) (feed.Chunk, error) {
+	chunk, err := o.Reader.Next(w)
+	if err == io.EOF && o.drain != nil {
+		_, err = io.Copy(io.Discard, o.drain)
+		return nil, cmp.Or(err, io.EOF)
+	}
+	return chunk, err
 }
 
 // Close fails if the file has changed since it was planned.
@@ -144,7 +157,7 @@ func (o *Opened) openAt(offset, length int64) (r io.ReadCloser, err error) {
 }
 
 func (o *Opened) file() feed.File {
-	return feed.File{Size: o.piece.Size, Open: o.openAt, IsLocal: !storage.IsBucket(o.piece.Path)}
+	return feed.File{Size: o.piece.Size, Open: o.openAt, IsLocal: !storage.IsBucket(o.piece.Path), IsReadInOrder: o.piece.Access == archive.InOrder}
 }
 
 // Dir returns the folder from which the paths in the piece's records start.

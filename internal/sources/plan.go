@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/recordmill/recordmill/internal/archive"
 	"github.com/recordmill/recordmill/internal/storage"
 )
 
@@ -63,14 +64,14 @@ func (r Range) Bytes() (n int64) {
 const maxFilesInRange = 1000
 
 // Plan cuts files into ranges of about size bytes, in order. A file that cannot be
-// read from the middle, such as a compressed one, is one piece however large.
+// read from the middle, such as a compressed one, is one piece however large. The members of a compressed tar file make one range.
 func Plan(ctx context.Context, files []File, size int64, settings *Settings) ([]Range, error) {
-	cuttable := make([]bool, len(files))
+	cuts := make([][]int64, len(files))
 	var probes errgroup.Group
 	probes.SetLimit(storage.Requests)
 	for i, file := range files {
-		if file.Size > size {
-			probes.Go(func() (err error) { cuttable[i], err = canCut(ctx, file, settings); return err })
+		if file.Size > size && file.Access == archive.Anywhere {
+			probes.Go(func() (err error) { cuts[i], err = findCuts(ctx, file, size, settings); return err })
 		}
 	}
 	if err := probes.Wait(); err != nil {
@@ -80,18 +81,19 @@ func Plan(ctx context.Context, files []File, size int64, settings *Settings) ([]
 	room := int64(-1)
 	for i, file := range files {
 		switch {
-		case cuttable[i]:
-			pieces := (file.Size + size - 1) / size
-			each := (file.Size + pieces - 1) / pieces
-			for start := int64(0); start < file.Size; start += each {
-				ranges = append(ranges, Range{{File: file, Start: start, End: min(start+each, file.Size)}})
+		case cuts[i] != nil:
+			start := int64(0)
+			for _, end := range append(cuts[i], file.Size) {
+				ranges, start = append(ranges, Range{{File: file, Start: start, End: end}}), end
 			}
 			room = -1
-		case file.Size <= room && file.Split == files[i-1].Split && len(ranges[len(ranges)-1]) < maxFilesInRange:
+		case i > 0 && file.Split == files[i-1].Split && file.followsInArchive(files[i-1]):
 			ranges[len(ranges)-1] = append(ranges[len(ranges)-1], Whole(file))
-			room -= file.Size
+		case file.weight() <= room && file.Split == files[i-1].Split && len(ranges[len(ranges)-1]) < maxFilesInRange:
+			ranges[len(ranges)-1] = append(ranges[len(ranges)-1], Whole(file))
+			room -= file.weight()
 		default:
-			ranges, room = append(ranges, Range{Whole(file)}), size-file.Size
+			ranges, room = append(ranges, Range{Whole(file)}), size-file.weight()
 		}
 	}
 	return ranges, nil

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/recordmill/recordmill/internal/archive"
 	"github.com/recordmill/recordmill/internal/feed"
 	"github.com/recordmill/recordmill/internal/panics"
 	"github.com/recordmill/recordmill/internal/sources/internal/blocks"
@@ -26,9 +27,9 @@ func (o *Opened) openContent() (content *peeked, isDirect bool, err error) {
 	if err := content.peek(size); err != nil {
 		return nil, false, err
 	}
-	inner, err := decompress(content, o.Format == formatTFRecord || holdsZlibRecords(content.head))
+	inner, err := decompressed(content, o.Format == formatTFRecord || holdsZlibRecords(content.head))
 	if inner == nil || err != nil {
-		return content, !o.piece.IsPipe, err
+		return content, !o.piece.IsPipe && o.piece.Access == archive.Anywhere, err
 	}
 	o.closers = append(o.closers, inner.Close)
 	content = &peeked{rest: inner}
@@ -133,9 +134,22 @@ func (o *Opened) detectDialect(usual byte) (err error) {
 	return err
 }
 
-// canCut reports whether a piece of the file can be read without what comes before it.
-func canCut(ctx context.Context, file File, settings *Settings) (bool, error) {
+// findCuts returns the offsets between a file's pieces of about a size.
+func findCuts(ctx context.Context, file File, size int64, settings *Settings) (cuts []int64, _ error) {
 	o := &Opened{ctx: ctx, piece: Whole(file), settings: withoutProgress(settings)}
-	err := panics.Catch(o.probe)
-	return o.isDirect && o.format.canCut, Explain(file, cmp.Or(err, o.Close()))
+	err := panics.Catch(func() (err error) {
+		if err = o.probe(); err == nil && o.isDirect && o.format.cut != nil {
+			cuts, err = o.format.cut(o, size)
+		}
+		return err
+	})
+	return cuts, Explain(file, cmp.Or(err, o.Close()))
+}
+
+func cutEvenly(o *Opened, size int64) (cuts []int64, _ error) {
+	pieces := (o.piece.Size + size - 1) / size
+	for each, offset := (o.piece.Size+pieces-1)/pieces, int64(0); offset+each < o.piece.Size; offset += each {
+		cuts = append(cuts, offset+each)
+	}
+	return cuts, nil
 }

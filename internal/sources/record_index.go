@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/recordmill/recordmill/internal/archive"
 	"github.com/recordmill/recordmill/internal/sources/internal/parquet"
 	"github.com/recordmill/recordmill/internal/storage"
 )
@@ -31,7 +32,7 @@ type countable interface {
 func NewRecordIndex(ctx context.Context, files []File, settings *Settings) (*RecordIndex, error) {
 	x := new(RecordIndex)
 	for _, file := range files {
-		if file.IsPipe || storage.IsBucket(file.Path) {
+		if file.IsPipe || storage.IsBucket(file.Path) || file.Access != archive.Anywhere {
 			return nil, nil
 		}
 		o := &Opened{ctx: ctx, piece: Whole(file), settings: withoutProgress(settings)}

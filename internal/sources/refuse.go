@@ -6,25 +6,26 @@ import (
 	"net/http"
 	"regexp"
 	"strings"
+
+	"github.com/recordmill/recordmill/internal/archive"
 )
 
 // containers are what people mistake for data that can be read, by magic number.
 var containers = map[string]string{
-	"PK\x03\x04":          "a zip archive or an Excel workbook; unpack it, or save it as CSV",
+	"PK\x03\x04":          "a zip archive or an Excel workbook; let its name end in .zip, or save it as CSV",
 	"\xd0\xcf\x11\xe0":    "an Excel workbook or another Office file; save it as CSV",
-	"\xfd7zXZ\x00":        "compressed with xz; use gzip, zstd or bzip2",
+	"7z\xbc\xaf\x27\x1c":  "a 7z archive; unpack it",
+	"Rar!\x1a\x07":        "a RAR archive; unpack it",
 	"\x04\x22\x4d\x18":    "compressed with LZ4; use gzip, zstd or bzip2",
 	"%PDF-1":              "a PDF document; format: files takes each file as one record",
 	"SQLite format 3\x00": "a SQLite database; export it as CSV or Parquet",
 	"\x89HDF\r\n":         "an HDF5 file; save it as Parquet",
-	"ARROW1\x00":          "an Arrow file; save it as Parquet",
 }
 
 // refuseContainer keeps a binary file from being read as text.
 func refuseContainer(head []byte) error {
-	const tarMagicAt = 257
-	if len(head) > tarMagicAt && bytes.HasPrefix(head[tarMagicAt:], []byte("ustar")) && head[tarMagicAt-1] == 0 {
-		return errors.New("the file is a tar archive; unpack it")
+	if archive.IsTar(head) {
+		return errors.New("the file is a tar archive; let its name end in .tar, or give format: webdataset")
 	}
 	for magic, description := range containers {
 		if bytes.HasPrefix(head, []byte(magic)) {
@@ -39,7 +40,7 @@ var markupPattern = regexp.MustCompile(`^\s*(?i:<\?xml\s|<!doctype\s|<html[\s>])
 // refuseOtherContent keeps a file from being read as a table or as JSON when it is no such text. Text is raw, decoded.
 func refuseOtherContent(raw, text []byte) error {
 	if markupPattern.Match(text[:min(len(text), 1024)]) {
-		return errors.New("the file is XML or HTML; convert it to JSON or CSV")
+		return errors.New("the file is XML or HTML; convert it to JSON or CSV, or for Pascal VOC give format: voc")
 	}
 	if !isBinary(text) {
 		return nil

@@ -3,9 +3,7 @@ package sources
 import (
 	"bytes"
 	"cmp"
-	"errors"
 	"io"
-	"path/filepath"
 	"strings"
 
 	"github.com/recordmill/recordmill/arrayrecord"
@@ -18,8 +16,6 @@ import (
 	"github.com/recordmill/recordmill/internal/sources/internal/jsonstream"
 	"github.com/recordmill/recordmill/internal/sources/internal/lines"
 	"github.com/recordmill/recordmill/internal/sources/internal/parquet"
-	"github.com/recordmill/recordmill/internal/sources/internal/wholefile"
-	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/tfrecord"
 )
 
@@ -55,7 +51,7 @@ func openTFRecord(o *Opened, options feed.Options) (feed.Reader, error) {
 func openArrayRecord(o *Opened, options feed.Options) (_ feed.Reader, err error) {
 	records, end := arrayrecord.NewReader(o.text.from(0)), o.end()
 	if o.piece.Start > 0 {
-		file := o.file().Forward()
+		file := o.file().Seekable()
 		o.closers = append(o.closers, file.Close)
 		if records, err = arrayrecord.NewSectionReader(file, o.piece.Size, o.piece.Start, end); err != nil {
 			return nil, err
@@ -80,14 +76,11 @@ func openAvro(o *Opened, options feed.Options) (feed.Reader, error) {
 }
 
 func openParquet(o *Opened, options feed.Options) (feed.Reader, error) {
-	if o.isDirect {
-		return parquet.Open(o.file(), o.span(), options)
-	}
-	file, err := o.spool()
+	file, span, err := o.randomAccess()
 	if err != nil {
 		return nil, err
 	}
-	return parquet.Open(file, feed.Span{End: file.Size}, options)
+	return parquet.Open(file, span, options)
 }
 
 func openServing(o *Opened, options feed.Options) (feed.Reader, error) {
@@ -117,15 +110,6 @@ func openText(o *Opened, options feed.Options) (feed.Reader, error) {
 func openJSONL(o *Opened, options feed.Options) (feed.Reader, error) {
 	stream, err := o.lineStream(0, blocks.LineEnd(o.head()))
 	return lines.OpenJSON(stream, options), err
-}
-
-func openWholeFile(o *Opened, options feed.Options) (feed.Reader, error) {
-	if o.piece.IsPipe {
-		return nil, errors.New("the format files needs regular files, not a pipe")
-	}
-	dir, err := storage.Abs(storage.Dir(o.piece.Path))
-	names := wholefile.Names{Path: filepath.ToSlash(o.piece.Path[o.piece.RootLength:]), Name: storage.Base(o.piece.Path), Folder: storage.Base(dir)}
-	return wholefile.Open(o.file(), names, options), err
 }
 
 func openJSON(o *Opened, options feed.Options) (feed.Reader, error) {

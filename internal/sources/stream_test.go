@@ -65,7 +65,7 @@ func TestCompression(t *testing.T) {
 		{name: "text that begins like zlib", file: "a.txt", features: "text: string", content: "x^2\n", want: `{"text":"x^2"}`},
 		{name: "wrong checksum", content: flip(whole, len(whole)-6), want: "error: a: the gzip stream is damaged…"},
 		{name: "rubbish after the stream", content: whole + "and some more text", want: "error: a: the gzip stream is damaged…"},
-		{name: "xz", content: "\xfd7zXZ\x00\x00", want: "error: a: the file is compressed with xz…"},
+		{name: "xz", content: "\xfd7zXZ\x00\x00", want: "error: a: the xz stream is cut off"},
 	})
 }
 

@@ -32,12 +32,21 @@ var changeWords = [batch.ChangeKinds]struct{ noun, rest string }{
 	batch.LostDigits:        {"float64 value", "lost digits, since an Example holds float32; encoding: bytes keeps them exact"},
 	batch.Clipped:           {"bbox value", "clipped to fit the image"},
 	batch.DeepPixels:        {"image", "with 16 bits a channel, which TFDS decodes to 8; the stored bytes have all 16, for tf.io.decode_png with dtype=tf.uint16"},
-	batch.Turned:            {"image", "with an EXIF orientation, which viewers apply and TensorFlow does not"},
+	batch.Turned:            {"image", "with an EXIF orientation, which viewers apply and TensorFlow does not; set orientation to apply or ignore"},
 	batch.TurnedBesideBoxes: {"image", "with an EXIF orientation, which viewers apply and TensorFlow does not, so boxes that were drawn in a viewer will not fit"},
 	batch.OtherSize:         {"image", "with another width and height than the record states"},
 	batch.Truncated:         {"sequence", "cut to max_length"},
 	batch.SpecialInText:     {"special token", "stood as text in the data, and became that token; special_in_text: text keeps it text"},
 	batch.Unknown:           {"value", "of no known class, stored as the class that unknown names"},
+	batch.NarrowedPixels:    {"image", "went from 16 bits a channel to 8"},
+	batch.FirstFrame:        {"image", "with several frames or pages, of which only the first is stored"},
+	batch.Flattened:         {"image", "with transparent pixels, which were put on white; channels: 4 in a PNG keeps them"},
+	batch.CroppedAway:       {"bbox value", "outside the crop, left with no area at the image's edge"},
+	batch.DeepSamples:       {"sound", "with more than 16 bits a sample, rounded to 16; store_as: file keeps a file that needs no change"},
+	batch.MixedDown:         {"sound", "mixed down to one channel"},
+	batch.Resampled:         {"sound", "resampled from another rate"},
+	batch.TooLoud:           {"sound", "with samples beyond full scale, which were clipped"},
+	batch.RateUnstated:      {"sound", "stored at whatever rate each has, which the dataset does not record; sample_rate gives them one"},
 }
 
 const maxUnused = 1000

@@ -5,7 +5,6 @@ import (
 	"context"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 )
 
@@ -16,7 +15,7 @@ type RealNames struct{ dirs map[string]string }
 func (n *RealNames) Dir(dir string) string {
 	if _, known := n.dirs[dir]; !known {
 		name, err := Abs(dir)
-		if resolved, linkErr := filepath.EvalSymlinks(name); err == nil && linkErr == nil && !IsBucket(dir) {
+		if resolved, linkErr := withoutLinks(name); err == nil && linkErr == nil && !IsBucket(dir) {
 			name = resolved
 		}
 		if n.dirs == nil {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"path/filepath"
 	"strings"
 	"syscall"
 
@@ -51,10 +50,17 @@ func readInside(ctx context.Context, root, name string, limit int64) (data []byt
 	case file.Size > limit:
 		err = errTooLarge
 	default:
-		data, err = ReadAtMost(ctx, path, limit)
+		data, err = ReadVersion(ctx, file.withPath(path))
 	}
 	return data, file, err
 }
+
+func (i Info) withPath(path string) Info {
+	i.Path = path
+	return i
+}
+
+func isNotAFolder(err error) bool { return errors.Is(err, syscall.ENOTDIR) }
 
 func confine(root, name string) (string, error) {
 	outside := fmt.Errorf("%w, %s", errOutside, display.Escape(root))
@@ -69,12 +75,12 @@ func confine(root, name string) (string, error) {
 	if IsBucket(root) {
 		return path, nil
 	}
-	realRoot, err := filepath.EvalSymlinks(root)
+	realRoot, err := withoutLinks(root)
 	if err != nil {
 		return "", describe("read", root, err)
 	}
-	realPath, err := filepath.EvalSymlinks(path)
-	if !errors.As(err, new(*fs.PathError)) && err != nil {
+	realPath, err := withoutLinks(path)
+	if !errors.As(err, new(*fs.PathError)) && err != nil && !isNotAFolder(err) {
 		err = errNotFile // a loop of links
 	}
 	if err != nil {

@@ -1,4 +1,4 @@
-// Package storage is the one way to files, on local disk and in gs:// and s3:// buckets.
+// Package storage is the one way to files, on local disk and in gs:// and s3:// buckets, and inside archives on either.
 // A missing file is an error that matches fs.ErrNotExist, and a denied one fs.ErrPermission.
 package storage
 
@@ -12,6 +12,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/recordmill/recordmill/internal/archive"
 	"github.com/recordmill/recordmill/internal/display"
 )
 
@@ -25,8 +26,10 @@ type Info struct {
 	// CRC32C is that of the content where a listing gives it, and else 0.
 	CRC32C uint32
 	IsDir  bool
-	// IsPipe marks what can be read only once, from its start.
+	// IsPipe marks what can be read only once, from its start, and a link in an archive.
 	IsPipe bool
+	// Access is other than archive.Anywhere only for a member of an archive.
+	Access archive.Access
 }
 
 // ErrChanged is the error for a file that no longer has the version asked for.
@@ -105,17 +108,21 @@ func describe(op, path string, err error) error {
 	return &Error{Op: op, Path: path, Err: err}
 }
 
-// Stat describes a file or a local folder. Buckets have no folders.
+// Stat describes a file or a folder. Buckets have no folders.
 func Stat(ctx context.Context, path string) (info Info, err error) {
+	if a, member, err := archiveAround(ctx, path, ""); err != nil {
+		return info, err
+	} else if a != nil {
+		info, err = a.stat(member)
+		return info, describe("find", path, err)
+	}
 	err = do(ctx, "find", path, func(s store) (err error) { info, err = s.stat(ctx, path); return err })
 	return info, err
 }
 
 // List returns what stands directly in a folder, in name order. A missing folder is empty.
 func List(ctx context.Context, dir string) (infos []Info, err error) {
-	err = do(ctx, "list", dir, func(s store) error {
-		return s.list(ctx, dir, "", false, func(info Info) error { infos = append(infos, info); return nil })
-	})
+	err = list(ctx, dir, "", false, func(info Info) error { infos = append(infos, info); return nil })
 	slices.SortFunc(infos, func(a, b Info) int { return cmp.Compare(a.Path, b.Path) }) // S3's directory buckets keep no order
 	return infos, err
 }
@@ -128,19 +135,33 @@ func Walk(ctx context.Context, dir string, visit func(Info) error) error {
 
 // WalkFrom is Walk, and may leave out whatever stands in dir under a name that does not begin with prefix.
 func WalkFrom(ctx context.Context, dir, prefix string, visit func(Info) error) error {
-	return do(ctx, "list", dir, func(s store) error { return s.list(ctx, dir, prefix, true, visit) })
+	return list(ctx, dir, prefix, true, visit)
+}
+
+func list(ctx context.Context, dir, prefix string, deep bool, visit func(Info) error) error {
+	if a, folder, err := archiveAround(ctx, dir+"/", ""); err != nil {
+		return err
+	} else if a != nil {
+		return a.list(folder, prefix, deep, visit)
+	}
+	return do(ctx, "list", dir, func(s store) error { return s.list(ctx, dir, prefix, deep, visit) })
 }
 
 // Open reads length bytes from offset, or to the end if length is negative. If
 // version is not empty, Open, Read or Close fails with ErrChanged for any other.
 func Open(ctx context.Context, path, version string, offset, length int64) (io.ReadCloser, error) {
 	r := &reader{ctx: ctx, path: path}
-	err := do(ctx, "open", path, func(s store) (err error) {
-		r.source, err = s.open(ctx, path, version, offset, length)
-		return err
-	})
+	a, member, err := archiveAround(ctx, path, version)
+	if err == nil && a != nil {
+		r.source, err = a.open(member, version, offset, length)
+	} else if err == nil {
+		err = do(ctx, "open", path, func(s store) (err error) {
+			r.source, err = s.open(ctx, path, version, offset, length)
+			return err
+		})
+	}
 	if err != nil {
-		return nil, err
+		return nil, describe("open", path, err)
 	}
 	return r, nil
 }

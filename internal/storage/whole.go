@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -27,6 +28,18 @@ func ReadAtMost(ctx context.Context, path string, limit int64) ([]byte, error) {
 		err = describe("read", path, errors.New("it is larger than "+display.Bytes(limit)))
 	}
 	return data, errors.Join(err, r.Close())
+}
+
+// ReadVersion returns a whole file whose size is known.
+func ReadVersion(ctx context.Context, file Info) ([]byte, error) {
+	r, err := Open(ctx, file.Path, file.Version, 0, -1)
+	if err != nil {
+		return nil, err
+	}
+	// Reading on to the end has a bucket's checksum compared.
+	data := bytes.NewBuffer(make([]byte, 0, file.Size+bytes.MinRead))
+	_, err = data.ReadFrom(io.LimitReader(r, file.Size+1))
+	return data.Bytes(), cmp.Or(err, r.Close())
 }
 
 // CopyTo writes a whole file to w.

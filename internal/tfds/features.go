@@ -76,6 +76,10 @@ func leafConnector(leaf specs.Leaf) object {
 	switch {
 	case f.Type == specs.Image:
 		return connector("image_feature.Image", "image", object{"shape": shapeProto(imageShape(f)), "dtype": "uint8"})
+	case f.Type == specs.Audio && !filled:
+		audio := object{"shape": shapeProto(f.AudioShape()), "dtype": "int16", "encoding": "none", "lazyDecode": !f.HasSamples()}
+		audio["sampleRate"] = strconv.Itoa(f.Media.SampleRate)
+		return connector("audio_feature.Audio", "audio", audio)
 	case filled:
 		// Only a plain Tensor can be optional.
 	case f.Type == specs.ClassLabel:
@@ -100,10 +104,13 @@ func leafConnector(leaf specs.Leaf) object {
 }
 
 func imageShape(f *specs.Feature) []int {
-	if f.Shape == nil {
-		return []int{specs.Unknown, specs.Unknown, 3}
+	shape := []int{specs.Unknown, specs.Unknown, 3}
+	if f.Shape != nil {
+		shape = slices.Clone(f.Shape[f.SequenceRank:])
 	}
-	shape := slices.Clone(f.Shape[f.SequenceRank:])
+	for i, made := range []int{f.Media.Resize.Height, f.Media.Resize.Width, f.Media.Channels} {
+		shape[i] = cmp.Or(made, shape[i])
+	}
 	if shape[2] == 2 {
 		// TensorFlow's decoder gives two channels only when it is asked for no number.
 		shape[2] = specs.Unknown

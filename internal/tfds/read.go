@@ -29,7 +29,12 @@ type storedConnector struct {
 		Languages                   []string
 		VariableLanguagesPerExample bool
 	}
-	Image       *struct{ Shape storedShapeProto }
+	Image *struct{ Shape storedShapeProto }
+	Audio *struct {
+		Shape      storedShapeProto
+		DType      string
+		LazyDecode bool
+	}
 	BoundingBox *struct{ BBoxFormat string }
 	Text        *struct{}
 }
@@ -105,6 +110,9 @@ func (c storedConnector) feature(name string) specs.Feature {
 		if slices.Equal(f.Shape, imageShape(new(specs.Feature))) {
 			f.Shape = nil
 		}
+	case c.Audio != nil && !c.Audio.LazyDecode:
+		// Its samples may have any dtype, and lie outside those of type audio.
+		f.DType, f.Shape = specs.DType(c.Audio.DType), c.Audio.Shape.dims()
 	case c.BoundingBox != nil && cmp.Or(c.BoundingBox.BBoxFormat, "REL_YXYX") == "REL_YXYX":
 		f.Type = specs.BBox
 	case c.Text != nil:

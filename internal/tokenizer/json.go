@@ -281,7 +281,7 @@ func (t *Tokenizer) readBPE(m modelSettings, vocabulary, merges []byte) error {
 func (t *Tokenizer) readUnigram(m modelSettings, vocabulary []byte) error {
 	u := &unigram{vocabulary: &t.vocabulary, unknown: -1, unknownScore: math.Inf(1)}
 	err := eachPair(vocabulary, func(token []byte, second values.Token) error {
-		score, err := values.ParseFloat(second.Text)
+		score, err := parseScore(string(second.Text))
 		t.add(token, len(u.scores))
 		u.scores, u.unknownScore = append(u.scores, score), min(u.unknownScore, score-unknownPenalty)
 		return err

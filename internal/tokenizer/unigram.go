@@ -1,7 +1,10 @@
 package tokenizer
 
 import (
+	"math"
 	"slices"
+	"strconv"
+	"strings"
 	"unicode/utf8"
 )
 
@@ -84,6 +87,19 @@ func (u *unigram) appendBest(dst []int64, word []byte, paths []path) (_ []int64,
 	}
 	slices.Reverse(dst[before:])
 	return dst, true
+}
+
+// parseScore rounds twice, as the library's JSON reader does: the digits to a float, and then that by their power of ten.
+// The last bit decides between paths that would otherwise tie, as in a long row of dashes.
+func parseScore(text string) (float64, error) {
+	mantissa, exponent, _ := strings.Cut(strings.ToLower(text), "e")
+	whole, fraction, _ := strings.Cut(mantissa, ".")
+	digits, err := strconv.ParseInt(whole+fraction, 10, 64)
+	power, _ := strconv.Atoi(exponent) // none is 0
+	if power -= len(fraction); err != nil || power > 0 || power < -308 {
+		return strconv.ParseFloat(text, 64)
+	}
+	return float64(digits) / math.Pow10(-power), nil
 }
 
 // canFallBack reports whether there is a token for each byte.

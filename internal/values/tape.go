@@ -1,6 +1,7 @@
 package values
 
 import (
+	"errors"
 	"math"
 	"slices"
 	"unicode/utf8"
@@ -127,6 +128,46 @@ func (t *Tape) Copy(v []byte) []byte {
 // returned slice before its next call.
 func (t *Tape) IntList(n int, width uint8) []int64 {
 	return t.IntLists([]int{n}, width)
+}
+
+// UintList is IntList for unsigned integers of under 64 bits.
+func (t *Tape) UintList(n int, width uint8) []int64 {
+	list := t.IntList(n, width)
+	t.tokens[len(t.tokens)-1].Unit = unsignedList
+	return list
+}
+
+// unsignedList stands in the Unit of such a list, which has no other use.
+const unsignedList = 1
+
+// AddAll writes the next value of a reader, and borrows nothing from it.
+func (t *Tape) AddAll(r Reader) error { return t.addAll(r, 0) }
+
+func (t *Tape) addAll(r Reader, depth int) (err error) {
+	const deepest = 1000
+	var token Token
+	r.Next(&token)
+	if token.Text = t.Copy(token.Text); depth == deepest {
+		return errors.New("it is nested too deeply")
+	}
+	switch t.Add(token); token.Kind {
+	case List:
+		for i := 0; err == nil && r.Element(i); i++ {
+			err = t.addAll(r, depth+1)
+		}
+		t.End()
+	case Object:
+		for i := 0; err == nil; i++ {
+			name, more := r.Member(i)
+			if !more {
+				break
+			}
+			t.KeyBytes(t.Copy(name))
+			err = t.addAll(r, depth+1)
+		}
+		t.End()
+	}
+	return err
 }
 
 // Ints writes a whole list of 64-bit integers.

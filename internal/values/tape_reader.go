@@ -14,7 +14,9 @@ func (t *Tape) Next(token *Token) {
 		*token = (Token{Kind: Float, Width: t.run.Width})
 		switch t.run.Kind {
 		case intList:
-			token.Kind, token.Bits = Int, uint64(t.ints[start+t.read])
+			if token.Kind, token.Bits = Int, uint64(t.ints[start+t.read]); t.run.Unit == unsignedList {
+				token.Kind = Uint
+			}
 		case floatList:
 			token.Bits = math.Float64bits(t.floats[start+t.read])
 		default:

@@ -13,7 +13,6 @@ import (
 	"github.com/recordmill/recordmill/internal/feed"
 	"github.com/recordmill/recordmill/internal/sources"
 	"github.com/recordmill/recordmill/internal/steps"
-	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/specs"
 )
 
@@ -41,15 +40,15 @@ type Pool struct {
 	Layout rows.Layout
 	// hashesExamples says that a partition or dedup goes by the whole record.
 	hashesExamples bool
-	Reading        sources.Settings
+	reading        sources.Settings
 	budget         *feed.Budget
 	idle           chan *Worker
 	spares         chan *result
 	// waiting counts those who want a worker, so that helpers make way.
 	waiting atomic.Int32
 
-	// datasetPrograms holds, by its folder, the *steps.Program that reads a dataset's shards.
-	datasetPrograms sync.Map
+	// variants holds a *Variant for each that the program's Variant names.
+	variants sync.Map
 	// BytesRead and Records count progress.
 	BytesRead, Records atomic.Int64
 }
@@ -57,15 +56,11 @@ type Pool struct {
 // NewPool makes the threads that run a program.
 func NewPool(program *steps.Program, config Config) *Pool {
 	config.Threads = cmp.Or(config.Threads, runtime.GOMAXPROCS(0))
-	spec, reader := program.Spec, program.Reader
+	spec := program.Spec
 	p := &Pool{Program: program, config: config, budget: feed.NewBudget(config.Threads, config.MaxRecordSize), idle: make(chan *Worker, config.Threads)}
-	p.Reading = sources.Settings{
-		Input: spec.Input, MaxRecordSize: config.MaxRecordSize, TextChunkSize: config.ChunkSize,
-		Wants: reader.Wants, OnlyField: reader.OnlyField(), IsField: reader.ReadsColumn,
-		OnRead: func(n int) { p.BytesRead.Add(int64(n)) },
-	}
+	p.reading = sources.Settings{MaxRecordSize: config.MaxRecordSize, TextChunkSize: config.ChunkSize, OnRead: func(n int) { p.BytesRead.Add(int64(n)) }}
 	if program.NamesFiles() {
-		p.Reading.TextChunkSize = cmp.Or(config.ChunkSize, 2<<10)
+		p.reading.TextChunkSize = cmp.Or(config.ChunkSize, 2<<10)
 	}
 	partition := cmp.Or(spec.Input.Partition, new(specs.Partition))
 	p.names, p.Form = StatedSplits(program), NextForm(spec, RawRows)
@@ -83,24 +78,24 @@ func NewPool(program *steps.Program, config Config) *Pool {
 	return p
 }
 
-// programFor returns the rules by which a file's records are read.
-func (p *Pool) programFor(ctx context.Context, file sources.File) (*steps.Program, error) {
-	if !file.IsInDataset {
-		return p.Program, nil
+// A Variant is the rules by which some files are read.
+type Variant struct {
+	program  *steps.Program
+	Settings *sources.Settings
+}
+
+// VariantFor returns that of a file.
+func (p *Pool) VariantFor(ctx context.Context, file sources.File) (*Variant, error) {
+	name := p.Variant(file)
+	known, ok := p.variants.Load(name)
+	if !ok {
+		program, err := p.ForFile(ctx, file)
+		if err != nil {
+			return nil, err
+		}
+		known, _ = p.variants.LoadOrStore(name, &Variant{program, program.Reading(p.reading)})
 	}
-	dir := storage.Dir(file.Path)
-	if known, ok := p.datasetPrograms.Load(dir); ok {
-		return known.(*steps.Program), nil
-	}
-	program := p.Program
-	stored, err := sources.StoredSpec(ctx, dir)
-	if stored != nil {
-		program, err = p.ForDataset(stored)
-	}
-	if err == nil {
-		p.datasetPrograms.Store(dir, program)
-	}
-	return program, err
+	return known.(*Variant), nil
 }
 
 // HasLimit reports whether each range ends after some number of records.

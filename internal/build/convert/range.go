@@ -15,7 +15,6 @@ import (
 	"github.com/recordmill/recordmill/internal/feed"
 	"github.com/recordmill/recordmill/internal/panics"
 	"github.com/recordmill/recordmill/internal/sources"
-	"github.com/recordmill/recordmill/internal/steps"
 	"github.com/recordmill/recordmill/specs"
 )
 
@@ -63,8 +62,8 @@ type rangeJob struct {
 type openPiece struct {
 	sources.Piece
 	*sources.Opened
-	fields        map[string]string
-	program       *steps.Program
+	fields map[string]string
+	*Variant
 	id            uint64
 	isPartitioned bool
 	// split is the number of the records' split, or -1 if each has its own.
@@ -165,8 +164,8 @@ func (j *rangeJob) next(w *Worker) (chunk feed.Chunk, ok bool) {
 	if j.current == nil {
 		piece := &openPiece{Piece: j.pieces[0], fields: j.pieces[0].Fields(), split: j.pool.splitOf(j.pieces[0].Split)}
 		piece.id, piece.isPartitioned = rows.PieceID(piece.Piece), j.pool.Spec.Input.Partition != nil && piece.Split == specs.DefaultSplit
-		if piece.program, w.err = j.pool.programFor(j.ctx, piece.File); w.err == nil {
-			piece.Opened, w.err = sources.Open(j.ctx, piece.Piece, &j.pool.Reading)
+		if piece.Variant, w.err = j.pool.VariantFor(j.ctx, piece.File); w.err == nil {
+			piece.Opened, w.err = sources.Open(j.ctx, piece.Piece, piece.Settings)
 		}
 		if w.err != nil {
 			w.piece, j.drained = piece, true

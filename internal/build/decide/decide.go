@@ -85,7 +85,7 @@ func (d *Decision) takeReady(files []sources.File, isReady func(path, version st
 	ordinals := map[string]int{}
 	d.Files = files[:0]
 	for _, file := range files {
-		if isReady == nil || isReady(file.Path, file.Version) {
+		if isReady == nil || isReady(file.Path, file.WholeVersion()) {
 			file.Ordinal = ordinals[file.Split]
 			ordinals[file.Split]++
 			d.Files = append(d.Files, file)

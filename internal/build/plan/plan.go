@@ -71,13 +71,17 @@ func (p Planner) cutSplit(ctx context.Context, files []sources.File) ([]sources.
 	if p.Pool.HasLimit() {
 		return []sources.Range{whole}, nil // the first records of a split can be told only by reading it in order
 	}
-	if aligned, err := p.alignedRanges(ctx, files, whole); err != nil || aligned != nil {
+	variant, err := p.Pool.VariantFor(ctx, files[0])
+	if err != nil {
+		return nil, sources.Explain(files[0], err)
+	}
+	if aligned, err := p.alignedRanges(ctx, files, whole, variant.Settings); err != nil || aligned != nil {
 		for _, pieces := range aligned {
 			pieces[0].IsAligned = true
 		}
 		return aligned, err
 	}
-	return sources.Plan(ctx, files, p.RangeSize, &p.Pool.Reading)
+	return sources.Plan(ctx, files, p.RangeSize, variant.Settings)
 }
 
 // WithReceipts gives each range its key, and the receipts in dir that have it. Rules is a hash of all else that decides a range's parts.
@@ -104,13 +108,13 @@ const largestAligned = 512 << 20
 // alignedRanges cuts a split's large files where its shards are likely to end. A range
 // that does make a whole shard is not copied again, which saves a third of a build.
 // A wrong guess costs only that saving. It returns nil where it has no guess.
-func (p Planner) alignedRanges(ctx context.Context, files []sources.File, whole sources.Range) ([]sources.Range, error) {
+func (p Planner) alignedRanges(ctx context.Context, files []sources.File, whole sources.Range, reading *sources.Settings) ([]sources.Range, error) {
 	size, out := whole.Bytes(), p.Pool.Spec.Output
 	if size <= p.AlignFrom || size/int64(len(files)) < p.AlignFrom/4 ||
 		p.Pool.Spec.Input.Partition != nil || p.Pool.Form != convert.Examples || p.Pool.NamesFiles() {
 		return nil, nil
 	}
-	index, err := sources.NewRecordIndex(ctx, files, &p.Pool.Reading)
+	index, err := sources.NewRecordIndex(ctx, files, reading)
 	if index == nil {
 		return nil, err
 	}

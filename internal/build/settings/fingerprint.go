@@ -60,6 +60,10 @@ func (v Values) recorded(visit func(s Setting, name string, value any)) {
 			for _, split := range v.Input.Splits {
 				visit(s, strings.Replace(s.Key, "*", split.Name, 1), split.Columns)
 			}
+		case s.Key == splitFields:
+			for _, split := range v.Input.Splits {
+				visit(s, strings.Replace(s.Key, "*", split.Name, 1), split.Fields)
+			}
 		}
 	}
 }
@@ -99,7 +103,7 @@ func (v Values) Manifest(files []sources.File) (shards.Manifest, error) {
 		if !utf8.ValidString(name) {
 			name = display.Escape(name)
 		}
-		m.Inputs = append(m.Inputs, shards.Input{Name: name, Split: file.Split, Size: file.Size, Version: file.Version})
+		m.Inputs = append(m.Inputs, shards.Input{Name: name, Split: file.Split, Size: file.Size, Version: file.WholeVersion()})
 	}
 	return m, v.Fingerprint(&m)
 }

@@ -60,6 +60,7 @@ var Table = []Setting{
 	{Key: "input.paths", Flag: "input", Effect: PerAppend},
 	{Key: "input.splits.*.paths", Effect: PerAppend},
 	{Key: splitColumns, Effect: PerAppend},
+	{Key: splitFields, Effect: PerAppend},
 	{Key: "input.format", Flag: "format", Default: "", Effect: PerAppend, value: func(v Values) any { return v.Input.Format }},
 	{Key: "input.unknown_fields", name: "input.unknown_fields: error", Default: false, Effect: PerAppend, value: func(v Values) any { return v.Input.RefuseUnknownFields }},
 	{Key: "input.records", Default: "", Effect: PerAppend, value: func(v Values) any { return v.Input.Records }},
@@ -117,6 +118,12 @@ var Table = []Setting{
 	{Key: "features.*.size", name: "size of ", Effect: Lasting, ofFeature: func(f *specs.Feature) any { return f.Size }},
 	{Key: "features.*.clip", name: "clip of ", Default: false, Effect: Lasting, ofFeature: func(f *specs.Feature) any { return f.Clip }},
 	{Key: "features.*.root", name: "root of ", Default: "", Effect: PerAppend, ofFeature: func(f *specs.Feature) any { return localPath(f.Root) }},
+	{Key: "features.*.resize", Effect: Lasting, ofFeature: func(f *specs.Feature) any { return f.Media.Resize }},
+	{Key: "features.*.channels", Effect: Lasting, ofFeature: func(f *specs.Feature) any { return f.Media.Channels }},
+	{Key: "features.*.store_as", Effect: Lasting, ofFeature: func(f *specs.Feature) any { return f.Media.StoreAs }},
+	{Key: "features.*.quality", Effect: Lasting, ofFeature: func(f *specs.Feature) any { return f.Media.Quality }},
+	{Key: "features.*.orientation", Effect: Lasting, ofFeature: func(f *specs.Feature) any { return f.Media.Orientation }},
+	{Key: "features.*.sample_rate", Effect: Lasting, ofFeature: func(f *specs.Feature) any { return f.Media.SampleRate }},
 	{Key: "features.*.rlds", Effect: Lasting, ofFeature: func(f *specs.Feature) any { return f.RLDS }},
 	{Key: "features.*.value", name: "value of ", Default: "", Effect: Lasting, ofFeature: func(f *specs.Feature) any { return f.Value.Text }},
 	{Key: "features.*.store", name: unstoredName, Effect: Lasting, ofFeature: unstored},
@@ -147,7 +154,10 @@ var Table = []Setting{
 	{Flag: "threads"}, {Flag: "runner"}, {Flag: "json"}, {Flag: "quiet"}, {Flag: "verbose"},
 }
 
-const splitColumns = "input.splits.*.columns"
+const (
+	splitColumns = "input.splits.*.columns"
+	splitFields  = "input.splits.*.fields"
+)
 
 // A localPath is recorded as [PathName] gives it.
 type localPath string

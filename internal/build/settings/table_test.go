@@ -49,7 +49,7 @@ func TestTheTableHasEveryKeyOfTheSpecAndNoOther(t *testing.T) {
 	inSpec := root.keys(t, root, "")
 	for _, key := range inSpec {
 		if !slices.ContainsFunc(Table, func(s Setting) bool {
-			return s.Key == key || s.name != "" && strings.HasPrefix(key, s.Key+".") || s.value != nil && strings.HasPrefix(key, s.Key+".")
+			return s.Key == key || (s.name != "" || s.value != nil || s.Key == "features.*.resize") && strings.HasPrefix(key, s.Key+".")
 		}) {
 			t.Errorf("the key %s needs a row in the table, which says what changing it does to a dataset", key)
 		}

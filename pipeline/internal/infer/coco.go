@@ -20,7 +20,7 @@ func (c *cocoFilter) wants(path ...string) bool {
 		return true
 	}
 	c.hasOutlines = c.hasOutlines || path[1] == "segmentation"
-	return !slices.Contains([]string{"segmentation", "image_id", "category_id"}, path[1])
+	return !slices.Contains([]string{"segmentation", "polygons", "points", "image_id", "category_id"}, path[1])
 }
 
 // cocoLabel reads the classes by their ids or, since those may differ between files, by their names.
@@ -76,7 +76,8 @@ func (p *proposer) cocoFeatures(label proposal, hasOutlines bool, root *shape, f
 		if hasOutlines {
 			outlines := proposal{Feature: specs.Feature{Name: "segmentation", Type: specs.JSON, Default: "null"}, isLeftOut: true}
 			p.note(&outlines, setting{key: f.Name + "/" + outlines.Name}, "left out, since outlines are large; its line in the spec would keep them as JSON")
-			f.members = append(f.members, outlines)
+			polygons := specs.Feature{Name: "polygons", DType: specs.Float32, SequenceRank: 2, Default: "[]"}
+			f.members = append(f.members, outlines, proposal{Feature: polygons, isLeftOut: true, comment: "or as lists of x and y, in pixels"})
 		}
 	}
 	if root.fields["file_name"] == nil {

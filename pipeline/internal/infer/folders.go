@@ -8,7 +8,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/recordmill/recordmill/internal/audio"
 	"github.com/recordmill/recordmill/internal/display"
+	"github.com/recordmill/recordmill/internal/feed"
+	"github.com/recordmill/recordmill/internal/imagehead"
 	"github.com/recordmill/recordmill/internal/sources"
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/specs"
@@ -16,29 +19,40 @@ import (
 
 var (
 	splitFolderPattern = regexp.MustCompile(`(?i)^(train(ing)?|test(ing)?|val(id(ation)?)?|dev|eval)(_?\d+)?$`)
-	imagePattern       = regexp.MustCompile(`(?i)\.(png|jpe?g)$`)
 	annotationsPattern = regexp.MustCompile(`(?i)\.(json|jsonl|csv|tsv)$`)
 )
 
-// splitsByFolder returns a split for each folder, if one path holds only folders that are named for splits.
+func withPath(splits []specs.Split, name, path string) []specs.Split {
+	i := slices.IndexFunc(splits, func(s specs.Split) bool { return s.Name == name })
+	if i < 0 {
+		return append(splits, specs.Split{Name: name, Paths: []string{path}, IsNamed: true})
+	} else if !slices.Contains(splits[i].Paths, path) {
+		splits[i].Paths = append(splits[i].Paths, path)
+	}
+	return splits
+}
+
+// splitsByFolder returns a split for each folder, if every file of one path lies below one of some folders side by side that are named for splits.
 func splitsByFolder(given []specs.Split, files []sources.File) (splits []specs.Split) {
 	if len(given) > 1 || given[0].IsNamed || len(given[0].Paths) > 1 {
 		return nil
 	}
+	parents := map[string]bool{}
 	for _, file := range files {
-		folder, _, isBelow := strings.Cut(filepath.ToSlash(file.Path[file.RootLength:]), "/")
-		if !isBelow || !splitFolderPattern.MatchString(folder) || storage.Join(given[0].Paths[0]) != storage.Join(file.Path[:file.RootLength], ".") {
+		folders := strings.Split(filepath.ToSlash(storage.Dir(file.Path[file.RootLength:])), "/")
+		depth := slices.IndexFunc(folders, splitFolderPattern.MatchString)
+		if depth < 0 || storage.Join(given[0].Paths[0]) != storage.Join(file.Path[:file.RootLength], ".") {
 			return nil
 		}
-		if !slices.ContainsFunc(splits, func(s specs.Split) bool { return s.Name == folder }) {
-			splits = append(splits, specs.Split{Name: folder, Paths: []string{storage.Join(given[0].Paths[0], folder)}, IsNamed: true})
-		}
+		parents[path.Join(folders[:depth]...)], splits = true, withPath(splits, folders[depth], storage.Join(given[0].Paths[0], folders[:depth+1]...))
 	}
-	if len(splits) < 2 {
+	if len(splits) < 2 || len(parents) > 1 {
 		return nil
 	}
 	return splits
 }
+
+func isMediaName(name string) bool { return imagehead.HasName(name) || audio.HasName(name) }
 
 // annotationFiles returns splits of only the tables and JSON files, if each split has a few of them among its images.
 func annotationFiles(given []specs.Split, files []sources.File) (splits []specs.Split) {
@@ -48,7 +62,7 @@ func annotationFiles(given []specs.Split, files []sources.File) (splits []specs.
 		for _, file := range files {
 			switch {
 			case file.Split != split.Name:
-			case imagePattern.MatchString(file.Path):
+			case isMediaName(file.Path):
 				images++
 			case annotationsPattern.MatchString(file.Path):
 				split.Paths = append(split.Paths, file.Path)
@@ -64,7 +78,29 @@ func annotationFiles(given []specs.Split, files []sources.File) (splits []specs.
 
 // arrange finds the files, and changes the input's splits to what their folders show.
 func arrange(ctx context.Context, input *specs.Input, warn func(string)) (files []sources.File, hasImagesBeside bool, err error) {
-	files, err = sources.Find(ctx, &specs.Spec{Input: *input}, sources.FindOptions{Warn: warn})
+	if input.Format == "" && isWebDataset(ctx, *input) {
+		input.Format = "webdataset"
+	}
+	var warnings []string
+	if files, err = sources.Find(ctx, &specs.Spec{Input: *input}, sources.FindOptions{Warn: func(w string) { warnings = append(warnings, w) }}); err != nil {
+		return nil, false, err
+	}
+	if input.Format == "" {
+		input.Format = detectionFormat(ctx, files)
+		if lists := vocSplits(input.Splits, files); input.Format == "voc" && lists != nil {
+			input.Splits = lists
+		}
+		if input.Format != "" {
+			warnings = nil
+			files, err = sources.Find(ctx, &specs.Spec{Input: *input}, sources.FindOptions{Warn: warn})
+		}
+	}
+	for _, warning := range warnings {
+		warn(warning)
+	}
+	if err != nil {
+		return nil, false, err
+	}
 	use := func(splits []specs.Split, note string) bool {
 		if splits != nil && err == nil {
 			warn(note)
@@ -73,23 +109,38 @@ func arrange(ctx context.Context, input *specs.Input, warn func(string)) (files 
 		}
 		return splits != nil
 	}
+	use(arraySplits(ctx, input.Splits, files), "the arrays are named for splits, so each split reads its own")
 	use(splitsByFolder(input.Splits, files), "the folders are named for splits, so each is one")
 	if splits := annotationFiles(input.Splits, files); splits != nil && input.Format != "files" {
 		hasImagesBeside = use(splits, "the records are those of "+display.Escape(splits[0].Paths[0])+"; for a record an image give --format=files")
+	} else if media := mostlyMedia(files); media != nil && input.Format == "" {
+		use(splitsByFolder(input.Splits, media), "the folders are named for splits, so each is one")
+		// A glob cannot be put below every kind of path.
+		narrowed := specs.Input{Splits: withGlobFor(media, input.Splits)}
+		if found, _ := sources.Find(ctx, &specs.Spec{Input: narrowed}, sources.FindOptions{}); len(found) == len(media) && len(files) > len(media) {
+			use(narrowed.Splits, "the paths leave out "+display.Count(len(files)-len(media), "file")+" of other kinds")
+		}
 	}
 	return files, hasImagesBeside, err
 }
 
-// withImage adds a feature for the first field whose first value names an image beside the file.
+// withImage adds a feature for the first field whose first value names an image or audio beside the file.
 func withImage(ctx context.Context, file sources.File, root *shape, features []proposal) []proposal {
 	features = slices.DeleteFunc(features, func(f proposal) bool { return f.Type == specs.Image && f.isLeftOut })
 	for _, name := range root.names {
 		example := strings.ReplaceAll(root.fields[name].example, `\`, "/")
-		for _, folder := range []string{"", "images"} {
-			if _, err := storage.Stat(ctx, storage.Join(storage.Dir(file.Path), folder, example)); err != nil || !imagePattern.MatchString(path.Base(example)) {
+		for _, folder := range []string{"", "images", "audio"} {
+			if !isMediaName(example) {
+				break
+			}
+			var seen shape
+			data, _, err := storage.ReadInside(ctx, storage.Join(storage.Dir(file.Path), folder), example, feed.DefaultMaxRecordSize)
+			if err != nil {
 				continue
 			}
-			image := proposal{Feature: specs.Feature{Name: freeName("image", features), Type: specs.Image, From: []string{name}}}
+			_ = seen.media.add(data) // trying the spec words what is wrong with it
+			image := seen.mediaFeature(name)
+			image.Name = freeName(image.Name, features)
 			if folder != "" {
 				image.Root, _ = storage.Abs(storage.Join(storage.Dir(file.Path), folder)) // it has been found
 			}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -57,6 +58,11 @@ func Infer(ctx context.Context, o Options) (*Result, error) {
 		warnOfMixedSplits(files, o.Warn)
 	}
 	settings := &sources.Settings{Input: o.Input, MaxRecordSize: feed.DefaultMaxRecordSize, NoHeader: o.NoHeader, Wants: func(...string) bool { return true }}
+	fields := o.Input.Splits[0].Fields
+	if fields != nil {
+		files = slices.DeleteFunc(files, func(f sources.File) bool { return f.Split != o.Input.Splits[0].Name })
+		settings.Wants = func(path ...string) bool { return slices.Contains(slices.Collect(maps.Values(fields)), path[0]) }
+	}
 	if o.Input.Records == "" && o.Input.Format != "jsonl" && o.Input.Format != "coco" {
 		recognise(ctx, files[0], settings)
 	}
@@ -85,6 +91,7 @@ func Infer(ctx context.Context, o Options) (*Result, error) {
 		o.Warn(fmt.Sprintf("%s could not be read, and would need --max_bad_records; the first is %s", display.Count(s.bad, "record"), s.firstBad))
 	}
 	r := &Result{Sampled: s.sampled(len(files)), Splits: o.Input.Splits, name: name, input: settings.Input}
+	s.root.renameFields(fields)
 	r.propose(ctx, s, files, coco.hasOutlines, o)
 	if hasImagesBeside {
 		r.features = withImage(ctx, files[0], &s.root, r.features)
@@ -107,16 +114,23 @@ func (r *Result) propose(ctx context.Context, s *sample, files []sources.File, h
 	if r.input.NullValues != nil {
 		o.Warn("input.null_values takes " + display.Escape(strings.Join(r.input.NullValues, ", ")) + " as missing, in columns of text too; remove it if that is text")
 	}
-	p := &proposer{isTyped: s.format == "parquet" || s.format == "avro", isPartial: s.isPartial, nullWords: r.input.NullValues, warn: o.Warn}
-	if s.format == "files" || s.format == "text" {
+	p := &proposer{isPartial: s.isPartial, takesMedia: s.format == "webdataset", nullWords: r.input.NullValues, warn: o.Warn}
+	p.isTyped = slices.Contains([]string{"parquet", "avro", "arrow", "npy"}, s.format)
+	if slices.Contains([]string{"files", "text", "voc", "yolo"}, s.format) {
 		p.warn = func(string) {}
 	}
 	r.features = p.members(&s.root, setting{})
+	applyHubMetadata(s.hubMetadata, r.features)
 	switch s.format {
+	case "voc", "yolo":
+		r.features = detectionFeatures(ctx, s.format, files, &s.root, r.features)
 	case "coco":
 		r.features = p.cocoFeatures(cocoLabel(ctx, files, r.input.Encoding), hasOutlines, &s.root, r.features)
 	case "files":
-		r.input.Format, r.features = s.format, fileFeatures(files, &s.root, r.features, o.Warn)
+		// With that format stated, an archive would be one record.
+		if r.features = fileFeatures(files, &s.root, r.features, o.Warn); !slices.ContainsFunc(files, sources.File.IsMember) {
+			r.input.Format = s.format
+		}
 	case "text":
 		r.input.Format = s.format
 	case "csv", "tsv":

@@ -94,11 +94,11 @@ func className(text string) string { return strings.Join(strings.Fields(text), "
 // fileFeatures proposes an image or a file, and a class for each folder.
 func fileFeatures(files []sources.File, root *shape, found []proposal, warn func(string)) []proposal {
 	content := proposal{Feature: specs.Feature{Name: "content", DType: specs.Bytes}}
-	if seen := root.field("content"); 2*seen.notImages < seen.values {
-		if seen.notImages > 0 {
-			warn(fmt.Sprintf("%s would need --max_bad_records; the first is %s", display.Count(seen.notImages, "bad image"), seen.firstNotImage))
+	if seen := root.field("content"); seen.isMedia() {
+		if content = seen.mediaFeature("content"); seen.notMedia > 0 {
+			noun := map[specs.Type]string{specs.Image: "bad image", specs.Audio: "bad audio file"}[content.Type]
+			warn(fmt.Sprintf("%s would need --max_bad_records; the first is %s", display.Count(seen.notMedia, noun), seen.firstNotMedia))
 		}
-		content.Feature = specs.Feature{Name: "image", Type: specs.Image, From: []string{"content"}}
 	}
 	features := []proposal{content}
 	folders, splits, path := map[string]bool{}, map[string]bool{}, specs.Feature{Name: "path", DType: specs.String}
@@ -114,7 +114,7 @@ func fileFeatures(files []sources.File, root *shape, found []proposal, warn func
 	}
 	features = append(features, proposal{Feature: path})
 	return append(features, slices.DeleteFunc(found, func(f proposal) bool {
-		return slices.Contains([]string{"path", "name", "folder", "content", "image", "label"}, f.Name)
+		return slices.Contains([]string{"path", "name", "folder", "content", "image", "audio", "label"}, f.Name)
 	})...)
 }
 

@@ -8,7 +8,6 @@ import (
 	"strconv"
 	"unicode"
 
-	"github.com/recordmill/recordmill/internal/imagehead"
 	"github.com/recordmill/recordmill/internal/jsonscan"
 	"github.com/recordmill/recordmill/internal/values"
 )
@@ -125,10 +124,10 @@ func (o *observer) scalar(s *shape, t *values.Token) {
 
 func (o *observer) bytes(s *shape, data []byte) {
 	o.saw(s, someBytes)
-	if _, err := imagehead.Read(data); err != nil && o.weight > 0 {
-		s.notImages++
-		if s.notImages == 1 {
-			s.firstNotImage = o.where() + ": " + err.Error()
+	if err := s.media.add(data); err != nil && o.weight > 0 {
+		s.notMedia++
+		if s.notMedia == 1 {
+			s.firstNotMedia = o.where() + ": " + err.Error()
 		}
 	}
 }

@@ -3,6 +3,7 @@ package infer
 import (
 	"fmt"
 	"hash/crc32"
+	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -73,6 +74,11 @@ func (f *proposal) settings() (pairs []string) {
 	add(f.Names != nil, "names", list(f.Names))
 	add(f.IDs != nil && f.Type == specs.ClassLabel, "names", "{"+strings.Join(ids, ", ")+"}")
 	add(f.NumClasses > 0, "num_classes", strconv.Itoa(f.NumClasses))
+	add(f.Learn != nil, "learn", "true")
+	add(f.Media.Resize.Height > 0, "resize", fmt.Sprintf("{height: %d, width: %d}", f.Media.Resize.Height, f.Media.Resize.Width))
+	add(f.Media.SampleRate > 0, "sample_rate", strconv.Itoa(f.Media.SampleRate))
+	add(f.Media.Channels > 0, "channels", strconv.Itoa(f.Media.Channels))
+	add(f.Media.StoreAs != "", "store_as", f.Media.StoreAs)
 	add(f.Encoding != "", "encoding", string(f.Encoding))
 	add(f.Layout != "", "layout", f.Layout)
 	add(f.Size != nil, "size", list(f.Size))
@@ -120,7 +126,15 @@ func (r *Result) YAML(splits []specs.Split) string {
 	} else {
 		b.WriteString("  splits:\n")
 		for _, split := range splits {
-			fmt.Fprintf(&b, "    %s: %s\n", scalar(split.Name), oneOrList(split.Paths))
+			text := oneOrList(split.Paths)
+			var fields []string
+			for _, field := range slices.Sorted(maps.Keys(split.Fields)) {
+				fields = append(fields, scalar(field)+": "+scalar(split.Fields[field]))
+			}
+			if fields != nil {
+				text = fmt.Sprintf("{paths: %s, fields: {%s}}", text, strings.Join(fields, ", "))
+			}
+			fmt.Fprintf(&b, "    %s: %s\n", scalar(split.Name), text)
 		}
 	}
 	line := func(given bool, key, value string) {

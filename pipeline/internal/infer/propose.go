@@ -49,6 +49,8 @@ func proposalsOf(features []specs.Feature) (all []proposal) {
 type proposer struct {
 	// isTyped is set for formats with a schema, whose values a default must not stand in for unasked.
 	isTyped, isPartial bool
+	// takesMedia is set where bytes are whole files, so that images and audio need not stay bytes.
+	takesMedia bool
 	// nullWords are the cells that mean missing in every column.
 	nullWords []string
 	warn      func(string)
@@ -72,7 +74,7 @@ func (p *proposer) members(group *shape, at setting) (members []proposal) {
 			continue
 		}
 		f := p.feature(name, field, group.objects, at.of(name))
-		if name == keyField && group.fields["key"] == nil {
+		if (name == keyField || name == "__key__") && group.fields["key"] == nil {
 			f.Name, f.From = "key", []string{name}
 		}
 		members = append(members, f)
@@ -110,6 +112,8 @@ func (p *proposer) feature(name string, field *shape, parents int, at setting) p
 		} else if isOdd {
 			p.note(&f, at, "kept as text, since no dtype holds the value at %s", cmp.Or(inner.first[anOddity], inner.first[anInteger]))
 		}
+	case inner.isFileStruct():
+		f.becomeMedia(inner.fields["bytes"])
 	case inner.has(anObject):
 		f.SequenceRank, dims = len(dims), nil
 		inSequence := at.inSequence || f.SequenceRank > 0
@@ -206,9 +210,11 @@ func (p *proposer) fillGaps(f *proposal, at setting, isMissing, hasHoles bool) {
 
 func (p *proposer) scalar(f *proposal, s *shape, at setting) {
 	switch {
+	case p.takesMedia && s.isMedia():
+		f.becomeMedia(s)
 	case s.has(someBytes):
 		f.DType = specs.Bytes
-		if 2*s.notImages < s.values {
+		if s.isMedia() && s.media.images > 0 {
 			f.comment = "these are images: type: image lets TFDS decode them"
 		}
 	case s.has(aTime):

@@ -29,7 +29,9 @@ type sample struct {
 	// format is the first file's.
 	format                string
 	noQuotes, backslashes bool
-	guesses               []string
+	// hubMetadata is what Hugging Face says of the features in the first file that has any.
+	hubMetadata string
+	guesses     []string
 	// bad counts unreadable records, and firstBad words the first.
 	bad      int
 	firstBad string
@@ -76,6 +78,9 @@ func (s *sample) read(ctx context.Context, file sources.File, settings *sources.
 	}
 	w := feed.NewBudget(1, settings.MaxRecordSize).NewWorkspace()
 	hasSchema, err := opened.Prototype(&w.Tape)
+	if s.hubMetadata == "" && err == nil {
+		s.hubMetadata, _ = opened.Metadata("huggingface") // the features can be told without it
+	}
 	s.weight, s.at = 0, (feed.Place{})
 	if hasSchema && err == nil {
 		s.value(&s.root, &w.Tape, 0)

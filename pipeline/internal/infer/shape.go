@@ -48,8 +48,9 @@ type shape struct {
 	// example is the first short string.
 	example       string
 	use           stringUse
-	notImages     int
-	firstNotImage string
+	media         seenMedia
+	notMedia      int
+	firstNotMedia string
 	// dateLayouts is nil before the first string.
 	dateLayouts []dateLayout
 	// isCell is set for a column of a table, and nullWords counts its cells such as NA.

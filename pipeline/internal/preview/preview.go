@@ -60,23 +60,14 @@ func Table(ctx context.Context, spec *specs.Spec, learnedDir string, limit int, 
 }
 
 func (v *viewer) read(ctx context.Context, program *steps.Program, learnedDir string, file sources.File) (err error) {
-	var stored *specs.Spec
-	if file.IsInDataset {
-		stored, err = sources.StoredSpec(ctx, storage.Dir(file.Path))
-	}
-	if stored != nil {
-		program, err = program.ForDataset(stored)
-	}
+	program, err = program.ForFile(ctx, file)
 	if err == nil && (v.Single == nil || v.Program != program) {
 		v.Single, err = program.OpenSingle(ctx, learnedDir)
 	}
 	if v.file = file; err != nil {
 		return err
 	}
-	reader := program.Reader
-	settings := &sources.Settings{
-		Input: program.Spec.Input, MaxRecordSize: feed.DefaultMaxRecordSize, Wants: reader.Wants, OnlyField: reader.OnlyField(), IsField: reader.ReadsColumn,
-	}
+	settings := program.Reading(sources.Settings{MaxRecordSize: feed.DefaultMaxRecordSize})
 	err = sources.ReadWhole(ctx, file, settings, v, func(opened *sources.Opened, linesBefore int64) bool {
 		v.linesBefore = linesBefore
 		v.SetFile(ctx, opened.Dir(), file.Fields(), 0)

@@ -15,6 +15,7 @@ import (
 	"github.com/klauspost/compress/flate"
 	"github.com/klauspost/compress/zstd"
 
+	"github.com/recordmill/recordmill/internal/decompress"
 	"github.com/recordmill/recordmill/internal/display"
 	"github.com/recordmill/recordmill/internal/feed"
 )
@@ -65,7 +66,7 @@ func (e *expander) stream(c codec, stored io.Reader) (_ io.Reader, err error) {
 	case zstdCodec:
 		if e.zstd == nil {
 			// Without concurrency the decoder starts no goroutine, and needs no Close.
-			if e.zstd, err = zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(feed.MaxZstdWindow)); err != nil {
+			if e.zstd, err = zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(decompress.MaxWindow)); err != nil {
 				return nil, err
 			}
 		}

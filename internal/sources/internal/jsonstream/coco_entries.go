@@ -91,6 +91,9 @@ func (c *coco) cutDown(at feed.Place, text []byte, list, idKey string) entry {
 		} else if list != "categories" && c.wants(list, key) {
 			c.members = appendMember(c.members, []byte(key), value)
 		}
+		if derived, ok := derivedFields[key]; ok && list == "annotations" && c.wants(list, derived.key) {
+			c.members = appendMember(c.members, []byte(derived.key), derived.of(value))
+		}
 	}
 	if s.End() != nil {
 		c.check(at, text)
@@ -100,6 +103,33 @@ func (c *coco) cutDown(at feed.Place, text []byte, list, idKey string) entry {
 		e.fault = fmt.Errorf("the entry has no %s: %s", display.Quote(idKey), display.Excerpt(text))
 	}
 	return e
+}
+
+// derivedFields give two of an annotation's fields a shape that a feature can have.
+var derivedFields = map[string]struct {
+	key string
+	of  func(value []byte) []byte
+}{"segmentation": {"polygons", polygons}, "keypoints": {"points", points}}
+
+// polygons has none for a crowd, whose outline is a mask.
+func polygons(segmentation []byte) []byte {
+	if bytes.HasPrefix(segmentation, []byte("[")) {
+		return segmentation
+	}
+	return []byte("[]")
+}
+
+// points groups a flat list of numbers in threes: x, y and whether the point is seen.
+func points(keypoints []byte) []byte {
+	numbers := bytes.TrimSpace(bytes.Trim(keypoints, "[]"))
+	if len(numbers) == 0 || keypoints[0] != '[' || bytes.ContainsAny(numbers, `[]{"`) {
+		return keypoints
+	}
+	var rows [][]byte
+	for three := range slices.Chunk(bytes.Split(numbers, []byte(",")), 3) {
+		rows = append(rows, bytes.Join(three, []byte(",")))
+	}
+	return slices.Concat([]byte("[["), bytes.Join(rows, []byte("],[")), []byte("]]"))
 }
 
 // idText makes 7, 7.0 and "7" one id.
@@ -118,7 +148,9 @@ func (c *coco) wants(list, key string) bool {
 		if list == "images" {
 			wanted = key != "annotations" && c.options.Wants(key)
 		} else {
-			wanted = c.options.Wants(list, key)
+			// A spec that refuses unknown fields wants them all, and must not meet those that the file lacks.
+			isDerived := key == "polygons" || key == "points"
+			wanted = c.options.Wants(list, key) && (!isDerived || !c.options.Wants(list, ""))
 		}
 		c.wanted[[2]string{list, key}] = wanted
 	}

@@ -5,6 +5,8 @@ import (
 	"math"
 
 	"github.com/parquet-go/parquet-go/format"
+
+	"github.com/recordmill/recordmill/internal/feed"
 )
 
 // The numbers of fields in this file are those of parquet.thrift.
@@ -198,4 +200,34 @@ func (w *walker) count(kind byte) int {
 		w.fail(errCount)
 	}
 	return int(n)
+}
+
+// Metadata returns the file's value for a key, or "".
+func Metadata(file feed.File, key string) (value string, err error) {
+	const pairsField, keyField = 5, 1
+	in, err := openFooter(file)
+	if err != nil {
+		return "", err
+	}
+	_, err = in.parse(func(w *walker) {
+		for id, kind := range w.fields(thriftStruct) {
+			if id != pairsField {
+				w.skip(kind)
+				continue
+			}
+			for n, element := w.list(kind); n > 0 && w.err == nil; n-- {
+				isWanted := false
+				for id := range w.fields(element) {
+					size := w.uvarint()
+					start := w.at
+					if w.discard(size); id == keyField {
+						isWanted = string(w.data[start:w.at]) == key
+					} else if isWanted {
+						value = string(w.data[start:w.at])
+					}
+				}
+			}
+		}
+	})
+	return value, errors.Join(err, in.close())
 }

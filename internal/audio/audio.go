@@ -1,0 +1,129 @@
+// Package audio decodes WAV and FLAC files, and brings their samples to a rate and to 16 bits.
+package audio
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/mewkiz/flac"
+)
+
+// MaxRate is the most samples a second that a file or a spec may state.
+const MaxRate = 768_000
+
+// Extensions are what the names of audio files end in.
+var Extensions = []string{".wav", ".flac"}
+
+// HasName reports whether a file's name says that it is audio.
+func HasName(name string) bool { return slices.Contains(Extensions, strings.ToLower(path.Ext(name))) }
+
+// A Head is what a file's header says.
+type Head struct{ Rate, Channels int }
+
+// A Sound is a decoded file.
+type Sound struct {
+	Head
+	// Samples has each moment's channels side by side, scaled to 32 bits.
+	Samples []int32
+	// IsClipped says that a sample was, or has become, louder than full scale.
+	IsClipped bool
+}
+
+// ErrTooLong is the error for a file with more samples than were allowed.
+var ErrTooLong = errors.New("the audio has too many samples")
+
+// A File is one whose header has been read.
+type File struct {
+	Head
+	decode func(s *Sound, mostSamples int) error
+}
+
+// Open reads a header.
+func Open(data []byte) (f File, err error) {
+	switch {
+	case len(data) >= 12 && string(data[:4]) == "RIFF" && string(data[8:12]) == "WAVE":
+		f, err = openWAV(data[12:])
+	case bytes.HasPrefix(data, []byte("fLaC")), bytes.HasPrefix(data, []byte("ID3")) && bytes.Contains(data, []byte("fLaC")):
+		f, err = openFLAC(data)
+	default:
+		err = errors.New("the audio is neither WAV nor FLAC")
+	}
+	if err == nil && (f.Rate < 1 || f.Rate > MaxRate || f.Channels < 1) {
+		err = fmt.Errorf("the audio's header is damaged: it states %d channels at %d Hz", f.Channels, f.Rate)
+	}
+	return f, err
+}
+
+// Decode reads the samples. It can be called once.
+func (f File) Decode(mostSamples int) (Sound, error) {
+	s := Sound{Head: f.Head}
+	err := f.decode(&s, mostSamples)
+	return s, err
+}
+
+// damaged turns the library's errors into ours, and also its panics, which some damage causes.
+func damaged(err *error) {
+	if cause := recover(); cause != nil {
+		*err = fmt.Errorf("%v", cause)
+	}
+	if *err != nil && !errors.Is(*err, ErrTooLong) {
+		*err = fmt.Errorf("the FLAC file is damaged or cut short (%w)", *err)
+	}
+}
+
+func openFLAC(data []byte) (_ File, err error) {
+	defer damaged(&err)
+	stream, err := flac.New(bytes.NewReader(data))
+	if err != nil {
+		return File{}, err
+	}
+	return File{Head{int(stream.Info.SampleRate), int(stream.Info.NChannels)}, func(s *Sound, mostSamples int) (err error) {
+		defer damaged(&err)
+		// A count of 0 is unknown. Tags may follow the last frame.
+		for stated := int64(stream.Info.NSamples) * int64(s.Channels); stated == 0 || int64(len(s.Samples)) < stated; {
+			frame, err := stream.ParseNext()
+			if err == io.EOF && stated == 0 {
+				break
+			} else if err != nil {
+				return err
+			} else if len(frame.Subframes) != s.Channels {
+				return errors.New("its channels change")
+			} else if len(s.Samples)+int(frame.BlockSize)*s.Channels > mostSamples {
+				return ErrTooLong
+			}
+			for i := range int(frame.BlockSize) {
+				for _, channel := range frame.Subframes {
+					s.Samples = append(s.Samples, channel.Samples[i]<<(32-stream.Info.BitsPerSample))
+				}
+			}
+		}
+		return nil
+	}}, nil
+}
+
+// IsDeep reports whether any sample has more than 16 bits.
+func (s *Sound) IsDeep() bool {
+	return slices.ContainsFunc(s.Samples, func(v int32) bool { return uint16(v) != 0 })
+}
+
+// MixDown makes one channel of their mean.
+func (s *Sound) MixDown() {
+	moments := len(s.Samples) / s.Channels
+	for i := range moments {
+		total := int64(0)
+		for _, v := range s.Samples[i*s.Channels:][:s.Channels] {
+			total += int64(v)
+		}
+		s.Samples[i] = int32(total / int64(s.Channels))
+	}
+	s.Samples, s.Channels = s.Samples[:moments], 1
+}
+
+// Narrow rounds a sample to 16 bits.
+func Narrow(sample int32) int16 { return int16(min((int64(sample)+1<<15)>>16, math.MaxInt16)) }

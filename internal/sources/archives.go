@@ -1,0 +1,56 @@
+package sources
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/recordmill/recordmill/internal/archive"
+)
+
+// deepestArchive is how many may lie one inside another, which ends a zip file that holds itself.
+const deepestArchive = 3
+
+func isArchive(file File) bool { return !file.IsPipe && archive.HasName(file.Path) }
+
+// opensArchives reports whether an archive stands for its members, and is not itself what the format reads.
+func (s *search) opensArchives() bool {
+	return s.input.Format != formatFiles && s.input.Format != formatWebDataset
+}
+
+// withMembers replaces each archive with what a folder of its members would give.
+func (s *search) withMembers(files []File, depth int) (all []File, _ error) {
+	if !s.opensArchives() || depth == deepestArchive || !slices.ContainsFunc(files, isArchive) {
+		return files, nil
+	}
+	for _, file := range files {
+		if !isArchive(file) {
+			all = append(all, file)
+			continue
+		}
+		members, err := s.walk(file.Path, nil)
+		if err != nil && s.isUnsettled(file.Path, file.Version) {
+			continue
+		} else if err == nil {
+			members, err = s.withMembers(members, depth+1)
+		}
+		if err != nil {
+			return nil, err
+		}
+		// An archive that was named by itself is the root, as a folder would be.
+		for i := 0; i < len(members) && !file.isNamed; i++ {
+			members[i].RootLength = file.RootLength
+		}
+		all = append(all, members...)
+	}
+	return all, nil
+}
+
+// isUnsettled reports whether an archive that cannot be read may still be being written.
+func (s *search) isUnsettled(path, version string) bool {
+	return s.options.IsSettled != nil && !s.options.IsSettled(path, version)
+}
+
+// leadsIntoArchives reports whether a glob names archives among its folders, as in *.zip/train/*.csv.
+func leadsIntoArchives(glob []string) bool {
+	return len(glob) > 1 && slices.ContainsFunc(glob[:len(glob)-1], func(folder string) bool { return archive.HasName(strings.TrimRight(folder, "}")) })
+}

@@ -1,0 +1,170 @@
+package sources
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/recordmill/recordmill/internal/display"
+	"github.com/recordmill/recordmill/internal/imagehead"
+	"github.com/recordmill/recordmill/internal/storage"
+	"github.com/recordmill/recordmill/internal/textenc"
+)
+
+// A pairing is a format whose record is two files with one stem, in one folder or in two that lie side by side.
+type pairing struct {
+	// Each record has a main file, and may have the other.
+	isMain, isOther         func(name string) bool
+	mainFolder, otherFolder string
+	// listed returns where the main file may be for a line of a split's list, which is in dir.
+	listed func(dir, line string) []string
+	// lacksOther and lacksMain word the files that have no partner.
+	lacksOther, lacksMain string
+}
+
+func hasExtension(extension string) func(string) bool {
+	return func(name string) bool { return strings.EqualFold(path.Ext(name), extension) }
+}
+
+// yoloLists are the text files that stand among YOLO's labels and are none.
+var yoloLists = []string{"classes", "labels", "train", "val", "valid", "test"}
+
+var pairings = map[string]*pairing{
+	formatVOC: {
+		isMain: hasExtension(".xml"), isOther: imagehead.HasName, mainFolder: "Annotations", otherFolder: "JPEGImages",
+		listed: func(dir, line string) []string {
+			return []string{storage.Join(dir, "..", "..", "Annotations", strings.Fields(line)[0]+".xml")}
+		},
+		lacksOther: "without an image", lacksMain: "left out for want of an XML file",
+	},
+	formatYOLO: {
+		isMain: imagehead.HasName, mainFolder: "images", otherFolder: "labels",
+		isOther: func(name string) bool {
+			return hasExtension(".txt")(name) && !isNote(name) && !strings.HasPrefix(name, "README")
+		},
+		listed: func(dir, line string) []string {
+			return []string{storage.Resolve(dir, line), storage.Resolve(storage.Dir(dir), line)}
+		},
+		lacksOther: "without a label file, taken to have no objects", lacksMain: "left out for want of an image",
+	},
+}
+
+func stemOf(file string) string { return strings.TrimSuffix(storage.Base(file), path.Ext(file)) }
+
+// otherDir returns the folder that lies beside one of main files, or "".
+func (p *pairing) otherDir(dir string) string {
+	segments := strings.Split(filepath.ToSlash(dir), "/")
+	for i, segment := range slices.Backward(segments) {
+		if segment == p.mainFolder {
+			segments[i] = p.otherFolder
+			return filepath.FromSlash(strings.Join(segments, "/"))
+		}
+	}
+	return ""
+}
+
+// A pairedFolder has a folder's files of each kind, by stem.
+type pairedFolder struct {
+	mains  map[string][]storage.Info
+	others map[string]storage.Info
+}
+
+func (s *search) pairedFolder(p *pairing, dir string) (folder pairedFolder, err error) {
+	if folder, isKnown := s.pairedFolders[dir]; isKnown || dir == "" {
+		return folder, nil
+	}
+	infos, err := storage.List(s.ctx, dir)
+	folder = pairedFolder{map[string][]storage.Info{}, map[string]storage.Info{}}
+	for _, info := range infos {
+		switch name, stem := storage.Base(info.Path), stemOf(info.Path); {
+		case info.IsDir || info.IsPipe || isHidden(name):
+		case p.isMain(name):
+			folder.mains[stem] = append(folder.mains[stem], info)
+		case p.isOther(name):
+			folder.others[stem] = info
+		}
+	}
+	s.pairedFolders[dir] = folder
+	return folder, err
+}
+
+// paired keeps the main files among those found, or takes those that a list names, and gives each its partner.
+func (s *search) paired(p *pairing, files []File) (_ []File, err error) {
+	if len(files) > 0 && files[0].isNamed && hasExtension(".txt")(files[0].Path) {
+		if files, err = s.listedFiles(p, files[0].Path); err != nil {
+			return nil, err
+		}
+	}
+	files = slices.DeleteFunc(files, func(f File) bool { return !p.isMain(f.Path) })
+	var lackOther, lackMain []string
+	isSeen := map[string]bool{}
+	for i := range files {
+		dir, stem := storage.Dir(files[i].Path), stemOf(files[i].Path)
+		own, err := s.pairedFolder(p, dir)
+		beside, besideErr := s.pairedFolder(p, p.otherDir(dir))
+		if err = cmp.Or(err, besideErr); err != nil {
+			return nil, err
+		}
+		if other := cmp.Or(beside.others[stem], own.others[stem]); other.Path != "" {
+			files[i].Partner = new(newFile(other, dir))
+		} else {
+			lackOther = append(lackOther, files[i].Path)
+		}
+		if !isSeen[dir] {
+			isSeen[dir], lackMain = true, slices.Concat(lackMain, own.withoutMain(own), own.withoutMain(beside))
+		}
+	}
+	s.warnOfUnpaired(lackOther, p.lacksOther)
+	s.warnOfUnpaired(lackMain, p.lacksMain)
+	return files, nil
+}
+
+func (f pairedFolder) withoutMain(beside pairedFolder) (paths []string) {
+	for stem, other := range beside.others {
+		if f.mains[stem] == nil && !slices.Contains(yoloLists, stem) {
+			paths = append(paths, other.Path)
+		}
+	}
+	return paths
+}
+
+func (s *search) warnOfUnpaired(paths []string, words string) {
+	if len(paths) > 0 {
+		s.options.Warn(fmt.Sprintf("%s %s; the first is %s", display.Count(len(paths), "file"), words, display.Escape(slices.Min(paths))))
+	}
+}
+
+func (s *search) listedFiles(p *pairing, list string) (files []File, _ error) {
+	text, err := storage.ReadFile(s.ctx, list)
+	if err == nil {
+		text, err = textenc.Decode(text)
+	}
+	if err != nil {
+		return nil, err
+	}
+	for number, line := range strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n", `\`, "/").Replace(string(text)), "\n") {
+		if line = strings.TrimSpace(line); line == "" {
+			continue
+		}
+		places, before := p.listed(storage.Dir(list), line), len(files)
+		for i := 0; i < len(places) && len(files) == before; i++ {
+			dir := storage.Dir(places[i])
+			folder, err := s.pairedFolder(p, dir)
+			if err != nil {
+				return nil, err
+			}
+			for _, info := range folder.mains[stemOf(places[i])] {
+				if storage.Base(info.Path) == storage.Base(places[i]) {
+					files = append(files, newFile(info, dir))
+				}
+			}
+		}
+		if len(files) == before {
+			return nil, &DataError{fmt.Sprintf("%s:%d: there is no file %s", display.Escape(list), number+1, display.Escape(places[0]))}
+		}
+	}
+	return files, nil
+}

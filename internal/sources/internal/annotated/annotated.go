@@ -1,0 +1,53 @@
+// Package annotated reads an image and the file that lists its objects as one record, in the layouts of Pascal VOC and YOLO.
+package annotated
+
+import (
+	"io"
+
+	"github.com/recordmill/recordmill/internal/feed"
+	"github.com/recordmill/recordmill/internal/sources/internal/wholefile"
+	"github.com/recordmill/recordmill/internal/textenc"
+	"github.com/recordmill/recordmill/internal/values"
+)
+
+// A Layout writes the members that a file of objects adds to its record. Without such a file the text is empty.
+type Layout func(text []byte, tape *values.Tape) error
+
+// Open reads the fields of a whole file for the image, and those of the layout. Either file may be nil.
+// The name is that of the file of objects, where errors would not otherwise show it.
+func Open(image, objects *feed.File, names wholefile.Names, layout Layout, name string, options feed.Options) feed.Reader {
+	return wholefile.Open(image, names, options, func(tape *values.Tape) (cause, err error) {
+		var text []byte
+		if objects != nil && objects.Size > int64(options.MaxRecordSize) {
+			return feed.TooLarge(options.MaxRecordSize), nil
+		} else if objects != nil {
+			text = make([]byte, objects.Size)
+			if _, err := objects.ReadAt(text, 0); err != nil && (err != io.EOF || len(text) > 0) {
+				return nil, err
+			}
+		}
+		if text, cause = textenc.Decode(text); cause == nil {
+			cause = layout(text, tape)
+		}
+		if cause != nil && name != "" {
+			cause = &inFile{name, cause}
+		}
+		return cause, nil
+	})
+}
+
+type inFile struct {
+	name  string
+	cause error
+}
+
+func (e *inFile) Error() string { return e.name + ": " + e.cause.Error() }
+
+// number writes text that should be one. The feature that reads it words what is wrong with any other.
+func number(tape *values.Tape, text string) {
+	if values.IsNumber(values.View(text)) {
+		tape.Add(values.Token{Kind: values.Decimal, Text: values.View(text)})
+	} else {
+		tape.String(values.View(text))
+	}
+}

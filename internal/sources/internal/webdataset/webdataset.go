@@ -1,0 +1,182 @@
+// Package webdataset reads a tar file in which the files that follow one another under one key make a record.
+package webdataset
+
+import (
+	"archive/tar"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/recordmill/recordmill/internal/archive"
+	"github.com/recordmill/recordmill/internal/display"
+	"github.com/recordmill/recordmill/internal/feed"
+	"github.com/recordmill/recordmill/internal/jsonscan"
+	"github.com/recordmill/recordmill/internal/sources/internal/npy"
+	"github.com/recordmill/recordmill/internal/values"
+)
+
+// KeyField holds what a record's files have in common: their path up to the first dot of their names.
+const KeyField = "__key__"
+
+// SplitName returns a file's key and field, or "" for a file that belongs to no record.
+func SplitName(name string) (key, field string) {
+	dir, base := path.Split(name)
+	stem, field, _ := strings.Cut(base, ".")
+	top, _, _ := strings.Cut(name, "/")
+	if stem == "" || field == "" || len(top) >= 4 && strings.HasPrefix(top, "__") && strings.HasSuffix(top, "__") {
+		return "", ""
+	}
+	return dir + stem, strings.ToLower(field)
+}
+
+// A file is the next one of the archive, whose content is still to be read.
+type file struct {
+	key, field   string
+	offset, size int64
+}
+
+type files struct {
+	*archive.Tar
+	file
+	err error
+}
+
+func (f *files) advance() {
+	for f.file = (file{}); f.key == "" && f.err == nil; {
+		var header *tar.Header
+		if header, f.err = f.Next(); f.err == nil && header.Typeflag == tar.TypeReg {
+			f.key, f.field = SplitName(header.Name)
+			f.offset, f.size = f.Start, header.Size
+		}
+	}
+}
+
+// Cuts returns the offsets of records that lie at least so many bytes apart, after the first.
+func Cuts(r io.Reader, size int64) (cuts []int64, _ error) {
+	f := files{Tar: archive.NewTar(r, 0)}
+	for key, next := "", size; f.err == nil; key = f.key {
+		if f.advance(); f.err == nil && f.key != key && f.offset >= next {
+			cuts, next = append(cuts, f.offset), f.offset+size
+		}
+	}
+	if f.err == io.EOF {
+		return cuts, nil
+	}
+	return nil, f.err
+}
+
+type reader struct {
+	files
+	end     int64
+	options feed.Options
+}
+
+// Open reads a stream that is at the offset of a record, up to the records that begin at end.
+func Open(stream io.Reader, offset, end int64, options feed.Options) feed.Reader {
+	r := &reader{files: files{Tar: archive.NewTar(stream, offset)}, end: end, options: options}
+	r.advance()
+	return r
+}
+
+// A sample is a record, whose members' contents are in the workspace's buffer.
+type sample struct {
+	key     string
+	offset  int64
+	members []member
+	cause   error
+}
+
+type member struct {
+	field      string
+	start, end int
+}
+
+func (r *reader) Next(w *feed.Workspace) (feed.Chunk, error) {
+	var samples []sample
+	for r.err == nil && r.offset < r.end && len(w.Buffer)+512*len(samples) < feed.ChunkSize {
+		samples = append(samples, r.readSample(w))
+	}
+	if r.err != nil && r.err != io.EOF {
+		return nil, r.err
+	} else if samples == nil {
+		return nil, io.EOF
+	}
+	return func(sink feed.Sink) (int64, error) {
+		for i, more := 0, true; more && i < len(samples); i++ {
+			s := &samples[i]
+			at := feed.Place{Unit: feed.Offset, N: s.offset, Key: s.offset}
+			if s.cause == nil {
+				s.cause = s.write(&w.Tape, w.Buffer, feed.StateOf[jsonscan.Scanner](w))
+			}
+			if s.cause != nil {
+				more = sink.Reject(at, nil, fmt.Errorf("the key %s: %w", display.Quote(s.key), s.cause))
+			} else {
+				more = sink.Tape(at, &w.Tape)
+			}
+		}
+		return 0, nil
+	}, nil
+}
+
+func (r *reader) readSample(w *feed.Workspace) sample {
+	s, first := sample{key: r.key, offset: r.offset}, len(w.Buffer)
+	for ; r.err == nil && r.key == s.key; r.advance() {
+		start := len(w.Buffer)
+		switch {
+		case s.cause != nil || !r.options.Wants(r.field):
+		case slices.ContainsFunc(s.members, func(m member) bool { return m.field == r.field }):
+			s.cause = fmt.Errorf("it has two files that end in .%s", display.Excerpt(r.field))
+		case r.size > int64(r.options.MaxRecordSize-(start-first)) || len(s.members) == mostMembers:
+			s.cause = feed.TooLarge(r.options.MaxRecordSize)
+		default:
+			w.Reserve(int(r.size))
+			w.Buffer, s.members = w.Buffer[:start+int(r.size)], append(s.members, member{r.field, start, start + int(r.size)})
+			if _, r.err = io.ReadFull(r.Tar, w.Buffer[start:]); r.err == io.ErrUnexpectedEOF {
+				r.err = r.Damage("is cut off")
+			}
+		}
+	}
+	return s
+}
+
+const mostMembers = 10_000
+
+// write decodes each member by its last extension, as the webdataset package does.
+func (s *sample) write(tape *values.Tape, buffer []byte, scanner *jsonscan.Scanner) (err error) {
+	tape.Reset()
+	tape.BeginObject()
+	tape.Key(KeyField)
+	tape.String(values.View(s.key))
+	for _, m := range s.members {
+		content := buffer[m.start:m.end]
+		switch tape.Key(m.field); path.Ext("." + m.field) {
+		case ".cls", ".cls2", ".class", ".count", ".index", ".inx", ".id":
+			if content = bytes.TrimSpace(content); !jsonscan.IsNumber(content) {
+				err = errors.New("want an integer, got " + display.Quote(content))
+			}
+			tape.Add(values.Token{Kind: values.Number, Text: content})
+		case ".txt", ".text", ".transcript":
+			tape.StatedText(content)
+		case ".json", ".jsn":
+			if err = scanner.Check(content); err == nil {
+				scanner.Reset(content)
+				err = tape.AddAll(scanner)
+			}
+		case ".npy":
+			err = npy.Write(tape, content)
+		default:
+			tape.Bytes(content)
+		}
+		if err != nil {
+			return fmt.Errorf("its .%s file: %w", display.Excerpt(m.field), err)
+		}
+	}
+	tape.End()
+	return nil
+}
+
+func (r *reader) Close() error { return nil }

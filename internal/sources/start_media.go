@@ -1,0 +1,135 @@
+package sources
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"path/filepath"
+
+	"github.com/recordmill/recordmill/internal/archive"
+	"github.com/recordmill/recordmill/internal/display"
+	"github.com/recordmill/recordmill/internal/feed"
+	"github.com/recordmill/recordmill/internal/sources/internal/annotated"
+	"github.com/recordmill/recordmill/internal/sources/internal/arrow"
+	"github.com/recordmill/recordmill/internal/sources/internal/npy"
+	"github.com/recordmill/recordmill/internal/sources/internal/parquet"
+	"github.com/recordmill/recordmill/internal/sources/internal/webdataset"
+	"github.com/recordmill/recordmill/internal/sources/internal/wholefile"
+	"github.com/recordmill/recordmill/internal/storage"
+)
+
+func namesOf(file File) (wholefile.Names, error) {
+	if file.IsPipe {
+		return wholefile.Names{}, errors.New("this format needs regular files, not a pipe")
+	}
+	dir, err := storage.Abs(storage.Dir(file.Path))
+	return wholefile.Names{Path: filepath.ToSlash(file.Path[file.RootLength:]), Name: storage.Base(file.Path), Folder: storage.Base(dir)}, err
+}
+
+func openWholeFile(o *Opened, options feed.Options) (feed.Reader, error) {
+	names, err := namesOf(o.piece.File)
+	return wholefile.Open(new(o.file()), names, options, nil), err
+}
+
+// partner returns the piece's, or nil.
+func (o *Opened) partner() *feed.File {
+	if o.piece.Partner == nil {
+		return nil
+	}
+	return new((&Opened{ctx: o.ctx, piece: Whole(*o.piece.Partner), settings: withoutProgress(o.settings)}).file())
+}
+
+func openVOC(o *Opened, options feed.Options) (feed.Reader, error) {
+	names, err := namesOf(*cmp.Or(o.piece.Partner, &o.piece.File))
+	return annotated.Open(o.partner(), new(o.file()), names, annotated.VOC, "", options), err
+}
+
+func openYOLO(o *Opened, options feed.Options) (feed.Reader, error) {
+	names, err := namesOf(o.piece.File)
+	labels := display.Escape(cmp.Or(o.piece.Partner, new(File)).Path)
+	return annotated.Open(new(o.file()), o.partner(), names, annotated.YOLO, labels, options), err
+}
+
+func openWebDataset(o *Opened, options feed.Options) (feed.Reader, error) {
+	stream := o.text.from(0)
+	if o.piece.Start > 0 {
+		rest, err := o.openAt(o.piece.Start, -1)
+		if err != nil {
+			return nil, err
+		}
+		stream, o.closers = rest, append(o.closers, rest.Close)
+	}
+	// A compressed stream has its checksum after the archive's end.
+	if !o.isDirect {
+		o.drain = stream
+	}
+	return webdataset.Open(bufio.NewReaderSize(stream, 8<<10), o.piece.Start, o.end(), options), nil
+}
+
+// cutWebDataset must pass over every header, which is worth it only for a file of many ranges.
+func cutWebDataset(o *Opened, size int64) ([]int64, error) {
+	if o.piece.Size < 32*size {
+		return nil, nil
+	}
+	file := o.file().Seekable()
+	o.closers = append(o.closers, file.Close)
+	return webdataset.Cuts(io.NewSectionReader(file, 0, o.piece.Size), size)
+}
+
+func openNumPy(o *Opened, options feed.Options) (feed.Reader, error) {
+	isZip := archive.IsZip(o.head())
+	if !o.isDirect && !isZip {
+		return npy.OpenStream(o.text.from(0), options)
+	}
+	file, span, err := o.randomAccess()
+	if err != nil {
+		return nil, err
+	}
+	return npy.Open(file, isZip, span, options)
+}
+
+// cutNumPy leaves a .npz file whole if its arrays are compressed, as the first one shows.
+func cutNumPy(o *Opened, size int64) ([]int64, error) {
+	const methodAt = 8
+	if head := o.head(); archive.IsZip(head) && len(head) > methodAt && head[methodAt] != 0 {
+		return nil, nil
+	}
+	return cutEvenly(o, size)
+}
+
+// ArrayNames returns those of a .npz file.
+func ArrayNames(ctx context.Context, file File) ([]string, error) {
+	return npy.Names((&Opened{ctx: ctx, piece: Whole(file), settings: new(Settings)}).file())
+}
+
+func openArrow(o *Opened, options feed.Options) (_ feed.Reader, err error) {
+	var r *arrow.Reader
+	if !arrow.IsFile(o.head()) {
+		r, err = arrow.OpenStream(o.text.from(0), options)
+	} else if file, _, fileErr := o.randomAccess(); fileErr != nil {
+		err = fileErr
+	} else {
+		content := file.Seekable()
+		o.closers = append(o.closers, content.Close)
+		r, err = arrow.Open(content, file.Size, options)
+	}
+	return r, err
+}
+
+// Metadata returns what a Parquet or Arrow file holds under a key, or "".
+func (o *Opened) Metadata(key string) (string, error) {
+	if r, ok := o.Reader.(*arrow.Reader); ok {
+		return r.Metadata(key), nil
+	} else if o.Format == formatParquet && o.isDirect && o.piece.Size > 0 {
+		return parquet.Metadata(o.file(), key)
+	}
+	return "", nil
+}
+
+// WebDatasetKey returns the key under which a member of a tar file would join a record, or "".
+func WebDatasetKey(member string) string {
+	key, _ := webdataset.SplitName(member)
+	return key
+}

@@ -1,0 +1,212 @@
+package storage
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/recordmill/recordmill/internal/archive"
+	"github.com/recordmill/recordmill/internal/seekable"
+)
+
+// A path may lead through a zip or tar file as it would through a folder, for reading.
+// A member's version is its archive's, and its own number after this mark.
+const memberMark = "#"
+
+// ArchiveVersion returns that of a member's archive, from its own.
+func ArchiveVersion(member string) string {
+	return member[:max(strings.LastIndex(member, memberMark), 0)]
+}
+
+// A listedArchive is one version of a file, whose members are listed once in a process.
+type listedArchive struct {
+	Info
+	once    sync.Once
+	members archive.Archive
+	err     error
+}
+
+var archives = struct {
+	sync.Mutex
+	byPath  map[string]*listedArchive
+	members int
+}{byPath: map[string]*listedArchive{}}
+
+// mostMembers is how many are kept listed, unless one archive has more.
+const mostMembers = 2 << 20
+
+// cutAtArchive returns the longest folder of a path that has an archive's name, and what follows it.
+func cutAtArchive(path string) (outer, member string, found bool) {
+	slashed := filepath.ToSlash(path)
+	for end := strings.LastIndexByte(slashed, '/'); end > 0; end = strings.LastIndexByte(slashed[:end], '/') {
+		if archive.HasName(slashed[:end]) && !strings.HasSuffix(slashed[:strings.LastIndexByte(slashed[:end], '/')+1], "://") {
+			return path[:end], slashed[end+1:], true
+		}
+	}
+	return "", "", false
+}
+
+// Outermost returns the first archive that a member's path leads through.
+func Outermost(path string) string {
+	if outer, _, found := cutAtArchive(path); found {
+		return Outermost(outer)
+	}
+	return path
+}
+
+// archiveAround returns the innermost archive that a path leads through and the name in it, or nil.
+// If the version is that of one of its members, it does not ask storage whether the archive is still the same.
+func archiveAround(ctx context.Context, path, version string) (a *listedArchive, member string, err error) {
+	outer, member, found := cutAtArchive(path)
+	if !found {
+		return nil, "", nil
+	}
+	archives.Lock()
+	a = archives.byPath[outer]
+	archives.Unlock()
+	if a == nil || ArchiveVersion(version) != a.Version {
+		info, err := Stat(ctx, outer)
+		if IsRefusal(err) || err == nil && (info.IsDir || info.IsPipe) {
+			// It only has such a name. An archive may still lie above it.
+			a, above, err := archiveAround(ctx, outer, version)
+			return a, above + "/" + member, err
+		} else if err != nil {
+			return nil, "", err
+		}
+		a = remembered(info)
+	}
+	a.once.Do(func() { a.load(ctx) })
+	return a, member, a.err
+}
+
+func remembered(info Info) *listedArchive {
+	archives.Lock()
+	defer archives.Unlock()
+	if a := archives.byPath[info.Path]; a == nil || a.Version != info.Version {
+		archives.byPath[info.Path] = &listedArchive{Info: info}
+	}
+	return archives.byPath[info.Path]
+}
+
+func (a *listedArchive) load(ctx context.Context) {
+	source := seekableFile(context.WithoutCancel(ctx), a.Info)
+	listing := &cancellable{ReaderAt: source, ctx: ctx}
+	a.members, a.err = archive.Read(archive.Source{ReaderAt: listing, Size: a.Size, Access: a.Access})
+	listing.ctx, a.err = context.Background(), describe("read", a.Path, cmp.Or(a.err, source.Close()))
+	archives.Lock()
+	defer archives.Unlock()
+	if archives.members += len(a.members) + 100; archives.members > max(mostMembers, 2*len(a.members)) {
+		archives.byPath, archives.members = map[string]*listedArchive{a.Path: a}, len(a.members)
+	}
+	if a.err != nil {
+		delete(archives.byPath, a.Path)
+	}
+}
+
+// A cancellable reader lets a long listing be interrupted, although the archive outlives that call.
+type cancellable struct {
+	io.ReaderAt
+	ctx context.Context
+}
+
+func (c *cancellable) ReadAt(p []byte, offset int64) (int, error) {
+	if err := c.ctx.Err(); err != nil {
+		return 0, err
+	}
+	return c.ReaderAt.ReadAt(p, offset)
+}
+
+func seekableFile(ctx context.Context, file Info) *seekable.Reader {
+	open := func(offset int64) (io.ReadCloser, error) { return Open(ctx, file.Path, file.Version, offset, -1) }
+	if file.Access == archive.FromStart {
+		return seekable.NewSequential(file.Size, func() (io.ReadCloser, error) { return open(0) })
+	}
+	return seekable.New(file.Size, !IsBucket(file.Path), open)
+}
+
+func (a *listedArchive) info(number int) Info {
+	m := &a.members[number]
+	return Info{
+		Path: Join(a.Path, m.Name), Size: m.Size, Version: a.Version + memberMark + strconv.Itoa(number),
+		Modified: a.Modified, IsPipe: m.IsSpecial, Access: m.Access,
+	}
+}
+
+func (a *listedArchive) find(name string) (number int, ok bool) {
+	number = a.members.From(name)
+	return number, number < len(a.members) && a.members[number].Name == name
+}
+
+func (a *listedArchive) stat(name string) (Info, error) {
+	if number, ok := a.find(name); ok {
+		return a.info(number), nil
+	}
+	if below := a.members.From(name + "/"); below < len(a.members) && strings.HasPrefix(a.members[below].Name, name+"/") {
+		return Info{Path: Join(a.Path, name), IsDir: true}, nil
+	}
+	return Info{}, fs.ErrNotExist
+}
+
+// list takes a folder's name with its slash, or "". It visits files alone, as a bucket's listing does.
+func (a *listedArchive) list(dir, prefix string, deep bool, visit func(Info) error) error {
+	for i := a.members.From(dir + prefix); i < len(a.members) && strings.HasPrefix(a.members[i].Name, dir+prefix); i++ {
+		if !deep && strings.Contains(a.members[i].Name[len(dir):], "/") {
+			continue
+		}
+		if err := visit(a.info(i)); err != nil && !errors.Is(err, fs.SkipDir) {
+			return err
+		}
+	}
+	return nil
+}
+
+func (a *listedArchive) open(name, version string, offset, length int64) (io.ReadCloser, error) {
+	number, ok := a.find(name)
+	switch {
+	case version != "" && (!ok || version != a.Version+memberMark+strconv.Itoa(number)):
+		return nil, ErrChanged
+	case !ok:
+		return nil, fs.ErrNotExist
+	}
+	content, err := a.members[number].Open(offset)
+	if err != nil {
+		return nil, err
+	}
+	r := &memberReader{Reader: content, content: content, archive: a}
+	if length >= 0 {
+		r.Reader = io.LimitReader(content, length)
+	}
+	return r, nil
+}
+
+type memberReader struct {
+	io.Reader
+	content io.Closer
+	archive *listedArchive
+}
+
+// Close looks for a change to a local archive, whose streams stay open. A bucket's hold to their version.
+func (r *memberReader) Close() error {
+	if a := r.archive; !IsBucket(a.Path) && !strings.Contains(a.Version, memberMark) {
+		if info, err := (local{}).stat(context.Background(), a.Path); err != nil || info.Version != a.Version {
+			return cmp.Or(ErrChanged, r.content.Close())
+		}
+	}
+	return r.content.Close()
+}
+
+// withoutLinks is filepath.EvalSymlinks for a path that may lead through an archive.
+func withoutLinks(path string) (string, error) {
+	real, err := filepath.EvalSymlinks(path)
+	if outer, member, found := cutAtArchive(path); found && isNotAFolder(err) {
+		real, err = withoutLinks(outer)
+		return Join(real, member), err
+	}
+	return real, err
+}

@@ -1,0 +1,173 @@
+package transforms_test
+
+import (
+	"encoding/binary"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/recordmill/recordmill/internal/archive/archivetest"
+	"github.com/recordmill/recordmill/transforms"
+)
+
+type member = archivetest.Member
+
+var archiveNames = []string{"a.zip", "stored.zip", "a.tar", "a.tar.gz"}
+
+func (p *project) writeArchive(name string, members ...member) {
+	p.write(name, string(archivetest.Make(name, members...)))
+}
+
+func (p *project) wantIDs(want []int64) {
+	p.t.Helper()
+	if got := p.ids("train"); !slices.Equal(got, want) {
+		p.t.Fatalf("got the ids %v, want %v", got, want)
+	}
+}
+
+func eachArchive(t *testing.T, spec string, test func(p *project, name string)) {
+	for _, name := range archiveNames {
+		t.Run(name, func(t *testing.T) { test(newProject(t, strings.ReplaceAll(spec, "ARCHIVE", name)), name) })
+	}
+}
+
+func TestMembersFollowTheRulesOfAFolder(t *testing.T) {
+	eachArchive(t, idSpec, func(p *project, name string) {
+		p.writeArchive(name,
+			member{Name: "z/id=500/only.csv", Content: "other\nx\n"},
+			member{Name: "./b.jsonl", Content: idLines(10, 400)},
+			member{Name: "c.tgz", Content: string(archivetest.Make("tgz", member{Name: "inner.jsonl", Content: idLines(400, 500)}))},
+			member{Name: "../../a.jsonl", Content: idLines(0, 10)},
+			member{Name: "__MACOSX/._b.jsonl", Content: "junk"},
+			member{Name: "README.md", Content: "junk"},
+			member{Name: "link.jsonl", Link: "b.jsonl"},
+		)
+		for _, options := range []transforms.Options{{}, {RangeSize: 300, Threads: 3, Force: true}, {Runner: "prism", Force: true}} {
+			p.build(options)
+			p.wantIDs(idRange(0, 501))
+		}
+		p.warned(name + "/link.jsonl, which is a pipe, a socket or a device, or a link in an archive")
+		if result := p.build(transforms.Options{}); result.Status != transforms.UpToDate {
+			p.t.Fatalf("the second build is %v", result.Status)
+		}
+	})
+}
+
+func TestAGlobMayLeadIntoArchives(t *testing.T) {
+	for _, glob := range []string{"data/a.zip/train/*.jsonl", "data/*.zip/train", "data/a.zip/**/1.jsonl", "data/a.zip/train/1.jsonl"} {
+		p := newProject(t, "name: ids\ninput: {paths: '"+glob+"'}\nfeatures: {id: int64}")
+		p.writeArchive("a.zip", member{Name: "test/2.jsonl", Content: "bad"}, member{Name: "train/1.jsonl", Content: idLines(0, 2)})
+		p.build(transforms.Options{})
+		p.wantIDs(idRange(0, 2))
+	}
+}
+
+func TestUnderFilesOnlyAPathOpensAnArchive(t *testing.T) {
+	for path, want := range map[string]int64{"data": 1, "data/**": 1, "data/a.zip": 1, "data/a.zip/**": 2} {
+		p := newProject(t, "name: all\ninput: {format: files, paths: '"+path+"'}\nfeatures: {content: bytes}")
+		p.writeArchive("a.zip", member{Name: "1"}, member{Name: "d/2", Content: "x"})
+		if got := p.build(transforms.Options{}).Records; got != want {
+			t.Errorf("%s gives %d records, want %d", path, got, want)
+		}
+	}
+}
+
+func TestAFolderMayHaveAnArchivesName(t *testing.T) {
+	p := sweepProject(t, false)
+	p.write("x.zip/a.jsonl", idLines(0, 3))
+	p.out = filepath.Join(p.dir, "out.tar", "1.0.0")
+	p.build(transforms.Options{})
+	p.wantIDs(idRange(0, 3))
+}
+
+func TestARecordNamesOnlyFilesInItsArchive(t *testing.T) {
+	eachArchive(t, "name: ids\ninput: {paths: data/ARCHIVE/a.csv}\nfeatures: {id: int64, file: {type: file}}", func(p *project, name string) {
+		p.write("secret", "outside")
+		members := []member{{Name: "f/2", Content: "two"}, {Name: "f/link", Link: "../../secret"}, {Name: "f/1", Content: "one"}}
+		p.writeArchive(name, append(members, member{Name: "a.csv", Content: "id,file\n0,f/1\n1,f/2\n2,../secret\n3,f/link\n4,f/3\n5,f\n"})...)
+		p.fails(transforms.Options{}, name+`/a.csv:4: feature "file": the path leads outside`)
+		p.build(transforms.Options{MaxBadRecords: transforms.Allowance{Count: 4}})
+		p.wantIDs(idRange(0, 2))
+		if shard := p.files()["ids-train.tfrecord-00000-of-00001"]; !strings.Contains(shard, "one") || !strings.Contains(shard, "two") {
+			p.t.Fatalf("the shard lacks the files: %q", shard)
+		}
+	})
+}
+
+func TestADamagedArchiveEndsTheBuild(t *testing.T) {
+	lenient := transforms.Options{MaxBadRecords: transforms.Allowance{Count: -1}}
+	members := []member{{Name: "a.jsonl", Content: idLines(0, 100)}, {Name: "b.jsonl", Content: idLines(100, 200)}}
+	eachArchive(t, idSpec, func(p *project, name string) {
+		whole := string(archivetest.Make(name, members...))
+		for _, size := range []int{len(whole) / 2, min(2048, len(whole)-1)} {
+			p.write(name, whole[:size])
+			p.fails(lenient, "cut off")
+		}
+		if name != "a.tar" { // which has no checksum of its contents
+			p.write(name, whole[:90]+"?"+whole[91:])
+			p.fails(lenient, "damaged")
+		}
+		p.writeArchive(name, members[0], member{Name: "../a.jsonl"})
+		p.fails(lenient, `the members "a.jsonl" and "../a.jsonl" have one name`)
+	})
+}
+
+func TestABombMeetsTheLimitOnARecord(t *testing.T) {
+	eachArchive(t, idSpec, func(p *project, name string) {
+		p.writeArchive(name, member{Name: "a.jsonl", Content: idLines(0, 1) + strings.Repeat("1", 4<<20)})
+		p.fails(transforms.Options{MaxRecordSize: 1 << 20}, name+"/a.jsonl:2: the record is larger than 1.0 MiB")
+	})
+}
+
+func TestAWebDatasetIsCutBetweenRecords(t *testing.T) {
+	var members []member
+	for id := range 60 {
+		members = append(members, member{Name: fmt.Sprint("d.1/", id, ".x.bin"), Content: "x"}, member{Name: fmt.Sprint("d.1/", id, ".CLS"), Content: fmt.Sprintln(id)})
+	}
+	members = append(members, member{Name: "bad.cls", Content: "1"}, member{Name: "bad.cls", Content: "2"})
+	p := newProject(t, "name: ids\ninput: {paths: data, format: webdataset}\nfeatures: {id: {dtype: int64, from: cls}, x.bin: bytes}")
+	p.writeArchive("a.tar", members...)
+	p.fails(transforms.Options{RangeSize: 3000}, `a.tar: offset 122880: the key "bad": it has two files that end in .cls`)
+	p.build(transforms.Options{RangeSize: 3000, MaxBadRecords: transforms.Allowance{Count: 1}})
+	p.wantIDs(idRange(0, 60))
+}
+
+func TestArraysAreCutByRows(t *testing.T) {
+	array := func(order string) string {
+		header := "{'descr': '<i2', 'fortran_order': " + order + ", 'shape': (500, 1), }\n"
+		file := append(binary.LittleEndian.AppendUint16([]byte("\x93NUMPY\x01\x00"), uint16(len(header))), header...)
+		for id := range 500 {
+			file = binary.LittleEndian.AppendUint16(file, uint16(id))
+		}
+		return string(file)
+	}
+	for _, order := range []string{"False", "True"} {
+		for _, name := range []string{"a.npy", "a.npz", "stored.npz"} {
+			p := newProject(t, "name: ids\ninput: {splits: {train: {paths: data, fields: {id: value}}}}\nfeatures: {id: {dtype: int64, shape: [1]}}")
+			if p.write(name, array(order)); name != "a.npy" {
+				p.writeArchive(name, member{Name: "value.npy", Content: array(order)}, member{Name: "unread.npy", Content: "junk"})
+			}
+			p.build(transforms.Options{RangeSize: 77})
+			p.wantIDs(idRange(0, 500))
+		}
+		p := newProject(t, "name: ids\ninput: {paths: data}\nfeatures: {value: {dtype: int64, shape: [1]}}")
+		p.write("a.npy", array(order)[:900])
+		p.fails(transforms.Options{}, "the array is cut off")
+	}
+}
+
+func TestLabelsCountForUpToDate(t *testing.T) {
+	p := newProject(t, "name: ids\ninput: {paths: data, format: yolo}\nfeatures: {name: string, objects: {sequence_rank: 1, features: {class: int8}}}")
+	p.write("images/a.jpg", "")
+	p.write("images/b.jpg", "")
+	p.write("labels/a.txt", "\ufeff1 0.5 0.5 0.1 0.1\r\n\r\n")
+	p.write("labels/c.txt", "")
+	p.build(transforms.Options{})
+	p.warned("1 file without a label file, taken to have no objects")
+	p.warned("1 file left out for want of an image")
+	p.write("labels/b.txt", "1 0.5 0.5\n")
+	p.fails(transforms.Options{}, "b.jpg")
+	p.fails(transforms.Options{Overwrite: true}, "labels/b.txt: line 1: want a class and the four numbers of a box, got 3 values")
+}
