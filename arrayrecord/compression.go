@@ -49,7 +49,7 @@ var codecs = map[Compression]codec{
 // The options given to zstd are constants, so they cannot fail.
 var (
 	zstdEncoders = sync.Pool{New: func() any {
-		e, _ := zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithEncoderCRC(false), zstd.WithWindowSize(1<<20), zstd.WithZeroFrames(true))
+		e, _ := zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithEncoderCRC(false), zstd.WithWindowSize(1<<20))
 		return e
 	}}
 	zstdDecoders = sync.Pool{New: func() any {
@@ -61,6 +61,11 @@ var (
 )
 
 func appendZstd(dst, data []byte) []byte {
+	// A record's size is a byte or three, for which the encoder takes as long as for the record. It goes into a frame as it is.
+	if len(data) < 16 {
+		const magic, statesSize, lastRawBlock = "\x28\xb5\x2f\xfd", 0x20, 1
+		return append(append(append(dst, magic...), statesSize, byte(len(data)), byte(len(data))<<3|lastRawBlock, 0, 0), data...)
+	}
 	encoder := zstdEncoders.Get().(*zstd.Encoder)
 	defer zstdEncoders.Put(encoder)
 	return encoder.EncodeAll(data, dst)

@@ -20,12 +20,16 @@ COPIES_IN_TARS = 10
 
 def define(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--runs", type=int, default=3)
-    parser.add_argument("--photos", type=Path, help="a folder of large JPEG files to cut from, in place of made-up ones")
+    parser.add_argument(
+        "--photos", type=Path, help="a folder of large JPEG files to cut from, in place of made-up ones"
+    )
 
 
 def made_up(r: np.random.Generator) -> Image.Image:
     """Noise at several scales, as a photo has detail at each."""
-    layers = [Image.fromarray(r.integers(0, 256, (3 * n, 4 * n, 3), np.uint8)).resize((4000, 3000)) for n in (4, 32, 256)]
+    layers = [
+        Image.fromarray(r.integers(0, 256, (3 * n, 4 * n, 3), np.uint8)).resize((4000, 3000)) for n in (4, 32, 256)
+    ]
     return Image.blend(layers[0], Image.blend(layers[1], layers[2], 0.5), 0.4)
 
 
@@ -35,7 +39,10 @@ def write_photos(folder: Path, sources: list[Image.Image], width: int, height: i
     for number in range(count):
         source = sources[number % len(sources)]
         scale = min(source.width / width, source.height / height, r.uniform(1, 2))
-        left, top = r.uniform(0, max(source.width - scale * width, 0)), r.uniform(0, max(source.height - scale * height, 0))
+        left, top = (
+            r.uniform(0, max(source.width - scale * width, 0)),
+            r.uniform(0, max(source.height - scale * height, 0)),
+        )
         box = (left, top, min(left + scale * width, source.width), min(top + scale * height, source.height))
         source.resize((width, height), Image.Resampling.BILINEAR, box).save(folder / f"{number:05}.jpg", quality=92)
 
@@ -48,14 +55,26 @@ def write_tars(folder: Path, photos: Path) -> None:
                 tar.add(photos, str(copy))
 
 
-def race(options: argparse.Namespace, source: Path, image: dict[str, object], script: Peer, tasks: list[str]) -> dict[str, object]:
+def race(
+    options: argparse.Namespace, source: Path, image: dict[str, object], script: Peer, tasks: list[str]
+) -> dict[str, object]:
     features = {"image": {"type": "image", "from": "content"} | image, "name": "string"}
-    spec, out = save(source.with_suffix(".yaml"), {"input": {"paths": source.name}, "features": features}), source.parent / "out"
+    spec, out = (
+        save(source.with_suffix(".yaml"), {"input": {"paths": source.name}, "features": features}),
+        source.parent / "out",
+    )
     runs = [build(spec, out) for _ in range(options.runs)]
     own, size = median(run.seconds for run in runs), sum(file.stat().st_size for file in source.iterdir())
-    row: dict[str, object] = {"input": source.name, "MB": size / MB, "s": own, "peak MiB": max(run.peak_mib for run in runs)}
+    row: dict[str, object] = {
+        "input": source.name,
+        "MB": size / MB,
+        "s": own,
+        "peak MiB": max(run.peak_mib for run in runs),
+    }
     for task in tasks:
-        row[f"times as fast as {task}"] = median(script.convert(task, source, source.parent / "peer") for _ in runs) / own
+        row[f"times as fast as {task}"] = (
+            median(script.convert(task, source, source.parent / "peer") for _ in runs) / own
+        )
     if not image:
         check_same(examples(shard_files(out)), (source.parent / "peer").glob("part-*"))
     return row
@@ -70,9 +89,15 @@ def run(options: argparse.Namespace, table: Table) -> None:
         with scratch(options.data) as folder:
             for name, size in SIZES.items():
                 write_photos(folder / name, sources, *size)
-                table.add(race(options, folder / name, {"resize": {"shorter": 256}, "quality": 90}, script, ["pillow", "draft"]))
+                table.add(
+                    race(
+                        options, folder / name, {"resize": {"shorter": 256}, "quality": 90}, script, ["pillow", "draft"]
+                    )
+                )
             write_tars(folder / "tars", folder / "small")
             table.add(race(options, folder / "tars", {}, script, ["tarfile"]))
     finally:
         script.stop()
-    table.notes.append(f"The median of {options.runs} runs. With draft, Pillow decodes a JPEG at a half to an eighth of its size.")
+    table.notes.append(
+        f"The median of {options.runs} runs. With draft, Pillow decodes a JPEG at a half to an eighth of its size."
+    )

@@ -30,7 +30,9 @@ def recorded(mill, name, subtype, channels=1, rate=16000, container=None, **keys
 )
 def test_samples_are_libsndfiles(mill, name, subtype, channels):
     container = "WAVEX" if channels == 6 and name == "a.wav" else None
-    dataset, wanted = recorded(mill, name, subtype, channels, container=container, shape=[None, channels][: 1 + (channels > 1)])
+    dataset, wanted = recorded(
+        mill, name, subtype, channels, container=container, shape=[None, channels][: 1 + (channels > 1)]
+    )
     (record,) = cat(dataset.folder)
     is_deep = subtype not in ("PCM_U8", "PCM_S8", "PCM_16")
     assert np.shape(record["audio"]) == wanted.shape
@@ -64,11 +66,16 @@ def test_a_file_is_stored_as_it_is_unless_it_has_another_rate(mill, rate):
     (record,) = builder.as_dataset(split="train", decoders={"audio": tfds.decode.SkipDecoding()})
     assert (record["audio"].numpy() == (mill.folder / "a.flac").read_bytes()) == (rate == 16000)
     samples, stored_rate = soundfile.read(io.BytesIO(record["audio"].numpy()))
-    assert stored_rate == 16000 and np.abs(samples * 32768 - scipy.signal.resample_poly(given, 16000, rate)).max() < 0.51
+    assert (
+        stored_rate == 16000 and np.abs(samples * 32768 - scipy.signal.resample_poly(given, 16000, rate)).max() < 0.51
+    )
 
 
 def test_the_recipe_for_commands_loads_and_can_be_resharded(recipe, tmp_path):
     records = load(recipe("commands"))
     wanted = soundfile.read(ROOT / "examples/data/commands/up/1.wav", dtype="int16")[0].tolist()
     assert len(records) == 6 and {"audio": wanted, "label": 1} in records
-    assert load(build(recipe("commands") / "spec.yaml", tmp_path / "again", f"--input={recipe('commands')}").folder) == records
+    assert (
+        load(build(recipe("commands") / "spec.yaml", tmp_path / "again", f"--input={recipe('commands')}").folder)
+        == records
+    )

@@ -46,7 +46,9 @@ def test_arrays_in_any_byte_order_and_memory_order(mill, dtype, order):
 
 
 def test_arrays_of_text_and_times(mill):
-    np.savez(mill.folder / "a.npz", word=["mühle", "", "磨"], raw=[b"a", b"bc", b""], day=np.array([1, 2, "NaT"], "M8[D]"))
+    np.savez(
+        mill.folder / "a.npz", word=["mühle", "", "磨"], raw=[b"a", b"bc", b""], day=np.array([1, 2, "NaT"], "M8[D]")
+    )
     assert cat(inferred(mill, "a.npz")) == [
         {"word": "mühle", "raw": "a", "day": 1},
         {"word": "", "raw": "bc", "day": 2},
@@ -127,7 +129,12 @@ def test_webdataset_is_grouped_as_its_library_does(mill):
     path = str(mill.folder / "a.tar.gz")
     with webdataset.TarWriter(path) as writer:
         for n in range(5):
-            values = {"cls": n, "txt": f"é{n}", "meta.json": {"n": [n]}, "npy": np.asfortranarray(np.arange(6).reshape(2, 3))}
+            values = {
+                "cls": n,
+                "txt": f"é{n}",
+                "meta.json": {"n": [n]},
+                "npy": np.asfortranarray(np.arange(6).reshape(2, 3)),
+            }
             writer.write({"__key__": f"v1.0/{n % 3}", "seg.png": Image.new("RGB", (1, 1), (n, 0, 0)), **values})
     wanted = [
         {"key": s["__key__"].encode(), "cls": s["cls"], "txt": s["txt"].encode(), "meta.json": s["meta.json"]}
@@ -139,7 +146,10 @@ def test_webdataset_is_grouped_as_its_library_does(mill):
 
 def test_the_recipe_for_webdataset(recipe):
     shards = sorted(map(str, (ROOT / "examples/data/captions").glob("*.tar")))
-    wanted = [(s["__key__"], s["txt"], s["cls"], json.loads(s["json"])["score"]) for s in webdataset.WebDataset(shards, shardshuffle=False)]
+    wanted = [
+        (s["__key__"], s["txt"], s["cls"], json.loads(s["json"])["score"])
+        for s in webdataset.WebDataset(shards, shardshuffle=False)
+    ]
     got = [(r["key"].decode(), r["caption"], b"%d" % r["label"], r["score"]) for r in load(recipe("webdataset"))]
     assert got == wanted
 

@@ -54,7 +54,9 @@ def test_a_lossless_image_is_resized_exactly_as_pillow_does(mill, mode, resize, 
 
 @pytest.mark.parametrize("size", [(40, 40), (64, 16)])
 def test_a_crop_keeps_the_middle(mill, size):
-    got, given, _ = converted(mill, noise("RGB"), "a.png", resize={"width": size[0], "height": size[1], "crop": "center"})
+    got, given, _ = converted(
+        mill, noise("RGB"), "a.png", resize={"width": size[0], "height": size[1], "crop": "center"}
+    )
     assert distance(got, ImageOps.fit(given, size, Image.BICUBIC))[1] <= 1
 
 
@@ -76,7 +78,9 @@ def test_a_crop_keeps_the_middle(mill, size):
     ],
 )
 def test_every_format_agrees_with_pillow(mill, name, mode, options):
-    got, given, _ = converted(mill, photo().convert(mode), name, options, resize={"shorter": 128}, channels=3, store_as="png")
+    got, given, _ = converted(
+        mill, photo().convert(mode), name, options, resize={"shorter": 128}, channels=3, store_as="png"
+    )
     mean, most = distance(got, given.convert("RGB").resize((171, 128), Image.BICUBIC))
     assert mean < 1.5 and most <= 8
 
@@ -118,7 +122,9 @@ def test_a_box_follows_the_turn_and_the_crop(mill, orientation, is_labelled_upri
     image.save(mill.folder / "a.png", exif=exif)
     upright = ImageOps.exif_transpose(Image.open(mill.folder / "a.png"))
     labelled = upright if is_labelled_upright and orientation > 4 else image
-    mill.write_records([{"image": "a.png", "box": labelled.getbbox(), "width": labelled.width, "height": labelled.height}])
+    mill.write_records(
+        [{"image": "a.png", "box": labelled.getbbox(), "width": labelled.width, "height": labelled.height}]
+    )
     features = {
         "image": {"type": "image", "orientation": "apply", "resize": {"height": 40, "width": 40, "crop": "center"}},
         "box": {"type": "bbox", "layout": "xyxy", "size": ["width", "height"]},
@@ -138,7 +144,9 @@ def test_an_image_that_needs_no_change_keeps_its_bytes(mill):
 def test_the_recipe_for_photos_can_be_batched(recipe):
     (batch,) = tfds.builder_from_directory(recipe("photos")).as_dataset(split="train", as_supervised=True).batch(8)
     with zipfile.ZipFile(ROOT / "examples/data/photos/photos.zip") as photos:
-        wanted = {name: ImageOps.fit(Image.open(photos.open(name)).convert("RGB"), (32, 32)) for name in photos.namelist()}
+        wanted = {
+            name: ImageOps.fit(Image.open(photos.open(name)).convert("RGB"), (32, 32)) for name in photos.namelist()
+        }
     nearest = [min(wanted, key=lambda name: distance(Image.fromarray(got), wanted[name])) for got in batch[0].numpy()]
     assert sorted(nearest) == sorted(wanted)
     assert [name.startswith("tile") for name in nearest] == batch[1].numpy().tolist()

@@ -75,6 +75,14 @@ func TestShardsAreForeseenThoughTheFirstRecordsAreUnlikeTheRest(t *testing.T) {
 	wantSameWhenAligned(t, p, false)
 }
 
+func TestShardsOfWholeFilesAreNotCopied(t *testing.T) {
+	p := newProject(t, "name: all\ninput: {paths: data, format: files}\nfeatures: {content: bytes}\noutput: {shard_size: 100KiB}")
+	for n := range 400 {
+		p.write(fmt.Sprint(n), strings.Repeat("x", n*7%1200))
+	}
+	wantSameWhenAligned(t, p, false)
+}
+
 func TestParquetShardsAreForeseenFromTheirSize(t *testing.T) {
 	for _, groupRows := range []int64{250, 7000} {
 		p := newProject(t, idSpec+"output: {shard_size: 800KiB}")

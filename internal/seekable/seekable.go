@@ -46,6 +46,11 @@ func New(size int64, isLocal bool, open Opener) *Reader {
 	return &Reader{size: size, open: open, mostSkipped: 1 << 20}
 }
 
+// NewSeeking is for a source whose streams are io.Seekers, at least forwards.
+func NewSeeking(size int64, open Opener) *Reader {
+	return &Reader{size: size, open: open, mostSkipped: size}
+}
+
 // NewSequential is for a source that can only be read from its start.
 func NewSequential(size int64, open func() (io.ReadCloser, error)) *Reader {
 	return &Reader{size: size, open: func(int64) (io.ReadCloser, error) { return open() }, mostSkipped: size, isSequential: true}
@@ -120,7 +125,12 @@ func (c *cursor) read(open Opener, p []byte, offset int64) (n int, err error) {
 		}
 		c.ReadCloser = stream
 	}
-	if _, err = io.CopyN(io.Discard, c, offset-c.offset); err == nil {
+	if seeker, ok := c.ReadCloser.(io.Seeker); ok && offset > c.offset {
+		_, err = seeker.Seek(offset-c.offset, io.SeekCurrent)
+	} else if offset > c.offset {
+		_, err = io.CopyN(io.Discard, c, offset-c.offset)
+	}
+	if err == nil {
 		n, err = io.ReadFull(c, p)
 	}
 	if c.offset = offset + int64(n); err == io.EOF {

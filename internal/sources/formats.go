@@ -88,7 +88,7 @@ func init() {
 			open: openArrayRecord, cut: cutEvenly,
 		},
 		{name: formatText, extensions: []string{".txt"}, open: openText, cut: cutEvenly, index: indexLines},
-		{name: formatFiles, extensions: slices.Concat(imagehead.Extensions, audio.Extensions), content: rawContent, open: openWholeFile},
+		{name: formatFiles, extensions: slices.Concat(imagehead.Extensions, audio.Extensions), content: rawContent, open: openWholeFile, index: indexWholeFile},
 		{name: "serving", open: openServing},
 		{name: "coco", open: openCOCO},
 		{name: formatWebDataset, content: binaryContent, open: openWebDataset, cut: cutWebDataset},

@@ -32,16 +32,26 @@ type countable interface {
 func NewRecordIndex(ctx context.Context, files []File, settings *Settings) (*RecordIndex, error) {
 	x := new(RecordIndex)
 	for _, file := range files {
-		if file.IsPipe || storage.IsBucket(file.Path) || file.Access != archive.Anywhere {
+		if file.IsPipe || storage.IsBucket(file.Path) || file.Access != archive.Anywhere && !IsOneRecord(file, settings) || file.Access == archive.InOrder {
 			return nil, nil
 		}
 		o := &Opened{ctx: ctx, piece: Whole(file), settings: withoutProgress(settings)}
 		err := o.probe()
-		if err = cmp.Or(err, o.Close()); err != nil || !o.isDirect || o.format.index == nil || !o.format.index(o, x) {
+		if err = cmp.Or(err, o.Close()); err != nil || !o.isDirect && o.format.content != rawContent || o.format.index == nil || !o.format.index(o, x) {
 			return nil, Explain(file, err)
 		}
 	}
 	return x, nil
+}
+
+// IsOneRecord reports whether a file is read as one, whatever it holds.
+func IsOneRecord(file File, settings *Settings) bool {
+	return cmp.Or(settings.Input.Format, formatByName(file.Path)) == formatFiles
+}
+
+func indexWholeFile(o *Opened, x *RecordIndex) bool {
+	x.files, x.Guess = append(x.files, rowsFile{o.piece.File, 1}), x.Guess+1
+	return true
 }
 
 func indexParquet(o *Opened, x *RecordIndex) bool {
@@ -101,7 +111,7 @@ func (x *RecordIndex) Sample(records int64) (sample Range, err error) {
 	return sample, err
 }
 
-// A rowsFile is a Parquet file.
+// A rowsFile is one whose records have been counted without reading them.
 type rowsFile struct {
 	File
 	rows int64

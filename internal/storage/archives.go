@@ -127,7 +127,21 @@ func seekableFile(ctx context.Context, file Info) *seekable.Reader {
 	if file.Access == archive.FromStart {
 		return seekable.NewSequential(file.Size, func() (io.ReadCloser, error) { return open(0) })
 	}
-	return seekable.New(file.Size, !IsBucket(file.Path), open)
+	if IsBucket(file.Path) || ArchiveVersion(file.Version) != "" {
+		return seekable.New(file.Size, !IsBucket(file.Path), open)
+	}
+	return seekable.NewSeeking(file.Size, func(offset int64) (io.ReadCloser, error) {
+		stream, err := open(offset)
+		if err != nil {
+			return nil, err
+		}
+		return seeking{stream, stream.(*reader).source.(*localReader).file}, nil
+	})
+}
+
+type seeking struct {
+	io.ReadCloser
+	io.Seeker
 }
 
 func (a *listedArchive) info(number int) Info {

@@ -110,15 +110,19 @@ const largestAligned = 512 << 20
 // A wrong guess costs only that saving. It returns nil where it has no guess.
 func (p Planner) alignedRanges(ctx context.Context, files []sources.File, whole sources.Range, reading *sources.Settings) ([]sources.Range, error) {
 	size, out := whole.Bytes(), p.Pool.Spec.Output
-	if size <= p.AlignFrom || size/int64(len(files)) < p.AlignFrom/4 ||
-		p.Pool.Spec.Input.Partition != nil || p.Pool.Form != convert.Examples || p.Pool.NamesFiles() {
+	// Small files are dear to count, and a sample of named or converted files is dear to measure.
+	isCheap := size/int64(len(files)) >= p.AlignFrom/4 && !p.Pool.NamesFiles()
+	head := sources.Range{{File: files[0], End: min(files[0].Size, 2<<20)}}
+	if sources.IsOneRecord(files[0], reading) && !slices.ContainsFunc(files, func(f sources.File) bool { return !sources.IsOneRecord(f, reading) }) {
+		isCheap, head = !slices.ContainsFunc(p.Pool.Kept, func(l specs.Leaf) bool { return l.Feature.Media != specs.Media{} }), whole[:min(len(whole), 16)]
+	}
+	if size <= p.AlignFrom || !isCheap || p.Pool.Spec.Input.Partition != nil || p.Pool.Form != convert.Examples {
 		return nil, nil
 	}
 	index, err := sources.NewRecordIndex(ctx, files, reading)
 	if index == nil {
 		return nil, err
 	}
-	head := sources.Range{{File: files[0], End: min(files[0].Size, 2<<20)}}
 	headBytes, headRecords, err := p.measure(ctx, head, convert.Config{Threads: 1, Limit: 256})
 	if headRecords == 0 {
 		return nil, err

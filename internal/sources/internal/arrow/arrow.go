@@ -86,7 +86,7 @@ func (a *allocator) Reallocate(size int, old []byte) []byte {
 
 func newReader(s *source, options feed.Options) (*Reader, []ipc.Option) {
 	r := &Reader{source: s, options: options, limit: &allocator{limit: max(options.MaxRecordSize, leastBatchLimit)}}
-	return r, []ipc.Option{ipc.WithAllocator(r.limit), ipc.WithBodySizeLimit(int64(r.limit.limit)), ipc.WithMetadataSizeLimit(64 << 20)}
+	return r, []ipc.Option{ipc.WithAllocator(r.limit), ipc.WithBodySizeLimit(int64(r.limit.limit)), ipc.WithMetadataSizeLimit(maxSchemaSize)}
 }
 
 // explain words the library's errors and its panics.
@@ -94,18 +94,21 @@ func (r *Reader) explain(err *error) {
 	if cause := recover(); cause != nil {
 		*err = fmt.Errorf("%v", cause)
 	}
-	if *err != nil && *err != io.EOF {
+	if *err != nil && (*err != io.EOF || r.read == nil) {
 		*err = cmp.Or(r.source.failure, errors.New("the Arrow file is cut off or damaged: "+display.Excerpt((*err).Error())))
 	}
 }
 
 // OpenStream reads the form without a footer.
 func OpenStream(stream io.Reader, options feed.Options) (r *Reader, err error) {
-	r, settings := newReader(&source{Reader: bufio.NewReader(stream)}, options)
+	r, settings := newReader(&source{Reader: stream}, options)
 	defer r.explain(&err)
-	batches, err := ipc.NewReader(r.source, settings...)
+	if stream, err = checkStream(bufio.NewReader(r.source)); err != nil {
+		return r, err
+	}
+	batches, err := ipc.NewReader(stream, settings...)
 	if err != nil {
-		return nil, err
+		return r, err
 	}
 	rows := int64(0)
 	r.read = func() (arrow.RecordBatch, int64, error) {
@@ -126,9 +129,12 @@ func Open(file io.ReaderAt, size int64, options feed.Options) (r *Reader, err er
 	whole := io.NewSectionReader(file, 0, size)
 	r, settings := newReader(&source{Reader: whole, Seeker: whole, at: whole}, options)
 	defer r.explain(&err)
+	if err := checkFile(r.source, size); err != nil {
+		return r, err
+	}
 	batches, err := ipc.NewFileReader(r.source, settings...)
 	if err != nil {
-		return nil, err
+		return r, err
 	}
 	number, rows := 0, int64(0)
 	r.read = func() (arrow.RecordBatch, int64, error) {
