@@ -7,7 +7,7 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unkn
 # The tag leaves out the parts of gRPC that the GCS client links and Recordmill does not use.
 LINK := -tags disable_grpc_modules -ldflags '-s -w -X main.version=$(VERSION)'
 PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
-TAGS := cloud,flink,dataflow,release
+TAGS := cloud,flink,dataflow,kafka,release
 # The commit of each release that later versions must stay true to.
 RELEASES := a78fdd85092276f61c813d99d38c4fa202f7285b
 
@@ -16,7 +16,7 @@ export PATH := $(CURDIR)/build/tools/bin:$(CURDIR)/build/go-tools:$(PATH)
 # A shared cache replays findings under another checkout's paths, where their nolint lines are not found.
 export GOLANGCI_LINT_CACHE := $(CURDIR)/build/golangci-cache
 
-.PHONY: recordmill install dist test test-race lint test-release test-interop test-cloud test-flink test-dataflow bench clean
+.PHONY: recordmill install dist test test-race lint test-release test-interop test-cloud test-flink test-dataflow test-kafka bench downloads clean
 
 recordmill:
 	go build $(LINK) -o $(RECORDMILL) ./pipeline
@@ -67,6 +67,12 @@ test-flink: recordmill build/flink/.done
 test-dataflow: recordmill
 	go test -count=1 -tags dataflow ./integration/dataflow
 
+test-kafka: recordmill build/kafka/.done
+	KAFKA_JARS=$(CURDIR)/build/kafka go test -count=1 -tags kafka ./integration/kafka
+
+# All that the targets above fetch, other than Go's modules.
+downloads: $(foreach dir,tools venv models loaders flink kafka,build/$(dir)/.done)
+
 bench: recordmill build/venv/.done
 	build/venv/bin/python bench/run.py $(BENCH_FLAGS)
 
@@ -97,9 +103,9 @@ build/releases/%/recordmill:
 	git archive $* | tar -x -C $(@D)
 	cd $(@D) && go build -buildvcs=false $(LINK) -o recordmill ./pipeline
 
-build/flink/.done: integration/flink/pom.xml
-	rm -rf build/flink
-	mvn -B -q -f $< dependency:copy-dependencies -DoutputDirectory=$(CURDIR)/build/flink
+build/%/.done: integration/%/pom.xml
+	rm -rf $(@D)
+	mvn -B -q -f $< dependency:copy-dependencies -DoutputDirectory=$(CURDIR)/$(@D)
 	touch $@
 
 clean:

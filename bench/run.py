@@ -18,6 +18,7 @@ import soak
 import speed
 import steps
 import tokens
+import topics
 from harness import BUILD, Table, hardware, note
 
 COMMANDS = {
@@ -27,6 +28,7 @@ COMMANDS = {
     "tokens": tokens,
     "containers": containers,
     "photos": photos,
+    "topics": topics,
     "cliffs": cliffs,
     "libraries": libraries,
     "memory": memory,

@@ -15,6 +15,8 @@ import (
 	"testing"
 
 	"gopkg.in/yaml.v3"
+
+	"github.com/recordmill/recordmill/specs"
 )
 
 // takesValue holds each flag that "help build" or "help beam" lists.
@@ -220,6 +222,17 @@ func TestCronJobCallsBuild(t *testing.T) {
 		t.Fatalf("the container's arguments are %q", args)
 	}
 	checkFlags(t, args[1:])
+}
+
+func TestTopicExampleHasASoundSpec(t *testing.T) {
+	var config struct{ Data map[string]string }
+	if err := yaml.Unmarshal(read(t, "kubernetes/topic.yaml"), &config); err != nil {
+		t.Fatal(err)
+	}
+	if spec, err := specs.Parse([]byte(config.Data["spec.yaml"])); err != nil || !spec.Input.ReadsTopics() || spec.Expect == nil {
+		t.Errorf("got %+v, %v", spec, err)
+	}
+	checkFlags(t, strings.Split(find(t, "kubernetes/topic.yaml", `args: \[build, (.*)\]`)[0], ", "))
 }
 
 func TestManualUsesRealFlags(t *testing.T) {

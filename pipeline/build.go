@@ -3,11 +3,9 @@ package main
 import (
 	"cmp"
 	"context"
-	"errors"
 	"flag"
 	"time"
 
-	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/pipeline/internal/tune"
 	"github.com/recordmill/recordmill/specs"
 	"github.com/recordmill/recordmill/transforms"
@@ -25,9 +23,12 @@ var buildCommand = command{
 		b.define(flags, c)
 		flags.BoolVar(&b.options.Overwrite, "overwrite", false, "replace a different dataset, once the new one is ready")
 		flags.BoolVar(&b.options.Force, "force", false, "build anew, even if the dataset is up to date")
-		flags.BoolVar(&b.options.Append, "append", false, "add only the files that the dataset does not have; use it from the first build on")
+		flags.BoolVar(&b.options.Append, "append", false, "add only the files and messages that the dataset does not have; use it from the first build on")
 		flags.BoolVar(&b.options.KeepDropped, "keep_dropped", false, "list the records that keep rules and dedup drop, in dropped.jsonl")
-		flags.DurationVar(&b.interval, "watch", 0, "keep appending, looking for new files at this `interval`, such as 30s")
+		flags.DurationVar(&b.interval, "watch", 0, "keep appending, looking for new input at this `interval`, such as 30s")
+		flags.DurationVar(&b.maxWait, "max_wait", 0, "the longest `time` that a watch lets messages wait for a full shard (default: 20 intervals)")
+		flags.BoolVar(&b.options.SkipLost, "skip_lost", false, "go on, once, though a topic has lost messages that were never read")
+		flags.BoolVar(&b.options.Accept, "accept", false, "publish, once, in spite of a breach of expect")
 		flags.DurationVar(&b.options.LeaseTerm, "lease", 0, "the `time` for which a dead build blocks its output in a bucket (default 2m)")
 		b.runner.define(flags)
 		return b.run
@@ -53,9 +54,9 @@ var checkCommand = command{
 
 type build struct {
 	specFlags
-	console  *console
-	runner   runnerFlags
-	interval time.Duration
+	console           *console
+	runner            runnerFlags
+	interval, maxWait time.Duration
 }
 
 func (b *build) run(ctx context.Context, args []string) error {
@@ -66,6 +67,9 @@ func (b *build) run(ctx context.Context, args []string) error {
 	}
 	if err == nil && (b.interval < 0 || b.interval > 0 && b.options.Detached) {
 		err = usageError("--watch needs a positive interval, and a launcher that waits for each job")
+	}
+	if err == nil && b.maxWait != 0 && (b.maxWait < 0 || b.interval == 0) {
+		err = usageError("--max_wait needs a positive time, and --watch")
 	}
 	if err != nil {
 		return b.report(nil, transforms.Result{}, err, began)
@@ -117,38 +121,4 @@ func (b *build) attempt(ctx context.Context, spec *specs.Spec, do operation) (tr
 		e.err = cmp.Or(ctx.Err(), b.runner.explain(e.err))
 	}
 	return e.result, e.err
-}
-
-// watch appends round after round. Being stopped is its normal end.
-func (b *build) watch(ctx context.Context, spec *specs.Spec) error {
-	var before, now map[string]string
-	b.options.Append = true
-	b.options.Ready = func(path, version string) bool {
-		now[path] = version
-		return spec.Input.ReadyMarker != "" || before[path] == version
-	}
-	for ctx.Err() == nil {
-		before, now = now, map[string]string{}
-		began := time.Now()
-		result, err := b.attempt(ctx, spec, transforms.Build)
-		switch {
-		case errors.Is(err, context.Canceled):
-		case errors.Is(err, storage.ErrChanged):
-			b.console.warn(err.Error() + "; it is tried again once it stands still")
-		case err != nil || result.Status != transforms.UpToDate:
-			if err := b.report(spec, result, err, began); err != nil {
-				return err
-			}
-		default:
-			b.console.takeWarnings()
-		}
-		if result.Manifest != nil {
-			b.options.Overwrite, b.options.Force = false, false // the dataset is now this watch's own
-		}
-		select {
-		case <-time.After(b.interval):
-		case <-ctx.Done():
-		}
-	}
-	return nil
 }

@@ -27,7 +27,7 @@ type command struct {
 }
 
 func commands() []command {
-	return []command{buildCommand, checkCommand, previewCommand, inferCommand, catCommand, verifyCommand, inspectCommand, schemaCommand, versionCommand}
+	return []command{buildCommand, checkCommand, previewCommand, inferCommand, catCommand, verifyCommand, inspectCommand, diffCommand, schemaCommand, versionCommand}
 }
 
 // The exit codes.

@@ -4,14 +4,21 @@ package main
 
 import (
 	"bufio"
+	"bytes"
+	"errors"
 	"fmt"
 	"io"
+	"net/netip"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kfake"
+	"github.com/twmb/franz-go/pkg/kgo"
 )
 
 // start runs recordmill in a new folder that has a spec of ids.
@@ -19,10 +26,13 @@ func start(t *testing.T, args ...string) (cmd *exec.Cmd, stdin io.WriteCloser, s
 	cmd = exec.CommandContext(t.Context(), "recordmill", append([]string{"--spec=s.yaml", "--output=out"}, args...)...)
 	cmd.Dir = t.TempDir()
 	put(t, cmd.Dir, "s.yaml", "name: ids\ninput: {paths: 'data/*', format: jsonl}\nfeatures: {id: int64}")
+	log, logErr := os.Create(filepath.Join(cmd.Dir, "stderr"))
+	defer func() { _ = log.Close() }()
+	cmd.Stderr = log
 	stdin, inErr := cmd.StdinPipe()
 	out, outErr := cmd.StdoutPipe()
-	if err := cmd.Start(); err != nil || inErr != nil || outErr != nil {
-		t.Fatal(err, inErr, outErr)
+	if err := errors.Join(logErr, inErr, outErr, cmd.Start()); err != nil {
+		t.Fatal(err)
 	}
 	return cmd, stdin, bufio.NewScanner(out)
 }
@@ -78,6 +88,36 @@ func TestWatchAppendsAndEndsCleanly(t *testing.T) {
 		if !stdout.Scan() || !strings.Contains(stdout.Text(), want) || !strings.Contains(stdout.Text(), fmt.Sprintf(`"total_records":%d`, i+1)) {
 			t.Fatal(stdout.Text())
 		}
+	}
+	if err := cmd.Process.Signal(syscall.SIGTERM); err != nil || cmd.Wait() != nil {
+		t.Fatal(err, cmd.ProcessState)
+	}
+}
+
+func TestAWatchRidesOutItsBrokersRestart(t *testing.T) {
+	options := []kfake.Opt{kfake.NumBrokers(1), kfake.DataDir(t.TempDir())}
+	cluster := kfake.MustCluster(append(options, kfake.SeedTopics(1, "events"))...)
+	defer func() { cluster.Close() }()
+	broker := cluster.ListenAddrs()[0]
+	cmd, _, stdout := start(t, "--input=kafka://"+broker+"/events", "--watch=20ms", "--json")
+	for i := range 2 {
+		producer, err := kgo.NewClient(kgo.SeedBrokers(broker))
+		if err != nil || producer.ProduceSync(t.Context(), &kgo.Record{Topic: "events", Value: []byte(`{"id": 1}`)}).FirstErr() != nil {
+			t.Fatal("cannot produce", err)
+		}
+		producer.Close()
+		if !stdout.Scan() || !strings.Contains(stdout.Text(), `"lag":0`) || !strings.Contains(stdout.Text(), fmt.Sprintf(`"total_records":%d`, i+1)) {
+			t.Fatal(stdout.Text())
+		} else if i == 1 {
+			break
+		}
+		cluster.Close()
+		for log := []byte(nil); !bytes.Contains(log, []byte("the watch goes on")); time.Sleep(50 * time.Millisecond) {
+			if log, _ = os.ReadFile(filepath.Join(cmd.Dir, "stderr")); len(log) > 0 && !bytes.HasPrefix(log, []byte("warning")) {
+				t.Fatalf("%s", log)
+			}
+		}
+		cluster = kfake.MustCluster(append(options, kfake.Ports(int(netip.MustParseAddrPort(broker).Port())))...)
 	}
 	if err := cmd.Process.Signal(syscall.SIGTERM); err != nil || cmd.Wait() != nil {
 		t.Fatal(err, cmd.ProcessState)

@@ -12,6 +12,7 @@ import (
 	"syscall"
 
 	"github.com/recordmill/recordmill/internal/display"
+	"github.com/recordmill/recordmill/internal/kafka/address"
 	"github.com/recordmill/recordmill/internal/record"
 	"github.com/recordmill/recordmill/internal/sources"
 	"github.com/recordmill/recordmill/internal/steps"
@@ -45,7 +46,7 @@ func (f *specFlags) defineInput(flags *flag.FlagSet) {
 		}
 		return nil
 	})
-	flags.Func("input", "a `[split=]glob` in place of the spec's paths; repeatable; - is standard input", func(text string) error {
+	flags.Func("input", "a `[split=]glob` in place of the spec's paths; repeatable; - is standard input, and kafka://BROKER/TOPIC a topic", func(text string) error {
 		f.inputs = append(f.inputs, text)
 		return nil
 	})
@@ -79,6 +80,7 @@ func (f *specFlags) define(flags *flag.FlagSet, c *console) {
 		o.MaxRecordSize = int(size)
 		return err
 	})
+	flags.Func("start", "`where` a topic that is new to the dataset is read from: earliest, latest or a time (default earliest)", startFlag(o))
 	flags.IntVar(&o.Threads, "threads", 0, "use `n` threads in each process (default: all cores)")
 	flags.BoolFunc("quiet", "print only warnings and errors", func(text string) (err error) { c.quiet, err = strconv.ParseBool(text); return err })
 	flags.BoolVar(&f.json, "json", false, "print the result as one JSON object, on failure too")
@@ -178,7 +180,7 @@ func (f *specFlags) givenSpec(ctx context.Context) (*specs.Spec, error) {
 		return nil, err
 	}
 	search.Input.Splits = splits
-	files, err := sources.Find(ctx, search, sources.FindOptions{AllowNone: true})
+	files, err := sources.Find(ctx, search, sources.FindOptions{AllowNone: true, WithoutTopics: true})
 	if err != nil {
 		return nil, err
 	}
@@ -196,7 +198,7 @@ func inputSplits(inputs []string, spec *specs.Spec) (splits []specs.Split, err e
 		if parts != nil {
 			name, path = parts[1], parts[2]
 		}
-		if err := checkPaths(path); err != nil {
+		if err := checkPaths(path); err != nil && !address.IsTopic(path) {
 			return nil, err
 		}
 		if path == "" {

@@ -34,6 +34,8 @@ type outcome struct {
 	Duplicates   int64                    `json:"duplicates"`
 	Causes       []transforms.RejectCause `json:"rejected_by_cause"`
 	BlankRows    int64                    `json:"blank_rows"`
+	Lag          *int64                   `json:"lag,omitempty"`
+	Breaches     []shards.Breach          `json:"breaches,omitempty"`
 	ReusedRanges int                      `json:"reused_ranges"`
 	TotalRecords int64                    `json:"total_records"`
 	Splits       map[string]splitOutcome  `json:"splits"`
@@ -62,7 +64,7 @@ func (b *build) report(spec *specs.Spec, result transforms.Result, err error, be
 	r.Status, r.Seconds = cmp.Or(r.Status, string(result.Status)), math.Round(time.Since(began).Seconds()*1000)/1000
 	r.Records, r.Rejected, r.BlankRows, r.ReusedRanges = result.Records, result.Rejected, result.BlankRows, result.ReusedRanges
 	r.Causes, r.Warnings = append(r.Causes, result.Causes...), append(r.Warnings, b.console.takeWarnings()...)
-	r.Accounts, r.Duplicates = result.Accounts, result.Duplicates
+	r.Accounts, r.Duplicates, r.Lag, r.Breaches = result.Accounts, result.Duplicates, result.Lag, result.Breaches
 	maps.Copy(r.Dropped, result.Dropped)
 	if spec != nil {
 		r.Output = spec.Output.Dir
@@ -138,12 +140,12 @@ func summary(r outcome, result transforms.Result, spec *specs.Spec, withPython b
 	for _, extra := range []struct {
 		count      int64
 		noun, rest string
-	}{{r.Rejected, "bad record", "rejected"}, {r.BlankRows, "empty row", "skipped"}, {int64(r.ReusedRanges), "range", "reused from a stopped build"}} {
+	}{{r.Rejected, "bad record", "rejected"}, {r.BlankRows, "empty row", "skipped"}, {r.Tombstones, "tombstone", "skipped"}, {int64(r.ReusedRanges), "range", "reused from a stopped build"}} {
 		if extra.count > 0 {
 			lines = append(lines, "  "+display.Count(extra.count, extra.noun)+" "+extra.rest)
 		}
 	}
-	if result.Manifest != nil && withPython {
+	if r.TotalRecords > 0 && result.Manifest != nil && withPython {
 		lines = append(lines, "", "Load it in Python:", pythonLines(spec.Stored(), result.Manifest))
 	}
 	return strings.Join(lines, "\n")

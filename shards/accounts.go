@@ -17,6 +17,8 @@ type Accounts struct {
 	// Tokens counts the ids that were made, and Truncated the elements that max_length cut from sequences.
 	Tokens    int64 `json:"tokens,omitempty"`
 	Truncated int64 `json:"truncated,omitempty"`
+	// Tombstones counts a topic's messages that have no value. They are no records, and not among those read.
+	Tombstones int64 `json:"tombstones,omitempty"`
 }
 
 // Reshaped counts a step that makes records from rows.
@@ -41,6 +43,7 @@ func (r *Reshaped) Add(more Reshaped) {
 // Add adds the accounts of more records. It changes nothing that a copy of a shares.
 func (a *Accounts) Add(more Accounts) {
 	a.Read, a.Duplicates, a.Tokens, a.Truncated = a.Read+more.Read, a.Duplicates+more.Duplicates, a.Tokens+more.Tokens, a.Truncated+more.Truncated
+	a.Tombstones += more.Tombstones
 	earlier := a.Dropped
 	if len(more.Dropped) > 0 {
 		a.Dropped = maps.Clone(more.Dropped)

@@ -26,6 +26,35 @@ type Manifest struct {
 	Inputs   []Input           `json:"inputs"`
 	// NamedFiles maps the name of each file that a record named, such as an image, to its version. One that was missing has none.
 	NamedFiles map[string]string `json:"named_files,omitempty"`
+	// Topics says how far each has been read.
+	Topics []Topic `json:"topics,omitempty"`
+	// Accepted lists the breaches in spite of which records were published.
+	Accepted []Breach `json:"accepted,omitempty"`
+}
+
+// A Topic is one of Kafka that fills a split.
+type Topic struct {
+	Name  string `json:"name"`
+	Split string `json:"split"`
+	// ID changes if the topic is deleted and made again. Kafka before 2.8 gives none.
+	ID string `json:"id,omitempty"`
+	// NextOffsets has, for each partition, the first offset that the dataset does not cover.
+	NextOffsets []int64 `json:"next_offsets"`
+	// Lost words each gap that was skipped.
+	Lost []string `json:"lost,omitempty"`
+}
+
+// A Breach is a rule of the spec's expect that a build's records do not meet.
+type Breach struct {
+	// Rule is a key of expect.
+	Rule    string  `json:"rule"`
+	Feature string  `json:"feature,omitempty"`
+	Split   string  `json:"split,omitempty"`
+	Figure  float64 `json:"figure"`
+	Limit   float64 `json:"limit"`
+	// Examples words a few of the values that break disjoint.
+	Examples []string `json:"examples,omitempty"`
+	Message  string   `json:"message"`
 }
 
 // A Split is a named list of shards, in reading order.

@@ -32,6 +32,7 @@ func (d *decoder) spec(root *yaml.Node) *Spec {
 		"dedup":    func(n *yaml.Node) { s.Dedup = d.dedup(n, s.at) },
 		"group":    func(n *yaml.Node) { s.Group = d.group(n, s.at) },
 		"pack":     func(n *yaml.Node) { s.Pack = d.pack(n, s.at) },
+		"expect":   func(n *yaml.Node) { s.Expect = d.expect(n, s.at) },
 	})
 	return s
 }
@@ -39,10 +40,11 @@ func (d *decoder) spec(root *yaml.Node) *Spec {
 func (d *decoder) input(node *yaml.Node, in *Input, at positions) {
 	known := d.formatKeys(in)
 	maps.Copy(known, keys{
-		"splits":       func(n *yaml.Node) { in.Splits = d.splits(n, at) },
-		"partition":    func(n *yaml.Node) { in.Partition = d.partition(n, at) },
-		"lookups":      func(n *yaml.Node) { in.Lookups = d.lookups(n, at) },
-		"ready_marker": func(n *yaml.Node) { in.ReadyMarker = d.text(n) },
+		"splits":          func(n *yaml.Node) { in.Splits = d.splits(n, at) },
+		"partition":       func(n *yaml.Node) { in.Partition = d.partition(n, at) },
+		"lookups":         func(n *yaml.Node) { in.Lookups = d.lookups(n, at) },
+		"ready_marker":    func(n *yaml.Node) { in.ReadyMarker = d.text(n) },
+		"schema_registry": func(n *yaml.Node) { in.SchemaRegistry = d.filledIn(n) },
 		"unknown_fields": func(n *yaml.Node) {
 			in.RefuseUnknownFields = d.choice(n, "unknown_fields", "ignore", "error") == "error"
 		},

@@ -9,6 +9,7 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"github.com/recordmill/recordmill/internal/display"
+	"github.com/recordmill/recordmill/internal/kafka/address"
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/internal/values"
 )
@@ -66,9 +67,9 @@ func (d *decoder) choice(n *yaml.Node, what string, known ...string) string {
 
 var variablePattern = regexp.MustCompile(`\$\{(\w+)\}`)
 
-// path reads a path and fills in its variables.
-func (d *decoder) path(n *yaml.Node) string {
-	path := variablePattern.ReplaceAllStringFunc(d.text(n), func(reference string) string {
+// filledIn reads text and fills in its variables.
+func (d *decoder) filledIn(n *yaml.Node) string {
+	return variablePattern.ReplaceAllStringFunc(d.text(n), func(reference string) string {
 		name := reference[2 : len(reference)-1]
 		value, ok := d.vars[name]
 		if !ok {
@@ -76,6 +77,11 @@ func (d *decoder) path(n *yaml.Node) string {
 		}
 		return value
 	})
+}
+
+func (d *decoder) path(n *yaml.Node) string { return d.checkedPath(n, d.filledIn(n)) }
+
+func (d *decoder) checkedPath(n *yaml.Node, path string) string {
 	if err := storage.CheckScheme(path); err != nil {
 		d.problem(n, "%v", err)
 	}
@@ -89,7 +95,11 @@ func (d *decoder) resolvedPath(n *yaml.Node) string {
 
 func (d *decoder) paths(n *yaml.Node) (paths []string) {
 	for _, item := range d.items(n) {
-		paths = append(paths, d.path(item))
+		if path := d.filledIn(item); address.IsTopic(path) {
+			paths = append(paths, path)
+		} else {
+			paths = append(paths, d.checkedPath(item, path))
+		}
 	}
 	if len(paths) == 0 {
 		d.problem(n, "want at least one file, folder or glob")

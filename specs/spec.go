@@ -17,10 +17,11 @@ type Spec struct {
 	Output      Output
 	Features    []Feature
 	// Keep holds the rules that a record must meet. One that does not is dropped.
-	Keep  []Rule
-	Dedup *Dedup
-	Group *Group
-	Pack  *Pack
+	Keep   []Rule
+	Dedup  *Dedup
+	Group  *Group
+	Pack   *Pack
+	Expect *Expect
 	// Dir is the folder of the spec's file.
 	Dir string
 
@@ -60,6 +61,8 @@ type Input struct {
 	Encoding string
 	// ReadyMarker is a file without which a folder's files are not read.
 	ReadyMarker string
+	// SchemaRegistry is the URL of the one that has the Avro schemas of a topic's messages.
+	SchemaRegistry string
 }
 
 // DefaultSplit takes the records of input.paths.

@@ -17,7 +17,7 @@ const (
 // are not stored, and with what the steps add, such as masks. A label keeps Learn.
 func (s *Spec) Stored() *Spec {
 	stored := *s
-	stored.Keep, stored.Dedup, stored.Group, stored.Pack, stored.Input.Lookups = nil, nil, nil, nil, nil
+	stored.Keep, stored.Dedup, stored.Group, stored.Pack, stored.Expect, stored.Input.Lookups = nil, nil, nil, nil, nil, nil
 	stored.Features = storedFeatures(s.Features)
 	if p := s.Input.Partition; p != nil && (p.Weights == nil || p.Stratify != "") {
 		stored.Input.Partition = nil

@@ -43,6 +43,7 @@ func (s *Spec) check(problems *Problems) []Feature {
 	}
 	s.checkInput(problems, &s.Input, "input")
 	s.checkSplits(problems)
+	s.checkTopics(problems)
 	s.checkOutput(problems)
 	sound := Spec{Features: soundFeatures(s.Features, "", 0, problems), Output: s.Output}
 	sound.checkLeaves(problems)

@@ -108,6 +108,9 @@ func (s *Spec) checkSteps(problems *Problems) {
 	if len(stored.Features) == 0 {
 		problems.add(s.at.of("features"), "at least one feature must be stored")
 	}
+	if s.Expect != nil {
+		s.Expect.check(stored, problems)
+	}
 	var names []string
 	for _, f := range stored.Features {
 		names = append(names, f.Name)
@@ -147,7 +150,7 @@ func (s *Spec) checkLookups(problems *Problems) {
 		if slices.ContainsFunc(s.Leaves(), func(leaf Leaf) bool { return leaf.Key == l.By && len(leaf.Shape) > 0 }) {
 			problems.add(at, "the lookup %s must go by one value, not a list", display.Quote(l.Name))
 		}
-		if len(l.Input.Splits) != 1 || l.By == "" || slices.Contains(l.Input.Splits[0].Paths, "-") {
+		if len(l.Input.Splits) != 1 || l.By == "" || slices.Contains(l.Input.Splits[0].Paths, "-") || l.Input.ReadsTopics() {
 			problems.add(at, "the lookup %s needs by, and paths that are files", display.Quote(l.Name))
 		}
 		for j := range s.Features {

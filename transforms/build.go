@@ -67,12 +67,16 @@ type Result struct {
 	Examples []string
 	// ReusedRanges is how many of the Ranges an earlier, stopped build had finished.
 	Ranges, ReusedRanges int
+	// Breaches have stopped the build, unless they were accepted.
+	Breaches []shards.Breach
+	// Lag counts the offsets of the input's topics that the dataset does not cover, as the build ends. It is nil where that is unknown.
+	Lag *int64
 }
 
 func resultOf(o build.Outcome) Result {
 	r := Result{
 		Status: Status(o.Status), Manifest: o.Manifest, Records: o.Records, Rejected: o.Rejected, BlankRows: o.BlankRows,
-		Accounts: o.Accounts, Examples: o.Examples, Ranges: o.Ranges, ReusedRanges: o.ReusedRanges,
+		Accounts: o.Accounts, Examples: o.Examples, Ranges: o.Ranges, ReusedRanges: o.ReusedRanges, Breaches: o.Breaches, Lag: o.Lag,
 	}
 	for _, cause := range o.Causes {
 		r.Causes = append(r.Causes, RejectCause(cause))

@@ -10,6 +10,7 @@ import (
 	"github.com/recordmill/recordmill/internal/build/rejects"
 	"github.com/recordmill/recordmill/internal/build/settings"
 	"github.com/recordmill/recordmill/internal/build/stages"
+	"github.com/recordmill/recordmill/internal/kafka"
 	"github.com/recordmill/recordmill/specs"
 )
 
@@ -33,6 +34,15 @@ type Options struct {
 	KeepDropped bool
 	// Learned is the folder of a dataset whose classes and figures are applied, in place of learning them.
 	Learned string
+	// Accept publishes in spite of breaches of the spec's expect.
+	Accept bool
+	// A topic that is new to the dataset is read from its earliest message, unless one of these is set.
+	StartAtLatest bool
+	StartTime     time.Time
+	// SkipLost goes on though a topic has lost messages that were never read.
+	SkipLost bool
+	// AwaitsShard leaves a topic's new messages for later, unless they would fill a shard.
+	AwaitsShard bool
 	// RangeSize is how many bytes of input make one unit of work. It never changes the result.
 	RangeSize int64
 	// LeaseTerm is how long a dead build blocks others from its output in a bucket.
@@ -53,7 +63,9 @@ func (o Options) request(spec *specs.Spec) *build.Request {
 		Values: settings.Values{Spec: spec, Limit: o.Limit, MaxRecordSize: o.MaxRecordSize, Append: o.Append, KeepDropped: o.KeepDropped, Learned: o.Learned},
 		Runner: o.Runner, Detached: o.Detached, Overwrite: o.Overwrite, Force: o.Force, Threads: o.Threads, Allowance: rejects.Allowance(o.MaxBadRecords),
 		RangeSize: o.RangeSize, LeaseTerm: o.LeaseTerm, Tuning: o.tuning, Ready: o.Ready, Warn: o.Warn,
+		Accept: o.Accept, SkipLost: o.SkipLost, AwaitsShard: o.AwaitsShard,
 	}
+	r.StartAt = kafka.Start{IsLatest: o.StartAtLatest, Time: o.StartTime}
 	if o.Progress != nil {
 		r.Progress = func(p build.Progress) { o.Progress(Progress(p)) }
 	}

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -77,10 +78,12 @@ func drawEvents(t *rapid.T, p *project) []event {
 
 // buildTwice builds with the usual sizes, and with ones so small that every stage has many tasks and merges.
 func buildTwice(t *rapid.T, p *project) transforms.Result {
-	result := p.build(transforms.Options{Force: true, KeepDropped: true, Threads: 1})
+	result := p.build(transforms.Options{Force: true, KeepDropped: true, Accept: true, Threads: 1})
 	whole := p.files()
-	tiny := transforms.Options{Force: true, KeepDropped: true, Threads: 3, RangeSize: int64(rapid.IntRange(300, 2000).Draw(t, "range"))}
-	p.build(transforms.Tiny(tiny, 200, 1<<10, rapid.IntRange(2, 5).Draw(t, "fan-in")))
+	tiny := transforms.Options{Force: true, KeepDropped: true, Accept: true, Threads: 3, RangeSize: int64(rapid.IntRange(300, 2000).Draw(t, "range"))}
+	if again := p.build(transforms.Tiny(tiny, 200, 1<<10, rapid.IntRange(2, 5).Draw(t, "fan-in"))); !reflect.DeepEqual(again.Breaches, result.Breaches) {
+		t.Fatalf("the breaches depend on how the work is cut:\n%v\n%v", again.Breaches, result.Breaches)
+	}
 	for name, content := range p.files() {
 		if content != whole[name] && name != "manifest.json" {
 			t.Fatalf("%s depends on how the work is cut:\n%.2000s\n%.2000s", name, content, whole[name])

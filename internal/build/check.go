@@ -25,12 +25,12 @@ const maxCheckExamples = 20
 
 // Check converts every record on this machine, and writes nothing. It goes on past bad records, so that it can count them all.
 func (r *Request) Check(ctx context.Context) (o Outcome, err error) {
-	r.Runner, r.Detached = directRunner, false
+	r.Runner, r.Detached, r.isCheck = directRunner, false, true
 	program, err := r.Complete()
 	if err != nil {
 		return o, err
 	}
-	if convert.NextForm(r.Spec, convert.RawRows) != convert.Examples {
+	if convert.NextForm(r.Spec, convert.RawRows) != convert.Examples || r.Expect != nil {
 		return r.checkWithStages(ctx)
 	}
 	files, err := r.findFiles(ctx)
@@ -91,9 +91,9 @@ func (r *Request) checkWithStages(ctx context.Context) (o Outcome, err error) {
 	}
 	defer func() { err = cmp.Or(err, os.RemoveAll(dir)) }()
 	own := *r
-	own.isCheck, own.Append, own.KeepDropped, own.Allowance, own.scratch = true, false, false, rejects.Allowance{Count: -1}, filepath.Join(dir, "dataset")
+	own.Append, own.KeepDropped, own.Allowance, own.scratch = false, false, rejects.Allowance{Count: -1}, filepath.Join(dir, "dataset")
 	o, err = own.Launch(ctx, own.runHere)
-	if err == nil && !r.Allowance.Allows(o.Rejected, o.Read-o.Rejected) {
+	if (err == nil || o.Breaches != nil) && !r.Allowance.Allows(o.Rejected, o.Read-o.Rejected) {
 		r.warnOfMisfits(o)
 		o.Status, err = "", r.Allowance.Exceeded(o.Examples, o.Rejected, o.Read-o.Rejected)
 	}

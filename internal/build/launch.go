@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"strings"
 	"sync"
 	"time"
 
@@ -13,6 +14,7 @@ import (
 	"github.com/recordmill/recordmill/internal/build/plan"
 	"github.com/recordmill/recordmill/internal/build/publish"
 	"github.com/recordmill/recordmill/internal/build/stages"
+	"github.com/recordmill/recordmill/internal/kafka"
 	"github.com/recordmill/recordmill/internal/periodic"
 	"github.com/recordmill/recordmill/internal/sources"
 	"github.com/recordmill/recordmill/internal/storage"
@@ -30,7 +32,7 @@ func (r *Request) Launch(ctx context.Context, run func(context.Context, *publish
 		return Outcome{Status: Submitted}, &shards.Refusal{Message: "a build that nobody waits for needs its output in a bucket"}
 	case r.Detached:
 		// Workers must know the splits of any dataset that is input. Whatever else is wrong, the job's first step reports.
-		if files, err := sources.Find(ctx, r.Spec, sources.FindOptions{Exclude: r.Output.Dir}); err == nil {
+		if files, err := sources.Find(ctx, r.Spec, sources.FindOptions{Exclude: r.Output.Dir, WithoutTopics: true}); err == nil {
 			r.addSplitsOf(files)
 		}
 		return Outcome{Status: Submitted}, run(ctx, nil)
@@ -46,7 +48,7 @@ func (r *Request) Launch(ctx context.Context, run func(context.Context, *publish
 		return Outcome{}, err
 	}
 	if decision.UpToDate {
-		return Outcome{Status: UpToDate, Manifest: decision.Current}, release(ctx, output, decision.IsWaiting)
+		return Outcome{Status: UpToDate, Manifest: decision.Current, Lag: r.lag(ctx, decision.Current)}, release(ctx, output, decision.IsWaiting)
 	}
 	outcome, err := r.supervise(ctx, pool, output, planned, run)
 	for _, warning := range outcome.Warnings {
@@ -58,7 +60,14 @@ func (r *Request) Launch(ctx context.Context, run func(context.Context, *publish
 	} else if errors.Is(err, ErrMayBeRunning) {
 		return outcome, cmp.Or(err, output.Release(context.WithoutCancel(ctx)))
 	}
-	return outcome, cmp.Or(err, release(ctx, output, isResumable(err)))
+	if outcome.IsWaiting {
+		outcome.Manifest = decision.Current
+	}
+	if !isResumable(err) {
+		outcome.Lag = r.lag(ctx, cmp.Or(outcome.Manifest, decision.Current))
+	}
+	// The last range of a partition is another in each round, so a watch that kept them would keep ever more.
+	return outcome, cmp.Or(err, release(ctx, output, isResumable(err) || outcome.IsWaiting && !r.Input.ReadsTopics()))
 }
 
 // ErrMayBeRunning is the error of a runner that has lost sight of its job.
@@ -128,11 +137,16 @@ const (
 type Outcome struct {
 	Status   string
 	Manifest *shards.Manifest `json:"-"`
+	Lag      *int64           `json:"-"`
+	// IsWaiting says that a watch has too few records to publish.
+	IsWaiting bool
 	stages.Summary
 	// Failure is the error's text, and the flags its type.
 	Failure               string
 	IsBadInput, IsRefusal bool
-	cause                 error
+	// Passing names the server of a failure that waiting may mend.
+	Passing string
+	cause   error
 }
 
 func (o *Outcome) err() error {
@@ -141,6 +155,8 @@ func (o *Outcome) err() error {
 		return o.cause
 	case o.IsBadInput:
 		return &sources.DataError{Message: o.Failure}
+	case o.Passing != "":
+		return &kafka.Error{Server: o.Passing, Err: errors.New(strings.TrimPrefix(o.Failure, o.Passing+": ")), MayPass: true}
 	case o.IsRefusal:
 		return &shards.Refusal{Message: o.Failure}
 	}
@@ -160,10 +176,14 @@ type outcomeStore struct {
 
 // fail may itself fail, and then the launcher has only the runner's words.
 func (s *outcomeStore) fail(ctx context.Context, summary stages.Summary, err error) {
-	_ = s.record(context.WithoutCancel(ctx), Outcome{
+	o := Outcome{
 		Summary: summary, Failure: err.Error(), cause: err,
 		IsBadInput: errors.As(err, new(*sources.DataError)), IsRefusal: errors.As(err, new(*shards.Refusal)),
-	})
+	}
+	if failure, ok := errors.AsType[*kafka.Error](err); ok && failure.MayPass {
+		o.Passing = failure.Server
+	}
+	_ = s.record(context.WithoutCancel(ctx), o)
 }
 
 func (s *outcomeStore) record(ctx context.Context, o Outcome) error {

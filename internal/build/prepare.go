@@ -11,6 +11,7 @@ import (
 	"github.com/recordmill/recordmill/internal/build/decide"
 	"github.com/recordmill/recordmill/internal/build/plan"
 	"github.com/recordmill/recordmill/internal/build/publish"
+	"github.com/recordmill/recordmill/internal/build/rounds"
 	"github.com/recordmill/recordmill/internal/build/settings"
 	"github.com/recordmill/recordmill/internal/build/stages"
 	"github.com/recordmill/recordmill/internal/display"
@@ -48,13 +49,20 @@ func (r *Request) prepare(ctx context.Context, pool *convert.Pool, files []sourc
 	if err == nil {
 		learned, err = r.findLearned(ctx, pool.Program, existing)
 	}
+	var round rounds.Round
 	if err == nil {
-		request := decide.Request{Values: r.Values, Overwrite: r.Overwrite || r.Force, Force: r.Force, Allowance: r.Allowance, Ready: r.Ready, Warn: r.warn}
+		round, err = r.planRound(ctx, existing.Manifest)
+	}
+	if err == nil {
+		request := decide.Request{Values: r.Values, Round: round, Overwrite: r.Overwrite || r.Force, Force: r.Force, Allowance: r.Allowance, Ready: r.Ready, Warn: r.warn}
 		d, err = request.Decide(ctx, output.Dir, existing, files)
 	}
 	if err == nil && !d.UpToDate && learned != nil {
 		p.Learned = output.Temp(filenames.Learned)
 		err = storage.WriteJSON(ctx, p.Learned, storage.Scratch, learned)
+	}
+	if err == nil && !d.UpToDate {
+		p.Baseline, err = r.keepBaseline(ctx, output)
 	}
 	if err == nil && !d.UpToDate {
 		err = panics.Catch(func() error { return r.plan(ctx, pool, output, d, named, &p) })
@@ -97,7 +105,7 @@ func (r *Request) findLearned(ctx context.Context, program *steps.Program, exist
 }
 
 func (r *Request) findFiles(ctx context.Context) ([]sources.File, error) {
-	options := sources.FindOptions{Exclude: r.Output.Dir, AllowNone: r.IsWatch, Warn: r.warn, IsSettled: r.Ready}
+	options := sources.FindOptions{Exclude: r.Output.Dir, AllowNone: r.IsWatch, Warn: r.warn, IsSettled: r.Ready, WithoutTopics: !r.isCheck, Start: r.StartAt}
 	files, err := sources.Find(ctx, r.Spec, options)
 	if errors.Is(err, sources.ErrNoMatch) && r.Append {
 		// The inputs of a dataset that grows may have been cleared away.

@@ -28,6 +28,7 @@ import (
 	"github.com/recordmill/recordmill/internal/build/stages"
 	"github.com/recordmill/recordmill/internal/container"
 	"github.com/recordmill/recordmill/internal/feed"
+	"github.com/recordmill/recordmill/internal/kafka"
 	"github.com/recordmill/recordmill/internal/sources"
 	"github.com/recordmill/recordmill/internal/steps"
 	"github.com/recordmill/recordmill/internal/storage"
@@ -40,13 +41,14 @@ import (
 // The fields that are not described here are those of transforms.Options.
 type Request struct {
 	settings.Values
-	Runner                     string
-	Detached, Overwrite, Force bool
-	Threads                    int
-	Allowance                  rejects.Allowance
-	RangeSize                  int64
-	LeaseTerm                  time.Duration
-	Tuning                     stages.Tuning
+	Runner                        string
+	Detached, Overwrite, Force    bool
+	Accept, SkipLost, AwaitsShard bool
+	Threads                       int
+	Allowance                     rejects.Allowance
+	RangeSize                     int64
+	LeaseTerm                     time.Duration
+	Tuning                        stages.Tuning
 	// IsWatch says that the launcher has Ready.
 	IsWatch bool
 
@@ -135,6 +137,10 @@ func (r *Request) problem() string {
 		return l.Feature.Type == specs.Tokens && !strings.Contains(l.Feature.Tokenizer.Path, "://")
 	}):
 		return "a build that nobody waits for reads its tokenizer on a worker, so that must be in a bucket or at hf://"
+	case !r.Input.ReadsTopics() && (r.SkipLost || r.StartAt != kafka.Start{}):
+		return "--start and --skip_lost are for a kafka:// input"
+	case r.Input.ReadsTopics() && !r.Append && !r.isCheck:
+		return "a topic keeps growing, so it needs --append or --watch"
 	case r.Append && r.Limit > 0:
 		return "--limit cannot go with --append: the rest of each file would never be read"
 	case r.Append && readsStandardInput:
@@ -153,7 +159,8 @@ func (r *Request) isLocal() bool {
 // takesPartsAsShards reports whether a part can become a shard by being renamed.
 func (r *Request) takesPartsAsShards() bool {
 	out := &r.Output
-	return r.isLocal() && convert.NextForm(r.Spec, convert.RawRows) == convert.Examples && !storage.IsBucket(out.Dir) && !out.Shuffle && !out.Index && !container.IsCompressed(*out)
+	return r.isLocal() && convert.NextForm(r.Spec, convert.RawRows) == convert.Examples && !storage.IsBucket(out.Dir) && !out.Shuffle && !out.Index && !container.IsCompressed(*out) &&
+		(r.Expect == nil || r.Expect.Disjoint == nil)
 }
 
 func (r *Request) warn(message string) {

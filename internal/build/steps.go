@@ -132,12 +132,19 @@ func (r *Request) commit(ctx context.Context, p *process, state *stages.State) e
 	if err != nil {
 		return err
 	}
+	waits, err := r.judge(ctx, planned, state)
+	if err != nil {
+		return err
+	}
 	o := Outcome{Status: Built, Summary: state.Summary}
-	if r.isCheck {
+	switch {
+	case waits:
+		o = Outcome{Status: UpToDate, IsWaiting: true}
+	case r.isCheck:
 		o.Status = Checked
-	} else if planned.Extends {
+	case planned.Extends:
 		o.Status = Appended
-	} else if o.Records == 0 {
+	case o.Records == 0 && !planned.MayBeEmpty:
 		o.Status = UpToDate // a watch has found only empty files so far
 	}
 	if o.Status == Built || o.Status == Appended {

@@ -45,7 +45,7 @@ type Sink interface {
 	Example(at Place, record []byte) bool
 	// Reject takes a record that the format could not read. Raw may be nil.
 	Reject(at Place, raw []byte, cause error) bool
-	// BlankRow counts a row of empty cells that was skipped.
+	// BlankRow counts a row of empty cells, or a topic's tombstone, that was skipped.
 	BlankRow()
 }
 

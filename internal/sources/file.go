@@ -1,12 +1,14 @@
 package sources
 
 import (
+	"fmt"
 	"net/url"
 	"path/filepath"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/recordmill/recordmill/internal/archive"
+	"github.com/recordmill/recordmill/internal/kafka"
 	"github.com/recordmill/recordmill/internal/storage"
 )
 
@@ -27,6 +29,8 @@ type File struct {
 	Access  archive.Access `json:",omitempty"`
 	// Partner is the other file of a record that has two, such as an image's labels.
 	Partner *File `json:",omitempty"`
+	// Partition is set if the file stands for some offsets of a topic.
+	Partition *kafka.Partition `json:",omitempty"`
 	// Above holds the key=value folders that lie above the file, and that Path does not show.
 	Above string `json:",omitempty"`
 	// IsInDataset says that the file is a shard, and that its dataset's metadata stands beside it.
@@ -66,6 +70,8 @@ func (f File) followsInArchive(before File) bool {
 func (f File) Name() string {
 	if f.Path == StandardInput {
 		return "<stdin>"
+	} else if f.Partition != nil {
+		return fmt.Sprintf("topic %s, partition %d", f.Partition.Topic, f.Partition.Number)
 	}
 	return f.Path
 }

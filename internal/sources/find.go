@@ -13,6 +13,8 @@ import (
 
 	"github.com/recordmill/recordmill/internal/display"
 	"github.com/recordmill/recordmill/internal/filenames"
+	"github.com/recordmill/recordmill/internal/kafka"
+	"github.com/recordmill/recordmill/internal/kafka/address"
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/specs"
 )
@@ -29,6 +31,9 @@ type FindOptions struct {
 	Warn      func(string)
 	// IsSettled, if set, reports whether a file has stopped changing. Until then an archive that cannot be read is passed over.
 	IsSettled func(path, version string) bool
+	// Topics are read from Start, unless they are left out.
+	WithoutTopics bool
+	Start         kafka.Start
 }
 
 // Find returns the spec's input files, split by split and sorted by name. A file matched twice is there once.
@@ -64,12 +69,16 @@ func Find(ctx context.Context, spec *specs.Spec, options FindOptions) (files []F
 			}
 			files = append(files, file)
 		}
+		if found, err = search.matchTopics(split); err != nil {
+			return nil, err
+		}
+		files = append(files, found...)
 	}
-	return numberBySplit(files), nil
+	return NumberBySplit(files), nil
 }
 
-// numberBySplit brings each split's files together, in the order in which the splits first appear.
-func numberBySplit(files []File) []File {
+// NumberBySplit brings each split's files together, in the order in which the splits first appear.
+func NumberBySplit(files []File) []File {
 	places, counts := map[string]int{}, map[string]int{}
 	for i := range files {
 		split := files[i].Split
@@ -133,6 +142,8 @@ func (s *search) identity(file File) string {
 func (s *search) match(base, pattern string) (files []File, err error) {
 	if pattern == StandardInput {
 		return []File{{Path: pattern, IsPipe: true}}, nil
+	} else if address.IsTopic(pattern) {
+		return nil, nil
 	}
 	// A name that exists is taken as it is, whatever characters it holds.
 	path := storage.Resolve(base, pattern)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/recordmill/recordmill/internal/archive"
 	"github.com/recordmill/recordmill/internal/feed"
+	"github.com/recordmill/recordmill/internal/kafka"
 	"github.com/recordmill/recordmill/internal/panics"
 	"github.com/recordmill/recordmill/internal/sources/internal/blocks"
 	"github.com/recordmill/recordmill/internal/sources/internal/csv"
@@ -117,6 +118,8 @@ func Explain(file File, err error) error {
 	}
 	if stored, ok := errors.AsType[*storage.Error](err); ok {
 		return stored
+	} else if remote, ok := errors.AsType[*kafka.Error](err); ok {
+		return remote
 	}
 	var at feed.Place
 	if fault, ok := errors.AsType[*feed.Fault](err); ok {

@@ -70,7 +70,7 @@ func Plan(ctx context.Context, files []File, size int64, settings *Settings) ([]
 	var probes errgroup.Group
 	probes.SetLimit(storage.Requests)
 	for i, file := range files {
-		if file.Size > size && file.Access == archive.Anywhere {
+		if file.Size > size && file.Access == archive.Anywhere && file.Partition == nil {
 			probes.Go(func() (err error) { cuts[i], err = findCuts(ctx, file, size, settings); return err })
 		}
 	}
@@ -81,6 +81,8 @@ func Plan(ctx context.Context, files []File, size int64, settings *Settings) ([]
 	room := int64(-1)
 	for i, file := range files {
 		switch {
+		case file.Partition != nil:
+			ranges, room = append(ranges, cutPartition(file, size)...), -1
 		case cuts[i] != nil:
 			start := int64(0)
 			for _, end := range append(cuts[i], file.Size) {

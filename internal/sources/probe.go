@@ -57,6 +57,10 @@ func (o *Opened) setFormat(name string) {
 // probe tells what kind of file this is. Every piece of a file does so alike, from the file's start.
 func (o *Opened) probe() (err error) {
 	stated := o.settings.Input.Format
+	if o.piece.Partition != nil {
+		o.Format, o.format = stated, format{content: rawContent, open: openPartition}
+		return nil
+	}
 	o.setFormat(cmp.Or(stated, formatByName(o.piece.Path)))
 	if o.format.content == rawContent {
 		return nil

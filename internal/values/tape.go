@@ -59,6 +59,15 @@ func (t *Tape) BeginObject() { t.put(Object, 0, 0, nil) }
 // End closes the innermost list or object.
 func (t *Tape) End() { t.put(end, 0, 0, nil) }
 
+// Reopen takes back the End of the object that was written last, and reports whether there was one.
+func (t *Tape) Reopen() bool {
+	isClosed := t.tokens[len(t.tokens)-1].Kind == end
+	if isClosed {
+		t.tokens = t.tokens[:len(t.tokens)-1]
+	}
+	return isClosed
+}
+
 // Key names the next value of an object.
 func (t *Tape) Key(name string) { t.put(key, 0, 0, View(name)) }
 

@@ -1,4 +1,4 @@
-//go:build cloud || flink || dataflow || release
+//go:build cloud || flink || dataflow || release || kafka
 
 // Package rig is what the integration tests share: the binary, sample data, and servers on loopback.
 package rig

@@ -1,4 +1,4 @@
-//go:build cloud || flink || dataflow || release
+//go:build cloud || flink || dataflow || release || kafka
 
 package rig
 

@@ -70,7 +70,10 @@ func (w *Worker) emit(b *batch.Batch) {
 func (w *Worker) markPlaces() {
 	m, unit := &w.marks, w.places[0].Unit
 	m.File, m.Whole, m.Positions, m.Depths = w.piece.Ordinal, stats.WholeBytes, m.Positions[:0], m.Depths[:0]
-	if unit == feed.Row {
+	first := int64(0)
+	if partition := w.piece.Partition; partition != nil {
+		m.Whole, first = stats.WholeRows, partition.First
+	} else if unit == feed.Row {
 		m.Whole = stats.WholeRows
 	}
 	for _, record := range w.runner.Survivors {
@@ -78,7 +81,7 @@ func (w *Worker) markPlaces() {
 	}
 	// A line's number depends on where the range began, and its key is its offset.
 	for i := 0; i < len(m.Positions) && unit != feed.Line; i++ {
-		m.Depths = append(m.Depths, w.places[w.runner.Survivors[i]].N)
+		m.Depths = append(m.Depths, w.places[w.runner.Survivors[i]].N-first)
 	}
 }
 

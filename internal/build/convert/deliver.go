@@ -144,7 +144,11 @@ func (j *rangeJob) deliver(r *result) bool {
 	if err == nil && config.Limit > 0 && j.tally.Total() >= config.Limit {
 		err = errEnough
 	}
-	j.tally.BlankRows += r.blank
+	if r.blank > 0 && r.piece.Partition != nil {
+		j.tally.Tombstones += r.blank
+	} else {
+		j.tally.BlankRows += r.blank
+	}
 	for _, list := range []*rejects.List{&r.rejects, &r.dropped} {
 		if list.Size() > largestLeft {
 			*list = rejects.List{}

@@ -15,9 +15,9 @@ import (
 // A Tally counts what converting gave.
 type Tally struct {
 	// Records is by split, and Dropped by rule. Either may lack zeros at its end.
-	Records, Dropped    []int64
-	Rejected, BlankRows int64
-	Causes              []Cause
+	Records, Dropped                []int64
+	Rejected, BlankRows, Tombstones int64
+	Causes                          []Cause
 	// Lines is how many the last piece spans.
 	Lines    int64
 	Seam     sources.Seam
@@ -95,7 +95,7 @@ func added(sums, counts []int64) []int64 {
 // Add adds the tally of the next range.
 func (t *Tally) Add(next Tally) {
 	t.Records, t.Dropped = added(t.Records, next.Records), added(t.Dropped, next.Dropped)
-	t.Rejected, t.BlankRows = t.Rejected+next.Rejected, t.BlankRows+next.BlankRows
+	t.Rejected, t.BlankRows, t.Tombstones = t.Rejected+next.Rejected, t.BlankRows+next.BlankRows, t.Tombstones+next.Tombstones
 	for _, cause := range next.Causes {
 		t.addCause(cause)
 	}

@@ -6,11 +6,13 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/recordmill/recordmill/internal/build/publish"
 	"github.com/recordmill/recordmill/internal/build/rejects"
+	"github.com/recordmill/recordmill/internal/build/rounds"
 	"github.com/recordmill/recordmill/internal/build/settings"
 	"github.com/recordmill/recordmill/internal/display"
 	"github.com/recordmill/recordmill/internal/sources"
@@ -21,6 +23,7 @@ import (
 // A Request is what a build was asked for.
 type Request struct {
 	settings.Values
+	Round            rounds.Round
 	Overwrite, Force bool
 	Allowance        rejects.Allowance
 	// Ready, if set, says whether a file that the dataset does not have yet may be read.
@@ -41,7 +44,7 @@ type Decision struct {
 
 // Decide returns what to do with the input's files, given what stands in the folder dir.
 func (r Request) Decide(ctx context.Context, dir string, existing publish.Existing, files []sources.File) (d Decision, err error) {
-	d.Current = existing.Manifest
+	d.Current, r.Topics = existing.Manifest, r.Round.Topics
 	if d.Target.Base, err = r.Manifest(files); err != nil {
 		return d, err
 	}
@@ -62,11 +65,12 @@ func (r Request) Decide(ctx context.Context, dir string, existing publish.Existi
 	case isSame && existing.Damage == "" && (r.Append || r.Allowance.Allows(old.Rejected, old.AllAccounts().Read-old.Rejected)):
 		d.UpToDate = true
 	case old == nil || r.Overwrite:
-		d.takeReady(files, r.Ready)
-		d.Current, d.Target.Repairs, d.UpToDate = nil, hasFingerprint, len(d.Files) == 0 && r.Ready != nil
-		if d.IsWaiting {
+		if d.takeReady(files, r.Ready); d.IsWaiting {
 			d.Target.Base, err = r.Manifest(d.Files)
 		}
+		d.takeRound(r.Round)
+		d.Current, d.Target.Repairs, d.Target.MayBeEmpty = nil, hasFingerprint, r.Round.FixesStart
+		d.UpToDate = len(d.Files) == 0 && r.Ready != nil && !r.Round.FixesStart
 	case existing.Damage != "":
 		err = r.refuse("the dataset is damaged: %s; --overwrite builds it anew", display.Escape(existing.Damage))
 	case r.Append:
@@ -92,6 +96,13 @@ func (d *Decision) takeReady(files []sources.File, isReady func(path, version st
 		}
 	}
 	d.IsWaiting = len(d.Files) < len(files)
+}
+
+// takeRound adds the partitions after the files of their splits.
+func (d *Decision) takeRound(round rounds.Round) {
+	if round.Files != nil {
+		d.Files = sources.NumberBySplit(slices.Concat(d.Files, round.Files))
+	}
 }
 
 func (r Request) refuse(format string, args ...any) error {
@@ -161,11 +172,12 @@ func (r Request) decideAppend(ctx context.Context, dir string, d *Decision, file
 		return r.refuse("cannot append: %s; undo that, or build anew with --append --overwrite", listSome(changes))
 	}
 	d.takeReady(fresh, r.Ready)
-	d.UpToDate = len(d.Files) == 0 && len(settings.FeatureChanges(stored.Features, r.Stored().Features, "", false)) == 0
+	d.UpToDate = len(d.Files) == 0 && (r.Round.CanWait || reflect.DeepEqual(r.Topics, old.Topics)) && len(settings.FeatureChanges(stored.Features, r.Stored().Features, "", false)) == 0
 	added, err := r.Manifest(d.Files)
+	d.takeRound(r.Round)
 	d.Target = publish.Target{Base: *old, Extends: true}
 	base := &d.Target.Base
-	base.Inputs = slices.Concat(old.Inputs, added.Inputs)
+	base.Inputs, base.Topics = slices.Concat(old.Inputs, added.Inputs), added.Topics
 	err = cmp.Or(err, r.Fingerprint(base))
 	// Old records were made under old settings, so no build from the start may take this dataset for its own.
 	base.Fingerprint = settings.Hash(old.Fingerprint, base.Fingerprint)

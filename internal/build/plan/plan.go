@@ -25,6 +25,8 @@ type Plan struct {
 	Ranges []Range
 	// Learned is the path of what has been learned already, if the build is not to learn.
 	Learned string `json:",omitempty"`
+	// Baseline is the path of the statistics that drift is measured against, if there are any.
+	Baseline string `json:",omitempty"`
 }
 
 // A Source gives the plan to a step that needs it, from memory or from storage.

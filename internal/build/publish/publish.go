@@ -27,6 +27,8 @@ type Target struct {
 	Extends bool
 	// Repairs says that the dataset there has the same fingerprint, and is damaged.
 	Repairs bool
+	// MayBeEmpty says that it is worth publishing without records, since it fixes where a topic is read from.
+	MayBeEmpty bool
 }
 
 // Published returns the manifest in dir if it has the fingerprint, and else nil.

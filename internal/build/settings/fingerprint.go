@@ -88,12 +88,15 @@ func (v Values) Fingerprint(m *shards.Manifest) error {
 	})
 	features, err := v.MarshalFeatures()
 	m.Fingerprint = Hash(string(features), m.Settings, m.Inputs)
+	if m.Topics != nil {
+		m.Fingerprint = Hash(m.Fingerprint, m.Topics, v.StartAt)
+	}
 	return err
 }
 
 // Manifest returns the manifest, still without shards, of a dataset made from files.
 func (v Values) Manifest(files []sources.File) (shards.Manifest, error) {
-	m := shards.Manifest{Name: v.Name, Version: v.Version, Compression: v.Output.Compression, Appendable: v.Append}
+	m := shards.Manifest{Name: v.Name, Version: v.Version, Compression: v.Output.Compression, Appendable: v.Append, Topics: v.Topics}
 	if v.Output.Container != specs.TFRecord {
 		m.Container = v.Output.Container
 	}

@@ -8,7 +8,9 @@ import (
 	"strings"
 
 	"github.com/recordmill/recordmill/internal/feed"
+	"github.com/recordmill/recordmill/internal/kafka"
 	"github.com/recordmill/recordmill/internal/steps"
+	"github.com/recordmill/recordmill/shards"
 	"github.com/recordmill/recordmill/specs"
 )
 
@@ -22,6 +24,9 @@ type Values struct {
 	Learned string
 	// Hashes has that of the content of the files that each setting names, once they have been read.
 	Hashes map[string]string `json:"-"`
+	// Topics says up to where each is read, once that is known, and StartAt from where a new one is.
+	Topics  []shards.Topic `json:"-"`
+	StartAt kafka.Start
 }
 
 // An Effect is what changing a setting does to a dataset.
@@ -81,11 +86,13 @@ var Table = []Setting{
 	{Key: "input.lookups", name: "how tables are joined", Effect: Lasting, value: Values.joins},
 	{Key: "input.lookups", name: "how tables are read", Effect: PerAppend, value: Values.tableFormats},
 	{Key: "input.ready_marker"},
+	{Key: "input.schema_registry"},
 
 	{Key: "keep", Effect: Lasting, value: func(v Values) any { return ruleTexts(v.Keep) }},
 	{Key: "dedup", Effect: Lasting, value: func(v Values) any { return compact(v.Dedup) }},
 	{Key: "group", Effect: Lasting, value: func(v Values) any { return compact(v.Group) }},
 	{Key: "pack", Effect: Lasting, value: func(v Values) any { return compact(v.Pack) }},
+	{Key: "expect"},
 
 	{Key: "output.dir", Flag: "output"},
 	{Key: "output.record", name: "output.record: sequence_example", Default: false, Effect: Lasting, value: func(v Values) any { return v.Output.SequenceExample }},
@@ -150,6 +157,8 @@ var Table = []Setting{
 	{Flag: "append", Default: false, Effect: PerAppend, value: func(v Values) any { return v.Append }},
 	{Flag: "keep_dropped", Default: false, Effect: PerAppend, value: func(v Values) any { return v.KeepDropped }},
 	{Flag: "learned", Effect: PerAppend},
+	{Flag: "start", Effect: PerAppend},
+	{Flag: "skip_lost"}, {Flag: "max_wait"}, {Flag: "accept"},
 	{Flag: "spec"}, {Flag: "var"}, {Flag: "max_bad_records"}, {Flag: "overwrite"}, {Flag: "force"}, {Flag: "watch"}, {Flag: "lease"},
 	{Flag: "threads"}, {Flag: "runner"}, {Flag: "json"}, {Flag: "quiet"}, {Flag: "verbose"},
 }

@@ -58,7 +58,7 @@ func (b *Build) Commit(ctx context.Context, target publish.Target, state *State)
 	}
 	base.Accounts = base.AllAccounts()
 	base.Add(state.Summary.Accounts)
-	base.Rejected += state.Summary.Rejected
+	base.Rejected, base.Accepted = base.Rejected+state.Summary.Rejected, slices.Concat(base.Accepted, state.Summary.Breaches)
 	return b.Output.Publish(ctx, *base, spec, staged)
 }
 

@@ -95,6 +95,11 @@ func (b *Build) List() (list List) {
 	if spec.Pack != nil {
 		add("Pack", newStage(packer{b}))
 	}
+	if spec.Expect != nil && spec.Expect.Disjoint != nil {
+		add("SortValues", newStage(valueSorter{b}))
+		merge("Values", keys, true)
+		add("FindLeaks", newStage(leakFinder{b}))
+	}
 	if b.IsCheck {
 		return list
 	}

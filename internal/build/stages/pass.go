@@ -34,23 +34,29 @@ func (b *Build) passes(state *State, isWanted func(split string) bool) (tasks []
 		if !isWanted(state.Splits[split]) || runs == nil {
 			continue
 		}
-		blocks, before := parts.Blocks(runs...), len(tasks)
+		before, position := len(tasks), int64(0)
 		var firsts []uint64
-		var start int
-		var position, bytes int64
-		for i, block := range blocks {
-			if bytes += block.Blocks[0].Bytes; bytes < 4*b.TaskSize && i+1 < len(blocks) {
-				continue
-			}
-			task := pass{Split: split, First: position, Rows: parts.Join(blocks[start : i+1]), Splits: state.Splits, Learned: state.Learned}
-			records, _ := parts.Size(task.Rows)
-			tasks, firsts, start, position, bytes = append(tasks, task), append(firsts, uint64(position)), i+1, position+records, 0
+		for _, stretch := range b.stretches(runs) {
+			task := pass{Split: split, First: position, Rows: stretch, Splits: state.Splits, Learned: state.Learned}
+			records, _ := parts.Size(stretch)
+			tasks, firsts, position = append(tasks, task), append(firsts, uint64(position)), position+records
 		}
 		for i, slice := range parts.CutByKey(convert.Grown(state.Verdicts, split)[split], firsts, false) {
 			tasks[before+i].Verdicts = slice
 		}
 	}
 	return tasks
+}
+
+// stretches cuts runs, taken in turn, into pieces that are each worth a task.
+func (b *Build) stretches(runs []parts.Run) (cut []parts.Run) {
+	blocks, start, bytes := parts.Blocks(runs...), 0, int64(0)
+	for i, block := range blocks {
+		if bytes += block.Blocks[0].Bytes; bytes >= 4*b.TaskSize || i+1 == len(blocks) {
+			cut, start, bytes = append(cut, parts.Join(blocks[start:i+1])), i+1, 0
+		}
+	}
+	return cut
 }
 
 // each visits the rows, with the split that each goes to.

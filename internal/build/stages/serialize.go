@@ -174,7 +174,7 @@ func (s serializer) Collect(ctx context.Context, state *State, results []rangeRe
 		failure = cmp.Or(failure, convert.ErrManySplits.Error())
 	}
 	state.Statistics, state.NamedFiles = tally.Findings.Statistics, tally.Findings.NamedFiles
-	return state.Summary.Judge(&tally, s.Spec.Keep, failure, s.Allowance, p.Extends || s.MayWait && tally.Rejected == 0)
+	return state.Summary.Judge(&tally, s.Spec.Keep, failure, s.Allowance, p.Extends || p.MayBeEmpty || s.MayWait && tally.Rejected == 0)
 }
 
 // addRange takes a range's records under the state's own numbers for their splits, and adds its tally.

@@ -12,6 +12,7 @@ import (
 	"slices"
 
 	"github.com/recordmill/recordmill/internal/build/convert"
+	"github.com/recordmill/recordmill/internal/build/gate"
 	"github.com/recordmill/recordmill/internal/build/parts"
 	"github.com/recordmill/recordmill/internal/build/publish"
 	"github.com/recordmill/recordmill/internal/build/rejects"
@@ -34,6 +35,7 @@ type State struct {
 	Keys       [][]parts.Run            `json:",omitempty"`
 	KeySources []keySource              `json:",omitempty"`
 	Sums       map[int]stats.ExactTotal `json:",omitempty"`
+	Leaks      map[string]gate.Leak     `json:",omitempty"`
 	// Learned is the path of a steps.Learned, and Pieces that of the pieceName for each rows.PieceID.
 	Learned, Pieces string `json:",omitempty"`
 	// Shards, and the Files beside them, are ready to be published.

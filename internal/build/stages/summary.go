@@ -21,12 +21,14 @@ type Summary struct {
 	Causes               []convert.Cause
 	Examples, Warnings   []string
 	Ranges, ReusedRanges int
+	Breaches             []shards.Breach
 }
 
 // Judge takes the tally of all ranges up to the first failure, if there was one, and says whether the input was good enough.
 func (s *Summary) Judge(t *convert.Tally, rules []specs.Rule, failure string, allowance rejects.Allowance, mayBeEmpty bool) error {
 	s.Records, s.Rejected, s.BlankRows, s.Causes, s.Warnings = t.Total(), t.Rejected, t.BlankRows, t.Causes, t.GuessWarnings()
 	s.Read, s.Tokens, s.Truncated = s.Records+s.Rejected, t.Findings.Tokens, t.Findings.Truncated
+	s.Tombstones = t.Tombstones
 	var drops []string
 	for i, rule := range rules {
 		if s.Dropped == nil {

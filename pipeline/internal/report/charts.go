@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/recordmill/recordmill/internal/display"
+	"github.com/recordmill/recordmill/internal/stats"
 )
 
 const (
@@ -63,6 +64,23 @@ func newHistogram(title string, bySplit [][]float64, whole bool) *histogram {
 	}
 	scale(h.Panels, tallest)
 	return h
+}
+
+// evenlySpread stands in for some numbers with a thousand that are distributed as their statistics say.
+func evenlySpread(all *stats.Numbers) (numbers []float64) {
+	const points = 1000
+	below := 0.0
+	for _, b := range all.Buckets() {
+		for next := (float64(len(numbers)) + 0.5) / points; next < below+b.Share; next += 1.0 / points {
+			numbers = append(numbers, b.Low+(b.High-b.Low)*(next-below)/b.Share)
+		}
+		below += b.Share
+	}
+	if numbers != nil {
+		numbers[0], _ = all.Min.Float64()
+		numbers[len(numbers)-1], _ = all.Max.Float64()
+	}
+	return numbers
 }
 
 func share(part, whole int64) float64 { return 100 * float64(part) / float64(max(whole, 1)) }

@@ -69,16 +69,20 @@ func (d *Dataset) HTML(ctx context.Context) ([]byte, error) {
 	for i := range d.Features {
 		p.Cards = append(p.Cards, p.card(i))
 	}
-	// It is parsed here so that no other command pays for it at start.
+	return render(pageSource, p)
+}
+
+// render parses a template only now, so that no other command pays for it at start.
+func render(source string, content any) ([]byte, error) {
 	layout, err := template.New("page").Funcs(template.FuncMap{
 		"escape": display.Escape, "number": display.Number[int64], "bytes": display.Bytes, "percent": percent,
 		"count": display.Count[int], "colour": func(split int) int { return split % colours },
-	}).Parse(pageSource)
+	}).Parse(source)
 	if err != nil {
 		return nil, err
 	}
 	var out bytes.Buffer
-	err = layout.Execute(&out, p)
+	err = layout.Execute(&out, content)
 	return out.Bytes(), err
 }
 
@@ -155,33 +159,15 @@ func (p *page) card(index int) card {
 	case f.DType.IsBytes():
 		c.addHistogram(newHistogram("Size in bytes · sample", numbers, true))
 	case f.Total != nil && f.Total.Values.Buckets() != nil:
-		c.addHistogram(newHistogram("Values · all records", p.evenlySpread(f), !f.DType.IsFloat()))
+		for i, split := range p.Splits {
+			numbers[i] = evenlySpread(f.BySplit[split.Name].Values)
+		}
+		c.addHistogram(newHistogram("Values · all records", numbers, !f.DType.IsFloat()))
 	default:
 		c.addHistogram(newHistogram("Values · sample", numbers, !f.DType.IsFloat()))
 	}
 	c.addHistogram(newHistogram("Length · sample", lengths, true))
 	return c
-}
-
-// evenlySpread stands in for each split's values with a thousand that are distributed as its statistics say.
-func (p *page) evenlySpread(f *Feature) (bySplit [][]float64) {
-	const points = 1000
-	for _, split := range p.Splits {
-		var numbers []float64
-		below := 0.0
-		for _, b := range f.BySplit[split.Name].Values.Buckets() {
-			for next := (float64(len(numbers)) + 0.5) / points; next < below+b.Share; next += 1.0 / points {
-				numbers = append(numbers, b.Low+(b.High-b.Low)*(next-below)/b.Share)
-			}
-			below += b.Share
-		}
-		if all := f.BySplit[split.Name].Values; numbers != nil {
-			numbers[0], _ = all.Min.Float64()
-			numbers[len(numbers)-1], _ = all.Max.Float64()
-		}
-		bySplit = append(bySplit, numbers)
-	}
-	return bySplit
 }
 
 func (c *card) addHistogram(h *histogram) {

@@ -1,0 +1,234 @@
+package stages
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/binary"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/recordmill/recordmill/internal/build/convert"
+	"github.com/recordmill/recordmill/internal/build/gate"
+	"github.com/recordmill/recordmill/internal/build/parts"
+	"github.com/recordmill/recordmill/internal/build/rows"
+	"github.com/recordmill/recordmill/internal/display"
+	"github.com/recordmill/recordmill/internal/storage"
+	"github.com/recordmill/recordmill/shards"
+	"github.com/recordmill/recordmill/specs"
+	"github.com/recordmill/recordmill/tfexample"
+	"github.com/recordmill/recordmill/tfrecord"
+)
+
+// The values of expect.disjoint are sorted by a hash, whose halves are an entry's key and header.
+// Its body is the feature's place in that list, whether the record is new, the split's number, and the value in words.
+const (
+	valueHeadSize = 4
+	leaksShown    = 5
+	// mostRemembered bounds the values that a task knows to have sorted already.
+	mostRemembered = 1 << 16
+)
+
+// A valueSorter sorts the values of the new records, and of those that an append joins.
+type valueSorter struct{ *Build }
+
+// A valueSource is some Records, or else a published Shard.
+type valueSource struct {
+	Split   int
+	Records parts.Run `json:",omitempty"`
+	Shard   string    `json:",omitempty"`
+	Learned string    `json:",omitempty"`
+}
+
+func (s valueSorter) Divide(ctx context.Context, state *State) (tasks []valueSource, err error) {
+	p, err := s.Plan(ctx)
+	if state.Summary.Records == 0 {
+		return nil, err
+	}
+	for split, runs := range state.runsByName() {
+		for _, records := range s.stretches(runs) {
+			tasks = append(tasks, valueSource{Split: split, Records: records, Learned: state.Learned})
+		}
+	}
+	for _, split := range p.Base.Splits {
+		for _, shard := range split.Shards {
+			tasks = append(tasks, valueSource{Split: state.splitNumber(split.Name), Shard: shard.Name, Learned: state.Learned})
+		}
+	}
+	return tasks, err
+}
+
+func (s valueSorter) Run(ctx context.Context, _ *convert.Worker, _ int, source valueSource) (Written, error) {
+	spec := s.Spec
+	if source.Learned != "" {
+		finish, err := s.finish(ctx, source.Learned)
+		if err != nil {
+			return Written{}, err
+		}
+		spec = finish.Spec
+	}
+	leaves := slices.DeleteFunc(spec.Stored().Leaves(), func(l specs.Leaf) bool { return !slices.Contains(s.Spec.Expect.Disjoint, l.Key) })
+	out, seen := s.newOutlet(ctx, s.Output.Temp(partsDir), true, true), map[[rows.HashSize]byte]bool{}
+	var parser tfexample.Parser
+	var value storedValue
+	var body []byte
+	return out.close(s.eachRecord(ctx, source, func(record []byte) error {
+		err := parser.ParseSequence(record) // an Example reads as the context of one
+		for i := 0; i < len(leaves) && err == nil; i++ {
+			view, _ := parser.Lookup(leaves[i].Key)
+			feature := byte(slices.Index(s.Spec.Expect.Disjoint, leaves[i].Key))
+			hash, isThere := value.read(feature, view)
+			if !isThere || seen[hash] {
+				continue
+			} else if len(seen) == mostRemembered {
+				clear(seen)
+			}
+			seen[hash] = true
+			body = binary.LittleEndian.AppendUint16(append(body[:0], feature, byte(min(len(source.Records), 1))), uint16(source.Split))
+			body = value.appendWords(body, leaves[i])
+			err = out.add(0, binary.BigEndian.Uint64(hash[:]), hash[8:], body)
+		}
+		return err
+	}))
+}
+
+func (s valueSorter) eachRecord(ctx context.Context, source valueSource, visit func(record []byte) error) (err error) {
+	if source.Shard != "" {
+		path := storage.Join(s.Output.Dir, source.Shard)
+		file, err := storage.Open(ctx, path, "", 0, -1)
+		if err != nil {
+			return err
+		}
+		shards.Scan(file, path, visit, func(fault shards.Fault) bool { err = fault; return false })
+		return cmp.Or(err, file.Close())
+	}
+	lead := 0
+	if s.Spec.Output.Shuffle {
+		lead = parts.KeySize
+	}
+	return parts.ReadBlocks(ctx, source.Records, func(block []byte) (bool, error) {
+		for len(block) > 0 && err == nil {
+			size := int(binary.LittleEndian.Uint32(block[lead:]))
+			err, block = visit(block[lead+tfrecord.HeaderSize:][:size]), block[lead+size+tfrecord.Overhead:]
+		}
+		return true, err
+	})
+}
+
+func (s valueSorter) Collect(_ context.Context, state *State, results []Written) error {
+	state.Keys = gather(make([][]parts.Run, 1), results...)
+	return nil
+}
+
+// A storedValue is a scalar as an Example has it, in one of its lists.
+type storedValue struct {
+	ints   []int64
+	floats []float32
+	texts  [][]byte
+	hashed []byte
+}
+
+func (v *storedValue) read(feature byte, view tfexample.View) (hash [rows.HashSize]byte, isThere bool) {
+	// Each list stays empty if the view is of another kind.
+	v.ints, v.floats, v.texts, v.hashed = v.ints[:0], v.floats[:0], v.texts[:0], append(v.hashed[:0], feature)
+	switch view.Kind() {
+	case tfexample.Int64Kind:
+		v.ints, _ = view.AppendInt64s(v.ints)
+	case tfexample.FloatKind:
+		v.floats, _ = view.AppendFloats(v.floats)
+	case tfexample.BytesKind:
+		v.texts, _ = view.AppendBytes(v.texts)
+	}
+	switch {
+	case len(v.ints) > 0:
+		v.hashed = binary.LittleEndian.AppendUint64(v.hashed, uint64(v.ints[0]))
+	case len(v.floats) > 0:
+		v.hashed = binary.LittleEndian.AppendUint32(v.hashed, math.Float32bits(v.floats[0]+0)) // -0 is 0
+	case len(v.texts) > 0:
+		v.hashed = append(v.hashed, v.texts[0]...)
+	default:
+		return hash, false
+	}
+	sum := sha256.Sum256(v.hashed)
+	return [rows.HashSize]byte(sum[:]), true
+}
+
+func (v *storedValue) appendWords(dst []byte, leaf specs.Leaf) []byte {
+	switch names := leaf.Feature.Names; {
+	case len(v.texts) > 0:
+		return append(dst, v.texts[0][:min(len(v.texts[0]), display.ExcerptLimit)]...)
+	case len(v.floats) > 0:
+		return strconv.AppendFloat(dst, float64(v.floats[0]), 'g', -1, 32)
+	case uint64(v.ints[0]) < uint64(len(names)):
+		return append(dst, names[v.ints[0]]...)
+	case leaf.DType == specs.Uint64:
+		return strconv.AppendUint(dst, uint64(v.ints[0]), 10)
+	}
+	return strconv.AppendInt(dst, v.ints[0], 10)
+}
+
+// A leakFinder finds the values that a new record has in one split, and any record in another.
+type leakFinder struct{ *Build }
+
+type leakTask struct {
+	Values parts.Slice
+	Splits []string
+}
+
+func (f leakFinder) Divide(_ context.Context, state *State) (tasks []leakTask, _ error) {
+	for _, slice := range f.evenSlices(state.Keys[0]) {
+		tasks = append(tasks, leakTask{slice, state.Splits})
+	}
+	state.Keys = nil
+	return tasks, nil
+}
+
+func (f leakFinder) Run(ctx context.Context, _ *convert.Worker, _ int, task leakTask) (map[string]gate.Leak, error) {
+	leaks := map[string]gate.Leak{}
+	var hash, next [rows.HashSize]byte
+	var body []byte
+	var splits []string
+	isNew := false
+	settle := func() {
+		if len(splits) > 1 && isNew {
+			name := f.Spec.Expect.Disjoint[body[0]]
+			leak := leaks[name]
+			if leak.Values++; len(leak.Examples) < leaksShown {
+				slices.Sort(splits)
+				leak.Examples = append(leak.Examples, fmt.Sprintf("%s is in %s", display.Quote(string(body[valueHeadSize:])), strings.Join(splits, " and ")))
+			}
+			leaks[name] = leak
+		}
+		splits, isNew = splits[:0], false
+	}
+	err := task.Values.Read(ctx, func(r *parts.Reader) error {
+		return r.Each(func(e parts.Entry) error {
+			binary.BigEndian.PutUint64(next[:], e.Key)
+			if copy(next[8:], e.Header); next != hash {
+				settle()
+				hash, body = next, append(body[:0], e.Body...)
+			}
+			if split := task.Splits[binary.LittleEndian.Uint16(e.Body[2:])]; !slices.Contains(splits, split) {
+				splits = append(splits, split)
+			}
+			isNew = isNew || e.Body[1] == 1
+			return nil
+		})
+	})
+	settle()
+	return leaks, err
+}
+
+func (f leakFinder) Collect(_ context.Context, state *State, results []map[string]gate.Leak) error {
+	state.Leaks = map[string]gate.Leak{}
+	for _, leaks := range results {
+		for name := range leaks {
+			examples := append(state.Leaks[name].Examples, leaks[name].Examples...)
+			state.Leaks[name] = gate.Leak{Values: state.Leaks[name].Values + leaks[name].Values, Examples: examples[:min(len(examples), leaksShown)]}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,40 @@
+package stats
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+)
+
+func TestTheDistanceIsWithinABucketOfTheExactOne(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for name, draw := range map[string]func(shift float64) float64{
+		"normal":     func(shift float64) float64 { return random.NormFloat64() + shift },
+		"long tail":  func(shift float64) float64 { return math.Exp(3*random.NormFloat64() + shift) },
+		"times":      func(shift float64) float64 { return 1.7e9 + math.Floor(86400*(random.Float64()+shift)) },
+		"few values": func(shift float64) float64 { return math.Round(random.NormFloat64() + shift) },
+	} {
+		for _, shift := range []float64{0, 0.1, 0.5, 3} {
+			var histograms [2]Histogram
+			var numbers [2][]float64
+			for i := range 20000 {
+				v := draw(shift * float64(i%2))
+				numbers[i%2] = append(numbers[i%2], v)
+				histograms[i%2].add(v, 1)
+			}
+			slices.Sort(numbers[0])
+			slices.Sort(numbers[1])
+			exact := 0.0
+			for _, v := range slices.Concat(numbers[0], numbers[1]) {
+				a, _ := slices.BinarySearch(numbers[0], v)
+				b, _ := slices.BinarySearch(numbers[1], v)
+				exact = max(exact, math.Abs(float64(a-b))/10000)
+			}
+			got, _ := Drift(&Feature{Values: &Numbers{Histogram: &histograms[0]}}, &Feature{Values: &Numbers{Histogram: &histograms[1]}})
+			if got > exact+1e-9 || got < exact-0.01 || name == "few values" && got < exact-1e-9 {
+				t.Errorf("%s moved by %v: got %v, want %v", name, shift, got, exact)
+			}
+		}
+	}
+}
