@@ -14,7 +14,8 @@ from steps import duplicates, save
 MODELS = ["gpt2", "roberta-base", "bert-base-uncased", "t5-small", "xlm-roberta-base", "SmolLM2-135M-Instruct"]
 # It is several times as fast as the version that transformers, and so the tests, can use.
 TOKENIZERS = "tokenizers==1.0.1"
-BYTE_LEVEL = ["gpt2", "SmolLM2-135M-Instruct"]
+# gigatoken refuses SmolLM2, whose vocabulary lacks some bytes.
+BYTE_LEVEL = ["gpt2"]
 
 
 def define(parser: argparse.ArgumentParser) -> None:
@@ -27,10 +28,11 @@ def race(options: argparse.Namespace, folder: Path, corpus: Path, model: str, sc
     out, theirs, file = folder / "out", folder / "peer", BUILD.parent / "models" / model / "tokenizer.json"
     features = {"id": "int64", "tokens": {"type": "tokens", "from": "text", "tokenizer": str(file)}}
     spec = save(folder / "spec.yaml", {"input": {"paths": str(corpus)}, "features": features})
-    runs = [build(spec, out) for _ in range(options.runs)]
-    own, peers = median(run.seconds for run in runs), {}
+    peers = {}  # They go first, since the script takes a core while it starts.
     for engine in ["gigatoken"] * (model in BYTE_LEVEL) + ["tokenizers"]:
         peers[f"{engine} s"] = median(script.convert(f"{engine} {file}", corpus, theirs) for _ in range(options.runs))
+    runs = [build(spec, out) for _ in range(options.runs)]
+    own = median(run.seconds for run in runs)
     check_same(examples(shard_files(out)), theirs.glob("part-*"))
     row = {"model": model, "MB": corpus.stat().st_size / MB, "s": own, "peak MiB": max(run.peak_mib for run in runs)}
     return row | peers | {"times as fast as the faster": min(peers.values()) / own}

@@ -17,6 +17,8 @@ from topics_script import PARTITIONS
 from workloads import FEATURES
 
 MEGABYTES = 250
+# A broker that has just started is at half its speed, until Java has compiled it.
+WARMING_RUNS = 10
 
 
 def define(parser: argparse.ArgumentParser) -> None:
@@ -61,6 +63,8 @@ def race(options: argparse.Namespace, folder: Path, broker: str, workload: str) 
             raise Failure("the counts differ")
         return float(seconds)
 
+    for _ in range(WARMING_RUNS):
+        build(spec, folder / "out", "--append")
     for _ in range(options.runs):
         own = build(spec, folder / "out", "--append")
         other = script(workload)

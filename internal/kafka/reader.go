@@ -27,7 +27,7 @@ type Partition struct {
 }
 
 const (
-	fetchSize = 1 << 20
+	fetchSize = 4 << 20
 	// readingPatience outlasts the election of a new leader.
 	readingPatience = time.Minute
 )
