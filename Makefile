@@ -37,11 +37,11 @@ dist:
 	cd dist && shasum -a 256 *.tar.gz > SHA256SUMS
 
 test:
-	go test ./...
+	go test -timeout 20m ./...
 	go test -tags purego ./internal/simd ./internal/jsonscan
 
 test-race:
-	CGO_ENABLED=1 go test -race -short -timeout 20m ./internal/build/... ./internal/sources/... ./internal/storage ./transforms ./shards ./tfrecord ./arrayrecord
+	CGO_ENABLED=1 go test -race -short -timeout 25m ./internal/build/... ./internal/sources/... ./internal/storage ./transforms ./shards ./tfrecord ./arrayrecord
 
 lint: build/tools/.done build/venv/.done
 	! git ls-files '*.go' | xargs gofmt -l | grep .

@@ -63,6 +63,11 @@ def race(
         save(source.with_suffix(".yaml"), {"input": {"paths": source.name}, "features": features}),
         source.parent / "out",
     )
+    # The script goes first, since it takes a core while it starts.
+    peers = {
+        task: median(script.convert(task, source, source.parent / "peer") for _ in range(options.runs))
+        for task in tasks
+    }
     runs = [build(spec, out) for _ in range(options.runs)]
     own, size = median(run.seconds for run in runs), sum(file.stat().st_size for file in source.iterdir())
     row: dict[str, object] = {
@@ -71,10 +76,7 @@ def race(
         "s": own,
         "peak MiB": max(run.peak_mib for run in runs),
     }
-    for task in tasks:
-        row[f"times as fast as {task}"] = (
-            median(script.convert(task, source, source.parent / "peer") for _ in runs) / own
-        )
+    row |= {f"times as fast as {task}": seconds / own for task, seconds in peers.items()}
     if not image:
         check_same(examples(shard_files(out)), (source.parent / "peer").glob("part-*"))
     return row

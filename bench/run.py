@@ -17,6 +17,7 @@ import photos
 import soak
 import speed
 import steps
+import tenfold
 import tokens
 import topics
 from harness import BUILD, Table, hardware, note
@@ -33,6 +34,7 @@ COMMANDS = {
     "libraries": libraries,
     "memory": memory,
     "growth": growth,
+    "tenfold": tenfold,
     "soak": soak,
 }
 

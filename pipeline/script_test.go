@@ -95,3 +95,13 @@ func TestTheCommandsInTheDocsRun(t *testing.T) {
 	}
 	runScripts(t, dir)
 }
+
+func TestTheSpecInTheReadmeBuilds(t *testing.T) {
+	text, err := os.ReadFile("../README.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	dir, spec := t.TempDir(), regexp.MustCompile("(?s)```yaml\n(.*?)```").FindSubmatch(text)[1]
+	writeScript(t, dir, "readme", "exits 0 --spec=s.yaml\nexits 0 cat out/reviews/1.0.0\nstdout '\"ids\":'\n-- s.yaml --\n"+string(spec))
+	runScripts(t, dir)
+}

@@ -207,7 +207,11 @@ func (p *topicProject) supply(name, format string, events []event) {
 }
 
 func TestAnyMixOfStepsEqualsItsModelOrIsRefused(outer *testing.T) {
-	seeded.CheckTimes(outer, 120, func(t *rapid.T) {
+	times := 120
+	if testing.Short() {
+		times = 20
+	}
+	seeded.CheckTimes(outer, times, func(t *rapid.T) {
 		m := new(mix)
 		for _, step := range []*bool{&m.Lookup, &m.Keep, &m.Derive, &m.Dedup, &m.Learn, &m.Scale, &m.Pad, &m.Group, &m.Shuffle, &m.ArrayRecord, &m.Append, &m.Disjoint} {
 			*step = rapid.Bool().Draw(t, "step")

@@ -5,6 +5,7 @@ package kafka
 import (
 	"fmt"
 	"math/rand/v2"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -128,6 +129,21 @@ func TestAWatchOutlivesTheBroker(t *testing.T) {
 	rig.Eventually(t, "the later messages are in", p.isCaughtUp)
 	rig.Must(t, watch.Process.Signal(syscall.SIGTERM))
 	watch.Result().Succeeds()
+	p.checkDataset()
+}
+
+func TestInferWritesASpecForATopic(t *testing.T) {
+	p := newTopic(t)
+	p.commit(20)
+	spec := p.Run(t, "infer", "kafka://"+broker+"/"+t.Name()).Succeeds()
+	if strings.Contains(spec.Stderr, "warning") {
+		t.Error(spec)
+	}
+	rig.Must(t, os.WriteFile(filepath.Join(p.Dir, "spec.yaml"), []byte(spec.Stdout), 0o666))
+	if preview := p.Run(t, "preview", "--spec=spec.yaml").Succeeds(); !strings.Contains(preview.Stdout, ": offset 0") {
+		t.Error(preview)
+	}
+	p.Run(t, "--spec=spec.yaml", "--append", "--output=out").Succeeds()
 	p.checkDataset()
 }
 

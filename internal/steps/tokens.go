@@ -178,7 +178,12 @@ func (t *tokenizing) find(given string) ([]int64, error) {
 	case json.Unmarshal([]byte(given), &text) == nil && t.model.ID(text) >= 0:
 		return []int64{int64(t.model.ID(text))}, nil
 	}
-	return nil, fmt.Errorf("the tokenizer has no token %s%s", display.Excerpt(given), display.Suggest(text, t.model.SpecialTexts()))
+	special := t.model.SpecialTexts()
+	advice := display.Suggest(text, special)
+	if advice == "" && len(special) > 0 {
+		advice = "; give a token's id or its text, such as " + display.Quote(special[0])
+	}
+	return nil, fmt.Errorf("the tokenizer has no token %s%s", display.Excerpt(given), advice)
 }
 
 // A tokenMaker is one goroutine's means to make a feature's tokens.
