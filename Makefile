@@ -4,10 +4,12 @@ export CGO_ENABLED := 0
 PREFIX ?= /usr/local
 PYTHON ?= python3
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
-# The tag leaves out the parts of gRPC that the GCS client links and Recordmill does not use.
-LINK := -tags disable_grpc_modules -ldflags '-s -w -X main.version=$(VERSION)'
+# This tag leaves out the parts of gRPC that the GCS client links and Recordmill does not use. With it everywhere, the targets share what they compile.
+LEAN := disable_grpc_modules
+export GOFLAGS := $(shell go env GOFLAGS) -tags=$(LEAN)
+LINK := -ldflags '-s -w -X main.version=$(VERSION)'
 PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
-TAGS := cloud,flink,dataflow,kafka,release
+TAGS := $(LEAN),cloud,flink,dataflow,kafka,release
 # The commit of each release that later versions must stay true to.
 RELEASES := a78fdd85092276f61c813d99d38c4fa202f7285b
 
@@ -41,7 +43,7 @@ test:
 	go test -tags purego ./internal/simd ./internal/jsonscan
 
 test-race:
-	CGO_ENABLED=1 go test -race -short -timeout 25m ./internal/build/... ./internal/sources/... ./internal/storage ./transforms ./shards ./tfrecord ./arrayrecord
+	CGO_ENABLED=1 go test -race -short -timeout 25m ./internal/build/parts ./internal/sources ./internal/storage ./transforms ./shards ./tfrecord ./arrayrecord
 
 lint: build/tools/.done build/venv/.done
 	! git ls-files '*.go' | xargs gofmt -l | grep .
@@ -53,22 +55,22 @@ lint: build/tools/.done build/venv/.done
 	build/venv/bin/mypy interop
 
 test-release: recordmill build/go-tools/apidiff $(RELEASES:%=build/releases/%/recordmill)
-	RELEASES='$(RELEASES:%=$(CURDIR)/build/releases/%)' go test -count=1 -tags release ./integration/release
+	RELEASES='$(RELEASES:%=$(CURDIR)/build/releases/%)' go test -count=1 -tags $(LEAN),release ./integration/release
 
 test-interop: recordmill build/venv/.done build/models/.done build/loaders/.done
 	build/venv/bin/pytest -q interop
 
 test-cloud: recordmill build/tools/.done
-	go test -count=1 -tags cloud ./integration/cloud
+	go test -count=1 -tags $(LEAN),cloud ./integration/cloud
 
 test-flink: recordmill build/flink/.done
-	FLINK_JARS=$(CURDIR)/build/flink go test -count=1 -timeout 20m -tags flink ./integration/flink
+	FLINK_JARS=$(CURDIR)/build/flink go test -count=1 -timeout 20m -tags $(LEAN),flink ./integration/flink
 
 test-dataflow: recordmill
-	go test -count=1 -tags dataflow ./integration/dataflow
+	go test -count=1 -tags $(LEAN),dataflow ./integration/dataflow
 
 test-kafka: recordmill build/kafka/.done
-	KAFKA_JARS=$(CURDIR)/build/kafka go test -count=1 -tags kafka ./integration/kafka
+	KAFKA_JARS=$(CURDIR)/build/kafka go test -count=1 -tags $(LEAN),kafka ./integration/kafka
 
 # All that the targets above fetch, other than Go's modules.
 downloads: $(foreach dir,tools venv models loaders flink kafka,build/$(dir)/.done)

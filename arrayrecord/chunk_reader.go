@@ -33,7 +33,8 @@ func (c *chunkReader) read(n int64) error {
 		have := len(*into)
 		*into = slices.Grow(*into, int(size))[:have+int(size)]
 		got, err := io.ReadFull(c.in, (*into)[have:])
-		if c.offset += int64(got); err == io.EOF || err == io.ErrUnexpectedEOF {
+		c.offset += int64(got)
+		if err == io.EOF || err == io.ErrUnexpectedEOF {
 			return c.cutOff()
 		} else if err != nil {
 			return err
@@ -79,7 +80,8 @@ func (c *chunkReader) skipRest() error {
 		return nil
 	}
 	passed, err := io.CopyN(io.Discard, c.in, left)
-	if c.offset += passed; err == io.EOF {
+	c.offset += passed
+	if err == io.EOF {
 		return c.cutOff()
 	}
 	return err
@@ -97,7 +99,8 @@ func (c *chunkReader) readRest(limit int64) (group, error) {
 	h := c.header
 	// No compression makes data much longer.
 	isTooLarge := h.decodedSize > limit || h.dataSize > limit+limit/4+16*h.records+blockSize
-	if c.data = c.data[:0]; !isTooLarge {
+	c.data = c.data[:0]
+	if !isTooLarge {
 		if err := c.read(h.dataSize); err != nil {
 			return group{}, err
 		}

@@ -103,7 +103,8 @@ func decompress(mark byte, stored []byte, limit int64, buffer *[]byte) (data []b
 	stored, size := stored[n:], int(claimed)
 	// Memory is taken in advance only in proportion to the bytes that are really there. Snappy cannot exceed that.
 	isModest := size <= 1<<20+32*len(stored)
-	if data = (*buffer)[:0]; isModest {
+	data = (*buffer)[:0]
+	if isModest {
 		data = slices.Grow(data, size)
 	}
 	switch mark {
@@ -134,7 +135,8 @@ func decompress(mark byte, stored []byte, limit int64, buffer *[]byte) (data []b
 	if err != nil {
 		return nil, fmt.Errorf("the chunk cannot be decompressed: %s", err.Error())
 	}
-	if *buffer = data; len(data) != size {
+	*buffer = data
+	if len(data) != size {
 		return nil, errMalformed
 	}
 	return data, nil

@@ -45,7 +45,8 @@ func Open(r io.ReaderAt, size int64) (*File, error) {
 		return nil, err
 	}
 	f := &File{MaxRecordSize: defaultMaxRecordSize, r: r, firsts: []int64{0}}
-	if f.readers.New = func() any { return new(chunkReader) }; !f.readEntries(footer, offset) {
+	f.readers.New = func() any { return new(chunkReader) }
+	if !f.readEntries(footer, offset) {
 		return nil, c.fatal("the footer does not describe the file, or is of a newer version")
 	}
 	return f, nil
@@ -95,7 +96,8 @@ func (f *File) AppendRecord(dst []byte, index int64) ([]byte, error) {
 	if n, err := f.r.ReadAt(c.ahead, start); n < len(c.ahead) {
 		return dst, err
 	}
-	if c.in, c.offset = bytes.NewReader(c.ahead), start; size > int64(len(c.ahead)) {
+	c.in, c.offset = bytes.NewReader(c.ahead), start
+	if size > int64(len(c.ahead)) {
 		c.in = io.MultiReader(c.in, io.NewSectionReader(f.r, start+int64(len(c.ahead)), size-int64(len(c.ahead))))
 	}
 	g, err := c.readGroup(groupLimit(f.MaxRecordSize, records))

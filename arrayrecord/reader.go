@@ -112,7 +112,8 @@ func (r *Reader) Next() ([]byte, error) {
 
 func (r *Reader) readChunk() (err error) {
 	c := &r.chunks
-	if c.start = c.offset; c.offset >= r.end {
+	c.start = c.offset
+	if c.offset >= r.end {
 		return io.EOF
 	}
 	if err := c.readHeader(); err != nil {

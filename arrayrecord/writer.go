@@ -80,7 +80,8 @@ func (w *Writer) endGroup() {
 }
 
 func (w *Writer) addChunk(g group) {
-	if w.filling.chunks = g.appendPlain(w.filling.chunks); len(w.filling.chunks) >= batchSize {
+	w.filling.chunks = g.appendPlain(w.filling.chunks)
+	if len(w.filling.chunks) >= batchSize {
 		w.endBatch()
 	}
 }
@@ -99,7 +100,8 @@ func (w *Writer) endBatch() {
 		b.finish(w.codec)
 		close(b.done)
 	}()
-	if w.queue = append(w.queue, b); len(w.queue) > w.options.Threads {
+	w.queue = append(w.queue, b)
+	if len(w.queue) > w.options.Threads {
 		w.filling = w.placeOldest()
 	} else {
 		w.filling = new(batch)
@@ -129,7 +131,8 @@ func (b *batch) finish(c codec) {
 	b.spare = b.spare[:0]
 	for rest := b.chunks; len(rest) > 0; {
 		h, chunk, after := cutChunk(rest)
-		if rest = after; c.mark != plainMark {
+		rest = after
+		if c.mark != plainMark {
 			g, _ := parseGroup(h, chunk[chunkHeaderSize:], new([2][]byte)) // the writer made it
 			start := len(b.spare)
 			b.spare = g.appendCompressed(b.spare, c, &b.scratch)

@@ -6,6 +6,7 @@ import random
 import subprocess
 from pathlib import Path
 
+import numpy as np
 import pytest
 from array_record.python.array_record_module import ArrayRecordReader, ArrayRecordWriter
 from harness import ROOT, build, cat, recordmill
@@ -84,6 +85,10 @@ def test_the_loaders_read_every_recipe_that_is_not_warned_of(recipe, tmp_path):
     assert read["torch"] == read["data_source"]
     assert sorted(map(repr, read["grain"])) == sorted(map(repr, read["data_source"]))
     wanted = [record for name in names for record in load(recipe(name))]
+    for one, other in zip(read["data_source"], wanted, strict=True):
+        if "image" in one:
+            # Pillow and TensorFlow round differently as they decode a JPEG file.
+            np.testing.assert_allclose(one.pop("image"), other.pop("image"), atol=6, rtol=0)
     assert [filled_as(one, other) for one, other in zip(read["data_source"], wanted, strict=True)] == wanted
 
 

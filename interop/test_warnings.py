@@ -68,7 +68,8 @@ def test_data_source_decodes_a_feature_unless_it_is_warned_of(mill, name):
         assert loaded[3:] in ([], [None], [{"member": None}])
 
     if dataset.tfds_warnings:
-        with pytest.raises((AssertionError, NotImplementedError, RuntimeError, TypeError, ValueError, AttributeError)):
+        failures = AssertionError, AttributeError, OSError, RuntimeError, TypeError, ValueError, ZeroDivisionError
+        with pytest.raises(failures):
             check()
     else:
         check()

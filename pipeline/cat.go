@@ -182,7 +182,8 @@ func (o *cat) scanFile(ctx context.Context, limit int64, threads []container.Vis
 		file = feed.File{Size: info.Size, Open: open}
 	}
 	records, passed, err := container.OpenAt(stream, file, info.Size, o.index)
-	if o.index -= passed; err != nil {
+	o.index -= passed
+	if err != nil {
 		return 0, cmp.Or[error](shards.Fault{Path: o.file, Cause: err.Error()}, stream.Close())
 	}
 	return container.ScanFrom(records, passed, limit, threads...), stream.Close()

@@ -65,7 +65,8 @@ func (b *build) watch(ctx context.Context, spec *specs.Spec) error {
 // startFlag reads --start.
 func startFlag(o *transforms.Options) func(string) error {
 	return func(text string) (err error) {
-		if o.StartAtLatest, o.StartTime = text == "latest", (time.Time{}); o.StartAtLatest || text == "earliest" {
+		o.StartAtLatest, o.StartTime = text == "latest", (time.Time{})
+		if o.StartAtLatest || text == "earliest" {
 			return nil
 		}
 		if o.StartTime, err = values.ParseTime(text); err != nil {

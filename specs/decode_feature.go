@@ -63,7 +63,8 @@ func (d *decoder) feature(p pair) Feature {
 		"fill":        func(n *yaml.Node) { f.Fill = d.text(n) },
 		"scale":       func(n *yaml.Node) { f.Scale = d.text(n) },
 		"tokenizer": func(n *yaml.Node) {
-			if f.Tokenizer.Path = n.Value; !strings.HasPrefix(n.Value, "hf://") {
+			f.Tokenizer.Path = n.Value
+			if !strings.HasPrefix(n.Value, "hf://") {
 				f.Tokenizer.Path = d.resolvedPath(n)
 			}
 		},

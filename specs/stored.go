@@ -50,7 +50,8 @@ func storedFeatures(features []Feature) (stored []Feature) {
 			stored = append(stored, f.storedTokens()...)
 			continue
 		} else if f.IsGroup() {
-			if f.Features = storedFeatures(f.Features); f.Features == nil {
+			f.Features = storedFeatures(f.Features)
+			if f.Features == nil {
 				continue
 			}
 		}

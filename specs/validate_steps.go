@@ -126,7 +126,8 @@ func (s *Spec) checkSteps(problems *Problems) {
 func (s *Spec) leafNamed(problems *Problems, key, name string) (leaf Leaf, ok bool) {
 	var keys []string
 	for _, leaf := range s.Leaves() {
-		if keys = append(keys, leaf.Key); leaf.Key == name {
+		keys = append(keys, leaf.Key)
+		if leaf.Key == name {
 			return leaf, true
 		}
 	}

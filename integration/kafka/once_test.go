@@ -147,6 +147,18 @@ func TestInferWritesASpecForATopic(t *testing.T) {
 	p.checkDataset()
 }
 
+func TestEveryCommandTakesADatasetThatHasOnlyOffsets(t *testing.T) {
+	p := newTopic(t)
+	_, err := p.send(5)
+	rig.Must(t, err)
+	for _, call := range []string{"--spec=spec.yaml --append --start=latest", "verify out", "cat out", "inspect out --html=a.html", "diff out out --html=b.html"} {
+		p.Run(t, strings.Fields(call)...).Succeeds()
+	}
+	p.commit(5)
+	p.Run(t, "--spec=spec.yaml", "--append", "--start=latest").Succeeds()
+	p.checkDataset()
+}
+
 func TestRemovedMessagesAreNoticed(t *testing.T) {
 	p := newTopic(t, kgo.RecordPartitioner(kgo.ManualPartitioner()))
 	p.commit(10)

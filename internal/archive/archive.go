@@ -63,7 +63,8 @@ type Source struct {
 func Read(source Source) (members Archive, err error) {
 	head := make([]byte, decompress.MagicSize)
 	n, err := source.ReadAt(head, 0)
-	switch head = head[:n]; {
+	head = head[:n]
+	switch {
 	case err != nil && err != io.EOF:
 		return nil, err
 	case IsZip(head):

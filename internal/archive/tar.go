@@ -32,7 +32,8 @@ type Tar struct {
 // NewTar takes a stream that is at an offset. If that can seek, contents that are not read are skipped.
 func NewTar(r io.Reader, offset int64) *Tar {
 	t := &Tar{in: &countingReader{r, offset}, end: offset}
-	if t.Reader = tar.NewReader(t.in); isSeeker(r) {
+	t.Reader = tar.NewReader(t.in)
+	if isSeeker(r) {
 		t.Reader = tar.NewReader(countingSeeker{t.in})
 	}
 	return t
@@ -58,8 +59,10 @@ func (t *Tar) Next() (*tar.Header, error) {
 		case header.Typeflag == tar.TypeGNUSparse || header.PAXRecords["GNU.sparse.major"]+header.PAXRecords["GNU.sparse.map"] != "":
 			return nil, fmt.Errorf("the member %s is stored as a sparse file, which cannot be read in place", display.Quote(header.Name))
 		}
-		if t.end, t.last = t.in.offset, header.Name; !header.FileInfo().IsDir() && header.Typeflag != tar.TypeXGlobalHeader {
-			if t.end += header.Size; header.Typeflag != tar.TypeReg {
+		t.end, t.last = t.in.offset, header.Name
+		if !header.FileInfo().IsDir() && header.Typeflag != tar.TypeXGlobalHeader {
+			t.end += header.Size
+			if header.Typeflag != tar.TypeReg {
 				t.end = t.in.offset
 			}
 			return header, nil

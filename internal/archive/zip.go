@@ -78,7 +78,8 @@ type zipped struct {
 
 func (z *zipped) Read(p []byte) (int, error) {
 	n, err := z.ReadCloser.Read(p)
-	if z.left -= uint64(n); z.left == 0 && err == nil {
+	z.left -= uint64(n)
+	if z.left == 0 && err == nil {
 		_, err = io.CopyN(io.Discard, z.ReadCloser, 1)
 	}
 	if err != nil && err != io.EOF {

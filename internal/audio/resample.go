@@ -26,7 +26,8 @@ func newFilter(up, down int) [][]int32 {
 	exact, total := make([]float64, 2*lobes*width+1), 0.0
 	for i := range exact {
 		x := float64(i-lobes*width) / float64(width)
-		if exact[i] = bessel(kaiserBeta * math.Sqrt(1-float64(x*x)/(lobes*lobes))); x != 0 {
+		exact[i] = bessel(kaiserBeta * math.Sqrt(1-float64(x*x)/(lobes*lobes)))
+		if x != 0 {
 			exact[i] = exact[i] * math.Sin(math.Pi*x) / (math.Pi * x)
 		}
 		total += exact[i]
@@ -51,7 +52,8 @@ func (r *Resampler) Resample(s *Sound, rate, mostSamples int) error {
 	}
 	phases := r.filters[[2]int{up, down}]
 	if phases == nil {
-		if phases = newFilter(up, down); len(r.filters)%4 == 0 {
+		phases = newFilter(up, down)
+		if len(r.filters)%4 == 0 {
 			r.filters = map[[2]int][][]int32{}
 		}
 		r.filters[[2]int{up, down}] = phases

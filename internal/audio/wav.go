@@ -68,7 +68,8 @@ func openSamples(format, data []byte) (File, error) {
 		if len(data)/size > mostSamples {
 			return ErrTooLong
 		}
-		if s.Samples = make([]int32, len(data)/size); coding == floats {
+		s.Samples = make([]int32, len(data)/size)
+		if coding == floats {
 			return s.readFloats(data, size)
 		}
 		s.readIntegers(data, size)

@@ -48,7 +48,8 @@ func (r *Request) judge(ctx context.Context, planned plan.Plan, state *stages.St
 	if breaches != nil && breaches[0].Rule == gate.MinRecords && r.IsWatch && !r.Accept {
 		return true, nil
 	}
-	if s.Breaches, s.Warnings = breaches, append(s.Warnings, notes...); breaches != nil && !r.Accept {
+	s.Breaches, s.Warnings = breaches, append(s.Warnings, notes...)
+	if breaches != nil && !r.Accept {
 		return false, gate.Error(breaches, r.isCheck)
 	}
 	for _, breach := range breaches {

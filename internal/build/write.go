@@ -44,6 +44,8 @@ type Write struct {
 func NewWrite(given *specs.Spec, splits []string, groups int, overwrite bool, warn func(string)) (w *Write, err error) {
 	if steps.Learns(given) {
 		return nil, specs.Problems{{Message: "the records are already serialized, so nothing can be learned; give the spec.yaml of the dataset whose figures they were made with"}}
+	} else if given.Expect != nil {
+		return nil, specs.Problems{{Message: "only a build from the spec's input judges expect; leave it out to write records that are already serialized"}}
 	}
 	spec := *given.Stored()
 	spec.Input, spec.Output.Shuffle = specs.Input{}, true

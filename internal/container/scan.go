@@ -85,7 +85,8 @@ func (s *scan) read(records []Record, buffer *[]byte) (_ []Record, isBorrowed bo
 	*buffer = (*buffer)[:0]
 	for !s.isDone && s.count != s.limit && len(*buffer)+tfrecord.Overhead*len(records) < feed.ChunkSize && !isBorrowed {
 		data, err := s.records.Next()
-		if s.isDone = !CanGoOn(err); err == io.EOF {
+		s.isDone = !CanGoOn(err)
+		if err == io.EOF {
 			break
 		}
 		isBorrowed = len(data) > feed.LargeSize

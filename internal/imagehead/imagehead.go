@@ -58,7 +58,8 @@ func Read(data []byte) (Head, error) {
 		head.Channels, head.IsDeep = pngChannels[data[pngColourTypeAt]], data[pngDepthAt] == 16
 		return head, head.readChunks(data[pngSignatureSize:])
 	}
-	if head.IsCMYK = config.ColorModel == color.CMYKModel; config.ColorModel == color.GrayModel {
+	head.IsCMYK = config.ColorModel == color.CMYKModel
+	if config.ColorModel == color.GrayModel {
 		head.Channels = 1
 	}
 	// The end is looked for from the back, where it nearly always is. Other data may follow it.

@@ -87,7 +87,8 @@ func securityOptions() (options []kgo.Opt, err error) {
 	config := new(tls.Config)
 	if authorities != "" {
 		certificates, err := os.ReadFile(authorities)
-		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(certificates) {
+		config.RootCAs = x509.NewCertPool()
+		if !config.RootCAs.AppendCertsFromPEM(certificates) {
 			return nil, fmt.Errorf("KAFKA_CA_FILE: %w", cmp.Or(err, errors.New("it holds no PEM certificate")))
 		}
 	}

@@ -50,7 +50,8 @@ func (r *raster) image() image.Image {
 	r.eachRow(func(y int, rows [4][]byte) {
 		for x := range rows[0] {
 			pixel := (*[4]byte)(m.Pix[y*m.Stride+4*x:])
-			if *pixel = [4]byte{rows[0][x], rows[1][x], rows[2][x], 255}; rows[3] != nil {
+			*pixel = [4]byte{rows[0][x], rows[1][x], rows[2][x], 255}
+			if rows[3] != nil {
 				pixel[3] = rows[3][x]
 			}
 		}

@@ -16,7 +16,8 @@ const (
 
 // cubic converts each product, which keeps a compiler from fusing it with a sum on some processors.
 func cubic(x float64) float64 {
-	switch x = math.Abs(x); {
+	x = math.Abs(x)
+	switch {
 	case x < 1:
 		return float64(float64((float64(1.5*x)-2.5)*x)*x) + 1
 	case x < 2:
@@ -142,7 +143,8 @@ func (r *raster) resize(g Geometry) {
 		}
 		r.planes[i] = p
 	}
-	if r.height, r.width = g.height, g.width; isWeighted {
+	r.height, r.width = g.height, g.width
+	if isWeighted {
 		r.changeColours(func(v, alpha byte) byte { return byte(min(255*uint(v)/max(uint(alpha), 1), 255)) })
 	}
 }

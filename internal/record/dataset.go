@@ -39,7 +39,8 @@ func (p *Program) Renamed(fields map[string]string) (*Program, error) {
 		features = slices.Clone(features)
 		for i := range features {
 			f := &features[i]
-			if f.Features = renameSizes(f.Features); len(f.Size) == 2 {
+			f.Features = renameSizes(f.Features)
+			if len(f.Size) == 2 {
 				f.Size = []string{rename(f.Size[0]), rename(f.Size[1])}
 			}
 		}

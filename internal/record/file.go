@@ -127,7 +127,8 @@ func (c *Converter) fileObject(r values.Reader, l *column) (data []byte, isPath 
 			break
 		}
 		isBase64, isBytes, namesFile := string(key) == "b64", string(key) == "bytes", string(key) == "path"
-		switch r.Next(&c.token); {
+		r.Next(&c.token)
+		switch {
 		case isBase64 && c.token.Kind == values.String:
 			var err error
 			if c.decoded, err = values.DecodeBase64(c.decoded[:0], c.token.Text); err != nil {

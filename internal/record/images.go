@@ -27,7 +27,8 @@ func (c *Converter) imageFile(l *column, data []byte) ([]byte, *Error) {
 	options, isTurned := pictureOptions(l.feature.Media), head.Orientation > 1 && l.feature.Media.Orientation == ""
 	c.noteChangeIf(isTurned && c.boxes != nil, l, batch.TurnedBesideBoxes)
 	c.noteChangeIf(isTurned && c.boxes == nil, l, batch.Turned)
-	if l.image, l.geometry = head, (picture.Geometry{}); !options.Changes(head) {
+	l.image, l.geometry = head, (picture.Geometry{})
+	if !options.Changes(head) {
 		c.noteChangeIf(head.IsDeep, l, batch.DeepPixels)
 		return data, l.checkImageShape(head)
 	}
@@ -55,13 +56,15 @@ func (c *Converter) putPixels(r values.Reader, l *column) *Error {
 	read = func(depth int) bool {
 		count := 0
 		for ; depth < len(shape) && r.Element(count); count++ {
-			if r.Next(&c.token); c.token.Kind == values.List && read(depth+1) {
+			r.Next(&c.token)
+			if c.token.Kind == values.List && read(depth+1) {
 				continue
 			} else if c.token.Kind == values.List || depth < len(shape)-1 && shape[depth+1] != 0 {
 				return false
 			}
 			value, isNegative, fault := c.wholeNumber(l)
-			if c.decoded = append(c.decoded, byte(value)); fault != nil || isNegative || value > math.MaxUint8 {
+			c.decoded = append(c.decoded, byte(value))
+			if fault != nil || isNegative || value > math.MaxUint8 {
 				return false
 			}
 		}
@@ -72,7 +75,8 @@ func (c *Converter) putPixels(r values.Reader, l *column) *Error {
 		return true
 	}
 	isSound, channels := read(0), 0
-	if channels = max(shape[2], 1); !isSound || len(c.decoded) != shape[0]*shape[1]*channels || channels == 2 || channels > 4 {
+	channels = max(shape[2], 1)
+	if !isSound || len(c.decoded) != shape[0]*shape[1]*channels || channels == 2 || channels > 4 {
 		return l.fault(kindType, "an image as a list needs integers from 0 to 255, in the shape [height, width] or [height, width, 1, 3 or 4]")
 	}
 	l.image = imagehead.Head{Height: shape[0], Width: shape[1]}

@@ -73,7 +73,8 @@ func (r *Reader) readAt(p []byte, offset int64) (n int, err error) {
 	defer r.mu.Unlock()
 	defer r.touch()
 	c := r.take(offset)
-	if r.skipped += offset - c.offset; r.isSequential && r.copy == nil && r.skipped > r.size+r.size/2 {
+	r.skipped += offset - c.offset
+	if r.isSequential && r.copy == nil && r.skipped > r.size+r.size/2 {
 		c.close()
 		if r.copy, err = r.copyToFile(); err != nil {
 			return 0, err
@@ -133,7 +134,8 @@ func (c *cursor) read(open Opener, p []byte, offset int64) (n int, err error) {
 	if err == nil {
 		n, err = io.ReadFull(c, p)
 	}
-	if c.offset = offset + int64(n); err == io.EOF {
+	c.offset = offset + int64(n)
+	if err == io.EOF {
 		err = io.ErrUnexpectedEOF
 	}
 	return n, err
@@ -160,7 +162,8 @@ func (r *Reader) touch() {
 	if r.isSequential {
 		patience = time.Minute
 	}
-	if r.lastUse = time.Now(); r.timer != nil {
+	r.lastUse = time.Now()
+	if r.timer != nil {
 		return
 	}
 	r.timer = time.AfterFunc(patience, func() {

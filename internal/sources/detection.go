@@ -146,7 +146,8 @@ func (s *search) listedFiles(p *pairing, list string) (files []File, _ error) {
 		return nil, err
 	}
 	for number, line := range strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n", `\`, "/").Replace(string(text)), "\n") {
-		if line = strings.TrimSpace(line); line == "" {
+		line = strings.TrimSpace(line)
+		if line == "" {
 			continue
 		}
 		places, before := p.listed(storage.Dir(list), line), len(files)

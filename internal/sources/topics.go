@@ -41,7 +41,8 @@ func (s *search) matchTopics(split specs.Split) (files []File, _ error) {
 			return nil, err
 		}
 		partitions := Partitions(topic, split.Name)
-		if files = append(files, partitions...); partitions == nil && !s.options.AllowNone {
+		files = append(files, partitions...)
+		if partitions == nil && !s.options.AllowNone {
 			return nil, fmt.Errorf("%s holds no committed message", path)
 		}
 	}

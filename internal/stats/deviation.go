@@ -37,7 +37,8 @@ func (n *Numbers) squares() []float64 {
 func terms(v *big.Float) (terms []float64) {
 	for range 5 {
 		term, _ := v.Float64()
-		if terms = append(terms, term); !isFinite(term) || v.Sub(v, big.NewFloat(term)).Sign() == 0 {
+		terms = append(terms, term)
+		if !isFinite(term) || v.Sub(v, big.NewFloat(term)).Sign() == 0 {
 			break
 		}
 	}
@@ -61,7 +62,8 @@ func (n *Numbers) setSquares(squareTerms []float64) {
 	if !isFinite(std) || !isFinite(squareTerms[0]) {
 		return
 	}
-	if std, _ = strconv.ParseFloat(strconv.FormatFloat(std, 'g', deviationDigits, 64), 64); n.Min == n.Max {
+	std, _ = strconv.ParseFloat(strconv.FormatFloat(std, 'g', deviationDigits, 64), 64)
+	if n.Min == n.Max {
 		std = 0
 	}
 	n.Std, n.Squares = &std, squareTerms

@@ -34,7 +34,8 @@ func (s *ExactSum) Add(column *batch.Column) {
 		if !isFinite(v) || column.IsScalar && column.Absent[i] {
 			continue
 		}
-		if s.count++; s.count == 1 {
+		s.count++
+		if s.count == 1 {
 			s.min, s.max = v, v
 		}
 		s.min, s.max = min(s.min, v), max(s.max, v)

@@ -39,7 +39,8 @@ func LevelFor(records int64) int { return min(bits.Len64(uint64(records/(8*Whole
 func (m *Marks) Pick(from *Marks, records []int) {
 	*m = Marks{from.File, m.Positions[:0], m.Depths[:0], from.Whole, from.Level}
 	for _, record := range records {
-		if m.Positions = append(m.Positions, from.Positions[record]); len(from.Depths) > 0 {
+		m.Positions = append(m.Positions, from.Positions[record])
+		if len(from.Depths) > 0 {
 			m.Depths = append(m.Depths, from.Depths[record])
 		}
 	}

@@ -140,7 +140,8 @@ func (d *Dataset) Finish(keys []string) {
 				split.Features[key] = &Feature{}
 			}
 			f := split.Features[key]
-			if f.Missing, f.Top = split.Records-f.Present, nil; f.Strings != nil && f.Bytes != nil {
+			f.Missing, f.Top = split.Records-f.Present, nil
+			if f.Strings != nil && f.Bytes != nil {
 				f.Strings.redraw()
 				f.Top = f.Strings.top(f.Bytes.Count)
 			}

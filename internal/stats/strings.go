@@ -49,7 +49,8 @@ func (s *Strings) add(text []byte, weight int64, random uint64) {
 
 func (c *cell) take(other cell) {
 	if c.weight == 0 || other.lot < c.lot || other.lot == c.lot && other.text < c.text {
-		if c.lot = other.lot; c.text != other.text {
+		c.lot = other.lot
+		if c.text != other.text {
 			c.text = strings.Clone(other.text)
 		}
 	}
@@ -74,7 +75,8 @@ func (s *Strings) addCell(c cell) {
 		}
 		own = new(cell)
 		own.take(c)
-		if s.exact[own.text] = own; len(s.exact) > mostExact {
+		s.exact[own.text] = own
+		if len(s.exact) > mostExact {
 			s.overflow()
 		}
 	}
@@ -93,7 +95,8 @@ func (s *Strings) merged(other *Strings) *Strings {
 	if s == nil || other == nil {
 		return nil
 	}
-	if s.long += other.long; s.cells == nil && other.cells != nil {
+	s.long += other.long
+	if s.cells == nil && other.cells != nil {
 		s.overflow()
 	}
 	for _, c := range other.exact {

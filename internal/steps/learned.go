@@ -81,7 +81,8 @@ func (p *Program) NewFinish(learned Learned) (*Finish, error) {
 		} else if number := p.outputs[column].bound; number >= 0 && p.bounds[number].mask != nil {
 			l.filler, err = Filler(l.stored, p.bounds[number].Length.Pad, p.bounds[number].IsGroup())
 		}
-		if f.lessons = append(f.lessons, l); err != nil {
+		f.lessons = append(f.lessons, l)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -92,7 +93,8 @@ func withNames(features []specs.Feature, prefix string, learned Learned) []specs
 	features = slices.Clone(features)
 	for i := range features {
 		f := &features[i]
-		if f.Features = withNames(f.Features, prefix+f.Name+"/", learned); f.Learn != nil {
+		f.Features = withNames(f.Features, prefix+f.Name+"/", learned)
+		if f.Learn != nil {
 			f.Names = learned.Features[prefix+f.Name].Names
 		}
 	}
@@ -139,7 +141,8 @@ func (f *Finisher) Apply(in *batch.Batch) *batch.Batch {
 				Pad(&f.padded.Columns[i], own, own.Start(record), own.Ends[record], l.filler)
 			}
 		}
-		if f.out.Columns[l.column] = *own; l.filler != nil {
+		f.out.Columns[l.column] = *own
+		if l.filler != nil {
 			f.out.Columns[l.column] = f.padded.Columns[i]
 		}
 	}

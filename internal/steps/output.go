@@ -96,7 +96,8 @@ func (r *Runner) assemble() *batch.Batch {
 func (r *Runner) addChanges(from *batch.Batch, leafOf func(column int) int) {
 	for _, change := range from.Changes {
 		leaf := leafOf(change.Column)
-		if change.Column = slices.IndexFunc(r.outputs, func(o output) bool { return o.leaf == leaf }); change.Column >= 0 && leaf != noLeaf {
+		change.Column = slices.IndexFunc(r.outputs, func(o output) bool { return o.leaf == leaf })
+		if change.Column >= 0 && leaf != noLeaf {
 			r.out.Changes = append(r.out.Changes, change)
 		}
 	}
@@ -140,7 +141,8 @@ func (r *Runner) checkPackable(row int) {
 		case pack.Whole && length > pack.Length:
 			fault = fmt.Sprintf("%s do not fit a row of %d; set max_length, or method: concat", display.Count(length, "value"), pack.Length)
 		}
-		if first = length; fault != "" {
+		first = length
+		if fault != "" {
 			r.reject(row, &record.Error{Feature: r.Kept[i].Key, Kind: "shape", Cause: fault})
 		}
 	}

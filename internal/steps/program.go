@@ -145,7 +145,8 @@ func (c *compiler) newReading(input specs.Input, keys []record.Key, isWanted fun
 	prune = func(features []specs.Feature) (kept []specs.Feature) {
 		for _, f := range features {
 			if f.IsGroup() {
-				if f.Features = prune(f.Features); f.Features != nil {
+				f.Features = prune(f.Features)
+				if f.Features != nil {
 					kept = append(kept, f)
 				}
 				continue

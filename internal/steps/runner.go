@@ -134,7 +134,8 @@ func (r *Runner) DroppedBy(g *Given) int {
 			break
 		}
 		trial.begin()
-		if trial.applyRule(number); len(trial.Losses) > 0 && trial.Losses[0].Fault == nil {
+		trial.applyRule(number)
+		if len(trial.Losses) > 0 && trial.Losses[0].Fault == nil {
 			return number
 		} else if len(trial.Losses) > 0 {
 			break

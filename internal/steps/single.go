@@ -58,7 +58,8 @@ func (p *Program) OpenSingle(ctx context.Context, learnedDir string) (*Single, e
 		return nil, err
 	}
 	s := &Single{Runner: p.NewRunner(), kept: encode.New(p.Kept, p.Spec.Output.SequenceExample)}
-	if s.encoder = s.kept; learnedDir == "" || !Learns(p.Spec) {
+	s.encoder = s.kept
+	if learnedDir == "" || !Learns(p.Spec) {
 		return s, nil
 	}
 	learned, err := ReadLearned(ctx, learnedDir)
@@ -107,7 +108,8 @@ func (s *Single) split(kept *batch.Batch) string {
 	case partition.Weights == nil:
 		return s.SplitNames[s.Splits[0]]
 	}
-	if s.hashes = s.AppendPartitionHashes(s.hashes[:0]); len(s.hashes) == 0 {
+	s.hashes = s.AppendPartitionHashes(s.hashes[:0])
+	if len(s.hashes) == 0 {
 		s.kept.Pack(kept)
 		s.example = s.kept.AppendExample(s.example[:0])
 		s.hashes = append(s.hashes, xxhash.Sum64(s.example))
@@ -117,7 +119,8 @@ func (s *Single) split(kept *batch.Batch) string {
 
 // AppendExample appends that of a record that was kept.
 func (s *Single) AppendExample(dst []byte, v Verdict) ([]byte, error) {
-	if s.encoder.Pack(v.Batch); s.encoder.Sizes[0] > encode.MaxSize {
+	s.encoder.Pack(v.Batch)
+	if s.encoder.Sizes[0] > encode.MaxSize {
 		return dst, record.TooLarge()
 	}
 	return s.encoder.AppendExample(dst), nil

@@ -39,7 +39,8 @@ func withTexts(features []specs.Feature) (expanded []specs.Feature) {
 			expanded = append(expanded, made)
 		}
 		expanded[first].Tokenizer = f.Tokenizer
-		if text.Type, text.DType, text.Unstored, text.Length, text.Tokenizer = specs.Text, "", true, (specs.Length{}), (specs.Tokenizer{}); f.Tokenizer.Chat {
+		text.Type, text.DType, text.Unstored, text.Length, text.Tokenizer = specs.Text, "", true, (specs.Length{}), (specs.Tokenizer{})
+		if f.Tokenizer.Chat {
 			text.Type = specs.JSON
 		}
 		expanded = append(expanded, text)
@@ -71,7 +72,8 @@ func (c *compiler) tokenize(d *derivation) {
 	for c.leaves[d.last].Key != d.key {
 		d.last++
 	}
-	if d.needs = []int{d.last}; t.tools >= 0 {
+	d.needs = []int{d.last}
+	if t.tools >= 0 {
 		d.needs = append(d.needs, t.tools)
 	}
 	c.tokenizings = append(c.tokenizings, t)
@@ -137,7 +139,8 @@ func (t *tokenizing) load() (key string, err error) {
 	if err != nil {
 		return "tokenizer", fmt.Errorf("%s: %w", display.Escape(t.Tokenizer.Path), err)
 	}
-	if t.before, t.after = nil, nil; t.Tokenizer.Chat {
+	t.before, t.after = nil, nil
+	if t.Tokenizer.Chat {
 		if t.template, err = chat.Parse(config.Template, config.Tokens, t.model.SpecialTexts()); err != nil {
 			return "chat", err
 		}
@@ -246,7 +249,8 @@ func (m *tokenMaker) add(r *Runner, row int, text []byte) (err error) {
 		m.note(batch.SpecialInText, 0)
 	}
 	if cut := len(m.before) + len(ids) - start + len(m.after) - m.length.Max; m.length.Max > 0 && cut > 0 {
-		if m.note(batch.Truncated, cut); m.length.Truncate == "error" {
+		m.note(batch.Truncated, cut)
+		if m.length.Truncate == "error" {
 			return fmt.Errorf("want at most %s, got %d", display.Count(m.length.Max, "token"), m.length.Max+cut)
 		} else if m.length.Truncate == "start" {
 			copy(ids[start:], ids[start+cut:])
@@ -262,7 +266,8 @@ func (m *tokenMaker) add(r *Runner, row int, text []byte) (err error) {
 		filling = m.length.Max - length
 		m.out.Columns[1].Ints = appendTimes(appendTimes(m.out.Columns[1].Ints, 1, length), 0, filling)
 	}
-	if m.out.Columns[0].Ints = appendTimes(ids, m.pad, filling); m.template != nil {
+	m.out.Columns[0].Ints = appendTimes(ids, m.pad, filling)
+	if m.template != nil {
 		mask := &m.out.Columns[len(m.out.Columns)-1]
 		mask.Ints = appendTimes(append(appendTimes(mask.Ints, 0, len(m.before)), m.trained[:own]...), 0, len(m.after)+filling)
 	}

@@ -101,7 +101,8 @@ func (a *listedArchive) load(ctx context.Context) {
 	listing.ctx, a.err = context.Background(), describe("read", a.Path, cmp.Or(a.err, source.Close()))
 	archives.Lock()
 	defer archives.Unlock()
-	if archives.members += len(a.members) + 100; archives.members > max(mostMembers, 2*len(a.members)) {
+	archives.members += len(a.members) + 100
+	if archives.members > max(mostMembers, 2*len(a.members)) {
 		archives.byPath, archives.members = map[string]*listedArchive{a.Path: a}, len(a.members)
 	}
 	if a.err != nil {

@@ -21,6 +21,10 @@ func Features(spec *specs.Spec) map[string]any {
 	leaves := spec.Leaves()
 	for i := range leaves {
 		leaves[i].Shape = declaredShape(leaves[i])
+		if f := *leaves[i].Feature; f.Type == specs.Audio && spec.Output.Container == specs.ArrayRecord {
+			f.Type = "" // TFDS cannot open a dataset that has an Audio unless TensorFlow is installed
+			leaves[i].Feature = &f
+		}
 	}
 	return featuresDict(leaves, spec.Features, 0, 0)
 }

@@ -50,7 +50,8 @@ func obstacleInNumPy(leaf specs.Leaf) string {
 
 func obstacleInTensorFlow(leaf specs.Leaf) string {
 	f, obstacle := leaf.Feature, obstacleOfShape(leaf)
-	switch leaf.Shape = declaredShape(leaf); {
+	leaf.Shape = declaredShape(leaf)
+	switch {
 	case obstacle != "":
 		return obstacle
 	case f.Encoding != "" && leaf.DType == specs.Uint32:

@@ -32,13 +32,15 @@ func (t *Tokenizer) indexAdded() {
 			index = &t.normalized // the others go first
 		}
 		if token.pattern == nil {
-			if token.pattern = []byte(token.Content); token.Normalized {
+			token.pattern = []byte(token.Content)
+			if token.Normalized {
 				token.pattern, _ = t.normalize(token.pattern, new([2][]byte)) // a pattern that is too slow for this is so for any text
 			}
 		}
 		if len(token.pattern) > 0 {
 			start := token.pattern[0]
-			if index.byStart[start] = append(index.byStart[start], token); len(index.byStart[start]) == 1 {
+			index.byStart[start] = append(index.byStart[start], token)
+			if len(index.byStart[start]) == 1 {
 				index.starts = append(index.starts, start)
 			}
 		}
@@ -64,12 +66,14 @@ func (a *addedTokens) nextStart(text []byte, from int) int {
 // next returns the first token and the span that it takes, or nil.
 func (a *addedTokens) next(text []byte, from int, skipsSpecial bool) (token *addedToken, start, end int) {
 	for start = from; len(a.starts) > 0; start = end {
-		if start = a.nextStart(text, start); start == len(text) {
+		start = a.nextStart(text, start)
+		if start == len(text) {
 			break
 		}
 		candidates := a.byStart[text[start]]
 		i := slices.IndexFunc(candidates, func(c addedToken) bool { return bytes.HasPrefix(text[start:], c.pattern) })
-		if end = start + 1; i < 0 {
+		end = start + 1
+		if i < 0 {
 			continue
 		}
 		token, end = &candidates[i], start+len(candidates[i].pattern)

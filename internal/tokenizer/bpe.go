@@ -32,7 +32,8 @@ func (b *bpe) prepare(merges int) {
 	b.merges = make([]merge, 2<<bits.Len(uint(merges)))
 	b.mayMerge = make([]uint64, max(len(b.merges)/8, 1))
 	for c := range b.byteIDs {
-		if b.byteIDs[c] = -1; b.isByteLevel {
+		b.byteIDs[c] = -1
+		if b.isByteLevel {
 			b.byteIDs[c] = b.find([]byte(string(byteCharacters[c])))
 		} else if b.hasFallback {
 			b.byteIDs[c] = b.find(byteToken(c))
@@ -106,7 +107,8 @@ func (b *bpe) appendIDs(dst []int64, word []byte, s *scratch) ([]int64, bool) {
 // add leaves out an unknown character if there is no token for that, as the library does.
 func (s *scratch) add(id int32, followsUnknown bool, b *bpe) {
 	if id < 0 {
-		if id = b.unknown; id < 0 || followsUnknown && b.fusesUnknown {
+		id = b.unknown
+		if id < 0 || followsUnknown && b.fusesUnknown {
 			return
 		}
 	}
@@ -153,7 +155,8 @@ func (b *bpe) join(s *scratch) {
 			return
 		}
 		own := &symbols[i]
-		if own.rank = noRank; int(own.next) < len(symbols) {
+		own.rank = noRank
+		if int(own.next) < len(symbols) {
 			b.rate(own, symbols[own.next].id)
 		}
 		if usesHeap && own.rank != noRank {
@@ -180,7 +183,8 @@ func (b *bpe) join(s *scratch) {
 		}
 		own := &symbols[i]
 		gone := &symbols[own.next]
-		if own.id, own.next, gone.rank = own.merged, gone.next, noRank; int(own.next) < len(symbols) {
+		own.id, own.next, gone.rank = own.merged, gone.next, noRank
+		if int(own.next) < len(symbols) {
 			symbols[own.next].previous = i
 		}
 		update(own.previous)

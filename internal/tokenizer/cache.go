@@ -123,7 +123,8 @@ func (e *Encoder) appendWord(dst []int64, word []byte) []int64 {
 		return pair[0].appendTo(slices.Grow(dst, mostShortIDs))
 	}
 	start := len(dst)
-	if c.misses++; len(word) > mostShortIDs && c.long.Find(word) >= 0 {
+	c.misses++
+	if len(word) > mostShortIDs && c.long.Find(word) >= 0 {
 		return e.appendLong(dst, word)
 	}
 	dst, mayRemember := e.appendNew(dst, word)

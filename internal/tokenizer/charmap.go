@@ -48,9 +48,11 @@ func (m *characterMap) match(text []byte, wantsLongest bool) (replacement []byte
 		if unit&(1<<31|0xff) != uint32(c) || c == 0 {
 			break
 		}
-		if at ^= uint32(c) ^ offset(unit); unit&(1<<8) != 0 {
+		at ^= uint32(c) ^ offset(unit)
+		if unit&(1<<8) != 0 {
 			replacement, _, _ = bytes.Cut(m.replacements[min(int(m.unit(at)&(1<<31-1)), len(m.replacements)):], []byte{0})
-			if size = i + 1; !wantsLongest {
+			size = i + 1
+			if !wantsLongest {
 				break
 			}
 		}
@@ -79,7 +81,8 @@ func (m *characterMap) appendByGrapheme(dst, text []byte) []byte {
 		} else if text[0] >= utf8.RuneSelf || text[0] == '\r' || len(text) > 1 && text[1] >= utf8.RuneSelf {
 			grapheme, _, _, _ = uniseg.FirstGraphemeCluster(text, -1)
 		}
-		if text = text[len(grapheme):]; len(grapheme) < 6 {
+		text = text[len(grapheme):]
+		if len(grapheme) < 6 {
 			if replacement, size := m.match(grapheme, false); size > 0 {
 				dst = append(dst, replacement...)
 				continue

@@ -13,7 +13,8 @@ const spaceMark = "▁"
 var byteCharacters, characterBytes = func() (characters [256]rune, inverse [324]byte) {
 	next := rune(256)
 	for b := range rune(256) {
-		if characters[b] = b; b <= ' ' || b >= 0x7f && b <= 0xa0 || b == 0xad {
+		characters[b] = b
+		if b <= ' ' || b >= 0x7f && b <= 0xa0 || b == 0xad {
 			characters[b], next = next, next+1
 		}
 		inverse[characters[b]] = byte(b)

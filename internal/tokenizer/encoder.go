@@ -55,7 +55,8 @@ func (e *Encoder) appendBetween(dst []int64, text []byte, added *addedTokens, is
 		if start > from {
 			dst = between(dst, text[from:start], isFirst && from == 0)
 		}
-		if from = end; token != nil {
+		from = end
+		if token != nil {
 			dst = append(dst, int64(token.ID))
 		}
 		if token != nil && token.Special {
@@ -67,7 +68,8 @@ func (e *Encoder) appendBetween(dst []int64, text []byte, added *addedTokens, is
 
 func (t *Tokenizer) normalize(text []byte, buffers *[2][]byte) ([]byte, error) {
 	for i, normalize := range t.normalizers {
-		if buffers[i%2] = normalize(slices.Grow(buffers[i%2][:0], 1), text); buffers[i%2] == nil {
+		buffers[i%2] = normalize(slices.Grow(buffers[i%2][:0], 1), text)
+		if buffers[i%2] == nil {
 			return nil, errSlowPattern
 		}
 		text = buffers[i%2]
@@ -95,10 +97,12 @@ func (e *Encoder) split(dst []int64, text []byte, number int, isFirst bool) []in
 	w := &e.splitting[number]
 	for rest := text; len(rest) > 0; isFirst = false {
 		w.text, w.spans, w.rest, w.err = rest, w.spans[:0], nil, nil
-		if e.splitters[number](w, isFirst); w.err != nil {
+		e.splitters[number](w, isFirst)
+		if w.err != nil {
 			e.err = w.err
 		}
-		if rest = w.rest; number+1 == len(e.splitters) && e.wordStart == nil && e.isSeparator == nil {
+		rest = w.rest
+		if number+1 == len(e.splitters) && e.wordStart == nil && e.isSeparator == nil {
 			dst = e.appendWords(dst, w)
 			continue
 		}

@@ -62,7 +62,8 @@ func (h *hub) read(ctx context.Context, file string) ([]byte, error) {
 			return content, cmp.Or(ctx.Err(), err)
 		}
 		// Only the cause: the address may be a signed one.
-		if h.offline = "the hub cannot be reached (" + unreached.Err.Error() + ")"; h.commit != "" {
+		h.offline = "the hub cannot be reached (" + unreached.Err.Error() + ")"
+		if h.commit != "" {
 			return nil, fmt.Errorf("hf://%s: %s", h.name, h.offline)
 		}
 	}

@@ -114,7 +114,8 @@ func (t *Tokenizer) readJSON(content []byte) error {
 	if err == nil {
 		err = t.readModel(members(top["model"]))
 	}
-	if t.added = file.Added; err == nil && isLocal && dropsSpace {
+	t.added = file.Added
+	if err == nil && isLocal && dropsSpace {
 		t.isSeparator = new([256]bool)
 		for _, c := range []byte(" \t\n\r") {
 			normalized, _ := t.normalize([]byte{'a', c, 'a'}, new([2][]byte))
@@ -129,7 +130,8 @@ func (t *Tokenizer) readJSON(content []byte) error {
 func (t *Tokenizer) numberAdded() {
 	next := t.tokens.Len()
 	for i := range t.added {
-		if t.added[i].ID = int(t.find([]byte(t.added[i].Content))); t.added[i].ID < 0 {
+		t.added[i].ID = int(t.find([]byte(t.added[i].Content)))
+		if t.added[i].ID < 0 {
 			t.added[i].ID, next = next, next+1
 		}
 	}
@@ -197,7 +199,8 @@ func (t *Tokenizer) readVocabulary(object []byte) error {
 	var s jsonscan.Scanner
 	var token values.Token
 	s.Reset(object)
-	if s.Next(&token); token.Kind != values.Object {
+	s.Next(&token)
+	if token.Kind != values.Object {
 		return errVocabulary
 	}
 	for i := 0; ; i++ {
@@ -220,7 +223,8 @@ func eachPair(list []byte, visit func(first []byte, second values.Token) error) 
 	var token values.Token
 	var first []byte
 	s.Reset(list)
-	if s.Next(&token); token.Kind != values.List {
+	s.Next(&token)
+	if token.Kind != values.List {
 		return errVocabulary
 	}
 	for i := 0; s.Element(i); i++ {
@@ -230,7 +234,8 @@ func eachPair(list []byte, visit func(first []byte, second values.Token) error) 
 		if isList {
 			s.Next(&token)
 		}
-		if first = append(first[:0], token.Text...); isList && s.Element(1) {
+		first = append(first[:0], token.Text...)
+		if isList && s.Element(1) {
 			s.Next(&second)
 		}
 		if token.Kind != values.String || second.Kind >= values.List || isList && s.Element(2) {
@@ -263,7 +268,8 @@ func (t *Tokenizer) readBPE(m modelSettings, vocabulary, merges []byte) error {
 			left, right, _ = bytes.Cut(left, []byte(" "))
 		}
 		joined = append(append(joined[:0], left...), right[min(len(m.Prefix), len(right)):]...)
-		if found = append(found, [3]int32{t.find(left), t.find(right), t.find(joined)}); slices.Min(found[len(found)-1][:]) < 0 {
+		found = append(found, [3]int32{t.find(left), t.find(right), t.find(joined)})
+		if slices.Min(found[len(found)-1][:]) < 0 {
 			return fmt.Errorf("the merge of %s and %s is not in the vocabulary", display.Quote(left), display.Quote(right))
 		}
 		return nil
@@ -272,7 +278,8 @@ func (t *Tokenizer) readBPE(m modelSettings, vocabulary, merges []byte) error {
 	for rank, ids := range found {
 		b.addMerge(ids[0], ids[1], int32(rank), ids[2])
 	}
-	if t.model = b; !t.isByteLevel && !m.IgnoreMerges && m.Prefix+m.Suffix == "" {
+	t.model = b
+	if !t.isByteLevel && !m.IgnoreMerges && m.Prefix+m.Suffix == "" {
 		t.findWordStarts()
 	}
 	return err

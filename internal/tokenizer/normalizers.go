@@ -77,7 +77,8 @@ func (t *Tokenizer) addNormalizer(p *part) (isLocal bool, err error) {
 func mapped(change func(rune) rune) normalizer {
 	return func(dst, text []byte) []byte {
 		for _, r := range values.ViewString(text) {
-			if r = change(r); r >= 0 {
+			r = change(r)
+			if r >= 0 {
 				dst = utf8.AppendRune(dst, r)
 			}
 		}
@@ -194,7 +195,8 @@ func appendInForm(dst, text []byte, form norm.Form) []byte {
 				continue
 			}
 		}
-		if joined = append(joined, r); order(r) == 0 {
+		joined = append(joined, r)
+		if order(r) == 0 {
 			base = len(joined) - 1
 		}
 	}

@@ -31,7 +31,8 @@ func endOfRun(text []byte, i int, kind class) int {
 			word := binary.LittleEndian.Uint64(text[i:])
 			lower := word&^tops | 0x20*ones
 			others := (word | ^(lower + (0x80-'a')*ones) | (lower + (0x7f-'z')*ones)) & tops
-			if i += bits.TrailingZeros64(others) / 8; others == 0 {
+			i += bits.TrailingZeros64(others) / 8
+			if others == 0 {
 				continue
 			}
 		}
@@ -76,7 +77,8 @@ func endOfSpace(text []byte, start, end int) int {
 func scanGPT2(w *words, _ bool) {
 	text, spans, start := w.text, w.spans, 0
 	for end := 0; start < len(text) && len(spans) < mostSpans; start = end {
-		if end = start; text[start] == ' ' && start+1 < len(text) {
+		end = start
+		if text[start] == ' ' && start+1 < len(text) {
 			end++
 		}
 		own, size := classAt(text, end)
@@ -101,7 +103,8 @@ func scanLlama3(mostDigits int) splitter {
 		for end := 0; start < len(text) && len(spans) < mostSpans; start = end {
 			own, size := classAt(text, start)
 			next, nextSize := space, 0
-			if end = start + size; end < len(text) {
+			end = start + size
+			if end < len(text) {
 				next, nextSize = classAt(text, end)
 			}
 			switch {
@@ -111,7 +114,8 @@ func scanLlama3(mostDigits int) splitter {
 				end = endOfRun(text, end, letter)
 			case own&number != 0:
 				for digits := 1; digits < mostDigits && next&number != 0; digits++ {
-					if end, next = end+nextSize, space; end < len(text) {
+					end, next = end+nextSize, space
+					if end < len(text) {
 						next, nextSize = classAt(text, end)
 					}
 				}

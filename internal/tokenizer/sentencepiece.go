@@ -35,7 +35,8 @@ func parseMessage(data []byte) (m message, ok bool) {
 			bits, _ := protowire.ConsumeFixed32(value)
 			m.numbers[field] = uint64(bits)
 		case protowire.BytesType:
-			if m.texts[field], _ = protowire.ConsumeBytes(value); field == 1 {
+			m.texts[field], _ = protowire.ConsumeBytes(value)
+			if field == 1 {
 				m.firsts = append(m.firsts, m.texts[field])
 			}
 		}
@@ -71,7 +72,8 @@ func (t *Tokenizer) readSentencePiece(content []byte) error {
 	scores, pieceKinds, unknown := make([]float64, len(file.firsts)), make([]uint64, len(file.firsts)), int32(-1)
 	for id, data := range file.firsts {
 		piece, ok := parseMessage(data)
-		if t.add(piece.texts[pieceField], id); !ok || len(piece.texts[pieceField]) == 0 {
+		t.add(piece.texts[pieceField], id)
+		if !ok || len(piece.texts[pieceField]) == 0 {
 			return errNoModel
 		}
 		scores[id], pieceKinds[id] = float64(math.Float32frombits(uint32(piece.numbers[scoreField]))), cmp.Or(piece.numbers[kindField], normalPiece)
@@ -104,7 +106,8 @@ func (t *Tokenizer) readSentencePiece(content []byte) error {
 		characterMap: charmap, users: newTrie(&t.vocabulary, func(id int32) bool { return pieceKinds[id] == userPiece }),
 		space: " ", addsPrefix: settings.isOn(dummyPrefixField, true), trims: settings.isOn(trimsSpaceField, true),
 	}
-	if t.normalizers = []normalizer{n.appendNormalized}; settings.isOn(escapesSpaceField, true) {
+	t.normalizers = []normalizer{n.appendNormalized}
+	if settings.isOn(escapesSpaceField, true) {
 		n.space = spaceMark
 	}
 	return nil
@@ -162,12 +165,14 @@ type sentenceNormalizer struct {
 // next returns what the start of a text becomes, and the size of that start.
 func (n *sentenceNormalizer) next(text []byte) (replacement []byte, size int) {
 	for i, node := 0, int32(root); i < len(text) && node >= 0; i++ {
-		if node = n.users.child(node, text[i]); node >= 0 && n.users.nodes[node].id >= 0 {
+		node = n.users.child(node, text[i])
+		if node >= 0 && n.users.nodes[node].id >= 0 {
 			size = i + 1
 		}
 	}
 	if size == 0 {
-		if replacement, size = n.match(text, true); size > 0 {
+		replacement, size = n.match(text, true)
+		if size > 0 {
 			return replacement, size
 		}
 		_, size = utf8.DecodeRune(text)
@@ -182,11 +187,13 @@ func (n *sentenceNormalizer) appendNormalized(dst, text []byte) []byte {
 	}
 	for len(text) > 0 {
 		replacement, size := n.next(text)
-		if text = text[size:]; followsSpace {
+		text = text[size:]
+		if followsSpace {
 			replacement = bytes.TrimLeft(replacement, " ")
 		}
 		for _, c := range replacement {
-			if followsSpace = n.trims && c == ' '; c == ' ' {
+			followsSpace = n.trims && c == ' '
+			if c == ' ' {
 				dst = append(dst, n.space...)
 			} else {
 				dst = append(dst, c)

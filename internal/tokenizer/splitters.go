@@ -31,7 +31,8 @@ func characters(c class) finder {
 	return func(text []byte, visit func(start, end int)) error {
 		for i, size := 0, 0; i < len(text); i += size {
 			var own class
-			if own, size = classAt(text, i); own&c != 0 {
+			own, size = classAt(text, i)
+			if own&c != 0 {
 				visit(i, i+size)
 			}
 		}
@@ -68,7 +69,8 @@ func splitting(find finder, behaviour string, isInverted bool) splitter {
 	return func(w *words, _ bool) {
 		from, wasMatch := 0, false
 		piece := func(end int, isMatch bool) {
-			switch isMatch = isMatch != isInverted; {
+			isMatch = isMatch != isInverted
+			switch {
 			case end == from:
 				return
 			case isMatch && removes:
@@ -94,7 +96,8 @@ func runs(c class, isolates bool) splitter {
 		start, previous := 0, space
 		for i, size := 0, 0; i < len(w.text); i += size {
 			var own class
-			if own, size = classAt(w.text, i); own&(c|space) != previous || isolates && previous == c {
+			own, size = classAt(w.text, i)
+			if own&(c|space) != previous || isolates && previous == c {
 				if previous&space == 0 {
 					w.add(start, i)
 				}
@@ -124,7 +127,8 @@ func (t *Tokenizer) addSplitter(p *part) (dropsSpace bool, err error) {
 		}
 		return dropsSpace, err
 	case "ByteLevel":
-		if t.isByteLevel = true; p.AddPrefixSpace == nil || *p.AddPrefixSpace {
+		t.isByteLevel = true
+		if p.AddPrefixSpace == nil || *p.AddPrefixSpace {
 			t.splitters = append(t.splitters, marking(" ", "always", false))
 		}
 		if p.UseRegex != nil && !*p.UseRegex {
@@ -150,7 +154,8 @@ func (t *Tokenizer) addSplitter(p *part) (dropsSpace bool, err error) {
 	case "CharDelimiterSplit":
 		own = splitting(literal(p.Delimiter), "Removed", false)
 	case "Split":
-		if own = scanners[p.Pattern.Regex]; own == nil || p.Behavior != "Isolated" && (p.Behavior != "Removed" || !p.Invert) {
+		own = scanners[p.Pattern.Regex]
+		if own == nil || p.Behavior != "Isolated" && (p.Behavior != "Removed" || !p.Invert) {
 			var find finder
 			find, err = p.Pattern.finder()
 			own = splitting(find, cmp.Or(p.Behavior, "Isolated"), p.Invert)
@@ -177,7 +182,8 @@ func marking(text, scheme string, splits bool) splitter {
 				w.buffer = append(w.buffer, c)
 			}
 		}
-		if w.text = w.buffer; splits {
+		w.text = w.buffer
+		if splits {
 			split(w, isFirst)
 		} else {
 			w.add(0, len(w.text))

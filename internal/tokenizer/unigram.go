@@ -44,15 +44,18 @@ func (u *unigram) appendIDs(dst []int64, word []byte, s *scratch) ([]int64, bool
 		paths[i] = path{start: -1}
 	}
 	for start, width := 0, 0; start < len(word); start += width {
-		if width = 1; word[start] >= utf8.RuneSelf {
+		width = 1
+		if word[start] >= utf8.RuneSelf {
 			_, width = utf8.DecodeRune(word[start:])
 		}
 		before, isKnown := paths[start].score, false
 		for end, node := start, int32(root); end < len(word); {
-			if node = u.child(node, word[end]); node < 0 {
+			node = u.child(node, word[end])
+			if node < 0 {
 				break
 			}
-			if end++; u.nodes[node].id >= 0 {
+			end++
+			if u.nodes[node].id >= 0 {
 				id := u.nodes[node].id
 				u.offer(&paths[end], before+u.scores[id], start, id)
 				isKnown = isKnown || end-start == width
@@ -96,7 +99,8 @@ func parseScore(text string) (float64, error) {
 	whole, fraction, _ := strings.Cut(mantissa, ".")
 	digits, err := strconv.ParseInt(whole+fraction, 10, 64)
 	power, _ := strconv.Atoi(exponent) // none is 0
-	if power -= len(fraction); err != nil || power > 0 || power < -308 {
+	power -= len(fraction)
+	if err != nil || power > 0 || power < -308 {
 		return strconv.ParseFloat(text, 64)
 	}
 	return float64(digits) / math.Pow10(-power), nil

@@ -16,7 +16,8 @@ func (w *wordPiece) appendIDs(dst []int64, word []byte, _ *scratch) ([]int64, bo
 	for ; len(word) > 0 && isKnown; node = w.inside {
 		id, size := int32(-1), 0
 		for i := 0; i < len(word) && node >= 0; i++ {
-			if node = w.child(node, word[i]); node >= 0 && w.nodes[node].id >= 0 {
+			node = w.child(node, word[i])
+			if node >= 0 && w.nodes[node].id >= 0 {
 				id, size = w.nodes[node].id, i+1
 			}
 		}

@@ -156,10 +156,12 @@ func (t *Tape) addAll(r Reader, depth int) (err error) {
 	const deepest = 1000
 	var token Token
 	r.Next(&token)
-	if token.Text = t.Copy(token.Text); depth == deepest {
+	token.Text = t.Copy(token.Text)
+	if depth == deepest {
 		return errors.New("it is nested too deeply")
 	}
-	switch t.Add(token); token.Kind {
+	t.Add(token)
+	switch token.Kind {
 	case List:
 		for i := 0; err == nil && r.Element(i); i++ {
 			err = t.addAll(r, depth+1)

@@ -14,7 +14,8 @@ func (t *Tape) Next(token *Token) {
 		*token = (Token{Kind: Float, Width: t.run.Width})
 		switch t.run.Kind {
 		case intList:
-			if token.Kind, token.Bits = Int, uint64(t.ints[start+t.read]); t.run.Unit == unsignedList {
+			token.Kind, token.Bits = Int, uint64(t.ints[start+t.read])
+			if t.run.Unit == unsignedList {
 				token.Kind = Uint
 			}
 		case floatList:

@@ -95,7 +95,8 @@ func (w *Worker) example(i int) []byte {
 
 func (w *Worker) chooseSplits(n int) {
 	p, names := w.pool, w.runner.SplitNames
-	if w.splits = w.splits[:0]; w.piece.split >= 0 {
+	w.splits = w.splits[:0]
+	if w.piece.split >= 0 {
 		return
 	}
 	if p.Weights.Names != nil {

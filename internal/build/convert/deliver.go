@@ -44,7 +44,8 @@ func (r *result) capacity() (bytes int) {
 }
 
 func (w *Worker) sum() {
-	if w.dedupKeys.Sum(); w.pool.Form.IsSorted(w.pool.Spec) || w.pool.Layout.Origin {
+	w.dedupKeys.Sum()
+	if w.pool.Form.IsSorted(w.pool.Spec) || w.pool.Layout.Origin {
 		return // the sorter takes records one by one, and origins still lack their lines
 	}
 	for split := range w.out {
@@ -161,7 +162,8 @@ func (j *rangeJob) deliver(r *result) bool {
 
 func (j *rangeJob) deliverDropped(r *result) error {
 	j.tally.Dropped = added(j.tally.Dropped, r.droppedBy)
-	if r.dropped.LinesBefore = r.piece.lines; r.dropped.Len() == 0 {
+	r.dropped.LinesBefore = r.piece.lines
+	if r.dropped.Len() == 0 {
 		return nil
 	}
 	return j.output.Dropped(&r.dropped)

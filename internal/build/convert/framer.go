@@ -89,7 +89,8 @@ func (f *Framer) Append(dst []byte, b *batch.Batch, marks *Marks) []byte {
 	f.Starts = f.Starts[:0]
 	for record := range b.Len {
 		var header []byte
-		if f.Starts = append(f.Starts, len(dst)); f.Form != PackRows {
+		f.Starts = append(f.Starts, len(dst))
+		if f.Form != PackRows {
 			header = marks.Headers.At(record)
 		}
 		dst = append(dst, header[:f.lead]...)

@@ -76,7 +76,8 @@ func (w *Worker) Example(at feed.Place, example []byte) bool {
 }
 
 func (w *Worker) take(at feed.Place, g *steps.Given) bool {
-	if w.place = at; w.ledger != nil {
+	w.place = at
+	if w.ledger != nil {
 		return w.takeForSteps(at, g)
 	}
 	if err := g.AddTo(w.converter); err != nil {

@@ -65,7 +65,8 @@ func (r Request) Decide(ctx context.Context, dir string, existing publish.Existi
 	case isSame && existing.Damage == "" && (r.Append || r.Allowance.Allows(old.Rejected, old.AllAccounts().Read-old.Rejected)):
 		d.UpToDate = true
 	case old == nil || r.Overwrite:
-		if d.takeReady(files, r.Ready); d.IsWaiting {
+		d.takeReady(files, r.Ready)
+		if d.IsWaiting {
 			d.Target.Base, err = r.Manifest(d.Files)
 		}
 		d.takeRound(r.Round)

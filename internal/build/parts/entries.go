@@ -54,7 +54,8 @@ func (r *Reader) Next() (e Entry, err error) {
 	if r.lent != nil && r.keyed {
 		err = r.advance()
 	}
-	switch r.lent = nil; {
+	r.lent = nil
+	switch {
 	case err != nil:
 		return e, err
 	case r.keyed && r.isAtEnd(), len(r.all) == 0:

@@ -67,7 +67,8 @@ type runReader struct {
 func (r *runReader) damaged() error { return fmt.Errorf("%s: %w", display.Escape(r.path), ErrDamaged) }
 
 func (r *runReader) open(part Part) (err error) {
-	if r.path = part.Path; part.Contained == nil {
+	r.path = part.Path
+	if part.Contained == nil {
 		_, length := Size(Run{part})
 		r.file, err = storage.Open(r.ctx, part.Path, "", part.Offset, length)
 		r.frames = r.file

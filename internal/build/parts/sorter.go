@@ -172,15 +172,18 @@ func (s *Sorter) write(data []byte) (err error) {
 			if len(s.stretch)+len(record) > stretchSize {
 				writeStretch(s.stretch)
 			}
-			if count++; len(record) > stretchSize {
+			count++
+			if len(record) > stretchSize {
 				writeStretch(record)
 			} else {
 				s.stretch = append(s.stretch, record...)
 			}
 		}
-		if start = end; len(bucket) > 0 && (int(end) == len(s.dealt) || s.dealt[end].split != bucket[0].split) {
+		start = end
+		if len(bucket) > 0 && (int(end) == len(s.dealt) || s.dealt[end].split != bucket[0].split) {
 			var run Run
-			if writeStretch(s.stretch); err == nil {
+			writeStretch(s.stretch)
+			if err == nil {
 				run, err = w.Close()
 			}
 			if err != nil {

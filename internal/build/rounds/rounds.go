@@ -72,7 +72,8 @@ func resume(topic kafka.Topic, known shards.Topic) (lost []string) {
 	}
 	for number := range topic.Partitions {
 		p, name := &topic.Partitions[number], fmt.Sprintf("topic %s, partition %d", topic.Topic, number)
-		if p.Start = min(max(next[number], p.Earliest), p.End); next[number] < p.Earliest {
+		p.Start = min(max(next[number], p.Earliest), p.End)
+		if next[number] < p.Earliest {
 			lost = append(lost, fmt.Sprintf("%s: the offsets %d to %d (%s) were removed before they were read",
 				name, next[number], p.Earliest-1, display.Count(p.Earliest-next[number], "message")))
 		} else if next[number] > p.End {

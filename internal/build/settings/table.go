@@ -92,7 +92,7 @@ var Table = []Setting{
 	{Key: "dedup", Effect: Lasting, value: func(v Values) any { return compact(v.Dedup) }},
 	{Key: "group", Effect: Lasting, value: func(v Values) any { return compact(v.Group) }},
 	{Key: "pack", Effect: Lasting, value: func(v Values) any { return compact(v.Pack) }},
-	{Key: "expect"},
+	{Key: "expect.min_records"}, {Key: "expect.max_dropped"}, {Key: "expect.max_missing"}, {Key: "expect.disjoint"}, {Key: "expect.max_drift"}, {Key: "expect.baseline"},
 
 	{Key: "output.dir", Flag: "output"},
 	{Key: "output.record", name: "output.record: sequence_example", Default: false, Effect: Lasting, value: func(v Values) any { return v.Output.SequenceExample }},

@@ -87,7 +87,8 @@ func (a *application) add(ctx context.Context, row parts.Entry, position int64, 
 	}
 	rows.Read(a.rows, row.Body)
 	a.targets, a.positions = append(a.targets, split), append(a.positions, position)
-	if a.headers.Add(row.Header); !isBatchFull(a.rows, &a.size, row) && a.rows.Len < a.mostRows {
+	a.headers.Add(row.Header)
+	if !isBatchFull(a.rows, &a.size, row) && a.rows.Len < a.mostRows {
 		return nil
 	}
 	return a.flush(ctx)
@@ -146,7 +147,8 @@ func (a *application) lose(ctx context.Context, header []byte, cause rejects.Cau
 		}
 	}
 	id, at := rows.ParseOrigin(header)
-	if cause.File, cause.Unit = a.pieces[id].File, at.Unit; at.Unit == feed.Line {
+	cause.File, cause.Unit = a.pieces[id].File, at.Unit
+	if at.Unit == feed.Line {
 		at.N += a.pieces[id].LinesBefore
 	}
 	return a.list(cause, at.N, value, raw)

@@ -196,7 +196,8 @@ func (f leakFinder) Run(ctx context.Context, _ *convert.Worker, _ int, task leak
 		if len(splits) > 1 && isNew {
 			name := f.Spec.Expect.Disjoint[body[0]]
 			leak := leaks[name]
-			if leak.Values++; len(leak.Examples) < leaksShown {
+			leak.Values++
+			if len(leak.Examples) < leaksShown {
 				slices.Sort(splits)
 				leak.Examples = append(leak.Examples, fmt.Sprintf("%s is in %s", display.Quote(string(body[valueHeadSize:])), strings.Join(splits, " and ")))
 			}
@@ -207,7 +208,8 @@ func (f leakFinder) Run(ctx context.Context, _ *convert.Worker, _ int, task leak
 	err := task.Values.Read(ctx, func(r *parts.Reader) error {
 		return r.Each(func(e parts.Entry) error {
 			binary.BigEndian.PutUint64(next[:], e.Key)
-			if copy(next[8:], e.Header); next != hash {
+			copy(next[8:], e.Header)
+			if next != hash {
 				settle()
 				hash, body = next, append(body[:0], e.Body...)
 			}

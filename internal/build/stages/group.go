@@ -79,7 +79,8 @@ func (g grouper) Run(ctx context.Context, _ *convert.Worker, _ int, task groupTa
 			continue
 		}
 		filler, err := steps.Filler(leaf, cmp.Or(own.Length.Pad, "true"), true)
-		if members, own.fillers = append(members, i), append(own.fillers, filler); err != nil {
+		members, own.fillers = append(members, i), append(own.fillers, filler)
+		if err != nil {
 			return rewritten{}, err
 		}
 	}
@@ -106,7 +107,8 @@ func (g *grouping) add(ctx context.Context, row parts.Entry) error {
 		*c = group{key: row.Key, rest: rest}
 	}
 	most := cmp.Or(g.Window.Size, g.Length.Max)
-	if c.seen++; c.isTooLarge || most > 0 && c.seen > most && g.Window.Size == 0 && g.Length.Truncate != "start" {
+	c.seen++
+	if c.isTooLarge || most > 0 && c.seen > most && g.Window.Size == 0 && g.Length.Truncate != "start" {
 		return nil
 	}
 	if most > 0 && g.rows.Len >= most+max(most, 256) {
@@ -117,7 +119,8 @@ func (g *grouping) add(ctx context.Context, row parts.Entry) error {
 		c.covered, c.windowEnd = c.covered+min(size, c.seen-c.windowEnd), c.seen
 		return g.addRecord(g.rows.Len-size, g.rows.Len)
 	}
-	if c.size += len(row.Body); most == 0 && !c.isMeasured && c.size > min(g.Pool.MaxRecordSize(), g.SortSize/4) {
+	c.size += len(row.Body)
+	if most == 0 && !c.isMeasured && c.size > min(g.Pool.MaxRecordSize(), g.SortSize/4) {
 		return g.measure(ctx)
 	}
 	return nil
@@ -141,7 +144,8 @@ func (g *grouping) measure(ctx context.Context) error {
 			return nil
 		})
 	})
-	if c.isMeasured, c.isTooLarge = true, errors.Is(err, errTooLarge); c.isTooLarge {
+	c.isMeasured, c.isTooLarge = true, errors.Is(err, errTooLarge)
+	if c.isTooLarge {
 		return nil
 	}
 	return err
@@ -207,13 +211,7 @@ func (g *grouping) addRecord(start, end int) error {
 	return g.flush()
 }
 
-func (g *grouping) flush() error {
-	g.result.Reshaped.RecordsOut += int64(g.out.Len)
-	err := g.write(g.task.Split, g.out, &g.marks)
-	g.out.Truncate(0)
-	g.marks.Positions = g.marks.Positions[:0]
-	return err
-}
+func (g *grouping) flush() error { return g.writeReshaped(g.task.Split, g.out, &g.marks) }
 
 func (g grouper) Collect(ctx context.Context, state *State, results []rewritten) error {
 	tally, reshaped := state.replaceRecords(results)

@@ -50,7 +50,8 @@ type counts struct {
 
 func (c counter) Divide(ctx context.Context, state *State) (tasks []countTask, err error) {
 	p, err := c.Plan(ctx)
-	if state.Learned = p.Learned; err != nil || p.Learned != "" || state.Summary.Records == 0 {
+	state.Learned = p.Learned
+	if err != nil || p.Learned != "" || state.Summary.Records == 0 {
 		return nil, err
 	}
 	names := slices.DeleteFunc(slices.Clone(state.Splits), func(name string) bool { return name == convert.Undealt })
@@ -95,7 +96,8 @@ func (c counter) Run(ctx context.Context, _ *convert.Worker, _ int, task countTa
 		if split != task.From {
 			return nil
 		}
-		if rows.Read(b, row.Body); !isBatchFull(b, &size, row) {
+		rows.Read(b, row.Body)
+		if !isBatchFull(b, &size, row) {
 			return nil
 		}
 		return count(false)
@@ -206,7 +208,8 @@ func (l learner) Run(ctx context.Context, _ *convert.Worker, _ int, slice parts.
 			return nil
 		})
 	})
-	if end(); err != nil {
+	end()
+	if err != nil {
 		return "", err
 	}
 	for column, classes := range found {
@@ -248,7 +251,8 @@ func (l learner) readClasses(ctx context.Context, paths []string) ([][]class, er
 			if classes != nil {
 				all[column] = trim(append(all[column], classes...), l.Pool.Kept[column].Feature.Learn)
 			}
-			if total += len(all[column]); len(all[column]) > len(all[largest]) {
+			total += len(all[column])
+			if len(all[column]) > len(all[largest]) {
 				largest = column
 			}
 		}

@@ -73,7 +73,8 @@ func (o *outlet) Records(split int, records parts.Records) error {
 	}
 	own := &o.waiting[split]
 	own.Data, own.Count, own.Weight = append(own.Data, records.Data...), own.Count+records.Count, own.Weight+records.Weight
-	if o.waitingSize += len(records.Data); o.waitingSize < o.mostWaiting {
+	o.waitingSize += len(records.Data)
+	if o.waitingSize < o.mostWaiting {
 		return nil
 	}
 	return o.writeWaiting()
@@ -136,7 +137,8 @@ func (o *outlet) close(failure error) (w Written, err error) {
 		w.Runs = o.sorter.Runs
 	}
 	for _, writer := range o.writers {
-		if w.Runs = append(w.Runs, nil); err == nil {
+		w.Runs = append(w.Runs, nil)
+		if err == nil {
 			if run := closeRun(writer); run != nil {
 				w.Runs[len(w.Runs)-1] = []parts.Run{run}
 			}

@@ -106,7 +106,8 @@ func (p *packing) concat(offset int64) error {
 	start, end := int(max(p.task.Start-offset, 0)), int(min(int64(p.in.Columns[0].Length(0)), p.task.End-offset))
 	for start < end {
 		stop := min(end, start+p.length-p.used)
-		if p.addSegment(0, start, stop); p.used == p.length {
+		p.addSegment(0, start, stop)
+		if p.used == p.length {
 			if err := p.endRow(); err != nil {
 				return err
 			}
@@ -198,13 +199,7 @@ func (p *packing) endRow() error {
 	return p.flush()
 }
 
-func (p *packing) flush() error {
-	p.result.Reshaped.RecordsOut += int64(p.out.Len)
-	err := p.write(p.task.Split, p.out, &p.marks)
-	p.out.Truncate(0)
-	p.marks.Positions = p.marks.Positions[:0]
-	return err
-}
+func (p *packing) flush() error { return p.writeReshaped(p.task.Split, p.out, &p.marks) }
 
 func (p packer) Collect(ctx context.Context, state *State, results []rewritten) error {
 	tally, reshaped := state.replaceRecords(results)

@@ -52,7 +52,8 @@ func (b *Build) passes(state *State, isWanted func(split string) bool) (tasks []
 func (b *Build) stretches(runs []parts.Run) (cut []parts.Run) {
 	blocks, start, bytes := parts.Blocks(runs...), 0, int64(0)
 	for i, block := range blocks {
-		if bytes += block.Blocks[0].Bytes; bytes >= 4*b.TaskSize || i+1 == len(blocks) {
+		bytes += block.Blocks[0].Bytes
+		if bytes >= 4*b.TaskSize || i+1 == len(blocks) {
 			cut, start, bytes = append(cut, parts.Join(blocks[start:i+1])), i+1, 0
 		}
 	}
@@ -67,8 +68,10 @@ func (p pass) each(ctx context.Context, visit func(row parts.Entry, position int
 		return parts.Slice{Runs: []parts.Run{p.Rows}}.Read(ctx, func(rows *parts.Reader) error {
 			return rows.Each(func(row parts.Entry) error {
 				split := p.Split
-				if position++; end == nil && verdict.Key == uint64(position) {
-					if split = duplicate; len(verdict.Body) > 0 {
+				position++
+				if end == nil && verdict.Key == uint64(position) {
+					split = duplicate
+					if len(verdict.Body) > 0 {
 						split = int(binary.LittleEndian.Uint16(verdict.Body))
 					}
 					verdict, end = verdicts.Next()

@@ -189,7 +189,8 @@ func (s *State) addRange(r *receipt, tally *convert.Tally) {
 			own.Records[split], source.Splits[i] = r.Tally.Records[i], keyedSplit{split, convert.Grown(tally.Records, split)[split], isTrain(name)}
 		}
 	}
-	if tally.Add(own); source.Keys != nil {
+	tally.Add(own)
+	if source.Keys != nil {
 		s.KeySources = append(s.KeySources, source)
 	}
 }

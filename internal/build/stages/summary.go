@@ -35,7 +35,8 @@ func (s *Summary) Judge(t *convert.Tally, rules []specs.Rule, failure string, al
 			s.Dropped = map[string]int64{}
 		}
 		count := convert.Grown(t.Dropped, i)[i]
-		if s.Dropped[rule.Name], s.Read = count, s.Read+count; count > 0 {
+		s.Dropped[rule.Name], s.Read = count, s.Read+count
+		if count > 0 {
 			drops = append(drops, fmt.Sprintf("the rule %s dropped %s", display.Quote(rule.Name), display.Number(count)))
 		}
 	}

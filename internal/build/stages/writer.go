@@ -37,7 +37,8 @@ func (b *Build) newBatchWriter(ctx context.Context, leaves []specs.Leaf, form co
 
 // isBatchFull adds a row to the size of its batch, and starts that anew if the batch should now be written.
 func isBatchFull(b *batch.Batch, size *int, row parts.Entry) bool {
-	if *size += len(row.Body); *size < record.MostHeld/2 && b.Len < feed.BlockRows(len(b.Columns)) {
+	*size += len(row.Body)
+	if *size < record.MostHeld/2 && b.Len < feed.BlockRows(len(b.Columns)) {
 		return false
 	}
 	*size = 0
@@ -60,6 +61,15 @@ func (w *batchWriter) write(split int, b *batch.Batch, marks *convert.Marks) err
 		records.Sum()
 	}
 	return w.Records(split, records)
+}
+
+// writeReshaped writes records that were made from rows, and empties their batch and their marks.
+func (w *batchWriter) writeReshaped(split int, b *batch.Batch, marks *convert.Marks) error {
+	w.result.Reshaped.RecordsOut += int64(b.Len)
+	err := w.write(split, b, marks)
+	b.Truncate(0)
+	marks.Positions = marks.Positions[:0]
+	return err
 }
 
 // list notes a record that is bad or dropped.

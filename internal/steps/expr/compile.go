@@ -62,7 +62,8 @@ func (e *Env) compile(source specs.Expression, subject string, checkResult func(
 	}
 	c.tree = parsed.NativeRep()
 	c.nextID = ast.MaxID(c.tree)
-	if c.rewrite(c.tree.Expr(), nil); c.problems != nil {
+	c.rewrite(c.tree.Expr(), nil)
+	if c.problems != nil {
 		return nil, c.problems
 	}
 	checked, issues := e.cel.Check(parsed)

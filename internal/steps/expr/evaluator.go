@@ -145,7 +145,8 @@ func (e *Evaluator) Values(in Input) (*values.Vector, []Fault) {
 	out.Kind, out.Nulls = tokenKinds[result.kind], resize(out.Nulls, in.Len)
 	for row, s := range result.states {
 		isSkipped := in.Skip != nil && in.Skip[row]
-		if out.Nulls[row] = s == missing || isSkipped; s == undecided && !isSkipped {
+		out.Nulls[row] = s == missing || isSkipped
+		if s == undecided && !isSkipped {
 			out.Kind = values.Invalid
 		}
 	}
@@ -228,7 +229,8 @@ func (v *vector) write(tape *values.Tape, row int) {
 
 // writeValue counts room down, since a cheap list can hold a large one many times.
 func writeValue(tape *values.Tape, value ref.Val, room *int) (err error) {
-	if *room--; *room < 0 {
+	*room--
+	if *room < 0 {
 		return errTooCostly
 	}
 	switch v := value.(type) {
@@ -270,7 +272,8 @@ func writeObject(tape *values.Tape, object traits.Mapper, room *int) (err error)
 	var names []string
 	for each := object.Iterator(); each.HasNext() == types.True; {
 		name, ok := each.Next().(types.String)
-		if names = append(names, string(name)); !ok {
+		names = append(names, string(name))
+		if !ok {
 			return errors.New("a map's keys must be strings")
 		}
 	}

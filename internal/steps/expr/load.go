@@ -89,7 +89,8 @@ func (v *vector) loadValues(column *batch.Column) {
 	case names != nil:
 		v.texts = resize(v.texts, len(v.states))
 		for i, index := range column.Ints {
-			if v.texts[i] = ""; index >= 0 {
+			v.texts[i] = ""
+			if index >= 0 {
 				v.texts[i] = names[index]
 			} else if column.IsScalar {
 				v.states[i] = missing

@@ -144,7 +144,8 @@ func (v *vector) set(row int, value ref.Val) (ok bool) {
 
 // copyRow takes a plain value and its state from a vector of the same kind.
 func (v *vector) copyRow(row int, from *vector, fromRow int) {
-	switch v.states[row] = from.states[fromRow]; v.kind {
+	v.states[row] = from.states[fromRow]
+	switch v.kind {
 	case types.DoubleKind:
 		v.floats[row] = from.floats[fromRow]
 	case types.StringKind, types.BytesKind:
@@ -205,7 +206,8 @@ func (c *call) logic() loop {
 		return c.unary(func(out, test *vector) {
 			branches := [2]*vector{c.args[2](len(test.states)), c.args[1](len(test.states))}
 			for row, s := range test.states {
-				if out.copyRow(row, branches[test.ints[row]&1], row); s != known {
+				out.copyRow(row, branches[test.ints[row]&1], row)
+				if s != known {
 					out.states[row] = s
 				}
 			}

@@ -42,7 +42,8 @@ func (c *call) withConstantList() loop {
 	case c.name == "bucket" && kind == types.DoubleKind:
 		return c.unary(func(out, a *vector) {
 			for row, v := range a.floats {
-				if out.ints[row] = countAtMost(elements.floats, v); math.IsNaN(v) {
+				out.ints[row] = countAtMost(elements.floats, v)
+				if math.IsNaN(v) {
 					out.giveUp(row)
 				}
 			}
@@ -89,7 +90,8 @@ func (c *call) lists() loop {
 	case c.name == operators.In && (c.takes(types.StringKind, types.ListKind) || c.takes(types.IntKind, types.ListKind)):
 		return c.binary(func(out, a, b *vector) {
 			for row, s := range b.spans {
-				switch out.ints[row] = 0; {
+				out.ints[row] = 0
+				switch {
 				case a.kind != b.items.kind:
 					out.giveUp(row)
 				case a.kind == types.IntKind:
@@ -111,7 +113,8 @@ func (c *compiler) listLiteral(e ast.Expr) loop {
 	out, loops, elements := c.newVector(e), make([]loop, list.Size()), make([]*vector, list.Size())
 	out.items = c.newVector(list.Elements()[0])
 	for i, element := range list.Elements() {
-		if loops[i] = c.compile(element); loops[i] == nil || c.kindOf(element) != out.items.kind || !isPlain(out.items.kind) {
+		loops[i] = c.compile(element)
+		if loops[i] == nil || c.kindOf(element) != out.items.kind || !isPlain(out.items.kind) {
 			return nil
 		}
 	}

@@ -113,7 +113,8 @@ func (m *macro) collect(list, test, body loop, out *vector) loop {
 			if i == 0 || m.rows[i-1] != row {
 				out.spans[row] = span{len(taken), len(taken)}
 			}
-			if out.states[row] = max(out.states[row], tested.states[i]); tested.states[i] == known && tested.ints[i] != 0 {
+			out.states[row] = max(out.states[row], tested.states[i])
+			if tested.states[i] == known && tested.ints[i] != 0 {
 				out.states[row], taken = max(out.states[row], results.states[i]), append(taken, i)
 				out.spans[row].end++
 			}

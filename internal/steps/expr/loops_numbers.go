@@ -109,7 +109,8 @@ func (c *call) arithmetic() loop {
 		return c.binary(func(out, a, b *vector) {
 			for row := range out.ints {
 				result, ok := onInts(a.ints[row], b.ints[row])
-				if out.ints[row] = result; !ok {
+				out.ints[row] = result
+				if !ok {
 					out.giveUp(row)
 				}
 			}
@@ -119,7 +120,8 @@ func (c *call) arithmetic() loop {
 		return c.binary(func(out, a, b *vector) {
 			for row, v := range a.floats {
 				other := b.floats[row]
-				if out.floats[row] = v; isMax && other > v || !isMax && other < v {
+				out.floats[row] = v
+				if isMax && other > v || !isMax && other < v {
 					out.floats[row] = other
 				} else if math.IsNaN(v) || math.IsNaN(other) {
 					out.giveUp(row)
@@ -152,7 +154,8 @@ func (c *call) numbers() loop {
 		isAbs := c.name != operators.Negate
 		return c.unary(func(out, a *vector) {
 			for row, v := range a.ints {
-				if out.ints[row] = -v; isAbs && v > 0 {
+				out.ints[row] = -v
+				if isAbs && v > 0 {
 					out.ints[row] = v
 				} else if v == math.MinInt64 {
 					out.giveUp(row)
@@ -168,7 +171,8 @@ func (c *call) numbers() loop {
 	case c.name == "int" && c.takes(types.DoubleKind):
 		return c.unary(func(out, a *vector) {
 			for row, v := range a.floats {
-				if out.ints[row] = int64(v); !(math.Abs(v) < 1<<62) {
+				out.ints[row] = int64(v)
+				if !(math.Abs(v) < 1<<62) {
 					out.giveUp(row)
 				}
 			}

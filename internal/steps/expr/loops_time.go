@@ -50,7 +50,8 @@ func inNanoseconds(times loop) loop {
 		factor := max(int64(unitLengths[a.unit]), 1)
 		most := math.MaxInt64 / factor
 		for row, count := range a.ints {
-			if out.ints[row] = count * factor; count > most || count < -most {
+			out.ints[row] = count * factor
+			if count > most || count < -most {
 				out.giveUp(row)
 			}
 		}

@@ -56,7 +56,8 @@ func Load(ctx context.Context, lookup *specs.Lookup, files []sources.File, reade
 			return nil, err
 		}
 	}
-	if l.Values = l.Values[1:]; l.keys.Len() == 0 {
+	l.Values = l.Values[1:]
+	if l.keys.Len() == 0 {
 		return nil, l.refuse("no row of %s has the field %s; key names the table's own", display.Escape(files[0].Name()), display.Quote(cmp.Or(lookup.Key, lookup.By)))
 	}
 	return l.Table, nil
@@ -96,7 +97,8 @@ func (l *loader) read(ctx context.Context, file sources.File, readers []*record.
 		},
 	}
 	err = sources.ReadWhole(ctx, file, settings, l, func(_ *sources.Opened, linesBefore int64) bool {
-		if l.linesBefore = linesBefore; l.err == nil && l.store() > limit && l.err == nil {
+		l.linesBefore = linesBefore
+		if l.err == nil && l.store() > limit && l.err == nil {
 			l.err = l.refuse("the table takes more than %s in memory, at %s; look up fewer columns, or join it beforehand", display.Bytes(int64(limit)), l.placeOf(len(l.places)-1))
 		}
 		return l.err == nil
@@ -153,7 +155,8 @@ func (l *loader) placeOf(row int) string {
 }
 
 func (l *loader) begin(at feed.Place) (row int) {
-	if l.starts[len(l.starts)-1].unit = at.Unit; at.Unit == feed.Line {
+	l.starts[len(l.starts)-1].unit = at.Unit
+	if at.Unit == feed.Line {
 		at.N += l.linesBefore
 	}
 	l.places = append(l.places, at.N)
@@ -202,7 +205,8 @@ func (l *loader) Rows(block *feed.Block, first, end int) bool {
 	for i, converter := range l.converters {
 		for row := first; row < end && l.err == nil; {
 			stop, faults, err := converter.AddRows(&block.Columns, row, end)
-			if row = stop; err != nil {
+			row = stop
+			if err != nil {
 				l.err = l.refuse("%s: %v", display.Escape(l.starts[len(l.starts)-1].name), err)
 			}
 			for _, fault := range faults {

@@ -71,7 +71,8 @@ func (t *Template) parseGeneration(p, _ *parser.Parser) (nodes.ControlStructure,
 func (b *block) Execute(r *exec.Renderer, _ *nodes.ControlStructureBlock) error {
 	own := runOf(r.Environment)
 	own.spend(1)
-	if own.depth++; own.depth > mostDepth {
+	own.depth++
+	if own.depth > mostDepth {
 		panic(fmt.Errorf("it nests more than %d deep", mostDepth))
 	}
 	_, _ = r.Output.Write([]byte(b.before)) // it is in memory
@@ -96,14 +97,16 @@ func runOf(e *exec.Environment) *run {
 }
 
 func (r *run) spend(steps int) {
-	if r.steps += min(steps, mostSteps+1); r.steps > mostSteps {
+	r.steps += min(steps, mostSteps+1)
+	if r.steps > mostSteps {
 		panic(fmt.Errorf("it takes more than %d steps", mostSteps))
 	}
 }
 
 // Write implements io.Writer.
 func (r *run) Write(text []byte) (int, error) {
-	if r.text = append(r.text, text...); len(r.text) > mostBytes {
+	r.text = append(r.text, text...)
+	if len(r.text) > mostBytes {
 		panic(fmt.Errorf("it writes more than %d MiB", mostBytes>>20))
 	}
 	return len(text), nil

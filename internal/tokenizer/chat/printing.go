@@ -32,7 +32,8 @@ func textOf(v *exec.Value) string {
 func toJSON(in *exec.Value, arguments *exec.VarArgs) any {
 	options := map[string]*exec.Value{}
 	for i, name := range []string{"ensure_ascii", "indent", "separators", "sort_keys"} {
-		if options[name] = arguments.GetKeywordArgument(name, none); i < len(arguments.Args) {
+		options[name] = arguments.GetKeywordArgument(name, none)
+		if i < len(arguments.Args) {
 			options[name] = arguments.Args[i]
 		}
 	}
@@ -41,7 +42,8 @@ func toJSON(in *exec.Value, arguments *exec.VarArgs) any {
 	}
 	p := printer{isJSON: true, isASCII: options["ensure_ascii"].IsTrue(), sortsKeys: options["sort_keys"].IsTrue(), comma: ", ", colon: ": "}
 	if indent := options["indent"]; !isNone(indent) {
-		if p.indents, p.comma, p.indent = true, ",", indent.String(); indent.IsInteger() {
+		p.indents, p.comma, p.indent = true, ",", indent.String()
+		if indent.IsInteger() {
 			p.indent = strings.Repeat(" ", min(indent.Integer(), 100))
 		}
 	}

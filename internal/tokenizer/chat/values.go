@@ -72,7 +72,8 @@ func (p *jsonParser) parse(text []byte) any {
 
 func (p *jsonParser) value() any {
 	var token values.Token
-	switch p.Next(&token); token.Kind {
+	p.Next(&token)
+	switch token.Kind {
 	case values.String:
 		return p.text(token.Text)
 	case values.Bool:

@@ -29,7 +29,8 @@ func detectionFormat(ctx context.Context, files []sources.File) string {
 	hasImages, tried := slices.ContainsFunc(files, func(f sources.File) bool { return imagehead.HasName(f.Path) }), map[string]int{}
 	for _, file := range files {
 		extension := strings.ToLower(path.Ext(file.Path))
-		if tried[extension]++; file.IsPipe || file.Size == 0 || tried[extension] > 100 || extension != ".xml" && (extension != ".txt" || !hasImages) {
+		tried[extension]++
+		if file.IsPipe || file.Size == 0 || tried[extension] > 100 || extension != ".xml" && (extension != ".txt" || !hasImages) {
 			tried[extension]--
 			continue
 		}

@@ -128,7 +128,8 @@ func (r *Result) propose(ctx context.Context, s *sample, files []sources.File, h
 		r.features = p.cocoFeatures(cocoLabel(ctx, files, r.input.Encoding), hasOutlines, &s.root, r.features)
 	case "files":
 		// With that format stated, an archive would be one record.
-		if r.features = fileFeatures(files, &s.root, r.features, o.Warn); !slices.ContainsFunc(files, sources.File.IsMember) {
+		r.features = fileFeatures(files, &s.root, r.features, o.Warn)
+		if !slices.ContainsFunc(files, sources.File.IsMember) {
 			r.input.Format = s.format
 		}
 	case "text":

@@ -95,7 +95,8 @@ func className(text string) string { return strings.Join(strings.Fields(text), "
 func fileFeatures(files []sources.File, root *shape, found []proposal, warn func(string)) []proposal {
 	content := proposal{Feature: specs.Feature{Name: "content", DType: specs.Bytes}}
 	if seen := root.field("content"); seen.isMedia() {
-		if content = seen.mediaFeature("content"); seen.notMedia > 0 {
+		content = seen.mediaFeature("content")
+		if seen.notMedia > 0 {
 			noun := map[specs.Type]string{specs.Image: "bad image", specs.Audio: "bad audio file"}[content.Type]
 			warn(fmt.Sprintf("%s would need --max_bad_records; the first is %s", display.Count(seen.notMedia, noun), seen.firstNotMedia))
 		}

@@ -108,7 +108,8 @@ func (f *proposal) applyHubFeature(description json.RawMessage) {
 		f.applyHubFeature(own.Feature)
 	case own.Type == "ClassLabel" && own.Names != nil && f.DType.Bits() > 0 && f.Shape == nil:
 		label := numberedLabel(own.Names)
-		if f.DType, f.Type, f.Names, f.IDs, f.comment = "", label.Type, label.Names, label.IDs, ""; f.Optional && f.SequenceRank == 0 {
+		f.DType, f.Type, f.Names, f.IDs, f.comment = "", label.Type, label.Names, label.IDs, ""
+		if f.Optional && f.SequenceRank == 0 {
 			f.Optional, f.Default = false, "-1"
 		}
 	case (own.Type == "Image" || own.Type == "Audio") && f.members != nil:

@@ -64,7 +64,8 @@ func (v *viewer) read(ctx context.Context, program *steps.Program, learnedDir st
 	if err == nil && (v.Single == nil || v.Program != program) {
 		v.Single, err = program.OpenSingle(ctx, learnedDir)
 	}
-	if v.file = file; err != nil {
+	v.file = file
+	if err != nil {
 		return err
 	}
 	settings := program.Reading(sources.Settings{MaxRecordSize: feed.DefaultMaxRecordSize})
@@ -100,7 +101,8 @@ func (v *viewer) show(at feed.Place, raw []byte, verdict steps.Verdict, fault er
 		row[1] += " in " + verdict.Split
 	}
 	for i := range v.Kept {
-		if row = append(row, ""); verdict.Batch != nil {
+		row = append(row, "")
+		if verdict.Batch != nil {
 			row[len(row)-1] = shortened(verdict.Batch.Columns[i].AppendJSON(nil, 0), valueWidth)
 		}
 	}
@@ -159,7 +161,8 @@ func (v *viewer) text(program *steps.Program, hasLearned bool) string {
 			later = append(later, name)
 		}
 	}
-	if slices.Sort(later); later != nil {
+	slices.Sort(later)
+	if later != nil {
 		v.notes = append(v.notes, "Not shown, since they need the whole dataset: "+strings.Join(later, ", ")+".")
 	}
 	sections := []string{report.Aligned(append([][]string{append(header, "INPUT")}, v.rows...), strings.Repeat("l", len(header)+1))}

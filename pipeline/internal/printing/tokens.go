@@ -31,7 +31,8 @@ func (p *Printer) DecodeTokens(ctx context.Context, dir string, m *shards.Manife
 			return err
 		}
 		t, err := tokenizer.Parse(content)
-		if result = nil; err != nil {
+		result = nil
+		if err != nil {
 			return err
 		}
 		for i := range p.Threads {

@@ -21,7 +21,8 @@ func AccountLines(a shards.Accounts, rejected int64, rules []string) (lines []st
 	}
 	lines = counted([]string{display.Count(a.Read, "record") + " read"}, rejected, "rejected as bad")
 	for _, rule := range rules {
-		if lines = append(lines, fmt.Sprintf("%s dropped by the rule %s", display.Number(a.Dropped[rule]), display.Quote(rule))); a.Group == nil {
+		lines = append(lines, fmt.Sprintf("%s dropped by the rule %s", display.Number(a.Dropped[rule]), display.Quote(rule)))
+		if a.Group == nil {
 			kept -= a.Dropped[rule]
 		}
 	}

@@ -26,7 +26,8 @@ func Open(image, objects *feed.File, names wholefile.Names, layout Layout, name 
 				return nil, err
 			}
 		}
-		if text, cause = textenc.Decode(text); cause == nil {
+		text, cause = textenc.Decode(text)
+		if cause == nil {
 			cause = layout(text, tape)
 		}
 		if cause != nil && name != "" {

@@ -39,7 +39,8 @@ func VOC(text []byte, tape *values.Tape) error {
 		return fmt.Errorf("the file is no annotation of Pascal VOC: %s", display.Excerpt(err.Error()))
 	}
 	member := func(key, value string, write func(*values.Tape, string)) {
-		if value = strings.TrimSpace(value); value != "" {
+		value = strings.TrimSpace(value)
+		if value != "" {
 			tape.Key(key)
 			write(tape, value)
 		}

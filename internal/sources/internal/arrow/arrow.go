@@ -72,7 +72,8 @@ type allocator struct {
 }
 
 func (a *allocator) Allocate(size int) []byte {
-	if a.used += size; size < 0 || a.used > 2*a.limit {
+	a.used += size
+	if size < 0 || a.used > 2*a.limit {
 		panic("a batch takes more than " + display.Bytes(int64(a.limit)))
 	}
 	return a.GoAllocator.Allocate(size)

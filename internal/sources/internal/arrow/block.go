@@ -60,7 +60,8 @@ func (b *block) send(sink feed.Sink, limit int) {
 		for end < len(b.sizes) && b.sizes[end] <= limit {
 			end++
 		}
-		if more = end == first || sink.Rows(&b.Block, first, end); more && end < len(b.sizes) {
+		more = end == first || sink.Rows(&b.Block, first, end)
+		if more && end < len(b.sizes) {
 			more = sink.Reject(b.Place(end), nil, feed.TooLarge(limit))
 		}
 		first = end + 1
@@ -109,7 +110,8 @@ var timeUnits = map[arrow.TimeUnit]values.Unit{
 // write puts one value on the tape. It panics for a type that no feature can hold.
 func (b *block) write(column arrow.Array, i int) {
 	t := &b.tape
-	if b.size++; column.IsNull(i) || column.DataType().ID() == arrow.NULL {
+	b.size++
+	if column.IsNull(i) || column.DataType().ID() == arrow.NULL {
 		t.Null()
 		return
 	}
@@ -178,7 +180,8 @@ func (b *block) writeDecimal(column arrow.Array, i int) {
 }
 
 func (b *block) writeList(elements arrow.Array, start, end int) {
-	if b.size += end - start; b.size > b.limit {
+	b.size += end - start
+	if b.size > b.limit {
 		b.tape.Null()
 		return
 	}

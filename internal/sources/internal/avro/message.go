@@ -22,7 +22,8 @@ type MessageDecoder struct{ decoder decoder }
 func (m *MessageDecoder) Decode(tape *values.Tape, schema *Schema, data []byte) error {
 	d := &m.decoder
 	d.tape, d.cursor, d.emptyValues = tape, cursor{data: data}, 0
-	if d.decode(schema.root, 0); d.err == nil && d.at < len(data) {
+	d.decode(schema.root, 0)
+	if d.err == nil && d.at < len(data) {
 		return errors.New("it goes on after its value")
 	}
 	return d.err

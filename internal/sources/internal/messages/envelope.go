@@ -47,7 +47,8 @@ func (e envelope) addTo(tape *values.Tape, m *kafka.Message) {
 		}
 	}
 	for _, name := range e {
-		switch tape.Key(name); name {
+		tape.Key(name)
+		switch name {
 		case keyField:
 			addBytes(m.Key)
 		case timestampField:

@@ -117,7 +117,8 @@ func (r *Reader) send(sink feed.Sink, m *kafka.Message, tape *values.Tape, s *sc
 	if encoding == Any {
 		encoding = encodingOf(value)
 	}
-	switch tape.Reset(); {
+	tape.Reset()
+	switch {
 	case value == nil:
 		sink.BlankRow()
 		return true, nil
@@ -158,7 +159,8 @@ func (r *Reader) send(sink feed.Sink, m *kafka.Message, tape *values.Tape, s *sc
 }
 
 func (r *Reader) sendJSON(sink feed.Sink, at feed.Place, m *kafka.Message, text []byte, tape *values.Tape, s *jsonscan.Scanner) bool {
-	if s.Reset(text); r.envelope == nil || s.Peek() != '{' {
+	s.Reset(text)
+	if r.envelope == nil || s.Peek() != '{' {
 		return sink.JSON(at, text)
 	}
 	if err := tape.AddAll(s); err != nil {

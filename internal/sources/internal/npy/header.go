@@ -67,7 +67,8 @@ func readHeader(r io.Reader) (h header, err error) {
 		return h, err
 	}
 	// From version 2 on, the length has four bytes.
-	if h.start = int64(len(start) - 2); start[len(magic)] > 1 {
+	h.start = int64(len(start) - 2)
+	if start[len(magic)] > 1 {
 		h.start, err = int64(len(start)), readFull(r, start[len(start)-2:])
 	}
 	length := binary.LittleEndian.Uint32(start[len(magic)+2:])
@@ -93,7 +94,8 @@ func (h *header) parse(text string) error {
 		return errHeader
 	}
 	h.kind, h.order, h.unit = kind[2][0], binary.LittleEndian, timeUnits[kind[4]]
-	if h.size, _ = strconv.Atoi(kind[3]); kind[1] == ">" {
+	h.size, _ = strconv.Atoi(kind[3])
+	if kind[1] == ">" {
 		h.order = binary.BigEndian
 	}
 	if h.kind == 'U' {
@@ -105,7 +107,8 @@ func (h *header) parse(text string) error {
 	bytes := float64(h.size)
 	for _, word := range strings.FieldsFunc(shape[1], func(r rune) bool { return r < '0' || r > '9' }) {
 		length, err := strconv.ParseInt(word, 10, 64)
-		if bytes *= float64(max(length, 1)); err != nil || bytes > math.MaxInt64/2 || len(h.shape) == maxRank {
+		bytes *= float64(max(length, 1))
+		if err != nil || bytes > math.MaxInt64/2 || len(h.shape) == maxRank {
 			return errHeader
 		}
 		h.shape = append(h.shape, length)

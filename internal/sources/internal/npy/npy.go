@@ -83,7 +83,8 @@ func (r *reader) members(file feed.File) (sources []source, _ error) {
 	var names []string
 	for _, member := range members {
 		name := strings.TrimSuffix(member.Name, ".npy")
-		if names = append(names, name); r.options.Wants(name) {
+		names = append(names, name)
+		if r.options.Wants(name) {
 			sources = append(sources, source{name, member.Open, member.Access == archive.Anywhere})
 		}
 	}
@@ -216,7 +217,8 @@ func Write(tape *values.Tape, file []byte) error {
 	if h.rowSize() > int64(len(data)) || lists > int64(len(file)) {
 		return errCutOff
 	}
-	if data = data[:h.rowSize()]; h.isFortran && len(data) > 0 {
+	data = data[:h.rowSize()]
+	if h.isFortran && len(data) > 0 {
 		if data, err = io.ReadAll(&transposed{header: &h, values: strings.NewReader(values.ViewString(data)), end: 1}); err != nil {
 			return err
 		}

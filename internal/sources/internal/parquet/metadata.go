@@ -220,7 +220,8 @@ func Metadata(file feed.File, key string) (value string, err error) {
 				for id := range w.fields(element) {
 					size := w.uvarint()
 					start := w.at
-					if w.discard(size); id == keyField {
+					w.discard(size)
+					if id == keyField {
 						isWanted = string(w.data[start:w.at]) == key
 					} else if isWanted {
 						value = string(w.data[start:w.at])

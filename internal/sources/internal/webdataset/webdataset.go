@@ -59,7 +59,8 @@ func (f *files) advance() {
 func Cuts(r io.Reader, size int64) (cuts []int64, _ error) {
 	f := files{Tar: archive.NewTar(r, 0)}
 	for key, next := "", size; f.err == nil; key = f.key {
-		if f.advance(); f.err == nil && f.key != key && f.offset >= next {
+		f.advance()
+		if f.err == nil && f.key != key && f.offset >= next {
 			cuts, next = append(cuts, f.offset), f.offset+size
 		}
 	}
@@ -153,9 +154,11 @@ func (s *sample) write(tape *values.Tape, buffer []byte, scanner *jsonscan.Scann
 	tape.String(values.View(s.key))
 	for _, m := range s.members {
 		content := buffer[m.start:m.end]
-		switch tape.Key(m.field); path.Ext("." + m.field) {
+		tape.Key(m.field)
+		switch path.Ext("." + m.field) {
 		case ".cls", ".cls2", ".class", ".count", ".index", ".inx", ".id":
-			if content = bytes.TrimSpace(content); !jsonscan.IsNumber(content) {
+			content = bytes.TrimSpace(content)
+			if !jsonscan.IsNumber(content) {
 				err = errors.New("want an integer, got " + display.Quote(content))
 			}
 			tape.Add(values.Token{Kind: values.Number, Text: content})
