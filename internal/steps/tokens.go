@@ -250,9 +250,10 @@ func (m *tokenMaker) add(r *Runner, row int, text []byte) (err error) {
 	}
 	if cut := len(m.before) + len(ids) - start + len(m.after) - m.length.Max; m.length.Max > 0 && cut > 0 {
 		m.note(batch.Truncated, cut)
-		if m.length.Truncate == "error" {
+		switch m.length.Truncate {
+		case "error":
 			return fmt.Errorf("want at most %s, got %d", display.Count(m.length.Max, "token"), m.length.Max+cut)
-		} else if m.length.Truncate == "start" {
+		case "start":
 			copy(ids[start:], ids[start+cut:])
 			m.trained = m.trained[min(cut, len(m.trained)):]
 		}
