@@ -46,7 +46,7 @@ linters:
             - *shards
             - &serializer {pkg: github.com/recordmill/recordmill/serializer, desc: it is a higher layer}
         record:
-          files: ["${base-path}/internal/{record,tfds,batch,encode,stats,container}/**", "!$test"]
+          files: ["${base-path}/internal/{record,tfds,batch,encode,stats}/**", "!$test"]
           deny:
             - *pipeline
             - *transforms
@@ -92,7 +92,7 @@ linters:
             - *specs
             - &jsontensor {pkg: github.com/recordmill/recordmill/jsontensor, desc: it is a higher layer}
         tfrecord:
-          files: ["${base-path}/{tfrecord,arrayrecord}/**", "!$test"]
+          files: ["${base-path}/{tfrecord,arrayrecord,internal/container}/**", "!$test"]
           deny:
             - *pipeline
             - *transforms

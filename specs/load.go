@@ -3,7 +3,6 @@ package specs
 import (
 	"bytes"
 	"context"
-	_ "embed" // for the schema
 	"errors"
 	"io"
 	"regexp"
@@ -56,13 +55,6 @@ func parse(ctx context.Context, path string, data []byte, vars map[string]string
 	spec.Features = spec.check(&d.problems)
 	return spec, d.problems.Err()
 }
-
-//go:embed spec.schema.json
-var schema string
-
-// JSONSchema returns the JSON Schema of a spec's YAML, for editors. It knows
-// the keys and their values; only the loader knows which go together.
-func JSONSchema() string { return schema }
 
 // parseYAML returns the root of the one document in data, however its text is encoded.
 func parseYAML(data []byte) (*yaml.Node, error) {

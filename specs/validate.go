@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/recordmill/recordmill/internal/container"
 	"github.com/recordmill/recordmill/internal/display"
 	"github.com/recordmill/recordmill/internal/filenames"
 	"github.com/recordmill/recordmill/internal/textenc"
@@ -16,7 +17,6 @@ import (
 const maxShards = 1_000_000
 
 var (
-	formats        = []string{"jsonl", "json", "csv", "tsv", "parquet", "avro", "tfrecord", "array_record", "text", "files", "serving", "coco", "webdataset", "npy", "arrow", "voc", "yolo"}
 	namePattern    = regexp.MustCompile(`^[a-z][a-z0-9_]*$`)
 	versionPattern = regexp.MustCompile(`^(0|[1-9]\d*)\.(0|[1-9]\d*)\.(0|[1-9]\d*)$`)
 )
@@ -64,7 +64,7 @@ func (s *Spec) checkInput(problems *Problems, in *Input, prefix string) {
 	problem := func(key, format string, args ...any) {
 		problems.add(s.at.of(prefix+"."+key), "%s.%s %s", display.Escape(prefix), key, fmt.Sprintf(format, args...))
 	}
-	s.checkChoice(problems, prefix+".format", in.Format, formats...)
+	s.checkChoice(problems, prefix+".format", in.Format, formatNames()...)
 	if in.Encoding != "" && !textenc.IsKnown(in.Encoding) {
 		problem("encoding", "must name an encoding, such as utf-8, windows-1252, latin2, shift_jis or gbk; it is %s", display.Quote(in.Encoding))
 	}
@@ -147,22 +147,18 @@ func (s *Spec) checkOutput(problems *Problems) {
 
 func (s *Spec) checkContainer(problems *Problems) {
 	out := &s.Output
-	s.checkChoice(problems, "output.container", out.Container, TFRecord, ArrayRecord)
-	compressions := map[string][]string{TFRecord: {"none", "gzip", "zlib"}, ArrayRecord: {"none", "zstd", "brotli", "snappy"}}
-	own, other := TFRecord, ArrayRecord
-	if out.Container == ArrayRecord {
-		own, other = other, own
+	s.checkChoice(problems, "output.container", out.Container, container.Names()...)
+	own := container.Named(out.Container)
+	s.checkChoice(problems, "output.compression", out.Compression, container.Compressions()...)
+	other := container.Find(func(c *container.Container) bool { return slices.Contains(c.Compressions, out.Compression) })
+	if other != nil && !slices.Contains(own.Compressions, out.Compression) {
+		problems.add(s.at.of("output.compression"), "compression %s is for container: %s; %s takes %s", out.Compression, other.Name, own.Name, strings.Join(own.Compressions, ", "))
 	}
-	if slices.Contains(compressions[other][1:], out.Compression) {
-		problems.add(s.at.of("output.compression"), "compression %s is for container: %s; %s takes %s", out.Compression, other, own, strings.Join(compressions[own], ", "))
-	} else {
-		s.checkChoice(problems, "output.compression", out.Compression, slices.Concat(compressions[own], compressions[other][1:])...)
-	}
-	if out.GroupSize < 0 || out.GroupSize > 0 && own != ArrayRecord {
+	if out.GroupSize < 0 || out.GroupSize > 0 && !own.HasGroups {
 		problems.add(s.at.of("output.group_size"), "group_size is a positive number, and only for container: array_record")
 	}
-	if out.Index && own == ArrayRecord {
-		problems.add(s.at.of("output.index"), "an ArrayRecord file holds its own index, so index cannot go with it")
+	if out.Index && own.HasIndex {
+		problems.add(s.at.of("output.index"), "a shard of %s holds its own index, so index cannot go with it", own.Name)
 	} else if out.Index && out.Compression != "" && out.Compression != "none" {
 		problems.add(s.at.of("output.index"), "an index holds offsets into plain shards, so it cannot go with compression")
 	}

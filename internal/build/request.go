@@ -159,7 +159,7 @@ func (r *Request) isLocal() bool {
 // takesPartsAsShards reports whether a part can become a shard by being renamed.
 func (r *Request) takesPartsAsShards() bool {
 	out := &r.Output
-	return r.isLocal() && convert.NextForm(r.Spec, convert.RawRows) == convert.Examples && !storage.IsBucket(out.Dir) && !out.Shuffle && !out.Index && !container.IsCompressed(*out) &&
+	return r.isLocal() && convert.NextForm(r.Spec, convert.RawRows) == convert.Examples && !storage.IsBucket(out.Dir) && !out.Shuffle && !out.Index && !container.IsCompressed(out.Compression) &&
 		(r.Expect == nil || r.Expect.Disjoint == nil)
 }
 

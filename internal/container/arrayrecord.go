@@ -6,20 +6,19 @@ import (
 	"math"
 
 	"github.com/recordmill/recordmill/arrayrecord"
-	"github.com/recordmill/recordmill/specs"
 	"github.com/recordmill/recordmill/tfrecord"
 )
 
 var arrayRecord = Container{
-	Name: specs.ArrayRecord, LeastSize: 256 << 10,
-	NewWriter: func(w io.Writer, output specs.Output, threads int) (io.WriteCloser, error) {
-		options := arrayrecord.Options{Compression: arrayrecord.Compression(output.Compression), GroupSize: output.GroupSize, Threads: threads}
+	Name: "array_record", Compressions: []string{"none", "zstd", "brotli", "snappy"}, HasGroups: true, HasIndex: true, LeastSize: 256 << 10,
+	NewWriter: func(w io.Writer, o Options) (io.WriteCloser, error) {
+		options := arrayrecord.Options{Compression: arrayrecord.Compression(o.Compression), GroupSize: o.GroupSize, Threads: o.Threads}
 		records, err := arrayrecord.NewWriter(w, options)
 		return &unframer{records: records}, err
 	},
-	Overhead: func(records int64, output specs.Output) int64 {
+	Overhead: func(records int64, groupSize int) int64 {
 		const forChunk, forRecord = 54, 2
-		return records/int64(max(output.GroupSize, 1))*forChunk + records*(forRecord-tfrecord.Overhead)
+		return records/int64(max(groupSize, 1))*forChunk + records*(forRecord-tfrecord.Overhead)
 	},
 	hasMagic: arrayrecord.HasMagic,
 	open: func(r io.Reader) (Reader, error) {

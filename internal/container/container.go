@@ -9,18 +9,20 @@ import (
 	"errors"
 	"io"
 	"slices"
-
-	"github.com/recordmill/recordmill/specs"
 )
 
 // A Container is one kind of shard.
 type Container struct {
 	// Name stands in specs, in TFDS's metadata, and in the names of shards.
 	Name string
+	// Compressions lists those that it takes, "none" first.
+	Compressions []string
+	// HasGroups says that it heeds Options.GroupSize, and HasIndex that a shard tells where each record is.
+	HasGroups, HasIndex bool
 	// NewWriter takes framed records, cut anywhere. Closing it ends the shard, and leaves w open.
-	NewWriter func(w io.Writer, output specs.Output, threads int) (io.WriteCloser, error)
+	NewWriter func(w io.Writer, options Options) (io.WriteCloser, error)
 	// Overhead estimates how much more than their frames so many records take in a shard.
-	Overhead func(records int64, output specs.Output) int64
+	Overhead func(records int64, groupSize int) int64
 	// LeastSize is the smallest size that shards can be expected to keep to.
 	LeastSize int64
 
@@ -30,8 +32,14 @@ type Container struct {
 	openAt func(r io.ReaderAt, size, index int64) (_ Reader, passed int64, _ error)
 }
 
-// all lists every container. The last one takes the files that no other knows.
-var all = []*Container{&arrayRecord, &tfRecord}
+// Options say how a shard is written.
+type Options struct {
+	Compression        string
+	GroupSize, Threads int
+}
+
+// all lists every container. The first is the default, and takes the files that no other knows.
+var all = []*Container{&tfRecord, &arrayRecord}
 
 // Names lists every container.
 func Names() []string { return names }
@@ -43,17 +51,35 @@ var names = func() (names []string) {
 	return names
 }()
 
-// Of returns the container of a valid output.
-func Of(output specs.Output) *Container {
-	name := cmp.Or(output.Container, specs.TFRecord)
-	return all[slices.IndexFunc(all, func(c *Container) bool { return c.Name == name })]
+// Compressions lists those of all containers.
+func Compressions() []string {
+	known := []string{"none"}
+	for _, c := range all {
+		known = append(known, c.Compressions[1:]...)
+	}
+	return known
 }
 
-// IsPlain reports whether an output's shards are just the framed records.
-func IsPlain(output specs.Output) bool { return Of(output) == &tfRecord && !IsCompressed(output) }
+// Find returns the first container that fits, or nil.
+func Find(fits func(*Container) bool) *Container {
+	if i := slices.IndexFunc(all, fits); i >= 0 {
+		return all[i]
+	}
+	return nil
+}
 
-// IsCompressed reports whether an output's shards are.
-func IsCompressed(output specs.Output) bool { return cmp.Or(output.Compression, "none") != "none" }
+// Named returns the container of a name, or else the default.
+func Named(name string) *Container {
+	return cmp.Or(Find(func(c *Container) bool { return c.Name == name }), all[0])
+}
+
+// IsPlain reports whether such shards are just the framed records.
+func IsPlain(name, compression string) bool {
+	return Named(name) == &tfRecord && !IsCompressed(compression)
+}
+
+// IsCompressed takes the name of a compression, or "" for none.
+func IsCompressed(compression string) bool { return cmp.Or(compression, "none") != "none" }
 
 // A Reader gives a file's records in order.
 type Reader interface {
@@ -83,7 +109,7 @@ func CanGoOn(err error) bool {
 const magicSize = 12
 
 func detect(head []byte) *Container {
-	return all[slices.IndexFunc(all, func(c *Container) bool { return c.hasMagic == nil || c.hasMagic(head) })]
+	return cmp.Or(Find(func(c *Container) bool { return c.hasMagic != nil && c.hasMagic(head) }), all[0])
 }
 
 // Open reads a stream in any container and compression.

@@ -5,19 +5,18 @@ import (
 	"io"
 	"math"
 
-	"github.com/recordmill/recordmill/specs"
 	"github.com/recordmill/recordmill/tfrecord"
 )
 
 var tfRecord = Container{
-	Name: specs.TFRecord, LeastSize: 4 << 10,
-	NewWriter: func(w io.Writer, output specs.Output, threads int) (io.WriteCloser, error) {
-		if !IsCompressed(output) {
+	Name: "tfrecord", Compressions: []string{"none", "gzip", "zlib"}, LeastSize: 4 << 10,
+	NewWriter: func(w io.Writer, o Options) (io.WriteCloser, error) {
+		if !IsCompressed(o.Compression) {
 			return unchanged{w}, nil
 		}
-		return tfrecord.Compress(w, tfrecord.Compression(output.Compression), threads), nil
+		return tfrecord.Compress(w, tfrecord.Compression(o.Compression), o.Threads), nil
 	},
-	Overhead: func(int64, specs.Output) int64 { return 0 },
+	Overhead: func(int64, int) int64 { return 0 },
 	open: func(r io.Reader) (Reader, error) {
 		content, err := tfrecord.Decompress(r)
 		if err != nil {

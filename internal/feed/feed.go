@@ -143,6 +143,18 @@ type Span struct {
 	FirstRow, EndRow int64
 }
 
+// An Input is a piece of a binary file, decompressed. It stays open until its Reader is closed.
+type Input interface {
+	// Head returns the first bytes of the whole file.
+	Head() []byte
+	// Stream reads the file from its start. It may be called once.
+	Stream() io.Reader
+	// IsDirect reports whether the stored bytes can be read from anywhere. Only then is the piece less than the whole file.
+	IsDirect() bool
+	// RandomAccess returns the file and the piece. Unless the input is direct, that is a temporary copy of the stream.
+	RandomAccess() (File, Span, error)
+}
+
 // Options are what every format needs to know.
 type Options struct {
 	MaxRecordSize int

@@ -27,6 +27,8 @@ type format struct {
 	name       string
 	extensions []string
 	content    content
+	// isTyped says that a file has a schema which gives its fields' types.
+	isTyped bool
 	// hasMagic tells a binary format by the start of its file.
 	hasMagic func(head []byte) bool
 	// settle learns from the start of the file what reading it needs, such as a table's dialect.
@@ -39,6 +41,8 @@ type format struct {
 	index func(*Opened, *RecordIndex) bool
 	// prototype writes a made-up record with every field of the file's schema.
 	prototype func(feed.File, *values.Tape) error
+	// metadata returns what the schema holds under a key. A Reader may have a method Metadata instead.
+	metadata func(file feed.File, key string) (string, error)
 }
 
 // content says how a file's bytes are prepared for its format.
@@ -59,7 +63,6 @@ const (
 	formatTFRecord   = specs.TFRecord
 	formatText       = "text"
 	formatFiles      = "files"
-	formatParquet    = "parquet"
 	formatWebDataset = "webdataset"
 	formatVOC        = "voc"
 	formatYOLO       = "yolo"
@@ -75,10 +78,13 @@ func init() {
 		{name: formatCSV, extensions: []string{".csv"}, settle: settleTable(','), open: openTable, cut: cutEvenly, index: indexLines},
 		{name: formatTSV, extensions: []string{".tsv", ".tab"}, settle: settleTable('\t'), open: openTable, cut: cutEvenly, index: indexLines},
 		{
-			name: formatParquet, extensions: []string{".parquet"}, content: binaryContent, hasMagic: isParquet,
-			open: openParquet, cut: cutEvenly, index: indexParquet, prototype: parquet.Prototype,
+			name: "parquet", extensions: []string{".parquet"}, content: binaryContent, isTyped: true, hasMagic: isParquet,
+			open: fromInput(parquet.OpenInput), cut: cutEvenly, index: indexParquet, prototype: parquet.Prototype, metadata: parquet.Metadata,
 		},
-		{name: "avro", extensions: []string{".avro"}, content: binaryContent, hasMagic: avro.HasMagic, open: openAvro, cut: cutEvenly, prototype: avro.Prototype},
+		{
+			name: "avro", extensions: []string{".avro"}, content: binaryContent, isTyped: true, hasMagic: avro.HasMagic,
+			open: fromInput(avro.OpenInput), cut: cutEvenly, prototype: avro.Prototype,
+		},
 		{
 			name: formatTFRecord, extensions: []string{".tfrecord", ".tfrecords", ".tfrec"}, content: binaryContent, hasMagic: isTFRecord,
 			open: openTFRecord, cut: cutEvenly,
@@ -92,8 +98,14 @@ func init() {
 		{name: "serving", open: openServing},
 		{name: "coco", open: openCOCO},
 		{name: formatWebDataset, content: binaryContent, open: openWebDataset, cut: cutWebDataset},
-		{name: "npy", extensions: []string{".npy", ".npz"}, content: binaryContent, hasMagic: npy.HasMagic, open: openNumPy, cut: cutNumPy},
-		{name: "arrow", extensions: []string{".arrow", ".arrows", ".feather"}, content: binaryContent, hasMagic: arrow.HasMagic, open: openArrow},
+		{
+			name: "npy", extensions: []string{".npy", ".npz"}, content: binaryContent, isTyped: true, hasMagic: npy.HasMagic,
+			open: fromInput(npy.OpenInput), cut: cutEvenlyIf(npy.CanCut),
+		},
+		{
+			name: "arrow", extensions: []string{".arrow", ".arrows", ".feather"}, content: binaryContent, isTyped: true, hasMagic: arrow.HasMagic,
+			open: fromInput(arrow.Open),
+		},
 		{name: formatVOC, content: rawContent, open: openVOC},
 		{name: formatYOLO, content: rawContent, open: openYOLO},
 	}

@@ -179,6 +179,20 @@ func (o *Opened) Prototype(tape *values.Tape) (bool, error) {
 	return true, o.format.prototype(o.file(), tape)
 }
 
+// IsTyped reports whether the file has a schema that gives its fields' types.
+func (o *Opened) IsTyped() bool { return o.format.isTyped }
+
+// Metadata returns what the file's schema holds under a key, or "".
+func (o *Opened) Metadata(key string) (string, error) {
+	if r, ok := o.Reader.(interface{ Metadata(key string) string }); ok {
+		return r.Metadata(key), nil
+	}
+	if !o.isDirect || o.piece.Size == 0 || o.format.metadata == nil {
+		return "", nil
+	}
+	return o.format.metadata(o.file(), key)
+}
+
 // end returns the offset at which no more of the piece's records begin.
 func (o *Opened) end() int64 {
 	if o.piece.End >= o.piece.Size {

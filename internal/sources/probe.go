@@ -150,6 +150,15 @@ func findCuts(ctx context.Context, file File, size int64, settings *Settings) (c
 	return cuts, Explain(file, cmp.Or(err, o.Close()))
 }
 
+func cutEvenlyIf(canCut func(head []byte) bool) func(*Opened, int64) ([]int64, error) {
+	return func(o *Opened, size int64) ([]int64, error) {
+		if !canCut(o.head()) {
+			return nil, nil
+		}
+		return cutEvenly(o, size)
+	}
+}
+
 func cutEvenly(o *Opened, size int64) (cuts []int64, _ error) {
 	pieces := (o.piece.Size + size - 1) / size
 	for each, offset := (o.piece.Size+pieces-1)/pieces, int64(0); offset+each < o.piece.Size; offset += each {

@@ -94,8 +94,19 @@ func (o *Opened) spool() (feed.File, error) {
 	}}, nil
 }
 
-// randomAccess returns the content as a file, which is a temporary copy unless the stored bytes can be read from anywhere.
-func (o *Opened) randomAccess() (feed.File, feed.Span, error) {
+// binaryInput is the feed.Input of a piece.
+type binaryInput struct{ *Opened }
+
+// fromInput adapts a format that needs no more than a feed.Input.
+func fromInput(open func(feed.Input, feed.Options) (feed.Reader, error)) func(*Opened, feed.Options) (feed.Reader, error) {
+	return func(o *Opened, options feed.Options) (feed.Reader, error) { return open(binaryInput{o}, options) }
+}
+
+func (o binaryInput) Head() []byte      { return o.head() }
+func (o binaryInput) Stream() io.Reader { return o.text.from(0) }
+func (o binaryInput) IsDirect() bool    { return o.isDirect }
+
+func (o binaryInput) RandomAccess() (feed.File, feed.Span, error) {
 	if o.isDirect {
 		return o.file(), o.span(), nil
 	}

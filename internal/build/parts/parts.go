@@ -93,6 +93,12 @@ func NewWriter(ctx context.Context, dir string, blockSize int64) *Writer {
 	return &Writer{ctx: ctx, dir: dir, blockSize: blockSize}
 }
 
+// NewShardWriter puts framed records into an output's container, and compresses them on so many threads.
+func NewShardWriter(w io.Writer, output specs.Output, threads int) (io.WriteCloser, error) {
+	options := container.Options{Compression: output.Compression, GroupSize: output.GroupSize, Threads: threads}
+	return container.Named(output.Container).NewWriter(w, options)
+}
+
 // Begin announces that so many whole records follow, the first with the given key.
 func (w *Writer) Begin(records int64, key uint64) error {
 	if w.size >= maxPartSize && !w.OnePart {
@@ -109,7 +115,7 @@ func (w *Writer) Begin(records int64, key uint64) error {
 		w.file, w.buffer, w.run = file, bufio.NewWriterSize(file, 64<<10), append(w.run, Part{Path: path})
 		if w.Container != nil {
 			sum := new(checksum.Sum)
-			if w.contained, err = container.Of(*w.Container).NewWriter(io.MultiWriter(sum, file), *w.Container, 1); err != nil {
+			if w.contained, err = NewShardWriter(io.MultiWriter(sum, file), *w.Container, 1); err != nil {
 				return err
 			}
 			w.run[len(w.run)-1].Contained = sum

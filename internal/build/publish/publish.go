@@ -152,7 +152,7 @@ func datasetInfo(m *shards.Manifest, spec *specs.Spec) map[string]any {
 		}
 		splits = append(splits, map[string]any{"name": split.Name, "numBytes": strconv.FormatInt(split.Bytes, 10), "shardLengths": lengths, "filepathTemplate": template})
 	}
-	info := map[string]any{"name": m.Name, "version": m.Version, "description": spec.Description, "fileFormat": container.Of(spec.Output).Name, "splits": splits}
+	info := map[string]any{"name": m.Name, "version": m.Version, "description": spec.Description, "fileFormat": container.Named(spec.Output.Container).Name, "splits": splits}
 	if keys := spec.Output.SupervisedKeys; keys[0] != "" {
 		info["supervisedKeys"] = map[string]any{"tuple": map[string]any{"items": []map[string]string{{"featureKey": keys[0]}, {"featureKey": keys[1]}}}}
 	}

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/recordmill/recordmill/internal/build/parts"
 	"github.com/recordmill/recordmill/internal/checksum"
 	"github.com/recordmill/recordmill/internal/container"
 	"github.com/recordmill/recordmill/internal/filenames"
@@ -55,7 +56,7 @@ func (o *Output) StageShard(ctx context.Context, split string, shard shards.Shar
 	var staged Staged
 	stage := func(onRecord func(int64)) (err error) {
 		staged, err = o.Stage(ctx, shard.Name, shard.Bytes, func(w io.Writer) error {
-			records, err := container.Of(output).NewWriter(w, output, threads)
+			records, err := parts.NewShardWriter(w, output, threads)
 			if err == nil {
 				err = fill(records, onRecord)
 			}
@@ -86,8 +87,8 @@ func (o *Output) StageShard(ctx context.Context, split string, shard shards.Shar
 // LayOut names and sizes the new shards of a split of m, for records that take
 // so many bytes in their frames. They differ by at most one record, and none is empty.
 func LayOut(m *shards.Manifest, split string, records, bytes int64, output specs.Output) []shards.Shard {
-	size, kind := cmp.Or(output.ShardSize, specs.DefaultShardSize), container.Of(output)
-	count := min(cmp.Or(int64(output.NumShards), (bytes+kind.Overhead(records, output)+size-1)/size), records)
+	size, kind := cmp.Or(output.ShardSize, specs.DefaultShardSize), container.Named(output.Container)
+	count := min(cmp.Or(int64(output.NumShards), (bytes+kind.Overhead(records, output.GroupSize)+size-1)/size), records)
 	first, total := 0, int(count)
 	if m.Appendable {
 		total = 0

@@ -118,7 +118,7 @@ func (s serializer) convert(ctx context.Context, worker *convert.Worker, stop *S
 	}
 	out := s.outletFor(ctx, s.Output.Kept(partsDir), s.Pool.Form)
 	out.isWanted = func() bool { return stop.wants(number) }
-	if pieces[0].IsAligned && !container.IsPlain(s.Spec.Output) {
+	if pieces[0].IsAligned && !container.IsPlain(s.Spec.Output.Container, s.Spec.Output.Compression) {
 		out.container = &s.Spec.Output
 	}
 	tally, err := worker.Convert(ctx, pieces, out)

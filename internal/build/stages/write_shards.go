@@ -113,7 +113,7 @@ func (s shardWriter) divideSplit(base *shards.Manifest, split string, runs []par
 
 func (s shardWriter) Run(ctx context.Context, _ *convert.Worker, _ int, t shardsTask) (staged stagedFiles, err error) {
 	part, sum, isWhole := t.Slice.Whole(t.Shards[0].Records)
-	if isWhole && len(t.Shards) == 1 && s.TakesParts && (part.Contained != nil || container.IsPlain(s.Spec.Output)) {
+	if isWhole && len(t.Shards) == 1 && s.TakesParts && (part.Contained != nil || container.IsPlain(s.Spec.Output.Container, s.Spec.Output.Compression)) {
 		shard := t.Shards[0]
 		shard.Bytes, shard.CRC32C = sum.Bytes, sum.CRC32C
 		_, framed := parts.Size(parts.Run{part})
@@ -141,7 +141,7 @@ func (s shardWriter) Collect(_ context.Context, state *State, results []stagedFi
 	records := stagedFiles(state.Shards).counts().Written
 	if size := cmp.Or(s.Spec.Output.ShardSize, specs.DefaultShardSize); s.Spec.Output.NumShards == 0 {
 		isFarAbove := func(f publish.Staged) bool {
-			return f.Records > 1 && f.Bytes > 2*size && size >= container.Of(s.Spec.Output).LeastSize
+			return f.Records > 1 && f.Bytes > 2*size && size >= container.Named(s.Spec.Output.Container).LeastSize
 		}
 		if i := slices.IndexFunc(state.Shards, isFarAbove); i >= 0 {
 			state.Summary.Warnings = append(state.Summary.Warnings, fmt.Sprintf(

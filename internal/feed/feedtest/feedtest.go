@@ -27,6 +27,17 @@ func File(data []byte) feed.File {
 	}}
 }
 
+// Input is a feed.Input of a whole file.
+type Input []byte
+
+func (in Input) Head() []byte      { return in }
+func (in Input) Stream() io.Reader { return bytes.NewReader(in) }
+func (in Input) IsDirect() bool    { return true }
+
+func (in Input) RandomAccess() (feed.File, feed.Span, error) {
+	return File(in), feed.Span{End: int64(len(in))}, nil
+}
+
 // A Record is what a sink was given: the [Describe] of a tape, or "reject: " and the cause.
 type Record struct {
 	At   feed.Place

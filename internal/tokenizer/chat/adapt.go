@@ -50,6 +50,8 @@ func adaptNode(pointer reflect.Value) {
 		if method, ok := node.Func.(*nodes.GetAttribute); ok {
 			node.Parent = method.Node
 		}
+	case *nodes.BinaryExpression:
+		limitGrowth(node)
 	case *nodes.Output:
 		for _, printed := range []*nodes.Expression{&node.Expression, &node.Alternative} {
 			if *printed != nil {

@@ -42,10 +42,13 @@ func TestTemplates(t *testing.T) {
 		`{% include "secret.txt" %}`:     "cannot be read",
 		`{% import "secret.txt" as s %}`: "cannot be read",
 		`{% extends "secret.txt" %}`:     "cannot be read",
-		`{{ raise_exception("No system role") }}`:         "No system role",
-		`{% for i in range(1000000000000) %}{% endfor %}`: "more than 1000000 steps",
-		`{% macro f() %}{{ f() }}{% endmacro %}{{ f() }}`: "nests more than 100 deep",
-		`{{ 1 % 0 }}`: "divide by zero",
+		`{{ raise_exception("No system role") }}`:                                                      "No system role",
+		`{% for i in range(1000000000000) %}{% endfor %}`:                                              "more than 1000000 steps",
+		`{% macro f() %}{{ f() }}{% endmacro %}{{ f() }}`:                                              "nests more than 100 deep",
+		`{% set n = namespace(s="ab") %}{% for i in range(60) %}{% set n.s = n.s + n.s %}{% endfor %}`: "a text of more than 64 MiB",
+		`{% set n = namespace(s=[1]) %}{% for i in range(60) %}{% set n.s = n.s + n.s %}{% endfor %}`:  "a list of more than 1000000",
+		`{{ "ab" * 1000000000000 }}`:                                                                   "a text of more than 64 MiB",
+		`{{ 1 % 0 }}`:                                                                                  "divide by zero",
 	} {
 		if got := trained(template, messages); !strings.Contains(got, want) {
 			t.Errorf("%s gives %q; want %q", template, got, want)

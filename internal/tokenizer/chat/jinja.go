@@ -17,13 +17,6 @@ import (
 	"github.com/recordmill/recordmill/internal/display"
 )
 
-// The limits of one rendering. A step is a turn of a loop, a call of a macro, or a number of a range.
-const (
-	mostSteps = 1_000_000
-	mostDepth = 100
-	mostBytes = 256 << 20
-)
-
 // allowedTags leaves out those that read other templates.
 var allowedTags = []string{"for", "if", "macro", "set", "raw", "with", "filter", "call", "break", "continue"}
 
@@ -48,16 +41,6 @@ func (t *Template) compile(source string, named map[string]string) (err error) {
 	return nil
 }
 
-// A block runs a body under the limits, between two texts.
-type block struct {
-	nodes.Wrapper
-	before, after string
-}
-
-func limit(body *nodes.Wrapper) {
-	body.Nodes = []nodes.Node{&nodes.ControlStructureBlock{Location: body.Location, ControlStructure: &block{Wrapper: *body}}}
-}
-
 func (t *Template) parseGeneration(p, _ *parser.Parser) (nodes.ControlStructure, error) {
 	body, _, err := p.WrapUntil("endgeneration")
 	if err != nil {
@@ -65,51 +48,6 @@ func (t *Template) parseGeneration(p, _ *parser.Parser) (nodes.ControlStructure,
 	}
 	t.marksTurns = true
 	return &block{Wrapper: *body, before: turnStart, after: turnEnd}, nil
-}
-
-// Execute implements the library's control structure.
-func (b *block) Execute(r *exec.Renderer, _ *nodes.ControlStructureBlock) error {
-	own := runOf(r.Environment)
-	own.spend(1)
-	own.depth++
-	if own.depth > mostDepth {
-		panic(fmt.Errorf("it nests more than %d deep", mostDepth))
-	}
-	_, _ = r.Output.Write([]byte(b.before)) // it is in memory
-	err := nodes.Walk(r, &b.Wrapper)
-	_, _ = r.Output.Write([]byte(b.after))
-	own.depth--
-	return err
-}
-
-// A run is one rendering. It stops by a panic, since the library takes some errors for undefined values.
-type run struct {
-	text         []byte
-	steps, depth int
-}
-
-// runKey is no name that a template can write.
-const runKey = "the run"
-
-func runOf(e *exec.Environment) *run {
-	own, _ := e.Context.Get(runKey)
-	return own.(*run)
-}
-
-func (r *run) spend(steps int) {
-	r.steps += min(steps, mostSteps+1)
-	if r.steps > mostSteps {
-		panic(fmt.Errorf("it takes more than %d steps", mostSteps))
-	}
-}
-
-// Write implements io.Writer.
-func (r *run) Write(text []byte) (int, error) {
-	r.text = append(r.text, text...)
-	if len(r.text) > mostBytes {
-		panic(fmt.Errorf("it writes more than %d MiB", mostBytes>>20))
-	}
-	return len(text), nil
 }
 
 func recoverInto(err *error) {

@@ -110,8 +110,9 @@ var filters = map[string]exec.FilterFunction{
 		}
 		return items
 	}),
-	"tojson": filter(toJSON),
-	"random": filter(func(*exec.Value, *exec.VarArgs) any { return errors.New("random would make each build differ") }),
+	"tojson":      filter(toJSON),
+	boundedFilter: bounded,
+	"random":      filter(func(*exec.Value, *exec.VarArgs) any { return errors.New("random would make each build differ") }),
 }
 
 func filter(apply func(in *exec.Value, arguments *exec.VarArgs) any) exec.FilterFunction {

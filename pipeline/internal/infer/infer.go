@@ -114,8 +114,7 @@ func (r *Result) propose(ctx context.Context, s *sample, files []sources.File, h
 	if r.input.NullValues != nil {
 		o.Warn("input.null_values takes " + display.Escape(strings.Join(r.input.NullValues, ", ")) + " as missing, in columns of text too; remove it if that is text")
 	}
-	p := &proposer{isPartial: s.isPartial, takesMedia: s.format == "webdataset", nullWords: r.input.NullValues, warn: o.Warn}
-	p.isTyped = slices.Contains([]string{"parquet", "avro", "arrow", "npy"}, s.format)
+	p := &proposer{isTyped: s.isTyped, isPartial: s.isPartial, takesMedia: s.format == "webdataset", nullWords: r.input.NullValues, warn: o.Warn}
 	if slices.Contains([]string{"files", "text", "voc", "yolo"}, s.format) {
 		p.warn = func(string) {}
 	}

@@ -28,6 +28,7 @@ type sample struct {
 	isPartial bool
 	// format is the first file's.
 	format                string
+	isTyped               bool
 	noQuotes, backslashes bool
 	// hubMetadata is what Hugging Face says of the features in the first file that has any.
 	hubMetadata string
@@ -62,8 +63,10 @@ func (s *sample) read(ctx context.Context, file sources.File, settings *sources.
 			display.Escape(s.file.Name()), display.Escape(file.Name())), opened.Close())
 	}
 	s.file, s.linesBefore, s.quota, s.files = file, 0, quota, s.files+1
-	s.format, s.noQuotes = cmp.Or(s.format, opened.Format), s.noQuotes || opened.NoQuotes
-	s.backslashes = s.backslashes || opened.Backslashes
+	if s.format == "" {
+		s.format, s.isTyped = opened.Format, opened.IsTyped()
+	}
+	s.noQuotes, s.backslashes = s.noQuotes || opened.NoQuotes, s.backslashes || opened.Backslashes
 	for _, guess := range opened.Guesses {
 		if !slices.Contains(s.guesses, guess) {
 			s.guesses = append(s.guesses, guess)

@@ -19,12 +19,12 @@ import (
 	"github.com/recordmill/recordmill/internal/values"
 )
 
-// IsFile reports whether data begins as the form with a footer does.
-func IsFile(head []byte) bool { return bytes.HasPrefix(head, []byte("ARROW1\x00\x00")) }
+// isFile reports whether data begins as the form with a footer does.
+func isFile(head []byte) bool { return bytes.HasPrefix(head, []byte("ARROW1\x00\x00")) }
 
 // HasMagic knows a stream too, by the mark and the length before its schema.
 func HasMagic(head []byte) bool {
-	return IsFile(head) || len(head) > 8 && string(head[:4]) == "\xff\xff\xff\xff" && head[4]%8 == 0 && head[7] == 0
+	return isFile(head) || len(head) > 8 && string(head[:4]) == "\xff\xff\xff\xff" && head[4]%8 == 0 && head[7] == 0
 }
 
 // A batch of rows is read whole. It may take this much, or what one record may if that is more.
@@ -39,6 +39,8 @@ type Reader struct {
 	numbers []int
 	limit   *allocator
 	source  *source
+	// file is nil for a stream.
+	file io.Closer
 	// read returns the next batch and the number of its first row, or io.EOF.
 	read func() (arrow.RecordBatch, int64, error)
 
@@ -100,14 +102,29 @@ func (r *Reader) explain(err *error) {
 	}
 }
 
-// OpenStream reads the form without a footer.
-func OpenStream(stream io.Reader, options feed.Options) (r *Reader, err error) {
+// Open reads a whole file or stream.
+func Open(in feed.Input, options feed.Options) (feed.Reader, error) {
+	if !isFile(in.Head()) {
+		return openStream(in.Stream(), options)
+	}
+	file, _, err := in.RandomAccess()
+	if err != nil {
+		return nil, err
+	}
+	content := file.Seekable()
+	r, err := openFile(content, file.Size, options)
+	if err != nil {
+		return nil, cmp.Or(err, content.Close())
+	}
+	r.file = content
+	return r, nil
+}
+
+// openStream reads the form without a footer.
+func openStream(stream io.Reader, options feed.Options) (r *Reader, err error) {
 	r, settings := newReader(&source{Reader: stream}, options)
 	defer r.explain(&err)
-	if stream, err = checkStream(bufio.NewReader(r.source)); err != nil {
-		return r, err
-	}
-	batches, err := ipc.NewReader(stream, settings...)
+	batches, err := ipc.NewReader(&checkedStream{in: bufio.NewReader(r.source)}, settings...)
 	if err != nil {
 		return r, err
 	}
@@ -125,12 +142,13 @@ func OpenStream(stream io.Reader, options feed.Options) (r *Reader, err error) {
 	return r, nil
 }
 
-// Open reads the form with a footer.
-func Open(file io.ReaderAt, size int64, options feed.Options) (r *Reader, err error) {
+// openFile reads the form with a footer.
+func openFile(file io.ReaderAt, size int64, options feed.Options) (r *Reader, err error) {
 	whole := io.NewSectionReader(file, 0, size)
 	r, settings := newReader(&source{Reader: whole, Seeker: whole, at: whole}, options)
 	defer r.explain(&err)
-	if err := checkFile(r.source, size); err != nil {
+	checkBatchAt, err := checkFile(r.source, size)
+	if err != nil {
 		return r, err
 	}
 	batches, err := ipc.NewFileReader(r.source, settings...)
@@ -141,6 +159,9 @@ func Open(file io.ReaderAt, size int64, options feed.Options) (r *Reader, err er
 	r.read = func() (arrow.RecordBatch, int64, error) {
 		if number == batches.NumRecords() {
 			return nil, 0, io.EOF
+		}
+		if err := checkBatchAt(number); err != nil {
+			return nil, 0, fmt.Errorf("batch %d: %w", number+1, err)
 		}
 		batch, err := batches.RecordBatchAt(number)
 		if err != nil {
@@ -207,5 +228,10 @@ func (r *Reader) Next(w *feed.Workspace) (feed.Chunk, error) {
 	}, nil
 }
 
-// Close implements feed.Reader. The file is its opener's to close.
-func (r *Reader) Close() error { return nil }
+// Close implements feed.Reader.
+func (r *Reader) Close() error {
+	if r.file == nil {
+		return nil
+	}
+	return r.file.Close()
+}

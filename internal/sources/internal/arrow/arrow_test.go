@@ -34,11 +34,7 @@ func samples(t testing.TB) (file, stream []byte) {
 
 func read(data []byte) ([]string, error) {
 	options := feed.Options{MaxRecordSize: 100, Wants: func(...string) bool { return true }}
-	open := func() (*Reader, error) { return OpenStream(bytes.NewReader(data), options) }
-	if IsFile(data) {
-		open = func() (*Reader, error) { return Open(bytes.NewReader(data), int64(len(data)), options) }
-	}
-	r, err := open()
+	r, err := Open(feedtest.Input(data), options)
 	if err != nil {
 		return nil, err
 	}
@@ -58,6 +54,28 @@ func TestBothFormsGiveTheRows(t *testing.T) {
 	for _, data := range [][]byte{file[:len(file)-1], stream[:len(stream)-20]} {
 		if _, err := read(data); err == nil || !strings.Contains(err.Error(), "cut off") {
 			t.Errorf("a cut gives %v", err)
+		}
+	}
+}
+
+func TestAHugeCountOfBuffersIsRefusedBeforeItIsAllocated(t *testing.T) {
+	schema := arrow.NewSchema([]arrow.Field{{Name: "s", Type: arrow.BinaryTypes.StringView}}, nil)
+	batch, _, err := array.RecordFromJSON(memory.DefaultAllocator, schema, strings.NewReader(`[{"s": "longer than a view holds"}]`))
+	var file, stream bytes.Buffer
+	toFile, fileErr := ipc.NewFileWriter(&file, ipc.WithSchema(schema))
+	toStream := ipc.NewWriter(&stream, ipc.WithSchema(schema))
+	if err = errors.Join(err, fileErr, toFile.Write(batch), toFile.Close(), toStream.Write(batch), toStream.Close()); err != nil {
+		t.Fatal(err)
+	}
+	// A list of one count, which is 1.
+	const counts = "\x01\x00\x00\x00\x01\x00\x00\x00\x00\x00\x00\x00"
+	for _, data := range [][]byte{file.Bytes(), stream.Bytes()} {
+		if got, err := read(data); err != nil || len(got) != 1 {
+			t.Fatalf("got %q and %v", got, err)
+		}
+		data[bytes.Index(data, []byte(counts))+8] = 0x40
+		if _, err := read(data); err == nil || !strings.Contains(err.Error(), "states more than it holds") {
+			t.Errorf("got %v", err)
 		}
 	}
 }

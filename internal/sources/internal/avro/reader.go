@@ -40,6 +40,18 @@ type reader struct {
 // unknownEnd is the end of a stream.
 const unknownEnd = math.MaxInt64
 
+// OpenInput reads a piece of a file.
+func OpenInput(in feed.Input, options feed.Options) (feed.Reader, error) {
+	if !in.IsDirect() {
+		return OpenStream(in.Stream(), options)
+	}
+	file, span, err := in.RandomAccess()
+	if err != nil {
+		return nil, err
+	}
+	return Open(file, span, options)
+}
+
 // Open returns a reader of the blocks that begin in span. Of a record's own
 // fields it decodes only those that options.Wants.
 func Open(file feed.File, span feed.Span, options feed.Options) (feed.Reader, error) {

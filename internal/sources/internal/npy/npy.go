@@ -43,6 +43,25 @@ type source struct {
 	isFile bool
 }
 
+// CanCut reports whether a file can be read in pieces. A .npz file cannot if its arrays are compressed, as the first one shows.
+func CanCut(head []byte) bool {
+	const methodAt = 8
+	return !archive.IsZip(head) || len(head) <= methodAt || head[methodAt] == 0
+}
+
+// OpenInput reads a piece of a .npy or .npz file.
+func OpenInput(in feed.Input, options feed.Options) (feed.Reader, error) {
+	isZip := archive.IsZip(in.Head())
+	if !in.IsDirect() && !isZip {
+		return OpenStream(in.Stream(), options)
+	}
+	file, span, err := in.RandomAccess()
+	if err != nil {
+		return nil, err
+	}
+	return Open(file, isZip, span, options)
+}
+
 // OpenStream reads a .npy file that can be read only once.
 func OpenStream(stream io.Reader, options feed.Options) (feed.Reader, error) {
 	r := &reader{options: options}

@@ -40,6 +40,15 @@ type reader struct {
 	queue       readAhead
 }
 
+// OpenInput reads a piece of a file.
+func OpenInput(in feed.Input, options feed.Options) (feed.Reader, error) {
+	file, span, err := in.RandomAccess()
+	if err != nil {
+		return nil, err
+	}
+	return Open(file, span, options)
+}
+
 // Open returns a reader of the rows of a span. It reads only the columns that options.Wants.
 func Open(file feed.File, span feed.Span, options feed.Options) (feed.Reader, error) {
 	f, err := readFooter(file, span, options.Wants)

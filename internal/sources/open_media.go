@@ -8,13 +8,10 @@ import (
 	"io"
 	"path/filepath"
 
-	"github.com/recordmill/recordmill/internal/archive"
 	"github.com/recordmill/recordmill/internal/display"
 	"github.com/recordmill/recordmill/internal/feed"
 	"github.com/recordmill/recordmill/internal/sources/internal/annotated"
-	"github.com/recordmill/recordmill/internal/sources/internal/arrow"
 	"github.com/recordmill/recordmill/internal/sources/internal/npy"
-	"github.com/recordmill/recordmill/internal/sources/internal/parquet"
 	"github.com/recordmill/recordmill/internal/sources/internal/webdataset"
 	"github.com/recordmill/recordmill/internal/sources/internal/wholefile"
 	"github.com/recordmill/recordmill/internal/storage"
@@ -78,54 +75,9 @@ func cutWebDataset(o *Opened, size int64) ([]int64, error) {
 	return webdataset.Cuts(io.NewSectionReader(file, 0, o.piece.Size), size)
 }
 
-func openNumPy(o *Opened, options feed.Options) (feed.Reader, error) {
-	isZip := archive.IsZip(o.head())
-	if !o.isDirect && !isZip {
-		return npy.OpenStream(o.text.from(0), options)
-	}
-	file, span, err := o.randomAccess()
-	if err != nil {
-		return nil, err
-	}
-	return npy.Open(file, isZip, span, options)
-}
-
-// cutNumPy leaves a .npz file whole if its arrays are compressed, as the first one shows.
-func cutNumPy(o *Opened, size int64) ([]int64, error) {
-	const methodAt = 8
-	if head := o.head(); archive.IsZip(head) && len(head) > methodAt && head[methodAt] != 0 {
-		return nil, nil
-	}
-	return cutEvenly(o, size)
-}
-
 // ArrayNames returns those of a .npz file.
 func ArrayNames(ctx context.Context, file File) ([]string, error) {
 	return npy.Names((&Opened{ctx: ctx, piece: Whole(file), settings: new(Settings)}).file())
-}
-
-func openArrow(o *Opened, options feed.Options) (_ feed.Reader, err error) {
-	var r *arrow.Reader
-	if !arrow.IsFile(o.head()) {
-		r, err = arrow.OpenStream(o.text.from(0), options)
-	} else if file, _, fileErr := o.randomAccess(); fileErr != nil {
-		err = fileErr
-	} else {
-		content := file.Seekable()
-		o.closers = append(o.closers, content.Close)
-		r, err = arrow.Open(content, file.Size, options)
-	}
-	return r, err
-}
-
-// Metadata returns what a Parquet or Arrow file holds under a key, or "".
-func (o *Opened) Metadata(key string) (string, error) {
-	if r, ok := o.Reader.(*arrow.Reader); ok {
-		return r.Metadata(key), nil
-	} else if o.Format == formatParquet && o.isDirect && o.piece.Size > 0 {
-		return parquet.Metadata(o.file(), key)
-	}
-	return "", nil
 }
 
 // WebDatasetKey returns the key under which a member of a tar file would join a record, or "".

@@ -9,13 +9,11 @@ import (
 	"github.com/recordmill/recordmill/arrayrecord"
 	"github.com/recordmill/recordmill/internal/container"
 	"github.com/recordmill/recordmill/internal/feed"
-	"github.com/recordmill/recordmill/internal/sources/internal/avro"
 	"github.com/recordmill/recordmill/internal/sources/internal/blocks"
 	"github.com/recordmill/recordmill/internal/sources/internal/csv"
 	"github.com/recordmill/recordmill/internal/sources/internal/examples"
 	"github.com/recordmill/recordmill/internal/sources/internal/jsonstream"
 	"github.com/recordmill/recordmill/internal/sources/internal/lines"
-	"github.com/recordmill/recordmill/internal/sources/internal/parquet"
 	"github.com/recordmill/recordmill/tfrecord"
 )
 
@@ -66,21 +64,6 @@ func openArrayRecord(o *Opened, options feed.Options) (_ feed.Reader, err error)
 	r := examples.Open(container.ReadArrayRecord(records, options.MaxRecordSize), 0, end, options)
 	o.offset = r.Offset
 	return r, nil
-}
-
-func openAvro(o *Opened, options feed.Options) (feed.Reader, error) {
-	if !o.isDirect {
-		return avro.OpenStream(o.text.from(0), options)
-	}
-	return avro.Open(o.file(), o.span(), options)
-}
-
-func openParquet(o *Opened, options feed.Options) (feed.Reader, error) {
-	file, span, err := o.randomAccess()
-	if err != nil {
-		return nil, err
-	}
-	return parquet.Open(file, span, options)
 }
 
 func openServing(o *Opened, options feed.Options) (feed.Reader, error) {
