@@ -12,6 +12,7 @@ import containers
 import everyday
 import growth
 import libraries
+import limits
 import memory
 import photos
 import soak
@@ -35,6 +36,7 @@ COMMANDS = {
     "memory": memory,
     "growth": growth,
     "tenfold": tenfold,
+    "limits": limits,
     "soak": soak,
 }
 

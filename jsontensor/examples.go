@@ -164,7 +164,7 @@ func appendExample(dst []byte, example *tfexample.Example) []byte {
 func appendFeature(dst []byte, f *tfexample.Feature) []byte {
 	switch tfexample.KindOf(f) {
 	case tfexample.BytesKind:
-		return appendList(dst, f.GetBytesList().GetValue(), appendBytes)
+		return appendList(dst, f.GetBytesList().GetValue(), values.AppendTextOrBytes)
 	case tfexample.FloatKind:
 		return appendList(dst, f.GetFloatList().GetValue(), appendFloat)
 	}

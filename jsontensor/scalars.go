@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"strconv"
-	"unicode/utf8"
 
 	"github.com/recordmill/recordmill/internal/jsonscan"
 	"github.com/recordmill/recordmill/internal/values"
@@ -112,18 +111,10 @@ var boolCodec = &typedCodec[bool]{
 var stringCodec = &typedCodec[string]{
 	want:  `a string, or {"b64": ...} with valid base64`,
 	read:  func(v scalar) (string, bool) { return string(v.Text), v.Kind == values.String },
-	write: func(dst []byte, text string) []byte { return appendBytes(dst, []byte(text)) },
+	write: func(dst []byte, text string) []byte { return values.AppendTextOrBytes(dst, []byte(text)) },
 }
 
 // base64Codec is for tensors whose name says that they are not text.
 var base64Codec = &typedCodec[string]{
 	write: func(dst []byte, data string) []byte { return values.AppendBase64(dst, []byte(data)) },
-}
-
-// appendBytes writes a JSON string if one can hold data, and base64 if not.
-func appendBytes(dst, data []byte) []byte {
-	if utf8.Valid(data) {
-		return values.AppendString(dst, data)
-	}
-	return values.AppendBase64(dst, data)
 }

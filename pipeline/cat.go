@@ -115,8 +115,8 @@ func (o *cat) print(ctx context.Context, printer *printing.Printer, path string,
 	if found.lacksManifest {
 		o.console.warn(display.Escape(path) + ": " + shards.ErrNoDataset.Error())
 	}
-	if spec == nil {
-		if spec, err = storedSpec(ctx, found); err != nil {
+	if spec == nil && found.manifest != nil {
+		if spec, err = shards.ReadSpec(ctx, path); err != nil {
 			return err
 		}
 	}
@@ -222,12 +222,4 @@ func (t *catThread) Deliver(records []container.Record) bool {
 		t.records++
 	}
 	return t.failure == nil && t.records != t.limit
-}
-
-// storedSpec returns the spec of a dataset, or nil for bare files.
-func storedSpec(ctx context.Context, found recordFiles) (*specs.Spec, error) {
-	if len(found.files) == 0 || found.manifest == nil {
-		return nil, nil
-	}
-	return shards.ReadSpec(ctx, storage.Dir(found.files[0]))
 }

@@ -15,11 +15,11 @@ import (
 	"github.com/recordmill/recordmill/internal/storage"
 )
 
-// patientDataflow is Beam's runner, less two habits: it gives up at one failed question
-// about a job, and with --async it takes a running job of the same name for the new one.
+// patientDataflow wraps Beam's runner. It retries a failed poll of the job's state, and it fails
+// if a job of the same name is running, which with --async Beam would take for the new one.
 const patientDataflow = "Dataflow"
 
-// Beam tells of the second only in its log.
+// Beam reports such a clash of names only in its log.
 const nameTakenMessage = "Unable to submit job because job with same name"
 
 var isNameTaken atomic.Bool

@@ -1,15 +1,11 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"flag"
-	"slices"
 	"strings"
 
-	"github.com/recordmill/recordmill/internal/display"
 	"github.com/recordmill/recordmill/pipeline/internal/report"
-	"github.com/recordmill/recordmill/shards"
 )
 
 var diffCommand = command{
@@ -38,12 +34,8 @@ func compare(ctx context.Context, o *reportFlags, dirs, splits []string) (*repor
 			return nil, err
 		}
 		split := splits[i%len(splits)]
-		if split != "" && !slices.ContainsFunc(dataset.Splits, func(s shards.Split) bool { return s.Name == split }) {
-			var names []string
-			for _, s := range dataset.Splits {
-				names = append(names, s.Name)
-			}
-			return nil, usageError(display.Escape(dirs[i%len(dirs)]) + " has no split " + display.Quote(split) + "; it has " + display.Escape(cmp.Or(strings.Join(names, ", "), "none")))
+		if err := checkSplit(dirs[i%len(dirs)], dataset.Splits, split); err != nil {
+			return nil, err
 		}
 		sides[i] = dataset.Side(split)
 	}

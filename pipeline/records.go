@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -94,15 +95,22 @@ func datasetBelow(ctx context.Context, dir string) string {
 }
 
 func (f *recordFiles) addShards(dir, only string) error {
-	var names []string
 	for _, split := range f.manifest.Splits {
-		names = append(names, split.Name)
 		for i := 0; i < len(split.Shards) && (only == "" || only == split.Name); i++ {
 			f.files, f.counts = append(f.files, storage.Join(dir, split.Shards[i].Name)), append(f.counts, split.Shards[i].Records)
 		}
 	}
-	if only != "" && !slices.Contains(names, only) {
-		return usageError(display.Escape(dir) + " has no split " + display.Quote(only) + "; it has " + display.Escape(strings.Join(names, ", ")))
+	return checkSplit(dir, f.manifest.Splits, only)
+}
+
+// checkSplit fails unless the name is empty, or that of one of a dataset's splits.
+func checkSplit(dir string, splits []shards.Split, name string) error {
+	var names []string
+	for _, split := range splits {
+		names = append(names, split.Name)
 	}
-	return nil
+	if name == "" || slices.Contains(names, name) {
+		return nil
+	}
+	return usageError(display.Escape(dir) + " has no split " + display.Quote(name) + "; it has " + display.Escape(cmp.Or(strings.Join(names, ", "), "none")))
 }

@@ -132,7 +132,7 @@ func summary(r outcome, result transforms.Result, spec *specs.Spec, withPython b
 	}
 	accounts := report.AccountLines(result.Accounts, result.Rejected, order)
 	if accounts != nil {
-		r.Rejected = 0 // they have it
+		r.Rejected = 0 // those lines count the rejects already
 	}
 	for _, line := range accounts {
 		lines = append(lines, "  "+line)

@@ -153,7 +153,7 @@ type Error struct {
 	// Index leads through the feature's lists to the value.
 	Index []int
 	// Kind is a word for the sort of fault: syntax, missing, type, range, shape,
-	// label, file, field, size, expression or split.
+	// label, file, field, size, expression, tokens or split.
 	Kind  string
 	Cause string
 	// Value is the start of the value, with control characters escaped, or "".

@@ -58,8 +58,14 @@ func (d *decoder) share(n *yaml.Node) float64 {
 	return share
 }
 
+// maxDisjoint lets a build number those features in a byte.
+const maxDisjoint = 256
+
 // check takes the stored spec.
 func (e *Expect) check(stored *Spec, problems *Problems) {
+	if len(e.Disjoint) > maxDisjoint {
+		problems.add(stored.at.of("expect.disjoint"), "expect.disjoint takes at most %d features", maxDisjoint)
+	}
 	for _, name := range e.Disjoint {
 		stored.scalarNamed(problems, "expect.disjoint", name)
 	}

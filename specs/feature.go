@@ -81,20 +81,22 @@ func (f *Feature) InputPath() []string {
 func (f *Feature) Dims() []int {
 	dims := f.Shape
 	if dims == nil {
-		dims = slices.Repeat([]int{Unknown}, f.SequenceRank)
+		dims = slices.Repeat([]int{Unknown}, max(f.SequenceRank, 0))
 	}
+	// A feature that has not been checked yet may have any rank.
+	sequences := dims[:min(max(f.SequenceRank, 0), len(dims))]
 	switch f.Type {
 	case Tokens:
 		return []int{Unknown}
 	case Image:
-		return dims[:f.SequenceRank]
+		return sequences
 	case Audio:
 		if !f.HasSamples() {
-			return dims[:f.SequenceRank]
+			return sequences
 		}
-		return slices.Concat(dims[:f.SequenceRank], f.AudioShape())
+		return slices.Concat(sequences, f.AudioShape())
 	case BBox:
-		return append(slices.Clone(dims[:f.SequenceRank]), 4)
+		return append(slices.Clone(sequences), 4)
 	}
 	return dims
 }

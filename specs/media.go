@@ -43,7 +43,7 @@ func (f *Feature) NamesFiles() bool { return f.Type == Image || f.Type == File |
 
 // AudioShape returns the dimensions of one sound: its length and, if it has several, its channels.
 func (f *Feature) AudioShape() []int {
-	if len(f.Shape) > f.SequenceRank {
+	if f.SequenceRank >= 0 && len(f.Shape) > f.SequenceRank {
 		return f.Shape[f.SequenceRank:]
 	} else if f.Media.Channels > 1 {
 		return []int{Unknown, f.Media.Channels}

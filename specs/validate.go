@@ -45,7 +45,8 @@ func (s *Spec) check(problems *Problems) []Feature {
 	s.checkSplits(problems)
 	s.checkTopics(problems)
 	s.checkOutput(problems)
-	sound := Spec{Features: soundFeatures(s.Features, "", 0, problems), Output: s.Output}
+	sound := Spec{Input: s.Input, Features: soundFeatures(s.Features, "", 0, problems), Output: s.Output}
+	sound.checkMovedBoxes(problems)
 	sound.checkLeaves(problems)
 	if len(*problems) == 0 {
 		s.checkSteps(problems)

@@ -151,7 +151,6 @@ func (c featureCheck) checkOwnKeys() {
 
 // checkLeaves finds what only shows once groups are flattened.
 func (s *Spec) checkLeaves(problems *Problems) {
-	s.checkMovedBoxes(problems)
 	owners := map[string]string{}
 	for _, leaf := range s.Leaves() {
 		c := featureCheck{leaf.Feature, leaf.Key, problems}

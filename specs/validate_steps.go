@@ -7,73 +7,6 @@ import (
 	"github.com/recordmill/recordmill/internal/display"
 )
 
-// maxPadded bounds what a few bytes of spec can make each record take.
-const maxPadded = 1 << 24
-
-// checkSteps checks the steps that one feature has.
-func (c featureCheck) checkSteps(outerRank int) {
-	if problem := notOneOf("fill", c.Fill, []string{"mean"}); c.Fill != "" && problem != "" {
-		c.problem("fill", "%s; for a fixed value use default", problem)
-	}
-	if problem := notOneOf("scale", c.Scale, []string{"z_score", "min_max"}); c.Scale != "" && problem != "" {
-		c.problem("scale", "%s", problem)
-	}
-	switch isComputed := c.Value.Text != ""; {
-	case c.Type == Tokens && c.Tokenizer.Path == "":
-		c.problem("type", "tokens need a tokenizer, such as tokenizer.json or hf://openai-community/gpt2")
-	case c.Type == Tokens && (outerRank > 0 || c.SequenceRank > 0 || c.Shape != nil):
-		c.problem("type", "tokens are one sequence from one text, so they take no shape or sequence_rank, and cannot stand in a sequence")
-	case c.Tokenizer.Chat && c.Tokenizer.SpecialAsText:
-		c.problem("special_in_text", "a chat is one text with its template's special tokens, so special_in_text cannot be text")
-	case c.Tokenizer.Tools != "" && !c.Tokenizer.Chat:
-		c.problem("tools", "tools needs chat: true")
-	case isComputed && c.From != nil:
-		c.problem("value", "give from or value, not both")
-	case isComputed && c.Size != nil:
-		c.problem("size", "size names input fields, so with value divide by them in the expression")
-	case isComputed && outerRank > 0:
-		c.problem("value", "inside a sequence of groups there is no value; give the whole sequence one, with map")
-	case c.Length != Length{} && outerRank > 0:
-		c.problem("max_length", "only a record's outermost sequence has a max_length")
-	case c.Length.Max > 0 && len(c.Shape) > 0 && c.Shape[0] != Unknown:
-		c.problem("max_length", "give max_length or the length in shape, not both")
-	case c.Learns() && c.Unstored:
-		c.problem("store", "nothing is learned for a feature that is not stored")
-	case c.Fill != "" && c.Default != "" && len(c.Shape)+c.SequenceRank == 0:
-		c.problem("fill", "give fill or default, not both")
-	case c.IsGroup() && (c.Optional || isComputed) && computesAny(c.Features):
-		c.problem("features", "a group that is optional or has a value cannot hold tokens, or a feature with a value")
-	}
-	if key, problem := c.Length.problem(appendLeaves(nil, []Feature{*c.Feature}, Leaf{})); problem != "" {
-		c.problem(key, "%s", problem)
-	}
-}
-
-func computesAny(features []Feature) bool {
-	return slices.ContainsFunc(features, func(f Feature) bool { return f.Value.Text != "" || f.Type == Tokens || computesAny(f.Features) })
-}
-
-// problem words what is wrong with a Length for a sequence of the given leaves.
-func (l Length) problem(leaves []Leaf) (key, problem string) {
-	isRagged := func(leaf Leaf) bool { return len(leaf.Shape) > 0 && CountUnknown(leaf.Shape[1:]) > 0 }
-	switch {
-	case l.Max <= 0 && l != Length{}:
-		return "pad", "pad and truncate need a max_length"
-	case l.Truncate != "" && notOneOf("", l.Truncate, []string{"end", "start", "error"}) != "":
-		return "truncate", notOneOf("truncate", l.Truncate, []string{"end", "start", "error"})
-	case l.Pad == "":
-	case l.Max > maxPadded:
-		return "max_length", "with pad, max_length is at most " + display.Number(maxPadded)
-	case l.Pad[0] == '[' || l.Pad[0] == '{' || l.Pad == "null":
-		return "pad", "pad is one value, such as 0"
-	case slices.ContainsFunc(leaves, isRagged):
-		return "pad", "pad makes the shape fixed, so every dimension inside the sequence needs a length"
-	case slices.ContainsFunc(leaves, func(leaf Leaf) bool { return leaf.Feature.Type == Image }):
-		return "pad", "no value can stand for an image, so a sequence of them cannot be padded"
-	}
-	return "", ""
-}
-
 // checkSteps checks the steps of a spec whose features are sound.
 func (s *Spec) checkSteps(problems *Problems) {
 	for _, rule := range s.Keep {
@@ -143,51 +76,6 @@ func (s *Spec) scalarNamed(problems *Problems, key, name string) (leaf Leaf, ok 
 	return leaf, ok
 }
 
-func (s *Spec) checkLookups(problems *Problems) {
-	for i := range s.Input.Lookups {
-		l := &s.Input.Lookups[i]
-		at, isRead := s.at.of(lookupKey(l.Name)), false
-		s.checkInput(problems, &l.Input, lookupKey(l.Name))
-		if slices.ContainsFunc(s.Leaves(), func(leaf Leaf) bool { return leaf.Key == l.By && len(leaf.Shape) > 0 }) {
-			problems.add(at, "the lookup %s must go by one value, not a list", display.Quote(l.Name))
-		}
-		if len(l.Input.Splits) != 1 || l.By == "" || slices.Contains(l.Input.Splits[0].Paths, "-") || l.Input.ReadsTopics() {
-			problems.add(at, "the lookup %s needs by, and paths that are files", display.Quote(l.Name))
-		}
-		for j := range s.Features {
-			if f := &s.Features[j]; s.Input.LookupOf(f) == l {
-				isRead = true
-				featureCheck{f, f.Name, problems}.checkLookedUp(l)
-			}
-		}
-		if !isRead {
-			problems.add(at, "no feature reads the lookup %s; give one from: [%s, COLUMN]", display.Quote(l.Name), display.Excerpt(l.Name))
-		}
-	}
-}
-
-func (c featureCheck) checkLookedUp(l *Lookup) {
-	namesFile := func(leaf Leaf) bool { return leaf.Feature.Type == Image || leaf.Feature.Type == File }
-	switch {
-	case len(c.InputPath()) == 1 && !c.IsGroup():
-		c.problem("from", "it would be the lookup's whole row; name a column, as in from: [%s, COLUMN], or make it a group", display.Excerpt(l.Name))
-	case l.Many && (c.SequenceRank == 0 || len(c.Shape) > 0 && c.Shape[0] != Unknown):
-		c.problem("from", "the lookup has many: true, so this is a sequence of any length; set sequence_rank")
-	case !l.Many && len(c.InputPath()) == 1 && c.SequenceRank > 0:
-		c.problem("sequence_rank", "the lookup gives one row; for a list of rows set its many: true")
-	case slices.ContainsFunc(appendLeaves(nil, []Feature{*c.Feature}, Leaf{}), namesFile):
-		c.problem("type", "a table is held in memory, so look up the path as a string with store: false, and give that as this feature's value")
-	case l.Many && slices.ContainsFunc(appendLeaves(nil, []Feature{*c.Feature}, Leaf{}), hasUnknownInside):
-		c.problem("shape", "its length may differ between rows, so make that dimension a sequence with sequence_rank")
-	case computesAny(c.Features):
-		c.problem("features", "a group from a lookup cannot hold a feature with a value")
-	}
-}
-
-func hasUnknownInside(leaf Leaf) bool {
-	return leaf.Feature.Encoding == "" && CountUnknown(leaf.Shape[leaf.SequenceRank:]) > 0
-}
-
 func (s *Spec) checkPartition(problems *Problems) {
 	p := s.Input.Partition
 	if p == nil {
@@ -220,6 +108,9 @@ func (s *Spec) checkGroup(problems *Problems) {
 		if leaf, ok := s.scalarNamed(problems, "group.by", name); ok && len(leaf.Path) > 1 {
 			problem("group.by", "group.by: the feature %s must not be inside a group", display.Quote(name))
 		}
+	}
+	if slices.Contains(g.By, g.name()) {
+		problem("group.into", "the rows and a feature of by would both be named %s; give group.into another name", display.Quote(g.name()))
 	}
 	if g.OrderBy != "" {
 		if leaf, ok := s.scalarNamed(problems, "group.order_by", g.OrderBy); ok && (leaf.Optional && leaf.Feature.Default == "" || leaf.Feature.Fill != "") {

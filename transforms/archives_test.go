@@ -1,7 +1,10 @@
 package transforms_test
 
 import (
+	"bytes"
+	"compress/gzip"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -82,6 +85,14 @@ func TestAFolderMayHaveAnArchivesName(t *testing.T) {
 	p.wantIDs(idRange(0, 3))
 }
 
+func TestAnArchivesMarkerStandsBesideIt(t *testing.T) {
+	p := newProject(t, "name: ids\ninput: {paths: data, ready_marker: _SUCCESS}\nfeatures: {id: int64}")
+	p.writeArchive("export.zip/a.tar", member{Name: "a.jsonl", Content: idLines(0, 3)})
+	p.write("export.zip/_SUCCESS", "")
+	p.build(transforms.Options{})
+	p.wantIDs(idRange(0, 3))
+}
+
 func TestARecordNamesOnlyFilesInItsArchive(t *testing.T) {
 	eachArchive(t, "name: ids\ninput: {paths: data/ARCHIVE/a.csv}\nfeatures: {id: int64, file: {type: file}}", func(p *project, name string) {
 		p.write("secret", "outside")
@@ -158,10 +169,37 @@ func TestArraysAreCutByRows(t *testing.T) {
 	}
 }
 
+func TestACompressedArrayIsCheckedToItsEnd(t *testing.T) {
+	header := "{'descr': '|u1', 'fortran_order': False, 'shape': (200000,), }\n"
+	var file bytes.Buffer
+	w, _ := gzip.NewWriterLevel(&file, gzip.NoCompression)
+	p := newProject(t, "name: ids\ninput: {paths: data}\nfeatures: {value: uint8}")
+	_, err := w.Write(slices.Concat(binary.LittleEndian.AppendUint16([]byte("\x93NUMPY\x01\x00"), uint16(len(header))), []byte(header), make([]byte, 200_000)))
+	p.check(errors.Join(err, w.Close()))
+	file.Bytes()[100_000] = 7
+	p.write("a.npy.gz", file.String())
+	p.fails(transforms.Options{}, "the gzip stream is damaged")
+}
+
+func TestAnAnnotationIsReadInItsEncoding(t *testing.T) {
+	const car = "<annotation><object><name>\xc6\xfb\xb3\xb5</name></object></annotation>"
+	p := newProject(t, "name: ids\ninput: {paths: data/Annotations, format: voc}\nfeatures: {path: string, objects: {sequence_rank: 1, features: {name: string}}}")
+	p.write("JPEGImages/a.jpg", "")
+	p.write("Annotations/a.xml", car)
+	p.fails(transforms.Options{}, "set input.encoding")
+	p.write("Annotations/a.xml", `<?xml version="1.0" encoding="GB2312"?>`+car)
+	p.build(transforms.Options{})
+	if got := fmt.Sprint(records[object](p)); got != "map[train:[map[objects:[map[name:汽车]] path:a.jpg]]]" {
+		t.Error(got)
+	}
+}
+
 func TestLabelsCountForUpToDate(t *testing.T) {
-	p := newProject(t, "name: ids\ninput: {paths: data, format: yolo}\nfeatures: {name: string, objects: {sequence_rank: 1, features: {class: int8}}}")
+	p := newProject(t, "name: ids\ninput: {paths: data, format: yolo}\nfeatures: {objects: {sequence_rank: 1, features: {class: int8}}}")
 	p.write("images/a.jpg", "")
 	p.write("images/b.jpg", "")
+	p.write("images/caf\xe9.jpg", "")
+	p.write("labels/caf\xe9.txt", "")
 	p.write("labels/a.txt", "\ufeff1 0.5 0.5 0.1 0.1\r\n\r\n")
 	p.write("labels/c.txt", "")
 	p.build(transforms.Options{})

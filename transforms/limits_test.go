@@ -1,8 +1,11 @@
 package transforms_test
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"image"
+	"image/png"
 	"os"
 	"strings"
 	"sync"
@@ -39,6 +42,44 @@ func TestManySplitsDoNotMeanManyOpenFiles(t *testing.T) {
 	}), transforms.Tiny(transforms.Options{Threads: 2}, 4000, 30_000, 0))
 	if err != nil || result.Manifest.Records() != 3000 || len(p.ids("s7")) == 0 || most > 4 {
 		t.Errorf("%d files were open at once: %v", most, err)
+	}
+}
+
+func TestACheckCountsTheSplitsOfAllThreads(t *testing.T) {
+	p := newProject(t, "name: ids\ninput: {paths: data, partition: {from: s}}\nfeatures: {id: int64, s: {dtype: string, value: '\"s\" + string(id / 20)'}}")
+	p.write("a.jsonl", idLines(0, 15_000))
+	p.write("b.jsonl", idLines(15_000, 30_000))
+	if _, err := transforms.Check(p.ctx, p.load(), transforms.Options{Threads: 2, RangeSize: 100_000}); err == nil || !strings.Contains(err.Error(), "1,000") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestAGroupThatIsCutStillMeetsTheLimitOnARecord(t *testing.T) {
+	for cut, records := range map[string]int64{"max_length: 900": 1, "max_length: 900, truncate: start": 1, "window: {size: 900}": 0, "max_length: 9, truncate: start": 2} {
+		p := newProject(t, "name: ids\ninput: {paths: data}\ngroup: {by: few, "+cut+"}\nfeatures: {id: int64, few: {dtype: bool, value: id < 3}}")
+		p.write("a.jsonl", idLines(0, 2000))
+		result, _ := p.try(p.ctx, transforms.Options{MaxRecordSize: 500, MaxBadRecords: transforms.Allowance{Count: -1}})
+		if isBad := records < 2; result.Records != records || isBad != strings.Contains(fmt.Sprint(result.Examples), "900 rows of it take more than") {
+			t.Errorf("%s: got %d records, and %v", cut, result.Records, result.Examples)
+		}
+	}
+}
+
+func TestAStorageErrorIsNoBadRecord(t *testing.T) {
+	p := newProject(t, "name: ids\ninput: {paths: data/a.csv}\nfeatures: {image: {type: image, resize: {shorter: 2}}}")
+	var file bytes.Buffer
+	p.check(png.Encode(&file, image.NewGray(image.Rect(0, 0, 4, 4))))
+	p.write("good.png", file.String())
+	p.write("unreachable.png", file.String())
+	file.Bytes()[44]++ // in its pixels, which only decoding looks at
+	p.write("damaged.png", file.String())
+	p.write("a.csv", "image\nunreachable.png\ndamaged.png\ngood.png\n")
+	unavailable := errors.New("the service is unavailable")
+	_, err := p.try(storage.WithInterceptor(p.ctx, func(_, path string) error {
+		return map[string]error{"unreachable.png": unavailable}[storage.Base(path)]
+	}), transforms.Options{MaxBadRecords: transforms.Allowance{Count: -1}})
+	if err == nil || !strings.Contains(err.Error(), unavailable.Error()) {
+		t.Errorf("got %v", err)
 	}
 }
 

@@ -215,7 +215,7 @@ features: {id: int64, key: {dtype: string, from: _key}, place: {dtype: int64, va
 	}
 
 	registry.Close()
-	if _, err := p.try(p.ctx, transforms.Options{Append: true, Force: true, MaxBadRecords: transforms.Allowance{Count: -1}}); !kafka.MayPass(err) {
+	if _, err := p.try(p.ctx, transforms.Options{Append: true, Force: true, MaxBadRecords: transforms.Allowance{Count: -1}}); !kafka.IsTransient(err) {
 		t.Errorf("a registry that is down must not make bad records: %v", err)
 	}
 }
@@ -273,6 +273,17 @@ func TestAReadFollowsItsLeaderAndResumes(t *testing.T) {
 		t.Errorf("%d of %d ranges were reused", result.ReusedRanges, result.Ranges)
 	}
 	p.has(idRange(0, 40))
+}
+
+func TestAWatchFixesItsStartBeforeItWaitsForFiles(t *testing.T) {
+	p := newTopicProject(t, "")
+	p.spec = "name: ids\ninput: {paths: [data, '" + p.path + "']}\nexpect: {min_records: 5}\n" + idFeature
+	p.write("a.jsonl", idLines(0, 2))
+	watching := transforms.Options{Append: true, StartAtLatest: true, Ready: func(string, string) bool { return true }}
+	p.build(watching)
+	p.send(idMessages(0, 2, 5)...)
+	p.build(watching)
+	p.has(idRange(0, 5))
 }
 
 func TestMessagesWaitForAShardAndForTheGate(t *testing.T) {

@@ -183,6 +183,11 @@ func TestWriteDatasetRefusesWrongCalls(t *testing.T) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
+	gated := visitSpec(t)
+	gated.Expect = &specs.Expect{MinRecords: 1}
+	if _, err := transforms.WriteDataset(s, gated, map[string]beam.PCollection{"train": records}, transforms.WriteOptions{}); err == nil || !strings.Contains(err.Error(), "judges expect") {
+		t.Errorf("with expect: %v", err)
+	}
 }
 
 func writeVisitWindows(t *testing.T, runner string, windows *window.Fn, lines func(beam.Scope) beam.PCollection) (dir string) {

@@ -97,7 +97,7 @@ func (b *Batch) Append(from *Batch, records []int) {
 	b.Len += len(records)
 }
 
-// Numbers returns those of so many records, from 0.
+// Numbers returns 0, 1, 2 and so on, for so many records.
 func Numbers(records int) []int {
 	numbers := make([]int, records)
 	for i := range numbers {

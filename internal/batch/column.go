@@ -57,7 +57,7 @@ func StoredWidth(leaf specs.Leaf) uint8 {
 	case !leaf.DType.IsFloat():
 		return 0
 	case leaf.DType == specs.BFloat16:
-		return values.BrainWidth
+		return values.BFloat16Width
 	case leaf.DType == specs.Float64 && leaf.Feature.Encoding == "":
 		return 32
 	}

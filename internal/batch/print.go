@@ -1,7 +1,6 @@
 package batch
 
 import (
-	"slices"
 	"strconv"
 	"time"
 
@@ -61,7 +60,7 @@ func (c *Column) appendValue(dst []byte, i int) []byte {
 	case c.Leaf.DType == specs.Uint64:
 		return strconv.AppendUint(dst, uint64(c.Ints[i]), 10)
 	case f.Type == specs.Timestamp:
-		if count, err := values.Convert(c.Ints[i], values.Unit(slices.Index(values.UnitNames, f.Unit)+1), values.Nanoseconds); err == nil {
+		if count, err := values.Convert(c.Ints[i], values.UnitNamed(f.Unit), values.Nanoseconds); err == nil {
 			return strconv.AppendQuote(dst, time.Unix(0, count).UTC().Format(time.RFC3339Nano))
 		}
 	}

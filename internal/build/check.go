@@ -68,6 +68,7 @@ func (r *Request) Check(ctx context.Context) (o Outcome, err error) {
 			o.Examples = append(o.Examples, reject.After(before).String())
 		}
 	}
+	failure = cmp.Or(failure, stages.TooManySplits(r.Spec, len(pool.Splits())))
 	if err = o.Judge(&tally, r.Keep, failure, r.Allowance, false); err == nil {
 		o.Status = Checked
 	} else if failure == "" && o.Rejected > 0 {

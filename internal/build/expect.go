@@ -10,6 +10,7 @@ import (
 	"github.com/recordmill/recordmill/internal/build/plan"
 	"github.com/recordmill/recordmill/internal/build/publish"
 	"github.com/recordmill/recordmill/internal/build/stages"
+	"github.com/recordmill/recordmill/internal/display"
 	"github.com/recordmill/recordmill/internal/filenames"
 	"github.com/recordmill/recordmill/internal/stats"
 	"github.com/recordmill/recordmill/internal/storage"
@@ -23,6 +24,9 @@ func (r *Request) keepBaseline(ctx context.Context, output *publish.Output) (str
 	}
 	var baseline stats.Dataset
 	err := storage.ReadJSON(ctx, storage.Join(cmp.Or(r.Expect.Baseline, r.Output.Dir), filenames.Statistics), &baseline)
+	if errors.Is(err, fs.ErrNotExist) && r.Expect.Baseline != "" {
+		r.warn("expect.baseline: " + display.Escape(r.Expect.Baseline) + " has no " + filenames.Statistics + ", so drift is not checked")
+	}
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, storage.ErrNotJSON) && r.Expect.Baseline == "" {
 		return "", nil
 	} else if err != nil {

@@ -55,6 +55,10 @@ func (r *Request) prepare(ctx context.Context, pool *convert.Pool, files []sourc
 	}
 	if err == nil {
 		request := decide.Request{Values: r.Values, Round: round, Overwrite: r.Overwrite || r.Force, Force: r.Force, Allowance: r.Allowance, Ready: r.Ready, Warn: r.warn}
+		if round.FixesStart && r.IsWatch {
+			// Files might make the round wait for min_records, and "latest" would move on meanwhile. They are left for the next.
+			request.Ready = func(path, version string) bool { r.Ready(path, version); return false }
+		}
 		d, err = request.Decide(ctx, output.Dir, existing, files)
 	}
 	if err == nil && !d.UpToDate && learned != nil {
@@ -95,7 +99,7 @@ func (r *Request) findLearned(ctx context.Context, program *steps.Program, exist
 		r.Hashes["--learned"] = settings.Hash(given)[:32]
 	}
 	old := existing.Manifest
-	if err != nil || !steps.Learns(r.Spec) || !r.Append || r.Overwrite || r.Force || old == nil || !old.Appendable || existing.Damage != "" {
+	if err != nil || !steps.Learns(r.Spec) || !r.extends(old) || !old.Appendable || existing.Damage != "" {
 		return given, err
 	}
 	if own, err = read(r.Output.Dir); err == nil && given != nil && settings.Hash(given) != settings.Hash(own) {
@@ -116,10 +120,7 @@ func (r *Request) findFiles(ctx context.Context) ([]sources.File, error) {
 		}
 	}
 	for i := 0; i < len(files) && err == nil && !r.isLocal(); i++ {
-		// Workers elsewhere have another working folder.
-		below := len(files[i].Path) - files[i].RootLength
-		files[i].Path, err = storage.Abs(files[i].Path)
-		files[i].RootLength = len(files[i].Path) - below
+		files[i], err = files[i].Absolute() // workers elsewhere have another working folder
 	}
 	return files, err
 }

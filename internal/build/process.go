@@ -48,8 +48,8 @@ var processes = struct {
 	byRun map[string]*process
 }{byRun: map[string]*process{}}
 
-// mostShuffling is how many tasks of a build that sorts run at once, since each holds a buffer to sort or merge in.
-const mostShuffling = 6
+// mostSortingTasks is how many tasks of a build that sorts run at once, since each holds a buffer to sort or merge in.
+const mostSortingTasks = 6
 
 // StageNames names the build's stages, in order.
 func (r *Request) StageNames() (names []string) {
@@ -72,8 +72,8 @@ func (r *Request) newProcess(launcher context.Context, pool *convert.Pool, outpu
 		p.plan = func(ctx context.Context) (plan.Plan, error) { return *planned, ctx.Err() }
 	}
 	p.running = semaphore.NewWeighted(int64(pool.Threads()))
-	if r.Output.Shuffle || pool.Form != convert.Examples || stages.HasManySplits(pool.Program) {
-		p.running = semaphore.NewWeighted(mostShuffling)
+	if r.Output.Shuffle || pool.Form != convert.Examples || stages.HasManySplits(pool.Program) || r.Expect != nil && r.Expect.Disjoint != nil {
+		p.running = semaphore.NewWeighted(mostSortingTasks)
 	}
 	p.build = &stages.Build{
 		Spec: r.Spec, Tuning: r.Tuning, Output: output, Pool: pool, Plan: p.plan, Stop: p.stop, Allowance: r.Allowance, Progress: p.written,

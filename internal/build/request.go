@@ -33,6 +33,7 @@ import (
 	"github.com/recordmill/recordmill/internal/steps"
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/internal/tfds"
+	"github.com/recordmill/recordmill/shards"
 	"github.com/recordmill/recordmill/specs"
 	"github.com/recordmill/recordmill/tfrecord"
 )
@@ -59,6 +60,8 @@ type Request struct {
 	// isCheck runs the stages that count, in this process, with scratch in place of the output's folder. It publishes nothing.
 	isCheck bool
 	scratch string
+	// isComplete says that Complete has run, and has given its warnings.
+	isComplete bool
 }
 
 // Progress has the fields of transforms.Progress.
@@ -107,9 +110,12 @@ func (r *Request) Complete() (*steps.Program, error) {
 	if problem := r.problem(); problem != "" {
 		return nil, specs.Problems{{Message: problem}}
 	}
-	for _, warning := range tfds.Warnings(spec.Stored()) {
-		r.warn(warning)
+	if !r.isComplete {
+		for _, warning := range tfds.Warnings(spec.Stored()) {
+			r.warn(warning)
+		}
 	}
+	r.isComplete = true
 	return program, nil
 }
 
@@ -149,6 +155,11 @@ func (r *Request) problem() string {
 		return "standard input is only for runs in this process, on the runners direct and prism"
 	}
 	return ""
+}
+
+// extends reports whether the build adds to a dataset, which is nil if there is none.
+func (r *Request) extends(old *shards.Manifest) bool {
+	return old != nil && r.Append && !r.Overwrite && !r.Force
 }
 
 // isLocal reports whether every step runs in this process.

@@ -12,7 +12,7 @@ import (
 
 // planRound lists the topics. The output must be claimed first, or another build could move the dataset past what was listed.
 func (r *Request) planRound(ctx context.Context, old *shards.Manifest) (round rounds.Round, err error) {
-	if old == nil || !r.Append || r.Overwrite || r.Force {
+	if !r.extends(old) {
 		old = new(shards.Manifest)
 	}
 	if r.isCheck {

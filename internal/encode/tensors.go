@@ -89,7 +89,7 @@ func floatBits(v float64, width uint8) uint64 {
 	switch width {
 	case 16:
 		return uint64(values.HalfBits(v))
-	case values.BrainWidth:
+	case values.BFloat16Width:
 		return uint64(math.Float32bits(float32(v)) >> 16)
 	}
 	return math.Float64bits(v)
@@ -109,7 +109,7 @@ func AppendTensor(c *batch.Column, raw []byte) {
 		switch {
 		case c.Width == 16:
 			c.Floats = append(c.Floats, values.HalfFromBits(uint16(bits)))
-		case c.Width == values.BrainWidth:
+		case c.Width == values.BFloat16Width:
 			c.Floats = append(c.Floats, float64(math.Float32frombits(uint32(bits)<<16)))
 		case c.Width == 64:
 			c.Floats = append(c.Floats, math.Float64frombits(bits))

@@ -83,6 +83,14 @@ type Place struct {
 	Key int64
 }
 
+// After returns a place that was counted from a chunk's start, when so many lines come before the chunk.
+func (p Place) After(lines int64) Place {
+	if p.Unit == Line {
+		p.N += lines
+	}
+	return p
+}
+
 // In returns the place as a message's prefix.
 func (p Place) In(file string) string {
 	file = display.Escape(file)
@@ -165,8 +173,6 @@ type Options struct {
 	// Wants reports whether any feature reads the field at path, or reads inside
 	// it, or reads a value that holds it. Lists add nothing to a path.
 	Wants func(path ...string) bool
-	// Warn reports a guess or a loss that the user should know of.
-	Warn func(message string)
 }
 
 // A Fault is damage at a known place that ends the reading of a file.

@@ -36,7 +36,7 @@ func IsMetadata(name string) bool {
 		slices.Contains([]string{Manifest, Spec, Statistics, Rejected, Dropped, Learned, Info, Features}, name)
 }
 
-// Tokenizer names the copy of that of the stored feature with a key.
+// Tokenizer names a dataset's copy of the tokenizer of the feature with a key.
 func Tokenizer(key string) string { return url.PathEscape(key) + TokenizerSuffix }
 
 // Keys names a file of dedup's keys.

@@ -30,18 +30,18 @@ type Error struct {
 	// Server is the topic's path or the registry's URL.
 	Server string
 	Err    error
-	// MayPass says that trying again later may succeed.
-	MayPass bool
+	// IsTransient says that trying again later may succeed.
+	IsTransient bool
 }
 
 func (e *Error) Error() string { return display.Escape(e.Server + ": " + e.Err.Error()) }
 
 func (e *Error) Unwrap() error { return e.Err }
 
-// MayPass reports whether an error is one of Kafka's that waiting may mend.
-func MayPass(err error) bool {
+// IsTransient reports whether an error is one of Kafka's that waiting may mend.
+func IsTransient(err error) bool {
 	failure, ok := errors.AsType[*Error](err)
-	return ok && failure.MayPass
+	return ok && failure.IsTransient
 }
 
 // A client talks to the brokers about one topic.
@@ -95,7 +95,7 @@ func securityOptions() (options []kgo.Opt, err error) {
 	return append(options, kgo.DialTLSConfig(config)), nil
 }
 
-// errBehind is a leader's that does not yet serve what was committed under the one before it.
+// errBehind means that a new leader does not yet serve offsets that are already committed.
 var errBehind = errors.New("the broker does not serve messages that it has listed")
 
 func mayPass(err error) bool {
@@ -103,8 +103,8 @@ func mayPass(err error) bool {
 		errors.As(err, new(net.Error)) || errors.As(err, new(*kgo.ErrFirstReadEOF))
 }
 
-// patiently tries again for some time while the error is one that may pass.
-func (c *client) patiently(ctx context.Context, patience time.Duration, try func() error) error {
+// retry tries again for some time while the error is one that may pass.
+func (c *client) retry(ctx context.Context, patience time.Duration, try func() error) error {
 	for began, pause := time.Now(), 20*time.Millisecond; ; pause = min(2*pause, time.Second) {
 		err := try()
 		switch {
@@ -121,12 +121,12 @@ func (c *client) patiently(ctx context.Context, patience time.Duration, try func
 }
 
 func (c *client) explain(err error) error {
-	failure := &Error{Server: c.String(), Err: err, MayPass: mayPass(err)}
+	failure := &Error{Server: c.String(), Err: err, IsTransient: mayPass(err)}
 	switch {
 	case errors.Is(err, kerr.UnknownTopicOrPartition):
 		failure.Err = errors.New("there is no such topic")
 	case errors.Is(err, kerr.OffsetOutOfRange), errors.Is(err, kerr.UnknownTopicID):
-		failure.Err, failure.MayPass = errors.New("messages were removed while they were being read; the next run says which"), true
+		failure.Err, failure.IsTransient = errors.New("messages were removed while they were being read; the next run says which"), true
 	case errors.Is(err, io.EOF), errors.As(err, new(*kgo.ErrFirstReadEOF)):
 		failure.Err = errors.New("the broker closed the connection; if it is up, check KAFKA_TLS, KAFKA_SASL_MECHANISM, KAFKA_USERNAME and KAFKA_PASSWORD")
 	case errors.As(err, new(*tls.CertificateVerificationError)):

@@ -48,7 +48,7 @@ func List(ctx context.Context, path string, start Start) (t Topic, err error) {
 		return t, err
 	}
 	defer c.Close()
-	err = c.patiently(ctx, listingPatience, func() error {
+	err = c.retry(ctx, listingPatience, func() error {
 		id, leaders, err := c.describe(ctx)
 		offsetsAt := func(time int64) (offsets []int64) {
 			if err == nil {

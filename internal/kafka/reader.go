@@ -59,7 +59,7 @@ func Open(ctx context.Context, partition Partition, first, end int64) (*Reader, 
 		defer close(r.fetched)
 		for next := first; next < end && r.err == nil; {
 			var messages []*Message
-			r.err = c.patiently(ctx, readingPatience, func() (err error) {
+			r.err = c.retry(ctx, readingPatience, func() (err error) {
 				if messages, next, err = r.fetch(ctx, next); err != nil {
 					r.leader = nil
 				}

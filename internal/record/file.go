@@ -111,7 +111,7 @@ func (c *Converter) fileBytes(r values.Reader, l *column) (data []byte, isSkippe
 	}
 	if err == nil {
 		return data, false, nil
-	} else if !storage.IsRefusal(err) {
+	} else if !storage.IsBadPath(err) {
 		c.file.failure = err
 	}
 	return nil, false, l.fault(kindFile, "%v", err)

@@ -29,8 +29,9 @@ type structField struct {
 }
 
 var (
-	timeType   = reflect.TypeFor[time.Time]()
-	numberType = reflect.TypeFor[json.Number]()
+	timeType    = reflect.TypeFor[time.Time]()
+	numberType  = reflect.TypeFor[json.Number]()
+	rawJSONType = reflect.TypeFor[json.RawMessage]()
 )
 
 func (g *goValues) tokens(record any) (*values.Tape, *Error) {
@@ -62,6 +63,8 @@ func (g *goValues) add(v reflect.Value, depth int) error {
 		g.tape.Add(values.Token{Kind: values.Number, Text: values.View(v.String())})
 	case kind == reflect.String:
 		g.tape.String(values.View(v.String()))
+	case v.Type() == rawJSONType:
+		g.tape.Add(values.Token{Kind: values.Bytes, Width: values.JSONBytes, Text: v.Bytes()})
 	case kind == reflect.Slice && v.Type().Elem().Kind() == reflect.Uint8:
 		g.tape.Bytes(v.Bytes())
 	case kind == reflect.Slice, kind == reflect.Array:

@@ -2,8 +2,17 @@ package record
 
 import (
 	"bytes"
+	"encoding/json"
 	"testing"
 )
+
+func TestRawJSONIsItsValueOrItsBytes(t *testing.T) {
+	s := compileFeatures(t, "{j: {type: json}, n: bytes}")
+	got := must(s.Append(nil, map[string]any{"j": json.RawMessage(`{"a": [1]}`), "n": json.RawMessage("[1, 2]")}))
+	if want := must(s.AppendJSON(nil, []byte(`{"j": {"a": [1]}, "n": "[1, 2]"}`))); !bytes.Equal(got, want) {
+		t.Errorf("got %s", must(must(newDecoder(s.spec)).AppendJSON(nil, got)))
+	}
+}
 
 func TestEmbeddedStructsAreAsInJSON(t *testing.T) {
 	type inner struct {

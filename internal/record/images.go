@@ -1,6 +1,7 @@
 package record
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -40,7 +41,7 @@ func (c *Converter) imageFile(l *column, data []byte) ([]byte, *Error) {
 
 func (c *Converter) takeConverted(l *column, result picture.Result, err error) *Error {
 	if err != nil {
-		c.file.failure = c.context().Err()
+		c.file.failure = cmp.Or(c.file.failure, c.context().Err())
 		return l.fault(kindFile, "%v", err)
 	}
 	l.geometry = result.Geometry
@@ -74,9 +75,9 @@ func (c *Converter) putPixels(r values.Reader, l *column) *Error {
 		shape[depth] = count
 		return true
 	}
-	isSound, channels := read(0), 0
+	isValid, channels := read(0), 0
 	channels = max(shape[2], 1)
-	if !isSound || len(c.decoded) != shape[0]*shape[1]*channels || channels == 2 || channels > 4 {
+	if !isValid || len(c.decoded) != shape[0]*shape[1]*channels || channels == 2 || channels > 4 {
 		return l.fault(kindType, "an image as a list needs integers from 0 to 255, in the shape [height, width] or [height, width, 1, 3 or 4]")
 	}
 	l.image = imagehead.Head{Height: shape[0], Width: shape[1]}

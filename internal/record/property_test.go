@@ -78,7 +78,7 @@ func addPlainly(e *tfexample.Example, key string, f *randomspec.Feature, rank in
 		case uint64:
 			tfexample.Append(e, valuesKey, v)
 		case float64:
-			tfexample.Append(e, valuesKey, values.Narrow(v, map[string]uint8{"float16": 16, "bfloat16": values.BrainWidth}[f.DType]))
+			tfexample.Append(e, valuesKey, values.Narrow(v, map[string]uint8{"float16": 16, "bfloat16": values.BFloat16Width}[f.DType]))
 		case string:
 			tfexample.Append(e, valuesKey, v)
 		case []byte:

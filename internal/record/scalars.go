@@ -199,6 +199,9 @@ func (c *Converter) bytesValue(r values.Reader, l *column) (data []byte, fault *
 // putJSON stores any value as compact JSON text. A cell is taken as JSON if it is that, and else as a string.
 func (c *Converter) putJSON(r values.Reader, l *column, mark int) *Error {
 	kind := c.token.Kind
+	if kind == values.Bytes && c.token.Width == values.JSONBytes && len(c.token.Text) > 0 {
+		kind = values.JSON
+	}
 	if (kind == values.Cell || kind == values.JSON) && c.innerText.Check(c.token.Text) == nil {
 		r, mark = &c.innerText, 0
 	} else if kind == values.JSON {

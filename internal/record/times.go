@@ -2,7 +2,6 @@ package record
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -20,7 +19,7 @@ type timeRules struct {
 }
 
 func newTimeRules(f *specs.Feature) *timeRules {
-	rules := &timeRules{unit: values.Unit(slices.Index(values.UnitNames, f.Unit) + 1)}
+	rules := &timeRules{unit: values.UnitNamed(f.Unit)}
 	if f.Layout != "" {
 		rules.layouts, _ = values.GoLayouts(f.Layout) // the spec was validated
 		rules.isDigits, rules.plain = strings.Trim(f.Layout, "%YymdHMS") == "", values.NewPlainLayout(f.Layout)

@@ -16,9 +16,6 @@ import (
 	"github.com/recordmill/recordmill/specs"
 )
 
-// notAShard is the ownSplit of a dataset's other files.
-const notAShard = "-"
-
 var shardPattern = regexp.MustCompile(`^[^-]+-([\w-]+)\.(?:` + strings.Join(container.Names(), "|") + `)-\d+(-of-\d+)?$`)
 
 // withoutStrayDatasets notes the splits of the datasets among some files. It leaves out any
@@ -38,7 +35,7 @@ func (s *search) withoutStrayDatasets(root string, files []File) []File {
 		if _, hasInfo := isDataset[dir]; hasInfo && shardPattern.MatchString(name) {
 			isDataset[dir], files[i].ownSplit = true, strings.ReplaceAll(shardPattern.FindStringSubmatch(name)[1], "-", "_")
 		} else if hasInfo && slices.Contains(tfdsCompanions, name) {
-			files[i].ownSplit = notAShard
+			files[i].isCompanion = true
 		}
 	}
 	isRaw := func(file File) bool { return !isDataset[storage.Dir(file.Path)] && !isNote(storage.Base(file.Path)) }

@@ -1,6 +1,7 @@
 package sources
 
 import (
+	"cmp"
 	"fmt"
 	"net/url"
 	"path/filepath"
@@ -39,12 +40,45 @@ type File struct {
 	RawPath []byte `json:",omitempty"`
 	// ownSplit is the split of a shard whose dataset was found as a whole.
 	ownSplit string
+	// isCompanion says that the file is one of those that TFDS writes beside shards.
+	isCompanion bool
 	// isNamed says that a path named this very file.
 	isNamed bool
 }
 
 // IsMember reports whether the file lies in an archive.
 func (f File) IsMember() bool { return storage.ArchiveVersion(f.Version) != "" }
+
+// Absolute returns the file under paths that do not depend on the working folder.
+func (f File) Absolute() (_ File, err error) {
+	below := len(f.Path) - f.RootLength
+	f.Path, err = storage.Abs(f.Path)
+	f.RootLength = len(f.Path) - below
+	if f.Partner != nil && err == nil {
+		f.Partner = new(*f.Partner)
+		*f.Partner, err = f.Partner.Absolute()
+	}
+	return f, err
+}
+
+// withRawPaths prepares a file for JSON, and withoutRawPaths undoes that.
+func (f File) withRawPaths() File {
+	if !utf8.ValidString(f.Path) {
+		f.RawPath = []byte(f.Path)
+	}
+	if f.Partner != nil {
+		f.Partner = new(f.Partner.withRawPaths())
+	}
+	return f
+}
+
+func (f File) withoutRawPaths() File {
+	f.Path, f.RawPath = cmp.Or(string(f.RawPath), f.Path), nil
+	if f.Partner != nil {
+		f.Partner = new(f.Partner.withoutRawPaths())
+	}
+	return f
+}
 
 // WholeVersion also changes when the file's partner does.
 func (f File) WholeVersion() string {

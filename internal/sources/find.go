@@ -1,5 +1,9 @@
 // Package sources finds the files of raw records that a spec names, cuts them
-// into ranges, and reads each format. It serves Recordmill's own pipeline.
+// into ranges, and reads each format.
+//
+// A piece is the records that begin in a stretch of one file. A range is one task's work: a piece of a large file, or
+// several small files. A format reads a piece in chunks, which threads convert side by side. A seam is the place where two
+// pieces of a file meet. A file is direct if its stored bytes are its content, so that it can be read from any offset.
 package sources
 
 import (
@@ -12,7 +16,6 @@ import (
 	"strings"
 
 	"github.com/recordmill/recordmill/internal/display"
-	"github.com/recordmill/recordmill/internal/filenames"
 	"github.com/recordmill/recordmill/internal/kafka"
 	"github.com/recordmill/recordmill/internal/kafka/address"
 	"github.com/recordmill/recordmill/internal/storage"
@@ -133,7 +136,7 @@ func (s *search) matchAll(base string, split specs.Split) (found []File, err err
 
 // identity returns a file's one name, however it was reached. Where a file's name and folder are fields, each link to it is a record.
 func (s *search) identity(file File) string {
-	if file.IsPipe || file.IsMember() || cmp.Or(s.input.Format, formatByName(file.Path)) == formatFiles {
+	if file.IsPipe || file.IsMember() || IsOneRecord(file, &Settings{Input: *s.input}) {
 		return storage.Join(s.names.Dir(storage.Dir(file.Path)), storage.Base(file.Path))
 	}
 	return s.names.File(file.Path)
@@ -203,54 +206,6 @@ func (s *search) isExcluded(dir string) bool {
 	return below || dir == s.exclude
 }
 
-// withoutUnreadable leaves out what is still being written, and what could keep a build waiting for ever.
-func (s *search) withoutUnreadable(files []File) []File {
-	// aria2 writes a file under its final name, and keeps another beside it until it is done.
-	downloading := map[string]bool{}
-	for _, file := range files {
-		if target, ok := strings.CutSuffix(file.Path, ".aria2"); ok {
-			downloading[target] = true
-		}
-	}
-	return slices.DeleteFunc(files, func(file File) bool {
-		reason := "which looks like a file that is still being written"
-		if file.IsPipe {
-			// A broken link stays, so that reading it is an error and not a gap.
-			if _, err := storage.Stat(s.ctx, file.Path); err != nil {
-				return false
-			}
-			reason = "which is a pipe, a socket or a device, or a link in an archive"
-		} else if !isUnfinished(storage.Base(file.Path)) && !downloading[file.Path] {
-			return false
-		}
-		s.options.Warn("skipped " + display.Escape(file.Path) + ", " + reason + "; to read it, name it")
-		return true
-	})
-}
-
-// withoutCompanions leaves out what stands beside data: notes, specs, and a dataset's metadata.
-func (s *search) withoutCompanions(files []File) []File {
-	datasets := map[string]bool{}
-	for _, file := range files {
-		if isShard(storage.Base(file.Path)) {
-			datasets[storage.Dir(file.Path)] = true
-		}
-	}
-	files = withoutArrowCompanions(files)
-	takesAnything := s.input.Format == formatFiles || s.input.Format == formatText || pairings[s.input.Format] != nil
-	return slices.DeleteFunc(files, func(file File) bool {
-		name := storage.Base(file.Path)
-		if len(datasets) > 0 && datasets[storage.Dir(file.Path)] && (filenames.IsMetadata(name) || file.ownSplit == notAShard) {
-			return true
-		}
-		if !takesAnything && isNote(name) {
-			s.options.Warn("skipped " + display.Escape(file.Path) + ", which does not look like data; to read it, name it")
-			return true
-		}
-		return false
-	})
-}
-
 // ready keeps the files whose folder has the marker, if the spec asks for one.
 func (s *search) ready(files []File) (kept []File, err error) {
 	if s.input.ReadyMarker == "" {
@@ -261,7 +216,7 @@ func (s *search) ready(files []File) (kept []File, err error) {
 	for _, file := range files {
 		dir := storage.Dir(file.Path)
 		if file.IsMember() {
-			dir = storage.Dir(storage.Outermost(file.Path))
+			dir = storage.Dir(storage.Outermost(file.Path, file.Version))
 		}
 		if _, known := marked[dir]; !known {
 			_, err := storage.Stat(s.ctx, storage.Join(dir, s.input.ReadyMarker))

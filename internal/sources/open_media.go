@@ -40,27 +40,23 @@ func (o *Opened) partner() *feed.File {
 
 func openVOC(o *Opened, options feed.Options) (feed.Reader, error) {
 	names, err := namesOf(*cmp.Or(o.piece.Partner, &o.piece.File))
-	return annotated.Open(o.partner(), new(o.file()), names, annotated.VOC, "", options), err
+	return annotated.Open(o.partner(), new(o.file()), names, annotated.VOC, "", o.settings.Input.Encoding, options), err
 }
 
 func openYOLO(o *Opened, options feed.Options) (feed.Reader, error) {
 	names, err := namesOf(o.piece.File)
 	labels := display.Escape(cmp.Or(o.piece.Partner, new(File)).Path)
-	return annotated.Open(new(o.file()), o.partner(), names, annotated.YOLO, labels, options), err
+	return annotated.Open(new(o.file()), o.partner(), names, annotated.YOLO, labels, o.settings.Input.Encoding, options), err
 }
 
 func openWebDataset(o *Opened, options feed.Options) (feed.Reader, error) {
-	stream := o.text.from(0)
+	stream := binaryInput{o}.Stream()
 	if o.piece.Start > 0 {
 		rest, err := o.openAt(o.piece.Start, -1)
 		if err != nil {
 			return nil, err
 		}
 		stream, o.closers = rest, append(o.closers, rest.Close)
-	}
-	// A compressed stream has its checksum after the archive's end.
-	if !o.isDirect {
-		o.drain = stream
 	}
 	return webdataset.Open(bufio.NewReaderSize(stream, 8<<10), o.piece.Start, o.end(), options), nil
 }

@@ -19,10 +19,7 @@ import (
 
 // start hands the piece to its format.
 func (o *Opened) start() (feed.Reader, error) {
-	options := feed.Options{
-		MaxRecordSize: o.settings.MaxRecordSize, TextChunkSize: o.settings.TextChunkSize, Wants: o.settings.Wants,
-		Warn: func(message string) { o.Guesses = append(o.Guesses, message) },
-	}
+	options := feed.Options{MaxRecordSize: o.settings.MaxRecordSize, TextChunkSize: o.settings.TextChunkSize, Wants: o.settings.Wants}
 	if o.settings.IsField == nil {
 		options.KeptOfTooLarge = options.MaxRecordSize // with no spec yet, its start shows the file's layout
 	}

@@ -6,11 +6,11 @@ import (
 	"encoding/json"
 	"math"
 	"slices"
-	"unicode/utf8"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/recordmill/recordmill/internal/archive"
+	"github.com/recordmill/recordmill/internal/panics"
 	"github.com/recordmill/recordmill/internal/storage"
 )
 
@@ -36,9 +36,7 @@ type Range []Piece
 func (r Range) MarshalJSON() ([]byte, error) {
 	pieces := slices.Clone([]Piece(r))
 	for i := range pieces {
-		if !utf8.ValidString(pieces[i].Path) {
-			pieces[i].RawPath = []byte(pieces[i].Path)
-		}
+		pieces[i].File = pieces[i].withRawPaths()
 	}
 	return json.Marshal(pieces)
 }
@@ -47,7 +45,7 @@ func (r Range) MarshalJSON() ([]byte, error) {
 func (r *Range) UnmarshalJSON(data []byte) error {
 	err := json.Unmarshal(data, (*[]Piece)(r))
 	for i, piece := range *r {
-		(*r)[i].Path, (*r)[i].RawPath = cmp.Or(string(piece.RawPath), piece.Path), nil
+		(*r)[i].File = piece.withoutRawPaths()
 	}
 	return err
 }
@@ -99,4 +97,33 @@ func Plan(ctx context.Context, files []File, size int64, settings *Settings) ([]
 		}
 	}
 	return ranges, nil
+}
+
+// findCuts returns the offsets between a file's pieces of about a size.
+func findCuts(ctx context.Context, file File, size int64, settings *Settings) (cuts []int64, _ error) {
+	o := &Opened{ctx: ctx, piece: Whole(file), settings: withoutProgress(settings)}
+	err := panics.Catch(func() (err error) {
+		if err = o.probe(); err == nil && o.isDirect && o.format.cut != nil {
+			cuts, err = o.format.cut(o, size)
+		}
+		return err
+	})
+	return cuts, Explain(file, cmp.Or(err, o.Close()))
+}
+
+func cutEvenlyIf(canCut func(head []byte) bool) func(*Opened, int64) ([]int64, error) {
+	return func(o *Opened, size int64) ([]int64, error) {
+		if !canCut(o.head()) {
+			return nil, nil
+		}
+		return cutEvenly(o, size)
+	}
+}
+
+func cutEvenly(o *Opened, size int64) (cuts []int64, _ error) {
+	pieces := (o.piece.Size + size - 1) / size
+	for each, offset := (o.piece.Size+pieces-1)/pieces, int64(0); offset+each < o.piece.Size; offset += each {
+		cuts = append(cuts, offset+each)
+	}
+	return cuts, nil
 }

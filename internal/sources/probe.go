@@ -1,15 +1,9 @@
 package sources
 
 import (
-	"bytes"
 	"cmp"
-	"context"
 
 	"github.com/recordmill/recordmill/internal/archive"
-	"github.com/recordmill/recordmill/internal/feed"
-	"github.com/recordmill/recordmill/internal/panics"
-	"github.com/recordmill/recordmill/internal/sources/internal/blocks"
-	"github.com/recordmill/recordmill/internal/sources/internal/csv"
 	"github.com/recordmill/recordmill/internal/textenc"
 )
 
@@ -74,7 +68,7 @@ func (o *Opened) probe() (err error) {
 		return nil
 	}
 	raw := o.text.head
-	if err := cmp.Or(refuseContainer(raw), o.decodeText()); err != nil {
+	if err := cmp.Or(refuseBinary(raw), o.decodeText()); err != nil {
 		return err
 	}
 	if o.Format != formatText {
@@ -96,73 +90,3 @@ func (o *Opened) probe() (err error) {
 
 // head returns the start of the text, past any byte-order mark.
 func (o *Opened) head() []byte { return o.text.head[o.markLength:] }
-
-func settleTable(usual byte) func(*Opened) error {
-	return func(o *Opened) error { return o.detectDialect(usual) }
-}
-
-func (o *Opened) detectDialect(usual byte) (err error) {
-	in := &o.settings.Input
-	settings := csv.Settings{
-		Usual: usual, Delimiter: in.Delimiter, Decimal: in.Decimal, NoQuotes: in.NoQuotes, Spaced: in.SkipInitialSpace, Nulls: in.NullValues,
-		Columns: in.Columns, NoHeader: o.settings.NoHeader, IsField: o.settings.IsField,
-	}
-	for _, split := range in.Splits {
-		if split.Name == o.piece.Split && split.Columns != nil {
-			settings.Columns = split.Columns
-		}
-	}
-	o.Backslashes = in.BackslashEscapes || settings.IsField == nil && csv.HasBackslashEscapes(o.head(), o.text.whole)
-	if o.Backslashes {
-		o.text, o.markLength, o.isDirect = &peeked{rest: csv.UnescapeBackslashes(o.text.from(o.markLength))}, 0, false
-		if err := o.text.peek(headSize); err != nil {
-			return err
-		}
-	}
-	if len(in.Delimiter) > 1 {
-		settings.Delimiter, settings.Joined = string(rune(csv.UnitSeparator)), in.Delimiter
-		o.text, o.markLength, o.isDirect = &peeked{rest: csv.JoinSeparators(o.text.from(o.markLength), in.Delimiter, in.NoQuotes)}, 0, false
-		if err := o.text.peek(headSize); err != nil {
-			return err
-		}
-	}
-	// Rows of thousands of columns need a longer look.
-	for !o.text.whole && len(o.text.head) < feed.LargeSize && bytes.Count(o.head(), []byte{blocks.LineEnd(o.head())}) < 4 {
-		if err := o.text.peek(2 * len(o.text.head)); err != nil {
-			return err
-		}
-	}
-	if o.dialect, err = csv.Detect(o.head(), o.text.whole, settings); err == nil {
-		o.Guesses, o.NoQuotes = append(o.Guesses, o.dialect.Guesses...), o.dialect.NoQuotes
-	}
-	return err
-}
-
-// findCuts returns the offsets between a file's pieces of about a size.
-func findCuts(ctx context.Context, file File, size int64, settings *Settings) (cuts []int64, _ error) {
-	o := &Opened{ctx: ctx, piece: Whole(file), settings: withoutProgress(settings)}
-	err := panics.Catch(func() (err error) {
-		if err = o.probe(); err == nil && o.isDirect && o.format.cut != nil {
-			cuts, err = o.format.cut(o, size)
-		}
-		return err
-	})
-	return cuts, Explain(file, cmp.Or(err, o.Close()))
-}
-
-func cutEvenlyIf(canCut func(head []byte) bool) func(*Opened, int64) ([]int64, error) {
-	return func(o *Opened, size int64) ([]int64, error) {
-		if !canCut(o.head()) {
-			return nil, nil
-		}
-		return cutEvenly(o, size)
-	}
-}
-
-func cutEvenly(o *Opened, size int64) (cuts []int64, _ error) {
-	pieces := (o.piece.Size + size - 1) / size
-	for each, offset := (o.piece.Size+pieces-1)/pieces, int64(0); offset+each < o.piece.Size; offset += each {
-		cuts = append(cuts, offset+each)
-	}
-	return cuts, nil
-}

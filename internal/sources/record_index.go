@@ -15,8 +15,8 @@ import (
 type RecordIndex struct {
 	// Guess is about how many records the files have.
 	Guess int64
-	// Coarsest is the most records that a piece may have to decode before its first.
-	Coarsest int64
+	// LargestRowGroup is the most records that a piece may have to decode before its first.
+	LargestRowGroup int64
 
 	files  []countable
 	counts []int64
@@ -56,7 +56,7 @@ func indexWholeFile(o *Opened, x *RecordIndex) bool {
 
 func indexParquet(o *Opened, x *RecordIndex) bool {
 	rows, largestGroup, err := parquet.Rows(o.file())
-	x.files, x.Guess, x.Coarsest = append(x.files, rowsFile{o.piece.File, rows}), x.Guess+rows, max(x.Coarsest, largestGroup)
+	x.files, x.Guess, x.LargestRowGroup = append(x.files, rowsFile{o.piece.File, rows}), x.Guess+rows, max(x.LargestRowGroup, largestGroup)
 	return err == nil && x.Guess >= 0 // the build itself meets and words any fault
 }
 
@@ -96,7 +96,7 @@ func (x *RecordIndex) Sample(records int64) (sample Range, err error) {
 	const fewest, mostPlaces = 256, 16
 	wanted := min(max(records/100, fewest), records)
 	// A place costs what is decoded to reach it. If none is affordable, the start is free.
-	places := min(wanted/max(x.Coarsest, fewest), mostPlaces)
+	places := min(wanted/max(x.LargestRowGroup, fewest), mostPlaces)
 	counts := []int64{0, wanted, records - wanted}
 	if places > 0 {
 		taken, stride := wanted/places, records/places

@@ -35,7 +35,7 @@ func indexLines(o *Opened, x *RecordIndex) bool {
 		}
 		l.first, l.lineEnd, head = l.first+int64(o.dialect.Preamble), o.dialect.LineEnd, head[o.dialect.Preamble:]
 	}
-	o.text = nil // content keeps o
+	o.text = nil // the index holds on to o, so its head is freed
 	lineLength := max(len(head)/max(bytes.Count(head, []byte{l.lineEnd}), 1), 1)
 	x.files, x.Guess = append(x.files, l), x.Guess+(l.Size-l.first)/int64(lineLength)
 	return true

@@ -10,8 +10,8 @@ import (
 	"github.com/recordmill/recordmill/internal/archive"
 )
 
-// containers are what people mistake for data that can be read, by magic number.
-var containers = map[string]string{
+// unreadableKinds are what people mistake for data that can be read, by magic number.
+var unreadableKinds = map[string]string{
 	"PK\x03\x04":          "a zip archive or an Excel workbook; let its name end in .zip, or save it as CSV",
 	"\xd0\xcf\x11\xe0":    "an Excel workbook or another Office file; save it as CSV",
 	"7z\xbc\xaf\x27\x1c":  "a 7z archive; unpack it",
@@ -22,12 +22,12 @@ var containers = map[string]string{
 	"\x89HDF\r\n":         "an HDF5 file; save it as Parquet",
 }
 
-// refuseContainer keeps a binary file from being read as text.
-func refuseContainer(head []byte) error {
+// refuseBinary keeps a binary file from being read as text.
+func refuseBinary(head []byte) error {
 	if archive.IsTar(head) {
 		return errors.New("the file is a tar archive; let its name end in .tar, or give format: webdataset")
 	}
-	for magic, description := range containers {
+	for magic, description := range unreadableKinds {
 		if bytes.HasPrefix(head, []byte(magic)) {
 			return errors.New("the file is " + description)
 		}

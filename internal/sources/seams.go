@@ -23,8 +23,9 @@ func (o *Opened) Seam() Seam {
 	return Seam{o.guess, o.offset()}
 }
 
-// findFirstRecord opens the file where guess puts the piece's first record. Guess gets the bytes from one before a place
-// on. It returns an offset in them, or 0 if no record begins there, which may be for want of so many bytes after its start.
+// findFirstRecord opens the file at the piece's first record. Guess gets some bytes, of which the first lies before the
+// piece or has been searched. It returns the offset of a record in them, or 0. It may miss one in the last lookAhead
+// bytes, so those are offered again.
 func (o *Opened) findFirstRecord(lookAhead int, guess func([]byte) int) (_ io.Reader, offset int64, _ error) {
 	offset = o.piece.Start - 1
 	r, err := o.openAt(offset, -1)

@@ -102,9 +102,17 @@ func fromInput(open func(feed.Input, feed.Options) (feed.Reader, error)) func(*O
 	return func(o *Opened, options feed.Options) (feed.Reader, error) { return open(binaryInput{o}, options) }
 }
 
-func (o binaryInput) Head() []byte      { return o.head() }
-func (o binaryInput) Stream() io.Reader { return o.text.from(0) }
-func (o binaryInput) IsDirect() bool    { return o.isDirect }
+func (o binaryInput) Head() []byte   { return o.head() }
+func (o binaryInput) IsDirect() bool { return o.isDirect }
+
+// Stream is read to its end even if the format stops short of that, since a compressed stream has its checksum there.
+func (o binaryInput) Stream() io.Reader {
+	stream := o.text.from(0)
+	if !o.isDirect {
+		o.drain = stream
+	}
+	return stream
+}
 
 func (o binaryInput) RandomAccess() (feed.File, feed.Span, error) {
 	if o.isDirect {

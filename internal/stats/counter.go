@@ -15,12 +15,12 @@ import (
 // A Counter adds up batches, a column at a time. It is for one goroutine.
 type Counter struct {
 	leaves []specs.Leaf
-	// onlyChanges leaves out the statistics, and isEarly also what narrowing floats changes.
-	onlyChanges, isEarly bool
-	tokens, truncated    int64
-	sample               []sampled
-	splits               []*splitCounts
-	changes              []Changes
+	// onlyChanges leaves out the statistics, and willBeRecounted also what narrowing floats changes.
+	onlyChanges, willBeRecounted bool
+	tokens, truncated            int64
+	sample                       []sampled
+	splits                       []*splitCounts
+	changes                      []Changes
 
 	ints, sizes []int64
 	floats      []float64
@@ -48,7 +48,7 @@ const commonLabels = 4 << 10
 
 // NewCounter returns a Counter for batches whose first columns are the leaves'. Those that are not final will be counted again.
 func NewCounter(leaves []specs.Leaf, withStatistics, isFinal bool) *Counter {
-	return &Counter{leaves: leaves, onlyChanges: !withStatistics, isEarly: !isFinal, changes: make([]Changes, len(leaves))}
+	return &Counter{leaves: leaves, onlyChanges: !withStatistics, willBeRecounted: !isFinal, changes: make([]Changes, len(leaves))}
 }
 
 // Add counts a batch as records of the split with the given number.
@@ -69,7 +69,7 @@ func (c *Counter) Add(split int, b *batch.Batch, marks *Marks) {
 			c.truncated += int64(change.Values)
 		}
 	}
-	if c.isEarly {
+	if c.willBeRecounted {
 		return
 	} else if !c.onlyChanges {
 		c.sample = marks.appendSample(c.sample[:0], b.Len)

@@ -16,7 +16,7 @@ const (
 func Drift(a, b *Feature) (drift float64, measure string) {
 	sharesA, sharesB := a.Shares(), b.Shares()
 	switch {
-	case sharesA != nil && sharesB != nil:
+	case sharesA != nil && sharesB != nil && len(sharesA)+len(sharesB) > 0:
 		for _, name := range slices.AppendSeq(slices.Collect(maps.Keys(sharesA)), maps.Keys(sharesB)) {
 			drift = max(drift, math.Abs(sharesA[name]-sharesB[name]))
 		}
@@ -33,10 +33,7 @@ func (f *Feature) Shares() map[string]float64 {
 	switch {
 	case f == nil:
 	case len(f.Labels) > 0:
-		shares, total := map[string]float64{}, int64(0)
-		for _, count := range f.Labels {
-			total += count
-		}
+		shares, total := map[string]float64{}, f.Labelled()
 		for name, count := range f.Labels {
 			shares[name] = float64(count) / float64(total)
 		}
@@ -45,6 +42,17 @@ func (f *Feature) Shares() map[string]float64 {
 		return f.Strings.Shares()
 	}
 	return nil
+}
+
+// Labelled counts a label's values. They are more than those in Labels where rare learned classes are left out.
+func (f *Feature) Labelled() (total int64) {
+	for _, count := range f.Labels {
+		total += count
+	}
+	if f.Values != nil {
+		return max(total, f.Values.Count)
+	}
+	return total
 }
 
 func (f *Feature) histogram() *Histogram {

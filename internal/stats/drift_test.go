@@ -7,6 +7,19 @@ import (
 	"testing"
 )
 
+func TestSharesAllowForWhatIsNotCounted(t *testing.T) {
+	label := func(values int64) *Feature {
+		return &Feature{Labels: map[string]int64{"a": 30, "b": 10}, Values: &Numbers{Count: values}}
+	}
+	if got, _ := Drift(label(40), label(80)); got != 0.375 {
+		t.Errorf("half the values in rare classes give a drift of %v", got)
+	}
+	long := &Feature{Strings: &Strings{long: 5}, Bytes: &Numbers{Count: 5}}
+	if _, measure := Drift(long, long); measure != "" {
+		t.Errorf("texts that are all too long to count are compared by %s", measure)
+	}
+}
+
 func TestTheDistanceIsWithinABucketOfTheExactOne(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for name, draw := range map[string]func(shift float64) float64{

@@ -142,7 +142,7 @@ func (d *Dataset) Finish(keys []string) {
 			f := split.Features[key]
 			f.Missing, f.Top = split.Records-f.Present, nil
 			if f.Strings != nil && f.Bytes != nil {
-				f.Strings.redraw()
+				f.Strings.resetPriorities()
 				f.Top = f.Strings.top(f.Bytes.Count)
 			}
 			for _, n := range append([]*Numbers{f.Values, f.Bytes}, f.Lengths...) {

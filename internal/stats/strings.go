@@ -18,7 +18,7 @@ import (
 // Strings finds the frequent ones in bounded room, and the order of additions never shows in it.
 //
 // It counts each string until there are too many. From then on each falls into two cells by its hash. A cell has the weight of
-// all its strings, and names the one whose occurrence drew the lowest lot: most likely the most frequent.
+// all its strings, and names the one whose occurrence drew the lowest priority: most likely the most frequent.
 type Strings struct {
 	// long is the weight of those that are too long to be listed.
 	long  int64
@@ -27,9 +27,9 @@ type Strings struct {
 }
 
 type cell struct {
-	text   string
-	weight int64
-	lot    uint32
+	text     string
+	weight   int64
+	priority uint32
 }
 
 const (
@@ -48,8 +48,8 @@ func (s *Strings) add(text []byte, weight int64, random uint64) {
 }
 
 func (c *cell) take(other cell) {
-	if c.weight == 0 || other.lot < c.lot || other.lot == c.lot && other.text < c.text {
-		c.lot = other.lot
+	if c.weight == 0 || other.priority < c.priority || other.priority == c.priority && other.text < c.text {
+		c.priority = other.priority
 		if c.text != other.text {
 			c.text = strings.Clone(other.text)
 		}
@@ -110,10 +110,10 @@ func (s *Strings) merged(other *Strings) *Strings {
 	return s
 }
 
-// redraw gives each counted string the lot that it would be likely to have, so that the order of the records does not show where all are counted.
-func (s *Strings) redraw() {
+// resetPriorities gives each counted string the priority that it would be likely to have, so that the order of the records does not show where all are counted.
+func (s *Strings) resetPriorities() {
 	for text, c := range s.exact {
-		c.lot = uint32(xxhash.Sum64String(text) >> 36 / uint64(max(c.weight, 1)))
+		c.priority = uint32(xxhash.Sum64String(text) >> 36 / uint64(max(c.weight, 1)))
 	}
 }
 
@@ -157,14 +157,14 @@ func (s *Strings) top(count int64) (top []Frequent) {
 	return top[:min(len(top), mostTop)]
 }
 
-// MarshalText gives base64 of varints: whether there are cells, the long weight, and then each count's weight plus one, lot, size and text.
+// MarshalText gives base64 of varints: whether there are cells, the long weight, and then each count's weight plus one, priority, size and text.
 func (s *Strings) MarshalText() ([]byte, error) {
 	data, cells := binary.AppendUvarint([]byte{byte(bit(s.cells != nil))}, uint64(s.long)), s.cells
 	for _, text := range slices.Sorted(maps.Keys(s.exact)) {
 		cells = append(cells, *s.exact[text])
 	}
 	for _, c := range cells {
-		data = binary.AppendUvarint(binary.AppendUvarint(data, uint64(c.weight+1)), uint64(c.lot))
+		data = binary.AppendUvarint(binary.AppendUvarint(data, uint64(c.weight+1)), uint64(c.priority))
 		data = append(binary.AppendUvarint(data, uint64(len(c.text))), c.text...)
 	}
 	return base64.StdEncoding.AppendEncode(nil, data), nil
@@ -176,7 +176,7 @@ func (s *Strings) UnmarshalText(text []byte) error {
 	hasCells := r.number() == 1
 	*s = Strings{long: int64(r.number())}
 	for r.hasMore() {
-		if c := (cell{weight: r.weight() - 1, lot: uint32(r.number()), text: r.text()}); hasCells {
+		if c := (cell{weight: r.weight() - 1, priority: uint32(r.number()), text: r.text()}); hasCells {
 			s.cells = append(s.cells, c)
 		} else {
 			s.addCell(c)

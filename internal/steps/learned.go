@@ -44,12 +44,12 @@ type Finish struct {
 	// Spec is the program's, with the names of its labels.
 	Spec *specs.Spec
 	// Learned has the figures that the spec needs.
-	Learned Learned
-	lessons []lesson
+	Learned        Learned
+	learnedColumns []learnedColumn
 }
 
-// A lesson is what is applied to one of the Kept columns.
-type lesson struct {
+// A learnedColumn is what is applied to one of the Kept columns.
+type learnedColumn struct {
 	column  int
 	feature *specs.Feature
 	stored  specs.Leaf
@@ -67,7 +67,7 @@ func (p *Program) NewFinish(learned Learned) (*Finish, error) {
 		if !leaf.Feature.Learns() {
 			continue
 		}
-		l := lesson{column: column, feature: leaf.Feature, stored: stored[column], Figures: learned.Features[leaf.Key]}
+		l := learnedColumn{column: column, feature: leaf.Feature, stored: stored[column], Figures: learned.Features[leaf.Key]}
 		f.Learned.Features[leaf.Key] = l.Figures
 		for _, name := range l.Names {
 			l.classes.Add(values.View(name))
@@ -81,7 +81,7 @@ func (p *Program) NewFinish(learned Learned) (*Finish, error) {
 		} else if number := p.outputs[column].bound; number >= 0 && p.bounds[number].mask != nil {
 			l.filler, err = Filler(l.stored, p.bounds[number].Length.Pad, p.bounds[number].IsGroup())
 		}
-		f.lessons = append(f.lessons, l)
+		f.learnedColumns = append(f.learnedColumns, l)
 		if err != nil {
 			return nil, err
 		}
@@ -107,14 +107,14 @@ type Finisher struct {
 	// Losses holds the records of the last batch that have a value of no class, in order.
 	Losses []Loss
 	out    batch.Batch
-	// applied and padded have a column for each lesson.
+	// applied and padded have a column for each learnedColumn.
 	applied, padded *batch.Batch
 }
 
 // NewFinisher returns one with buffers of its own.
 func (f *Finish) NewFinisher() *Finisher {
 	var leaves []specs.Leaf
-	for _, l := range f.lessons {
+	for _, l := range f.learnedColumns {
 		leaves = append(leaves, l.stored)
 	}
 	return &Finisher{Finish: f, applied: batch.New(leaves), padded: batch.New(leaves)}
@@ -125,8 +125,8 @@ func (f *Finisher) Apply(in *batch.Batch) *batch.Batch {
 	f.out = batch.Batch{Columns: append(f.out.Columns[:0], in.Columns...), Changes: append(f.out.Changes[:0], in.Changes...), Len: in.Len}
 	f.Losses = f.Losses[:0]
 	f.padded.Truncate(0)
-	for i := range f.lessons {
-		l, own := &f.lessons[i], &f.applied.Columns[i]
+	for i := range f.learnedColumns {
+		l, own := &f.learnedColumns[i], &f.applied.Columns[i]
 		from := &in.Columns[l.column]
 		own.Absent, own.Ends, own.Lengths, own.Shapes = append(own.Absent[:0], from.Absent...), from.Ends, from.Lengths, from.Shapes
 		if l.feature.Learn != nil {
@@ -151,7 +151,7 @@ func (f *Finisher) Apply(in *batch.Batch) *batch.Batch {
 	return &f.out
 }
 
-func (f *Finisher) classify(l *lesson, own, from *batch.Column) {
+func (f *Finisher) classify(l *learnedColumn, own, from *batch.Column) {
 	own.Ints = own.Ints[:0]
 	unknown := l.classes.Find(values.View(l.feature.Unknown))
 	for row, isAbsent := range from.Absent {
@@ -170,7 +170,7 @@ func (f *Finisher) classify(l *lesson, own, from *batch.Column) {
 	}
 }
 
-func (l *lesson) scale(own, from *batch.Column) {
+func (l *learnedColumn) scale(own, from *batch.Column) {
 	own.Floats = append(own.Floats[:0], from.Floats...)
 	center, spread := l.Mean, l.Std
 	if l.feature.Scale == "min_max" {

@@ -43,7 +43,11 @@ func Filler(leaf specs.Leaf, text string, isForGroup bool) (*batch.Column, error
 	}
 	converter := program.NewConverter()
 	add := func(text string) error { return converter.AddJSON([]byte(`{"pad":` + text + "}")) }
-	if text != "true" || leaf.DType == specs.Bool {
+	if side, err := strconv.ParseFloat(text, 64); err == nil && leaf.Feature.Type == specs.BBox && (side < 0 || side > 1) {
+		if !isForGroup {
+			return nil, fmt.Errorf("feature %s: pad does not fit: a box's sides are from 0 to 1", display.Quote(leaf.Key))
+		}
+	} else if text != "true" || leaf.DType == specs.Bool && !isForGroup {
 		if err = add(text); err != nil && !isForGroup {
 			return nil, fmt.Errorf("feature %s: pad does not fit: %s", display.Quote(leaf.Key), err.(*record.Error).Cause) //nolint:errorlint // It is never wrapped.
 		}
@@ -58,12 +62,8 @@ func Filler(leaf specs.Leaf, text string, isForGroup bool) (*batch.Column, error
 
 // Pad adds a record to a column of a fixed shape: another's values from start up to end, and then the filler.
 func Pad(column, from *batch.Column, start, end int, filler *batch.Column) {
-	size := 1
-	for _, dim := range column.Leaf.Shape {
-		size *= dim
-	}
 	column.AppendValues(from, start, end)
-	column.AppendRepeated(filler, size-(end-start))
+	column.AppendRepeated(filler, valuesIn(column.Leaf.Shape)-(end-start))
 	column.CloseFixed()
 }
 
@@ -128,11 +128,33 @@ func (f *fitter) appendTo(out *batch.Batch, columns []*batch.Column) {
 	out.Columns = append(out.Columns, f.fitted.Columns...)
 }
 
+// paddedValues returns how many values the largest member has in a record.
+func (b *bound) paddedValues() int {
+	most := b.Length.Max
+	for _, m := range b.members {
+		most = max(most, valuesIn(m.kept.Shape))
+	}
+	return most
+}
+
+func valuesIn(shape []int) int {
+	count := 1
+	for _, dim := range shape {
+		count *= dim
+	}
+	return count
+}
+
 // PaddedRows bounds a batch's records, so that padding keeps it within a core's cache.
 func (p *Program) PaddedRows(most int) int {
 	for _, b := range p.bounds {
 		if b.mask != nil {
-			most = min(most, record.MostHeld/8/b.Length.Max)
+			most = min(most, record.MostHeld/8/b.paddedValues())
+		}
+	}
+	for _, t := range p.tokenizings {
+		if t.length.Pad != "" {
+			most = min(most, record.MostHeld/8/t.length.Max)
 		}
 	}
 	return max(most, 1)

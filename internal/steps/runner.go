@@ -50,10 +50,9 @@ type Runner struct {
 }
 
 type fileContext struct {
-	ctx    context.Context
-	dir    string
-	fields map[string]string
-	limit  int64
+	ctx   context.Context
+	dir   string
+	limit int64
 }
 
 // NewRunner returns one goroutine's means to run the program.
@@ -85,7 +84,7 @@ func (p *Program) newRunner(from reading) *Runner {
 
 // SetFile is as in record.Converter.
 func (r *Runner) SetFile(ctx context.Context, dir string, fields map[string]string, limit int64) {
-	r.file, r.failure = fileContext{ctx, dir, fields, limit}, nil
+	r.file, r.failure = fileContext{ctx, dir, limit}, nil
 	r.Converter.SetFile(ctx, dir, fields, limit)
 	for _, trial := range r.trials {
 		trial.SetFile(ctx, dir, fields, limit)

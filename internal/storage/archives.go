@@ -52,10 +52,10 @@ func cutAtArchive(path string) (outer, member string, found bool) {
 	return "", "", false
 }
 
-// Outermost returns the first archive that a member's path leads through.
-func Outermost(path string) string {
-	if outer, _, found := cutAtArchive(path); found {
-		return Outermost(outer)
+// Outermost returns the first archive that a member's path leads through. Its version tells archives from folders with such names.
+func Outermost(path, version string) string {
+	if outer, _, found := cutAtArchive(path); found && ArchiveVersion(version) != "" {
+		return Outermost(outer, ArchiveVersion(version))
 	}
 	return path
 }
@@ -72,7 +72,7 @@ func archiveAround(ctx context.Context, path, version string) (a *listedArchive,
 	archives.Unlock()
 	if a == nil || ArchiveVersion(version) != a.Version {
 		info, err := Stat(ctx, outer)
-		if IsRefusal(err) || err == nil && (info.IsDir || info.IsPipe) {
+		if IsBadPath(err) || err == nil && (info.IsDir || info.IsPipe) {
 			// It only has such a name. An archive may still lie above it.
 			a, above, err := archiveAround(ctx, outer, version)
 			return a, above + "/" + member, err
@@ -145,10 +145,14 @@ type seeking struct {
 	io.Seeker
 }
 
+func (a *listedArchive) memberVersion(number int) string {
+	return a.Version + memberMark + strconv.Itoa(number)
+}
+
 func (a *listedArchive) info(number int) Info {
 	m := &a.members[number]
 	return Info{
-		Path: Join(a.Path, m.Name), Size: m.Size, Version: a.Version + memberMark + strconv.Itoa(number),
+		Path: Join(a.Path, m.Name), Size: m.Size, Version: a.memberVersion(number),
 		Modified: a.Modified, IsPipe: m.IsSpecial, Access: m.Access,
 	}
 }
@@ -184,7 +188,7 @@ func (a *listedArchive) list(dir, prefix string, deep bool, visit func(Info) err
 func (a *listedArchive) open(name, version string, offset, length int64) (io.ReadCloser, error) {
 	number, ok := a.find(name)
 	switch {
-	case version != "" && (!ok || version != a.Version+memberMark+strconv.Itoa(number)):
+	case version != "" && (!ok || version != a.memberVersion(number)):
 		return nil, ErrChanged
 	case !ok:
 		return nil, fs.ErrNotExist

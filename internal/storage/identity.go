@@ -41,7 +41,7 @@ func Changed(ctx context.Context, versions map[string]string) (changed []string,
 	for path, version := range versions {
 		if dir := Dir(path); !IsBucket(path) {
 			info, err := Stat(ctx, path)
-			if err != nil && !IsRefusal(err) {
+			if err != nil && !IsBadPath(err) {
 				return nil, err
 			}
 			found[path] = info.Version

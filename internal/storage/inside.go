@@ -17,8 +17,8 @@ var (
 	errTooLarge = errors.New("the file makes the record too large; --max_record_size raises the limit")
 )
 
-// IsRefusal reports whether an error of ReadInside is the name's fault, and not a failure of storage.
-func IsRefusal(err error) bool {
+// IsBadPath reports whether an error of ReadInside is the name's fault, and not a failure of storage.
+func IsBadPath(err error) bool {
 	for _, cause := range []error{errOutside, errNotFile, errTooLarge, fs.ErrNotExist, syscall.ENOTDIR, syscall.ENAMETOOLONG} {
 		if errors.Is(err, cause) {
 			return true

@@ -116,14 +116,14 @@ func (t patientTransport) try(request *http.Request, content []byte) (*http.Resp
 	if err = errors.Join(err, response.Body.Close()); err != nil {
 		return nil, err
 	}
-	if isPassing(response.StatusCode, answer) {
+	if isTransient(response.StatusCode, answer) {
 		return nil, errors.New("the service answers " + response.Status)
 	}
 	response.Body = io.NopCloser(bytes.NewReader(answer))
 	return response, nil
 }
 
-func isPassing(status int, answer []byte) bool {
+func isTransient(status int, answer []byte) bool {
 	switch status {
 	case http.StatusRequestTimeout, http.StatusTooManyRequests:
 		return true

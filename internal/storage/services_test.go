@@ -59,7 +59,7 @@ func TestDeniedMissingAndFailedAreThreeAnswers(t *testing.T) {
 					t.Errorf("%d gives %v", status, err)
 				}
 			}
-			if IsRefusal(readErr) != isMissing || (removeErr == nil) != isMissing {
+			if IsBadPath(readErr) != isMissing || (removeErr == nil) != isMissing {
 				t.Errorf("%d: a record may be skipped for %v, or a delete gives %v", status, readErr, removeErr)
 			}
 		}

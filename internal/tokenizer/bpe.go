@@ -141,7 +141,7 @@ func (b *bpe) addCharacters(s *scratch, size int) {
 	}
 }
 
-// A candidate is a rank above a symbol's place, so that the least is the next to merge.
+// A candidate has a merge's rank in its high half and a symbol's index in its low half, so that the least is the next to merge.
 type candidate = uint64
 
 // fewSymbols is the most for which looking at all is quicker than keeping a heap.

@@ -28,7 +28,7 @@ func (t *Tokenizer) addNormalizer(p *part) (isLocal bool, err error) {
 		isLocal = true
 		for i := 0; i < len(p.Normalizers) && err == nil; i++ {
 			var own bool
-			own, err = t.addNormalizer(p.Normalizers[i])
+			own, err = t.addNormalizer(&p.Normalizers[i])
 			isLocal = isLocal && own
 		}
 		return isLocal, err

@@ -122,7 +122,7 @@ func (t *Tokenizer) addSplitter(p *part) (dropsSpace bool, err error) {
 	case "Sequence":
 		for i := 0; i < len(p.Pretokenizers) && err == nil; i++ {
 			var drops bool
-			drops, err = t.addSplitter(p.Pretokenizers[i])
+			drops, err = t.addSplitter(&p.Pretokenizers[i])
 			dropsSpace = (dropsSpace || drops && i == 0) && p.Pretokenizers[i].PrependScheme != "first"
 		}
 		return dropsSpace, err

@@ -82,6 +82,9 @@ func TestAPartThatIsNotImplementedIsNamed(t *testing.T) {
 			t.Errorf("%s: %v", name, err)
 		}
 	}
+	if _, err := Parse([]byte(strings.Replace(file, `"pretokenizers":[`, `"pretokenizers":[null,`, 1))); err == nil || !strings.Contains(err.Error(), "not implemented") {
+		t.Error(err)
+	}
 	if _, err := Parse([]byte(strings.Replace(file, `"dropout":null`, `"dropout":0.1`, 1))); err == nil || !strings.Contains(err.Error(), "dropout") {
 		t.Error(err)
 	}

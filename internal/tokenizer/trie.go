@@ -61,7 +61,7 @@ func newTrie(v *vocabulary, isWanted func(id int32) bool) (t trie) {
 	return t
 }
 
-// child returns -1 where there is none, or else a node that leads nowhere.
+// child returns the node that a byte leads to. A missing child is -1, or an empty node if the parent has all 256 slots.
 func (t *trie) child(node int32, label byte) int32 {
 	n := &t.nodes[node]
 	if n.children == 256 {

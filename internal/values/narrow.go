@@ -2,15 +2,15 @@ package values
 
 import "math"
 
-// BrainWidth stands for bfloat16 among float widths, where 16 is IEEE half precision.
-const BrainWidth = 15
+// BFloat16Width stands for bfloat16 among float widths, where 16 is IEEE half precision.
+const BFloat16Width = 15
 
 // Narrow rounds v, once and to even, to the nearest float of the given width.
 func Narrow(v float64, width uint8) float64 {
 	switch width {
 	case 16:
 		return round(v, 11, -24, 65504)
-	case BrainWidth:
+	case BFloat16Width:
 		return round(v, 8, -133, 0x1.fep127)
 	case 32:
 		return float64(float32(v))

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -117,3 +118,9 @@ func ParseBool(text []byte, isCell bool) (value, ok bool) {
 func FoldName(name string) string {
 	return strings.ReplaceAll(strings.Join(strings.Fields(strings.ToLower(name)), "_"), ".", "/")
 }
+
+// UnnamedColumn begins the field's name for a column that has none.
+const UnnamedColumn = "column_"
+
+// ColumnName returns that name for the column at an index.
+func ColumnName(index int) string { return UnnamedColumn + strconv.Itoa(index+1) }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"time"
 )
@@ -24,6 +25,12 @@ const (
 var UnitNames = []string{"days", "s", "ms", "us", "ns"}
 
 var nanosecondsIn = [...]int64{Days: 86400e9, Seconds: 1e9, Milliseconds: 1e6, Microseconds: 1e3, Nanoseconds: 1}
+
+// UnitNamed returns the unit of one of UnitNames, or 0.
+func UnitNamed(name string) Unit { return Unit(slices.Index(UnitNames, name) + 1) }
+
+// Duration returns the unit's length.
+func (u Unit) Duration() time.Duration { return time.Duration(nanosecondsIn[u]) }
 
 func (u Unit) String() string { return UnitNames[u-1] }
 
@@ -135,6 +142,9 @@ func GoLayouts(layout string) ([]string, error) {
 		i++
 		if i == len(layout) || directives[layout[i]] == "" {
 			return nil, errors.New("a layout takes %Y %y %m %d %b %B %a %A %H %I %M %S %f %p %z and %%")
+		}
+		if layout[i] == 'f' && !strings.HasSuffix(layout[:i], ".%") && !strings.HasSuffix(layout[:i], ",%") {
+			return nil, errors.New("a layout takes %f only after a point or a comma, as in %S.%f")
 		}
 		part := directives[layout[i]]
 		// Numbers that touch need a fixed width, and "_2" means something else to package time.

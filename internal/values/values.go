@@ -41,6 +41,8 @@ type Token struct {
 const (
 	// DamagedText marks Bytes that their file calls a string.
 	DamagedText = 1
+	// JSONBytes marks Bytes that a feature of the type json takes as JSON text.
+	JSONBytes = 2
 	// BeyondNanoseconds marks a Time that its file counts in nanoseconds, but that needs a coarser Unit to fit.
 	BeyondNanoseconds = 96
 )

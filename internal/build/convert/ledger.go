@@ -89,7 +89,7 @@ func (w *Worker) takeForSteps(at feed.Place, g *steps.Given) bool {
 	}
 	switch {
 	case why.cause != nil:
-		w.ledger.lose(len(w.places), at, w.ledger.keep(g), w.excuse(g, why.cause))
+		w.ledger.lose(len(w.places), at, w.ledger.keep(g), w.dropOrReject(g, why.cause))
 	case why.rule >= 0:
 		w.ledger.lose(len(w.places), at, w.ledger.keep(g), why)
 	default:
@@ -98,8 +98,8 @@ func (w *Worker) takeForSteps(at feed.Place, g *steps.Given) bool {
 	return w.flushIfFull()
 }
 
-// excuse makes a bad record a dropped one, if a rule drops it that does not need what is bad.
-func (w *Worker) excuse(g *steps.Given, cause error) loss {
+// dropOrReject makes a bad record a dropped one, if a rule drops it that does not need what is bad.
+func (w *Worker) dropOrReject(g *steps.Given, cause error) loss {
 	if rule := w.runner.DroppedBy(g); rule >= 0 {
 		return loss{rule: rule}
 	}
@@ -126,7 +126,7 @@ func (w *Worker) rowsForSteps(block *feed.Block, first, end int) bool {
 				w.places, w.ledger.raws = append(w.places, block.Place(row)), append(w.ledger.raws, raw{inBlock, row})
 				continue
 			}
-			w.ledger.lose(len(w.places), block.Place(row), raw{inBlock, row}, w.excuse(&steps.Given{Block: block, Row: row}, faults[0].Err))
+			w.ledger.lose(len(w.places), block.Place(row), raw{inBlock, row}, w.dropOrReject(&steps.Given{Block: block, Row: row}, faults[0].Err))
 			faults = faults[1:]
 		}
 		if !w.flush() {

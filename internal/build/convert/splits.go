@@ -10,8 +10,8 @@ import (
 	"github.com/recordmill/recordmill/specs"
 )
 
-// Undealt names the records that wait for the stage which deals them to splits by class. No user's split can have the name.
-const Undealt = "*"
+// Unassigned names the records that wait for the stage which deals them to splits by class. No user's split can have the name.
+const Unassigned = "*"
 
 // ErrManySplits is the error for a partition that takes too many names from the data.
 var ErrManySplits = errors.New("input.partition.from gives more than " + display.Number(steps.MostSplits) + " splits; is it the right feature?")
@@ -62,7 +62,7 @@ func (p *Pool) splitOf(name string) int {
 	case partition == nil || name != specs.DefaultSplit:
 		return p.number(name)
 	case partition.Stratify != "":
-		return p.number(Undealt)
+		return p.number(Unassigned)
 	}
 	return -1
 }

@@ -3,18 +3,13 @@ package publish
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"io"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/recordmill/recordmill/internal/checksum"
-	"github.com/recordmill/recordmill/internal/container"
 	"github.com/recordmill/recordmill/internal/filenames"
 	"github.com/recordmill/recordmill/internal/storage"
-	"github.com/recordmill/recordmill/internal/tfds"
 	"github.com/recordmill/recordmill/shards"
 	"github.com/recordmill/recordmill/specs"
 )
@@ -117,54 +112,4 @@ func addFiles(m *shards.Manifest, staged []Staged) {
 	files = append(files, m.Files...)
 	slices.SortStableFunc(files, func(a, b shards.File) int { return cmp.Compare(a.Name, b.Name) })
 	m.Files = slices.CompactFunc(files, func(a, b shards.File) bool { return a.Name == b.Name })
-}
-
-type metadataFile struct {
-	name string
-	data []byte
-}
-
-func metadataFiles(m *shards.Manifest, spec *specs.Spec) ([]metadataFile, error) {
-	features, specErr := spec.MarshalFeatures()
-	spec = spec.Stored()
-	connectors, connectorsErr := indented(tfds.Features(spec))
-	info, infoErr := indented(datasetInfo(m, spec))
-	files := []metadataFile{{filenames.Spec, features}, {filenames.Features, connectors}, {filenames.Info, info}}
-	for _, leaf := range spec.Leaves() {
-		if names := leaf.Feature.Names; names != nil {
-			files = append(files, metadataFile{leaf.LabelsFile(), []byte(strings.Join(names, "\n") + "\n")})
-		}
-	}
-	return files, errors.Join(specErr, connectorsErr, infoErr)
-}
-
-// datasetInfo is the DatasetInfo proto of TFDS, in its JSON form.
-func datasetInfo(m *shards.Manifest, spec *specs.Spec) map[string]any {
-	template := "{DATASET}-{SPLIT}.{FILEFORMAT}-{SHARD_X_OF_Y}"
-	if m.Appendable {
-		template = "{DATASET}-{SPLIT}.{FILEFORMAT}-{SHARD_INDEX}"
-	}
-	var splits []map[string]any
-	for _, split := range m.Splits {
-		var lengths []string
-		for _, shard := range split.Shards {
-			lengths = append(lengths, strconv.FormatInt(shard.Records, 10))
-		}
-		splits = append(splits, map[string]any{"name": split.Name, "numBytes": strconv.FormatInt(split.Bytes, 10), "shardLengths": lengths, "filepathTemplate": template})
-	}
-	info := map[string]any{"name": m.Name, "version": m.Version, "description": spec.Description, "fileFormat": container.Named(spec.Output.Container).Name, "splits": splits}
-	if keys := spec.Output.SupervisedKeys; keys[0] != "" {
-		info["supervisedKeys"] = map[string]any{"tuple": map[string]any{"items": []map[string]string{{"featureKey": keys[0]}, {"featureKey": keys[1]}}}}
-	}
-	return info
-}
-
-func asJSON(m *shards.Manifest) string {
-	data, _ := json.Marshal(m) // it has been written before
-	return string(data)
-}
-
-func indented(value any) ([]byte, error) {
-	data, err := json.MarshalIndent(value, "", " ")
-	return append(data, '\n'), err
 }

@@ -29,7 +29,7 @@ type Values struct {
 	StartAt kafka.Start
 }
 
-// An Effect is what changing a setting does to a dataset.
+// An Effect is what changing a setting does to a dataset. An append is refused only for a Lasting one.
 type Effect int
 
 const (

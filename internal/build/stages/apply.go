@@ -9,7 +9,6 @@ import (
 	"github.com/recordmill/recordmill/internal/build/parts"
 	"github.com/recordmill/recordmill/internal/build/rejects"
 	"github.com/recordmill/recordmill/internal/build/rows"
-	"github.com/recordmill/recordmill/internal/feed"
 	"github.com/recordmill/recordmill/internal/record"
 	"github.com/recordmill/recordmill/internal/stats"
 	"github.com/recordmill/recordmill/internal/steps"
@@ -78,9 +77,9 @@ func (a applier) Run(ctx context.Context, _ *convert.Worker, _ int, task applyTa
 }
 
 func (a *application) add(ctx context.Context, row parts.Entry, position int64, split int) error {
-	if split == duplicate && !a.Pool.KeepsDropped() {
+	if split == noSplit && !a.Pool.KeepsDropped() {
 		return nil
-	} else if split == duplicate {
+	} else if split == noSplit {
 		a.spare.Truncate(0)
 		rows.Read(a.spare, row.Body)
 		return a.lose(ctx, row.Header, rejects.Cause{Kind: rejects.Dropped, Message: duplicateRule}, "", a.spare.AppendJSON(nil, 0))
@@ -101,10 +100,10 @@ func (a *application) flush(ctx context.Context) error {
 		if err := a.lose(ctx, a.headers.At(loss.Record), cause, loss.Fault.Value, a.rows.AppendJSON(nil, loss.Record)); err != nil {
 			return err
 		}
-		a.targets[loss.Record] = duplicate
+		a.targets[loss.Record] = noSplit
 	}
 	for first, split := range a.targets {
-		if split != duplicate {
+		if split != noSplit {
 			if err := a.writeSplit(finished, first); err != nil {
 				return err
 			}
@@ -124,7 +123,7 @@ func (a *application) writeSplit(finished *batch.Batch, first int) error {
 	for record := first; record < len(a.targets); record++ {
 		if a.targets[record] == split {
 			_, _, group := a.Pool.Layout.Split(a.headers.At(record))
-			a.members, a.marks.Positions, a.targets[record] = append(a.members, record), append(a.marks.Positions, a.positions[record]), duplicate
+			a.members, a.marks.Positions, a.targets[record] = append(a.members, record), append(a.marks.Positions, a.positions[record]), noSplit
 			a.marks.Headers.Add(group)
 		}
 	}
@@ -148,10 +147,7 @@ func (a *application) lose(ctx context.Context, header []byte, cause rejects.Cau
 	}
 	id, at := rows.ParseOrigin(header)
 	cause.File, cause.Unit = a.pieces[id].File, at.Unit
-	if at.Unit == feed.Line {
-		at.N += a.pieces[id].LinesBefore
-	}
-	return a.list(cause, at.N, value, raw)
+	return a.list(cause, at.After(a.pieces[id].LinesBefore).N, value, raw)
 }
 
 func (a applier) Collect(ctx context.Context, state *State, results []rewritten) error {

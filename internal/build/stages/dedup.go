@@ -28,7 +28,7 @@ const (
 	newInTrain
 )
 
-// A stored key is a hash and then a rank of the first two. A file holds about keysPerFile, in order.
+// A stored key is a hash, and then a byte that is publishedInOther or publishedInTrain. A file holds about keysPerFile, in order.
 const (
 	storedKeySize = rows.HashSize + 1
 	keysPerFile   = 1 << 20
@@ -49,7 +49,7 @@ type keyedSplit struct {
 	IsTrain bool
 }
 
-func isTrain(split string) bool { return split == specs.DefaultSplit || split == convert.Undealt }
+func isTrain(split string) bool { return split == specs.DefaultSplit || split == convert.Unassigned }
 
 // A keySorter sorts the keys.
 type keySorter struct{ *Build }

@@ -56,11 +56,14 @@ type grouping struct {
 	fillers []*batch.Column
 	marks   convert.Marks
 	current group
+	// sizes is a ring with those of the latest rows, where a record takes only so many.
+	sizes []int
 }
 
 type group struct {
 	key, rest uint64
-	// seen counts its rows so far, covered those in a window, and windowEnd those up to the end of the last. Size is their bytes.
+	// seen counts its rows so far, covered those in a window, and windowEnd those up to the end of the last.
+	// size is the bytes of the rows that a record would have if the group ended here.
 	seen, covered, windowEnd, size int
 	isMeasured, isTooLarge         bool
 }
@@ -104,7 +107,7 @@ func (g *grouping) add(ctx context.Context, row parts.Entry) error {
 		if err := g.endGroup(); err != nil {
 			return err
 		}
-		*c = group{key: row.Key, rest: rest}
+		*c, g.sizes = group{key: row.Key, rest: rest}, g.sizes[:0]
 	}
 	most := cmp.Or(g.Window.Size, g.Length.Max)
 	c.seen++
@@ -115,15 +118,31 @@ func (g *grouping) add(ctx context.Context, row parts.Entry) error {
 		g.rows.Keep(batch.Numbers(g.rows.Len)[g.rows.Len-most:])
 	}
 	rows.Read(g.rows, row.Body)
+	g.addSize(len(row.Body), most)
+	if most > 0 && c.size > g.Pool.MaxRecordSize() {
+		c.isTooLarge = true
+		return nil
+	}
 	if size := g.Window.Size; size > 0 && c.seen >= size && (c.seen-size)%cmp.Or(g.Window.Stride, size) == 0 {
 		c.covered, c.windowEnd = c.covered+min(size, c.seen-c.windowEnd), c.seen
 		return g.addRecord(g.rows.Len-size, g.rows.Len)
 	}
-	c.size += len(row.Body)
 	if most == 0 && !c.isMeasured && c.size > min(g.Pool.MaxRecordSize(), g.SortSize/4) {
 		return g.measure(ctx)
 	}
 	return nil
+}
+
+// addSize counts a row in, and one out if a record takes only the most recent so many.
+func (g *grouping) addSize(size, most int) {
+	c := &g.current
+	c.size += size
+	if most > 0 && c.seen <= most {
+		g.sizes = append(g.sizes, size)
+	} else if most > 0 {
+		oldest := &g.sizes[(c.seen-1)%most]
+		c.size, *oldest = c.size-*oldest, size
+	}
 }
 
 var errTooLarge = errors.New("the group is too large")
@@ -158,6 +177,9 @@ func (g *grouping) endGroup() error {
 	switch most := cmp.Or(g.Length.Max, c.seen); {
 	case c.seen == 0:
 		return nil
+	case c.isTooLarge && g.Window.Size+g.Length.Max > 0:
+		return g.reject("size", fmt.Sprintf("%s of it take more than %s; make the window or max_length smaller, or raise --max_record_size",
+			display.Count(min(g.Window.Size+g.Length.Max, c.seen), "row"), display.Bytes(int64(g.Pool.MaxRecordSize()))))
 	case c.isTooLarge:
 		return g.reject("size", fmt.Sprintf("its %s take more than %s; cut it with window or max_length, or raise --max_record_size",
 			display.Count(c.seen, "row"), display.Bytes(int64(g.Pool.MaxRecordSize()))))
@@ -181,7 +203,7 @@ func (g *grouping) reject(kind, cause string) error {
 	if g.shared == 0 {
 		name = "the group of the row " + display.Excerpt(g.rows.AppendJSON(nil, 0))
 	}
-	g.result.Reshaped.RowsRejected += int64(g.current.seen)
+	g.result.Reshaped.RowsRejected += int64(g.current.seen - g.current.covered)
 	return g.list(rejects.Cause{File: "the split " + g.splits[g.task.Split], Kind: kind, Message: name + ": " + cause}, 0, "", g.rows.AppendJSON(nil, 0))
 }
 

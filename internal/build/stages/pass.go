@@ -25,8 +25,8 @@ type pass struct {
 	Learned string `json:",omitempty"`
 }
 
-// duplicate stands for the split of a row that goes to none.
-const duplicate = -1
+// noSplit marks a row that is not to be written: it is a duplicate, is bad, or has been written already.
+const noSplit = -1
 
 // passes covers the splits that are wanted.
 func (b *Build) passes(state *State, isWanted func(split string) bool) (tasks []pass) {
@@ -70,7 +70,7 @@ func (p pass) each(ctx context.Context, visit func(row parts.Entry, position int
 				split := p.Split
 				position++
 				if end == nil && verdict.Key == uint64(position) {
-					split = duplicate
+					split = noSplit
 					if len(verdict.Body) > 0 {
 						split = int(binary.LittleEndian.Uint16(verdict.Body))
 					}

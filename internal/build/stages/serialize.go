@@ -21,6 +21,7 @@ import (
 	"github.com/recordmill/recordmill/internal/sources"
 	"github.com/recordmill/recordmill/internal/steps"
 	"github.com/recordmill/recordmill/internal/storage"
+	"github.com/recordmill/recordmill/specs"
 )
 
 // ReceiptsDir and partsDir are where finished ranges are kept.
@@ -142,9 +143,9 @@ func (s serializer) Collect(ctx context.Context, state *State, results []rangeRe
 		state.splitNumber(name)
 	}
 	state.Summary.Ranges = len(results)
-	mend := s.mender(ctx)
+	reconvert := s.reconverter(ctx)
 	err = eachReceipt(ctx, results, func(number int, r *receipt) (_ bool, err error) {
-		if r, err = mend(p.Ranges[number].Pieces, r); err != nil {
+		if r, err = reconvert(p.Ranges[number].Pieces, r); err != nil {
 			return false, err
 		}
 		state.addRange(r, &tally)
@@ -170,11 +171,17 @@ func (s serializer) Collect(ctx context.Context, state *State, results []rangeRe
 	if err != nil {
 		return err
 	}
-	if partition := s.Spec.Input.Partition; partition != nil && partition.From != "" && len(state.Splits) > steps.MostSplits {
-		failure = cmp.Or(failure, convert.ErrManySplits.Error())
-	}
+	failure = cmp.Or(failure, TooManySplits(s.Spec, len(state.Splits)))
 	state.Statistics, state.NamedFiles = tally.Findings.Statistics, tally.Findings.NamedFiles
-	return state.Summary.Judge(&tally, s.Spec.Keep, failure, s.Allowance, p.Extends || p.MayBeEmpty || s.MayWait && tally.Rejected == 0)
+	return state.Summary.Judge(&tally, s.Spec.Keep, failure, s.Allowance, s.mayBeEmpty(p, tally.Rejected))
+}
+
+// TooManySplits words the failure of data that names so many, or returns "" if they are few enough.
+func TooManySplits(spec *specs.Spec, count int) string {
+	if partition := spec.Input.Partition; partition != nil && partition.From != "" && count > steps.MostSplits {
+		return convert.ErrManySplits.Error()
+	}
+	return ""
 }
 
 // addRange takes a range's records under the state's own numbers for their splits, and adds its tally.
@@ -195,13 +202,13 @@ func (s *State) addRange(r *receipt, tally *convert.Tally) {
 	}
 }
 
-// mender returns a function that takes the ranges in order, and converts again any that guessed wrong
+// reconverter returns a function that takes the ranges in order, and converts again any that guessed wrong
 // where its first record begins. Such a range may have failed and stopped later ones, which it then converts too.
-func (s serializer) mender(ctx context.Context) func(sources.Range, *receipt) (*receipt, error) {
+func (s serializer) reconverter(ctx context.Context) func(sources.Range, *receipt) (*receipt, error) {
 	var seams sources.Seams
-	hasMended := false
+	hasReconverted := false
 	return func(pieces sources.Range, r *receipt) (*receipt, error) {
-		if r == nil && !hasMended {
+		if r == nil && !hasReconverted {
 			return nil, ErrIncomplete
 		}
 		for {
@@ -219,7 +226,7 @@ func (s serializer) mender(ctx context.Context) func(sources.Range, *receipt) (*
 			if err != nil {
 				return nil, err
 			}
-			hasMended = true
+			hasReconverted = true
 		}
 	}
 }

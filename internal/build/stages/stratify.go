@@ -11,18 +11,18 @@ import (
 	"github.com/recordmill/recordmill/internal/display"
 )
 
-// A classSorter sorts the positions of the undealt rows by class, and within that by hash.
+// A classSorter sorts the positions of the unassigned rows by class, and within that by hash.
 type classSorter struct{ *Build }
 
 func (s classSorter) Divide(_ context.Context, state *State) ([]pass, error) {
-	return s.passes(state, func(split string) bool { return split == convert.Undealt }), nil
+	return s.passes(state, func(split string) bool { return split == convert.Unassigned }), nil
 }
 
 func (s classSorter) Run(ctx context.Context, _ *convert.Worker, _ int, task pass) (Written, error) {
 	out := s.newOutlet(ctx, s.Output.Temp(partsDir), true, true)
 	var body [8]byte
 	return out.close(task.each(ctx, func(row parts.Entry, position int64, split int) error {
-		if split == duplicate {
+		if split == noSplit {
 			return nil
 		}
 		_, stratum, _ := s.Pool.Layout.Split(row.Header)
@@ -40,8 +40,8 @@ func (s classSorter) Collect(_ context.Context, state *State, results []Written)
 type stratifier struct{ *Build }
 
 type strataTask struct {
-	Keys    parts.Slice
-	Undealt int
+	Keys       parts.Slice
+	Unassigned int
 	// Splits has the number of each of the weights' splits.
 	Splits []int
 }
@@ -53,7 +53,7 @@ type dealt struct {
 }
 
 func (s stratifier) Divide(_ context.Context, state *State) (tasks []strataTask, err error) {
-	task := strataTask{Undealt: state.splitNumber(convert.Undealt)}
+	task := strataTask{Unassigned: state.splitNumber(convert.Unassigned)}
 	for _, name := range s.Pool.Weights.Names {
 		task.Splits = append(task.Splits, state.splitNumber(name))
 	}
@@ -107,7 +107,7 @@ func (s stratifier) deal(class *parts.Reader, count int64, task strataTask, out 
 			share++
 		}
 		binary.LittleEndian.PutUint16(body[:], uint16(task.Splits[share]))
-		if err := out.add(task.Undealt, binary.LittleEndian.Uint64(e.Body), nil, body[:]); err != nil {
+		if err := out.add(task.Unassigned, binary.LittleEndian.Uint64(e.Body), nil, body[:]); err != nil {
 			return err
 		}
 		previous = hash

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/recordmill/recordmill/internal/build/convert"
+	"github.com/recordmill/recordmill/internal/build/plan"
 	"github.com/recordmill/recordmill/internal/build/rejects"
 	"github.com/recordmill/recordmill/internal/display"
 	"github.com/recordmill/recordmill/internal/sources"
@@ -60,6 +61,11 @@ func (s *Summary) Judge(t *convert.Tally, rules []specs.Rule, failure string, al
 	return nil
 }
 
+// mayBeEmpty reports whether it is no error for a build to have no records. A watch waits for input, but not for input to improve.
+func (b *Build) mayBeEmpty(p plan.Plan, rejected int64) bool {
+	return p.Extends || p.MayBeEmpty || b.MayWait && rejected == 0
+}
+
 // judgeAgain follows a stage that may have found more bad records, or left none. Why words what it has done with the others.
 func (b *Build) judgeAgain(ctx context.Context, state *State, tally *convert.Tally, why string) error {
 	s, hadRecords := &state.Summary, state.Summary.Records > 0
@@ -71,7 +77,7 @@ func (b *Build) judgeAgain(ctx context.Context, state *State, tally *convert.Tal
 	}
 	if !b.Allowance.Allows(s.Rejected, s.Read-s.Rejected) {
 		return b.Allowance.Exceeded(s.Examples, s.Rejected, max(s.Read-s.Rejected, 0))
-	} else if s.Records == 0 && hadRecords && !p.Extends && !b.MayWait {
+	} else if s.Records == 0 && hadRecords && !b.mayBeEmpty(p, s.Rejected) {
 		return &sources.DataError{Message: strings.Join(append(s.Examples, "no record is left: "+why), "\n")}
 	}
 	return nil

@@ -66,7 +66,7 @@ func (s shardWriter) Divide(ctx context.Context, state *State) (tasks []shardsTa
 		name := state.Splits[split]
 		records, _ := parts.Size(runs...)
 		switch {
-		case name == convert.Undealt:
+		case name == convert.Unassigned:
 		case records == 0 && p.Base.Split(name) == nil:
 			*warnings = append(*warnings, fmt.Sprintf("the split %s has no records, and so no files", name))
 		case records > 0 && records < int64(s.Spec.Output.NumShards):

@@ -97,6 +97,6 @@ func (v *vector) loadValues(column *batch.Column) {
 			}
 		}
 	default:
-		v.ints, v.unit = column.Ints, values.Unit(slices.Index(values.UnitNames, column.Leaf.Feature.Unit)+1)
+		v.ints, v.unit = column.Ints, values.UnitNamed(column.Leaf.Feature.Unit)
 	}
 }

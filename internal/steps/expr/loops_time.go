@@ -10,16 +10,11 @@ import (
 	"github.com/recordmill/recordmill/internal/values"
 )
 
-var unitLengths = map[values.Unit]time.Duration{
-	values.Days: 24 * time.Hour, values.Seconds: time.Second, values.Milliseconds: time.Millisecond,
-	values.Microseconds: time.Microsecond, values.Nanoseconds: time.Nanosecond,
-}
-
 // CEL's times are in the years 1 to 9999.
 const firstSecond, lastSecond = -62135596800, 253402300799
 
 func timeValue(count int64, unit values.Unit) ref.Val {
-	length := unitLengths[unit]
+	length := unit.Duration()
 	seconds, rest := min(max(count, firstSecond-1), lastSecond+1)*int64(length/time.Second), int64(0)
 	if perSecond := int64(time.Second / length); perSecond > 1 {
 		seconds, rest = count/perSecond, count%perSecond*int64(length)
@@ -47,7 +42,7 @@ func inNanoseconds(times loop) loop {
 			return a
 		}
 		out.start(n, a)
-		factor := max(int64(unitLengths[a.unit]), 1)
+		factor := max(int64(a.unit.Duration()), 1)
 		most := math.MaxInt64 / factor
 		for row, count := range a.ints {
 			out.ints[row] = count * factor

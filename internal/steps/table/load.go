@@ -156,10 +156,7 @@ func (l *loader) placeOf(row int) string {
 
 func (l *loader) begin(at feed.Place) (row int) {
 	l.starts[len(l.starts)-1].unit = at.Unit
-	if at.Unit == feed.Line {
-		at.N += l.linesBefore
-	}
-	l.places = append(l.places, at.N)
+	l.places = append(l.places, at.After(l.linesBefore).N)
 	return len(l.places) - 1
 }
 

@@ -59,7 +59,8 @@ func TestTemplates(t *testing.T) {
 func TestBadMessages(t *testing.T) {
 	const adding = `{% for m in messages %}{{ m.content + "<end>" }}{% endfor %}`
 	for given, want := range map[string]string{
-		`"hello"`:                          "want a list of messages",
+		`"hello"`: "want a list of messages",
+		strings.Repeat(`[{"a":`, 500) + "1" + strings.Repeat("}]", 500): "nest more than 100 deep",
 		`[]`:                               "want a list of messages",
 		`[{"from":"human","value":"a"}]`:   "message 1 is no object with role and content",
 		`[{"role":"user","content":null}]`: "takes a null or a list in the messages for text",

@@ -3,7 +3,7 @@ package chat
 import (
 	"bytes"
 	"errors"
-	"math"
+	"fmt"
 	"strconv"
 	"strings"
 
@@ -67,10 +67,14 @@ type jsonParser struct {
 
 func (p *jsonParser) parse(text []byte) any {
 	p.Reset(text)
-	return p.value()
+	return p.value(0)
 }
 
-func (p *jsonParser) value() any {
+func (p *jsonParser) value(depth int) any {
+	if depth > mostDepth {
+		p.err = fmt.Errorf("the messages or the tools nest more than %d deep", mostDepth)
+		return none
+	}
 	var token values.Token
 	p.Next(&token)
 	switch token.Kind {
@@ -88,15 +92,18 @@ func (p *jsonParser) value() any {
 		return f
 	case values.List:
 		items := list{}
-		for p.Element(len(items)) {
-			items = append(items, p.value())
+		for p.err == nil && p.Element(len(items)) {
+			items = append(items, p.value(depth+1))
 		}
 		return items
 	case values.Object:
 		var members []any
 		for key, more := p.Member(0); more; key, more = p.Member(len(members) / 2) {
 			members = append(members, p.text(key))
-			members = append(members, p.value())
+			members = append(members, p.value(depth+1))
+			if p.err != nil {
+				break
+			}
 		}
 		return object(members...)
 	}
@@ -115,13 +122,4 @@ func (p *jsonParser) text(content []byte) string {
 }
 
 // floatText writes a finite number as Python does.
-func floatText(f float64) string {
-	if size := math.Abs(f); size != 0 && (size < 1e-4 || size >= 1e16) {
-		return strconv.FormatFloat(f, 'e', -1, 64)
-	}
-	text := strconv.FormatFloat(f, 'f', -1, 64)
-	if !strings.Contains(text, ".") {
-		text += ".0"
-	}
-	return text
-}
+func floatText(f float64) string { return string(values.AppendFloat(nil, f, 64)) }

@@ -75,7 +75,7 @@ func (p *proposer) cocoFeatures(label proposal, hasOutlines bool, root *shape, f
 		}
 		if hasOutlines {
 			outlines := proposal{Feature: specs.Feature{Name: "segmentation", Type: specs.JSON, Default: "null"}, isLeftOut: true}
-			p.note(&outlines, setting{key: f.Name + "/" + outlines.Name}, "left out, since outlines are large; its line in the spec would keep them as JSON")
+			p.note(&outlines, featurePlace{key: f.Name + "/" + outlines.Name}, "left out, since outlines are large; its line in the spec would keep them as JSON")
 			polygons := specs.Feature{Name: "polygons", DType: specs.Float32, SequenceRank: 2, Default: "[]"}
 			f.members = append(f.members, outlines, proposal{Feature: polygons, isLeftOut: true, comment: "or as lists of x and y, in pixels"})
 		}

@@ -124,6 +124,7 @@ func (s *sample) reshapeExamples() {
 				wrap(0)
 			}
 			s.root.fields[name] = inner
+		case field.element == nil: // it is from a folder's name
 		case field.element.has(aList):
 			field.shortest, field.element = 0, unwrap(field.element)
 		default:

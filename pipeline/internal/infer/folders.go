@@ -2,12 +2,14 @@ package infer
 
 import (
 	"context"
+	"maps"
 	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/recordmill/recordmill/internal/archive"
 	"github.com/recordmill/recordmill/internal/audio"
 	"github.com/recordmill/recordmill/internal/display"
 	"github.com/recordmill/recordmill/internal/feed"
@@ -17,8 +19,11 @@ import (
 	"github.com/recordmill/recordmill/specs"
 )
 
+// splitWords matches what people commonly call a split.
+const splitWords = `train(?:ing)?|test(?:ing)?|val(?:id(?:ation)?)?|dev|eval`
+
 var (
-	splitFolderPattern = regexp.MustCompile(`(?i)^(train(ing)?|test(ing)?|val(id(ation)?)?|dev|eval)(_?\d+)?$`)
+	splitFolderPattern = regexp.MustCompile(`(?i)^(` + splitWords + `)(_?\d+)?$`)
 	annotationsPattern = regexp.MustCompile(`(?i)\.(json|jsonl|csv|tsv)$`)
 )
 
@@ -155,4 +160,58 @@ func freeName(name string, features []proposal) string {
 		name += "_"
 	}
 	return name
+}
+
+// isWebDataset reports whether the first file is a tar whose members mostly share their keys with others.
+func isWebDataset(ctx context.Context, input specs.Input) bool {
+	input.Format = "webdataset"
+	tars, err := sources.Find(ctx, &specs.Spec{Input: input}, sources.FindOptions{})
+	if err != nil || !archive.HasName(tars[0].Path) || strings.EqualFold(path.Ext(tars[0].Path), ".zip") {
+		return false
+	}
+	var members []sources.File
+	counts, sharing := map[string]int{}, 0
+	err = storage.Walk(ctx, tars[0].Path, func(info storage.Info) error {
+		name, _ := storage.Below(tars[0].Path, info.Path)
+		members = append(members, sources.File{Path: info.Path, Size: info.Size, IsPipe: info.IsPipe})
+		counts[sources.WebDatasetKey(name)]++
+		return nil
+	})
+	for key, count := range counts {
+		if key != "" && count > 1 {
+			sharing += count
+		}
+	}
+	return err == nil && 10*sharing > 9*(len(members)-counts[""]) && detectionFormat(ctx, members) == ""
+}
+
+// mostlyMedia returns the images, or else the audio files, if a few files of other kinds stand among them.
+func mostlyMedia(files []sources.File) []sources.File {
+	for _, hasName := range []func(string) bool{imagehead.HasName, audio.HasName} {
+		media := slices.DeleteFunc(slices.Clone(files), func(f sources.File) bool { return !hasName(f.Path) })
+		if len(media) < len(files) && 4*len(media) >= 3*len(files) {
+			return media
+		}
+	}
+	return nil
+}
+
+// withGlobFor narrows each path to the extensions of some files.
+func withGlobFor(files []sources.File, given []specs.Split) (splits []specs.Split) {
+	extensions := map[string]bool{}
+	for _, file := range files {
+		extensions[path.Ext(file.Path)[1:]] = true
+	}
+	glob := strings.Join(slices.Sorted(maps.Keys(extensions)), ",")
+	if len(extensions) > 1 {
+		glob = "{" + glob + "}"
+	}
+	for _, split := range given {
+		split.Paths = slices.Clone(split.Paths)
+		for i := range split.Paths {
+			split.Paths[i] = storage.Join(split.Paths[i], "**", "*."+glob)
+		}
+		splits = append(splits, split)
+	}
+	return splits
 }

@@ -40,6 +40,8 @@ type Result struct {
 	name     string
 	input    specs.Input
 	features []proposal
+	// isSequenceExample is set only for a dataset that says so.
+	isSequenceExample bool
 }
 
 // Infer reads the input, or a sample of it, and proposes its features.
@@ -52,7 +54,10 @@ func Infer(ctx context.Context, o Options) (*Result, error) {
 	if stored, err := sources.SharedSpec(ctx, files); err != nil {
 		return nil, err
 	} else if stored != nil {
-		return &Result{Sampled: "These are the features that the dataset describes.", Splits: o.Input.Splits, name: stored.Name, features: proposalsOf(stored.Features)}, nil
+		return &Result{
+			Sampled: "These are the features that the dataset describes.", Splits: o.Input.Splits,
+			name: stored.Name, features: proposalsOf(stored.Features), isSequenceExample: stored.Output.SequenceExample,
+		}, nil
 	}
 	if len(o.Input.Splits) == 1 {
 		warnOfMixedSplits(files, o.Warn)
@@ -118,7 +123,7 @@ func (r *Result) propose(ctx context.Context, s *sample, files []sources.File, h
 	if slices.Contains([]string{"files", "text", "voc", "yolo"}, s.format) {
 		p.warn = func(string) {}
 	}
-	r.features = p.members(&s.root, setting{})
+	r.features = p.members(&s.root, featurePlace{})
 	applyHubMetadata(s.hubMetadata, r.features)
 	switch s.format {
 	case "voc", "yolo":
@@ -143,7 +148,7 @@ func (r *Result) propose(ctx context.Context, s *sample, files []sources.File, h
 			o.Warn("the first row holds numbers; if it is no header, give --header=false")
 		}
 		if o.NoHeader {
-			r.input.Columns = slices.DeleteFunc(slices.Clone(s.root.names), func(name string) bool { return !strings.HasPrefix(name, "column_") })
+			r.input.Columns = slices.DeleteFunc(slices.Clone(s.root.names), func(name string) bool { return !strings.HasPrefix(name, values.UnnamedColumn) })
 		}
 	}
 }

@@ -10,7 +10,7 @@ import (
 
 // avoidSharedKeys keeps a field a as text where it would be stored under a key that a field a/x has too.
 // No renaming would do, since a build reads the field a/x into the x of a group a.
-func (p *proposer) avoidSharedKeys(members []proposal, group *shape, at setting) {
+func (p *proposer) avoidSharedKeys(members []proposal, group *shape, at featurePlace) {
 	// Only a name with a slash can share a key with another.
 	owners := map[string]int{}
 	for i, member := range slices.Backward(members) {

@@ -3,7 +3,6 @@ package infer
 import (
 	"cmp"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/recordmill/recordmill/internal/display"
@@ -33,7 +32,7 @@ func datasetName(splits []specs.Split) string {
 // splitWord returns the first word of a path that commonly names a split, if any.
 func splitWord(path string) string {
 	for _, word := range notInName.Split(strings.ToLower(path), -1) {
-		if slices.Contains([]string{"train", "test", "val", "valid", "validation", "dev"}, word) {
+		if splitFolderPattern.MatchString(word) {
 			return word
 		}
 	}
@@ -53,7 +52,7 @@ func warnOfMixedSplits(files []sources.File, warn func(string)) {
 	}
 	var train, other string
 	for _, file := range files {
-		if word := splitWord(strings.TrimPrefix(file.Path, shared)); word == "train" {
+		if word := splitWord(strings.TrimPrefix(file.Path, shared)); strings.HasPrefix(word, "train") {
 			train = cmp.Or(train, file.Name())
 		} else if word != "" {
 			other = cmp.Or(other, file.Name())

@@ -76,6 +76,7 @@ func (f *proposal) settings() (pairs []string) {
 	add(f.NumClasses > 0, "num_classes", strconv.Itoa(f.NumClasses))
 	add(f.Learn != nil, "learn", "true")
 	add(f.Media.Resize.Height > 0, "resize", fmt.Sprintf("{height: %d, width: %d}", f.Media.Resize.Height, f.Media.Resize.Width))
+	add(f.RLDS, "rlds", "true")
 	add(f.Media.SampleRate > 0, "sample_rate", strconv.Itoa(f.Media.SampleRate))
 	add(f.Media.Channels > 0, "channels", strconv.Itoa(f.Media.Channels))
 	add(f.Media.StoreAs != "", "store_as", f.Media.StoreAs)
@@ -153,6 +154,9 @@ func (r *Result) YAML(splits []specs.Split) string {
 	line(in.BackslashEscapes, "escape", "backslash")
 	line(in.Columns != nil, "columns", list(in.Columns))
 	line(in.NullValues != nil, "null_values", list(in.NullValues)+"  # missing in columns of text too; without this line, text there")
+	if r.isSequenceExample {
+		b.WriteString("output:\n  record: sequence_example\n")
+	}
 	b.WriteString("features:\n")
 	printFeatures(&b, r.features, "  ")
 	return b.String()

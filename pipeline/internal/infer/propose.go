@@ -56,17 +56,19 @@ type proposer struct {
 	warn      func(string)
 }
 
-// A setting is where a feature stands.
-type setting struct {
+// A featurePlace is where a feature stands.
+type featurePlace struct {
 	key        string
 	inSequence bool
 	// inGap says that an enclosing group inside a sequence is sometimes missing.
 	inGap bool
 }
 
-func (at setting) of(name string) setting { return setting{at.key + name, at.inSequence, at.inGap} }
+func (at featurePlace) of(name string) featurePlace {
+	return featurePlace{at.key + name, at.inSequence, at.inGap}
+}
 
-func (p *proposer) members(group *shape, at setting) (members []proposal) {
+func (p *proposer) members(group *shape, at featurePlace) (members []proposal) {
 	for _, name := range group.names {
 		field := group.fields[name]
 		if name == "" {
@@ -83,13 +85,13 @@ func (p *proposer) members(group *shape, at setting) (members []proposal) {
 	return members
 }
 
-func (p *proposer) note(f *proposal, at setting, format string, args ...any) {
+func (p *proposer) note(f *proposal, at featurePlace, format string, args ...any) {
 	text := fmt.Sprintf(format, args...)
 	f.comment = strings.TrimPrefix(f.comment+"; "+text, "; ")
 	p.warn(fmt.Sprintf("feature %s: %s", display.Quote(at.key), text))
 }
 
-func (p *proposer) feature(name string, field *shape, parents int, at setting) proposal {
+func (p *proposer) feature(name string, field *shape, parents int, at featurePlace) proposal {
 	f := proposal{Feature: specs.Feature{Name: name}}
 	inner, hasHoles := field, false
 	var dims []int
@@ -118,7 +120,7 @@ func (p *proposer) feature(name string, field *shape, parents int, at setting) p
 		f.SequenceRank, dims = len(dims), nil
 		inSequence := at.inSequence || f.SequenceRank > 0
 		inGap := f.SequenceRank == 0 && at.inSequence && (at.inGap || present < parents)
-		f.members = p.members(inner, setting{at.key + "/", inSequence, inGap})
+		f.members = p.members(inner, featurePlace{at.key + "/", inSequence, inGap})
 		f.isLeftOut = !anyKept(f.members)
 		if inGap {
 			return f
@@ -142,7 +144,7 @@ func (p *proposer) feature(name string, field *shape, parents int, at setting) p
 	return f
 }
 
-func (p *proposer) noteConflict(f *proposal, at setting, s *shape, a, b kind) {
+func (p *proposer) noteConflict(f *proposal, at featurePlace, s *shape, a, b kind) {
 	text := fmt.Sprintf("%s at %s, but %s at %s", kindNames[a], s.first[a], kindNames[b], s.first[b])
 	if s.hasUnclearMark {
 		text += "; input.decimal may settle that"
@@ -171,7 +173,7 @@ func (f *proposal) setShape(dims []int) {
 	}
 }
 
-func (p *proposer) fillGaps(f *proposal, at setting, isMissing, hasHoles bool) {
+func (p *proposer) fillGaps(f *proposal, at featurePlace, isMissing, hasHoles bool) {
 	filler := "0"
 	switch {
 	case f.DType == specs.Bool:
@@ -208,7 +210,7 @@ func (p *proposer) fillGaps(f *proposal, at setting, isMissing, hasHoles bool) {
 	}
 }
 
-func (p *proposer) scalar(f *proposal, s *shape, at setting) {
+func (p *proposer) scalar(f *proposal, s *shape, at featurePlace) {
 	switch {
 	case p.takesMedia && s.isMedia():
 		f.becomeMedia(s)

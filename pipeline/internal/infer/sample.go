@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"slices"
 	"strings"
@@ -54,15 +53,26 @@ type sample struct {
 
 // read looks at up to quota records of a file, or at all if that is negative.
 func (s *sample) read(ctx context.Context, file sources.File, settings *sources.Settings, quota int) error {
-	opened, err := sources.Open(ctx, sources.Whole(file), settings)
-	if err != nil {
-		return sources.Explain(file, err)
-	}
+	var first *sources.Opened
+	var failure error
+	err := sources.ReadWhole(ctx, file, settings, s, func(opened *sources.Opened, linesBefore int64) bool {
+		if first == nil {
+			first, failure = opened, s.begin(opened, file, quota)
+		}
+		s.linesBefore = linesBefore
+		return failure == nil && s.quota != 0
+	})
+	s.isPartial = s.isPartial || s.quota == 0
+	return cmp.Or(failure, err)
+}
+
+// begin notes what a file shows before its first record.
+func (s *sample) begin(opened *sources.Opened, file sources.File, quota int) error {
 	if s.format != "" && (s.format == "files") != (opened.Format == "files") {
-		return errors.Join(fmt.Errorf("%s and %s are different kinds of file; name only one kind, with a glob such as 'DIR/**/*.{jpg,png}', or give --format",
-			display.Escape(s.file.Name()), display.Escape(file.Name())), opened.Close())
+		return fmt.Errorf("%s and %s are different kinds of file; name only one kind, with a glob such as 'DIR/**/*.{jpg,png}', or give --format",
+			display.Escape(s.file.Name()), display.Escape(file.Name()))
 	}
-	s.file, s.linesBefore, s.quota, s.files = file, 0, quota, s.files+1
+	s.file, s.quota, s.files = file, quota, s.files+1
 	if s.format == "" {
 		s.format, s.isTyped = opened.Format, opened.IsTyped()
 	}
@@ -72,35 +82,21 @@ func (s *sample) read(ctx context.Context, file sources.File, settings *sources.
 			s.guesses = append(s.guesses, guess)
 		}
 	}
-	s.where = func() string {
-		at := s.at
-		if at.Unit == feed.Line {
-			at.N += s.linesBefore
-		}
-		return at.In(file.Name())
+	s.where = func() string { return s.at.After(s.linesBefore).In(file.Name()) }
+	var prototype values.Tape
+	hasSchema, err := opened.Prototype(&prototype)
+	if err != nil {
+		return sources.Explain(file, err)
 	}
-	w := feed.NewBudget(1, settings.MaxRecordSize).NewWorkspace()
-	hasSchema, err := opened.Prototype(&w.Tape)
-	if s.hubMetadata == "" && err == nil {
+	if s.hubMetadata == "" {
 		s.hubMetadata, _ = opened.Metadata("huggingface") // the features can be told without it
 	}
-	s.weight, s.at = 0, (feed.Place{})
-	if hasSchema && err == nil {
-		s.value(&s.root, &w.Tape, 0)
+	s.weight, s.at = 0, feed.Place{}
+	if hasSchema {
+		s.value(&s.root, &prototype, 0)
 	}
-	for s.weight = 1; err == nil && s.quota != 0; w.Release() {
-		var chunk feed.Chunk
-		if chunk, err = opened.Next(w); err == nil {
-			var lines int64
-			lines, err = chunk(s)
-			s.linesBefore, err = s.linesBefore+lines, cmp.Or(err, ctx.Err())
-		}
-	}
-	s.isPartial = s.isPartial || s.quota == 0
-	if err == io.EOF {
-		err = nil
-	}
-	return sources.Explain(file, cmp.Or(err, opened.Close()))
+	s.weight = 1
+	return nil
 }
 
 // done ends a record, after adding the fields of its file's path.

@@ -86,10 +86,7 @@ func shortened(text []byte, width int) string {
 }
 
 func (v *viewer) show(at feed.Place, raw []byte, verdict steps.Verdict, fault error) bool {
-	if at.Unit == feed.Line {
-		at.N += v.linesBefore
-	}
-	row := []string{at.In(storage.Base(v.file.Name())), "kept"}
+	row := []string{at.After(v.linesBefore).In(storage.Base(v.file.Name())), "kept"}
 	switch {
 	case fault != nil:
 		row[1], v.notes = "bad", append(v.notes, row[0]+": "+display.Escape(fault.Error()))

@@ -61,7 +61,7 @@ func (d *Dataset) featureRows() [][]string {
 		row := []string{f.Key, f.kind()}
 		if s := f.Total; s != nil {
 			row = append(append(row, missing(s)), f.spread(s)...)
-			row = append(row, strings.Trim(notes(s)+"; "+commonLabels(s.Labels)+commonStrings(s), "; "))
+			row = append(row, strings.Trim(notes(s)+"; "+commonLabels(s)+commonStrings(s), "; "))
 		}
 		rows = append(rows, row)
 	}
@@ -78,14 +78,15 @@ func commonStrings(f *stats.Feature) string {
 	return strings.Join(parts, ", ")
 }
 
-func commonLabels(counts map[string]int64) string {
+func commonLabels(f *stats.Feature) string {
+	counts := f.Labels
 	var parts []string
 	for i, name := range byCount(counts) {
 		if i == labelsListed {
 			parts = append(parts, display.Number(len(counts)-i)+" more")
 			break
 		}
-		parts = append(parts, name+" "+percent(counts[name], sum(counts)))
+		parts = append(parts, name+" "+percent(counts[name], f.Labelled()))
 	}
 	return strings.Join(parts, ", ")
 }

@@ -2,7 +2,11 @@
 package annotated
 
 import (
+	"bytes"
+	"errors"
 	"io"
+	"regexp"
+	"unicode/utf8"
 
 	"github.com/recordmill/recordmill/internal/feed"
 	"github.com/recordmill/recordmill/internal/sources/internal/wholefile"
@@ -15,7 +19,7 @@ type Layout func(text []byte, tape *values.Tape) error
 
 // Open reads the fields of a whole file for the image, and those of the layout. Either file may be nil.
 // The name is that of the file of objects, where errors would not otherwise show it.
-func Open(image, objects *feed.File, names wholefile.Names, layout Layout, name string, options feed.Options) feed.Reader {
+func Open(image, objects *feed.File, names wholefile.Names, layout Layout, name, encoding string, options feed.Options) feed.Reader {
 	return wholefile.Open(image, names, options, func(tape *values.Tape) (cause, err error) {
 		var text []byte
 		if objects != nil && objects.Size > int64(options.MaxRecordSize) {
@@ -26,7 +30,7 @@ func Open(image, objects *feed.File, names wholefile.Names, layout Layout, name 
 				return nil, err
 			}
 		}
-		text, cause = textenc.Decode(text)
+		text, cause = decode(text, encoding)
 		if cause == nil {
 			cause = layout(text, tape)
 		}
@@ -35,6 +39,20 @@ func Open(image, objects *feed.File, names wholefile.Names, layout Layout, name 
 		}
 		return cause, nil
 	})
+}
+
+var declaredEncoding = regexp.MustCompile(`^<\?xml[^>]*encoding=["']([^"']+)`)
+
+// decode does not guess among the old encodings, since a few names of classes are too little to go by.
+func decode(text []byte, stated string) ([]byte, error) {
+	if declared := declaredEncoding.FindSubmatch(text); stated == "" && declared != nil && !utf8.Valid(text) {
+		stated = string(declared[1])
+	}
+	found := textenc.Detect(text, true, stated)
+	if (found.IsUTF8() || found.Guess != "") && !utf8.Valid(text) {
+		return nil, errors.New("the file is not UTF-8; " + textenc.Advice)
+	}
+	return io.ReadAll(found.NewReader(bytes.NewReader(text[found.MarkLength:])))
 }
 
 type inFile struct {

@@ -10,7 +10,7 @@ import (
 	"slices"
 )
 
-// readStep is the most that is allocated on the word of a length.
+// readStep is the most that is allocated before the bytes that a length promises have arrived.
 const readStep = 64 << 10
 
 var errCutOff = errors.New("the file is cut off")

@@ -133,7 +133,7 @@ func (d *Dialect) findColumns(head []byte, whole bool, s *sample, settings Setti
 		return nil
 	case settings.NoHeader:
 		for i := range s.width {
-			d.Table.Columns = append(d.Table.Columns, fmt.Sprintf("column_%d", i+1))
+			d.Table.Columns = append(d.Table.Columns, values.ColumnName(i))
 		}
 		return nil
 	case len(s.rows) == 0 && whole:
@@ -174,7 +174,7 @@ func (d *Dialect) nameEveryColumn(s *sample, isField func(string) bool) {
 		seen[name]++
 		own, reason := fmt.Sprint(name, "_", seen[name]), "repeats the name "+display.Quote(name)
 		if name == "" {
-			own, reason = fmt.Sprint("column_", i+1), "has no name"
+			own, reason = values.ColumnName(i), "has no name"
 		} else if seen[name] == 1 {
 			continue
 		}

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strconv"
 
 	"github.com/recordmill/recordmill/internal/display"
 	"github.com/recordmill/recordmill/internal/feed"
@@ -109,7 +108,7 @@ func (e *expander) sendCells(sink feed.Sink, at feed.Place, outer, row []byte, c
 	e.record = append(append(e.record[:0], '{'), outer...)
 	for i, cell := range cells {
 		if columns == nil {
-			e.record = appendMember(e.record, []byte("column_"+strconv.Itoa(i+1)), cell)
+			e.record = appendMember(e.record, []byte(values.ColumnName(i)), cell)
 		} else {
 			e.record = appendMember(e.record, values.View(columns[i]), cell)
 		}

@@ -63,7 +63,7 @@ func (r *registry) ask(id uint32) (s schema, err error) {
 	case answer.ErrorCode == noSuchSchema:
 		s.unusable = errors.New("the registry has none of that number")
 	case err != nil:
-		return s, &kafka.Error{Server: "the schema registry", Err: err, MayPass: status == 0 || status >= 500 || status == http.StatusTooManyRequests}
+		return s, &kafka.Error{Server: "the schema registry", Err: err, IsTransient: status == 0 || status >= 500 || status == http.StatusTooManyRequests}
 	case answer.SchemaType == "JSON":
 	case cmp.Or(answer.SchemaType, "AVRO") != "AVRO":
 		s.unusable = fmt.Errorf("it is of the type %s, and only Avro and JSON are read", display.Quote(answer.SchemaType))

@@ -231,7 +231,10 @@ func Write(tape *values.Tape, file []byte) error {
 	h.shape = append([]int64{1}, h.shape...)
 	data, lists := file[h.start:], int64(1)
 	for _, length := range h.shape {
-		lists *= max(length, 1)
+		if length == 0 {
+			break
+		}
+		lists *= length
 	}
 	if h.rowSize() > int64(len(data)) || lists > int64(len(file)) {
 		return errCutOff

@@ -40,6 +40,13 @@ func TestBothMemoryOrdersGiveTheSameRows(t *testing.T) {
 	}
 }
 
+func TestAnArrayMayHaveNoRows(t *testing.T) {
+	var tape values.Tape
+	if err := Write(&tape, file("{'descr': '<f4', 'fortran_order': False, 'shape': (0, 512), }", "")); err != nil || string(tape.Source(0)) != "[]" {
+		t.Errorf("got %s and %v", tape.Source(0), err)
+	}
+}
+
 func FuzzRead(f *testing.F) {
 	f.Add(fortran, "agdjbhekcifl")
 	f.Add("{'descr': '>U2', 'fortran_order': False, 'shape': (1,), }", "\x00\x00\x00a\x00\x00\x00\x00")

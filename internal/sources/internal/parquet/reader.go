@@ -76,7 +76,7 @@ func (r *reader) Next(w *feed.Workspace) (feed.Chunk, error) {
 		return nil, fmt.Errorf("near row %d: %w", r.row, err)
 	}
 	r.row += int64(b.rows)
-	w.Afterwards = r.queue.deal()
+	w.Afterwards = r.queue.nextDecodeTask()
 	if b.firstRow < r.first {
 		b.rows = 0
 	}

@@ -6,15 +6,12 @@ import (
 	"crypto/rand"
 	"errors"
 	"io/fs"
-	"sync"
 
-	"github.com/recordmill/recordmill/internal/build/decide"
 	"github.com/recordmill/recordmill/internal/build/publish"
 	"github.com/recordmill/recordmill/internal/build/stages"
 	"github.com/recordmill/recordmill/internal/panics"
 	"github.com/recordmill/recordmill/internal/steps"
 	"github.com/recordmill/recordmill/internal/storage"
-	"github.com/recordmill/recordmill/shards"
 )
 
 // A Checkpoint passes from each step that sees all of a stage's results to the next.
@@ -119,114 +116,9 @@ func (r *Request) step(ctx context.Context, output *publish.Output, run func(con
 	}
 	p.outcomes.fail(ctx, state.Summary, err)
 	if r.Detached && !isResumable(err) {
-		// No retry can mend it, and no launcher will free the output. The work
+		// No retry can reconvert it, and no launcher will free the output. The work
 		// files stay until the next build, so that each retry gives the same error.
 		_ = output.Release(ctx)
 	}
 	return Next{}, err
-}
-
-// commit publishes the dataset. It is a step, since a launcher may be gone by then.
-func (r *Request) commit(ctx context.Context, p *process, state *stages.State) error {
-	planned, err := p.plan(ctx)
-	if err != nil {
-		return err
-	}
-	waits, err := r.judge(ctx, planned, state)
-	if err != nil {
-		return err
-	}
-	o := Outcome{Status: Built, Summary: state.Summary}
-	switch {
-	case waits:
-		o = Outcome{Status: UpToDate, IsWaiting: true}
-	case r.isCheck:
-		o.Status = Checked
-	case planned.Extends:
-		o.Status = Appended
-	case o.Records == 0 && !planned.MayBeEmpty:
-		o.Status = UpToDate // a watch has found only empty files so far
-	}
-	if o.Status == Built || o.Status == Appended {
-		if o.Manifest, err = r.publish(ctx, p.build, planned.Target, state); err != nil {
-			return err
-		}
-	}
-	if !r.Detached {
-		return p.outcomes.record(ctx, o)
-	}
-	for _, warning := range o.Warnings {
-		r.warn(warning)
-	}
-	return release(ctx, p.output, false)
-}
-
-func (r *Request) publish(ctx context.Context, b *stages.Build, target publish.Target, state *stages.State) (*shards.Manifest, error) {
-	if output := b.Output; r.Runner != directRunner {
-		// An earlier attempt of this step may have got part or all of the way.
-		if err := output.CompleteSwap(ctx); err != nil {
-			return nil, err
-		}
-		if current := publish.Published(ctx, output.Dir, target.Base.Fingerprint); current != nil && !target.Repairs {
-			return current, nil
-		}
-	}
-	target.Base.NamedFiles = decide.WithNamedFiles(target.Base.NamedFiles, r.Dir, state.NamedFiles)
-	return b.Commit(ctx, target, state)
-}
-
-// A Bundle runs tasks side by side on the process's threads, since a runner may hand them over on one goroutine only.
-type Bundle struct {
-	process *process
-	ctx     context.Context
-	cancel  context.CancelCauseFunc
-	leave   func()
-	running sync.WaitGroup
-	mu      sync.Mutex
-	results []stages.Message
-}
-
-// NewBundle starts a bundle for the tasks of one output. The caller must Wait for it.
-func (r *Request) NewBundle(ctx context.Context, output *publish.Output) (*Bundle, error) {
-	p, ctx, leave, err := r.join(ctx, output)
-	if err != nil {
-		return nil, err
-	}
-	ctx, cancel := context.WithCancelCause(ctx)
-	return &Bundle{process: p, ctx: ctx, cancel: cancel, leave: leave}, nil
-}
-
-// Add waits for a free thread, and starts a task on it.
-func (b *Bundle) Add(task Task) {
-	if b.process.running.Acquire(b.ctx, 1) != nil {
-		return // Wait reports why the context ended
-	}
-	worker, err := b.process.pool.Acquire(b.ctx)
-	if err != nil {
-		b.process.running.Release(1)
-		return
-	}
-	b.running.Go(func() {
-		defer b.process.running.Release(1)
-		defer worker.Release()
-		result, err := b.process.stages.Run(b.ctx, worker, task.Message)
-		if err != nil {
-			b.cancel(err)
-		}
-		b.mu.Lock()
-		defer b.mu.Unlock()
-		b.results = append(b.results, result)
-	})
-}
-
-// Wait returns the results of all the tasks, or the first error.
-func (b *Bundle) Wait() ([]stages.Message, error) {
-	defer b.leave()
-	defer b.cancel(nil)
-	b.running.Wait()
-	if err := context.Cause(b.ctx); err != nil {
-		b.process.outcomes.fail(b.ctx, stages.Summary{}, err)
-		return nil, err
-	}
-	return b.results, nil
 }

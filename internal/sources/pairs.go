@@ -109,7 +109,7 @@ func (s *search) paired(p *pairing, files []File) (_ []File, err error) {
 			return nil, err
 		}
 		if other := cmp.Or(beside.others[stem], own.others[stem]); other.Path != "" {
-			files[i].Partner = new(newFile(other, dir))
+			files[i].Partner = new(newFile(other, storage.Dir(other.Path)))
 		} else {
 			lackOther = append(lackOther, files[i].Path)
 		}

@@ -1,0 +1,102 @@
+package sources
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/recordmill/recordmill/internal/container"
+	"github.com/recordmill/recordmill/internal/display"
+	"github.com/recordmill/recordmill/internal/filenames"
+	"github.com/recordmill/recordmill/internal/storage"
+)
+
+var toolFolders = []string{"_temporary", "_delta_log", "_spark_metadata", "__MACOSX", "__pycache__"}
+
+func isHidden(name string) bool {
+	return strings.HasPrefix(name, ".") || slices.Contains(toolFolders, name)
+}
+
+// isMarker knows the files that tools leave beside data. A name such as _DSC0001.JPG is data.
+func isMarker(name, readyMarker string) bool {
+	return name == readyMarker || strings.HasPrefix(name, "_") && path.Ext(name) == "" ||
+		strings.HasSuffix(name, "_$folder$") || strings.HasPrefix(name, "~$") || name == "Thumbs.db" || name == "desktop.ini"
+}
+
+// unfinishedName matches what tools call a file while they copy or download it.
+var unfinishedName = regexp.MustCompile(`(?i)(\._COPYING_|\.(part|partial|filepart|tmp|temp|gstmp|download|crdownload|opdownload|incomplete|inprogress|aria2|!qb|!ut))$`)
+
+// awsUnfinishedName matches the eight hex digits that the AWS tools put after an extension. Without a letter they may be a date.
+var awsUnfinishedName = regexp.MustCompile(`\.[a-z][a-z0-9]+\.[0-9a-fA-F]{8}$`)
+
+func isUnfinished(name string) bool {
+	return unfinishedName.MatchString(path.Ext(name)) || len(path.Ext(name)) == 9 && awsUnfinishedName.MatchString(name) && strings.ContainsFunc(path.Ext(name), unicode.IsLetter)
+}
+
+func isNote(name string) bool {
+	extension := strings.ToLower(path.Ext(name))
+	stem := strings.TrimSuffix(strings.ToLower(name), ".txt")
+	return extension == ".md" || extension == ".yaml" || extension == ".yml" || stem == "readme" || stem == "license"
+}
+
+func isShard(name string) bool { return shardFormat(name) != "" }
+
+// shardFormat returns the container that a shard's name shows, or "".
+func shardFormat(name string) string {
+	for _, container := range container.Names() {
+		if strings.Contains(name, "."+container+"-") {
+			return container
+		}
+	}
+	return ""
+}
+
+// withoutUnreadable leaves out what is still being written, and what could keep a build waiting for ever.
+func (s *search) withoutUnreadable(files []File) []File {
+	// aria2 writes a file under its final name, and keeps another beside it until it is done.
+	downloading := map[string]bool{}
+	for _, file := range files {
+		if target, ok := strings.CutSuffix(file.Path, ".aria2"); ok {
+			downloading[target] = true
+		}
+	}
+	return slices.DeleteFunc(files, func(file File) bool {
+		reason := "which looks like a file that is still being written"
+		if file.IsPipe {
+			// A broken link stays, so that reading it is an error and not a gap.
+			if _, err := storage.Stat(s.ctx, file.Path); err != nil {
+				return false
+			}
+			reason = "which is a pipe, a socket or a device, or a link in an archive"
+		} else if !isUnfinished(storage.Base(file.Path)) && !downloading[file.Path] {
+			return false
+		}
+		s.options.Warn("skipped " + display.Escape(file.Path) + ", " + reason + "; to read it, name it")
+		return true
+	})
+}
+
+// withoutCompanions leaves out what stands beside data: notes, specs, and a dataset's metadata.
+func (s *search) withoutCompanions(files []File) []File {
+	datasets := map[string]bool{}
+	for _, file := range files {
+		if isShard(storage.Base(file.Path)) {
+			datasets[storage.Dir(file.Path)] = true
+		}
+	}
+	files = withoutArrowCompanions(files)
+	takesAnything := s.input.Format == formatFiles || s.input.Format == formatText || pairings[s.input.Format] != nil
+	return slices.DeleteFunc(files, func(file File) bool {
+		name := storage.Base(file.Path)
+		if len(datasets) > 0 && datasets[storage.Dir(file.Path)] && (filenames.IsMetadata(name) || file.isCompanion) {
+			return true
+		}
+		if !takesAnything && isNote(name) {
+			s.options.Warn("skipped " + display.Escape(file.Path) + ", which does not look like data; to read it, name it")
+			return true
+		}
+		return false
+	})
+}
