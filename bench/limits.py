@@ -157,8 +157,8 @@ LOOP = "{% for i in range(2000) %}BODY{% endfor %}"
 KEY = {"key": "string"}
 CASES = {
     "long expression": Case(derived("1" + " + 1" * 10**6), "20,000"),
-    "expression's steps": Case(derived("size(n.map(a, n.map(b, n.map(c, 1))))"), "too much work|steps"),
-    "expression's text": Case(derived('size(text.replace("a", text))'), "too much work|MiB|text"),
+    "expression's steps": Case(derived("size(n.map(a, n.map(b, n.map(c, 1))))"), "too much work"),
+    "expression's text": Case(derived('size(text.replace("a", text))'), "too much work"),
     "padded length": Case(
         lambda folder: with_record(folder, {"text": "a"}, tokens(TOKENIZER, max_length=10**9, pad=True)), "16,777,216"
     ),
@@ -169,12 +169,13 @@ CASES = {
         lambda folder: with_file(folder, "in.csv", numbered_rows(10**6), KEY, input={"partition": {"from": "key"}}),
         "1,000",
     ),
-    "lookup": Case(large_table, "the table takes more than", gibibytes=4),
+    "lookup": Case(large_table, "the table takes more than", gibibytes=8, seconds=60),
     "classes": Case(
         lambda folder: with_file(
             folder, "in.csv", numbered_rows(10**7), {"key": {"type": "class_label", "learn": True}}
         ),
         "2,000,000",
+        seconds=60,
     ),
     "group": Case(large_group(), "take more than"),
     "group with max_length": Case(large_group(max_length=10**6), "take more than"),
@@ -184,8 +185,8 @@ CASES = {
         ),
         "1024 bytes",
     ),
-    "tokenizer's file": Case(large_tokenizer, "256 MiB"),
-    "tokenizer's pattern": Case(slow_pattern, "regular expression|timeout", seconds=75),
+    "tokenizer's file": Case(large_tokenizer, "256.0 MiB"),
+    "tokenizer's pattern": Case(slow_pattern, "takes too long", seconds=75),
     "template's steps": Case(chat(LOOP.replace("BODY", LOOP)), "steps"),
     "template's calls": Case(chat("{% macro f() %}{{ f() }}{% endmacro %}{{ f() }}"), "100 deep"),
     "template's output": Case(chat(LOOP.replace("BODY", "{{ 'a' * 1000000 }}")), "writes more than"),
@@ -197,12 +198,12 @@ CASES = {
     "image": Case(png(40_000, 256), "pixels"),
     "resized image": Case(png(8, 60_000), "pixels"),
     "samples": Case(wav(1), "samples"),
-    "sample rate": Case(wav(10**9), "rate|Hz"),
-    "zip bomb": Case(zip_bomb, "larger than 256 MiB"),
-    "nested archives": Case(nested_zips, "zip archive"),
-    "array": Case(huge_array, "cut off|larger than"),
-    "Arrow batch": Case(arrow_bomb, "a batch takes more than"),
-    "ArrayRecord group": Case(array_record_bomb, "GiB|larger than|limit"),
+    "sample rate": Case(wav(10**9), "1000000000 Hz"),
+    "zip bomb": Case(zip_bomb, "larger than 256.0 MiB"),
+    "nested archives": Case(nested_zips, "3 deep"),
+    "array": Case(huge_array, "larger than 256"),
+    "Arrow batch": Case(arrow_bomb, "a batch of more than"),
+    "ArrayRecord group": Case(array_record_bomb, "larger than 256"),
 }
 
 

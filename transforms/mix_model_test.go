@@ -10,6 +10,7 @@ import (
 	"image/png"
 	"maps"
 	"math"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -39,7 +40,7 @@ const packed = 9
 const letters = `{"pre_tokenizer": {"type": "Whitespace"}, "model": {"type": "WordPiece", "unk_token": "?", "continuing_subword_prefix": "#", "max_input_chars_per_word": 9,
 "vocab": {"?": 0, "a": 1, "b": 2, "c": 3, "d": 4, "e": 5, "#a": 6, "#b": 7, "#c": 8, "#d": 9, "#e": 10}}}`
 
-func (m *mix) spec(paths string) string {
+func (m *mix) spec(dir, paths string) string {
 	input, features := object{"paths": paths}, object{
 		"id": object{"dtype": "int64"}, "user": object{"dtype": "int64"}, "time": object{"dtype": "int64"}, "item": object{"dtype": "string"},
 		"x": object{"dtype": "float32"}, "fold": object{"dtype": "string", "store": false}, "seq": object{"dtype": "int32", "sequence_rank": 1},
@@ -59,8 +60,8 @@ func (m *mix) spec(paths string) string {
 	set(m.Lookup, features, "age", object{"dtype": "int32", "from": []string{"users", "age"}, "default": -1})
 	set(m.Keep, spec, "keep", object{"early": "time < 2 || size(seq) > 5"})
 	set(m.Derive, features, "big", object{"dtype": "int64", "value": "size(seq.filter(v, v > 100)) + time"})
-	set(m.Tokens, features, "ids", object{"type": "tokens", "from": "item", "tokenizer": "tokenizer.json"})
-	set(m.Image, features, "photo", object{"type": "image", "value": `string(user) + ".png"`, "root": "photos", "resize": object{"shorter": 2}})
+	set(m.Tokens, features, "ids", object{"type": "tokens", "from": "item", "tokenizer": filepath.Join(dir, "tokenizer.json")})
+	set(m.Image, features, "photo", object{"type": "image", "value": `string(user) + ".png"`, "root": filepath.Join(dir, "photos"), "resize": object{"shorter": 2}})
 	set(m.Dedup, spec, "dedup", object{"by": []string{"user", "time"}})
 	set(m.Learn, features, "item", object{"type": "class_label", "learn": object{"min_count": 2}, "unknown": "other"})
 	set(m.Scale, features["x"], "scale", "min_max")

@@ -71,7 +71,7 @@ func TestAnyMixOfStepsEqualsItsModelOrIsRefused(outer *testing.T) {
 			p, m.Append = newTopicProject(outer, ""), true
 			paths = p.path
 		}
-		p.t, p.spec = t, m.spec(paths)
+		p.t, p.spec = t, m.spec(p.dir, paths)
 		if _, err := specs.Parse([]byte(p.spec)); m.isRefused() != errors.As(err, new(specs.Problems)) {
 			t.Fatalf("%s: %v", p.spec, err)
 		} else if err != nil {

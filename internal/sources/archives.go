@@ -1,10 +1,12 @@
 package sources
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/recordmill/recordmill/internal/archive"
+	"github.com/recordmill/recordmill/internal/display"
 )
 
 // deepestArchive is how many may lie one inside another, which ends a zip file that holds itself.
@@ -19,8 +21,11 @@ func (s *search) opensArchives() bool {
 
 // withMembers replaces each archive with what a folder of its members would give.
 func (s *search) withMembers(files []File, depth int) (all []File, _ error) {
-	if !s.opensArchives() || depth == deepestArchive || !slices.ContainsFunc(files, isArchive) {
+	first := slices.IndexFunc(files, isArchive)
+	if !s.opensArchives() || first < 0 {
 		return files, nil
+	} else if depth == deepestArchive {
+		return nil, &DataError{fmt.Sprintf("%s: archives may lie only %d deep; unpack the outer ones", display.Escape(files[first].Path), deepestArchive)}
 	}
 	for _, file := range files {
 		if !isArchive(file) {

@@ -19,7 +19,7 @@ type Printer struct {
 
 type container struct {
 	isObject bool
-	items    int
+	items    int32 // which keeps a value of many levels small
 }
 
 // Append reads one value from r and appends it to dst. The caller checks r.Err.
@@ -52,10 +52,10 @@ func (p *Printer) advance(dst []byte, r Reader) (_ []byte, more bool) {
 	var name []byte
 	closer := byte(']')
 	if top.isObject {
-		name, more = r.Member(top.items)
+		name, more = r.Member(int(top.items))
 		closer = '}'
 	} else {
-		more = r.Element(top.items)
+		more = r.Element(int(top.items))
 	}
 	if !more {
 		p.open = p.open[:len(p.open)-1]

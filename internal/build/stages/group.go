@@ -56,14 +56,12 @@ type grouping struct {
 	fillers []*batch.Column
 	marks   convert.Marks
 	current group
-	// sizes is a ring with those of the latest rows, where a record takes only so many.
-	sizes []int
 }
 
 type group struct {
 	key, rest uint64
 	// seen counts its rows so far, covered those in a window, and windowEnd those up to the end of the last.
-	// size is the bytes of the rows that a record would have if the group ended here.
+	// size is the bytes that have been read.
 	seen, covered, windowEnd, size int
 	isMeasured, isTooLarge         bool
 }
@@ -107,55 +105,60 @@ func (g *grouping) add(ctx context.Context, row parts.Entry) error {
 		if err := g.endGroup(); err != nil {
 			return err
 		}
-		*c, g.sizes = group{key: row.Key, rest: rest}, g.sizes[:0]
+		*c = group{key: row.Key, rest: rest}
 	}
-	most := cmp.Or(g.Window.Size, g.Length.Max)
+	most := g.mostRows()
 	c.seen++
-	if c.isTooLarge || most > 0 && c.seen > most && g.Window.Size == 0 && g.Length.Truncate != "start" {
+	if c.isTooLarge || g.isCutOff(c.seen) {
 		return nil
 	}
 	if most > 0 && g.rows.Len >= most+max(most, 256) {
 		g.rows.Keep(batch.Numbers(g.rows.Len)[g.rows.Len-most:])
 	}
 	rows.Read(g.rows, row.Body)
-	g.addSize(len(row.Body), most)
-	if most > 0 && c.size > g.Pool.MaxRecordSize() {
-		c.isTooLarge = true
-		return nil
+	c.size += len(row.Body)
+	if !c.isMeasured && c.size > min(g.Pool.MaxRecordSize(), measuredFrom) {
+		if err := g.measure(ctx); err != nil || c.isTooLarge {
+			return err
+		}
 	}
 	if size := g.Window.Size; size > 0 && c.seen >= size && (c.seen-size)%cmp.Or(g.Window.Stride, size) == 0 {
 		c.covered, c.windowEnd = c.covered+min(size, c.seen-c.windowEnd), c.seen
 		return g.addRecord(g.rows.Len-size, g.rows.Len)
 	}
-	if most == 0 && !c.isMeasured && c.size > min(g.Pool.MaxRecordSize(), g.SortSize/4) {
-		return g.measure(ctx)
-	}
 	return nil
 }
 
-// addSize counts a row in, and one out if a record takes only the most recent so many.
-func (g *grouping) addSize(size, most int) {
-	c := &g.current
-	c.size += size
-	if most > 0 && c.seen <= most {
-		g.sizes = append(g.sizes, size)
-	} else if most > 0 {
-		oldest := &g.sizes[(c.seen-1)%most]
-		c.size, *oldest = c.size-*oldest, size
-	}
+// mostRows returns how many a record takes, or 0 for all of its group's.
+func (g *grouping) mostRows() int { return cmp.Or(g.Window.Size, g.Length.Max) }
+
+// isCutOff reports whether max_length leaves out a group's row of this number, from 1, whatever follows.
+func (g *grouping) isCutOff(number int) bool {
+	return g.Length.Max > 0 && number > g.Length.Max && g.Length.Truncate != "start"
 }
+
+// measuredFrom is the size at which a group is large. Windows before that are written, so it is no part of Tuning.
+const measuredFrom = 8 << 20
 
 var errTooLarge = errors.New("the group is too large")
 
-// measure reads ahead through a large group, so that one which is too large is never held.
+// measure reads ahead through a large group, so that rows which are too large for one record are never held.
 func (g *grouping) measure(ctx context.Context) error {
-	c, size := &g.current, 0
+	c, most, seen, size := &g.current, g.mostRows(), 0, 0
+	var latest []int // the sizes of the last so many rows
 	alone := parts.CutByKey(g.task.Rows.Runs, []uint64{c.key}, true)[0]
 	alone.Beyond = ^c.key
 	err := alone.Read(ctx, func(r *parts.Reader) error {
 		return r.Each(func(row parts.Entry) error {
-			if binary.BigEndian.Uint64(row.Header) == c.rest {
-				size += len(row.Body)
+			if binary.BigEndian.Uint64(row.Header) != c.rest || g.isCutOff(seen+1) {
+				return nil
+			}
+			seen, size = seen+1, size+len(row.Body)
+			if most > 0 {
+				latest = append(latest, len(row.Body))
+			}
+			if len(latest) > most {
+				size, latest = size-latest[0], latest[1:]
 			}
 			if size > g.Pool.MaxRecordSize() {
 				return errTooLarge
@@ -177,9 +180,9 @@ func (g *grouping) endGroup() error {
 	switch most := cmp.Or(g.Length.Max, c.seen); {
 	case c.seen == 0:
 		return nil
-	case c.isTooLarge && g.Window.Size+g.Length.Max > 0:
+	case c.isTooLarge && g.mostRows() > 0:
 		return g.reject("size", fmt.Sprintf("%s of it take more than %s; make the window or max_length smaller, or raise --max_record_size",
-			display.Count(min(g.Window.Size+g.Length.Max, c.seen), "row"), display.Bytes(int64(g.Pool.MaxRecordSize()))))
+			display.Count(min(g.mostRows(), c.seen), "row"), display.Bytes(int64(g.Pool.MaxRecordSize()))))
 	case c.isTooLarge:
 		return g.reject("size", fmt.Sprintf("its %s take more than %s; cut it with window or max_length, or raise --max_record_size",
 			display.Count(c.seen, "row"), display.Bytes(int64(g.Pool.MaxRecordSize()))))

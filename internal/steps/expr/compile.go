@@ -3,6 +3,7 @@ package expr
 import (
 	"fmt"
 	"slices"
+	"unicode/utf8"
 
 	"cel.dev/cel-go/cel"
 	"cel.dev/cel-go/common/ast"
@@ -55,6 +56,10 @@ func (e *Env) Value(source specs.Expression, key string) (*Program, specs.Proble
 
 func (e *Env) compile(source specs.Expression, subject string, checkResult func(*compilation, ast.Expr)) (*Program, specs.Problems) {
 	c := &compilation{Env: e, source: source, subject: subject}
+	if utf8.RuneCountInString(source.Text) > maxLength {
+		c.problemAt(0, "an expression has at most %s characters; cut it into features with store: false", display.Number(maxLength))
+		return nil, c.problems
+	}
 	parsed, issues := e.cel.Parse(source.Text)
 	if issues.Err() != nil {
 		c.explainSyntax(issues.Errors()[0])

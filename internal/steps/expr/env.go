@@ -51,7 +51,7 @@ func NewEnv(features []specs.Feature) (*Env, error) {
 	e.grow(e.root, features, (&specs.Spec{Features: features}).Leaves())
 	options := append(functions(),
 		cel.OptionalTypes(), ext.Strings(), ext.Math(), ext.Lists(ext.ListsMaxRangeSize(costLimit)), ext.Regex(), ext.Bindings(),
-		cel.CrossTypeNumericComparisons(true), cel.ParserExpressionSizeLimit(maxLength),
+		cel.CrossTypeNumericComparisons(true),
 		cel.ASTValidators(cel.ValidateDurationLiterals(), cel.ValidateTimestampLiterals(), cel.ValidateRegexLiterals()))
 	for _, f := range e.root.children {
 		e.variables[f.variable()] = f

@@ -12,9 +12,8 @@ import (
 const (
 	mostSteps = 1_000_000
 	mostDepth = 100
-	mostBytes = 256 << 20
-	// mostOperand is for a text that is added to another, or that a repetition makes.
-	mostOperand = 64 << 20
+	// mostBytes bounds the output, and any text that is added to or repeated.
+	mostBytes = 64 << 20
 )
 
 // A block runs a body under the limits, between two texts.
@@ -94,8 +93,8 @@ func bounded(_ *exec.Evaluator, in *exec.Value, arguments *exec.VarArgs) *exec.V
 	if len(arguments.Args) > 0 {
 		times = max(arguments.First().Integer(), 1)
 	}
-	if in.IsString() && len(in.String()) > mostOperand/times {
-		panic(fmt.Errorf("it makes a text of more than %d MiB", mostOperand>>20))
+	if in.IsString() && len(in.String()) > mostBytes/times {
+		panic(fmt.Errorf("it makes a text of more than %d MiB", mostBytes>>20))
 	} else if in.IsList() && in.Len() > mostSteps {
 		panic(fmt.Errorf("it makes a list of more than %d items", mostSteps))
 	}

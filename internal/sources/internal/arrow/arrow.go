@@ -71,12 +71,14 @@ func (s *source) ReadAt(p []byte, offset int64) (int, error) { return s.note(s.a
 type allocator struct {
 	memory.GoAllocator
 	limit, used int
+	refusal     error
 }
 
 func (a *allocator) Allocate(size int) []byte {
 	a.used += size
 	if size < 0 || a.used > 2*a.limit {
-		panic("a batch takes more than " + display.Bytes(int64(a.limit)))
+		a.refusal = errors.New("the Arrow file is damaged, or has a batch of more than " + display.Bytes(int64(a.limit)) + "; write it in smaller batches")
+		panic(a.refusal)
 	}
 	return a.GoAllocator.Allocate(size)
 }
@@ -98,7 +100,7 @@ func (r *Reader) explain(err *error) {
 		*err = fmt.Errorf("%v", cause)
 	}
 	if *err != nil && (*err != io.EOF || r.read == nil) {
-		*err = cmp.Or(r.source.failure, errors.New("the Arrow file is cut off or damaged: "+display.Excerpt((*err).Error())))
+		*err = cmp.Or(r.source.failure, r.limit.refusal, errors.New("the Arrow file is cut off or damaged: "+display.Excerpt((*err).Error())))
 	}
 }
 
