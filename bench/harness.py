@@ -31,9 +31,9 @@ class Run:
     output: str
 
 
-def attempt(*args: object, memory_cap: int = 0, seconds_allowed: int = 120) -> Run:
+def attempt(*args: object, memory_cap: int = 0, seconds_allowed: int = 120, binary: str = RECORDMILL) -> Run:
     """Measures Recordmill as a whole process, however it ends."""
-    command = [sys.executable, "-S", str(BENCH / "measure.py"), str(seconds_allowed), str(memory_cap), RECORDMILL]
+    command = [sys.executable, "-S", str(BENCH / "measure.py"), str(seconds_allowed), str(memory_cap), binary]
     done = subprocess.run(command + [str(arg) for arg in args], capture_output=True)
     output = done.stderr.decode(errors="replace").strip()
     if done.returncode:
@@ -42,17 +42,17 @@ def attempt(*args: object, memory_cap: int = 0, seconds_allowed: int = 120) -> R
     return Run(float(seconds), float(peak), int(code), output)
 
 
-def recordmill(*args: object) -> Run:
-    run = attempt(*args)
+def recordmill(*args: object, binary: str = RECORDMILL) -> Run:
+    run = attempt(*args, binary=binary)
     if run.exit_code:
         raise Failure(f"exit {run.exit_code}: {run.output[:300]}")
     return run
 
 
-def build(spec: Path, output: Path, *flags: str) -> Run:
+def build(spec: Path, output: Path, *flags: str, binary: str = RECORDMILL) -> Run:
     """Builds into an emptied folder, so that no run is up to date or resumed."""
     shutil.rmtree(output, ignore_errors=True)
-    return recordmill(f"--spec={spec}", f"--output={output}", "--quiet", *flags)
+    return recordmill(f"--spec={spec}", f"--output={output}", "--quiet", *flags, binary=binary)
 
 
 def shard_files(dataset: Path) -> list[Path]:

@@ -15,6 +15,7 @@ import libraries
 import limits
 import memory
 import photos
+import shortcuts
 import soak
 import speed
 import steps
@@ -33,6 +34,7 @@ COMMANDS = {
     "topics": topics,
     "cliffs": cliffs,
     "libraries": libraries,
+    "shortcuts": shortcuts,
     "memory": memory,
     "growth": growth,
     "tenfold": tenfold,

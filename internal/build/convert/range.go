@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"runtime"
 	"sync"
 	"time"
 
@@ -105,10 +104,6 @@ func (j *rangeJob) work(w *Worker, isHelper bool) {
 		if w.workspace.Afterwards != nil && p.config.Limit == 0 {
 			err := panics.Catch(func() error { w.workspace.Afterwards(); return nil })
 			j.fail(sources.Explain(piece.File, err))
-		}
-		// Go's monitor takes a thread that never yields for a stuck one, and then polls at a cost to all.
-		if chunks%12 == 11 {
-			runtime.Gosched()
 		}
 		// Buffers that grew with a huge record are dropped, so that each thread does not keep a set.
 		wasHuge := len(w.workspace.Buffer) > feed.HugeSize

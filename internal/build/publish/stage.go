@@ -2,7 +2,6 @@ package publish
 
 import (
 	"bufio"
-	"cmp"
 	"context"
 	"crypto/rand"
 	"io"
@@ -32,14 +31,13 @@ func (o *Output) Stage(ctx context.Context, name string, sizeHint int64, write f
 		return Staged{}, err
 	}
 	defer w.Abort()
-	behind := newWriteBehind(w, int(min(max(sizeHint, 16<<10), 512<<10)))
 	sum := new(checksum.Sum)
 	// A checksum is slow over pieces as small as one record.
-	buffered := bufio.NewWriterSize(io.MultiWriter(sum, behind), 16<<10)
+	buffered := bufio.NewWriterSize(io.MultiWriter(sum, w), int(min(max(sizeHint, 16<<10), 512<<10)))
 	if err = write(buffered); err == nil {
 		err = buffered.Flush()
 	}
-	if err = cmp.Or(err, behind.Close()); err == nil {
+	if err == nil {
 		err = w.Commit()
 	}
 	return Staged{Shard: shards.Shard{File: shards.File{Name: name, Bytes: sum.Bytes, CRC32C: sum.CRC32C}}, Path: path}, err

@@ -1,6 +1,7 @@
 package parquet
 
 import (
+	"encoding/binary"
 	"fmt"
 	"sync"
 	"unicode/utf8"
@@ -108,4 +109,18 @@ func (d *decoder) lookUpNumbers(n int) ([]byte, error) {
 		dst = dst[len(indices)*size:]
 	}
 	return d.scratch, nil
+}
+
+// gather copies the values at some indices to dst, and reports whether known has them all.
+func gather(dst, known []byte, indices []int32, size int) bool {
+	count := uint(len(known) / size)
+	// A whole word is moved for any size: the excess is overwritten, or lands in the padding.
+	for i, index := range indices {
+		if uint(index) >= count {
+			return false
+		}
+		from, to := int(index)*size, i*size
+		binary.LittleEndian.PutUint64(dst[to:to+8], binary.LittleEndian.Uint64(known[from:from+8]))
+	}
+	return true
 }

@@ -54,43 +54,15 @@ func bitsAt(data []byte, i int, width uint) uint64 {
 
 // readLevels needs a width up to 8, and padding in dst.
 func (h *hybrid) readLevels(dst []byte) error {
-	return readRuns(h, dst, h.readShortRuns, repeatLevel, unpackLevels)
-}
-
-// readShortRuns returns what is left of dst.
-func (h *hybrid) readShortRuns(dst []byte) []byte {
-	// Ragged lists make a run or two of each list. Whole runs with a header of one byte need no more than this.
-	for len(h.data) > 1 && h.data[0] < 0x80 && h.width > 0 {
-		n, size := int(h.data[0]>>1), 1
-		isPacked := h.data[0]&1 != 0
-		if isPacked {
-			n, size = 8*n, n*int(h.width)
-		}
-		if n > len(dst) || size >= len(h.data) || len(dst) == 0 {
-			break
-		}
-		if isPacked {
-			unpackLevels(dst[:n], h.data[1:], h.width)
-		} else {
-			repeatLevel(dst[:n], h.data[1])
-		}
-		dst, h.data = dst[n:], h.data[1+size:]
-	}
-	return dst
+	return readRuns(h, dst, repeatLevel, unpackLevels)
 }
 
 func (h *hybrid) readIndices(dst []int32) error {
-	return readRuns(h, dst, nil, repeatIndex, bitpack.Unpack[int32])
+	return readRuns(h, dst, repeatIndex, bitpack.Unpack[int32])
 }
 
-func readRuns[T byte | int32](h *hybrid, dst []T, short func([]T) []T, repeat func([]T, T), unpack func([]T, []byte, uint)) error {
+func readRuns[T byte | int32](h *hybrid, dst []T, repeat func([]T, T), unpack func([]T, []byte, uint)) error {
 	for len(dst) > 0 {
-		if short != nil && h.done == h.length {
-			dst = short(dst)
-			if len(dst) == 0 {
-				break
-			}
-		}
 		for h.done == h.length {
 			if !h.nextRun() {
 				return errRuns

@@ -113,9 +113,8 @@ func widenInts(dst []int64, src []byte, size int) {
 		}
 		return
 	}
-	numbers := quads(src)[:len(dst)]
 	for i := range dst {
-		dst[i] = int64(int32(binary.LittleEndian.Uint32(numbers[i][:])))
+		dst[i] = int64(int32(binary.LittleEndian.Uint32(src[4*i : 4*i+4])))
 	}
 }
 

@@ -1,0 +1,92 @@
+"""What each shortcut in the code gains: Recordmill against a build of itself that lacks that one."""
+
+import argparse
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import median
+
+from everyday import write_inputs
+from harness import BENCH, BUILD, RECORDMILL, Failure, Table, add_selection, build, scratch
+from inputs import spec_for, workload_file, write_spec
+from peers import install
+from steps import duplicates
+
+# A job writes its input to a folder, and returns a spec with the flags to build it.
+Job = Callable[[argparse.Namespace, Path], tuple[Path, list[str]]]
+
+
+def workload(name: str, form: str) -> Job:
+    return lambda options, _: (spec_for(workload_file(options.data, name, form, 250), name), [])
+
+
+def trips(name: str) -> Job:
+    return lambda _, folder: (write_inputs(folder, 1_000_000)[folder / name], [])
+
+
+def tokens(options: argparse.Namespace, folder: Path) -> tuple[Path, list[str]]:
+    if not options.corpus:
+        duplicates(folder, 1)
+    corpus = (options.corpus or folder / "corpus.jsonl").resolve()
+    ids = {"type": "tokens", "from": "text", "tokenizer": str(BUILD.parent / "models" / "gpt2")}
+    return write_spec(folder / "spec.yaml", str(corpus), {"ids": ids}), []
+
+
+def bad_records(_: argparse.Namespace, folder: Path) -> tuple[Path, list[str]]:
+    (folder / "rows.jsonl").write_text('{"id": "12x45", "name": "some name"}\n' * 10**6 + '{"id": 1, "name": "good"}')
+    return write_spec(folder / "spec.yaml", "rows.jsonl", {"id": "int64", "name": "string"}), ["--max_bad_records=100%"]
+
+
+@dataclass
+class Shortcut:
+    """Putting `off` in place of `on` in a file under internal/ switches the shortcut off."""
+
+    file: str
+    on: str
+    off: str
+    job: Job
+
+    def build_without(self, folder: Path) -> str:
+        source, changed, binary = BENCH.parent / "internal" / self.file, folder / "changed.go", folder / "without"
+        if source.read_text().count(self.on) != 1:
+            raise Failure(f"{self.file} does not have {self.on!r} once")
+        changed.write_text(source.read_text().replace(self.on, self.off))
+        (folder / "overlay.json").write_text(json.dumps({"Replace": {str(source): str(changed)}}))
+        install("go", "build", f"-overlay={folder / 'overlay.json'}", "-ldflags=-s -w", f"-o={binary}", "../pipeline")
+        return str(binary)
+
+
+SHORTCUTS = {
+    "spinning": Shortcut("build/convert/range.go", "300 * time.Microsecond", "0", workload("embed", "gzip")),
+    "int_rows": Shortcut("record/numbers.go", "case depth+2 == l.end", "case false", workload("text", "plain")),
+    "parquet_int_rows": Shortcut(
+        "sources/internal/parquet/nested.go", "!b.assembleIntRows(tape, n)", "true", workload("text", "parquet")
+    ),
+    "plain_times": Shortcut("record/times.go", "values.PlainTime(text, r.unit)", "0, false", trips("trips.csv")),
+    "one_reading": Shortcut("record/converter.go", "c.isFinal(fault, text)", "false", bad_records),
+    "prefetch": Shortcut("tokenizer/cache.go", "touched += pair[0].key[0]", "_ = pair", tokens),
+    "merge_filter": Shortcut("tokenizer/bpe.go", "*word&bit == 0", "false && *word&bit == 0", tokens),
+    "eight_letters": Shortcut("tokenizer/scanners.go", "kind == letter &&", "false &&", tokens),
+}
+
+
+def define(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--runs", type=int, default=15)
+    parser.add_argument("--corpus", type=Path, help="JSONL with text, in place of made-up words")
+    add_selection(parser, "--cases", list(SHORTCUTS))
+
+
+def run(options: argparse.Namespace, table: Table) -> None:
+    install("make", "-C", str(BENCH.parent), "build/models/.done")
+    for name in options.cases:
+        with scratch(options.data) as folder:
+            (spec, flags), other = SHORTCUTS[name].job(options, folder), SHORTCUTS[name].build_without(folder)
+            turns = [
+                [build(spec, folder / "out", *flags, binary=binary).seconds for binary in (RECORDMILL, other)]
+                for _ in range(options.runs)
+            ]
+        row = {"shortcut": name, "s": median(own for own, _ in turns)}
+        row["times as long without"] = median(without / own for own, without in turns)
+        table.add(row | {"turns won": sum(own < without for own, without in turns)})
+    table.notes.append(f"The median of {options.runs} turns.")
