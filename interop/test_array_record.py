@@ -6,8 +6,10 @@ import random
 import subprocess
 from pathlib import Path
 
+import grain
 import numpy as np
 import pytest
+import tensorflow_datasets as tfds
 from array_record.python.array_record_module import ArrayRecordReader, ArrayRecordWriter
 from harness import ROOT, build, cat, recordmill
 from loading import load, serialized
@@ -97,3 +99,17 @@ def filled_as(value, filled):
     if isinstance(value, dict):
         return {key: filled_as(member, filled[key]) for key, member in value.items()}
     return filled if value is None else value
+
+
+def test_padded_sequences_stack_into_batches(mill):
+    padded = {"sequence_rank": 1, "max_length": 3, "pad": True}
+    members = {"item": {"type": "class_label", "names": ["a", "b"]}, "score": "float32"}
+    features = {"ids": {"dtype": "int32"} | padded, "events": {"features": members} | padded}
+    mill.write_records([{"ids": [n, 7], "events": [{"item": "b", "score": n}]} for n in range(2)])
+    built = build(mill.write_spec(features, container="array_record"), mill.folder / "built")
+    builder = tfds.builder_from_directory(built.folder)
+    batch = grain.MapDataset.source(builder.as_data_source(split="train")).batch(2)[0]
+    assert batch["ids"].tolist() == [[0, 7, 0], [1, 7, 0]]
+    assert np.stack(batch["events"]["item"], 1).tolist() == [[1, -1, -1]] * 2
+    assert batch["events"]["score"].tolist() == [[0, 0, 0], [1, 0, 0]]
+    assert builder.info.features["events"]["item"].names == ["a", "b"]

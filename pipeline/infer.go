@@ -23,7 +23,7 @@ var inferCommand = command{
 		flags.StringVar(&o.Input.Format, "format", "", "the input's `format`, if its names and content do not tell")
 		flags.StringVar(&o.Input.Records, "records", "", "the `path` of keys under which a JSON file holds its records")
 		flags.StringVar(&o.Input.Encoding, "encoding", "", "the text's `encoding`, such as utf-8, windows-1252 or shift_jis")
-		flags.StringVar(&o.Input.Delimiter, "delimiter", "", "the `character` between cells")
+		flags.StringVar(&o.Input.Delimiter, "delimiter", "", "the `text` between cells, such as ; or ::")
 		flags.StringVar(&o.Input.Decimal, "decimal", "", "the decimal `mark` in cells: . or ,")
 		flags.BoolVar(&o.All, "all", false, "read every record, not a sample")
 		header := flags.Bool("header", true, "take the first row for the columns' names; false makes them up")

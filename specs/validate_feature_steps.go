@@ -54,7 +54,7 @@ func computesAny(features []Feature) bool {
 
 // problem words what is wrong with a Length for a sequence of the given leaves.
 func (l Length) problem(leaves []Leaf) (key, problem string) {
-	isRagged := func(leaf Leaf) bool { return len(leaf.Shape) > 0 && CountUnknown(leaf.Shape[1:]) > 0 }
+	ragged := slices.IndexFunc(leaves, func(leaf Leaf) bool { return len(leaf.Shape) > 0 && CountUnknown(leaf.Shape[1:]) > 0 })
 	switch {
 	case l.Max <= 0 && l != Length{}:
 		return "pad", "pad and truncate need a max_length"
@@ -65,8 +65,9 @@ func (l Length) problem(leaves []Leaf) (key, problem string) {
 		return "max_length", "with pad, max_length is at most " + display.Number(maxPadded)
 	case l.Pad[0] == '[' || l.Pad[0] == '{' || l.Pad == "null":
 		return "pad", "pad is one value, such as 0"
-	case slices.ContainsFunc(leaves, isRagged):
-		return "pad", "pad makes the shape fixed, so every dimension inside the sequence needs a length"
+	case ragged >= 0:
+		return "pad", "pad makes the shape fixed, so every dimension inside the sequence needs a length; state the shape of " +
+			display.Quote(leaves[ragged].Key) + " or, if it is a sequence in a group, give it a max_length and a pad of its own"
 	case slices.ContainsFunc(leaves, func(leaf Leaf) bool { return leaf.Feature.Type == Image }):
 		return "pad", "no value can stand for an image, so a sequence of them cannot be padded"
 	}

@@ -121,12 +121,15 @@ func (s *Spec) checkGroup(problems *Problems) {
 		problem("group.window", "windows all have their size, so they take no max_length or pad")
 	}
 	var members []Leaf
+	var masks []string // those of the last optional feature, which need no message of their own
 	for _, leaf := range (&Spec{Features: storedFeatures(s.Features)}).Leaves() {
 		c := featureCheck{leaf.Feature, leaf.Key, problems}
 		switch {
 		case slices.Contains(g.By, leaf.Path[0]):
 			continue
+		case slices.Contains(masks, leaf.Key):
 		case leaf.Optional:
+			masks = []string{leaf.Key + maskSuffix, leaf.Key + lossMaskSuffix}
 			c.problem("optional", "group puts it inside a sequence, where a gap cannot be stored; give it a default")
 		case hasUnknownInside(leaf):
 			c.problem("shape", "its length may differ between a group's rows, so make that dimension a sequence with sequence_rank")

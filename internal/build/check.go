@@ -40,6 +40,7 @@ func (r *Request) Check(ctx context.Context) (o Outcome, err error) {
 	if err != nil {
 		return o, err
 	}
+	program.WarnOfGuesses(r.warn)
 	r.addSplitsOf(files)
 	pool := r.newPool(program, -1)
 	ranges, err := plan.Planner{Pool: pool, RangeSize: r.RangeSize, AlignFrom: math.MaxInt64}.Cut(ctx, files)

@@ -139,6 +139,7 @@ func (r *Request) plan(ctx context.Context, pool *convert.Pool, output *publish.
 	if err := pool.Load(ctx, named); err != nil {
 		return err
 	}
+	pool.WarnOfGuesses(r.warn)
 	ranges, cutErr := plan.Planner{Pool: pool, RangeSize: r.RangeSize, AlignFrom: r.Tuning.AlignFrom}.Cut(ctx, d.Files)
 	withoutInputs, err := r.Manifest(nil)
 	if err = cmp.Or(cutErr, err); err != nil {

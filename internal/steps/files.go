@@ -58,6 +58,15 @@ func (p *Program) FindAndLoad(ctx context.Context) error {
 	return p.Load(ctx, files)
 }
 
+// WarnOfGuesses reports what Load guessed about the tables' files.
+func (p *Program) WarnOfGuesses(warn func(string)) {
+	for _, l := range p.lookups {
+		for _, guess := range l.table.Guesses {
+			warn("the lookup " + display.Quote(l.Name) + ": " + guess)
+		}
+	}
+}
+
 // loaded holds the tables of the last program that had any. A worker compiles its spec for each bundle, and a watch for each round.
 var loaded struct {
 	sync.Mutex

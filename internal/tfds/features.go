@@ -25,8 +25,25 @@ func Features(spec *specs.Spec) map[string]any {
 			f.Type = "" // TFDS cannot open a dataset that has an Audio unless TensorFlow is installed
 			leaves[i].Feature = &f
 		}
+		// data_source makes a Python list of a Sequence, which is slow, and which loaders do not stack into a batch.
+		if spec.Output.Container == specs.ArrayRecord && isFixedRowOfNumbers(leaves[i]) && !isInEpisode(spec.Features, leaves[i].Path) {
+			leaves[i].SequenceRank = 0
+		}
 	}
 	return featuresDict(leaves, spec.Features, 0, 0)
+}
+
+// isFixedRowOfNumbers reports whether a sequence is stored just as a plain Tensor of its shape would be.
+func isFixedRowOfNumbers(leaf specs.Leaf) bool {
+	f := leaf.Feature
+	return leaf.SequenceRank == 1 && specs.CountUnknown(leaf.Shape) == 0 && !leaf.DType.IsBytes() && f.Encoding == "" &&
+		(f.Type == "" || f.Type == specs.Timestamp)
+}
+
+func isInEpisode(features []specs.Feature, path []string) bool {
+	return slices.ContainsFunc(features, func(f specs.Feature) bool {
+		return f.Name == path[0] && (f.RLDS || isInEpisode(f.Features, path[1:]))
+	})
 }
 
 // featuresDict describes features that lie inside rank sequence dimensions,
@@ -38,8 +55,8 @@ func featuresDict(leaves []specs.Leaf, features []specs.Feature, rank, wrapped i
 		own, end := leaves[:leafCount(f)], rank+f.SequenceRank
 		leaves = leaves[len(own):]
 		lengths := own[0].Shape[wrapped:end]
-		// Leaves that declare different lengths cannot share their group's Sequence: each gets its own.
-		if slices.ContainsFunc(own, func(l specs.Leaf) bool { return !slices.Equal(l.Shape[wrapped:end], lengths) }) {
+		// Leaves that declare different lengths, or no Sequence at all, cannot share their group's: each gets its own.
+		if slices.ContainsFunc(own, func(l specs.Leaf) bool { return l.SequenceRank < end || !slices.Equal(l.Shape[wrapped:end], lengths) }) {
 			lengths = nil
 		}
 		var member object

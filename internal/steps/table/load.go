@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"sort"
+	"strings"
 
 	"github.com/recordmill/recordmill/internal/batch"
 	"github.com/recordmill/recordmill/internal/display"
@@ -96,7 +97,8 @@ func (l *loader) read(ctx context.Context, file sources.File, readers []*record.
 			return slices.ContainsFunc(readers, func(p *record.Program) bool { return p.ReadsColumn(name) })
 		},
 	}
-	err = sources.ReadWhole(ctx, file, settings, l, func(_ *sources.Opened, linesBefore int64) bool {
+	err = sources.ReadWhole(ctx, file, settings, l, func(opened *sources.Opened, linesBefore int64) bool {
+		l.noteGuesses(file, opened.Guesses)
 		l.linesBefore = linesBefore
 		if l.err == nil && l.store() > limit && l.err == nil {
 			l.err = l.refuse("the table takes more than %s in memory, at %s; look up fewer columns, or join it beforehand", display.Bytes(int64(limit)), l.placeOf(len(l.places)-1))
@@ -104,6 +106,14 @@ func (l *loader) read(ctx context.Context, file sources.File, readers []*record.
 		return l.err == nil
 	})
 	return cmp.Or(l.err, err)
+}
+
+func (l *loader) noteGuesses(file sources.File, guesses []string) {
+	for _, guess := range guesses {
+		if !slices.ContainsFunc(l.Guesses, func(known string) bool { return strings.HasSuffix(known, guess) }) {
+			l.Guesses = append(l.Guesses, display.Escape(file.Name())+": "+guess)
+		}
+	}
 }
 
 // store moves the converters' records to the table, and returns its size.

@@ -11,7 +11,9 @@ import (
 type Table struct {
 	// Values has one for each of the programs that it was read with.
 	Values []*Values
-	keys   textset.Set
+	// Guesses words what was guessed about its files, such as an encoding, for the first file that each was made about.
+	Guesses []string
+	keys    textset.Set
 	// first has the first row of each key. If keys repeat, next has the row that follows each, or -1.
 	first, next []int32
 }

@@ -138,6 +138,9 @@ func (r *Result) propose(ctx context.Context, s *sample, files []sources.File, h
 		}
 	case "text":
 		r.input.Format = s.format
+		if lines := s.root.fields["text"]; lines != nil && lines.use.looksLikeRows() {
+			o.Warn(`every line holds "::"; to read a table, name one file and give --delimiter=:: and, if it has no header, --header=false`)
+		}
 	case "csv", "tsv":
 		// A name such as .txt leaves the format to the spec's features, which must not change it.
 		name := strings.ToLower(storage.Base(files[0].Path))

@@ -14,6 +14,8 @@ var separators = [...]string{"|", ";", ","}
 type stringUse struct {
 	count    int
 	distinct map[string]bool
+	// withDoubleColon counts the strings that hold "::", which stands between MovieLens's cells.
+	withDoubleColon int
 	// cut has, for each separator, the strings that hold it, and their pieces.
 	cut [len(separators)]struct {
 		strings, pieces int
@@ -33,6 +35,9 @@ func note(distinct *map[string]bool, text []byte) {
 func (u *stringUse) add(text []byte) {
 	u.count++
 	note(&u.distinct, text)
+	if bytes.Contains(text, []byte("::")) {
+		u.withDoubleColon++
+	}
 	for i, separator := range separators {
 		// In prose a space follows.
 		if cut := &u.cut[i]; bytes.Contains(text, []byte(separator)) && !bytes.Contains(text, []byte(separator+" ")) {
@@ -44,6 +49,9 @@ func (u *stringUse) add(text []byte) {
 		}
 	}
 }
+
+// looksLikeRows reports whether lines of text are more likely the rows of a table.
+func (u *stringUse) looksLikeRows() bool { return u.count > 1 && u.withDoubleColon == u.count }
 
 func (u *stringUse) hint() string {
 	for i, cut := range u.cut {
