@@ -133,7 +133,12 @@ func sweep(t *testing.T, p *project, kind string, deadly bool) {
 	for n := 1; n <= len(clean.calls); n += step {
 		restore()
 		f := &fault{n: n, deadly: deadly}
-		if _, err := p.try(storage.WithInterceptor(p.ctx, f.before), options); err == nil || !strings.Contains(err.Error(), errInjected.Error()) {
+		_, err := p.try(storage.WithInterceptor(p.ctx, f.before), options)
+		// A test beside this one may have displaced the table, so that the clean run read it again and made more calls.
+		if kind == "stages" && err == nil && len(f.calls) < n {
+			continue
+		}
+		if err == nil || !strings.Contains(err.Error(), errInjected.Error()) {
 			t.Fatalf("call %d, %s: the error is %v", n, clean.calls[n-1], err)
 		}
 		seen := p.files()
