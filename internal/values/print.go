@@ -19,7 +19,7 @@ type Printer struct {
 
 type container struct {
 	isObject bool
-	items    int32 // which keeps a value of many levels small
+	items    uint8 // 1 stands for any more too, which keeps a value of many levels small
 }
 
 // Append reads one value from r and appends it to dst. The caller checks r.Err.
@@ -61,10 +61,10 @@ func (p *Printer) advance(dst []byte, r Reader) (_ []byte, more bool) {
 		p.open = p.open[:len(p.open)-1]
 		return append(dst, closer), false
 	}
-	top.items++
-	if top.items > 1 {
+	if top.items > 0 {
 		dst = append(dst, ',')
 	}
+	top.items = 1
 	if top.isObject {
 		dst = append(AppendString(dst, name), ':')
 	}

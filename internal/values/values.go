@@ -56,7 +56,7 @@ type Reader interface {
 	// Next reads a scalar, or opens a list or object.
 	Next(*Token)
 	// Element reports whether the open list, of which i elements have been read,
-	// has another. If not, it closes the list.
+	// has another. If not, it closes the list. It matters only whether i is 0.
 	Element(i int) bool
 	// Member is Element for an object. The key is valid until the next call.
 	Member(i int) (key []byte, ok bool)
