@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"os"
+	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
@@ -257,6 +259,34 @@ func TestPackLosesAndDoublesNothing(outer *testing.T) {
 		equal(t, "segments", got, want)
 		equal(t, "counts", []int64{counts.Values, counts.Filling}, []int64{int64(used), counts.RecordsOut*int64(length) - int64(used)})
 	})
+}
+
+func TestATableOfWholeFilesIsKeyedByTheirNames(t *testing.T) {
+	p := newProject(t, `{name: a, input: {paths: data/a.jsonl, lookups: {notes: {paths: data/notes, format: files, by: path}}},
+  features: {id: {dtype: int64, value: size(note)}, note: {dtype: bytes, from: [notes, content], store: false}}}`)
+	p.write("a.jsonl", `{"path": "cat/a.txt"}`)
+	p.write("notes/cat/a.txt", "one")
+	p.write("notes/cat/b.txt", "three")
+	p.build(transforms.Options{})
+	p.wantIDs([]int64{3})
+
+	here, err := os.Getwd()
+	p.check(err)
+	spec := p.load()
+	spec.Dir, err = filepath.Rel(here, spec.Dir)
+	p.check(err)
+	for options, want := range map[*transforms.Options]transforms.Status{{}: transforms.UpToDate, {Force: true}: transforms.Built} {
+		if result, err := transforms.Build(p.ctx, spec, *options); err != nil || result.Status != want {
+			t.Errorf("from a relative folder: got %s, %v", result.Status, err)
+		}
+	}
+
+	// The contents keep their order, so only the names tell that the table has changed.
+	cats := filepath.Join(p.dir, "data", "notes", "cat")
+	p.check(os.Rename(filepath.Join(cats, "a.txt"), filepath.Join(cats, "0.txt")))
+	p.check(os.Rename(filepath.Join(cats, "b.txt"), filepath.Join(cats, "a.txt")))
+	p.build(transforms.Options{Overwrite: true})
+	p.wantIDs([]int64{5})
 }
 
 func TestASerializerPreparesARecordAsTheBuildDid(t *testing.T) {

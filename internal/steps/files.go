@@ -32,9 +32,8 @@ func (p *Program) FindFiles(ctx context.Context) (files Files, hashes map[string
 		for i := 0; i < len(found) && err == nil; i++ {
 			if found[i].IsPipe {
 				err = fmt.Errorf("%s is a pipe, and a table may be read more than once", display.Escape(found[i].Name()))
-			} else if found[i].Path, err = storage.Abs(found[i].Path); err == nil {
-				_, _ = fmt.Fprint(hash, found[i].Size, found[i].Fields()) // a hash takes all
-				err = storage.CopyTo(ctx, hash, found[i].Path)
+			} else if found[i], err = found[i].Absolute(); err == nil {
+				err = hashTableFile(ctx, hash, found[i])
 			}
 		}
 		if err != nil {
@@ -44,6 +43,12 @@ func (p *Program) FindFiles(ctx context.Context) (files Files, hashes map[string
 	}
 	files.Tokenizers, err = p.findTokenizers(ctx, hashes)
 	return files, hashes, err
+}
+
+// hashTableFile takes the file's name too, since that is a field of a file which is read whole.
+func hashTableFile(ctx context.Context, hash *xxh3.Hasher, file sources.File) error {
+	_, _ = fmt.Fprintln(hash, file.Path[file.RootLength:], file.Size, file.Fields()) // a hash takes all
+	return storage.CopyTo(ctx, hash, file.Path)
 }
 
 // HasFiles reports whether the steps need any.
