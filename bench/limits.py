@@ -1,11 +1,13 @@
-"""Input past each limit of a step, a tokenizer, a medium or an archive, under a cap on memory and time. Linux only."""
+"""Input past each limit of a step, a tokenizer, a medium, an archive or a topic, under caps on memory and time. Linux only."""
 
 import argparse
 import io
 import json
 import re
 import shutil
+import socket
 import struct
+import threading
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable
@@ -33,6 +35,7 @@ class Case:
     pattern: str
     gibibytes: int = 1
     seconds: int = 15
+    flags: tuple[str, ...] = ()
 
 
 def with_file(folder: Path, name: str, parts: Iterable[bytes], features: Spec, **keys: Any) -> Spec:
@@ -153,6 +156,20 @@ def array_record_bomb(folder: Path) -> Spec:
     return {"input": {"paths": "in.array_record"}, "features": TEXT}
 
 
+def large_answer(_: Path) -> Spec:
+    """A broker that begins each answer with a size of 1.5 GiB."""
+    server = socket.create_server(("127.0.0.1", 0))
+
+    def answer() -> None:
+        while True:
+            with server.accept()[0] as client:
+                client.recv(MB)
+                client.sendall(struct.pack(">I", 3 << 29))
+
+    threading.Thread(target=answer, daemon=True).start()
+    return {"input": {"paths": f"kafka://127.0.0.1:{server.getsockname()[1]}/events"}, "features": TEXT}
+
+
 LOOP = "{% for i in range(2000) %}BODY{% endfor %}"
 KEY = {"key": "string"}
 CASES = {
@@ -204,6 +221,7 @@ CASES = {
     "array": Case(huge_array, "larger than 256"),
     "Arrow batch": Case(arrow_bomb, "a batch of more than"),
     "ArrayRecord group": Case(array_record_bomb, "larger than 256"),
+    "Kafka batch": Case(large_answer, "limit 1073741824", flags=("--append",)),
 }
 
 
@@ -216,7 +234,7 @@ def run(options: argparse.Namespace, table: Table) -> None:
         with scratch(options.data) as folder:
             case = CASES[name]
             flags = [f"--spec={save(folder / 'spec.yaml', case.make(folder))}", f"--output={folder / 'out'}", "--quiet"]
-            ran = attempt(*flags, memory_cap=case.gibibytes * 2**30, seconds_allowed=case.seconds)
+            ran = attempt(*flags, *case.flags, memory_cap=case.gibibytes * 2**30, seconds_allowed=case.seconds)
         row = {"case": name, "cap GiB": case.gibibytes, "s": ran.seconds, "peak MiB": ran.peak_mib}
         message = ran.output.replace(f"{folder}/", "")
         # Go's own end for want of memory has exit code 2 as well.

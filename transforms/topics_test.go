@@ -1,6 +1,7 @@
 package transforms_test
 
 import (
+	"bytes"
 	"context"
 	"crypto/tls"
 	"encoding/json"
@@ -150,6 +151,21 @@ func TestLostMessagesStopTheBuildUntilTheyAreSkipped(t *testing.T) {
 		t.Errorf("the manifest records %q", lost)
 	}
 	p.has(idRange(0, 5), idRange(8, 30))
+}
+
+// A boaster compresses any batch to a zstd frame that claims to hold 1.5 GiB.
+type boaster struct{}
+
+func (boaster) Compress(*bytes.Buffer, []byte, ...kgo.CompressFlag) ([]byte, kgo.CompressionCodecType) {
+	return []byte("\x28\xb5\x2f\xfd\x80\x00\x00\x00\x00\x60\x01\x00\x00"), kgo.CodecZstd
+}
+
+func TestABatchThatDecompressesPastTheLimitIsRefused(t *testing.T) {
+	p := newTopicProject(t, idFeature)
+	p.send(idMessages(1, 0, 5)...)
+	p.producer = p.connect(kgo.WithCompressor(boaster{}))
+	p.send(idMessages(1, 5, 6)...)
+	p.fails(appending, "partition 1: the batch of the offsets 5 to 5 takes more than 1.0 GiB")
 }
 
 func TestWhereATopicStarts(t *testing.T) {

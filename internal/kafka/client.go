@@ -50,12 +50,15 @@ type client struct {
 	address.Address
 }
 
+// mostBatchBytes bounds a batch of messages, both as it is stored and once it is decompressed.
+const mostBatchBytes = 1 << 30
+
 func connect(to address.Address) (*client, error) {
 	options, err := securityOptions()
 	c := &client{Address: to}
 	if err == nil {
 		c.Client, err = kgo.NewClient(append(options, kgo.SeedBrokers(to.Brokers...), kgo.ClientID("recordmill"),
-			kgo.RequestRetries(0), kgo.DisableClientMetrics(), kgo.BrokerMaxReadBytes(1<<30))...)
+			kgo.RequestRetries(0), kgo.DisableClientMetrics(), kgo.BrokerMaxReadBytes(mostBatchBytes), kgo.MaxDecompressBatchBytes(mostBatchBytes))...)
 	}
 	if err != nil {
 		return nil, &Error{Server: to.String(), Err: err}
@@ -122,7 +125,11 @@ func (c *client) retry(ctx context.Context, patience time.Duration, try func() e
 
 func (c *client) explain(err error) error {
 	failure := &Error{Server: c.String(), Err: err, IsTransient: mayPass(err)}
+	var tooLarge *kgo.ErrDecompressTooLarge
 	switch {
+	case errors.As(err, &tooLarge):
+		failure.Err = fmt.Errorf("partition %d: the batch of the offsets %d to %d takes more than %s once it is decompressed",
+			tooLarge.Partition, tooLarge.Offset, tooLarge.NextOffset-1, display.Bytes(mostBatchBytes))
 	case errors.Is(err, kerr.UnknownTopicOrPartition):
 		failure.Err = errors.New("there is no such topic")
 	case errors.Is(err, kerr.OffsetOutOfRange), errors.Is(err, kerr.UnknownTopicID):

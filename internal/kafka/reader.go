@@ -53,7 +53,7 @@ func Open(ctx context.Context, partition Partition, first, end int64) (*Reader, 
 	if err != nil {
 		return nil, err
 	}
-	r := &Reader{client: c, partition: partition, decompressor: kgo.DefaultDecompressor(), fetched: make(chan []*Message, 1)}
+	r := &Reader{client: c, partition: partition, decompressor: c.OptValue(kgo.WithDecompressor).(kgo.Decompressor), fetched: make(chan []*Message, 1)}
 	ctx, r.stop = context.WithCancel(ctx)
 	go func() {
 		defer close(r.fetched)
