@@ -16,6 +16,7 @@ import (
 	"github.com/recordmill/recordmill/internal/build/publish"
 	"github.com/recordmill/recordmill/internal/build/rejects"
 	"github.com/recordmill/recordmill/internal/build/stages"
+	"github.com/recordmill/recordmill/internal/build/whole"
 	"github.com/recordmill/recordmill/internal/display"
 	"github.com/recordmill/recordmill/internal/sources"
 )
@@ -30,7 +31,7 @@ func (r *Request) Check(ctx context.Context) (o Outcome, err error) {
 	if err != nil {
 		return o, err
 	}
-	if convert.NextForm(r.Spec, convert.RawRows) != convert.Examples || r.Expect != nil {
+	if whole.Steps(r.Spec) != nil || r.Expect != nil {
 		return r.checkWithStages(ctx)
 	}
 	files, err := r.findFiles(ctx)

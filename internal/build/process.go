@@ -12,6 +12,7 @@ import (
 	"github.com/recordmill/recordmill/internal/build/plan"
 	"github.com/recordmill/recordmill/internal/build/publish"
 	"github.com/recordmill/recordmill/internal/build/stages"
+	"github.com/recordmill/recordmill/internal/build/whole"
 	"github.com/recordmill/recordmill/internal/periodic"
 	"github.com/recordmill/recordmill/internal/steps"
 	"github.com/recordmill/recordmill/internal/storage"
@@ -53,7 +54,7 @@ const mostSortingTasks = 6
 
 // StageNames names the build's stages, in order.
 func (r *Request) StageNames() (names []string) {
-	for _, stage := range (&stages.Build{Spec: r.Spec, IsCheck: r.isCheck}).List() {
+	for _, stage := range (&stages.Build{Spec: r.Spec, Steps: whole.Steps(r.Spec), IsCheck: r.isCheck}).List() {
 		names = append(names, stage.Name)
 	}
 	return names
@@ -72,11 +73,12 @@ func (r *Request) newProcess(launcher context.Context, pool *convert.Pool, outpu
 		p.plan = func(ctx context.Context) (plan.Plan, error) { return *planned, ctx.Err() }
 	}
 	p.running = semaphore.NewWeighted(int64(pool.Threads()))
-	if r.Output.Shuffle || pool.Form != convert.Examples || stages.HasManySplits(pool.Program) || r.Expect != nil && r.Expect.Disjoint != nil {
+	wholeSteps := whole.Steps(r.Spec)
+	if r.Output.Shuffle || wholeSteps != nil || stages.HasManySplits(pool.Program) {
 		p.running = semaphore.NewWeighted(mostSortingTasks)
 	}
 	p.build = &stages.Build{
-		Spec: r.Spec, Tuning: r.Tuning, Output: output, Pool: pool, Plan: p.plan, Stop: p.stop, Allowance: r.Allowance, Progress: p.written,
+		Spec: r.Spec, Steps: wholeSteps, Tuning: r.Tuning, Output: output, Pool: pool, Plan: p.plan, Stop: p.stop, Allowance: r.Allowance, Progress: p.written,
 		Load: p.loadFiles, TakesParts: r.takesPartsAsShards(), MayWait: r.IsWatch, IsRemote: launcher == nil, IsCheck: r.isCheck,
 	}
 	p.stages, p.isLoaded = p.build.List(), launcher != nil || !pool.HasFiles()

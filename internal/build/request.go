@@ -26,6 +26,7 @@ import (
 	"github.com/recordmill/recordmill/internal/build/rejects"
 	"github.com/recordmill/recordmill/internal/build/settings"
 	"github.com/recordmill/recordmill/internal/build/stages"
+	"github.com/recordmill/recordmill/internal/build/whole"
 	"github.com/recordmill/recordmill/internal/container"
 	"github.com/recordmill/recordmill/internal/feed"
 	"github.com/recordmill/recordmill/internal/kafka"
@@ -170,8 +171,7 @@ func (r *Request) isLocal() bool {
 // takesPartsAsShards reports whether a part can become a shard by being renamed.
 func (r *Request) takesPartsAsShards() bool {
 	out := &r.Output
-	return r.isLocal() && convert.NextForm(r.Spec, convert.RawRows) == convert.Examples && !storage.IsBucket(out.Dir) && !out.Shuffle && !out.Index && !container.IsCompressed(out.Compression) &&
-		(r.Expect == nil || r.Expect.Disjoint == nil)
+	return r.isLocal() && whole.Steps(r.Spec) == nil && !storage.IsBucket(out.Dir) && !out.Shuffle && !out.Index && !container.IsCompressed(out.Compression)
 }
 
 func (r *Request) warn(message string) {
@@ -181,7 +181,7 @@ func (r *Request) warn(message string) {
 }
 
 func (r *Request) newPool(program *steps.Program, maxRejects int64) *convert.Pool {
-	return convert.NewPool(program, convert.Config{
+	return convert.NewPool(program, whole.Steps(r.Spec).FirstForm(), convert.Config{
 		Threads: r.Threads, MaxRecordSize: r.MaxRecordSize, Limit: r.Limit, MaxRejects: maxRejects, ChunkSize: r.Tuning.ChunkSize, KeepDropped: r.KeepDropped,
 	})
 }

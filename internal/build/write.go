@@ -133,7 +133,7 @@ func (w *Write) stages(staging *publish.Output) stages.List {
 		Output: staging, Spec: w.Spec, Tuning: w.Tuning, Progress: new(stages.WriteProgress),
 		Plan: func(context.Context) (plan.Plan, error) { return plan.Plan{Target: publish.Target{Base: w.Base}}, nil },
 	}
-	return stages.List{b.WriteShards(false)}
+	return b.WriteShards(false)
 }
 
 // LayOut takes all the groups of the dataset in dir, and returns the tasks of writing its shards.

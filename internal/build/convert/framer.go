@@ -9,7 +9,6 @@ import (
 	"github.com/recordmill/recordmill/internal/build/rows"
 	"github.com/recordmill/recordmill/internal/encode"
 	"github.com/recordmill/recordmill/internal/stats"
-	"github.com/recordmill/recordmill/internal/steps"
 	"github.com/recordmill/recordmill/specs"
 )
 
@@ -27,13 +26,6 @@ const (
 	// Examples are final. In a shuffle each has a key.
 	Examples
 )
-
-// NextForm returns the first that a spec needs, from the given one on.
-func NextForm(spec *specs.Spec, from Form) Form {
-	partition := spec.Input.Partition
-	isNeeded := []bool{spec.Dedup != nil || partition != nil && partition.Stratify != "" || steps.Learns(spec), spec.Group != nil, spec.Pack != nil, true}
-	return from + Form(slices.Index(isNeeded[from:], true))
-}
 
 // IsSorted reports whether records of the form have keys.
 func (f Form) IsSorted(spec *specs.Spec) bool {

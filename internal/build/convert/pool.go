@@ -53,8 +53,8 @@ type Pool struct {
 	BytesRead, Records atomic.Int64
 }
 
-// NewPool makes the threads that run a program.
-func NewPool(program *steps.Program, config Config) *Pool {
+// NewPool makes the threads that run a program, and write its records in a form.
+func NewPool(program *steps.Program, form Form, config Config) *Pool {
 	config.Threads = cmp.Or(config.Threads, runtime.GOMAXPROCS(0))
 	spec := program.Spec
 	p := &Pool{Program: program, config: config, budget: feed.NewBudget(config.Threads, config.MaxRecordSize), idle: make(chan *Worker, config.Threads)}
@@ -63,7 +63,7 @@ func NewPool(program *steps.Program, config Config) *Pool {
 		p.reading.TextChunkSize = cmp.Or(config.ChunkSize, 2<<10)
 	}
 	partition := cmp.Or(spec.Input.Partition, new(specs.Partition))
-	p.names, p.Form = StatedSplits(program), NextForm(spec, RawRows)
+	p.names, p.Form = StatedSplits(program), form
 	p.hashesExamples = spec.Dedup != nil && spec.Dedup.By == nil || partition.Weights != nil && partition.By == nil && spec.Group == nil
 	p.Layout = rows.Layout{Stratum: partition.Stratify != "", Group: spec.Group != nil}
 	p.Layout.Origin = spec.Dedup != nil && config.KeepDropped ||

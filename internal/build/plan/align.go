@@ -99,7 +99,7 @@ func (p Planner) sampleExpansion(ctx context.Context, index *sources.RecordIndex
 // measure converts a sample and returns its size and records, or zeros if there is a bad one.
 func (p Planner) measure(ctx context.Context, sample sources.Range, config convert.Config) (bytes, records int64, err error) {
 	config.MaxRecordSize = 1 << 20
-	worker, err := convert.NewPool(p.Pool.Program, config).Acquire(ctx)
+	worker, err := convert.NewPool(p.Pool.Program, p.Pool.Form, config).Acquire(ctx)
 	if err != nil {
 		return 0, 0, err
 	}

@@ -19,7 +19,7 @@ import (
 type applier struct{ *Build }
 
 type applyTask struct {
-	pass
+	Pass
 	// Pieces is as in the State.
 	Pieces string `json:",omitempty"`
 }
@@ -34,7 +34,7 @@ type pieceName struct {
 const duplicateRule = "dedup"
 
 func (a applier) Divide(_ context.Context, state *State) (tasks []applyTask, err error) {
-	for _, task := range a.passes(state, func(string) bool { return true }) {
+	for _, task := range a.Passes(state, func(string) bool { return true }) {
 		tasks = append(tasks, applyTask{task, state.Pieces})
 	}
 	return tasks, nil
@@ -43,7 +43,7 @@ func (a applier) Divide(_ context.Context, state *State) (tasks []applyTask, err
 // An application is one task under way.
 type application struct {
 	*Build
-	*batchWriter
+	*BatchWriter
 	task     applyTask
 	finisher *steps.Finisher
 	// rows is the batch being gathered, of size bytes. The three after it have an element for each of its records.
@@ -61,25 +61,25 @@ type application struct {
 	wording      record.Wording
 }
 
-func (a applier) Run(ctx context.Context, _ *convert.Worker, _ int, task applyTask) (rewritten, error) {
-	finish, err := a.finish(ctx, task.Learned)
+func (a applier) Run(ctx context.Context, _ *convert.Worker, _ int, task applyTask) (Rewritten, error) {
+	finish, err := a.FinishFor(ctx, task.Learned)
 	if err != nil {
-		return rewritten{}, err
+		return Rewritten{}, err
 	}
 	own := &application{Build: a.Build, task: task, finisher: finish.NewFinisher(), rows: batch.New(a.Pool.Kept), spare: batch.New(a.Pool.Kept)}
-	own.batchWriter = a.newBatchWriter(ctx, steps.RecordSpec(finish.Spec).Leaves(), convert.NextForm(a.Spec, convert.GroupRows), task.Splits)
+	own.BatchWriter = a.NewBatchWriter(ctx, steps.RecordSpec(finish.Spec).Leaves(), convert.RawRows, task.Splits)
 	own.marks.Whole, own.mostRows = stats.WholeRows, a.Pool.PaddedRows(math.MaxInt)
-	err = task.each(ctx, func(row parts.Entry, position int64, split int) error { return own.add(ctx, row, position, split) })
+	err = task.Each(ctx, func(row parts.Entry, position int64, split int) error { return own.add(ctx, row, position, split) })
 	if err == nil {
 		err = own.flush(ctx)
 	}
-	return own.end(err)
+	return own.End(err)
 }
 
 func (a *application) add(ctx context.Context, row parts.Entry, position int64, split int) error {
-	if split == noSplit && !a.Pool.KeepsDropped() {
+	if split == NoSplit && !a.Pool.KeepsDropped() {
 		return nil
-	} else if split == noSplit {
+	} else if split == NoSplit {
 		a.spare.Truncate(0)
 		rows.Read(a.spare, row.Body)
 		return a.lose(ctx, row.Header, rejects.Cause{Kind: rejects.Dropped, Message: duplicateRule}, "", a.spare.AppendJSON(nil, 0))
@@ -87,7 +87,7 @@ func (a *application) add(ctx context.Context, row parts.Entry, position int64, 
 	rows.Read(a.rows, row.Body)
 	a.targets, a.positions = append(a.targets, split), append(a.positions, position)
 	a.headers.Add(row.Header)
-	if !isBatchFull(a.rows, &a.size, row) && a.rows.Len < a.mostRows {
+	if !IsBatchFull(a.rows, &a.size, row) && a.rows.Len < a.mostRows {
 		return nil
 	}
 	return a.flush(ctx)
@@ -100,10 +100,10 @@ func (a *application) flush(ctx context.Context) error {
 		if err := a.lose(ctx, a.headers.At(loss.Record), cause, loss.Fault.Value, a.rows.AppendJSON(nil, loss.Record)); err != nil {
 			return err
 		}
-		a.targets[loss.Record] = noSplit
+		a.targets[loss.Record] = NoSplit
 	}
 	for first, split := range a.targets {
-		if split != noSplit {
+		if split != NoSplit {
 			if err := a.writeSplit(finished, first); err != nil {
 				return err
 			}
@@ -123,7 +123,7 @@ func (a *application) writeSplit(finished *batch.Batch, first int) error {
 	for record := first; record < len(a.targets); record++ {
 		if a.targets[record] == split {
 			_, _, group := a.Pool.Layout.Split(a.headers.At(record))
-			a.members, a.marks.Positions, a.targets[record] = append(a.members, record), append(a.marks.Positions, a.positions[record]), noSplit
+			a.members, a.marks.Positions, a.targets[record] = append(a.members, record), append(a.marks.Positions, a.positions[record]), NoSplit
 			a.marks.Headers.Add(group)
 		}
 	}
@@ -147,10 +147,10 @@ func (a *application) lose(ctx context.Context, header []byte, cause rejects.Cau
 	}
 	id, at := rows.ParseOrigin(header)
 	cause.File, cause.Unit = a.pieces[id].File, at.Unit
-	return a.list(cause, at.After(a.pieces[id].LinesBefore).N, value, raw)
+	return a.Note(cause, at.After(a.pieces[id].LinesBefore).N, value, raw)
 }
 
-func (a applier) Collect(ctx context.Context, state *State, results []rewritten) error {
-	tally, _ := state.replaceRecords(results)
-	return a.judgeAgain(ctx, state, &tally, "each is bad or a duplicate")
+func (a applier) Collect(ctx context.Context, state *State, results []Rewritten) error {
+	tally, _ := state.ReplaceRecords(results)
+	return a.JudgeAgain(ctx, state, &tally, "each is bad or a duplicate")
 }

@@ -27,7 +27,7 @@ func (b *Build) Commit(ctx context.Context, target publish.Target, state *State)
 		}
 	}
 	if state.Learned != "" {
-		finish, finishErr := b.finish(ctx, state.Learned)
+		finish, finishErr := b.FinishFor(ctx, state.Learned)
 		if finishErr != nil {
 			return nil, finishErr
 		}

@@ -2,11 +2,37 @@ package stages
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/recordmill/recordmill/internal/build/convert"
 	"github.com/recordmill/recordmill/internal/build/parts"
 )
+
+// mergeRounds is enough for the cube of the fan-in in sorted parts: half a petabyte.
+const mergeRounds = 2
+
+// MergeKeys returns the stages that leave the state's Keys in few enough runs to be read at once. What goes into their names.
+func (b *Build) MergeKeys(what string) List {
+	return merger{b, func(s *State) [][]parts.Run { return s.Keys }, true}.rounds(what)
+}
+
+// MergeVerdicts does the same for its Verdicts.
+func (b *Build) MergeVerdicts(what string) List {
+	return merger{b, func(s *State) [][]parts.Run { return s.Verdicts }, false}.rounds(what)
+}
+
+// MergeRecords does the same for its Runs.
+func (b *Build) MergeRecords(what string, hasHeaders bool) List {
+	return merger{b, func(s *State) [][]parts.Run { return s.Runs }, hasHeaders}.rounds(what)
+}
+
+func (m merger) rounds(what string) (list List) {
+	for round := 1; round <= mergeRounds; round++ {
+		list = append(list, One(fmt.Sprint("Merge", what, round), m)...)
+	}
+	return list
+}
 
 // A merger merges the sorted runs of each split that has more than one task should read at once.
 type merger struct {
@@ -56,7 +82,7 @@ func (m merger) Divide(_ context.Context, state *State) (tasks []stretch, err er
 func (m merger) Run(ctx context.Context, _ *convert.Worker, _ int, task stretch) (stretch, error) {
 	result := stretch{Split: task.Split, Group: task.Group}
 	err := task.Slice.Read(ctx, func(r *parts.Reader) (err error) {
-		result.Run, err = r.Merge(ctx, m.Output.Temp(partsDir), task.Records, true)
+		result.Run, err = r.Merge(ctx, m.Output.Temp(PartsDir), task.Records, true)
 		return err
 	})
 	return result, err

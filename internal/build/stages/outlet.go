@@ -23,8 +23,8 @@ type Written struct {
 	Rejects, Dropped, DedupKeys parts.Run `json:",omitempty"`
 }
 
-// An outlet writes a task's records to parts. It is a convert.Output.
-type outlet struct {
+// An Outlet writes a task's records to parts. It is a convert.Output.
+type Outlet struct {
 	isWanted  func() bool
 	newWriter func() *parts.Writer
 	// Records go to the sorter if they have keys, and else to their split's writer.
@@ -39,8 +39,8 @@ type outlet struct {
 	waitingSize, mostWaiting int
 }
 
-func (b *Build) newOutlet(ctx context.Context, dir string, isSorted, hasHeaders bool) *outlet {
-	o := &outlet{hasManySplits: HasManySplits(b.Pool.Program), mostWaiting: b.SortSize, newWriter: func() *parts.Writer {
+func (b *Build) newOutlet(ctx context.Context, dir string, isSorted, hasHeaders bool) *Outlet {
+	o := &Outlet{hasManySplits: HasManySplits(b.Pool.Program), mostWaiting: b.SortSize, newWriter: func() *parts.Writer {
 		w := parts.NewWriter(ctx, dir, min(parts.PlainBlockSize, b.TaskSize))
 		w.OnePart = b.TakesParts
 		return w
@@ -53,14 +53,24 @@ func (b *Build) newOutlet(ctx context.Context, dir string, isSorted, hasHeaders 
 	return o
 }
 
+// NewKeySorter returns an outlet for entries with headers, which are to become the state's Keys.
+func (b *Build) NewKeySorter(ctx context.Context) *Outlet {
+	return b.newOutlet(ctx, b.Output.Temp(PartsDir), true, true)
+}
+
+// NewVerdictSorter returns an outlet for verdicts, as [Pass] describes them.
+func (b *Build) NewVerdictSorter(ctx context.Context) *Outlet {
+	return b.newOutlet(ctx, b.Output.Temp(PartsDir), true, false)
+}
+
 // outletFor returns one for records of a form.
-func (b *Build) outletFor(ctx context.Context, dir string, form convert.Form) *outlet {
+func (b *Build) outletFor(ctx context.Context, dir string, form convert.Form) *Outlet {
 	return b.newOutlet(ctx, dir, form.IsSorted(b.Spec), form == convert.GroupRows)
 }
 
-func (o *outlet) Wanted() bool { return o.isWanted() }
+func (o *Outlet) Wanted() bool { return o.isWanted() }
 
-func (o *outlet) Records(split int, records parts.Records) error {
+func (o *Outlet) Records(split int, records parts.Records) error {
 	if o.sorter != nil {
 		return o.sorter.Add(split, records.Data)
 	}
@@ -80,7 +90,7 @@ func (o *outlet) Records(split int, records parts.Records) error {
 	return o.writeWaiting()
 }
 
-func (o *outlet) writeWaiting() error {
+func (o *Outlet) writeWaiting() error {
 	for split, records := range o.waiting {
 		if records.Count == 0 {
 			continue
@@ -98,25 +108,25 @@ func (o *outlet) writeWaiting() error {
 	return nil
 }
 
-// add sorts one entry.
-func (o *outlet) add(split int, key uint64, header, body []byte) error {
+// Add sorts one entry.
+func (o *Outlet) Add(split int, key uint64, header, body []byte) error {
 	o.encoded = parts.AppendKeyed(o.encoded[:0], key, header, body)
 	return o.sorter.Add(split, o.encoded)
 }
 
-func (o *outlet) Rejects(list *rejects.List) error   { return o.list(o.rejects, list) }
-func (o *outlet) Dropped(list *rejects.List) error   { return o.list(o.dropped, list) }
-func (o *outlet) DedupKeys(keys parts.Records) error { return o.dedupKeys.Add(keys) }
+func (o *Outlet) Rejects(list *rejects.List) error   { return o.list(o.rejects, list) }
+func (o *Outlet) Dropped(list *rejects.List) error   { return o.list(o.dropped, list) }
+func (o *Outlet) DedupKeys(keys parts.Records) error { return o.dedupKeys.Add(keys) }
 
-func (o *outlet) list(w *parts.Writer, list *rejects.List) error {
+func (o *Outlet) list(w *parts.Writer, list *rejects.List) error {
 	o.encoded = list.AppendEncoded(o.encoded[:0])
 	records := parts.Records{Data: o.encoded, Count: int64(list.Len())}
 	records.Sum()
 	return w.Add(records)
 }
 
-// close gives up what has been written if the task has failed.
-func (o *outlet) close(failure error) (w Written, err error) {
+// Close gives up what has been written if the task has failed.
+func (o *Outlet) Close(failure error) (w Written, err error) {
 	defer func() {
 		for _, writer := range append(o.writers, o.rejects, o.dropped, o.dedupKeys) {
 			writer.Abort()
@@ -147,8 +157,11 @@ func (o *outlet) close(failure error) (w Written, err error) {
 	return w, err
 }
 
-// gather joins the runs of some tasks, by split.
-func gather(all [][]parts.Run, results ...Written) [][]parts.Run {
+// SetKeys takes what some tasks have written to a key sorter each.
+func (s *State) SetKeys(results ...Written) { s.Keys = Gather(make([][]parts.Run, 1), results...) }
+
+// Gather joins the runs of some tasks, by split.
+func Gather(all [][]parts.Run, results ...Written) [][]parts.Run {
 	for _, result := range results {
 		for split, runs := range result.Runs {
 			all = convert.Grown(all, split)

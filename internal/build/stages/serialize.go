@@ -24,10 +24,10 @@ import (
 	"github.com/recordmill/recordmill/specs"
 )
 
-// ReceiptsDir and partsDir are where finished ranges are kept.
+// ReceiptsDir and PartsDir are where finished ranges are kept.
 const (
 	ReceiptsDir = "ranges"
-	partsDir    = "parts"
+	PartsDir    = "parts"
 )
 
 // A serializer converts each range to parts, and writes a receipt for it.
@@ -117,7 +117,7 @@ func (s serializer) convert(ctx context.Context, worker *convert.Worker, stop *S
 	if err := s.Load(ctx); err != nil {
 		return nil, err
 	}
-	out := s.outletFor(ctx, s.Output.Kept(partsDir), s.Pool.Form)
+	out := s.outletFor(ctx, s.Output.Kept(PartsDir), s.Pool.Form)
 	out.isWanted = func() bool { return stop.wants(number) }
 	if pieces[0].IsAligned && !container.IsPlain(s.Spec.Output.Container, s.Spec.Output.Compression) {
 		out.container = &s.Spec.Output
@@ -128,7 +128,7 @@ func (s serializer) convert(ctx context.Context, worker *convert.Worker, stop *S
 		r.Failure, err = err.Error(), nil
 	}
 	r.IsPartial = r.Failure != "" || s.Allowance.IsSpent(tally.Rejected)
-	r.Written, err = out.close(err)
+	r.Written, err = out.Close(err)
 	return r, err
 }
 
@@ -140,7 +140,7 @@ func (s serializer) Collect(ctx context.Context, state *State, results []rangeRe
 	}
 	tally, lines, failure, pieces := convert.Tally{}, rejects.LineCounter{}, "", map[uint64]pieceName{}
 	for _, name := range convert.StatedSplits(s.Pool.Program) {
-		state.splitNumber(name)
+		state.SplitNumber(name)
 	}
 	state.Summary.Ranges = len(results)
 	reconvert := s.reconverter(ctx)
@@ -184,21 +184,34 @@ func TooManySplits(spec *specs.Spec, count int) string {
 	return ""
 }
 
+// RangeKeys are the hashes that one range has made of its records, for dedup.
+type RangeKeys struct {
+	Keys parts.Run `json:",omitempty"`
+	// Splits has each of the range's own splits, by the numbers in its keys.
+	Splits []KeyedSplit `json:",omitempty"`
+}
+
+// A KeyedSplit has the state's Number for a split. Next is the position there of the range's next record.
+type KeyedSplit struct {
+	Number int
+	Next   int64
+}
+
 // addRange takes a range's records under the state's own numbers for their splits, and adds its tally.
 func (s *State) addRange(r *receipt, tally *convert.Tally) {
-	source, own := keySource{Keys: r.DedupKeys, Splits: make([]keyedSplit, len(r.Tally.Records))}, r.Tally
+	source, own := RangeKeys{Keys: r.DedupKeys, Splits: make([]KeyedSplit, len(r.Tally.Records))}, r.Tally
 	own.Records = nil
 	// By name, since the numbers of a range's process depend on which thread came first.
 	for _, name := range slices.Sorted(slices.Values(r.Splits[:len(r.Tally.Records)])) {
 		if i := slices.Index(r.Splits, name); r.Tally.Records[i] > 0 {
-			split := s.splitNumber(name)
+			split := s.SplitNumber(name)
 			own.Records, s.Runs[split] = convert.Grown(own.Records, split), append(s.Runs[split], r.Runs[i]...)
-			own.Records[split], source.Splits[i] = r.Tally.Records[i], keyedSplit{split, convert.Grown(tally.Records, split)[split], isTrain(name)}
+			own.Records[split], source.Splits[i] = r.Tally.Records[i], KeyedSplit{split, convert.Grown(tally.Records, split)[split]}
 		}
 	}
 	tally.Add(own)
 	if source.Keys != nil {
-		s.KeySources = append(s.KeySources, source)
+		s.RangeKeys = append(s.RangeKeys, source)
 	}
 }
 

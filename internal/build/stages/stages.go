@@ -32,10 +32,11 @@ type State struct {
 	Splits         []string
 	Runs, Verdicts [][]parts.Run
 	// Keys holds the entries that are being sorted, as if in one split.
-	Keys       [][]parts.Run            `json:",omitempty"`
-	KeySources []keySource              `json:",omitempty"`
-	Sums       map[int]stats.ExactTotal `json:",omitempty"`
-	Leaks      map[string]gate.Leak     `json:",omitempty"`
+	Keys      [][]parts.Run `json:",omitempty"`
+	RangeKeys []RangeKeys   `json:",omitempty"`
+	// Carried is what else one of a step's stages leaves for a later one.
+	Carried json.RawMessage      `json:",omitempty"`
+	Leaks   map[string]gate.Leak `json:",omitempty"`
 	// Learned is the path of a steps.Learned, and Pieces that of the pieceName for each rows.PieceID.
 	Learned, Pieces string `json:",omitempty"`
 	// Shards, and the Files beside them, are ready to be published.
@@ -63,15 +64,17 @@ type Stage struct {
 	collect func(context.Context, *State, []Message) error
 }
 
-// typed is a stage with tasks of type T and results of type R. Collect gets one result for each task, in order.
-type typed[T, R any] interface {
+// Typed is a stage with tasks of type T and results of type R. Collect gets one result for each task, in order.
+type Typed[T, R any] interface {
 	Divide(context.Context, *State) ([]T, error)
 	Run(ctx context.Context, w *convert.Worker, number int, task T) (R, error)
 	Collect(context.Context, *State, []R) error
 }
 
-func newStage[T, R any](s typed[T, R]) Stage {
-	return Stage{
+// One returns the list of a single stage.
+func One[T, R any](name string, s Typed[T, R]) List {
+	return List{{
+		Name: name,
 		divide: func(ctx context.Context, state *State) ([]json.RawMessage, error) {
 			tasks, err := s.Divide(ctx, state)
 			bodies := make([]json.RawMessage, len(tasks))
@@ -97,7 +100,7 @@ func newStage[T, R any](s typed[T, R]) Stage {
 			}
 			return s.Collect(ctx, state, results)
 		},
-	}
+	}}
 }
 
 // ErrIncomplete is the error for results that lack a task's.

@@ -66,8 +66,8 @@ func (b *Build) mayBeEmpty(p plan.Plan, rejected int64) bool {
 	return p.Extends || p.MayBeEmpty || b.MayWait && rejected == 0
 }
 
-// judgeAgain follows a stage that may have found more bad records, or left none. Why words what it has done with the others.
-func (b *Build) judgeAgain(ctx context.Context, state *State, tally *convert.Tally, why string) error {
+// JudgeAgain follows a stage that may have found more bad records, or left none. Why words what it has done with the others.
+func (b *Build) JudgeAgain(ctx context.Context, state *State, tally *convert.Tally, why string) error {
 	s, hadRecords := &state.Summary, state.Summary.Records > 0
 	tally.Add(convert.Tally{Rejected: s.Rejected, Causes: s.Causes})
 	s.Records, s.Rejected, s.Causes, s.Warnings = tally.Total(), tally.Rejected, tally.Causes, append(s.Warnings, tally.Findings.Warnings()...)

@@ -27,12 +27,12 @@ type shardWriter struct {
 }
 
 // WriteShards returns that stage, for runs that are to be merged by key, or else read in turn.
-func (b *Build) WriteShards(isKeyed bool) Stage {
+func (b *Build) WriteShards(isKeyed bool) List {
 	s := shardWriter{b, runtime.GOMAXPROCS(0), isKeyed}
 	if b.Pool != nil {
 		s.threads = b.Pool.Threads()
 	}
-	return newStage(s)
+	return One("WriteShards", s)
 }
 
 // WriteProgress counts the bytes of shards. Total is 0 until they are laid out.

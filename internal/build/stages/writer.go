@@ -14,29 +14,33 @@ import (
 	"github.com/recordmill/recordmill/specs"
 )
 
-// rewritten is the result of a task that turns rows into records of the next form.
-type rewritten struct {
+// Rewritten is the result of a task that turns rows into records of the next form.
+type Rewritten struct {
 	Written
 	Tally    convert.Tally
 	Reshaped shards.Reshaped
 }
 
-// A batchWriter writes the batches of such a task.
-type batchWriter struct {
-	*outlet
-	framer  *convert.Framer
-	splits  []string
-	result  rewritten
-	framed  []byte
-	pending struct{ rejects, dropped rejects.List }
+// A BatchWriter writes the batches of such a task.
+type BatchWriter struct {
+	*Outlet
+	// Reshaped is for the task to count in.
+	Reshaped shards.Reshaped
+	framer   *convert.Framer
+	splits   []string
+	result   Rewritten
+	framed   []byte
+	pending  struct{ rejects, dropped rejects.List }
 }
 
-func (b *Build) newBatchWriter(ctx context.Context, leaves []specs.Leaf, form convert.Form, splits []string) *batchWriter {
-	return &batchWriter{outlet: b.outletFor(ctx, b.Output.Temp(partsDir), form), framer: convert.NewFramer(b.Spec, leaves, form), splits: splits}
+// NewBatchWriter returns one for a task that reads rows of the given form.
+func (b *Build) NewBatchWriter(ctx context.Context, leaves []specs.Leaf, read convert.Form, splits []string) *BatchWriter {
+	form := b.Steps.FormAfter(read)
+	return &BatchWriter{Outlet: b.outletFor(ctx, b.Output.Temp(PartsDir), form), framer: convert.NewFramer(b.Spec, leaves, form), splits: splits}
 }
 
-// isBatchFull adds a row to the size of its batch, and starts that anew if the batch should now be written.
-func isBatchFull(b *batch.Batch, size *int, row parts.Entry) bool {
+// IsBatchFull adds a row to the size of its batch, and starts that anew if the batch should now be written.
+func IsBatchFull(b *batch.Batch, size *int, row parts.Entry) bool {
 	*size += len(row.Body)
 	if *size < record.MostHeld/2 && b.Len < feed.BlockRows(len(b.Columns)) {
 		return false
@@ -45,7 +49,7 @@ func isBatchFull(b *batch.Batch, size *int, row parts.Entry) bool {
 	return true
 }
 
-func (w *batchWriter) write(split int, b *batch.Batch, marks *convert.Marks) error {
+func (w *BatchWriter) write(split int, b *batch.Batch, marks *convert.Marks) error {
 	if b.Len == 0 {
 		return nil
 	}
@@ -63,17 +67,17 @@ func (w *batchWriter) write(split int, b *batch.Batch, marks *convert.Marks) err
 	return w.Records(split, records)
 }
 
-// writeReshaped writes records that were made from rows, and empties their batch and their marks.
-func (w *batchWriter) writeReshaped(split int, b *batch.Batch, marks *convert.Marks) error {
-	w.result.Reshaped.RecordsOut += int64(b.Len)
+// WriteReshaped writes records that were made from rows, and empties their batch and their marks.
+func (w *BatchWriter) WriteReshaped(split int, b *batch.Batch, marks *convert.Marks) error {
+	w.Reshaped.RecordsOut += int64(b.Len)
 	err := w.write(split, b, marks)
 	b.Truncate(0)
 	marks.Positions = marks.Positions[:0]
 	return err
 }
 
-// list notes a record that is bad or dropped.
-func (w *batchWriter) list(cause rejects.Cause, n int64, value string, raw []byte) error {
+// Note lists a record that is bad or dropped.
+func (w *BatchWriter) Note(cause rejects.Cause, n int64, value string, raw []byte) error {
 	if cause.Kind == rejects.Dropped {
 		w.pending.dropped.Add(cause, n, value, raw)
 	} else {
@@ -86,7 +90,7 @@ func (w *batchWriter) list(cause rejects.Cause, n int64, value string, raw []byt
 	return w.flushLists()
 }
 
-func (w *batchWriter) flushLists() (err error) {
+func (w *BatchWriter) flushLists() (err error) {
 	if w.pending.rejects.Len() > 0 {
 		err = w.Rejects(&w.pending.rejects)
 	}
@@ -98,20 +102,21 @@ func (w *batchWriter) flushLists() (err error) {
 	return err
 }
 
-func (w *batchWriter) end(err error) (rewritten, error) {
+// End takes the task's error, and returns its result.
+func (w *BatchWriter) End(err error) (Rewritten, error) {
 	if err == nil {
 		err = w.flushLists()
 	}
-	w.result.Tally.Findings = w.framer.Counter.Take(w.splits)
-	w.result.Written, err = w.close(err)
+	w.result.Tally.Findings, w.result.Reshaped = w.framer.Counter.Take(w.splits), w.Reshaped
+	w.result.Written, err = w.Close(err)
 	return w.result, err
 }
 
-// replaceRecords makes what some tasks have written the state's records, and returns their sums.
-func (s *State) replaceRecords(results []rewritten) (tally convert.Tally, reshaped shards.Reshaped) {
+// ReplaceRecords makes what some tasks have written the state's records, and returns their sums.
+func (s *State) ReplaceRecords(results []Rewritten) (tally convert.Tally, reshaped shards.Reshaped) {
 	s.Runs, s.Verdicts = make([][]parts.Run, len(s.Splits)), nil
 	for _, r := range results {
-		s.Runs = gather(s.Runs, r.Written)
+		s.Runs = Gather(s.Runs, r.Written)
 		s.addLists(r.Written, 0)
 		tally.Add(r.Tally)
 		reshaped.Add(r.Reshaped)

@@ -8,6 +8,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/recordmill/recordmill/internal/build/convert"
+	"github.com/recordmill/recordmill/internal/build/whole"
+	"github.com/recordmill/recordmill/internal/build/whole/learn"
 	"github.com/recordmill/recordmill/internal/display"
 	"github.com/recordmill/recordmill/internal/feed"
 	"github.com/recordmill/recordmill/internal/sources"
@@ -150,15 +153,12 @@ func (v *viewer) text(program *steps.Program, hasLearned bool) string {
 		}
 	}
 	var later []string
-	for name, isUsed := range map[string]bool{
-		"dedup": spec.Dedup != nil, "stratify": spec.Input.Partition != nil && spec.Input.Partition.Stratify != "",
-		"learn, fill, scale": steps.Learns(spec) && !hasLearned, "group": spec.Group != nil, "pack": spec.Pack != nil,
-	} {
-		if isUsed {
-			later = append(later, name)
+	for _, step := range whole.Steps(spec) {
+		changesRecords, isShown := step.Reads != convert.Examples, hasLearned && step.Keys == learn.Step.Keys
+		if changesRecords && !isShown {
+			later = append(later, step.Keys)
 		}
 	}
-	slices.Sort(later)
 	if later != nil {
 		v.notes = append(v.notes, "Not shown, since they need the whole dataset: "+strings.Join(later, ", ")+".")
 	}

@@ -1,4 +1,4 @@
-package stages
+package disjoint
 
 import (
 	"context"
@@ -11,19 +11,20 @@ import (
 	"github.com/recordmill/recordmill/internal/build/gate"
 	"github.com/recordmill/recordmill/internal/build/parts"
 	"github.com/recordmill/recordmill/internal/build/rows"
+	"github.com/recordmill/recordmill/internal/build/stages"
 	"github.com/recordmill/recordmill/internal/display"
 )
 
 // A leakFinder finds the values that a new record has in one split, and any record in another.
-type leakFinder struct{ *Build }
+type leakFinder struct{ *stages.Build }
 
 type leakTask struct {
 	Values parts.Slice
 	Splits []string
 }
 
-func (f leakFinder) Divide(_ context.Context, state *State) (tasks []leakTask, _ error) {
-	for _, slice := range f.evenSlices(state.Keys[0]) {
+func (f leakFinder) Divide(_ context.Context, state *stages.State) (tasks []leakTask, _ error) {
+	for _, slice := range f.EvenSlices(state.Keys[0]) {
 		tasks = append(tasks, leakTask{slice, state.Splits})
 	}
 	state.Keys = nil
@@ -68,7 +69,7 @@ func (f leakFinder) Run(ctx context.Context, _ *convert.Worker, _ int, task leak
 	return leaks, err
 }
 
-func (f leakFinder) Collect(_ context.Context, state *State, results []map[string]gate.Leak) error {
+func (f leakFinder) Collect(_ context.Context, state *stages.State, results []map[string]gate.Leak) error {
 	state.Leaks = map[string]gate.Leak{}
 	for _, leaks := range results {
 		for name := range leaks {

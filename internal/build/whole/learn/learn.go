@@ -1,4 +1,4 @@
-package stages
+package learn
 
 import (
 	"bytes"
@@ -6,11 +6,13 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/binary"
+	"encoding/json"
 	"fmt"
 	"slices"
 
 	"github.com/recordmill/recordmill/internal/build/convert"
 	"github.com/recordmill/recordmill/internal/build/parts"
+	"github.com/recordmill/recordmill/internal/build/stages"
 	"github.com/recordmill/recordmill/internal/display"
 	"github.com/recordmill/recordmill/internal/sources"
 	"github.com/recordmill/recordmill/internal/stats"
@@ -20,21 +22,21 @@ import (
 )
 
 const (
-	// MostClasses bounds those that a spec learns, in all its labels.
-	MostClasses = 2_000_000
+	// mostClasses bounds those that a spec learns, in all its labels.
+	mostClasses = 2_000_000
 	maxNameSize = 1024
 )
 
 // A learner adds up each name's counts, and stores all that has been learned.
-type learner struct{ *Build }
+type learner struct{ *stages.Build }
 
 type class struct {
 	Name  string `json:"n"`
 	Count int64  `json:"c"`
 }
 
-func (l learner) Divide(_ context.Context, state *State) ([]parts.Slice, error) {
-	cut := l.evenSlices(state.Keys[0])
+func (l learner) Divide(_ context.Context, state *stages.State) ([]parts.Slice, error) {
+	cut := l.EvenSlices(state.Keys[0])
 	state.Keys = nil
 	return cut, nil
 }
@@ -86,25 +88,29 @@ func (l learner) Run(ctx context.Context, _ *convert.Worker, _ int, slice parts.
 			found[column] = trim(classes, l.Pool.Kept[column].Feature.Learn)
 		}
 	}
-	path := l.Output.Temp(partsDir, rand.Text())
+	path := l.Output.Temp(stages.PartsDir, rand.Text())
 	return path, storage.WriteJSON(ctx, path, storage.Scratch, found)
 }
 
-func (l learner) Collect(ctx context.Context, state *State, paths []string) error {
+func (l learner) Collect(ctx context.Context, state *stages.State, paths []string) error {
 	if state.Learned != "" || state.Summary.Records == 0 {
 		return nil
+	}
+	var sums map[int]stats.ExactTotal
+	if err := json.Unmarshal(state.Carried, &sums); err != nil {
+		return err
 	}
 	all, err := l.readClasses(ctx, paths)
 	learned := steps.Learned{Features: map[string]steps.Figures{}}
 	for column := 0; column < len(all) && err == nil; column++ {
 		if leaf := l.Pool.Kept[column]; leaf.Feature.Learns() {
-			learned.Features[leaf.Key], err = figuresOf(leaf, all[column], state.Sums[column])
+			learned.Features[leaf.Key], err = figuresOf(leaf, all[column], sums[column])
 		}
 	}
 	if err != nil {
 		return err
 	}
-	state.Learned, state.Sums = l.Output.Temp("learned-"+rand.Text()), nil
+	state.Learned, state.Carried = l.Output.Temp("learned-"+rand.Text()), nil
 	return storage.WriteJSON(ctx, state.Learned, storage.Scratch, learned)
 }
 
@@ -125,9 +131,9 @@ func (l learner) readClasses(ctx context.Context, paths []string) ([][]class, er
 				largest = column
 			}
 		}
-		if total > MostClasses {
+		if total > mostClasses {
 			return nil, &sources.DataError{Message: fmt.Sprintf("feature %s: a spec learns at most %s classes in all; set max_classes or min_count, and unknown",
-				display.Quote(l.Pool.Kept[largest].Key), display.Number(MostClasses))}
+				display.Quote(l.Pool.Kept[largest].Key), display.Number(mostClasses))}
 		}
 	}
 	return all, nil

@@ -1,8 +1,9 @@
-package stages
+package learn
 
 import (
 	"context"
 	"encoding/binary"
+	"encoding/json"
 	"slices"
 
 	"github.com/cespare/xxhash/v2"
@@ -11,6 +12,7 @@ import (
 	"github.com/recordmill/recordmill/internal/build/convert"
 	"github.com/recordmill/recordmill/internal/build/parts"
 	"github.com/recordmill/recordmill/internal/build/rows"
+	"github.com/recordmill/recordmill/internal/build/stages"
 	"github.com/recordmill/recordmill/internal/filenames"
 	"github.com/recordmill/recordmill/internal/sources"
 	"github.com/recordmill/recordmill/internal/stats"
@@ -21,21 +23,21 @@ import (
 
 // A counter reads the rows to learn from. It sums the numbers, and sorts the labels' counts: an
 // entry's header is the number of a column and a name, its key the hash of that, and its body a count.
-type counter struct{ *Build }
+type counter struct{ *stages.Build }
 
 type countTask struct {
-	pass
+	stages.Pass
 	// From is the number of the split to learn from.
 	From int
 }
 
 type counts struct {
-	Written
+	stages.Written
 	// Sums is by column.
 	Sums map[int]stats.ExactTotal
 }
 
-func (c counter) Divide(ctx context.Context, state *State) (tasks []countTask, err error) {
+func (c counter) Divide(ctx context.Context, state *stages.State) (tasks []countTask, err error) {
 	p, err := c.Plan(ctx)
 	state.Learned = p.Learned
 	if err != nil || p.Learned != "" || state.Summary.Records == 0 {
@@ -48,14 +50,14 @@ func (c counter) Divide(ctx context.Context, state *State) (tasks []countTask, e
 	} else if !slices.Contains(names, from) {
 		return nil, &sources.DataError{Message: "learn, fill and scale take their figures from the split train, and there is none; --learned applies those of another dataset"}
 	}
-	for _, task := range c.passes(state, func(split string) bool { return split == from || split == convert.Unassigned }) {
-		tasks = append(tasks, countTask{task, state.splitNumber(from)})
+	for _, task := range c.Passes(state, func(split string) bool { return split == from || split == convert.Unassigned }) {
+		tasks = append(tasks, countTask{task, state.SplitNumber(from)})
 	}
 	return tasks, nil
 }
 
 func (c counter) Run(ctx context.Context, _ *convert.Worker, _ int, task countTask) (result counts, err error) {
-	out, b := c.newOutlet(ctx, c.Output.Temp(partsDir), true, true), batch.New(c.Pool.Kept)
+	out, b := c.NewKeySorter(ctx), batch.New(c.Pool.Kept)
 	sums, names := map[int]*stats.ExactSum{}, make([]nameCounts, len(b.Columns))
 	count := func(isLast bool) error {
 		held := 0
@@ -79,12 +81,12 @@ func (c counter) Run(ctx context.Context, _ *convert.Worker, _ int, task countTa
 		return nil
 	}
 	size := 0
-	err = task.each(ctx, func(row parts.Entry, _ int64, split int) error {
+	err = task.Each(ctx, func(row parts.Entry, _ int64, split int) error {
 		if split != task.From {
 			return nil
 		}
 		rows.Read(b, row.Body)
-		if !isBatchFull(b, &size, row) {
+		if !stages.IsBatchFull(b, &size, row) {
 			return nil
 		}
 		return count(false)
@@ -96,7 +98,7 @@ func (c counter) Run(ctx context.Context, _ *convert.Worker, _ int, task countTa
 	for column, sum := range sums {
 		result.Sums[column] = sum.Total()
 	}
-	result.Written, err = out.close(err)
+	result.Written, err = out.Close(err)
 	return result, err
 }
 
@@ -118,12 +120,12 @@ func (n *nameCounts) add(column *batch.Column) int {
 	return n.names.Size() + 8*len(n.counts)
 }
 
-func (n *nameCounts) spill(out *outlet, column int) error {
+func (n *nameCounts) spill(out *stages.Outlet, column int) error {
 	var header, body []byte
 	for number, count := range n.counts {
 		if name := n.names.At(number); filenames.IsClassName(values.ViewString(name)) {
 			header, body = append(binary.BigEndian.AppendUint32(header[:0], uint32(column)), name...), binary.AppendVarint(body[:0], count)
-			if err := out.add(0, xxhash.Sum64(header), header, body); err != nil {
+			if err := out.Add(0, xxhash.Sum64(header), header, body); err != nil {
 				return err
 			}
 		}
@@ -132,13 +134,17 @@ func (n *nameCounts) spill(out *outlet, column int) error {
 	return nil
 }
 
-func (c counter) Collect(_ context.Context, state *State, results []counts) error {
-	state.Keys, state.Sums = make([][]parts.Run, 1), map[int]stats.ExactTotal{}
+// Collect has the state carry the sums to the learner.
+func (c counter) Collect(_ context.Context, state *stages.State, results []counts) (err error) {
+	var written []stages.Written
+	sums := map[int]stats.ExactTotal{}
 	for _, r := range results {
-		state.Keys = gather(state.Keys, r.Written)
+		written = append(written, r.Written)
 		for column, sum := range r.Sums {
-			state.Sums[column] = sum.Plus(state.Sums[column])
+			sums[column] = sum.Plus(sums[column])
 		}
 	}
-	return nil
+	state.SetKeys(written...)
+	state.Carried, err = json.Marshal(sums)
+	return err
 }

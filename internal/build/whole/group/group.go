@@ -1,4 +1,4 @@
-package stages
+package group
 
 import (
 	"cmp"
@@ -13,6 +13,7 @@ import (
 	"github.com/recordmill/recordmill/internal/build/parts"
 	"github.com/recordmill/recordmill/internal/build/rejects"
 	"github.com/recordmill/recordmill/internal/build/rows"
+	"github.com/recordmill/recordmill/internal/build/stages"
 	"github.com/recordmill/recordmill/internal/display"
 	"github.com/recordmill/recordmill/internal/record"
 	"github.com/recordmill/recordmill/internal/stats"
@@ -21,7 +22,7 @@ import (
 )
 
 // A grouper reads rows that are sorted by group and order, and writes a record for each group or window.
-type grouper struct{ *Build }
+type grouper struct{ *stages.Build }
 
 type groupTask struct {
 	Split   int
@@ -32,10 +33,10 @@ type groupTask struct {
 	Total int64
 }
 
-func (g grouper) Divide(_ context.Context, state *State) (tasks []groupTask, err error) {
-	for split, runs := range state.runsByName() {
+func (g grouper) Divide(_ context.Context, state *stages.State) (tasks []groupTask, err error) {
+	for split, runs := range state.RunsByName() {
 		total, _ := parts.Size(runs...)
-		for _, slice := range g.evenSlices(runs) {
+		for _, slice := range g.EvenSlices(runs) {
 			tasks = append(tasks, groupTask{split, slice, state.Splits, state.Learned, total})
 		}
 	}
@@ -44,8 +45,8 @@ func (g grouper) Divide(_ context.Context, state *State) (tasks []groupTask, err
 
 // A grouping is one task under way.
 type grouping struct {
-	*Build
-	*batchWriter
+	*stages.Build
+	*stages.BatchWriter
 	*specs.Group
 	task groupTask
 	// rows holds the current group's latest, and out the records that are ready.
@@ -66,10 +67,10 @@ type group struct {
 	isMeasured, isTooLarge         bool
 }
 
-func (g grouper) Run(ctx context.Context, _ *convert.Worker, _ int, task groupTask) (rewritten, error) {
-	finish, err := g.finish(ctx, task.Learned)
+func (g grouper) Run(ctx context.Context, _ *convert.Worker, _ int, task groupTask) (stages.Rewritten, error) {
+	finish, err := g.FinishFor(ctx, task.Learned)
 	if err != nil {
-		return rewritten{}, err
+		return stages.Rewritten{}, err
 	}
 	leaves, stored := steps.RecordSpec(finish.Spec).Leaves(), finish.Spec.Stored().Leaves()
 	own := &grouping{Build: g.Build, Group: g.Spec.Group, task: task, rows: batch.New(leaves), out: batch.New(stored)}
@@ -82,11 +83,11 @@ func (g grouper) Run(ctx context.Context, _ *convert.Worker, _ int, task groupTa
 		filler, err := steps.Filler(leaf, cmp.Or(own.Length.Pad, "true"), true)
 		members, own.fillers = append(members, i), append(own.fillers, filler)
 		if err != nil {
-			return rewritten{}, err
+			return stages.Rewritten{}, err
 		}
 	}
 	own.sources, own.marks.Level = append(own.sources, members...), stats.LevelFor(task.Total)
-	own.batchWriter = g.newBatchWriter(ctx, stored, convert.Examples, task.Splits)
+	own.BatchWriter = g.NewBatchWriter(ctx, stored, convert.GroupRows, task.Splits)
 	err = task.Rows.Read(ctx, func(r *parts.Reader) error {
 		return r.Each(func(row parts.Entry) error { return own.add(ctx, row) })
 	})
@@ -96,7 +97,7 @@ func (g grouper) Run(ctx context.Context, _ *convert.Worker, _ int, task groupTa
 	if err == nil {
 		err = own.flush()
 	}
-	return own.end(err)
+	return own.End(err)
 }
 
 func (g *grouping) add(ctx context.Context, row parts.Entry) error {
@@ -175,7 +176,7 @@ func (g *grouping) measure(ctx context.Context) error {
 
 func (g *grouping) endGroup() error {
 	defer g.rows.Truncate(0)
-	c, counts := &g.current, &g.result.Reshaped
+	c, counts := &g.current, &g.Reshaped
 	counts.RowsIn += int64(c.seen)
 	switch most := cmp.Or(g.Length.Max, c.seen); {
 	case c.seen == 0:
@@ -206,8 +207,8 @@ func (g *grouping) reject(kind, cause string) error {
 	if g.shared == 0 {
 		name = "the group of the row " + display.Excerpt(g.rows.AppendJSON(nil, 0))
 	}
-	g.result.Reshaped.RowsRejected += int64(g.current.seen - g.current.covered)
-	return g.list(rejects.Cause{File: "the split " + g.splits[g.task.Split], Kind: kind, Message: name + ": " + cause}, 0, "", g.rows.AppendJSON(nil, 0))
+	g.Reshaped.RowsRejected += int64(g.current.seen - g.current.covered)
+	return g.Note(rejects.Cause{File: "the split " + g.task.Splits[g.task.Split], Kind: kind, Message: name + ": " + cause}, 0, "", g.rows.AppendJSON(nil, 0))
 }
 
 // addRecord makes one of the rows from start up to end.
@@ -236,10 +237,10 @@ func (g *grouping) addRecord(start, end int) error {
 	return g.flush()
 }
 
-func (g *grouping) flush() error { return g.writeReshaped(g.task.Split, g.out, &g.marks) }
+func (g *grouping) flush() error { return g.WriteReshaped(g.task.Split, g.out, &g.marks) }
 
-func (g grouper) Collect(ctx context.Context, state *State, results []rewritten) error {
-	tally, reshaped := state.replaceRecords(results)
+func (g grouper) Collect(ctx context.Context, state *stages.State, results []stages.Rewritten) error {
+	tally, reshaped := state.ReplaceRecords(results)
 	state.Summary.Group = &reshaped
 	p, err := g.Plan(ctx)
 	if err != nil {
@@ -248,5 +249,5 @@ func (g grouper) Collect(ctx context.Context, state *State, results []rewritten)
 	if p.Extends && reshaped.RowsIn > 0 {
 		state.Summary.Warnings = append(state.Summary.Warnings, "groups form within each append, so a key that came before now has another record; --overwrite joins them")
 	}
-	return g.judgeAgain(ctx, state, &tally, "each group is bad, or shorter than a window")
+	return g.JudgeAgain(ctx, state, &tally, "each group is bad, or shorter than a window")
 }

@@ -1,4 +1,4 @@
-package stages
+package disjoint
 
 import (
 	"cmp"
@@ -12,6 +12,7 @@ import (
 	"github.com/recordmill/recordmill/internal/build/convert"
 	"github.com/recordmill/recordmill/internal/build/parts"
 	"github.com/recordmill/recordmill/internal/build/rows"
+	"github.com/recordmill/recordmill/internal/build/stages"
 	"github.com/recordmill/recordmill/internal/display"
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/shards"
@@ -30,7 +31,7 @@ const (
 )
 
 // A valueSorter sorts the values of the new records, and of those that an append joins.
-type valueSorter struct{ *Build }
+type valueSorter struct{ *stages.Build }
 
 // A valueSource is some Records, or else a published Shard.
 type valueSource struct {
@@ -40,39 +41,39 @@ type valueSource struct {
 	Learned string    `json:",omitempty"`
 }
 
-func (s valueSorter) Divide(ctx context.Context, state *State) (tasks []valueSource, err error) {
+func (s valueSorter) Divide(ctx context.Context, state *stages.State) (tasks []valueSource, err error) {
 	p, err := s.Plan(ctx)
 	if state.Summary.Records == 0 {
 		return nil, err
 	}
-	for split, runs := range state.runsByName() {
-		for _, records := range s.stretches(runs) {
+	for split, runs := range state.RunsByName() {
+		for _, records := range s.Stretches(runs) {
 			tasks = append(tasks, valueSource{Split: split, Records: records, Learned: state.Learned})
 		}
 	}
 	for _, split := range p.Base.Splits {
 		for _, shard := range split.Shards {
-			tasks = append(tasks, valueSource{Split: state.splitNumber(split.Name), Shard: shard.Name, Learned: state.Learned})
+			tasks = append(tasks, valueSource{Split: state.SplitNumber(split.Name), Shard: shard.Name, Learned: state.Learned})
 		}
 	}
 	return tasks, err
 }
 
-func (s valueSorter) Run(ctx context.Context, _ *convert.Worker, _ int, source valueSource) (Written, error) {
+func (s valueSorter) Run(ctx context.Context, _ *convert.Worker, _ int, source valueSource) (stages.Written, error) {
 	spec := s.Spec
 	if source.Learned != "" {
-		finish, err := s.finish(ctx, source.Learned)
+		finish, err := s.FinishFor(ctx, source.Learned)
 		if err != nil {
-			return Written{}, err
+			return stages.Written{}, err
 		}
 		spec = finish.Spec
 	}
 	leaves := slices.DeleteFunc(spec.Stored().Leaves(), func(l specs.Leaf) bool { return !slices.Contains(s.Spec.Expect.Disjoint, l.Key) })
-	out, seen := s.newOutlet(ctx, s.Output.Temp(partsDir), true, true), map[[rows.HashSize]byte]bool{}
+	out, seen := s.NewKeySorter(ctx), map[[rows.HashSize]byte]bool{}
 	var parser tfexample.Parser
 	var value storedValue
 	var body []byte
-	return out.close(s.eachRecord(ctx, source, func(record []byte) error {
+	return out.Close(s.eachRecord(ctx, source, func(record []byte) error {
 		err := parser.ParseSequence(record) // an Example reads as the context of one
 		for i := 0; i < len(leaves) && err == nil; i++ {
 			view, _ := parser.Lookup(leaves[i].Key)
@@ -86,7 +87,7 @@ func (s valueSorter) Run(ctx context.Context, _ *convert.Worker, _ int, source v
 			seen[hash] = true
 			body = binary.LittleEndian.AppendUint16(append(body[:0], feature, byte(min(len(source.Records), 1))), uint16(source.Split))
 			body = value.appendWords(body, leaves[i])
-			err = out.add(0, binary.BigEndian.Uint64(hash[:]), hash[8:], body)
+			err = out.Add(0, binary.BigEndian.Uint64(hash[:]), hash[8:], body)
 		}
 		return err
 	}))
@@ -115,8 +116,8 @@ func (s valueSorter) eachRecord(ctx context.Context, source valueSource, visit f
 	})
 }
 
-func (s valueSorter) Collect(_ context.Context, state *State, results []Written) error {
-	state.Keys = gather(make([][]parts.Run, 1), results...)
+func (s valueSorter) Collect(_ context.Context, state *stages.State, results []stages.Written) error {
+	state.SetKeys(results...)
 	return nil
 }
 

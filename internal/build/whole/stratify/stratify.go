@@ -1,4 +1,4 @@
-package stages
+package stratify
 
 import (
 	"context"
@@ -8,36 +8,37 @@ import (
 
 	"github.com/recordmill/recordmill/internal/build/convert"
 	"github.com/recordmill/recordmill/internal/build/parts"
+	"github.com/recordmill/recordmill/internal/build/stages"
 	"github.com/recordmill/recordmill/internal/display"
 )
 
 // A classSorter sorts the positions of the unassigned rows by class, and within that by hash.
-type classSorter struct{ *Build }
+type classSorter struct{ *stages.Build }
 
-func (s classSorter) Divide(_ context.Context, state *State) ([]pass, error) {
-	return s.passes(state, func(split string) bool { return split == convert.Unassigned }), nil
+func (s classSorter) Divide(_ context.Context, state *stages.State) ([]stages.Pass, error) {
+	return s.Passes(state, func(split string) bool { return split == convert.Unassigned }), nil
 }
 
-func (s classSorter) Run(ctx context.Context, _ *convert.Worker, _ int, task pass) (Written, error) {
-	out := s.newOutlet(ctx, s.Output.Temp(partsDir), true, true)
+func (s classSorter) Run(ctx context.Context, _ *convert.Worker, _ int, task stages.Pass) (stages.Written, error) {
+	out := s.NewKeySorter(ctx)
 	var body [8]byte
-	return out.close(task.each(ctx, func(row parts.Entry, position int64, split int) error {
-		if split == noSplit {
+	return out.Close(task.Each(ctx, func(row parts.Entry, position int64, split int) error {
+		if split == stages.NoSplit {
 			return nil
 		}
 		_, stratum, _ := s.Pool.Layout.Split(row.Header)
 		binary.LittleEndian.PutUint64(body[:], uint64(position))
-		return out.add(0, binary.BigEndian.Uint64(stratum), stratum[8:], body[:])
+		return out.Add(0, binary.BigEndian.Uint64(stratum), stratum[8:], body[:])
 	}))
 }
 
-func (s classSorter) Collect(_ context.Context, state *State, results []Written) error {
-	state.Keys = gather(make([][]parts.Run, 1), results...)
+func (s classSorter) Collect(_ context.Context, state *stages.State, results []stages.Written) error {
+	state.SetKeys(results...)
 	return nil
 }
 
 // A stratifier cuts each class into the splits' shares, and gives a verdict on every row.
-type stratifier struct{ *Build }
+type stratifier struct{ *stages.Build }
 
 type strataTask struct {
 	Keys       parts.Slice
@@ -47,17 +48,17 @@ type strataTask struct {
 }
 
 type dealt struct {
-	Written
+	stages.Written
 	// Held counts the rows that stayed with their key, past the end of a share.
 	Held int64
 }
 
-func (s stratifier) Divide(_ context.Context, state *State) (tasks []strataTask, err error) {
-	task := strataTask{Unassigned: state.splitNumber(convert.Unassigned)}
+func (s stratifier) Divide(_ context.Context, state *stages.State) (tasks []strataTask, err error) {
+	task := strataTask{Unassigned: state.SplitNumber(convert.Unassigned)}
 	for _, name := range s.Pool.Weights.Names {
-		task.Splits = append(task.Splits, state.splitNumber(name))
+		task.Splits = append(task.Splits, state.SplitNumber(name))
 	}
-	for _, task.Keys = range s.evenSlices(state.Keys[0]) {
+	for _, task.Keys = range s.EvenSlices(state.Keys[0]) {
 		tasks = append(tasks, task)
 	}
 	state.Keys = nil
@@ -66,7 +67,7 @@ func (s stratifier) Divide(_ context.Context, state *State) (tasks []strataTask,
 
 // Run reads the slice twice at once: one reader counts a class, and then the other deals it.
 func (s stratifier) Run(ctx context.Context, _ *convert.Worker, _ int, task strataTask) (result dealt, err error) {
-	out := s.newOutlet(ctx, s.Output.Temp(partsDir), true, false)
+	out := s.NewVerdictSorter(ctx)
 	err = task.Keys.Read(ctx, func(ahead *parts.Reader) error {
 		return task.Keys.Read(ctx, func(behind *parts.Reader) error {
 			e, err := ahead.Next()
@@ -85,11 +86,11 @@ func (s stratifier) Run(ctx context.Context, _ *convert.Worker, _ int, task stra
 			return err
 		})
 	})
-	result.Written, err = out.close(err)
+	result.Written, err = out.Close(err)
 	return result, err
 }
 
-func (s stratifier) deal(class *parts.Reader, count int64, task strataTask, out *outlet, held *int64) error {
+func (s stratifier) deal(class *parts.Reader, count int64, task strataTask, out *stages.Outlet, held *int64) error {
 	var share int
 	var previous uint64
 	var body [2]byte
@@ -107,7 +108,7 @@ func (s stratifier) deal(class *parts.Reader, count int64, task strataTask, out 
 			share++
 		}
 		binary.LittleEndian.PutUint16(body[:], uint16(task.Splits[share]))
-		if err := out.add(task.Unassigned, binary.LittleEndian.Uint64(e.Body), nil, body[:]); err != nil {
+		if err := out.Add(task.Unassigned, binary.LittleEndian.Uint64(e.Body), nil, body[:]); err != nil {
 			return err
 		}
 		previous = hash
@@ -115,10 +116,10 @@ func (s stratifier) deal(class *parts.Reader, count int64, task strataTask, out 
 	return nil
 }
 
-func (s stratifier) Collect(ctx context.Context, state *State, results []dealt) error {
+func (s stratifier) Collect(ctx context.Context, state *stages.State, results []dealt) error {
 	held, warnings := int64(0), &state.Summary.Warnings
 	for _, r := range results {
-		state.Verdicts, held = gather(state.Verdicts, r.Written), held+r.Held
+		state.Verdicts, held = stages.Gather(state.Verdicts, r.Written), held+r.Held
 	}
 	if held > 0 {
 		*warnings = append(*warnings, "stratify is off by "+display.Count(held, "record")+", to keep those of a class with the same partition.by together")

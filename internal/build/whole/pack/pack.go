@@ -1,4 +1,4 @@
-package stages
+package pack
 
 import (
 	"cmp"
@@ -9,6 +9,7 @@ import (
 	"github.com/recordmill/recordmill/internal/build/convert"
 	"github.com/recordmill/recordmill/internal/build/parts"
 	"github.com/recordmill/recordmill/internal/build/rows"
+	"github.com/recordmill/recordmill/internal/build/stages"
 	"github.com/recordmill/recordmill/internal/record"
 	"github.com/recordmill/recordmill/internal/stats"
 	"github.com/recordmill/recordmill/internal/steps"
@@ -16,7 +17,7 @@ import (
 
 // A packer joins records into rows of one length. It sees a split as all its values end to end, and cuts that into
 // stretches at fixed offsets. So the rows depend on the data alone, and a task finds its start from the blocks' weights.
-type packer struct{ *Build }
+type packer struct{ *stages.Build }
 
 type packTask struct {
 	Split   int
@@ -36,9 +37,9 @@ func (p packer) stretchSize() int64 {
 	return length
 }
 
-func (p packer) Divide(_ context.Context, state *State) (tasks []packTask, err error) {
+func (p packer) Divide(_ context.Context, state *stages.State) (tasks []packTask, err error) {
 	size := p.stretchSize() * max(p.TaskSize/p.stretchSize(), 1)
-	for split, runs := range state.runsByName() {
+	for split, runs := range state.RunsByName() {
 		blocks, offsets := parts.Blocks(runs...), []int64{0}
 		for i, block := range blocks {
 			offsets = append(offsets, offsets[i]+block.Blocks[0].Weight)
@@ -54,7 +55,7 @@ func (p packer) Divide(_ context.Context, state *State) (tasks []packTask, err e
 
 // A packing is one task under way. Out has each feature of in, and after it its segment ids and its positions.
 type packing struct {
-	*batchWriter
+	*stages.BatchWriter
 	task    packTask
 	length  int
 	in, out *batch.Batch
@@ -64,14 +65,14 @@ type packing struct {
 	next           int64
 }
 
-func (p packer) Run(ctx context.Context, _ *convert.Worker, _ int, task packTask) (rewritten, error) {
-	finish, err := p.finish(ctx, task.Learned)
+func (p packer) Run(ctx context.Context, _ *convert.Worker, _ int, task packTask) (stages.Rewritten, error) {
+	finish, err := p.FinishFor(ctx, task.Learned)
 	if err != nil {
-		return rewritten{}, err
+		return stages.Rewritten{}, err
 	}
 	stored := finish.Spec.Stored().Leaves()
 	own := &packing{task: task, length: p.Spec.Pack.Length, in: batch.New(steps.RecordSpec(finish.Spec).Leaves()), out: batch.New(stored)}
-	own.batchWriter, own.marks.Whole = p.newBatchWriter(ctx, stored, convert.Examples, task.Splits), max(stats.WholeRows*64/int64(own.length), 1)
+	own.BatchWriter, own.marks.Whole = p.NewBatchWriter(ctx, stored, convert.PackRows, task.Splits), max(stats.WholeRows*64/int64(own.length), 1)
 	own.next = task.Start / int64(own.length)
 	add := own.concat
 	if p.Spec.Pack.Whole {
@@ -97,7 +98,7 @@ func (p packer) Run(ctx context.Context, _ *convert.Worker, _ int, task packTask
 	if err == nil {
 		err = own.flush()
 	}
-	return own.end(err)
+	return own.End(err)
 }
 
 // concat takes the one record of in, which begins at an offset.
@@ -172,7 +173,7 @@ func (p *packing) fit(records int) error {
 }
 
 func (p *packing) addSegment(record, start, end int) {
-	p.segments, p.used, p.result.Reshaped.Values = p.segments+1, p.used+end-start, p.result.Reshaped.Values+int64(end-start)
+	p.segments, p.used, p.Reshaped.Values = p.segments+1, p.used+end-start, p.Reshaped.Values+int64(end-start)
 	for i := range p.in.Columns {
 		from, segments, positions := &p.in.Columns[i], &p.out.Columns[3*i+1], &p.out.Columns[3*i+2]
 		p.out.Columns[3*i].AppendValues(from, from.Start(record)+start, from.Start(record)+end)
@@ -192,17 +193,17 @@ func (p *packing) endRow() error {
 		p.out.Columns[i].CloseFixed()
 	}
 	p.marks.Positions, p.out.Len = append(p.marks.Positions, p.next), p.out.Len+1
-	p.result.Reshaped.Filling, p.used, p.segments, p.next = p.result.Reshaped.Filling+int64(p.length-p.used), 0, 0, p.next+1
+	p.Reshaped.Filling, p.used, p.segments, p.next = p.Reshaped.Filling+int64(p.length-p.used), 0, 0, p.next+1
 	if 8*p.out.Len*p.length*len(p.out.Columns) < record.MostHeld {
 		return nil
 	}
 	return p.flush()
 }
 
-func (p *packing) flush() error { return p.writeReshaped(p.task.Split, p.out, &p.marks) }
+func (p *packing) flush() error { return p.WriteReshaped(p.task.Split, p.out, &p.marks) }
 
-func (p packer) Collect(ctx context.Context, state *State, results []rewritten) error {
-	tally, reshaped := state.replaceRecords(results)
+func (p packer) Collect(ctx context.Context, state *stages.State, results []stages.Rewritten) error {
+	tally, reshaped := state.ReplaceRecords(results)
 	reshaped.RowsIn, state.Summary.Pack = state.Summary.Records, &reshaped
-	return p.judgeAgain(ctx, state, &tally, "every sequence is empty")
+	return p.JudgeAgain(ctx, state, &tally, "every sequence is empty")
 }

@@ -1,4 +1,4 @@
-package stages
+package dedup
 
 import (
 	"context"
@@ -11,6 +11,7 @@ import (
 	"github.com/recordmill/recordmill/internal/build/parts"
 	"github.com/recordmill/recordmill/internal/build/publish"
 	"github.com/recordmill/recordmill/internal/build/rows"
+	"github.com/recordmill/recordmill/internal/build/stages"
 	"github.com/recordmill/recordmill/internal/checksum"
 	"github.com/recordmill/recordmill/internal/display"
 	"github.com/recordmill/recordmill/internal/filenames"
@@ -36,52 +37,46 @@ const (
 
 // A keySource is the keys of one range or, if it has a File, some of those of earlier appends.
 type keySource struct {
-	Keys parts.Run `json:",omitempty"`
-	// Splits has each of the range's own splits, by the numbers in its keys.
-	Splits []keyedSplit `json:",omitempty"`
-	File   shards.File
+	stages.RangeKeys
+	// Train has the numbers of the splits that count as train.
+	Train []int `json:",omitempty"`
+	File  shards.File
 }
-
-type keyedSplit struct {
-	Number int
-	// Next is the position of the range's next record in the split.
-	Next    int64
-	IsTrain bool
-}
-
-func isTrain(split string) bool { return split == specs.DefaultSplit || split == convert.Unassigned }
 
 // A keySorter sorts the keys.
-type keySorter struct{ *Build }
+type keySorter struct{ *stages.Build }
 
-func (s keySorter) Divide(ctx context.Context, state *State) ([]keySource, error) {
+func (s keySorter) Divide(ctx context.Context, state *stages.State) (tasks []keySource, _ error) {
+	train := []int{slices.Index(state.Splits, specs.DefaultSplit), slices.Index(state.Splits, convert.Unassigned)}
+	for _, keys := range state.RangeKeys {
+		tasks = append(tasks, keySource{RangeKeys: keys, Train: train})
+	}
 	p, err := s.Plan(ctx)
-	tasks := state.KeySources
 	for _, file := range p.Base.Files {
 		if filenames.IsKeys(file.Name) {
 			tasks = append(tasks, keySource{File: file})
 		}
 	}
-	state.KeySources = nil
+	state.RangeKeys = nil
 	return tasks, err
 }
 
-func (s keySorter) Run(ctx context.Context, _ *convert.Worker, _ int, source keySource) (Written, error) {
-	out := s.newOutlet(ctx, s.Output.Temp(partsDir), true, true)
+func (s keySorter) Run(ctx context.Context, _ *convert.Worker, _ int, source keySource) (stages.Written, error) {
+	out := s.NewKeySorter(ctx)
 	if source.File.Name != "" {
-		return out.close(s.addPublished(ctx, out, source.File))
+		return out.Close(s.addPublished(ctx, out, source.File))
 	}
 	var header, body []byte
-	return out.close(parts.ReadBlocks(ctx, source.Keys, func(block []byte) (bool, error) {
+	return out.Close(parts.ReadBlocks(ctx, source.Keys, func(block []byte) (bool, error) {
 		for key := range slices.Chunk(block, convert.DedupKeySize) {
 			split, rank := &source.Splits[binary.LittleEndian.Uint16(key[rows.HashSize:])], newInOther
-			if split.IsTrain {
+			if slices.Contains(source.Train, split.Number) {
 				rank = newInTrain
 			}
 			header = append(append(header[:0], key[8:rows.HashSize]...), rank)
 			body = binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint16(body[:0], uint16(split.Number)), uint64(split.Next))
 			split.Next++
-			if err := out.add(0, binary.BigEndian.Uint64(key), header, body); err != nil {
+			if err := out.Add(0, binary.BigEndian.Uint64(key), header, body); err != nil {
 				return false, err
 			}
 		}
@@ -89,25 +84,25 @@ func (s keySorter) Run(ctx context.Context, _ *convert.Worker, _ int, source key
 	}))
 }
 
-func (s keySorter) addPublished(ctx context.Context, out *outlet, file shards.File) error {
+func (s keySorter) addPublished(ctx context.Context, out *stages.Outlet, file shards.File) error {
 	path := storage.Join(s.Output.Dir, file.Name)
 	keys, err := storage.ReadFile(ctx, path)
 	if err == nil && (checksum.Update(0, keys) != file.CRC32C || len(keys)%storedKeySize != 0) {
 		err = &shards.Refusal{Message: display.Escape(path) + " is damaged; --overwrite builds the dataset anew"}
 	}
 	for ; len(keys) > 0 && err == nil; keys = keys[storedKeySize:] {
-		err = out.add(0, binary.BigEndian.Uint64(keys), keys[8:storedKeySize], nil)
+		err = out.Add(0, binary.BigEndian.Uint64(keys), keys[8:storedKeySize], nil)
 	}
 	return err
 }
 
-func (s keySorter) Collect(_ context.Context, state *State, results []Written) error {
-	state.Keys = gather(make([][]parts.Run, 1), results...)
+func (s keySorter) Collect(_ context.Context, state *stages.State, results []stages.Written) error {
+	state.SetKeys(results...)
 	return nil
 }
 
 // A duplicateFinder gives a verdict on every record that does not win, and stores the keys of a dataset that grows.
-type duplicateFinder struct{ *Build }
+type duplicateFinder struct{ *stages.Build }
 
 type duplicateTask struct {
 	Keys     parts.Slice
@@ -115,15 +110,15 @@ type duplicateTask struct {
 }
 
 type duplicates struct {
-	Written
+	stages.Written
 	// ForTrain counts the records of other splits that lost to one which train has published.
 	ForTrain int64
 	Files    []publish.Staged `json:",omitempty"`
 }
 
-func (f duplicateFinder) Divide(ctx context.Context, state *State) (tasks []duplicateTask, err error) {
+func (f duplicateFinder) Divide(ctx context.Context, state *stages.State) (tasks []duplicateTask, err error) {
 	p, err := f.Plan(ctx)
-	cut := f.evenSlices(state.Keys[0])
+	cut := f.EvenSlices(state.Keys[0])
 	if count, _ := parts.Size(state.Keys[0]...); p.Base.Appendable && count > 0 {
 		// The files are published, so only the data may decide where they end.
 		cut = parts.CutByKey(state.Keys[0], parts.EvenKeys(1+count/keysPerFile), true)
@@ -136,7 +131,7 @@ func (f duplicateFinder) Divide(ctx context.Context, state *State) (tasks []dupl
 }
 
 func (f duplicateFinder) Run(ctx context.Context, _ *convert.Worker, number int, task duplicateTask) (result duplicates, err error) {
-	out := f.newOutlet(ctx, f.Output.Temp(partsDir), true, false)
+	out := f.NewVerdictSorter(ctx)
 	find := func(stored io.Writer) error {
 		var winner, key [storedKeySize]byte
 		isFirst, winnerRank := true, byte(0)
@@ -154,7 +149,7 @@ func (f duplicateFinder) Run(ctx context.Context, _ *convert.Worker, number int,
 				if winnerRank == publishedInTrain && rank == newInOther {
 					result.ForTrain++
 				}
-				return out.add(int(binary.LittleEndian.Uint16(e.Body)), binary.LittleEndian.Uint64(e.Body[2:]), nil, nil)
+				return out.Add(int(binary.LittleEndian.Uint16(e.Body)), binary.LittleEndian.Uint64(e.Body[2:]), nil, nil)
 			})
 		})
 	}
@@ -164,14 +159,14 @@ func (f duplicateFinder) Run(ctx context.Context, _ *convert.Worker, number int,
 	} else {
 		err = find(io.Discard)
 	}
-	result.Written, err = out.close(err)
+	result.Written, err = out.Close(err)
 	return result, err
 }
 
-func (f duplicateFinder) Collect(_ context.Context, state *State, results []duplicates) error {
+func (f duplicateFinder) Collect(_ context.Context, state *stages.State, results []duplicates) error {
 	forTrain := int64(0)
 	for _, r := range results {
-		state.Verdicts, state.Files, forTrain = gather(state.Verdicts, r.Written), append(state.Files, r.Files...), forTrain+r.ForTrain
+		state.Verdicts, state.Files, forTrain = stages.Gather(state.Verdicts, r.Written), append(state.Files, r.Files...), forTrain+r.ForTrain
 	}
 	state.Summary.Duplicates, _ = parts.Size(slices.Concat(state.Verdicts...)...)
 	if forTrain > 0 {

@@ -1,0 +1,4 @@
+package whole
+
+// Table lets a test add a step.
+var Table = &all
