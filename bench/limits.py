@@ -1,4 +1,4 @@
-"""Input past each limit of a step, a tokenizer, a medium, an archive or a topic, under caps on memory and time. Linux only."""
+"""Input past each limit of a step, tokenizer, medium, archive or topic, under caps on memory and time. Linux only."""
 
 import argparse
 import io

@@ -24,7 +24,7 @@ import (
 	"github.com/recordmill/recordmill/specs"
 )
 
-// ReceiptsDir and PartsDir are where finished ranges are kept.
+// The temporary folders for the receipts of finished ranges, and for what any stage writes.
 const (
 	ReceiptsDir = "ranges"
 	PartsDir    = "parts"
