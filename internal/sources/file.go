@@ -49,9 +49,12 @@ type File struct {
 // IsMember reports whether the file lies in an archive.
 func (f File) IsMember() bool { return storage.ArchiveVersion(f.Version) != "" }
 
+// BelowRoot returns the part of the path below the folder that was searched.
+func (f File) BelowRoot() string { return f.Path[f.RootLength:] }
+
 // Absolute returns the file under paths that do not depend on the working folder.
 func (f File) Absolute() (_ File, err error) {
-	below := len(f.Path) - f.RootLength
+	below := len(f.BelowRoot())
 	f.Path, err = storage.Abs(f.Path)
 	f.RootLength = len(f.Path) - below
 	if f.Partner != nil && err == nil {

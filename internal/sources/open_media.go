@@ -22,7 +22,7 @@ func namesOf(file File) (wholefile.Names, error) {
 		return wholefile.Names{}, errors.New("this format needs regular files, not a pipe")
 	}
 	dir, err := storage.Abs(storage.Dir(file.Path))
-	return wholefile.Names{Path: filepath.ToSlash(file.Path[file.RootLength:]), Name: storage.Base(file.Path), Folder: storage.Base(dir)}, err
+	return wholefile.Names{Path: filepath.ToSlash(file.BelowRoot()), Name: storage.Base(file.Path), Folder: storage.Base(dir)}, err
 }
 
 func openWholeFile(o *Opened, options feed.Options) (feed.Reader, error) {

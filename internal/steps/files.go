@@ -47,7 +47,7 @@ func (p *Program) FindFiles(ctx context.Context) (files Files, hashes map[string
 
 // hashTableFile takes the file's name too, since that is a field of a file which is read whole.
 func hashTableFile(ctx context.Context, hash *xxh3.Hasher, file sources.File) error {
-	_, _ = fmt.Fprintln(hash, file.Path[file.RootLength:], file.Size, file.Fields()) // a hash takes all
+	_, _ = fmt.Fprintln(hash, file.BelowRoot(), file.Size, file.Fields()) // a hash takes all
 	return storage.CopyTo(ctx, hash, file.Path)
 }
 

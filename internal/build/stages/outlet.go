@@ -160,6 +160,14 @@ func (o *Outlet) Close(failure error) (w Written, err error) {
 // SetKeys takes what some tasks have written to a key sorter each.
 func (s *State) SetKeys(results ...Written) { s.Keys = Gather(make([][]parts.Run, 1), results...) }
 
+// A KeyCollector is the Collect of a stage whose tasks return no more than that.
+type KeyCollector struct{}
+
+func (KeyCollector) Collect(_ context.Context, state *State, results []Written) error {
+	state.SetKeys(results...)
+	return nil
+}
+
 // Gather joins the runs of some tasks, by split.
 func Gather(all [][]parts.Run, results ...Written) [][]parts.Run {
 	for _, result := range results {

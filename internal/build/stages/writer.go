@@ -24,13 +24,12 @@ type Rewritten struct {
 // A BatchWriter writes the batches of such a task.
 type BatchWriter struct {
 	*Outlet
-	// Reshaped is for the task to count in.
-	Reshaped shards.Reshaped
-	framer   *convert.Framer
-	splits   []string
-	result   Rewritten
-	framed   []byte
-	pending  struct{ rejects, dropped rejects.List }
+	// Result is what End returns. The task counts in its Reshaped.
+	Result  Rewritten
+	framer  *convert.Framer
+	splits  []string
+	framed  []byte
+	pending struct{ rejects, dropped rejects.List }
 }
 
 // NewBatchWriter returns one for a task that reads rows of the given form.
@@ -58,8 +57,8 @@ func (w *BatchWriter) write(split int, b *batch.Batch, marks *convert.Marks) err
 	}
 	w.framed = w.framer.Append(w.framed[:0], b, marks)
 	w.framer.Counter.Add(split, b, &marks.Marks)
-	w.result.Tally.Records = convert.Grown(w.result.Tally.Records, split)
-	w.result.Tally.Records[split] += int64(b.Len)
+	w.Result.Tally.Records = convert.Grown(w.Result.Tally.Records, split)
+	w.Result.Tally.Records[split] += int64(b.Len)
 	records := parts.Records{Data: w.framed, Count: int64(b.Len), Weight: w.framer.Weight(b, 0, b.Len)}
 	if w.sorter == nil {
 		records.Sum()
@@ -69,7 +68,7 @@ func (w *BatchWriter) write(split int, b *batch.Batch, marks *convert.Marks) err
 
 // WriteReshaped writes records that were made from rows, and empties their batch and their marks.
 func (w *BatchWriter) WriteReshaped(split int, b *batch.Batch, marks *convert.Marks) error {
-	w.Reshaped.RecordsOut += int64(b.Len)
+	w.Result.Reshaped.RecordsOut += int64(b.Len)
 	err := w.write(split, b, marks)
 	b.Truncate(0)
 	marks.Positions = marks.Positions[:0]
@@ -82,7 +81,7 @@ func (w *BatchWriter) Note(cause rejects.Cause, n int64, value string, raw []byt
 		w.pending.dropped.Add(cause, n, value, raw)
 	} else {
 		w.pending.rejects.Add(cause, n, value, raw)
-		w.result.Tally.NoteRejects(&cause, 1)
+		w.Result.Tally.NoteRejects(&cause, 1)
 	}
 	if w.pending.dropped.Size()+w.pending.rejects.Size() < record.MostHeld {
 		return nil
@@ -107,9 +106,9 @@ func (w *BatchWriter) End(err error) (Rewritten, error) {
 	if err == nil {
 		err = w.flushLists()
 	}
-	w.result.Tally.Findings, w.result.Reshaped = w.framer.Counter.Take(w.splits), w.Reshaped
-	w.result.Written, err = w.Close(err)
-	return w.result, err
+	w.Result.Tally.Findings = w.framer.Counter.Take(w.splits)
+	w.Result.Written, err = w.Close(err)
+	return w.Result, err
 }
 
 // ReplaceRecords makes what some tasks have written the state's records, and returns their sums.

@@ -44,7 +44,7 @@ func splitsByFolder(given []specs.Split, files []sources.File) (splits []specs.S
 	}
 	parents := map[string]bool{}
 	for _, file := range files {
-		folders := strings.Split(filepath.ToSlash(storage.Dir(file.Path[file.RootLength:])), "/")
+		folders := strings.Split(filepath.ToSlash(storage.Dir(file.BelowRoot())), "/")
 		depth := slices.IndexFunc(folders, splitFolderPattern.MatchString)
 		if depth < 0 || storage.Join(given[0].Paths[0]) != storage.Join(file.Path[:file.RootLength], ".") {
 			return nil

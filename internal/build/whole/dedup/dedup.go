@@ -44,7 +44,10 @@ type keySource struct {
 }
 
 // A keySorter sorts the keys.
-type keySorter struct{ *stages.Build }
+type keySorter struct {
+	*stages.Build
+	stages.KeyCollector
+}
 
 func (s keySorter) Divide(ctx context.Context, state *stages.State) (tasks []keySource, _ error) {
 	train := []int{slices.Index(state.Splits, specs.DefaultSplit), slices.Index(state.Splits, convert.Unassigned)}
@@ -94,11 +97,6 @@ func (s keySorter) addPublished(ctx context.Context, out *stages.Outlet, file sh
 		err = out.Add(0, binary.BigEndian.Uint64(keys), keys[8:storedKeySize], nil)
 	}
 	return err
-}
-
-func (s keySorter) Collect(_ context.Context, state *stages.State, results []stages.Written) error {
-	state.SetKeys(results...)
-	return nil
 }
 
 // A duplicateFinder gives a verdict on every record that does not win, and stores the keys of a dataset that grows.

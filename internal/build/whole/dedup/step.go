@@ -16,7 +16,7 @@ var Step = stages.Step{
 	Reads: convert.RawRows,
 	Stages: func(b *stages.Build) stages.List {
 		return slices.Concat(
-			stages.One("SortKeys", keySorter{b}),
+			stages.One("SortKeys", keySorter{Build: b}),
 			b.MergeKeys("Keys"),
 			stages.One("FindDuplicates", duplicateFinder{b}),
 			b.MergeVerdicts("Duplicates"),

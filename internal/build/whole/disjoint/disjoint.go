@@ -31,7 +31,10 @@ const (
 )
 
 // A valueSorter sorts the values of the new records, and of those that an append joins.
-type valueSorter struct{ *stages.Build }
+type valueSorter struct {
+	*stages.Build
+	stages.KeyCollector
+}
 
 // A valueSource is some Records, or else a published Shard.
 type valueSource struct {
@@ -114,11 +117,6 @@ func (s valueSorter) eachRecord(ctx context.Context, source valueSource, visit f
 		}
 		return true, err
 	})
-}
-
-func (s valueSorter) Collect(_ context.Context, state *stages.State, results []stages.Written) error {
-	state.SetKeys(results...)
-	return nil
 }
 
 // A storedValue is a scalar as an Example has it, in one of its lists.

@@ -16,7 +16,7 @@ var Step = stages.Step{
 	Reads: convert.Examples,
 	Stages: func(b *stages.Build) stages.List {
 		return slices.Concat(
-			stages.One("SortValues", valueSorter{b}),
+			stages.One("SortValues", valueSorter{Build: b}),
 			b.MergeKeys("Values"),
 			stages.One("FindLeaks", leakFinder{b}),
 		)

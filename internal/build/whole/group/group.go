@@ -176,7 +176,7 @@ func (g *grouping) measure(ctx context.Context) error {
 
 func (g *grouping) endGroup() error {
 	defer g.rows.Truncate(0)
-	c, counts := &g.current, &g.Reshaped
+	c, counts := &g.current, &g.Result.Reshaped
 	counts.RowsIn += int64(c.seen)
 	switch most := cmp.Or(g.Length.Max, c.seen); {
 	case c.seen == 0:
@@ -207,7 +207,7 @@ func (g *grouping) reject(kind, cause string) error {
 	if g.shared == 0 {
 		name = "the group of the row " + display.Excerpt(g.rows.AppendJSON(nil, 0))
 	}
-	g.Reshaped.RowsRejected += int64(g.current.seen - g.current.covered)
+	g.Result.Reshaped.RowsRejected += int64(g.current.seen - g.current.covered)
 	return g.Note(rejects.Cause{File: "the split " + g.task.Splits[g.task.Split], Kind: kind, Message: name + ": " + cause}, 0, "", g.rows.AppendJSON(nil, 0))
 }
 

@@ -173,7 +173,7 @@ func (p *packing) fit(records int) error {
 }
 
 func (p *packing) addSegment(record, start, end int) {
-	p.segments, p.used, p.Reshaped.Values = p.segments+1, p.used+end-start, p.Reshaped.Values+int64(end-start)
+	p.segments, p.used, p.Result.Reshaped.Values = p.segments+1, p.used+end-start, p.Result.Reshaped.Values+int64(end-start)
 	for i := range p.in.Columns {
 		from, segments, positions := &p.in.Columns[i], &p.out.Columns[3*i+1], &p.out.Columns[3*i+2]
 		p.out.Columns[3*i].AppendValues(from, from.Start(record)+start, from.Start(record)+end)
@@ -193,7 +193,7 @@ func (p *packing) endRow() error {
 		p.out.Columns[i].CloseFixed()
 	}
 	p.marks.Positions, p.out.Len = append(p.marks.Positions, p.next), p.out.Len+1
-	p.Reshaped.Filling, p.used, p.segments, p.next = p.Reshaped.Filling+int64(p.length-p.used), 0, 0, p.next+1
+	p.Result.Reshaped.Filling, p.used, p.segments, p.next = p.Result.Reshaped.Filling+int64(p.length-p.used), 0, 0, p.next+1
 	if 8*p.out.Len*p.length*len(p.out.Columns) < record.MostHeld {
 		return nil
 	}

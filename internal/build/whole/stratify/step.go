@@ -16,7 +16,7 @@ var Step = stages.Step{
 	Reads: convert.RawRows,
 	Stages: func(b *stages.Build) stages.List {
 		return slices.Concat(
-			stages.One("SortClasses", classSorter{b}),
+			stages.One("SortClasses", classSorter{Build: b}),
 			b.MergeKeys("Classes"),
 			stages.One("Stratify", stratifier{b}),
 			b.MergeVerdicts("Shares"),

@@ -13,7 +13,10 @@ import (
 )
 
 // A classSorter sorts the positions of the unassigned rows by class, and within that by hash.
-type classSorter struct{ *stages.Build }
+type classSorter struct {
+	*stages.Build
+	stages.KeyCollector
+}
 
 func (s classSorter) Divide(_ context.Context, state *stages.State) ([]stages.Pass, error) {
 	return s.Passes(state, func(split string) bool { return split == convert.Unassigned }), nil
@@ -30,11 +33,6 @@ func (s classSorter) Run(ctx context.Context, _ *convert.Worker, _ int, task sta
 		binary.LittleEndian.PutUint64(body[:], uint64(position))
 		return out.Add(0, binary.BigEndian.Uint64(stratum), stratum[8:], body[:])
 	}))
-}
-
-func (s classSorter) Collect(_ context.Context, state *stages.State, results []stages.Written) error {
-	state.SetKeys(results...)
-	return nil
 }
 
 // A stratifier cuts each class into the splits' shares, and gives a verdict on every row.
