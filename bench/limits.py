@@ -186,7 +186,7 @@ CASES = {
         lambda folder: with_file(folder, "in.csv", numbered_rows(10**6), KEY, input={"partition": {"from": "key"}}),
         "1,000",
     ),
-    "lookup": Case(large_table, "the table takes more than", gibibytes=8, seconds=60),
+    "lookup": Case(large_table, "the table takes more than", gibibytes=3, seconds=60),
     "classes": Case(
         lambda folder: with_file(
             folder, "in.csv", numbered_rows(10**7), {"key": {"type": "class_label", "learn": True}}

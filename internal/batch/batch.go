@@ -97,6 +97,25 @@ func (b *Batch) Append(from *Batch, records []int) {
 	b.Len += len(records)
 }
 
+// Join returns the records of some batches in a new one, with the first's columns. It makes room for all the
+// values at once, since a slice that grows step by step leaves several times its size behind.
+func Join(pieces ...*Batch) *Batch {
+	joined := pieces[0].NewAlike()
+	for i := range joined.Columns {
+		var ints, floats, bytes int
+		for _, piece := range pieces {
+			c := &piece.Columns[i]
+			ints, floats, bytes = ints+len(c.Ints), floats+len(c.Floats), bytes+len(c.Texts.Values)
+		}
+		c := &joined.Columns[i]
+		c.Ints, c.Floats, c.Texts.Values = make([]int64, 0, ints), make([]float64, 0, floats), make([]byte, 0, bytes)
+	}
+	for _, piece := range pieces {
+		joined.Append(piece, Numbers(piece.Len))
+	}
+	return joined
+}
+
 // Numbers returns 0, 1, 2 and so on, for so many records.
 func Numbers(records int) []int {
 	numbers := make([]int, records)

@@ -27,6 +27,9 @@ type loader struct {
 	*Table
 	lookup     *specs.Lookup
 	converters []*record.Converter
+	// pieces has what each converter has read. They are joined at the end, so that a table too large is never copied.
+	pieces     [][]*batch.Batch
+	piecesSize int
 	// places has each row's, and starts the first row of each file.
 	places []int64
 	starts []fileStart
@@ -49,7 +52,8 @@ func Load(ctx context.Context, lookup *specs.Lookup, files []sources.File, reade
 		return nil, err
 	}
 	l, readers := &loader{Table: new(Table), lookup: lookup}, append([]*record.Program{keys}, readers...)
-	for range readers {
+	for _, reader := range readers {
+		l.pieces = append(l.pieces, []*batch.Batch{reader.NewConverter().Batch})
 		l.Values = append(l.Values, &Values{Faults: map[int]*record.Error{}, Changed: map[int][]batch.Change{}})
 	}
 	for _, file := range files {
@@ -58,6 +62,9 @@ func Load(ctx context.Context, lookup *specs.Lookup, files []sources.File, reade
 		}
 	}
 	l.Values = l.Values[1:]
+	for i, v := range l.Values {
+		v.Batch, l.pieces[i+1] = batch.Join(l.pieces[i+1]...), nil
+	}
 	if l.keys.Len() == 0 {
 		return nil, l.refuse("no row of %s has the field %s; key names the table's own", display.Escape(files[0].Name()), display.Quote(cmp.Or(lookup.Key, lookup.By)))
 	}
@@ -74,7 +81,7 @@ func (l *loader) read(ctx context.Context, file sources.File, readers []*record.
 		stored, err = sources.StoredSpec(ctx, storage.Dir(file.Path))
 	}
 	l.converters, l.starts = nil, append(l.starts, fileStart{row: len(l.places), name: file.Name()})
-	for i, reader := range readers {
+	for _, reader := range readers {
 		if stored != nil && err == nil {
 			reader, err = reader.ForDataset(stored)
 		}
@@ -84,9 +91,6 @@ func (l *loader) read(ctx context.Context, file sources.File, readers []*record.
 		converter := reader.NewConverter()
 		converter.KeepsBadRows, l.converters = true, append(l.converters, converter)
 		converter.SetFile(ctx, "", file.Fields(), 0)
-		if l.Values[i].Batch == nil {
-			l.Values[i].Batch = readers[i].NewConverter().Batch
-		}
 	}
 	settings := &sources.Settings{
 		Input: l.lookup.Input, MaxRecordSize: feed.DefaultMaxRecordSize,
@@ -116,7 +120,7 @@ func (l *loader) noteGuesses(file sources.File, guesses []string) {
 	}
 }
 
-// store moves the converters' records to the table, and returns its size.
+// store moves the converters' records to the pieces, and returns the table's size.
 func (l *loader) store() (size int) {
 	const bytesPerFault, bytesPerRow = 256, 20
 	l.index(&l.converters[0].Batch.Columns[0])
@@ -124,17 +128,18 @@ func (l *loader) store() (size int) {
 	for i, v := range l.Values {
 		added := l.converters[i].Batch
 		for _, change := range added.Changes {
-			v.Changed[v.Len+change.Record] = append(v.Changed[v.Len+change.Record], change)
+			row := len(l.places) - added.Len + change.Record
+			v.Changed[row] = append(v.Changed[row], change)
 		}
 		added.Changes = nil
-		v.Append(added, batch.Numbers(added.Len))
-		l.converters[i].Reset()
-		for column := range v.Columns {
-			size += v.Columns[column].Size() + v.Len
+		l.pieces[i] = append(l.pieces[i], batch.Join(added))
+		for column := range added.Columns {
+			l.piecesSize += added.Columns[column].Size() + added.Len
 		}
+		l.converters[i].Reset()
 		size += bytesPerFault * (len(v.Faults) + len(v.Changed))
 	}
-	return size + bytesPerRow*len(l.places) + l.keys.Size()
+	return size + l.piecesSize + bytesPerRow*len(l.places) + l.keys.Size()
 }
 
 // index takes the keys of the latest rows.
