@@ -20,7 +20,7 @@ linters:
           deny:
             - &pipeline {pkg: github.com/recordmill/recordmill/pipeline, desc: it is a higher layer}
         build:
-          files: ["${base-path}/internal/build/**", "!$test"]
+          files: ["${base-path}/internal/engine/**", "!$test"]
           deny:
             - *pipeline
             - &transforms {pkg: github.com/recordmill/recordmill/transforms, desc: it is a higher layer}
@@ -29,7 +29,7 @@ linters:
           deny:
             - *pipeline
             - *transforms
-            - &build {pkg: github.com/recordmill/recordmill/internal/build, desc: it is a higher layer}
+            - &build {pkg: github.com/recordmill/recordmill/internal/engine, desc: it is a higher layer}
         serializer:
           files: ["${base-path}/serializer/**", "!$test"]
           deny:
@@ -53,7 +53,7 @@ linters:
             - *build
             - *shards
             - &sources {pkg: github.com/recordmill/recordmill/internal/sources, desc: it is a higher layer}
-            - {pkg: github.com/recordmill/recordmill/internal/steps, desc: it is a higher layer}
+            - {pkg: github.com/recordmill/recordmill/internal/operators/steps, desc: it is a higher layer}
             - *serializer
         specs:
           files: ["${base-path}/specs/**", "!$test"]
@@ -64,8 +64,8 @@ linters:
             - *shards
             - *sources
             - *serializer
-            - &record {pkg: github.com/recordmill/recordmill/internal/record, desc: it is a higher layer}
-            - &tfds {pkg: github.com/recordmill/recordmill/internal/tfds, desc: it is a higher layer}
+            - &record {pkg: github.com/recordmill/recordmill/internal/rules/record, desc: it is a higher layer}
+            - &tfds {pkg: github.com/recordmill/recordmill/internal/sinks/tfds, desc: it is a higher layer}
         jsontensor:
           files: ["${base-path}/jsontensor/**", "!$test"]
           deny:
@@ -92,7 +92,7 @@ linters:
             - *specs
             - &jsontensor {pkg: github.com/recordmill/recordmill/jsontensor, desc: it is a higher layer}
         tfrecord:
-          files: ["${base-path}/{tfrecord,arrayrecord,internal/container}/**", "!$test"]
+          files: ["${base-path}/{tfrecord,arrayrecord,internal/storage/container}/**", "!$test"]
           deny:
             - *pipeline
             - *transforms

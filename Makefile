@@ -40,10 +40,10 @@ dist:
 
 test:
 	go test -timeout 20m ./...
-	go test -tags purego ./internal/simd ./internal/jsonscan
+	go test -tags purego ./internal/values/simd ./internal/values/jsonscan
 
 test-race:
-	CGO_ENABLED=1 go test -race -short -timeout 25m ./internal/build/parts ./internal/sources ./internal/storage ./transforms ./shards ./tfrecord ./arrayrecord
+	CGO_ENABLED=1 go test -race -short -timeout 25m ./internal/engine/parts ./internal/sources ./internal/storage ./transforms ./shards ./tfrecord ./arrayrecord
 
 lint: build/tools/.done build/venv/.done
 	! git ls-files '*.go' | xargs gofmt -l | grep .

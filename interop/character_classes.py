@@ -1,4 +1,4 @@
-"""Writes internal/tokenizer/classes.txt: how Hugging Face's tokenizers see each code point.
+"""Writes internal/rules/tokenizer/classes.txt: how Hugging Face's tokenizers see each code point.
 
 Its parts use several versions of Unicode, none of them Go's, so the classes are found by asking it.
 """
@@ -11,7 +11,7 @@ from tokenizers import Regex, normalizers, pre_tokenizers
 CHARACTERS = [chr(point) for point in range(0x110000) if not 0xD800 <= point < 0xE000]
 # The library takes quadratic time on some long texts.
 CHUNKS = [CHARACTERS[start : start + 256] for start in range(0, len(CHARACTERS), 256)]
-PATH = Path(__file__).resolve().parent.parent / "internal/tokenizer/classes.txt"
+PATH = Path(__file__).resolve().parent.parent / "internal/rules/tokenizer/classes.txt"
 
 
 def removed_by(change: Callable[[str], str]) -> set[str]:

@@ -148,7 +148,7 @@ def expected(path: Path, texts: list[str]) -> list[list[int]]:
 
 
 def main() -> None:
-    folder, texts = ROOT / "internal/tokenizer/testdata", [*mixes(150), prose()[0][:600]]
+    folder, texts = ROOT / "internal/rules/tokenizer/testdata", [*mixes(150), prose()[0][:600]]
     ids = {}
     for name, content in files(500, "identity").items():
         (folder / name).write_bytes(content)

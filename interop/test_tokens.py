@@ -16,7 +16,7 @@ PUBLISHED = [
     "t5-small/spiece.model",
     "xlm-roberta-base/sentencepiece.bpe.model",
 ]
-TRAINED = [path.name for path in sorted((ROOT / "internal/tokenizer/testdata").glob("*")) if path.stem != "expected"]
+TRAINED = [path.name for path in sorted((ROOT / "internal/rules/tokenizer/testdata").glob("*")) if path.stem != "expected"]
 ARTICLES = jsonl(DATA / "articles/articles.jsonl")
 BPE = DATA / "tokenizers/bpe/tokenizer.json"
 

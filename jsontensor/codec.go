@@ -3,10 +3,10 @@ package jsontensor
 import (
 	"fmt"
 
-	"github.com/recordmill/recordmill/internal/display"
-	"github.com/recordmill/recordmill/internal/jsonscan"
-	"github.com/recordmill/recordmill/internal/serving"
+	"github.com/recordmill/recordmill/internal/support/display"
 	"github.com/recordmill/recordmill/internal/values"
+	"github.com/recordmill/recordmill/internal/values/jsonscan"
+	"github.com/recordmill/recordmill/internal/values/serving"
 )
 
 // A codec reads and writes the values of one dtype.

@@ -7,9 +7,9 @@ import (
 	"strconv"
 	"unicode/utf8"
 
-	"github.com/recordmill/recordmill/internal/jsonscan"
-	"github.com/recordmill/recordmill/internal/serving"
 	"github.com/recordmill/recordmill/internal/values"
+	"github.com/recordmill/recordmill/internal/values/jsonscan"
+	"github.com/recordmill/recordmill/internal/values/serving"
 	"github.com/recordmill/recordmill/tfexample"
 )
 

@@ -7,7 +7,7 @@ import (
 	"google.golang.org/protobuf/proto"
 	"pgregory.net/rapid"
 
-	"github.com/recordmill/recordmill/internal/seeded"
+	"github.com/recordmill/recordmill/internal/testkit/seeded"
 	"github.com/recordmill/recordmill/tfexample"
 )
 

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/recordmill/recordmill/internal/serving"
+	"github.com/recordmill/recordmill/internal/values/serving"
 )
 
 // Form is the layout of the tensors in a predict request. The response has the same.

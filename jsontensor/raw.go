@@ -4,8 +4,8 @@ import (
 	"regexp"
 	"unicode/utf8"
 
-	"github.com/recordmill/recordmill/internal/jsonscan"
 	"github.com/recordmill/recordmill/internal/values"
+	"github.com/recordmill/recordmill/internal/values/jsonscan"
 )
 
 // rawCodec is for the strings of a response, where TensorFlow Serving writes any bytes between the quotes.

@@ -6,10 +6,10 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/recordmill/recordmill/internal/display"
-	"github.com/recordmill/recordmill/internal/jsonscan"
-	"github.com/recordmill/recordmill/internal/serving"
+	"github.com/recordmill/recordmill/internal/support/display"
 	"github.com/recordmill/recordmill/internal/values"
+	"github.com/recordmill/recordmill/internal/values/jsonscan"
+	"github.com/recordmill/recordmill/internal/values/serving"
 )
 
 var (

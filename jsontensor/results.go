@@ -4,8 +4,8 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/recordmill/recordmill/internal/jsonscan"
-	"github.com/recordmill/recordmill/internal/serving"
+	"github.com/recordmill/recordmill/internal/values/jsonscan"
+	"github.com/recordmill/recordmill/internal/values/serving"
 )
 
 // A Class is one label that a classifier weighed, with its score.

@@ -6,8 +6,8 @@ import (
 	"math"
 	"strconv"
 
-	"github.com/recordmill/recordmill/internal/jsonscan"
 	"github.com/recordmill/recordmill/internal/values"
+	"github.com/recordmill/recordmill/internal/values/jsonscan"
 )
 
 // A scalar is the first token of a value, except that valid base64 is a String.

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/recordmill/recordmill/internal/serving"
 	"github.com/recordmill/recordmill/internal/values"
+	"github.com/recordmill/recordmill/internal/values/serving"
 )
 
 func appendKey(dst []byte, key string) []byte {

@@ -8,7 +8,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/recordmill/recordmill/internal/seeded"
+	"github.com/recordmill/recordmill/internal/testkit/seeded"
 )
 
 type tensors = map[string]Tensor

@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/recordmill/recordmill/internal/display"
+	"github.com/recordmill/recordmill/internal/support/display"
 	"github.com/recordmill/recordmill/transforms"
 )
 

@@ -10,8 +10,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/recordmill/recordmill/internal/randomspec"
-	"github.com/recordmill/recordmill/internal/seeded"
+	"github.com/recordmill/recordmill/internal/testkit/randomspec"
+	"github.com/recordmill/recordmill/internal/testkit/seeded"
 )
 
 // isFlat reports whether a classify request, which holds only flat lists, can carry the feature.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/recordmill/recordmill/internal/build/settings"
+	"github.com/recordmill/recordmill/internal/engine/settings"
 )
 
 func TestTheTableOfSettingsHasEveryFlagOfABuildAndNoOther(t *testing.T) {

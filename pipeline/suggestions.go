@@ -4,7 +4,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/recordmill/recordmill/internal/display"
+	"github.com/recordmill/recordmill/internal/support/display"
 )
 
 // recordsName matches files that hold records. It leaves out .json, since JSON is YAML and so may be a spec.

@@ -6,7 +6,7 @@ import (
 	"flag"
 	"fmt"
 
-	"github.com/recordmill/recordmill/internal/display"
+	"github.com/recordmill/recordmill/internal/support/display"
 	"github.com/recordmill/recordmill/shards"
 	"github.com/recordmill/recordmill/specs"
 )

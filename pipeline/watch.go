@@ -6,7 +6,7 @@ import (
 	"errors"
 	"time"
 
-	"github.com/recordmill/recordmill/internal/kafka"
+	"github.com/recordmill/recordmill/internal/sources/kafka"
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/internal/values"
 	"github.com/recordmill/recordmill/specs"

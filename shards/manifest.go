@@ -32,18 +32,6 @@ type Manifest struct {
 	Accepted []Breach `json:"accepted,omitempty"`
 }
 
-// A Topic is one of Kafka that fills a split.
-type Topic struct {
-	Name  string `json:"name"`
-	Split string `json:"split"`
-	// ID changes if the topic is deleted and made again. Kafka before 2.8 gives none.
-	ID string `json:"id,omitempty"`
-	// NextOffsets has, for each partition, the first offset that the dataset does not cover.
-	NextOffsets []int64 `json:"next_offsets"`
-	// Lost words each gap that was skipped.
-	Lost []string `json:"lost,omitempty"`
-}
-
 // A Breach is a rule of the spec's expect that a build's records do not meet.
 type Breach struct {
 	// Rule is a key of expect.

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/recordmill/recordmill/internal/container"
-	"github.com/recordmill/recordmill/internal/display"
+	"github.com/recordmill/recordmill/internal/storage/container"
+	"github.com/recordmill/recordmill/internal/support/display"
 )
 
 // A Fault is one thing wrong with a file.

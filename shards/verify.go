@@ -12,11 +12,11 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/recordmill/recordmill/internal/checksum"
-	"github.com/recordmill/recordmill/internal/container"
-	"github.com/recordmill/recordmill/internal/display"
-	"github.com/recordmill/recordmill/internal/filenames"
 	"github.com/recordmill/recordmill/internal/storage"
+	"github.com/recordmill/recordmill/internal/storage/checksum"
+	"github.com/recordmill/recordmill/internal/storage/container"
+	"github.com/recordmill/recordmill/internal/storage/filenames"
+	"github.com/recordmill/recordmill/internal/support/display"
 )
 
 // Verify reads all of the dataset in dir and returns its faults. The error is for a dataset that cannot be checked at all.

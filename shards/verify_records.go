@@ -8,11 +8,11 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/recordmill/recordmill/internal/checksum"
-	"github.com/recordmill/recordmill/internal/container"
-	"github.com/recordmill/recordmill/internal/display"
-	"github.com/recordmill/recordmill/internal/encode"
-	"github.com/recordmill/recordmill/internal/record"
+	"github.com/recordmill/recordmill/internal/columns/encode"
+	"github.com/recordmill/recordmill/internal/rules/record"
+	"github.com/recordmill/recordmill/internal/storage/checksum"
+	"github.com/recordmill/recordmill/internal/storage/container"
+	"github.com/recordmill/recordmill/internal/support/display"
 	"github.com/recordmill/recordmill/specs"
 	"github.com/recordmill/recordmill/tfexample"
 )

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/recordmill/recordmill/internal/display"
+	"github.com/recordmill/recordmill/internal/support/display"
 )
 
 // ErrMissing is wrapped by the error for a key that is not there.

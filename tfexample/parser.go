@@ -3,7 +3,7 @@ package tfexample
 import (
 	"fmt"
 
-	"github.com/recordmill/recordmill/internal/display"
+	"github.com/recordmill/recordmill/internal/support/display"
 	"github.com/recordmill/recordmill/internal/values"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"google.golang.org/protobuf/encoding/protowire"
 
-	"github.com/recordmill/recordmill/internal/simd"
+	"github.com/recordmill/recordmill/internal/values/simd"
 )
 
 // A View is a feature whose values have not been decoded yet. It is valid for as

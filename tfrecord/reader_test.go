@@ -15,7 +15,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/recordmill/recordmill/internal/seeded"
+	"github.com/recordmill/recordmill/internal/testkit/seeded"
 )
 
 func fileOf(payloads ...string) (file []byte) {

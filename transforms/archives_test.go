@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/recordmill/recordmill/internal/archive/archivetest"
+	"github.com/recordmill/recordmill/internal/testkit/archivetest"
 	"github.com/recordmill/recordmill/transforms"
 )
 

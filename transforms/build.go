@@ -10,10 +10,10 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	_ "github.com/apache/beam/sdks/v2/go/pkg/beam/runners/direct" //nolint:staticcheck // Prism opens a port to anyone: see docs/runners.md.
 
-	"github.com/recordmill/recordmill/internal/build"
-	"github.com/recordmill/recordmill/internal/build/publish"
-	"github.com/recordmill/recordmill/internal/display"
+	"github.com/recordmill/recordmill/internal/engine"
+	"github.com/recordmill/recordmill/internal/engine/publish"
 	"github.com/recordmill/recordmill/internal/sources"
+	"github.com/recordmill/recordmill/internal/support/display"
 	"github.com/recordmill/recordmill/shards"
 	"github.com/recordmill/recordmill/specs"
 )

@@ -14,10 +14,10 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/recordmill/recordmill/internal/randomspec"
-	"github.com/recordmill/recordmill/internal/seeded"
-	"github.com/recordmill/recordmill/internal/stats"
+	"github.com/recordmill/recordmill/internal/columns/stats"
 	"github.com/recordmill/recordmill/internal/storage"
+	"github.com/recordmill/recordmill/internal/testkit/randomspec"
+	"github.com/recordmill/recordmill/internal/testkit/seeded"
 	"github.com/recordmill/recordmill/transforms"
 )
 

@@ -1,6 +1,6 @@
 package transforms
 
-import "github.com/recordmill/recordmill/internal/build/stages"
+import "github.com/recordmill/recordmill/internal/engine/stages"
 
 // Tiny makes chunks, sorted runs and tasks so small that a little data takes every path.
 func Tiny(o Options, chunkSize, sortSize, fanIn int) Options {

@@ -6,11 +6,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/recordmill/recordmill/internal/build"
-	"github.com/recordmill/recordmill/internal/build/rejects"
-	"github.com/recordmill/recordmill/internal/build/settings"
-	"github.com/recordmill/recordmill/internal/build/stages"
-	"github.com/recordmill/recordmill/internal/kafka"
+	"github.com/recordmill/recordmill/internal/engine"
+	"github.com/recordmill/recordmill/internal/engine/rejects"
+	"github.com/recordmill/recordmill/internal/engine/settings"
+	"github.com/recordmill/recordmill/internal/engine/stages"
+	"github.com/recordmill/recordmill/internal/sources/kafka"
 	"github.com/recordmill/recordmill/specs"
 )
 

@@ -19,7 +19,7 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/testing/passert"
 	"pgregory.net/rapid"
 
-	"github.com/recordmill/recordmill/internal/seeded"
+	"github.com/recordmill/recordmill/internal/testkit/seeded"
 	"github.com/recordmill/recordmill/serializer"
 	"github.com/recordmill/recordmill/shards"
 	"github.com/recordmill/recordmill/specs"

@@ -24,7 +24,7 @@ import (
 	"github.com/twmb/franz-go/pkg/sasl/plain"
 	"google.golang.org/protobuf/proto"
 
-	"github.com/recordmill/recordmill/internal/kafka"
+	"github.com/recordmill/recordmill/internal/sources/kafka"
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/tfexample"
 	"github.com/recordmill/recordmill/transforms"

@@ -9,9 +9,9 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/graph/window"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
-	"github.com/recordmill/recordmill/internal/build"
-	"github.com/recordmill/recordmill/internal/build/stages"
-	"github.com/recordmill/recordmill/internal/record"
+	"github.com/recordmill/recordmill/internal/engine"
+	"github.com/recordmill/recordmill/internal/engine/stages"
+	"github.com/recordmill/recordmill/internal/rules/record"
 	"github.com/recordmill/recordmill/internal/storage"
 )
 

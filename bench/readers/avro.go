@@ -7,7 +7,7 @@ import (
 
 	"github.com/twmb/avro/ocf"
 
-	"github.com/recordmill/recordmill/internal/feed"
+	"github.com/recordmill/recordmill/internal/sources/feed"
 	"github.com/recordmill/recordmill/internal/values"
 )
 

@@ -15,9 +15,10 @@ import (
 	"runtime"
 	"time"
 
-	"github.com/recordmill/recordmill/internal/feed"
-	"github.com/recordmill/recordmill/internal/record"
+	"github.com/recordmill/recordmill/internal/rules/record"
+	"github.com/recordmill/recordmill/internal/schema"
 	"github.com/recordmill/recordmill/internal/sources"
+	"github.com/recordmill/recordmill/internal/sources/feed"
 	"github.com/recordmill/recordmill/internal/values"
 	"github.com/recordmill/recordmill/specs"
 )
@@ -64,8 +65,8 @@ func (s *sink) Tape(_ feed.Place, tape *values.Tape) bool {
 
 func readOwn(path string, s *sink) {
 	file := sources.File{Path: path, Size: must(os.Stat(path)).Size()}
-	opened := must(sources.Open(context.Background(), sources.Whole(file), &sources.Settings{MaxRecordSize: feed.DefaultMaxRecordSize, Wants: s.Wants}))
-	for w := feed.NewBudget(1, feed.DefaultMaxRecordSize).NewWorkspace(); ; w.Release() {
+	opened := must(sources.Open(context.Background(), sources.Whole(file), &sources.Settings{MaxRecordSize: schema.DefaultMaxRecordSize, Wants: s.Wants}))
+	for w := feed.NewBudget(1, schema.DefaultMaxRecordSize).NewWorkspace(); ; w.Release() {
 		chunk, err := opened.Next(w)
 		if err == io.EOF {
 			must(0, opened.Close())

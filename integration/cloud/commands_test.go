@@ -13,7 +13,7 @@ import (
 	"testing"
 
 	"github.com/recordmill/recordmill/integration/internal/rig"
-	"github.com/recordmill/recordmill/internal/archive/archivetest"
+	"github.com/recordmill/recordmill/internal/testkit/archivetest"
 )
 
 func TestEveryCommandPrintsWhatItDoesLocally(t *testing.T) {

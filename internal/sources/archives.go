@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/recordmill/recordmill/internal/archive"
-	"github.com/recordmill/recordmill/internal/display"
+	"github.com/recordmill/recordmill/internal/storage/archive"
+	"github.com/recordmill/recordmill/internal/support/display"
 )
 
 // deepestArchive is how many may lie one inside another, which ends a zip file that holds itself.

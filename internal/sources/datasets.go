@@ -8,12 +8,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/recordmill/recordmill/internal/container"
-	"github.com/recordmill/recordmill/internal/display"
-	"github.com/recordmill/recordmill/internal/filenames"
+	"github.com/recordmill/recordmill/internal/schema"
+	"github.com/recordmill/recordmill/internal/sinks/tfds"
 	"github.com/recordmill/recordmill/internal/storage"
-	"github.com/recordmill/recordmill/internal/tfds"
-	"github.com/recordmill/recordmill/specs"
+	"github.com/recordmill/recordmill/internal/storage/container"
+	"github.com/recordmill/recordmill/internal/storage/filenames"
+	"github.com/recordmill/recordmill/internal/support/display"
 )
 
 var shardPattern = regexp.MustCompile(`^[^-]+-([\w-]+)\.(?:` + strings.Join(container.Names(), "|") + `)-\d+(-of-\d+)?$`)
@@ -85,18 +85,18 @@ func (s *search) isInDataset(path string) (bool, error) {
 }
 
 // StoredSpec returns the features of a dataset that Recordmill or TFDS wrote, or nil if a spec cannot describe them.
-func StoredSpec(ctx context.Context, dir string) (*specs.Spec, error) {
-	spec, err := specs.Load(ctx, storage.Join(dir, filenames.Spec), nil)
+func StoredSpec(ctx context.Context, dir string) (*schema.Spec, error) {
+	spec, err := schema.Load(ctx, storage.Join(dir, filenames.Spec), nil)
 	if errors.Is(err, fs.ErrNotExist) {
 		return tfds.ReadSpec(ctx, dir)
-	} else if errors.As(err, new(specs.Problems)) {
+	} else if errors.As(err, new(schema.Problems)) {
 		return nil, errors.New(err.Error()) // this is damage to a dataset, not a mistake in the user's spec
 	}
 	return spec, err
 }
 
 // SharedSpec returns the first dataset's features, with the classes of all, or nil unless every file is a dataset's shard.
-func SharedSpec(ctx context.Context, files []File) (shared *specs.Spec, _ error) {
+func SharedSpec(ctx context.Context, files []File) (shared *schema.Spec, _ error) {
 	seen := map[string]bool{}
 	for _, file := range files {
 		dir := storage.Dir(file.Path)
@@ -118,8 +118,8 @@ func SharedSpec(ctx context.Context, files []File) (shared *specs.Spec, _ error)
 	return shared, nil
 }
 
-func addClasses(to, from *specs.Spec) {
-	labels := map[string]*specs.Feature{}
+func addClasses(to, from *schema.Spec) {
+	labels := map[string]*schema.Feature{}
 	for _, leaf := range to.Leaves() {
 		labels[leaf.Key] = leaf.Feature
 	}

@@ -5,8 +5,8 @@ import (
 	"context"
 	"io"
 
-	"github.com/recordmill/recordmill/internal/feed"
-	"github.com/recordmill/recordmill/internal/panics"
+	"github.com/recordmill/recordmill/internal/sources/feed"
+	"github.com/recordmill/recordmill/internal/support/panics"
 )
 
 // ReadWhole sends a file's records to a sink on this goroutine. Before each chunk it

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/recordmill/recordmill/internal/archive"
-	"github.com/recordmill/recordmill/internal/kafka"
+	"github.com/recordmill/recordmill/internal/sources/kafka"
 	"github.com/recordmill/recordmill/internal/storage"
+	"github.com/recordmill/recordmill/internal/storage/archive"
 )
 
 // StandardInput is the path that stands for standard input.

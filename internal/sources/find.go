@@ -15,11 +15,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/recordmill/recordmill/internal/display"
-	"github.com/recordmill/recordmill/internal/kafka"
-	"github.com/recordmill/recordmill/internal/kafka/address"
+	"github.com/recordmill/recordmill/internal/schema"
+	"github.com/recordmill/recordmill/internal/sources/kafka"
 	"github.com/recordmill/recordmill/internal/storage"
-	"github.com/recordmill/recordmill/specs"
+	"github.com/recordmill/recordmill/internal/storage/address"
+	"github.com/recordmill/recordmill/internal/support/display"
 )
 
 // ErrNoMatch is the error for a path or glob that finds no file.
@@ -40,7 +40,7 @@ type FindOptions struct {
 }
 
 // Find returns the spec's input files, split by split and sorted by name. A file matched twice is there once.
-func Find(ctx context.Context, spec *specs.Spec, options FindOptions) (files []File, err error) {
+func Find(ctx context.Context, spec *schema.Spec, options FindOptions) (files []File, err error) {
 	if options.Warn == nil {
 		options.Warn = func(string) {}
 	}
@@ -54,7 +54,7 @@ func Find(ctx context.Context, spec *specs.Spec, options FindOptions) (files []F
 		if err != nil {
 			return nil, err
 		}
-		keepsSplits := split.Name == specs.DefaultSplit && !split.IsNamed && spec.Input.Partition == nil
+		keepsSplits := split.Name == schema.DefaultSplit && !split.IsNamed && spec.Input.Partition == nil
 		shared := false
 		for _, file := range found {
 			identity := search.identity(file)
@@ -98,7 +98,7 @@ func NumberBySplit(files []File) []File {
 // A search matches the patterns of one call of Find.
 type search struct {
 	ctx     context.Context
-	input   *specs.Input
+	input   *schema.Input
 	options FindOptions
 	exclude string
 	names   storage.RealNames
@@ -108,7 +108,7 @@ type search struct {
 }
 
 // matchAll returns a split's files, in an order that does not depend on the working folder.
-func (s *search) matchAll(base string, split specs.Split) (found []File, err error) {
+func (s *search) matchAll(base string, split schema.Split) (found []File, err error) {
 	for _, pattern := range split.Paths {
 		matched, err := s.match(base, pattern)
 		if err != nil {

@@ -8,17 +8,17 @@ import (
 	"strings"
 
 	"github.com/recordmill/recordmill/arrayrecord"
-	"github.com/recordmill/recordmill/internal/audio"
-	"github.com/recordmill/recordmill/internal/decompress"
-	"github.com/recordmill/recordmill/internal/feed"
-	"github.com/recordmill/recordmill/internal/imagehead"
+	"github.com/recordmill/recordmill/internal/rules/audio"
+	"github.com/recordmill/recordmill/internal/rules/imagehead"
+	"github.com/recordmill/recordmill/internal/schema"
+	"github.com/recordmill/recordmill/internal/sources/feed"
 	"github.com/recordmill/recordmill/internal/sources/internal/arrow"
 	"github.com/recordmill/recordmill/internal/sources/internal/avro"
 	"github.com/recordmill/recordmill/internal/sources/internal/npy"
 	"github.com/recordmill/recordmill/internal/sources/internal/parquet"
 	"github.com/recordmill/recordmill/internal/storage"
+	"github.com/recordmill/recordmill/internal/storage/decompress"
 	"github.com/recordmill/recordmill/internal/values"
-	"github.com/recordmill/recordmill/specs"
 	"github.com/recordmill/recordmill/tfrecord"
 )
 
@@ -60,7 +60,7 @@ const (
 	formatJSON       = "json"
 	formatCSV        = "csv"
 	formatTSV        = "tsv"
-	formatTFRecord   = specs.TFRecord
+	formatTFRecord   = schema.TFRecord
 	formatText       = "text"
 	formatFiles      = "files"
 	formatWebDataset = "webdataset"
@@ -90,7 +90,7 @@ func init() {
 			open: openTFRecord, cut: cutEvenly,
 		},
 		{
-			name: specs.ArrayRecord, extensions: []string{".array_record", ".arrayrecord"}, content: binaryContent, hasMagic: arrayrecord.HasMagic,
+			name: schema.ArrayRecord, extensions: []string{".array_record", ".arrayrecord"}, content: binaryContent, hasMagic: arrayrecord.HasMagic,
 			open: openArrayRecord, cut: cutEvenly,
 		},
 		{name: formatText, extensions: []string{".txt"}, open: openText, cut: cutEvenly, index: indexLines},

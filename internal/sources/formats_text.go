@@ -3,9 +3,9 @@ package sources
 import (
 	"bytes"
 
-	"github.com/recordmill/recordmill/internal/jsonscan"
 	"github.com/recordmill/recordmill/internal/sources/internal/blocks"
 	"github.com/recordmill/recordmill/internal/sources/internal/csv"
+	"github.com/recordmill/recordmill/internal/values/jsonscan"
 )
 
 // textField takes the lines of a text file, unless the spec reads just one field.

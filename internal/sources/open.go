@@ -10,20 +10,20 @@ import (
 	"os"
 	"slices"
 
-	"github.com/recordmill/recordmill/internal/archive"
-	"github.com/recordmill/recordmill/internal/feed"
-	"github.com/recordmill/recordmill/internal/kafka"
-	"github.com/recordmill/recordmill/internal/panics"
+	"github.com/recordmill/recordmill/internal/schema"
+	"github.com/recordmill/recordmill/internal/sources/feed"
 	"github.com/recordmill/recordmill/internal/sources/internal/blocks"
 	"github.com/recordmill/recordmill/internal/sources/internal/csv"
+	"github.com/recordmill/recordmill/internal/sources/kafka"
 	"github.com/recordmill/recordmill/internal/storage"
+	"github.com/recordmill/recordmill/internal/storage/archive"
+	"github.com/recordmill/recordmill/internal/support/panics"
 	"github.com/recordmill/recordmill/internal/values"
-	"github.com/recordmill/recordmill/specs"
 )
 
 // Settings are what reading needs from the spec and the build.
 type Settings struct {
-	Input         specs.Input
+	Input         schema.Input
 	MaxRecordSize int
 	// TextChunkSize is as in feed.Options.
 	TextChunkSize int

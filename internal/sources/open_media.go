@@ -8,13 +8,13 @@ import (
 	"io"
 	"path/filepath"
 
-	"github.com/recordmill/recordmill/internal/display"
-	"github.com/recordmill/recordmill/internal/feed"
+	"github.com/recordmill/recordmill/internal/sources/feed"
 	"github.com/recordmill/recordmill/internal/sources/internal/annotated"
 	"github.com/recordmill/recordmill/internal/sources/internal/npy"
 	"github.com/recordmill/recordmill/internal/sources/internal/webdataset"
 	"github.com/recordmill/recordmill/internal/sources/internal/wholefile"
 	"github.com/recordmill/recordmill/internal/storage"
+	"github.com/recordmill/recordmill/internal/support/display"
 )
 
 func namesOf(file File) (wholefile.Names, error) {

@@ -7,13 +7,13 @@ import (
 	"strings"
 
 	"github.com/recordmill/recordmill/arrayrecord"
-	"github.com/recordmill/recordmill/internal/container"
-	"github.com/recordmill/recordmill/internal/feed"
+	"github.com/recordmill/recordmill/internal/sources/feed"
 	"github.com/recordmill/recordmill/internal/sources/internal/blocks"
 	"github.com/recordmill/recordmill/internal/sources/internal/csv"
 	"github.com/recordmill/recordmill/internal/sources/internal/examples"
 	"github.com/recordmill/recordmill/internal/sources/internal/jsonstream"
 	"github.com/recordmill/recordmill/internal/sources/internal/lines"
+	"github.com/recordmill/recordmill/internal/storage/container"
 	"github.com/recordmill/recordmill/tfrecord"
 )
 

@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/recordmill/recordmill/internal/display"
-	"github.com/recordmill/recordmill/internal/imagehead"
+	"github.com/recordmill/recordmill/internal/rules/imagehead"
 	"github.com/recordmill/recordmill/internal/storage"
-	"github.com/recordmill/recordmill/internal/textenc"
+	"github.com/recordmill/recordmill/internal/support/display"
+	"github.com/recordmill/recordmill/internal/values/textenc"
 )
 
 // A pairing is a format whose record is two files with one stem, in one folder or in two that lie side by side.

@@ -9,9 +9,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/recordmill/recordmill/internal/archive"
-	"github.com/recordmill/recordmill/internal/panics"
 	"github.com/recordmill/recordmill/internal/storage"
+	"github.com/recordmill/recordmill/internal/storage/archive"
+	"github.com/recordmill/recordmill/internal/support/panics"
 )
 
 // A Piece is the records of a file that begin from byte Start up to End.

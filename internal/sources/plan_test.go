@@ -8,8 +8,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/recordmill/recordmill/internal/seeded"
 	"github.com/recordmill/recordmill/internal/sources"
+	"github.com/recordmill/recordmill/internal/testkit/seeded"
 )
 
 func TestSizesChangeNoRecordKeyOrLine(t *testing.T) {

@@ -3,8 +3,8 @@ package sources
 import (
 	"cmp"
 
-	"github.com/recordmill/recordmill/internal/archive"
-	"github.com/recordmill/recordmill/internal/textenc"
+	"github.com/recordmill/recordmill/internal/storage/archive"
+	"github.com/recordmill/recordmill/internal/values/textenc"
 )
 
 // openContent opens the file from its start, decompressed.

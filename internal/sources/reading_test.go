@@ -12,13 +12,13 @@ import (
 	"strings"
 	"testing"
 
-	examples "github.com/recordmill/recordmill/internal/encode"
-	"github.com/recordmill/recordmill/internal/feed"
-	"github.com/recordmill/recordmill/internal/record"
+	examples "github.com/recordmill/recordmill/internal/columns/encode"
+	"github.com/recordmill/recordmill/internal/rules/record"
+	"github.com/recordmill/recordmill/internal/schema"
 	"github.com/recordmill/recordmill/internal/sources"
+	"github.com/recordmill/recordmill/internal/sources/feed"
 	"github.com/recordmill/recordmill/internal/values"
 	"github.com/recordmill/recordmill/serializer"
-	"github.com/recordmill/recordmill/specs"
 )
 
 func must[T any](v T, err error) T {
@@ -47,10 +47,10 @@ type setup struct {
 	chunkSize, limit int
 }
 
-func (s setup) spec(dir string) *specs.Spec {
-	spec := must(specs.Parse(fmt.Appendf(nil, "name: test\ninput: {%s}\nfeatures: {%s}\n", s.input, s.features)))
+func (s setup) spec(dir string) *schema.Spec {
+	spec := must(schema.Parse(fmt.Appendf(nil, "name: test\ninput: {%s}\nfeatures: {%s}\n", s.input, s.features)))
 	if spec.Input.Base = dir; spec.Input.Splits == nil {
-		spec.Input.Splits = []specs.Split{{Name: specs.DefaultSplit, Paths: []string{"."}}}
+		spec.Input.Splits = []schema.Split{{Name: schema.DefaultSplit, Paths: []string{"."}}}
 	}
 	return spec
 }

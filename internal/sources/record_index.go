@@ -5,9 +5,9 @@ import (
 	"context"
 	"slices"
 
-	"github.com/recordmill/recordmill/internal/archive"
 	"github.com/recordmill/recordmill/internal/sources/internal/parquet"
 	"github.com/recordmill/recordmill/internal/storage"
+	"github.com/recordmill/recordmill/internal/storage/archive"
 )
 
 // A RecordIndex counts the records of files that can be cut at given records without being converted: Parquet, and

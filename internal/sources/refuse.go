@@ -7,7 +7,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/recordmill/recordmill/internal/archive"
+	"github.com/recordmill/recordmill/internal/storage/archive"
 )
 
 // unreadableKinds are what people mistake for data that can be read, by magic number.

@@ -7,10 +7,10 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/recordmill/recordmill/internal/container"
-	"github.com/recordmill/recordmill/internal/display"
-	"github.com/recordmill/recordmill/internal/filenames"
 	"github.com/recordmill/recordmill/internal/storage"
+	"github.com/recordmill/recordmill/internal/storage/container"
+	"github.com/recordmill/recordmill/internal/storage/filenames"
+	"github.com/recordmill/recordmill/internal/support/display"
 )
 
 var toolFolders = []string{"_temporary", "_delta_log", "_spark_metadata", "__MACOSX", "__pycache__"}

@@ -7,10 +7,10 @@ import (
 
 	"github.com/klauspost/compress/zlib"
 
-	"github.com/recordmill/recordmill/internal/decompress"
-	"github.com/recordmill/recordmill/internal/feed"
-	"github.com/recordmill/recordmill/internal/seekable"
+	"github.com/recordmill/recordmill/internal/sources/feed"
 	"github.com/recordmill/recordmill/internal/sources/internal/blocks"
+	"github.com/recordmill/recordmill/internal/storage/decompress"
+	"github.com/recordmill/recordmill/internal/storage/seekable"
 	"github.com/recordmill/recordmill/tfrecord"
 )
 

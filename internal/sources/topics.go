@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"strconv"
 
-	"github.com/recordmill/recordmill/internal/feed"
-	"github.com/recordmill/recordmill/internal/kafka"
-	"github.com/recordmill/recordmill/internal/kafka/address"
+	"github.com/recordmill/recordmill/internal/schema"
+	"github.com/recordmill/recordmill/internal/sources/feed"
 	"github.com/recordmill/recordmill/internal/sources/internal/messages"
-	"github.com/recordmill/recordmill/specs"
+	"github.com/recordmill/recordmill/internal/sources/kafka"
+	"github.com/recordmill/recordmill/internal/storage/address"
 )
 
 // OffsetSize is the bytes that an offset stands for in a File. A message's own size is not known until it is read.
@@ -31,7 +31,7 @@ func Partitions(topic kafka.Topic, split string) (files []File) {
 	return files
 }
 
-func (s *search) matchTopics(split specs.Split) (files []File, _ error) {
+func (s *search) matchTopics(split schema.Split) (files []File, _ error) {
 	for _, path := range split.Paths {
 		if !address.IsTopic(path) || s.options.WithoutTopics {
 			continue

@@ -11,8 +11,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/recordmill/recordmill/internal/archive"
-	"github.com/recordmill/recordmill/internal/seekable"
+	"github.com/recordmill/recordmill/internal/storage/archive"
+	"github.com/recordmill/recordmill/internal/storage/seekable"
 )
 
 // A path may lead through a zip or tar file as it would through a folder, for reading.

@@ -10,7 +10,7 @@ import (
 
 	"gocloud.dev/blob"
 
-	"github.com/recordmill/recordmill/internal/display"
+	"github.com/recordmill/recordmill/internal/support/display"
 )
 
 var opened struct {

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/recordmill/recordmill/internal/display"
+	"github.com/recordmill/recordmill/internal/support/display"
 )
 
 var (

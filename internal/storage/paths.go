@@ -7,7 +7,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/recordmill/recordmill/internal/display"
+	"github.com/recordmill/recordmill/internal/support/display"
 )
 
 var schemePattern = regexp.MustCompile(`^[a-zA-Z][a-zA-Z0-9+.-]+://`)

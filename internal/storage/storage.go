@@ -12,8 +12,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/recordmill/recordmill/internal/archive"
-	"github.com/recordmill/recordmill/internal/display"
+	"github.com/recordmill/recordmill/internal/storage/archive"
+	"github.com/recordmill/recordmill/internal/support/display"
 )
 
 // Info describes a file or, in a shallow listing, a folder.

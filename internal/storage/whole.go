@@ -9,7 +9,7 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/recordmill/recordmill/internal/display"
+	"github.com/recordmill/recordmill/internal/support/display"
 )
 
 // ReadFile returns a whole file.

@@ -3,7 +3,7 @@ package values
 import (
 	"math"
 
-	"github.com/recordmill/recordmill/internal/simd"
+	"github.com/recordmill/recordmill/internal/values/simd"
 )
 
 // Columns holds some rows of a table, a Vector for each of its columns.

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/recordmill/recordmill/internal/simd"
+	"github.com/recordmill/recordmill/internal/values/simd"
 )
 
 // The ways in which text fails to be an integer.

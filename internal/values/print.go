@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"unicode/utf8"
 
-	"github.com/recordmill/recordmill/internal/simd"
+	"github.com/recordmill/recordmill/internal/values/simd"
 )
 
 // A Printer writes tokens as compact JSON, at any depth. The zero Printer is ready.

@@ -4,7 +4,7 @@ import (
 	"encoding/binary"
 	"math"
 
-	"github.com/recordmill/recordmill/internal/simd"
+	"github.com/recordmill/recordmill/internal/values/simd"
 )
 
 // Next implements [Reader].

@@ -7,8 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/recordmill/recordmill/internal/feed"
+	"github.com/recordmill/recordmill/internal/schema"
 	"github.com/recordmill/recordmill/internal/sources"
+	"github.com/recordmill/recordmill/internal/sources/feed"
 	"github.com/recordmill/recordmill/specs"
 )
 
@@ -47,7 +48,7 @@ func cocoLabel(ctx context.Context, files []sources.File, encoding string) propo
 		isAmbiguous = isAmbiguous || names[id] != name
 	}}
 	settings := &sources.Settings{
-		Input: specs.Input{Records: "categories", Encoding: encoding}, MaxRecordSize: feed.DefaultMaxRecordSize, Wants: func(...string) bool { return false },
+		Input: specs.Input{Records: "categories", Encoding: encoding}, MaxRecordSize: schema.DefaultMaxRecordSize, Wants: func(...string) bool { return false },
 	}
 	for _, file := range files[:min(len(files), sampleFiles)] {
 		_ = categories.read(ctx, file, settings, -1) // a file may have none

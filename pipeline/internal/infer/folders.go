@@ -9,13 +9,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/recordmill/recordmill/internal/archive"
-	"github.com/recordmill/recordmill/internal/audio"
-	"github.com/recordmill/recordmill/internal/display"
-	"github.com/recordmill/recordmill/internal/feed"
-	"github.com/recordmill/recordmill/internal/imagehead"
+	"github.com/recordmill/recordmill/internal/rules/audio"
+	"github.com/recordmill/recordmill/internal/rules/imagehead"
+	"github.com/recordmill/recordmill/internal/schema"
 	"github.com/recordmill/recordmill/internal/sources"
 	"github.com/recordmill/recordmill/internal/storage"
+	"github.com/recordmill/recordmill/internal/storage/archive"
+	"github.com/recordmill/recordmill/internal/support/display"
 	"github.com/recordmill/recordmill/specs"
 )
 
@@ -139,7 +139,7 @@ func withImage(ctx context.Context, file sources.File, root *shape, features []p
 				break
 			}
 			var seen shape
-			data, _, err := storage.ReadInside(ctx, storage.Join(storage.Dir(file.Path), folder), example, feed.DefaultMaxRecordSize)
+			data, _, err := storage.ReadInside(ctx, storage.Join(storage.Dir(file.Path), folder), example, schema.DefaultMaxRecordSize)
 			if err != nil {
 				continue
 			}

@@ -9,11 +9,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/recordmill/recordmill/internal/container"
-	"github.com/recordmill/recordmill/internal/display"
-	"github.com/recordmill/recordmill/internal/feed"
+	"github.com/recordmill/recordmill/internal/schema"
 	"github.com/recordmill/recordmill/internal/sources"
 	"github.com/recordmill/recordmill/internal/storage"
+	"github.com/recordmill/recordmill/internal/storage/container"
+	"github.com/recordmill/recordmill/internal/support/display"
 	"github.com/recordmill/recordmill/internal/values"
 	"github.com/recordmill/recordmill/specs"
 )
@@ -62,7 +62,7 @@ func Infer(ctx context.Context, o Options) (*Result, error) {
 	if len(o.Input.Splits) == 1 {
 		warnOfMixedSplits(files, o.Warn)
 	}
-	settings := &sources.Settings{Input: o.Input, MaxRecordSize: feed.DefaultMaxRecordSize, NoHeader: o.NoHeader, Wants: func(...string) bool { return true }}
+	settings := &sources.Settings{Input: o.Input, MaxRecordSize: schema.DefaultMaxRecordSize, NoHeader: o.NoHeader, Wants: func(...string) bool { return true }}
 	fields := o.Input.Splits[0].Fields
 	if fields != nil {
 		files = slices.DeleteFunc(files, func(f sources.File) bool { return f.Split != o.Input.Splits[0].Name })

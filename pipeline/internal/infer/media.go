@@ -4,8 +4,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/recordmill/recordmill/internal/audio"
-	"github.com/recordmill/recordmill/internal/imagehead"
+	"github.com/recordmill/recordmill/internal/rules/audio"
+	"github.com/recordmill/recordmill/internal/rules/imagehead"
 	"github.com/recordmill/recordmill/specs"
 )
 

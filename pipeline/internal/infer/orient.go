@@ -3,8 +3,8 @@ package infer
 import (
 	"slices"
 
-	"github.com/recordmill/recordmill/internal/jsonscan"
 	"github.com/recordmill/recordmill/internal/values"
+	"github.com/recordmill/recordmill/internal/values/jsonscan"
 )
 
 // An outline is one member of a document: its key, and the kind, length and keys of its value.

@@ -8,14 +8,15 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/recordmill/recordmill/internal/build/convert"
-	"github.com/recordmill/recordmill/internal/build/whole"
-	"github.com/recordmill/recordmill/internal/build/whole/learn"
-	"github.com/recordmill/recordmill/internal/display"
-	"github.com/recordmill/recordmill/internal/feed"
+	"github.com/recordmill/recordmill/internal/engine/convert"
+	"github.com/recordmill/recordmill/internal/engine/whole"
+	"github.com/recordmill/recordmill/internal/engine/whole/learn"
+	"github.com/recordmill/recordmill/internal/operators/steps"
+	"github.com/recordmill/recordmill/internal/schema"
 	"github.com/recordmill/recordmill/internal/sources"
-	"github.com/recordmill/recordmill/internal/steps"
+	"github.com/recordmill/recordmill/internal/sources/feed"
 	"github.com/recordmill/recordmill/internal/storage"
+	"github.com/recordmill/recordmill/internal/support/display"
 	"github.com/recordmill/recordmill/internal/values"
 	"github.com/recordmill/recordmill/pipeline/internal/report"
 	"github.com/recordmill/recordmill/specs"
@@ -71,7 +72,7 @@ func (v *viewer) read(ctx context.Context, program *steps.Program, learnedDir st
 	if err != nil {
 		return err
 	}
-	settings := program.Reading(sources.Settings{MaxRecordSize: feed.DefaultMaxRecordSize})
+	settings := program.Reading(sources.Settings{MaxRecordSize: schema.DefaultMaxRecordSize})
 	err = sources.ReadWhole(ctx, file, settings, v, func(opened *sources.Opened, linesBefore int64) bool {
 		v.linesBefore = linesBefore
 		v.SetFile(ctx, opened.Dir(), file.Fields(), 0)

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/recordmill/recordmill/internal/encode"
+	"github.com/recordmill/recordmill/internal/columns/encode"
 	"github.com/recordmill/recordmill/internal/values"
 	"github.com/recordmill/recordmill/tfexample"
 )

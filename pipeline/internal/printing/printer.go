@@ -8,9 +8,9 @@ import (
 	"runtime"
 	"slices"
 
-	"github.com/recordmill/recordmill/internal/jsonscan"
-	"github.com/recordmill/recordmill/internal/record"
+	"github.com/recordmill/recordmill/internal/rules/record"
 	"github.com/recordmill/recordmill/internal/values"
+	"github.com/recordmill/recordmill/internal/values/jsonscan"
 	"github.com/recordmill/recordmill/specs"
 )
 

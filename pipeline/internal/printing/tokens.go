@@ -5,9 +5,9 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/recordmill/recordmill/internal/filenames"
+	"github.com/recordmill/recordmill/internal/rules/tokenizer"
 	"github.com/recordmill/recordmill/internal/storage"
-	"github.com/recordmill/recordmill/internal/tokenizer"
+	"github.com/recordmill/recordmill/internal/storage/filenames"
 	"github.com/recordmill/recordmill/shards"
 	"github.com/recordmill/recordmill/specs"
 )

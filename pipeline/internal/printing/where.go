@@ -3,9 +3,9 @@ package printing
 import (
 	"errors"
 
-	"github.com/recordmill/recordmill/internal/batch"
-	"github.com/recordmill/recordmill/internal/record"
-	"github.com/recordmill/recordmill/internal/steps/expr"
+	"github.com/recordmill/recordmill/internal/columns/batch"
+	"github.com/recordmill/recordmill/internal/rules/expr"
+	"github.com/recordmill/recordmill/internal/rules/record"
 	"github.com/recordmill/recordmill/specs"
 )
 

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/recordmill/recordmill/internal/display"
-	"github.com/recordmill/recordmill/internal/stats"
+	"github.com/recordmill/recordmill/internal/columns/stats"
+	"github.com/recordmill/recordmill/internal/support/display"
 )
 
 const (

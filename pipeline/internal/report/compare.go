@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/recordmill/recordmill/internal/display"
-	"github.com/recordmill/recordmill/internal/stats"
+	"github.com/recordmill/recordmill/internal/columns/stats"
+	"github.com/recordmill/recordmill/internal/support/display"
 )
 
 // A Side is a dataset, or one of its splits.

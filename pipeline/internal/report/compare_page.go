@@ -8,7 +8,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/recordmill/recordmill/internal/display"
+	"github.com/recordmill/recordmill/internal/support/display"
 )
 
 //go:embed compare.html

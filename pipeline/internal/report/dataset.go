@@ -7,10 +7,10 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/recordmill/recordmill/internal/display"
-	"github.com/recordmill/recordmill/internal/filenames"
-	"github.com/recordmill/recordmill/internal/stats"
+	"github.com/recordmill/recordmill/internal/columns/stats"
 	"github.com/recordmill/recordmill/internal/storage"
+	"github.com/recordmill/recordmill/internal/storage/filenames"
+	"github.com/recordmill/recordmill/internal/support/display"
 	"github.com/recordmill/recordmill/shards"
 	"github.com/recordmill/recordmill/specs"
 )

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/recordmill/recordmill/internal/display"
-	"github.com/recordmill/recordmill/internal/stats"
+	"github.com/recordmill/recordmill/internal/columns/stats"
+	"github.com/recordmill/recordmill/internal/support/display"
 )
 
 const (

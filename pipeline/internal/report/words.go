@@ -9,8 +9,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/recordmill/recordmill/internal/display"
-	"github.com/recordmill/recordmill/internal/stats"
+	"github.com/recordmill/recordmill/internal/columns/stats"
+	"github.com/recordmill/recordmill/internal/support/display"
 	"github.com/recordmill/recordmill/specs"
 )
 

@@ -8,10 +8,10 @@ import (
 	"regexp"
 	"unicode/utf8"
 
-	"github.com/recordmill/recordmill/internal/feed"
+	"github.com/recordmill/recordmill/internal/sources/feed"
 	"github.com/recordmill/recordmill/internal/sources/internal/wholefile"
-	"github.com/recordmill/recordmill/internal/textenc"
 	"github.com/recordmill/recordmill/internal/values"
+	"github.com/recordmill/recordmill/internal/values/textenc"
 )
 
 // A Layout writes the members that a file of objects adds to its record. Without such a file the text is empty.

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/recordmill/recordmill/internal/feed"
+	"github.com/recordmill/recordmill/internal/sources/feed"
 )
 
 // keyShift gives a block this many bits' worth of keys for each of its bytes.

@@ -15,9 +15,9 @@ import (
 	"github.com/klauspost/compress/flate"
 	"github.com/klauspost/compress/zstd"
 
-	"github.com/recordmill/recordmill/internal/decompress"
-	"github.com/recordmill/recordmill/internal/display"
-	"github.com/recordmill/recordmill/internal/feed"
+	"github.com/recordmill/recordmill/internal/sources/feed"
+	"github.com/recordmill/recordmill/internal/storage/decompress"
+	"github.com/recordmill/recordmill/internal/support/display"
 )
 
 type codec string

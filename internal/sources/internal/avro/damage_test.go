@@ -12,8 +12,8 @@ import (
 
 	"github.com/twmb/avro/ocf"
 
-	"github.com/recordmill/recordmill/internal/feed"
-	"github.com/recordmill/recordmill/internal/feed/feedtest"
+	"github.com/recordmill/recordmill/internal/sources/feed"
+	"github.com/recordmill/recordmill/internal/testkit/feedtest"
 	"github.com/recordmill/recordmill/internal/values"
 )
 

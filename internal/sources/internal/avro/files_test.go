@@ -10,8 +10,8 @@ import (
 	"github.com/twmb/avro"
 	"github.com/twmb/avro/ocf"
 
-	"github.com/recordmill/recordmill/internal/feed"
-	"github.com/recordmill/recordmill/internal/feed/feedtest"
+	"github.com/recordmill/recordmill/internal/sources/feed"
+	"github.com/recordmill/recordmill/internal/testkit/feedtest"
 )
 
 var defaults = feed.Options{MaxRecordSize: 64 << 20}

@@ -10,7 +10,7 @@ import (
 	"io"
 	"math"
 
-	"github.com/recordmill/recordmill/internal/feed"
+	"github.com/recordmill/recordmill/internal/sources/feed"
 )
 
 const (

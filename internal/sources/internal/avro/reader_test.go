@@ -10,9 +10,9 @@ import (
 	"github.com/twmb/avro/ocf"
 	"pgregory.net/rapid"
 
-	"github.com/recordmill/recordmill/internal/feed"
-	"github.com/recordmill/recordmill/internal/feed/feedtest"
-	"github.com/recordmill/recordmill/internal/seeded"
+	"github.com/recordmill/recordmill/internal/sources/feed"
+	"github.com/recordmill/recordmill/internal/testkit/feedtest"
+	"github.com/recordmill/recordmill/internal/testkit/seeded"
 )
 
 const sampleSchema = `{"type":"record","name":"Sample","fields":[

@@ -9,7 +9,7 @@ import (
 
 	"github.com/twmb/avro"
 
-	"github.com/recordmill/recordmill/internal/display"
+	"github.com/recordmill/recordmill/internal/support/display"
 	"github.com/recordmill/recordmill/internal/values"
 )
 

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"io"
 
-	"github.com/recordmill/recordmill/internal/feed"
+	"github.com/recordmill/recordmill/internal/sources/feed"
 )
 
 // A splitter streams a block that is too large for one chunk, and cuts it between records.

@@ -7,8 +7,8 @@ import (
 	"errors"
 	"io"
 
-	"github.com/recordmill/recordmill/internal/display"
-	"github.com/recordmill/recordmill/internal/feed"
+	"github.com/recordmill/recordmill/internal/sources/feed"
+	"github.com/recordmill/recordmill/internal/support/display"
 )
 
 // A Cutter sees every byte of a stream once, in order. It returns the offsets

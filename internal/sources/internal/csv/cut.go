@@ -3,8 +3,8 @@ package csv
 import (
 	"bytes"
 
-	"github.com/recordmill/recordmill/internal/simd"
 	"github.com/recordmill/recordmill/internal/sources/internal/blocks"
+	"github.com/recordmill/recordmill/internal/values/simd"
 )
 
 // cutter returns a blocks.Cutter that ends records where split does.

@@ -8,10 +8,10 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/recordmill/recordmill/internal/display"
 	"github.com/recordmill/recordmill/internal/sources/internal/blocks"
-	"github.com/recordmill/recordmill/internal/textenc"
+	"github.com/recordmill/recordmill/internal/support/display"
 	"github.com/recordmill/recordmill/internal/values"
+	"github.com/recordmill/recordmill/internal/values/textenc"
 )
 
 // Settings are what the user stated. The rest is guessed once, from the start of a file.

@@ -5,9 +5,9 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/recordmill/recordmill/internal/feed"
-	"github.com/recordmill/recordmill/internal/simd"
+	"github.com/recordmill/recordmill/internal/sources/feed"
 	"github.com/recordmill/recordmill/internal/sources/internal/blocks"
+	"github.com/recordmill/recordmill/internal/values/simd"
 )
 
 // Syntax is how a file's text falls into rows and cells.

@@ -4,10 +4,10 @@ import (
 	"slices"
 	"unicode/utf8"
 
-	"github.com/recordmill/recordmill/internal/feed"
-	"github.com/recordmill/recordmill/internal/simd"
+	"github.com/recordmill/recordmill/internal/sources/feed"
 	"github.com/recordmill/recordmill/internal/sources/internal/blocks"
 	"github.com/recordmill/recordmill/internal/values"
+	"github.com/recordmill/recordmill/internal/values/simd"
 )
 
 // largestMarked is the largest chunk whose marks are worth their memory. A larger one has a few giant rows.

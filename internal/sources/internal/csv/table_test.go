@@ -5,7 +5,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/recordmill/recordmill/internal/feed"
+	"github.com/recordmill/recordmill/internal/sources/feed"
 	"github.com/recordmill/recordmill/internal/values"
 )
 

@@ -8,8 +8,8 @@ import (
 	"math"
 	"strings"
 
-	"github.com/recordmill/recordmill/internal/container"
-	"github.com/recordmill/recordmill/internal/feed"
+	"github.com/recordmill/recordmill/internal/sources/feed"
+	"github.com/recordmill/recordmill/internal/storage/container"
 	"github.com/recordmill/recordmill/tfrecord"
 )
 

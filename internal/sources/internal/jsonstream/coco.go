@@ -7,8 +7,8 @@ import (
 	"io"
 	"slices"
 
-	"github.com/recordmill/recordmill/internal/display"
-	"github.com/recordmill/recordmill/internal/feed"
+	"github.com/recordmill/recordmill/internal/sources/feed"
+	"github.com/recordmill/recordmill/internal/support/display"
 )
 
 // coco holds a whole file's entries, since an image's annotations may stand anywhere in it.

@@ -3,7 +3,7 @@ package jsonstream
 import (
 	"bytes"
 
-	"github.com/recordmill/recordmill/internal/feed"
+	"github.com/recordmill/recordmill/internal/sources/feed"
 )
 
 // An extent follows one value to its end.

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"io"
 
-	"github.com/recordmill/recordmill/internal/display"
-	"github.com/recordmill/recordmill/internal/feed"
-	"github.com/recordmill/recordmill/internal/serving"
+	"github.com/recordmill/recordmill/internal/sources/feed"
+	"github.com/recordmill/recordmill/internal/support/display"
+	"github.com/recordmill/recordmill/internal/values/serving"
 )
 
 // An item is one value of the document, in its chunk's buffer.

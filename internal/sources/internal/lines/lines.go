@@ -6,10 +6,10 @@ import (
 	"errors"
 	"unicode/utf8"
 
-	"github.com/recordmill/recordmill/internal/display"
-	"github.com/recordmill/recordmill/internal/feed"
+	"github.com/recordmill/recordmill/internal/sources/feed"
 	"github.com/recordmill/recordmill/internal/sources/internal/blocks"
-	"github.com/recordmill/recordmill/internal/textenc"
+	"github.com/recordmill/recordmill/internal/support/display"
+	"github.com/recordmill/recordmill/internal/values/textenc"
 )
 
 // OpenJSON reads a JSON value a line. Blank lines are no records.

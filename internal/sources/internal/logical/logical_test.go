@@ -6,7 +6,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/recordmill/recordmill/internal/seeded"
+	"github.com/recordmill/recordmill/internal/testkit/seeded"
 	"github.com/recordmill/recordmill/internal/values"
 )
 

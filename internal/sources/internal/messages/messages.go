@@ -9,12 +9,12 @@ import (
 	"fmt"
 	"unicode/utf8"
 
-	"github.com/recordmill/recordmill/internal/feed"
-	"github.com/recordmill/recordmill/internal/jsonscan"
-	"github.com/recordmill/recordmill/internal/kafka"
+	"github.com/recordmill/recordmill/internal/sources/feed"
 	"github.com/recordmill/recordmill/internal/sources/internal/avro"
-	"github.com/recordmill/recordmill/internal/textenc"
+	"github.com/recordmill/recordmill/internal/sources/kafka"
 	"github.com/recordmill/recordmill/internal/values"
+	"github.com/recordmill/recordmill/internal/values/jsonscan"
+	"github.com/recordmill/recordmill/internal/values/textenc"
 )
 
 // An Encoding is what a message's value is in.

@@ -13,9 +13,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/recordmill/recordmill/internal/display"
-	"github.com/recordmill/recordmill/internal/kafka"
 	"github.com/recordmill/recordmill/internal/sources/internal/avro"
+	"github.com/recordmill/recordmill/internal/sources/kafka"
+	"github.com/recordmill/recordmill/internal/support/display"
 )
 
 const registryAdvice = "give the registry's URL in input.schema_registry or SCHEMA_REGISTRY_URL"

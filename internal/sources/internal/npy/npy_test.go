@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/recordmill/recordmill/internal/feed"
-	"github.com/recordmill/recordmill/internal/feed/feedtest"
+	"github.com/recordmill/recordmill/internal/sources/feed"
+	"github.com/recordmill/recordmill/internal/testkit/feedtest"
 	"github.com/recordmill/recordmill/internal/values"
 )
 

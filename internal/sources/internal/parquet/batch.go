@@ -4,7 +4,7 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/recordmill/recordmill/internal/feed"
+	"github.com/recordmill/recordmill/internal/sources/feed"
 	"github.com/recordmill/recordmill/internal/sources/internal/logical"
 	"github.com/recordmill/recordmill/internal/values"
 )

@@ -13,8 +13,8 @@ import (
 	library "github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/format"
 
-	"github.com/recordmill/recordmill/internal/feed"
-	"github.com/recordmill/recordmill/internal/feed/feedtest"
+	"github.com/recordmill/recordmill/internal/sources/feed"
+	"github.com/recordmill/recordmill/internal/testkit/feedtest"
 	"github.com/recordmill/recordmill/internal/values"
 )
 

@@ -5,7 +5,7 @@ import (
 	"io"
 	"slices"
 
-	"github.com/recordmill/recordmill/internal/feed"
+	"github.com/recordmill/recordmill/internal/sources/feed"
 )
 
 const (

@@ -13,8 +13,8 @@ import (
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
 
-	"github.com/recordmill/recordmill/internal/feed"
-	"github.com/recordmill/recordmill/internal/feed/feedtest"
+	"github.com/recordmill/recordmill/internal/sources/feed"
+	"github.com/recordmill/recordmill/internal/testkit/feedtest"
 )
 
 var defaults = feed.Options{MaxRecordSize: 64 << 20}

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/recordmill/recordmill/internal/feed"
+	"github.com/recordmill/recordmill/internal/sources/feed"
 )
 
 // maxMetadata bounds a schema, a row group's description and a page header.

@@ -1,7 +1,7 @@
 package parquet
 
 import (
-	"github.com/recordmill/recordmill/internal/feed"
+	"github.com/recordmill/recordmill/internal/sources/feed"
 	"github.com/recordmill/recordmill/internal/sources/internal/logical"
 	"github.com/recordmill/recordmill/internal/values"
 )

@@ -16,7 +16,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/recordmill/recordmill/internal/feed"
+	"github.com/recordmill/recordmill/internal/sources/feed"
 )
 
 // maxBatchRows bounds a batch of tiny rows, whose output is much larger than they are.

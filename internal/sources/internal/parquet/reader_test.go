@@ -15,9 +15,9 @@ import (
 	"github.com/parquet-go/parquet-go/encoding"
 	"pgregory.net/rapid"
 
-	"github.com/recordmill/recordmill/internal/feed"
-	"github.com/recordmill/recordmill/internal/feed/feedtest"
-	"github.com/recordmill/recordmill/internal/seeded"
+	"github.com/recordmill/recordmill/internal/sources/feed"
+	"github.com/recordmill/recordmill/internal/testkit/feedtest"
+	"github.com/recordmill/recordmill/internal/testkit/seeded"
 )
 
 type sample struct {

@@ -10,7 +10,7 @@ import (
 	"github.com/parquet-go/parquet-go/encoding/alp"
 	"github.com/parquet-go/parquet-go/format"
 
-	"github.com/recordmill/recordmill/internal/feed/feedtest"
+	"github.com/recordmill/recordmill/internal/testkit/feedtest"
 	"github.com/recordmill/recordmill/internal/values"
 )
 

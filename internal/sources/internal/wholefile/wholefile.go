@@ -4,7 +4,7 @@ package wholefile
 import (
 	"io"
 
-	"github.com/recordmill/recordmill/internal/feed"
+	"github.com/recordmill/recordmill/internal/sources/feed"
 	"github.com/recordmill/recordmill/internal/values"
 )
 

@@ -1,0 +1,99 @@
+package stats
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/recordmill/recordmill/internal/columns/batch"
+	"github.com/recordmill/recordmill/internal/support/display"
+)
+
+// Findings is all that converting some records has shown.
+type Findings struct {
+	Statistics Dataset
+	// Changes is by feature key.
+	Changes map[string]Changes
+	// Truncated counts the elements that were cut from sequences, and Tokens the ids that were made.
+	Truncated, Tokens int64 `json:",omitempty"`
+	// Unseen maps the features that no record had to the fields that they read. It is nil before any is looked at.
+	Unseen map[string]string
+	// Unused holds some of the fields that no feature reads.
+	Unused []string
+	// NamedFiles maps the path of each file that a record named to its version.
+	NamedFiles map[string]string `json:",omitempty"`
+}
+
+// Changes counts one feature's values by batch.ChangeKind.
+type Changes [batch.ChangeKinds]int64
+
+var changeWords = [batch.ChangeKinds]struct{ noun, rest string }{
+	batch.Overflowed:        {"value", "too large to store became infinite"},
+	batch.LostDigits:        {"float64 value", "lost digits, since an Example holds float32; encoding: bytes keeps them exact"},
+	batch.Clipped:           {"bbox value", "clipped to fit the image"},
+	batch.DeepPixels:        {"image", "with 16 bits a channel, which TFDS decodes to 8; the stored bytes have all 16, for tf.io.decode_png with dtype=tf.uint16"},
+	batch.Turned:            {"image", "with an EXIF orientation, which viewers apply and TensorFlow does not; set orientation to apply or ignore"},
+	batch.TurnedBesideBoxes: {"image", "with an EXIF orientation, which viewers apply and TensorFlow does not, so boxes that were drawn in a viewer will not fit"},
+	batch.OtherSize:         {"image", "with another width and height than the record states"},
+	batch.Truncated:         {"sequence", "cut to max_length"},
+	batch.SpecialInText:     {"special token", "stood as text in the data, and became that token; special_in_text: text keeps it text"},
+	batch.Unknown:           {"value", "of no known class, stored as the class that unknown names"},
+	batch.NarrowedPixels:    {"image", "went from 16 bits a channel to 8"},
+	batch.FirstFrame:        {"image", "with several frames or pages, of which only the first is stored"},
+	batch.Flattened:         {"image", "with transparent pixels, which were put on white; channels: 4 in a PNG keeps them"},
+	batch.CroppedAway:       {"bbox value", "outside the crop, left with no area at the image's edge"},
+	batch.DeepSamples:       {"sound", "with more than 16 bits a sample, rounded to 16; store_as: file keeps a file that needs no change"},
+	batch.MixedDown:         {"sound", "mixed down to one channel"},
+	batch.Resampled:         {"sound", "resampled from another rate"},
+	batch.TooLoud:           {"sound", "with samples beyond full scale, which were clipped"},
+	batch.RateUnstated:      {"sound", "stored at whatever rate each has, which the dataset does not record; sample_rate gives them one"},
+}
+
+const maxUnused = 1000
+
+// Merge adds other, and may keep parts of it.
+func (f *Findings) Merge(other Findings) {
+	f.Statistics.Merge(other.Statistics)
+	f.Truncated, f.Tokens = f.Truncated+other.Truncated, f.Tokens+other.Tokens
+	for key, c := range other.Changes {
+		if f.Changes == nil {
+			f.Changes = map[string]Changes{}
+		}
+		own := f.Changes[key]
+		for kind, count := range c {
+			own[kind] += count
+		}
+		f.Changes[key] = own
+	}
+	if f.NamedFiles == nil {
+		f.NamedFiles = other.NamedFiles
+	} else {
+		maps.Copy(f.NamedFiles, other.NamedFiles)
+	}
+	if f.Unseen == nil {
+		f.Unseen = other.Unseen
+	} else if other.Unseen != nil {
+		maps.DeleteFunc(f.Unseen, func(key, _ string) bool { return other.Unseen[key] == "" })
+	}
+	f.Unused = slices.Compact(slices.Sorted(slices.Values(append(f.Unused, other.Unused...))))
+	f.Unused = f.Unused[:min(len(f.Unused), maxUnused)]
+}
+
+// Warnings words what the user should know.
+func (f *Findings) Warnings() (warnings []string) {
+	for _, key := range slices.Sorted(maps.Keys(f.Changes)) {
+		for kind, count := range f.Changes[key] {
+			if words := changeWords[kind]; count > 0 {
+				warnings = append(warnings, fmt.Sprintf("feature %s: %s %s", display.Quote(key), display.Count(count, words.noun), words.rest))
+			}
+		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(f.Unseen)) {
+		warning := fmt.Sprintf("feature %s has a value in no record", display.Quote(key))
+		if nearest, _ := display.Nearest(f.Unseen[key], f.Unused); nearest != "" {
+			warning += "; the closest unused field is " + display.Quote(nearest)
+		}
+		warnings = append(warnings, warning)
+	}
+	return warnings
+}

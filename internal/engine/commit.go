@@ -1,0 +1,59 @@
+package build
+
+import (
+	"context"
+
+	"github.com/recordmill/recordmill/internal/engine/decide"
+	"github.com/recordmill/recordmill/internal/engine/publish"
+	"github.com/recordmill/recordmill/internal/engine/stages"
+	"github.com/recordmill/recordmill/shards"
+)
+
+// commit publishes the dataset. It is a step, since a launcher may be gone by then.
+func (r *Request) commit(ctx context.Context, p *process, state *stages.State) error {
+	planned, err := p.plan(ctx)
+	if err != nil {
+		return err
+	}
+	waits, err := r.judge(ctx, planned, state)
+	if err != nil {
+		return err
+	}
+	o := Outcome{Status: Built, Summary: state.Summary}
+	switch {
+	case waits:
+		o = Outcome{Status: UpToDate, IsWaiting: true}
+	case r.isCheck:
+		o.Status = Checked
+	case planned.Extends:
+		o.Status = Appended
+	case o.Records == 0 && !planned.MayBeEmpty:
+		o.Status = UpToDate // a watch has found only empty files so far
+	}
+	if o.Status == Built || o.Status == Appended {
+		if o.Manifest, err = r.publish(ctx, p.build, planned.Target, state); err != nil {
+			return err
+		}
+	}
+	if !r.Detached {
+		return p.outcomes.record(ctx, o)
+	}
+	for _, warning := range o.Warnings {
+		r.warn(warning)
+	}
+	return release(ctx, p.output, false)
+}
+
+func (r *Request) publish(ctx context.Context, b *stages.Build, target publish.Target, state *stages.State) (*shards.Manifest, error) {
+	if output := b.Output; r.Runner != directRunner {
+		// An earlier attempt of this step may have got part or all of the way.
+		if err := output.CompleteSwap(ctx); err != nil {
+			return nil, err
+		}
+		if current := publish.Published(ctx, output.Dir, target.Base.Fingerprint); current != nil && !target.Repairs {
+			return current, nil
+		}
+	}
+	target.Base.NamedFiles = decide.WithNamedFiles(target.Base.NamedFiles, r.Dir, state.NamedFiles)
+	return b.Commit(ctx, target, state)
+}

@@ -1,0 +1,156 @@
+// Package decide compares what a build was asked for with the dataset that is there,
+// and says what is to be done: nothing, a new dataset, an append, or a refusal.
+package decide
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/recordmill/recordmill/internal/engine/publish"
+	"github.com/recordmill/recordmill/internal/engine/rejects"
+	"github.com/recordmill/recordmill/internal/engine/rounds"
+	"github.com/recordmill/recordmill/internal/engine/settings"
+	"github.com/recordmill/recordmill/internal/sources"
+	"github.com/recordmill/recordmill/internal/support/display"
+	"github.com/recordmill/recordmill/shards"
+)
+
+// A Request is what a build was asked for.
+type Request struct {
+	settings.Values
+	Round            rounds.Round
+	Overwrite, Force bool
+	Allowance        rejects.Allowance
+	// Ready, if set, says whether a file that the dataset does not have yet may be read.
+	Ready func(path, version string) bool
+	Warn  func(string)
+}
+
+// A Decision is what a build is to do.
+type Decision struct {
+	// Current is the dataset that is there, unless it is to be replaced.
+	Current  *shards.Manifest
+	UpToDate bool
+	// Files are to be converted, and IsWaiting says that others were not ready.
+	Files     []sources.File
+	IsWaiting bool
+	Target    publish.Target
+}
+
+// Decide returns what to do with the input's files, given what stands in the folder dir.
+func (r Request) Decide(ctx context.Context, dir string, existing publish.Existing, files []sources.File) (d Decision, err error) {
+	d.Current, r.Topics = existing.Manifest, r.Round.Topics
+	if d.Target.Base, err = r.Manifest(files); err != nil {
+		return d, err
+	}
+	old, known := existing.Manifest, d.Target.Base
+	var changedFiles []string
+	if old != nil {
+		known.Inputs = r.underListedNames(ctx, old.Inputs, files, known.Inputs)
+		if changedFiles, err = r.changedNamedFiles(ctx, old); err == nil {
+			err = r.Fingerprint(&known)
+		}
+	}
+	if err != nil {
+		return d, err
+	}
+	hasFingerprint := old != nil && old.Fingerprint == known.Fingerprint
+	isSame := hasFingerprint && !r.Force && changedFiles == nil && !slices.ContainsFunc(files, func(f sources.File) bool { return f.IsPipe })
+	switch {
+	case isSame && existing.Damage == "" && (r.Append || r.Allowance.Allows(old.Rejected, old.AllAccounts().Read-old.Rejected)):
+		d.UpToDate = true
+	case old == nil || r.Overwrite:
+		d.takeReady(files, r.Ready)
+		if d.IsWaiting {
+			d.Target.Base, err = r.Manifest(d.Files)
+		}
+		d.takeRound(r.Round)
+		d.Current, d.Target.Repairs, d.Target.MayBeEmpty = nil, hasFingerprint, r.Round.FixesStart
+		d.UpToDate = len(d.Files) == 0 && r.Ready != nil && !r.Round.FixesStart
+	case existing.Damage != "":
+		err = r.refuse("the dataset is damaged: %s; --overwrite builds it anew", display.Escape(existing.Damage))
+	case r.Append:
+		err = r.decideAppend(ctx, dir, &d, files, known.Inputs, changedFiles)
+	default:
+		err = r.refuseDifferent(ctx, dir, old, &known, isSame, changedFiles)
+	}
+	if err != nil || d.UpToDate {
+		return d, err
+	}
+	return d, existing.CheckReplaceable(r.Output.Dir)
+}
+
+// takeReady keeps the new files that may be read now, numbered afresh, in the memory of files.
+func (d *Decision) takeReady(files []sources.File, isReady func(path, version string) bool) {
+	ordinals := map[string]int{}
+	d.Files = files[:0]
+	for _, file := range files {
+		if isReady == nil || isReady(file.Path, file.WholeVersion()) {
+			file.Ordinal = ordinals[file.Split]
+			ordinals[file.Split]++
+			d.Files = append(d.Files, file)
+		}
+	}
+	d.IsWaiting = len(d.Files) < len(files)
+}
+
+// takeRound adds the partitions after the files of their splits.
+func (d *Decision) takeRound(round rounds.Round) {
+	if round.Files != nil {
+		d.Files = sources.NumberBySplit(slices.Concat(d.Files, round.Files))
+	}
+}
+
+func (r Request) refuse(format string, args ...any) error {
+	return &shards.Refusal{Message: display.Escape(r.Output.Dir) + ": " + fmt.Sprintf(format, args...)}
+}
+
+func (r Request) refuseDifferent(ctx context.Context, dir string, old, next *shards.Manifest, isSame bool, changedFiles []string) error {
+	stored, err := shards.ReadSpec(ctx, dir)
+	if err != nil {
+		return err
+	}
+	changes := slices.Concat(settings.Changes(stored, r.Spec, old, next, false), inputChanges(old.Inputs, next.Inputs), changedFiles)
+	if isSame {
+		changes = []string{fmt.Sprintf("it was built skipping %s, more than --max_bad_records allows", display.Count(old.Rejected, "bad record"))}
+	} else if len(changes) == 0 {
+		changes = []string{"its description changed, or the input is a pipe"}
+	}
+	remedy := "--overwrite replaces it"
+	if old.Appendable {
+		remedy += ", and --append adds new files to it"
+	}
+	return r.refuse("a different dataset is there: %s; %s", listSome(changes), remedy)
+}
+
+func inputChanges(old, next []shards.Input) (changes []string) {
+	was := map[[2]string]shards.Input{}
+	for _, input := range old {
+		was[[2]string{input.Split, input.Name}] = input
+	}
+	for _, input := range next {
+		key := [2]string{input.Split, input.Name}
+		if before, known := was[key]; !known {
+			changes = append(changes, "the input "+display.Escape(input.Name)+" is new")
+		} else if before != input {
+			changes = append(changes, "the input "+display.Escape(input.Name)+" changed")
+		}
+		delete(was, key)
+	}
+	for _, input := range old {
+		if _, gone := was[[2]string{input.Split, input.Name}]; gone {
+			changes = append(changes, "the input "+display.Escape(input.Name)+" is gone")
+		}
+	}
+	return changes
+}
+
+func listSome(items []string) string {
+	const most = 5
+	if len(items) > most {
+		items = append(items[:most:most], "and "+display.Count(len(items)-most, "more change"))
+	}
+	return strings.Join(items, ", ")
+}

@@ -1,0 +1,95 @@
+package decide
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"maps"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/recordmill/recordmill/internal/engine/settings"
+	"github.com/recordmill/recordmill/internal/sources"
+	"github.com/recordmill/recordmill/internal/storage"
+	"github.com/recordmill/recordmill/internal/support/display"
+	"github.com/recordmill/recordmill/shards"
+)
+
+// underListedNames returns the inputs of some files, each under the name by which a dataset already lists that file, if it does.
+func (r Request) underListedNames(ctx context.Context, listed []shards.Input, files []sources.File, inputs []shards.Input) []shards.Input {
+	isPresent, isListed := map[string]bool{}, map[string]bool{}
+	for _, input := range inputs {
+		isPresent[input.Name] = true
+	}
+	var names storage.RealNames
+	byIdentity, byVersion := map[string]string{}, map[string][]string{}
+	for _, input := range listed {
+		isListed[input.Name] = true
+		if !isPresent[input.Name] {
+			byIdentity[names.File(r.pathOf(input.Name))] = input.Name
+			byVersion[input.Version] = append(byVersion[input.Version], input.Name)
+		}
+	}
+	if len(byIdentity) == 0 {
+		return inputs
+	}
+	inputs = slices.Clone(inputs)
+	for i := range inputs {
+		if isListed[inputs[i].Name] {
+			continue
+		}
+		identity := names.File(files[i].Path)
+		name := byIdentity[identity]
+		// A name that was relative to the spec leads nowhere once the spec has moved.
+		for _, former := range byVersion[inputs[i].Version] {
+			if name == "" && !isPresent[former] && strings.HasSuffix(identity, "/"+former) && r.isGone(ctx, former) {
+				name = former
+			}
+		}
+		inputs[i].Name, isPresent[name] = cmp.Or(name, inputs[i].Name), true
+	}
+	return inputs
+}
+
+func (r Request) pathOf(name string) string { return storage.Resolve(cmp.Or(r.Dir, "."), name) }
+
+func (r Request) isGone(ctx context.Context, name string) bool {
+	_, err := storage.Stat(ctx, r.pathOf(name))
+	return errors.Is(err, fs.ErrNotExist)
+}
+
+// WithNamedFiles returns a manifest's list of the files that records name, with more that are given by path.
+func WithNamedFiles(listed map[string]string, specDir string, added map[string]string) map[string]string {
+	all := map[string]string{}
+	maps.Copy(all, listed)
+	for path, version := range added {
+		if !strings.ContainsRune(path, utf8.RuneError) { // JSON has changed a name that is not UTF-8
+			all[settings.PathName(specDir, path)] = version
+		}
+	}
+	return all
+}
+
+// changedNamedFiles words which of the files that a dataset's records named are no longer the same.
+// Those of a dataset that grows may have been cleared away, or have come late. A watch does not look.
+func (r Request) changedNamedFiles(ctx context.Context, m *shards.Manifest) (changes []string, err error) {
+	if r.Ready != nil || r.Force {
+		return nil, nil
+	}
+	versions := map[string]string{}
+	for name, version := range m.NamedFiles {
+		versions[r.pathOf(name)] = version
+	}
+	changed, err := storage.Changed(ctx, versions)
+	for _, path := range changed {
+		if r.Append {
+			if _, err := storage.Stat(ctx, path); err != nil || versions[path] == "" {
+				continue
+			}
+		}
+		changes = append(changes, "the file "+display.Escape(path)+", which a record names, changed")
+	}
+	return changes, err
+}

@@ -1,0 +1,130 @@
+package plan
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/recordmill/recordmill/internal/engine/convert"
+	"github.com/recordmill/recordmill/internal/engine/parts"
+	"github.com/recordmill/recordmill/internal/engine/publish"
+	"github.com/recordmill/recordmill/internal/engine/rejects"
+	"github.com/recordmill/recordmill/internal/schema"
+	"github.com/recordmill/recordmill/internal/sources"
+	"github.com/recordmill/recordmill/shards"
+)
+
+// A range is aligned only with a shard that is worth a task, and quick to redo after a stop.
+const largestAligned = 512 << 20
+
+// alignedRanges cuts a split's large files where its shards are likely to end. A range
+// that does make a whole shard is not copied again, which saves a third of a build.
+// A wrong guess costs only that saving. It returns nil where it has no guess.
+func (p Planner) alignedRanges(ctx context.Context, files []sources.File, whole sources.Range, reading *sources.Settings) ([]sources.Range, error) {
+	size, out := whole.Bytes(), p.Pool.Spec.Output
+	// Small files are dear to count, and a sample of named or converted files is dear to measure.
+	isCheap := size/int64(len(files)) >= p.AlignFrom/4 && !p.Pool.NamesFiles()
+	head := sources.Range{{File: files[0], End: min(files[0].Size, 2<<20)}}
+	if sources.IsOneRecord(files[0], reading) && !slices.ContainsFunc(files, func(f sources.File) bool { return !sources.IsOneRecord(f, reading) }) {
+		isCheap, head = !slices.ContainsFunc(p.Pool.Kept, func(l schema.Leaf) bool { return l.Feature.Media != schema.Media{} }), whole[:min(len(whole), 16)]
+	}
+	if size <= p.AlignFrom || !isCheap || p.Pool.Spec.Input.Partition != nil || p.Pool.Form != convert.Examples {
+		return nil, nil
+	}
+	index, err := sources.NewRecordIndex(ctx, files, reading)
+	if index == nil {
+		return nil, err
+	}
+	headBytes, headRecords, err := p.measure(ctx, head, convert.Config{Threads: 1, Limit: 256})
+	if headRecords == 0 {
+		return nil, err
+	}
+	recordSize := float64(headBytes) / float64(headRecords)
+	// A count that makes the output vast is damage or a bad guess, and planning its shards could take any memory.
+	estimate := func(records int64) int64 {
+		if bytes := recordSize * float64(records); bytes < 1000*float64(size) {
+			return int64(bytes)
+		}
+		return 0
+	}
+	bytes, shardSize := estimate(index.Guess), cmp.Or(out.ShardSize, schema.DefaultShardSize)
+	if out.NumShards > 0 {
+		shardSize = bytes / int64(out.NumShards)
+	}
+	switch {
+	case bytes == 0, min(bytes, shardSize) > largestAligned, shardSize < p.AlignFrom/4:
+		return nil, nil
+	case out.NumShards == 1, out.NumShards == 0 && bytes < shardSize*7/8:
+		return []sources.Range{whole}, nil
+	case p.Pool.Spec.Keep != nil:
+		return nil, nil // nothing tells how many records will be kept
+	}
+	records, err := index.Count(p.Pool.Threads())
+	if err != nil || estimate(records) == 0 {
+		return nil, err
+	}
+	if out.NumShards == 0 {
+		// The first records are off by a percent or more, which is a whole shard in a hundred.
+		expansion, err := p.sampleExpansion(ctx, index, records)
+		if err != nil {
+			return nil, err
+		}
+		recordSize = cmp.Or(expansion*float64(size)/float64(records), recordSize)
+	}
+	bytes = estimate(records)
+	if bytes == 0 {
+		return nil, nil
+	}
+	var counts []int64
+	for _, shard := range publish.LayOut(new(shards.Manifest), "", records, bytes, out) {
+		counts = append(counts, shard.Records)
+	}
+	if index.LargestRowGroup > counts[0] {
+		return nil, nil
+	}
+	return index.Cut(counts)
+}
+
+// sampleExpansion returns the bytes of output for one of input, which varies less than a record's size, or 0.
+func (p Planner) sampleExpansion(ctx context.Context, index *sources.RecordIndex, records int64) (float64, error) {
+	sample, err := index.Sample(records)
+	if err != nil {
+		return 0, err
+	}
+	bytes, _, err := p.measure(ctx, sample, convert.Config{Threads: p.Pool.Threads()})
+	return float64(bytes) / float64(max(sample.Bytes(), 1)), err
+}
+
+// measure converts a sample and returns its size and records, or zeros if there is a bad one.
+func (p Planner) measure(ctx context.Context, sample sources.Range, config convert.Config) (bytes, records int64, err error) {
+	config.MaxRecordSize = 1 << 20
+	worker, err := convert.NewPool(p.Pool.Program, p.Pool.Form, config).Acquire(ctx)
+	if err != nil {
+		return 0, 0, err
+	}
+	var size sizeOutput
+	tally, err := worker.Convert(ctx, sample, &size)
+	if errors.As(err, new(*sources.DataError)) || tally.Rejected > 0 {
+		return 0, 0, nil // the build itself meets and words any fault in the input
+	} else if err != nil {
+		return 0, 0, err
+	}
+	return int64(size), tally.Total(), nil
+}
+
+// sizeOutput is the convert.Output that only adds up bytes.
+type sizeOutput int64
+
+func (s *sizeOutput) Wanted() bool { return true }
+
+func (s *sizeOutput) Rejects(*rejects.List) error { return nil }
+
+func (s *sizeOutput) Dropped(*rejects.List) error { return nil }
+
+func (s *sizeOutput) DedupKeys(parts.Records) error { return nil }
+
+func (s *sizeOutput) Records(_ int, records parts.Records) error {
+	*s += sizeOutput(len(records.Data))
+	return nil
+}

@@ -1,0 +1,175 @@
+package settings
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/recordmill/recordmill/internal/schema"
+	"github.com/recordmill/recordmill/internal/sources"
+	"github.com/recordmill/recordmill/internal/storage"
+	"github.com/recordmill/recordmill/internal/support/display"
+	"github.com/recordmill/recordmill/shards"
+)
+
+// Hash returns the SHA-256 of some values' JSON.
+func Hash(values ...any) string {
+	sum := sha256.Sum256([]byte(asJSON(values)))
+	return hex.EncodeToString(sum[:])
+}
+
+func asJSON(value any) string {
+	text, _ := json.Marshal(value) // a valid spec holds nothing that JSON cannot
+	return string(text)
+}
+
+// PathName is a path's name in a manifest: relative to the spec's folder if inside it,
+// so that the two can move together, and else absolute.
+func PathName(specDir, path string) string {
+	dir, dirErr := storage.Abs(cmp.Or(specDir, "."))
+	absolute, err := storage.Abs(path)
+	if err != nil || dirErr != nil || path == sources.StandardInput {
+		return path
+	}
+	if relative, inside := storage.Below(dir, absolute); inside {
+		return relative
+	} else if absolute == dir {
+		return "."
+	}
+	return absolute
+}
+
+// recorded visits each setting that a manifest can hold, with its name there.
+func (v Values) recorded(visit func(s Setting, name string, value any)) {
+	for _, name := range slices.Sorted(maps.Keys(v.Hashes)) {
+		visit(Setting{}, name, v.Hashes[name])
+	}
+	for _, s := range Table {
+		switch {
+		case s.value != nil:
+			visit(s, cmp.Or(s.name, s.Key, "--"+s.Flag), s.value(v))
+		case s.ofFeature != nil && s.name != "":
+			eachFeature(v.Features, "", func(key string, f *schema.Feature) { visit(s, s.name+key, s.ofFeature(f)) })
+		case s.Key == splitColumns:
+			for _, split := range v.Input.Splits {
+				visit(s, strings.Replace(s.Key, "*", split.Name, 1), split.Columns)
+			}
+		case s.Key == splitFields:
+			for _, split := range v.Input.Splits {
+				visit(s, strings.Replace(s.Key, "*", split.Name, 1), split.Fields)
+			}
+		}
+	}
+}
+
+func eachFeature(features []schema.Feature, prefix string, visit func(key string, f *schema.Feature)) {
+	for i := range features {
+		visit(prefix+features[i].Name, &features[i])
+		eachFeature(features[i].Features, prefix+features[i].Name+"/", visit)
+	}
+}
+
+// Fingerprint sets a manifest's settings, and its fingerprint from those, the features and its inputs.
+func (v Values) Fingerprint(m *shards.Manifest) error {
+	m.Settings = map[string]string{}
+	v.recorded(func(s Setting, name string, value any) {
+		if path, ok := value.(localPath); ok && path != "" {
+			value = PathName(v.Dir, string(path))
+		}
+		if text := asJSON(value); text != asJSON(s.Default) {
+			m.Settings[name] = strings.Trim(text, `"`)
+		}
+	})
+	features, err := v.MarshalFeatures()
+	m.Fingerprint = Hash(string(features), m.Settings, m.Inputs)
+	if m.Topics != nil {
+		m.Fingerprint = Hash(m.Fingerprint, m.Topics, v.StartAt)
+	}
+	return err
+}
+
+// Manifest returns the manifest, still without shards, of a dataset made from files.
+func (v Values) Manifest(files []sources.File) (shards.Manifest, error) {
+	m := shards.Manifest{Name: v.Name, Version: v.Version, Compression: v.Output.Compression, Appendable: v.Append, Topics: v.Topics}
+	if v.Output.Container != schema.TFRecord {
+		m.Container = v.Output.Container
+	}
+	for _, file := range files {
+		// JSON would change bytes that are not UTF-8, and the name would then match no file.
+		name := PathName(v.Dir, file.Path)
+		if !utf8.ValidString(name) {
+			name = display.Escape(name)
+		}
+		m.Inputs = append(m.Inputs, shards.Input{Name: name, Split: file.Split, Size: file.Size, Version: file.WholeVersion()})
+	}
+	return m, v.Fingerprint(&m)
+}
+
+// Changes words how the next dataset's features and settings differ from a stored one's.
+// For an append it gives only the changes that are not allowed.
+func Changes(storedSpec, nextSpec *schema.Spec, stored, next *shards.Manifest, isAppend bool) []string {
+	changes := FeatureChanges(storedSpec.Features, nextSpec.Stored().Features, "", isAppend)
+	names := slices.Concat(slices.Collect(maps.Keys(stored.Settings)), slices.Collect(maps.Keys(next.Settings)))
+	slices.Sort(names)
+	for _, name := range slices.Compact(names) {
+		was, is := cmp.Or(stored.Settings[name], "not set"), cmp.Or(next.Settings[name], "not set")
+		if was != is && (!isAppend || isLasting(name, stored, storedSpec)) {
+			changes = append(changes, fmt.Sprintf("%s was %s and is now %s", display.Escape(name), display.Excerpt(was), display.Excerpt(is)))
+		}
+	}
+	return changes
+}
+
+// isLasting reports whether the setting with a name in a manifest must stay as the stored dataset has it. A new feature may bring its own.
+func isLasting(name string, stored *shards.Manifest, storedSpec *schema.Spec) bool {
+	return slices.ContainsFunc(Table, func(s Setting) bool {
+		if s.ofFeature == nil || s.name == "" {
+			return s.Effect == Lasting && name == cmp.Or(s.name, s.Key, "--"+s.Flag)
+		}
+		key, isOwn := strings.CutPrefix(name, s.name)
+		_, isOld := stored.Settings[name]
+		eachFeature(storedSpec.Features, "", func(old string, _ *schema.Feature) {
+			isOld = isOld || old == key || stored.Group != nil && strings.HasSuffix(old, "/"+key)
+		})
+		return s.Effect == Lasting && isOwn && (isOld || stored.Settings[unstoredName+key] != "")
+	})
+}
+
+// FeatureChanges words how the features of a group differ. In an append, a new optional feature is no change.
+func FeatureChanges(stored, next []schema.Feature, prefix string, isAppend bool) (changes []string) {
+	was := map[string]schema.Feature{}
+	for _, f := range stored {
+		was[f.Name] = f
+	}
+	for _, f := range next {
+		before, known := was[f.Name]
+		delete(was, f.Name)
+		if f.Learn != nil {
+			before.Names = nil
+		}
+		differs := func(s Setting) bool {
+			return s.ofFeature != nil && s.name == "" && asJSON(s.ofFeature(&before)) != asJSON(s.ofFeature(&f))
+		}
+		switch name := "feature " + display.Quote(prefix+f.Name); {
+		case !known && isAppend && !f.Optional:
+			changes = append(changes, name+" is new and not optional, so the old records lack it")
+		case !known && !isAppend:
+			changes = append(changes, name+" is new")
+		case !known:
+		case slices.ContainsFunc(Table, differs):
+			changes = append(changes, name+" changed")
+		default:
+			changes = append(changes, FeatureChanges(before.Features, f.Features, prefix+f.Name+"/", isAppend)...)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(was)) {
+		changes = append(changes, "feature "+display.Quote(prefix+name)+" is gone")
+	}
+	return changes
+}

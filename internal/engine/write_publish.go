@@ -1,0 +1,86 @@
+package build
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"os"
+	"time"
+
+	"github.com/recordmill/recordmill/internal/engine/publish"
+	"github.com/recordmill/recordmill/internal/engine/stages"
+	"github.com/recordmill/recordmill/internal/storage"
+	"github.com/recordmill/recordmill/internal/support/display"
+	"github.com/recordmill/recordmill/shards"
+)
+
+// Publish takes the results of all tasks and publishes the dataset. It returns nil if that was there already.
+func (w *Write) Publish(ctx context.Context, at Checkpoint, results []stages.Message) (*shards.Manifest, error) {
+	output, err := claimPatiently(ctx, at.Output.Dir)
+	if err != nil {
+		return nil, err
+	}
+	m, err := w.publishClaimed(ctx, output, at, results)
+	err = cmp.Or(err, release(ctx, output, true))
+	// After any other failure, the next attempt needs the staged shards.
+	if err == nil || errors.As(err, new(*shards.Refusal)) {
+		err = cmp.Or(err, storage.RemoveAll(ctx, at.Output.Work))
+	}
+	return m, err
+}
+
+// claimPatiently waits out a claim that a dead attempt has left.
+func claimPatiently(ctx context.Context, dir string) (*publish.Output, error) {
+	for deadline := time.Now().Add(defaultLeaseTerm); ; {
+		output, err := publish.Claim(ctx, dir, defaultLeaseTerm)
+		if !errors.Is(err, storage.ErrLocked) || time.Now().After(deadline) {
+			return output, err
+		}
+		select {
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		case <-time.After(time.Second):
+		}
+	}
+}
+
+func (w *Write) publishClaimed(ctx context.Context, output *publish.Output, at Checkpoint, results []stages.Message) (*shards.Manifest, error) {
+	existing, err := output.Look(ctx)
+	switch old := existing.Manifest; {
+	case err != nil, old != nil && old.Fingerprint == at.Fingerprint && existing.Damage == "":
+		return nil, err
+	case old != nil && old.Fingerprint != at.Fingerprint && !w.Overwrite:
+		return nil, &shards.Refusal{Message: display.Escape(at.Output.Dir) + ": a different dataset is there; WriteOptions.Overwrite replaces it"}
+	}
+	var state stages.State
+	if err = storage.ReadJSON(ctx, at.State, &state); err == nil {
+		_, err = w.stages(at.Output).Finish(ctx, &state, results)
+	}
+	for i := 0; i < len(state.Shards) && err == nil; i++ {
+		state.Shards[i].Path, err = spareCopy(ctx, output, state.Shards[i])
+	}
+	if err != nil {
+		return nil, err
+	}
+	for _, warning := range state.Summary.Warnings {
+		w.warn(warning)
+	}
+	target := publish.Target{Base: w.Base}
+	target.Base.Fingerprint = at.Fingerprint
+	return (&stages.Build{Output: output, Spec: w.Spec}).Commit(ctx, target, &state)
+}
+
+// spareCopy returns a path that publishing may use up. On local disk it moves files, which would leave a retry without them.
+func spareCopy(ctx context.Context, output *publish.Output, file publish.Staged) (string, error) {
+	if storage.IsBucket(file.Path) {
+		return file.Path, nil
+	}
+	if link := output.Temp(file.Name); os.MkdirAll(output.Temp(), 0o777) == nil && storage.Link(ctx, file.Path, link) == nil {
+		return link, nil
+	}
+	copied, err := output.Stage(ctx, file.Name, file.Bytes, func(w io.Writer) error {
+		return storage.CopyTo(ctx, w, file.Path)
+	})
+	return copied.Path, err
+}

@@ -1,0 +1,137 @@
+// Package imagehead reads the shape of an image without decoding it.
+package imagehead
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"image"
+	"image/color"
+	_ "image/jpeg" // registers the format
+	_ "image/png"  // registers the format
+
+	"github.com/recordmill/recordmill/internal/support/display"
+)
+
+// Head is what an image's header says.
+type Head struct {
+	// Format is "png", "jpeg", "webp", "gif", "bmp" or "tiff".
+	Format                  string
+	Height, Width, Channels int
+	// Orientation is EXIF's. From 2 to 8 it asks for the image to be turned or mirrored.
+	Orientation int
+	// IsDeep says that a channel has 16 bits.
+	IsDeep, IsCMYK, HasMoreFrames bool
+}
+
+// IsStorable reports whether TensorFlow Datasets decodes the format.
+func (h Head) IsStorable() bool { return h.Format == "png" || h.Format == "jpeg" }
+
+const (
+	pngSignatureSize = 8
+	pngDepthAt       = 24
+	pngColourTypeAt  = 25
+	jpegEnd          = "\xff\xd9"
+	exifPrefix       = "Exif\x00\x00"
+)
+
+// pngChannels is by colour type. A palette holds RGB.
+var pngChannels = map[byte]int{0: 1, 2: 3, 3: 3, 4: 2, 6: 4}
+
+var errCutShort = errors.New("the image is cut short")
+
+// Read returns the header of an image, and refuses one that lacks its end or fails its checksums.
+func Read(data []byte) (Head, error) {
+	config, format, err := image.DecodeConfig(bytes.NewReader(data))
+	if errors.Is(err, image.ErrFormat) {
+		return Head{}, errors.New("the image is none of PNG, JPEG, WebP, GIF, BMP and TIFF")
+	} else if err != nil {
+		return Head{}, fmt.Errorf("the image's header is damaged (%w)", err)
+	}
+	head := Head{Format: format, Height: config.Height, Width: config.Width, Channels: 3}
+	if !head.IsStorable() {
+		head.readOther(data, config.ColorModel)
+		return head, nil
+	} else if format == "png" {
+		head.Channels, head.IsDeep = pngChannels[data[pngColourTypeAt]], data[pngDepthAt] == 16
+		return head, head.readChunks(data[pngSignatureSize:])
+	}
+	head.IsCMYK = config.ColorModel == color.CMYKModel
+	if config.ColorModel == color.GrayModel {
+		head.Channels = 1
+	}
+	// The end is looked for from the back, where it nearly always is. Other data may follow it.
+	if bytes.LastIndex(data, []byte(jpegEnd)) < head.readSegments(data) {
+		return head, errCutShort
+	}
+	return head, nil
+}
+
+// readChunks checks a PNG up to its end. As in libpng, damage counts only in the chunks that the pixels need.
+func (h *Head) readChunks(data []byte) error {
+	const overhead, optionalBit = 12, 0x20
+	hasPixels := false
+	for len(data) >= overhead && int64(binary.BigEndian.Uint32(data)) <= int64(len(data)-overhead) {
+		end := 8 + int(binary.BigEndian.Uint32(data))
+		name, content := string(data[4:8]), data[8:end]
+		switch {
+		case name[0]&optionalBit == 0 && crc32.ChecksumIEEE(data[4:end]) != binary.BigEndian.Uint32(data[end:]):
+			return fmt.Errorf("the image is damaged: the checksum of its %s chunk is wrong", display.Escape(name))
+		case name == "IDAT":
+			hasPixels = hasPixels || len(content) > 0
+		case name == "eXIf":
+			h.Orientation, _ = readEXIF(content)
+		case name == "acTL":
+			h.HasMoreFrames = true
+		case name == "IEND" && !hasPixels:
+			return errors.New("the image has no pixels")
+		case name == "IEND":
+			return nil
+		}
+		data = data[end+4:]
+	}
+	return errCutShort
+}
+
+// readEXIF returns the orientation in the first directory of EXIF data or of a TIFF file, or 0, and whether a directory follows.
+func readEXIF(exif []byte) (orientation int, hasMore bool) {
+	const entrySize, orientationTag = 12, 0x112
+	if len(exif) < 8 {
+		return 0, false
+	}
+	order := binary.ByteOrder(binary.BigEndian)
+	if exif[0] == 'I' {
+		order = binary.LittleEndian
+	}
+	directory := exif[min(int64(order.Uint32(exif[4:])), int64(len(exif)-2)):]
+	end := min(2+entrySize*int(order.Uint16(directory)), len(directory))
+	for entries := directory[2:end]; len(entries) >= entrySize; entries = entries[entrySize:] {
+		if value := order.Uint16(entries[8:]); order.Uint16(entries) == orientationTag && value <= 8 {
+			orientation = int(value)
+		}
+	}
+	return orientation, end+4 <= len(directory) && order.Uint32(directory[end:]) != 0
+}
+
+// readSegments returns the offset past the segments that precede a JPEG's pixels.
+// One of them may hold a thumbnail, whose end is not the image's.
+func (h *Head) readSegments(data []byte) int {
+	const firstSegment, firstBareMarker, startOfScan = 2, 0xd0, 0xda
+	at := firstSegment
+	for at+4 <= len(data) && data[at] == 0xff {
+		switch marker := data[at+1]; {
+		case marker == 0xff: // padding
+			at++
+		case marker < 0xc0, marker >= firstBareMarker && marker <= startOfScan:
+			return at // the scan, or no segment with a length
+		default:
+			if exif, ok := bytes.CutPrefix(data[at+4:], []byte(exifPrefix)); ok && marker == 0xe1 {
+				h.Orientation, _ = readEXIF(exif)
+			}
+			at += 2 + int(binary.BigEndian.Uint16(data[at+2:]))
+		}
+	}
+	return at
+}

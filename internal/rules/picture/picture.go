@@ -1,0 +1,107 @@
+// Package picture resizes, turns and re-encodes images. It computes in integers, so that every processor gives the same bytes.
+package picture
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"image"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/recordmill/recordmill/internal/rules/imagehead"
+	"github.com/recordmill/recordmill/internal/support/display"
+)
+
+// MaxPixels is the most that an image may have, before and after it is resized.
+const MaxPixels = 100_000_000
+
+// sharedPixels is what all threads may have decoded at once. A larger image is decoded alone.
+const sharedPixels = 32_000_000
+
+var decoding = semaphore.NewWeighted(sharedPixels)
+
+// Options say what an image should become. What is zero stays as the image has it.
+type Options struct {
+	// Shorter, Longer, or Height with Width give the size. Crops keeps the aspect in that last case.
+	Shorter, Longer, Height, Width int
+	Crops                          bool
+	Channels                       int
+	// Format is "jpeg" or "png".
+	Format  string
+	Quality int
+	// Turns applies the EXIF orientation.
+	Turns bool
+}
+
+// A Result is an image that has been encoded anew.
+type Result struct {
+	Data []byte
+	Head imagehead.Head
+	Geometry
+	// WasFlattened says that transparent pixels were put on white.
+	WasFlattened bool
+}
+
+// Changes reports whether an image must be encoded anew.
+func (o Options) Changes(head imagehead.Head) bool {
+	g := o.geometry(head)
+	return !head.IsStorable() || g.Orientation > 1 || g.height != head.Height || g.width != head.Width ||
+		o.Format != "" && o.Format != head.Format || o.Channels != 0 && o.Channels != head.Channels || head.IsCMYK && o != Options{}
+}
+
+// Convert decodes an image, changes it and encodes it.
+func (o Options) Convert(ctx context.Context, data []byte, head imagehead.Head) (Result, error) {
+	return o.convert(ctx, head, func() (raster, error) {
+		decoded, _, err := image.Decode(bytes.NewReader(data))
+		if err != nil {
+			return raster{}, fmt.Errorf("the image cannot be decoded (%w)", err)
+		}
+		return newRaster(decoded, head), nil
+	})
+}
+
+// ConvertPixels is Convert for rows of pixels, with 1, 3 or 4 channels side by side.
+func (o Options) ConvertPixels(ctx context.Context, pixels []byte, height, width, channels int) (Result, error) {
+	return o.convert(ctx, imagehead.Head{Height: height, Width: width, Channels: channels}, func() (raster, error) {
+		return separate(pixels, width*channels, height, width, channels, channels), nil
+	})
+}
+
+func (o Options) convert(ctx context.Context, head imagehead.Head, decode func() (raster, error)) (Result, error) {
+	g := o.geometry(head)
+	// Between its two passes, a resized image has the old height and the new width.
+	pixels := max(int64(head.Height), int64(g.height)) * max(int64(head.Width), int64(g.width))
+	switch {
+	case head.Height < 1 || head.Width < 1:
+		return Result{}, fmt.Errorf("the image has no pixels: it is %d by %d", head.Width, head.Height)
+	case max(head.Height, head.Width, g.height, g.width) > MaxPixels || pixels > MaxPixels:
+		return Result{}, fmt.Errorf("the image of %d by %d takes more than %s pixels to convert", head.Width, head.Height, display.Number(MaxPixels))
+	}
+	if err := decoding.Acquire(ctx, min(pixels, sharedPixels)); err != nil {
+		return Result{}, err
+	}
+	defer decoding.Release(min(pixels, sharedPixels))
+	r, err := decode()
+	if err != nil {
+		return Result{}, err
+	}
+	result := Result{Geometry: g, Head: imagehead.Head{Format: o.Format}}
+	if o.Format == "" && head.Format == "jpeg" && o.Channels != 4 {
+		result.Head.Format = "jpeg"
+	} else if o.Format == "" {
+		result.Head.Format = "png"
+	}
+	if r.hasAlpha() && (result.Head.Format == "jpeg" || o.Channels == 1 || o.Channels == 3) {
+		result.WasFlattened = r.flatten()
+	}
+	if o.Channels == 1 {
+		r.makeGray()
+	}
+	r.resize(g)
+	r.turn(g.Orientation)
+	r.widen(o.Channels)
+	result.Head.Height, result.Head.Width, result.Head.Channels = r.height, r.width, len(r.planes)
+	result.Data, err = r.encode(result.Head.Format, o.Quality)
+	return result, err
+}

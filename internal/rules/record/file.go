@@ -1,0 +1,165 @@
+package record
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+
+	"github.com/recordmill/recordmill/internal/columns/batch"
+	"github.com/recordmill/recordmill/internal/schema"
+	"github.com/recordmill/recordmill/internal/storage"
+	"github.com/recordmill/recordmill/internal/values"
+)
+
+// fileContext is what the file that a record comes from adds to it.
+type fileContext struct {
+	ctx   context.Context
+	dir   string
+	limit int64
+	// cells describes the file's cells, if it has any.
+	cells      *values.Table
+	pathFields []pathField
+	tape       values.Tape
+	// skipPaths is set while defaults are checked, when there is no folder to read from.
+	skipPaths bool
+	// failure is an error of storage met while reading a file that a record names.
+	failure error
+}
+
+type pathField struct {
+	binding *binding
+	value   []byte
+}
+
+var plainCells = &values.Table{Point: '.'}
+
+func (f *fileContext) table() *values.Table {
+	if f.cells == nil {
+		return plainCells
+	}
+	return f.cells
+}
+
+// SetFile says where the next records come from: the folder that their paths
+// start in, the fields that the file's own path gives, and the limit on files that they name.
+func (c *Converter) SetFile(ctx context.Context, dir string, fields map[string]string, limit int64) {
+	f := &c.file
+	f.ctx, f.dir, f.limit, f.cells, f.failure, f.pathFields = ctx, dir, limit, nil, nil, f.pathFields[:0]
+	for name, value := range fields {
+		if b := c.root.fields.bindings[name]; b != nil {
+			f.pathFields = append(f.pathFields, pathField{b, []byte(value)})
+		}
+	}
+}
+
+// Failure returns the error of storage, if any, behind the last bad record. Such a record must not be skipped.
+func (c *Converter) Failure() error { return c.file.failure }
+
+// readPathFields fills what the record itself did not give.
+func (c *Converter) readPathFields() *Error {
+	for _, field := range c.file.pathFields {
+		for _, n := range field.binding.nodes {
+			if c.nodes[n.number].filled == c.instance || c.nodes[n.number].touched == c.instance {
+				continue
+			}
+			if fault := c.member(c.cellTape(field.value), n, 0); fault != nil {
+				return fault
+			}
+		}
+	}
+	return nil
+}
+
+// putFile stores an image, an audio file or any other file.
+func (c *Converter) putFile(r values.Reader, l *column) *Error {
+	if c.token.Kind == values.List && l.feature.Type == schema.Image {
+		return c.putPixels(r, l)
+	}
+	data, isSkipped, fault := c.fileBytes(r, l)
+	if fault != nil || isSkipped {
+		return fault
+	}
+	switch l.feature.Type {
+	case schema.Image:
+		data, fault = c.imageFile(l, data)
+	case schema.Audio:
+		data, fault = c.audioFile(l, data)
+	}
+	if fault == nil {
+		l.putBytes(data)
+	}
+	return fault
+}
+
+// fileBytes returns bytes given as such, or those of the file that a string names.
+func (c *Converter) fileBytes(r values.Reader, l *column) (data []byte, isSkipped bool, fault *Error) {
+	isPath := (c.token.Kind == values.String || c.token.Kind == values.Cell) && !l.feature.Base64
+	if c.token.Kind == values.Object {
+		data, isPath, fault = c.fileObject(r, l)
+	} else {
+		data, fault = c.bytesValue(r, l)
+	}
+	if fault != nil || !isPath || c.file.skipPaths {
+		return data, isPath, fault
+	}
+	data, file, err := storage.ReadInside(c.context(), cmp.Or(l.feature.Root, c.file.dir, "."), string(data), c.roomFor(l))
+	if c.NamedFiles != nil && (file.Version != "" || errors.Is(err, fs.ErrNotExist)) {
+		c.NamedFiles[file.Path] = file.Version
+	}
+	if err == nil {
+		return data, false, nil
+	} else if !storage.IsBadPath(err) {
+		c.file.failure = err
+	}
+	return nil, false, l.fault(kindFile, "%v", err)
+}
+
+// fileObject reads {"b64": ...}, or Hugging Face's {bytes, path}, whose path counts only if it has no bytes.
+func (c *Converter) fileObject(r values.Reader, l *column) (data []byte, isPath bool, fault *Error) {
+	var path []byte
+	isGiven := false
+	for i := 0; fault == nil; i++ {
+		key, more := r.Member(i)
+		if !more {
+			break
+		}
+		isBase64, isBytes, namesFile := string(key) == "b64", string(key) == "bytes", string(key) == "path"
+		r.Next(&c.token)
+		switch {
+		case isBase64 && c.token.Kind == values.String:
+			var err error
+			if c.decoded, err = values.DecodeBase64(c.decoded[:0], c.token.Text); err != nil {
+				return nil, false, l.fault(kindType, "%v", err)
+			}
+			data, isGiven = c.decoded, true
+		case (isBytes || namesFile) && c.token.Kind == values.Null:
+		case isBytes:
+			data, fault = c.bytesValue(r, l)
+			c.decoded = append(c.decoded[:0], data...) // the next token may reuse them
+			data, isGiven = c.decoded, true
+		case namesFile && c.token.Kind == values.String:
+			path = bytes.Clone(c.token.Text)
+		default:
+			return nil, false, l.wrongType(l.wanted()+` as text or {"b64": "..."}`, values.Object)
+		}
+	}
+	if isGiven || fault != nil {
+		return data, false, fault
+	} else if path == nil {
+		return nil, false, l.wrongType(l.wanted()+` as text or {"b64": "..."}`, values.Object)
+	}
+	return path, true, nil
+}
+
+func (c *Converter) context() context.Context { return cmp.Or(c.file.ctx, context.Background()) }
+
+// roomFor returns how many more bytes the record may give a feature.
+func (c *Converter) roomFor(l *column) int64 {
+	limit, start := cmp.Or(c.file.limit, schema.DefaultMaxRecordSize), l.Start(len(l.Absent))
+	if l.Kind != batch.Text {
+		return limit - 4*int64(len(l.Ints)-start)
+	}
+	return limit - int64(len(l.Texts.Values)-batch.Start(l.Texts.Ends, start))
+}

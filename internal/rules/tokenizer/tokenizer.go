@@ -1,0 +1,144 @@
+// Package tokenizer gives the token ids that Hugging Face's tokenizers and SentencePiece give, from their own files.
+//
+// A text is first cut at the added tokens. Each piece between them is normalized, cut at the added tokens
+// that are matched after that, and split into words. The model turns each word into ids, which an Encoder remembers.
+package tokenizer
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"sync"
+
+	"github.com/recordmill/recordmill/internal/columns/textset"
+	"github.com/recordmill/recordmill/internal/values"
+)
+
+// A Tokenizer never changes, and goroutines share it.
+type Tokenizer struct {
+	// Before and After are the special tokens that it puts around a text.
+	Before, After []int64
+
+	vocabulary
+	raw, normalized addedTokens
+	added           []addedToken
+	normalizers     []normalizer
+	splitters       []splitter
+	model           model
+	// isByteLevel says that the model takes a word's bytes, where its file has a character for each.
+	isByteLevel bool
+	// isSeparator marks the bytes at which a raw text may be cut into words that are tokenized apart. Most tokenizers have none.
+	isSeparator *[256]bool
+	// wordStart, if set, begins words where no splitter says so, unless it follows one of the characters in joinsWord.
+	wordStart []byte
+	joinsWord map[rune]bool
+	// subwordPrefix marks the tokens inside a word, and padText is a SentencePiece model's.
+	subwordPrefix, padText string
+}
+
+// A model appends the ids of one word. It reports false for one that it cannot write.
+type model interface {
+	appendIDs(dst []int64, word []byte, s *scratch) (_ []int64, ok bool)
+}
+
+// A vocabulary holds the model's tokens as their file writes them.
+type vocabulary struct {
+	tokens textset.Set
+	// ids is by a token's number in the set, and numbers the inverse, with -1 for a gap.
+	ids, numbers []int32
+}
+
+const mostTokens = 1 << 24
+
+func (v *vocabulary) add(token []byte, id int) {
+	number := v.tokens.Add(token)
+	for number >= len(v.ids) {
+		v.ids = append(v.ids, 0)
+	}
+	for id >= len(v.numbers) {
+		v.numbers = append(v.numbers, -1)
+	}
+	v.ids[number], v.numbers[id] = int32(id), int32(number)
+}
+
+// find returns a token's id, or -1.
+func (v *vocabulary) find(token []byte) int32 {
+	if number := v.tokens.Find(token); number >= 0 {
+		return v.ids[number]
+	}
+	return -1
+}
+
+// last is the latest tokenizer to be parsed. A worker compiles its spec for each bundle, and a watch for each round.
+var last struct {
+	sync.Mutex
+	hash      [sha256.Size]byte
+	tokenizer *Tokenizer
+}
+
+// Parse reads a tokenizer.json or a SentencePiece model. One with a part that is not implemented gives an error that names it.
+func Parse(content []byte) (t *Tokenizer, err error) {
+	hash := sha256.Sum256(content)
+	last.Lock()
+	defer last.Unlock()
+	if last.hash == hash {
+		return last.tokenizer, nil
+	}
+	t = new(Tokenizer)
+	if text := bytes.TrimLeft(content, "\ufeff \t\r\n"); bytes.HasPrefix(text, []byte("{")) {
+		err = t.readJSON(text)
+	} else {
+		err = t.readSentencePiece(content)
+	}
+	if err != nil {
+		return nil, err
+	}
+	t.indexAdded()
+	last.hash, last.tokenizer = hash, t
+	return t, nil
+}
+
+func unsupported(what string, name any) error {
+	return fmt.Errorf("the %s %q is not implemented", what, fmt.Sprint(name))
+}
+
+// Size returns one more than the greatest id.
+func (t *Tokenizer) Size() int {
+	size := len(t.numbers)
+	for _, token := range t.added {
+		size = max(size, token.ID+1)
+	}
+	return size
+}
+
+// ID returns that of the token with a text, or -1.
+func (t *Tokenizer) ID(text string) int {
+	for _, token := range t.added {
+		if token.Content == text {
+			return token.ID
+		}
+	}
+	return int(t.find(values.View(text)))
+}
+
+// SpecialTexts returns those of the special tokens.
+func (t *Tokenizer) SpecialTexts() (texts []string) {
+	for _, token := range t.added {
+		if token.Special {
+			texts = append(texts, token.Content)
+		}
+	}
+	return texts
+}
+
+// PadText returns that of the pad token, or "". Older configurations leave it to their model's class, which has it under a usual name.
+func (t *Tokenizer) PadText(config Config) string {
+	text := cmp.Or(config.Tokens["pad_token"], t.padText)
+	for _, special := range t.SpecialTexts() {
+		if text == "" && (special == "[PAD]" || special == "<pad>") {
+			text = special
+		}
+	}
+	return text
+}

@@ -1,0 +1,158 @@
+package schema
+
+import (
+	"math"
+	"path"
+	"slices"
+	"strings"
+
+	"gopkg.in/yaml.v3"
+
+	"github.com/recordmill/recordmill/internal/storage"
+	"github.com/recordmill/recordmill/internal/values/textenc"
+)
+
+func (d *decoder) features(node *yaml.Node) []Feature {
+	defer d.nest()()
+	features := []Feature{}
+	for _, p := range d.pairs(node, "features") {
+		features = append(features, d.feature(p))
+	}
+	return features
+}
+
+func (d *decoder) feature(p pair) Feature {
+	f := Feature{Name: p.key.Value, at: positions{"": d.position(p.key)}}
+	if p.value.Kind == yaml.ScalarNode {
+		f.at["dtype"] = d.position(p.value)
+		if _, isType := typeDTypes[Type(p.value.Value)]; isType {
+			f.Type = Type(p.value.Value)
+		} else {
+			f.DType = DType(p.value.Value)
+		}
+		return f
+	}
+	d.fields(p.value, "a feature", f.at, "", d.withLength(&f.Length, d.withMedia(&f, keys{
+		"dtype":         func(n *yaml.Node) { f.DType = DType(d.text(n)) },
+		"type":          func(n *yaml.Node) { f.Type = Type(d.text(n)) },
+		"shape":         func(n *yaml.Node) { f.Shape = d.shape(n) },
+		"sequence_rank": func(n *yaml.Node) { f.SequenceRank = int(d.integer(n, 0, maxRank)) },
+		"optional":      func(n *yaml.Node) { f.Optional = d.flag(n) },
+		"default":       func(n *yaml.Node) { f.Default = string(d.appendJSON(nil, n)) },
+		"from":          func(n *yaml.Node) { f.From = d.texts(n) },
+		"encoding": func(n *yaml.Node) {
+			if word := d.choice(n, "encoding", "none", string(RawBytes), string(Zlib)); word != "none" {
+				f.Encoding = Encoding(word)
+			}
+		},
+		"parse":       func(n *yaml.Node) { f.Base64 = d.choice(n, "parse", "base64") != "" },
+		"features":    func(n *yaml.Node) { f.Features = d.features(n) },
+		"names":       func(n *yaml.Node) { d.names(n, &f) },
+		"names_file":  func(n *yaml.Node) { f.Names = d.namesFile(n) },
+		"num_classes": func(n *yaml.Node) { f.NumClasses = int(d.integer(n, 1, math.MaxInt32)) },
+		"root":        func(n *yaml.Node) { f.Root = d.resolvedPath(n) },
+		"layout":      func(n *yaml.Node) { f.Layout = d.text(n) },
+		"size":        func(n *yaml.Node) { f.Size = d.texts(n) },
+		"clip":        func(n *yaml.Node) { f.Clip = d.flag(n) },
+		"unit":        func(n *yaml.Node) { f.Unit = d.text(n) },
+		"epoch":       func(n *yaml.Node) { f.Epoch = d.text(n) },
+		"narrow":      func(n *yaml.Node) { f.Narrow = d.flag(n) },
+		"value":       func(n *yaml.Node) { f.Value = d.expression(n) },
+		"store":       func(n *yaml.Node) { f.Unstored = !d.flag(n) },
+		"separator":   func(n *yaml.Node) { f.Separator = d.text(n) },
+		"learn":       func(n *yaml.Node) { f.Learn = d.learn(n, f.at) },
+		"unknown":     func(n *yaml.Node) { f.Unknown = d.word(n) },
+		"fill":        func(n *yaml.Node) { f.Fill = d.text(n) },
+		"scale":       func(n *yaml.Node) { f.Scale = d.text(n) },
+		"tokenizer": func(n *yaml.Node) {
+			f.Tokenizer.Path = n.Value
+			if !strings.HasPrefix(n.Value, "hf://") {
+				f.Tokenizer.Path = d.resolvedPath(n)
+			}
+		},
+		"special_tokens": func(n *yaml.Node) { f.Tokenizer.NoSpecialTokens = !d.flag(n) },
+		"bos":            func(n *yaml.Node) { f.Tokenizer.BOS = string(d.appendJSON(nil, n)) },
+		"eos":            func(n *yaml.Node) { f.Tokenizer.EOS = string(d.appendJSON(nil, n)) },
+		"special_in_text": func(n *yaml.Node) {
+			f.Tokenizer.SpecialAsText = d.choice(n, "special_in_text", "token", "text") == "text"
+		},
+		"chat":  func(n *yaml.Node) { f.Tokenizer.Chat = d.flag(n) },
+		"tools": func(n *yaml.Node) { f.Tokenizer.Tools = d.text(n) },
+		"rlds":  func(n *yaml.Node) { f.RLDS = d.flag(n) },
+	})))
+	d.notBoth(f.at, "names", "names_file")
+	return f
+}
+
+func (d *decoder) shape(node *yaml.Node) []int {
+	if node.Kind != yaml.SequenceNode {
+		d.problem(node, "a shape is a list, such as [null, 3]")
+		return nil
+	}
+	shape := []int{}
+	for _, n := range d.items(node) {
+		if isNull(n) || n.Value == "None" {
+			shape = append(shape, Unknown)
+		} else {
+			shape = append(shape, int(d.integer(n, Unknown, maxValues)))
+		}
+	}
+	return shape
+}
+
+// names reads a list of classes, or a mapping from the data's ids to them.
+func (d *decoder) names(node *yaml.Node, f *Feature) {
+	if node.Kind != yaml.MappingNode {
+		f.Names = d.list(node, d.word)
+		return
+	}
+	f.Names = []string{}
+	seen := map[string]bool{}
+	for _, p := range d.pairs(node, "names") {
+		name := d.word(p.value)
+		f.IDs = append(f.IDs, LabelID{p.key.Value, name})
+		if !seen[name] {
+			seen[name], f.Names = true, append(f.Names, name)
+		}
+	}
+}
+
+// yoloNames reads those of YOLO's data.yaml: a list, or a mapping from 0, 1 and so on.
+func (d *decoder) yoloNames(node *yaml.Node, data []byte) []string {
+	var listed struct{ Names []string }
+	var numbered struct{ Names map[int]string }
+	if yaml.Unmarshal(data, &numbered) == nil {
+		for number := range len(numbered.Names) {
+			listed.Names = append(listed.Names, numbered.Names[number])
+		}
+	} else if yaml.Unmarshal(data, &listed) != nil {
+		listed.Names = nil
+	}
+	if listed.Names == nil || slices.Contains(listed.Names, "") {
+		d.problem(node, "a YAML file of names needs the key names, with a list or a mapping from 0, 1 and so on")
+		return []string{"unread"}
+	}
+	return listed.Names
+}
+
+func (d *decoder) namesFile(node *yaml.Node) []string {
+	data, err := storage.ReadAtMost(d.ctx, d.resolvedPath(node), max(maxNamesSize-d.namesSize, 1))
+	d.namesSize += int64(len(data))
+	if err == nil {
+		data, err = textenc.Decode(data)
+	}
+	if err != nil {
+		d.problem(node, "%v", err)
+		return []string{"unread"} // one problem is enough
+	}
+	if extension := path.Ext(node.Value); extension == ".yaml" || extension == ".yml" {
+		return d.yoloNames(node, data)
+	}
+	names := []string{}
+	for line := range strings.FieldsFuncSeq(string(data), func(r rune) bool { return r == '\n' || r == '\r' }) {
+		if name := strings.TrimSpace(line); name != "" {
+			names = append(names, name)
+		}
+	}
+	return names
+}

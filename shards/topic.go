@@ -1,0 +1,13 @@
+package shards
+
+// A Topic is one of Kafka that fills a split.
+type Topic struct {
+	Name  string `json:"name"`
+	Split string `json:"split"`
+	// ID changes if the topic is deleted and made again. Kafka before 2.8 gives none.
+	ID string `json:"id,omitempty"`
+	// NextOffsets has, for each partition, the first offset that the dataset does not cover.
+	NextOffsets []int64 `json:"next_offsets"`
+	// Lost words each gap that was skipped.
+	Lost []string `json:"lost,omitempty"`
+}
