@@ -12,6 +12,8 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+
+	_ "github.com/recordmill/recordmill/buckets" // makes gs:// and s3:// paths work
 )
 
 func main() {

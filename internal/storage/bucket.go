@@ -3,171 +3,108 @@ package storage
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
-	"net/http"
-	"strings"
-
-	gcs "cloud.google.com/go/storage"
-	"github.com/aws/aws-sdk-go-v2/service/s3"
-	"gocloud.dev/blob"
-	"golang.org/x/sync/errgroup"
 )
 
 // Requests is how many small requests to storage are worth having under way at once.
 const Requests = 16
 
-const contentType = "application/octet-stream"
-
-type bucket struct {
-	*blob.Bucket
-	root string
-	// noCredentials, if set, says why requests go without any.
-	noCredentials error
+// A Bucket is a cloud's client for one bucket. Its methods take whole URLs.
+type Bucket interface {
+	Stat(ctx context.Context, path string) (Info, error)
+	// List visits what stands in dir under a name that begins with prefix, and with deep all files below that.
+	List(ctx context.Context, dir, prefix string, deep bool, visit func(Info) error) error
+	// Open fails with ErrChanged unless the file has the version, or that is "". A negative length reads to the end.
+	Open(ctx context.Context, path, version string, offset, length int64) (io.ReadCloser, error)
+	Create(ctx context.Context, path string, mode Mode, sizeHint int64) (Writer, error)
+	// Remove leaves a file alone unless it has the version, or that is "".
+	Remove(ctx context.Context, path, version string) error
+	RemoveAll(ctx context.Context, dir string) error
+	// Place copies a file, and fails with fs.ErrExist rather than overwrite.
+	Place(ctx context.Context, from, to string) error
+	// Reach fails unless the caller may list a folder.
+	Reach(ctx context.Context, dir string) error
+	// MissingCredentials says why requests go without any, if they do.
+	MissingCredentials() error
 }
 
-// folderKey returns the prefix of the keys in a folder.
-func folderKey(dir string) string {
-	return strings.TrimPrefix(strings.TrimSuffix(keyOf(dir), "/")+"/", "/")
-}
+// An OpenBucket returns the bucket that holds path.
+type OpenBucket func(ctx context.Context, path string, needsCredentials bool) (Bucket, error)
 
-func keyOf(url string) string {
-	_, key := splitURL(url)
-	return key
-}
+var openBucket OpenBucket
 
-func (b *bucket) stat(ctx context.Context, path string) (Info, error) {
-	if key := keyOf(path); key == "" || strings.HasSuffix(key, "/") {
-		return Info{}, fs.ErrNotExist
-	}
-	attributes, err := b.Attributes(ctx, keyOf(path))
+// UseClients makes gs:// and s3:// paths work. Call it from an init function.
+func UseClients(open OpenBucket) { openBucket = open }
+
+var errNoClients = errors.New(`this program links no client for buckets; add the line ` +
+	`import _ "github.com/recordmill/recordmill/buckets"`)
+
+// Reach fails where a build could not begin to write to a URL:
+// its bucket is missing, or it has no credentials or no right to list.
+func Reach(ctx context.Context, url string) error {
+	b, err := bucketOf(ctx, url, true)
 	if err != nil {
-		return Info{}, plainError(err)
+		return describe("reach", url, err)
 	}
-	return Info{Path: path, Size: attributes.Size, Modified: attributes.ModTime, Version: versionOf(attributes.As, attributes.ModTime)}, nil
+	return describe("reach", url, b.Reach(ctx, url))
 }
 
-func (b *bucket) list(ctx context.Context, dir, prefix string, deep bool, visit func(Info) error) error {
-	if strings.HasSuffix(b.root, "--x-s3") {
-		prefix = "" // a directory bucket takes only whole folders
+func bucketOf(ctx context.Context, path string, needsCredentials bool) (Bucket, error) {
+	if err := CheckScheme(path); err != nil {
+		return nil, err
 	}
-	options := &blob.ListOptions{Prefix: folderKey(dir) + prefix}
-	if !deep {
-		options.Delimiter = "/"
+	root, _ := SplitURL(path)
+	if mounted, ok := ctx.Value(mountKey{root}).(Bucket); ok {
+		return mounted, nil
 	}
-	for objects := b.List(options); ; {
-		object, err := objects.Next(ctx)
-		if err == io.EOF {
-			return nil
-		} else if err != nil {
-			return plainError(err)
-		}
-		if strings.HasSuffix(object.Key, "/") && !object.IsDir {
-			continue // a console's stand-in for a folder
-		}
-		info := Info{Path: b.root + "/" + strings.TrimSuffix(object.Key, "/"), Size: object.Size, Modified: object.ModTime, IsDir: object.IsDir}
-		if !object.IsDir {
-			info.Version = versionOf(object.As, object.ModTime)
-			if attributes := (gcs.ObjectAttrs{}); object.As(&attributes) {
-				info.CRC32C = attributes.CRC32C
-			}
-		}
-		if err := visit(info); err != nil {
-			return err
-		}
+	if openBucket == nil {
+		return nil, errNoClients
 	}
+	return openBucket(ctx, path, needsCredentials)
 }
 
-type bucketWriter struct {
-	upload *blob.Writer
-	cancel context.CancelFunc
-	// abandon drops the parts of an upload that did not finish.
-	abandon func()
-	done    bool
-}
-
-func (b *bucket) create(ctx context.Context, path string, mode Mode, sizeHint int64) (Writer, error) {
-	if client := new(*s3.Client); b.As(client) && !hasControl(path) {
-		return newS3Writer(ctx, *client, bucketName(b.root), keyOf(path), mode, partSize(b.root, sizeHint)), nil
-	}
-	ctx, cancel := context.WithCancel(ctx)
-	upload, err := b.NewWriter(ctx, keyOf(path), &blob.WriterOptions{
-		ContentType: contentType, IfNotExist: mode == Exclusive, MaxConcurrency: 2, BufferSize: partSize(b.root, sizeHint),
-	})
-	return &bucketWriter{upload: upload, cancel: cancel, abandon: func() { b.abortUploads(context.WithoutCancel(ctx), keyOf(path)) }}, plainError(err)
-}
-
-func (w *bucketWriter) Write(p []byte) (int, error) {
-	n, err := w.upload.Write(p)
-	return n, plainError(err)
-}
-
-func (w *bucketWriter) Commit() error {
-	defer w.cancel()
-	w.done = true
-	err := w.upload.Close()
-	if err != nil {
-		w.abandon()
-	}
-	return writeError(err)
-}
-
-func (w *bucketWriter) Abort() {
-	if !w.done {
-		w.done = true
-		w.cancel()
-		_ = w.upload.Close() // its error is the cancellation
-		w.abandon()
-	}
-}
-
-func (b *bucket) remove(ctx context.Context, path, version string) error {
-	err := b.DeleteWithOptions(ctx, keyOf(path), &blob.DeleteOptions{BeforeDelete: ifVersion(version)})
-	if statusOf(err) == http.StatusNotImplemented && version != "" {
-		return b.remove(ctx, path, "") // the caller has just compared the version
-	} else if failedCondition(err) {
-		return nil
-	}
-	return plainError(err)
-}
-
-func (b *bucket) removeAll(ctx context.Context, dir string) error {
-	var group errgroup.Group
-	group.SetLimit(Requests)
-	err := b.list(ctx, dir, "", true, func(info Info) error {
-		group.Go(func() error { return Remove(ctx, info.Path) })
-		return nil
-	})
-	b.abortUploads(ctx, keyOf(dir)+"/")
-	return errors.Join(err, group.Wait())
-}
-
-func (b *bucket) place(ctx context.Context, from, to string) error {
-	source, err := b.stat(ctx, from)
+// inBucket runs an operation on the bucket that holds path.
+func inBucket(ctx context.Context, path string, run func(store) error) error {
+	b, err := bucketOf(ctx, path, false)
 	if err != nil {
 		return err
 	}
-	// Not every server honours the condition on a copy.
-	if _, err := b.stat(ctx, to); err == nil {
-		return fs.ErrExist
-	} else if !errors.Is(err, fs.ErrNotExist) {
-		return err
+	err = run(remote{b})
+	if missing := b.MissingCredentials(); missing != nil && errors.Is(err, fs.ErrPermission) {
+		return fmt.Errorf("%w; %w", fs.ErrPermission, missing)
 	}
-	var client *s3.Client
-	if source.Size > copyPartSize && b.As(&client) && !hasControl(to) {
-		err = b.copyInParts(ctx, client, source, keyOf(to))
-	} else {
-		err = b.Copy(ctx, keyOf(to), keyOf(from), &blob.CopyOptions{BeforeCopy: ifAbsent})
-	}
-	return writeError(err)
+	return err
 }
 
-// hasControl reports whether gocloud.dev stores a key under an escaped name.
-func hasControl(key string) bool {
-	return strings.ContainsFunc(key, func(r rune) bool { return r < ' ' })
+// remote is a Bucket as a store.
+type remote struct{ bucket Bucket }
+
+func (r remote) stat(ctx context.Context, path string) (Info, error) {
+	return r.bucket.Stat(ctx, path)
 }
 
-func bucketName(root string) string {
-	_, name, _ := strings.Cut(root, "://")
-	return name
+func (r remote) list(ctx context.Context, dir, prefix string, deep bool, visit func(Info) error) error {
+	return r.bucket.List(ctx, dir, prefix, deep, visit)
+}
+
+func (r remote) open(ctx context.Context, path, version string, offset, length int64) (io.ReadCloser, error) {
+	return r.bucket.Open(ctx, path, version, offset, length)
+}
+
+func (r remote) create(ctx context.Context, path string, mode Mode, sizeHint int64) (Writer, error) {
+	return r.bucket.Create(ctx, path, mode, sizeHint)
+}
+
+func (r remote) remove(ctx context.Context, path, version string) error {
+	return r.bucket.Remove(ctx, path, version)
+}
+
+func (r remote) removeAll(ctx context.Context, dir string) error {
+	return r.bucket.RemoveAll(ctx, dir)
+}
+
+func (r remote) place(ctx context.Context, from, to string) error {
+	return r.bucket.Place(ctx, from, to)
 }

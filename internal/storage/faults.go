@@ -2,8 +2,7 @@ package storage
 
 import (
 	"context"
-
-	"gocloud.dev/blob"
+	"io"
 )
 
 type (
@@ -17,9 +16,14 @@ func WithInterceptor(ctx context.Context, before func(op, path string) error) co
 	return context.WithValue(ctx, interceptorKey{}, before)
 }
 
-// WithBucket returns a context under which root, such as "s3://name", is the given bucket.
-func WithBucket(ctx context.Context, root string, b *blob.Bucket) context.Context {
-	return context.WithValue(ctx, mountKey{root}, b)
+// WithMemoryBucket returns a context under which root, such as "s3://name", is a new bucket in memory.
+func WithMemoryBucket(ctx context.Context, root string) context.Context {
+	return context.WithValue(ctx, mountKey{root}, &memory{objects: map[string]object{}})
+}
+
+// WithBucket is WithMemoryBucket for the tests that still pass an empty memblob bucket, which it does not use.
+func WithBucket(ctx context.Context, root string, _ io.Closer) context.Context {
+	return WithMemoryBucket(ctx, root)
 }
 
 // intercept also makes every operation notice a cancelled context.

@@ -20,7 +20,7 @@ func CheckScheme(p string) error {
 	if !IsBucket(p) {
 		return nil
 	}
-	root, _ := splitURL(p)
+	root, _ := SplitURL(p)
 	if scheme, name, _ := strings.Cut(root, "://"); scheme != "gs" && scheme != "s3" {
 		return fmt.Errorf("%s: unknown scheme %s://; use gs://, s3:// or a local path", display.Escape(p), scheme)
 	} else if name == "" {
@@ -29,8 +29,9 @@ func CheckScheme(p string) error {
 	return nil
 }
 
-// splitURL takes the key as it stands: "#", "%" and "?" are ordinary characters.
-func splitURL(url string) (root, key string) {
+// SplitURL returns a bucket's root, such as "s3://name", and the key in it.
+// It takes the key as it stands: "#", "%" and "?" are ordinary characters.
+func SplitURL(url string) (root, key string) {
 	scheme, rest, _ := strings.Cut(url, "://")
 	name, key, _ := strings.Cut(rest, "/")
 	return scheme + "://" + name, key
@@ -41,7 +42,7 @@ func Join(dir string, names ...string) string {
 	if !IsBucket(dir) {
 		return filepath.Join(append([]string{dir}, names...)...)
 	}
-	root, key := splitURL(dir)
+	root, key := SplitURL(dir)
 	return strings.TrimSuffix(root+path.Join(append([]string{"/", key}, names...)...), "/")
 }
 

@@ -1,5 +1,6 @@
 // Package storage is the one way to files, on local disk and in gs:// and s3:// buckets, and inside archives on either.
 // A missing file is an error that matches fs.ErrNotExist, and a denied one fs.ErrPermission.
+// It links no cloud client: see UseClients.
 package storage
 
 import (
@@ -69,19 +70,13 @@ type store interface {
 
 // do runs one operation on the store that holds path, and words its error.
 func do(ctx context.Context, op, path string, run func(store) error) error {
-	err := intercept(ctx, op, path)
-	if err == nil && IsBucket(path) {
-		var b *bucket
-		if b, err = bucketOf(ctx, path, false); err == nil {
-			err = run(b)
-		}
-		if errors.Is(err, fs.ErrPermission) && b != nil && b.noCredentials != nil {
-			err = fmt.Errorf("%w; %w", fs.ErrPermission, b.noCredentials)
-		}
-	} else if err == nil {
-		err = run(local{})
+	if err := intercept(ctx, op, path); err != nil {
+		return describe(op, path, err)
 	}
-	return describe(op, path, err)
+	if IsBucket(path) {
+		return describe(op, path, inBucket(ctx, path, run))
+	}
+	return describe(op, path, run(local{}))
 }
 
 // An Error is a failed operation on a path.

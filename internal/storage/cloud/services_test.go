@@ -1,4 +1,4 @@
-package storage
+package cloud
 
 import (
 	"encoding/base64"
@@ -13,7 +13,11 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+
+	"github.com/recordmill/recordmill/internal/storage"
 )
+
+func init() { storage.UseClients(Open) }
 
 var mocks atomic.Int64
 
@@ -51,15 +55,15 @@ func TestDeniedMissingAndFailedAreThreeAnswers(t *testing.T) {
 				}
 				return !isListing
 			})
-			_, _, readErr := ReadInside(t.Context(), root, "a.png", 10)
-			writeErr, removeErr := WriteFile(t.Context(), root+"/a", Replace, []byte("a")), Remove(t.Context(), root+"/a")
+			_, _, readErr := storage.ReadInside(t.Context(), root, "a.png", 10)
+			writeErr, removeErr := storage.WriteFile(t.Context(), root+"/a", storage.Replace, []byte("a")), storage.Remove(t.Context(), root+"/a")
 			isMissing := status == http.StatusNotFound
 			for _, err := range []error{readErr, writeErr} {
 				if err == nil || errors.Is(err, fs.ErrNotExist) != isMissing || errors.Is(err, fs.ErrPermission) != (status == http.StatusForbidden) {
 					t.Errorf("%d gives %v", status, err)
 				}
 			}
-			if IsBadPath(readErr) != isMissing || (removeErr == nil) != isMissing {
+			if storage.IsBadPath(readErr) != isMissing || (removeErr == nil) != isMissing {
 				t.Errorf("%d: a record may be skipped for %v, or a delete gives %v", status, readErr, removeErr)
 			}
 		}
@@ -72,7 +76,7 @@ func TestADeniedBucketIsNotCalledMissing(t *testing.T) {
 			w.WriteHeader(http.StatusForbidden)
 			return true
 		})
-		if err := Reach(t.Context(), root+"/out"); !errors.Is(err, fs.ErrPermission) {
+		if err := storage.Reach(t.Context(), root+"/out"); !errors.Is(err, fs.ErrPermission) {
 			t.Error(err)
 		}
 	})
@@ -89,17 +93,17 @@ func TestDownloadsAreHeldToTheChecksumAndToTheirRange(t *testing.T) {
 				if r.Header.Get("Range") != "" {
 					w.Header().Set("Content-Encoding", "gzip")
 				}
-				_, _ = io.WriteString(w, Base(r.URL.Path))
+				_, _ = io.WriteString(w, storage.Base(r.URL.Path))
 			}
 			return !isListing
 		})
-		if data, err := ReadFile(t.Context(), root+"/content"); err != nil || string(data) != "content" {
+		if data, err := storage.ReadFile(t.Context(), root+"/content"); err != nil || string(data) != "content" {
 			t.Errorf("got %q, %v", data, err)
 		}
-		if _, err := ReadFile(t.Context(), root+"/damaged"); err == nil || !strings.Contains(err.Error(), "checksum") {
+		if _, err := storage.ReadFile(t.Context(), root+"/damaged"); err == nil || !strings.Contains(err.Error(), "checksum") {
 			t.Errorf("got %v", err)
 		}
-		r, err := Open(t.Context(), root+"/content", "", 3, 2)
+		r, err := storage.Open(t.Context(), root+"/content", "", 3, 2)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -120,8 +124,8 @@ func TestAStallThatNeverEndsFailsWithItsCause(t *testing.T) {
 			}
 			return !isListing
 		})
-		_, readErr := ReadFile(t.Context(), root+"/a")
-		for _, err := range []error{readErr, WriteFile(t.Context(), root+"/a", Replace, []byte("a"))} {
+		_, readErr := storage.ReadFile(t.Context(), root+"/a")
+		for _, err := range []error{readErr, storage.WriteFile(t.Context(), root+"/a", storage.Replace, []byte("a"))} {
 			if err == nil || !strings.Contains(err.Error(), "stall") {
 				t.Error(err)
 			}
@@ -137,7 +141,7 @@ func TestS3sConflictMeansTryAgain(t *testing.T) {
 		}
 		return !isListing
 	})
-	if err := WriteFile(t.Context(), root+"/a", Exclusive, []byte("a")); err != nil || puts.Load() != 3 {
+	if err := storage.WriteFile(t.Context(), root+"/a", storage.Exclusive, []byte("a")); err != nil || puts.Load() != 3 {
 		t.Errorf("%d tries gave %v", puts.Load(), err)
 	}
 }
@@ -167,7 +171,7 @@ func TestWhatABucketAsksOfItsReaders(t *testing.T) {
 			if c.env != nil {
 				t.Setenv(c.env[0], c.env[1])
 			}
-			if data, err := ReadFile(t.Context(), root+"/a"); err != nil || len(data) == 0 {
+			if data, err := storage.ReadFile(t.Context(), root+"/a"); err != nil || len(data) == 0 {
 				t.Errorf("got %q, %v", data, err)
 			}
 		})
@@ -182,10 +186,10 @@ func TestListingsAreSortedAndAskOnlyForTheirPrefix(t *testing.T) {
 		_, _ = fmt.Fprintf(w, "<ListBucketResult>"+item+item+"</ListBucketResult>", "b", "a")
 		return true
 	})
-	if infos, err := List(t.Context(), root+"/in"); err != nil || len(infos) != 2 || Base(infos[0].Path) != "a" {
+	if infos, err := storage.List(t.Context(), root+"/in"); err != nil || len(infos) != 2 || storage.Base(infos[0].Path) != "a" {
 		t.Errorf("got %v, %v", infos, err)
 	}
-	if err := WalkFrom(t.Context(), root+"/in", "train-", func(Info) error { return nil }); err != nil || prefix.Load() != "in/train-" {
+	if err := storage.WalkFrom(t.Context(), root+"/in", "train-", func(storage.Info) error { return nil }); err != nil || prefix.Load() != "in/train-" {
 		t.Errorf("asked for %v: %v", prefix.Load(), err)
 	}
 }

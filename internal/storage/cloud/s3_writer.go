@@ -1,4 +1,4 @@
-package storage
+package cloud
 
 import (
 	"bytes"
@@ -11,6 +11,8 @@ import (
 	s3types "github.com/aws/aws-sdk-go-v2/service/s3/types"
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sync/semaphore"
+
+	"github.com/recordmill/recordmill/internal/storage"
 )
 
 // mostInFlight bounds the parts that a process is sending, however many files it has open.
@@ -34,11 +36,11 @@ type s3Writer struct {
 	done                bool
 }
 
-func newS3Writer(ctx context.Context, client *s3.Client, name, key string, mode Mode, partSize int) *s3Writer {
+func newS3Writer(ctx context.Context, client *s3.Client, name, key string, mode storage.Mode, partSize int) *s3Writer {
 	w := &s3Writer{outer: ctx, client: client, name: &name, key: &key, partSize: partSize}
 	w.ctx, w.cancel = context.WithCancel(ctx)
 	w.sending, w.ctx = errgroup.WithContext(w.ctx)
-	if mode == Exclusive {
+	if mode == storage.Exclusive {
 		w.ifNoneMatch = aws.String("*")
 	}
 	return w

@@ -1,4 +1,6 @@
-package storage
+// Package cloud is the clients of Google Cloud Storage and S3, behind storage.Bucket.
+// Only the public package buckets imports it, so that a program links their SDKs only if it asks.
+package cloud
 
 import (
 	"context"
@@ -10,6 +12,7 @@ import (
 
 	"gocloud.dev/blob"
 
+	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/internal/support/display"
 )
 
@@ -18,26 +21,21 @@ var opened struct {
 	buckets map[string]*bucket
 }
 
-// Reach fails where a build could not begin to write to a URL: its bucket is missing, or it has no credentials or no right to list.
-func Reach(ctx context.Context, url string) error {
-	b, err := bucketOf(ctx, url, true)
-	if err == nil {
-		err = plainError(b.probe(ctx, url))
-	}
-	return describe("reach", url, err)
-}
+// Reach fails unless the caller may list a folder.
+func (b *bucket) Reach(ctx context.Context, dir string) error { return plainError(b.probe(ctx, dir)) }
+
+// MissingCredentials says why requests go without any, if they do.
+func (b *bucket) MissingCredentials() error { return b.noCredentials }
 
 func (b *bucket) probe(ctx context.Context, path string) error {
 	_, _, err := b.ListPage(ctx, blob.FirstPageToken, 1, &blob.ListOptions{Prefix: folderKey(path)})
 	return err
 }
 
-// bucketOf connects once a process, and finds a missing bucket then. Without credentials it reads as anybody may, unless they are needed.
-func bucketOf(ctx context.Context, path string, needsCredentials bool) (b *bucket, err error) {
-	root, _ := splitURL(path)
-	if mounted, ok := ctx.Value(mountKey{root}).(*blob.Bucket); ok {
-		return &bucket{Bucket: mounted, root: root}, nil
-	}
+// Open returns the bucket that holds path. It connects once a process, and finds a missing bucket then.
+// Without credentials it reads as anybody may, unless they are needed.
+func Open(ctx context.Context, path string, needsCredentials bool) (_ storage.Bucket, err error) {
+	root, _ := storage.SplitURL(path)
 	opened.Lock()
 	defer opened.Unlock()
 	b, isKnown := opened.buckets[root]
@@ -72,10 +70,7 @@ func bucketOf(ctx context.Context, path string, needsCredentials bool) (b *bucke
 }
 
 func connect(ctx context.Context, path, region string) (*bucket, error) {
-	if err := CheckScheme(path); err != nil {
-		return nil, err
-	}
-	root, _ := splitURL(path)
+	root, _ := storage.SplitURL(path)
 	b := &bucket{root: root}
 	if strings.HasPrefix(root, "s3:") {
 		return b, b.connectS3(context.WithoutCancel(ctx), region)

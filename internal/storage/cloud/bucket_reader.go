@@ -1,4 +1,4 @@
-package storage
+package cloud
 
 import (
 	"cmp"
@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"gocloud.dev/blob"
+
+	"github.com/recordmill/recordmill/internal/storage"
 )
 
 // bucketReader reads one version of an object, and resumes where a connection was cut.
@@ -26,7 +28,7 @@ type bucketReader struct {
 	failure error
 }
 
-func (b *bucket) open(ctx context.Context, path, version string, offset, length int64) (io.ReadCloser, error) {
+func (b *bucket) Open(ctx context.Context, path, version string, offset, length int64) (io.ReadCloser, error) {
 	if length == 0 {
 		return io.NopCloser(strings.NewReader("")), nil
 	}
@@ -47,7 +49,7 @@ func (r *bucketReader) connect() error {
 		body, err = r.bucket.NewRangeReader(r.ctx, r.key, r.offset, r.length, &blob.ReaderOptions{BeforeRead: pinVersion(r.version, r.key)})
 	}
 	if r.version != "" && (failedCondition(err) || errors.Is(plainError(err), fs.ErrNotExist)) {
-		return ErrChanged
+		return storage.ErrChanged
 	} else if statusOf(err) == http.StatusRequestedRangeNotSatisfiable {
 		r.length = 0
 		return nil
@@ -57,7 +59,7 @@ func (r *bucketReader) connect() error {
 	// Not every server honours the condition.
 	found := versionOf(body.As, body.ModTime())
 	if r.version != "" && found != r.version {
-		return errors.Join(ErrChanged, body.Close())
+		return errors.Join(storage.ErrChanged, body.Close())
 	}
 	if rest := body.Size() - r.offset; r.length < 0 || r.length > rest {
 		r.length = rest
@@ -74,11 +76,11 @@ func (r *bucketReader) Read(p []byte) (n int, _ error) {
 		return 0, io.EOF
 	}
 	// The GCS client reconnects by itself, and without end.
-	deadline := time.AfterFunc(Patience(), func() { r.cancel(&gaveUp{errors.New("the download breaks off or stalls"), Patience()}) })
+	deadline := time.AfterFunc(storage.Patience(), func() { r.cancel(&gaveUp{errors.New("the download breaks off or stalls"), storage.Patience()}) })
 	defer deadline.Stop()
 	for attempt := 0; r.failure == nil && n == 0 && len(p) > 0 && r.length > 0; attempt++ {
 		if attempt > 0 {
-			r.failure = Pause(r.ctx, attempt)
+			r.failure = storage.Pause(r.ctx, attempt)
 		}
 		if r.body == nil && r.failure == nil {
 			r.failure = r.connect()

@@ -1,4 +1,4 @@
-package storage
+package cloud
 
 import (
 	"context"
@@ -22,6 +22,8 @@ import (
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 	"gocloud.dev/blob/s3blob"
 	"golang.org/x/sync/errgroup"
+
+	"github.com/recordmill/recordmill/internal/storage"
 )
 
 // connectS3 takes the bucket's region, if that is known to differ from the one that is configured.
@@ -98,7 +100,7 @@ func (b *bucket) copySource(key string) *string {
 }
 
 // copyInParts copies within S3, which takes at most 5 GiB in one request.
-func (b *bucket) copyInParts(ctx context.Context, client *s3.Client, from Info, to string) error {
+func (b *bucket) copyInParts(ctx context.Context, client *s3.Client, from storage.Info, to string) error {
 	name, size := aws.String(bucketName(b.root)), max(copyPartSize, from.Size/mostParts)
 	upload, err := client.CreateMultipartUpload(ctx, &s3.CreateMultipartUploadInput{Bucket: name, Key: &to, ContentType: aws.String(contentType)})
 	if err != nil {
