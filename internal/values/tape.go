@@ -37,6 +37,12 @@ func (t *Tape) Reset() {
 	t.Rewind(0)
 }
 
+// Release is Reset, and also lets go of the bytes that the tape borrowed.
+func (t *Tape) Release() {
+	clear(t.tokens)
+	t.Reset()
+}
+
 // Len returns the mark of the next value to be written.
 func (t *Tape) Len() int { return len(t.tokens) }
 

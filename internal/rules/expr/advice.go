@@ -164,6 +164,8 @@ func (c *compilation) checkFits(root ast.Expr, f *field) {
 		return
 	case depth == f.end-1 && kind == types.StringKind && f.leaf != nil && f.leaf.Feature.Separator != "":
 		return
+	case f.leaf != nil && f.leaf.Feature.HasSamples() && depth == f.leaf.SequenceRank && isText(t):
+		return // a sound's path or its file
 	case depth < f.end:
 		remedy = "the feature has a list there"
 	case kind == types.ListKind:

@@ -132,7 +132,7 @@ func (c *compilation) settle(e ast.Expr) {
 	if operator, isLoose := strictOperators[name]; isLoose {
 		c.checkComparable(e, operator, args)
 		name = operator
-	} else if guards[name] != nil {
+	} else if guards[name] != nil && (name != operators.Add || isText(c.typeOf(e))) {
 		name = guardedPrefix + name
 	} else {
 		return
@@ -158,6 +158,8 @@ func (c *compilation) checkComparable(e ast.Expr, operator string, args []ast.Ex
 	}
 }
 
+func isText(t *types.Type) bool { return t.Kind() == types.StringKind || t.Kind() == types.BytesKind }
+
 func isNumber(t *types.Type) bool {
 	return t.Kind() == types.IntKind || t.Kind() == types.UintKind || t.Kind() == types.DoubleKind
 }
@@ -166,9 +168,7 @@ func isNumber(t *types.Type) bool {
 func (c *compilation) plan(e ast.Expr) cel.Program {
 	options := []cel.ProgramOption{cel.EvalOptions(cel.OptOptimize), c.guardedFunctions()}
 	// Counting the cost is slow, and without loops or guarded calls the work is in proportion to the record.
-	if contains(e, func(part ast.Expr) bool {
-		return part.Kind() == ast.ComprehensionKind || isCall(part, "lists.range") || part.Kind() == ast.CallKind && isGuarded(part.AsCall().FunctionName())
-	}) {
+	if contains(e, needsCounting) {
 		options = append(options, cel.CostLimit(costLimit), cel.CostTracking(guardedCosts{}))
 	}
 	program, err := c.cel.PlanProgram(ast.NewCheckedAST(ast.NewAST(e, c.tree.SourceInfo()), c.tree.TypeMap(), c.tree.ReferenceMap()), options...)

@@ -2,8 +2,6 @@ package expr
 
 import (
 	"errors"
-	"fmt"
-	"maps"
 	"slices"
 
 	"cel.dev/cel-go/common/types"
@@ -13,7 +11,6 @@ import (
 
 	"github.com/recordmill/recordmill/internal/columns/batch"
 	"github.com/recordmill/recordmill/internal/values"
-	"github.com/recordmill/recordmill/internal/values/simd"
 )
 
 // An Input is some records as columns, by the numbers of their leaves. Only those that a program reads must be there.
@@ -23,6 +20,8 @@ type Input struct {
 	// Skip, if not nil, marks the records whose results are not wanted.
 	Skip []bool
 }
+
+func (in Input) skips(row int) bool { return in.Skip != nil && in.Skip[row] }
 
 // A Fault says why an expression has no result for a record.
 type Fault struct {
@@ -36,8 +35,13 @@ type Evaluator struct {
 	loader
 	// loop is nil where the whole expression is for the interpreter.
 	loop      loop
-	variables map[string]*vector
-	nothing   vector
+	loopCount int
+	budget    budget
+	// variables has all the batch's rows, and windows those that the loops are at.
+	variables, windows map[string]*vector
+	// lastWindow is how many rows last fitted the budget, which is a good guess for the next.
+	lastWindow int
+	nothing    vector
 	// row is the one that the interpreter is at.
 	row int
 
@@ -49,28 +53,26 @@ type Evaluator struct {
 
 // NewEvaluator returns an Evaluator with buffers of its own.
 func (p *Program) NewEvaluator() *Evaluator {
-	e := &Evaluator{Program: p, loader: loader{reads: p.Reads}, variables: map[string]*vector{}}
+	e := &Evaluator{Program: p, loader: loader{reads: p.Reads}, lastWindow: 1}
+	e.variables = map[string]*vector{}
+	e.windows = map[string]*vector{}
 	for name, f := range p.env.variables {
 		if slices.ContainsFunc(p.Reads, func(leaf int) bool { return leaf >= f.first && leaf < f.last }) {
 			e.variables[name] = new(vector)
+			e.windows[name] = new(vector)
 		}
 	}
-	e.loop = (&compiler{Program: p, variables: e.variables}).compile(p.ast.Expr())
+	c := &compiler{Program: p, variables: e.windows, budget: &e.budget}
+	e.loop = c.compile(p.ast.Expr())
+	e.loopCount = c.loopCount
 	return e
 }
 
-func (e *Evaluator) run(in Input) *vector {
+func (e *Evaluator) begin(in Input) {
 	e.columns, e.faults = in.Columns, e.faults[:0]
 	for name, v := range e.variables {
 		e.load(v, e.env.variables[name], 0, in.Len)
 	}
-	if e.loop != nil {
-		return e.loop(in.Len)
-	}
-	for row := range e.nothing.start(in.Len).states {
-		e.nothing.giveUp(row)
-	}
-	return &e.nothing
 }
 
 // ResolveName implements interpreter.Activation.
@@ -119,170 +121,26 @@ func (r *remembering) ResolveName(name string) (any, bool) {
 
 // Test returns whether a condition holds for each record. One that is missing does not.
 func (e *Evaluator) Test(in Input) ([]bool, []Fault) {
-	result := e.run(in)
+	e.begin(in)
 	e.holds = resize(e.holds, in.Len)
-	for row, s := range result.states {
-		e.holds[row] = s == known && result.ints[row] != 0
-		if s == undecided && (in.Skip == nil || !in.Skip[row]) {
-			value := e.interpret(row)
-			if _, isBool := value.(types.Bool); value != nil && !isBool {
-				e.faults = append(e.faults, Fault{row, "the result is neither true nor false"})
+	for first := 0; first < in.Len; {
+		result := e.runWindow(first, in.Len)
+		holds := e.holds[first:]
+		for i, s := range result.states {
+			holds[i] = s == known && result.ints[i] != 0
+			if s == undecided && !in.skips(first+i) {
+				holds[i] = e.testRow(first + i)
 			}
-			e.holds[row] = value == types.True
 		}
+		first += len(result.states)
 	}
 	return e.holds, e.faults
 }
 
-var tokenKinds = map[types.Kind]values.Kind{
-	types.BoolKind: values.Bool, types.IntKind: values.Int, types.UintKind: values.Uint, types.DoubleKind: values.Float,
-	types.StringKind: values.String, types.BytesKind: values.Bytes, types.TimestampKind: values.Time,
-}
-
-// Values returns each record's value as an input format would give it. It is null where it is missing, skipped or has a fault.
-func (e *Evaluator) Values(in Input) (*values.Vector, []Fault) {
-	result, out := e.run(in), &e.out
-	out.Kind, out.Nulls = tokenKinds[result.kind], resize(out.Nulls, in.Len)
-	for row, s := range result.states {
-		isSkipped := in.Skip != nil && in.Skip[row]
-		out.Nulls[row] = s == missing || isSkipped
-		if s == undecided && !isSkipped {
-			out.Kind = values.Invalid
-		}
+func (e *Evaluator) testRow(row int) bool {
+	value := e.interpret(row)
+	if _, isBool := value.(types.Bool); value != nil && !isBool {
+		e.faults = append(e.faults, Fault{row, "the result is neither true nor false"})
 	}
-	switch out.Kind {
-	case values.Invalid:
-		e.writeRows(result)
-	case values.String, values.Bytes:
-		out.Text, out.Spans = out.Text[:0], resize(out.Spans, in.Len)
-		for row, text := range result.texts {
-			out.Spans[row] = simd.Span{}
-			if !out.Nulls[row] {
-				out.Spans[row], out.Text = simd.Span{Start: uint32(len(out.Text)), Length: uint32(len(text))}, append(out.Text, text...)
-			}
-		}
-	default:
-		out.Ints, out.Floats, out.Unit = withoutNulls(out.Ints, result.ints, out.Nulls), withoutNulls(out.Floats, result.floats, out.Nulls), result.unit
-	}
-	return out, e.faults
-}
-
-func withoutNulls[T int64 | float64](dst, list []T, nulls []bool) []T {
-	dst = append(dst[:0], list...)
-	for row := range dst {
-		if nulls[row] {
-			dst[row] = 0
-		}
-	}
-	return dst
-}
-
-func (e *Evaluator) writeRows(result *vector) {
-	out := &e.out
-	e.tape.Reset()
-	out.Tape, out.Marks = &e.tape, out.Marks[:0]
-	for row, s := range result.states {
-		out.Marks = append(out.Marks, e.tape.Len())
-		switch {
-		case out.Nulls[row]:
-			e.tape.Null()
-		case s == known:
-			result.write(&e.tape, row)
-		default:
-			room := mostGrowth / 8
-			if err := writeValue(&e.tape, e.interpret(row), &room); err != nil {
-				e.faults, out.Marks[row] = append(e.faults, Fault{row, err.Error()}), e.tape.Len()
-				e.tape.Null()
-			}
-		}
-	}
-	out.Nulls = out.Nulls[:0]
-}
-
-func (v *vector) write(tape *values.Tape, row int) {
-	switch {
-	case v.states[row] != known:
-		tape.Null()
-	case v.kind == types.ListKind && v.items.kind == types.IntKind:
-		tape.Ints(v.items.ints[v.spans[row].start:v.spans[row].end])
-	case v.kind == types.ListKind:
-		tape.BeginList()
-		for i := v.spans[row].start; i < v.spans[row].end; i++ {
-			v.items.write(tape, i)
-		}
-		tape.End()
-	case v.kind == types.StructKind:
-		tape.BeginObject()
-		for _, name := range slices.Sorted(maps.Keys(v.members)) {
-			tape.Key(name)
-			v.members[name].write(tape, row)
-		}
-		tape.End()
-	case v.kind == types.DoubleKind:
-		tape.Float(v.floats[row], 0)
-	case v.kind == types.StringKind || v.kind == types.BytesKind:
-		tape.Add(values.Token{Kind: tokenKinds[v.kind], Text: values.View(v.texts[row])})
-	default:
-		tape.Add(values.Token{Kind: tokenKinds[v.kind], Bits: uint64(v.ints[row]), Unit: v.unit})
-	}
-}
-
-// writeValue counts room down, since a cheap list can hold a large one many times.
-func writeValue(tape *values.Tape, value ref.Val, room *int) (err error) {
-	*room--
-	if *room < 0 {
-		return errTooCostly
-	}
-	switch v := value.(type) {
-	case nil, types.Null, *types.Err:
-		tape.Null()
-	case *types.Optional:
-		return writeValue(tape, v.GetValue(), room)
-	case types.Bool:
-		tape.Bool(bool(v))
-	case types.Int:
-		tape.Int(int64(v), 64)
-	case types.Uint:
-		tape.Uint(uint64(v), 64)
-	case types.Double:
-		tape.Float(float64(v), 0)
-	case types.String:
-		tape.Text(values.View(string(v)))
-		*room -= len(v) / 64
-	case types.Bytes:
-		tape.Bytes(v)
-		*room -= len(v) / 64
-	case types.Timestamp:
-		tape.Time(countOf(v.Time))
-	case traits.Lister:
-		tape.BeginList()
-		for each := v.Iterator(); err == nil && each.HasNext() == types.True; {
-			err = writeValue(tape, each.Next(), room)
-		}
-		tape.End()
-	case traits.Mapper:
-		return writeObject(tape, v, room)
-	default:
-		return fmt.Errorf("a feature cannot hold a %s", value.Type().TypeName())
-	}
-	return err
-}
-
-func writeObject(tape *values.Tape, object traits.Mapper, room *int) (err error) {
-	var names []string
-	for each := object.Iterator(); each.HasNext() == types.True; {
-		name, ok := each.Next().(types.String)
-		names = append(names, string(name))
-		if !ok {
-			return errors.New("a map's keys must be strings")
-		}
-	}
-	slices.Sort(names)
-	tape.BeginObject()
-	for i := 0; i < len(names) && err == nil; i++ {
-		tape.Key(names[i])
-		err = writeValue(tape, object.Get(types.String(names[i])), room)
-	}
-	tape.End()
-	return err
+	return value == types.True
 }

@@ -7,7 +7,9 @@ import (
 	_ "time/tzdata" // so that a worker without a database of zones gives the same hours
 
 	"cel.dev/cel-go/cel"
+	"cel.dev/cel-go/common/ast"
 	celfunctions "cel.dev/cel-go/common/functions"
+	"cel.dev/cel-go/common/operators"
 	"cel.dev/cel-go/common/types"
 	"cel.dev/cel-go/common/types/ref"
 	"cel.dev/cel-go/common/types/traits"
@@ -29,6 +31,9 @@ var guards = func() map[string]func(args []ref.Val) error {
 		"format":   func(args []ref.Val) error { return checkGrowth(args[0], deepSize(args[1])) },
 		"flatten":  func(args []ref.Val) error { return checkGrowth(args[0], deepSize(args[0])) },
 		"distinct": func(args []ref.Val) error { return checkGrowth(args[0], size(args[0])*size(args[0])) },
+		"split":    func(args []ref.Val) error { return checkAtMost(count(args[0], args[1]), mostPieces) },
+		// Only the + of texts is guarded.
+		operators.Add: func(args []ref.Val) error { return checkAtMost(size(args[0])+size(args[1]), mostJoined) },
 	}
 	for name := range timeParts {
 		all[name] = func(args []ref.Val) error {
@@ -44,9 +49,21 @@ var guards = func() map[string]func(args []ref.Val) error {
 const (
 	guardedPrefix = "@guarded_"
 	mostGrowth    = 32 << 20
+	// mostJoined bounds the bytes of a text that + makes, and mostPieces the list that split makes.
+	mostJoined = 128 << 20
+	mostPieces = 8 << 20
 )
 
 func isGuarded(name string) bool { return strings.HasPrefix(name, guardedPrefix) }
+
+// needsCounting reports whether a part of an expression can take work out of all proportion to its operands.
+func needsCounting(e ast.Expr) bool {
+	if e.Kind() != ast.CallKind {
+		return e.Kind() == ast.ComprehensionKind
+	}
+	name := e.AsCall().FunctionName()
+	return name == "lists.range" || isGuarded(name) && !isCall(e, guardedPrefix+operators.Add, guardedPrefix+"split")
+}
 
 func size(v ref.Val) int64 {
 	switch v := v.(type) {
@@ -76,8 +93,10 @@ func count(text, part ref.Val) int64 {
 	return int64(strings.Count(string(s), string(p)))
 }
 
-func checkGrowth(input ref.Val, bytes int64) error {
-	if bytes > mostGrowth+size(input) {
+func checkGrowth(input ref.Val, bytes int64) error { return checkAtMost(bytes, mostGrowth+size(input)) }
+
+func checkAtMost(amount, most int64) error {
+	if amount > most {
 		return errTooCostly
 	}
 	return nil
@@ -115,6 +134,10 @@ func (guardedCosts) CallCost(function, _ string, args []ref.Val, result ref.Val)
 	switch {
 	case function == guardedPrefix+"distinct":
 		return new(uint64(1 + size(args[0])*size(args[0])/50))
+	case function == guardedPrefix+operators.Add:
+		return new(uint64(1 + size(result)/10))
+	case function == guardedPrefix+"split":
+		return new(uint64(1 + size(args[0])/10 + size(result)))
 	case isGuarded(function), function == "normalize", function == "hash", function == "bucket":
 		return new(uint64(1 + (size(args[0])+size(args[len(args)-1])+size(result))/100))
 	}

@@ -20,7 +20,10 @@ type compiler struct {
 	*Program
 	variables map[string]*vector
 	// macro is set inside one, where a row is an element of a list.
-	macro *macro
+	macro  *macro
+	budget *budget
+	// loopCount is how many loops it has made. Each has a value for every row.
+	loopCount int
 }
 
 // A call is one with loops for its operands.
@@ -31,6 +34,7 @@ type call struct {
 	// constants has the value of each operand that is the same in all rows, and else nil.
 	constants []ref.Val
 	out       *vector
+	budget    *budget
 }
 
 // takes reports whether the operands are of just these kinds.
@@ -59,6 +63,7 @@ func (c *compiler) newVector(e ast.Expr) *vector {
 }
 
 func (c *compiler) compile(e ast.Expr) (l loop) {
+	c.loopCount++
 	kind := c.kindOf(e)
 	switch constant := c.constants[e.ID()]; {
 	case !isPlain(kind) && kind != types.ListKind && kind != types.StructKind:
@@ -156,7 +161,7 @@ func (v *vector) copyRow(row int, from *vector, fromRow int) {
 }
 
 func (c *compiler) call(e ast.Expr) loop {
-	own := &call{name: strings.TrimPrefix(e.AsCall().FunctionName(), guardedPrefix), out: c.newVector(e)}
+	own := &call{name: strings.TrimPrefix(e.AsCall().FunctionName(), guardedPrefix), out: c.newVector(e), budget: c.budget}
 	for _, arg := range operands(e) {
 		own.args, own.kinds = append(own.args, c.compile(arg)), append(own.kinds, c.kindOf(arg))
 		own.constants = append(own.constants, c.constants[arg.ID()])

@@ -9,6 +9,7 @@ import (
 // A macro is all, exists, filter or map. Its body runs once, over the elements of all the rows' lists.
 type macro struct {
 	outer    *compiler
+	inner    *compiler
 	variable string
 	list     *vector
 	// rows and places hold each element's row, and its index among the list's items.
@@ -46,20 +47,35 @@ func (m *macro) hoist(e ast.Expr) loop {
 // enter lays out the elements, and returns how many there are.
 func (m *macro) enter(list *vector) int {
 	m.list, m.rows, m.places = list, m.rows[:0], m.places[:0]
-	for row, s := range list.spans {
-		for place := s.start; place < s.end && list.states[row] == known; place++ {
-			m.rows, m.places = append(m.rows, row), append(m.places, place)
+	if m.takeRoom() {
+		for row, s := range list.spans {
+			for place := s.start; place < s.end && list.states[row] == known; place++ {
+				m.rows, m.places = append(m.rows, row), append(m.places, place)
+			}
 		}
 	}
 	m.elements.gather(list.items, m.places)
 	return len(m.rows)
 }
 
+// takeRoom charges for the body's values, and for the macro's own lists of the elements.
+func (m *macro) takeRoom() bool {
+	const ownLists = 3
+	elements := 0
+	for row, s := range m.list.spans {
+		if m.list.states[row] == known {
+			elements += s.len()
+		}
+	}
+	return m.outer.budget.take(elements * (m.inner.loopCount + ownLists) * bytesPerValue)
+}
+
 // comprehension knows the macros by the steps that cel-go expands them to.
 func (c *compiler) comprehension(e ast.Expr) loop {
 	fold := e.AsComprehension()
 	m := &macro{outer: c, variable: fold.IterVar()}
-	inner := &compiler{Program: c.Program, variables: map[string]*vector{m.variable: &m.elements}, macro: m}
+	inner := &compiler{Program: c.Program, variables: map[string]*vector{m.variable: &m.elements}, macro: m, budget: c.budget}
+	m.inner = inner
 	list, step, out := c.compile(fold.IterRange()), fold.LoopStep(), c.newVector(e)
 	if list == nil || fold.Result().Kind() != ast.IdentKind || fold.Result().AsIdent() != fold.AccuVar() {
 		return nil

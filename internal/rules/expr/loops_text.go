@@ -2,6 +2,7 @@ package expr
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -16,6 +17,10 @@ var textTests = map[string]func(text, part string) bool{"contains": strings.Cont
 // eachText makes a text from each of the first operand's. The function reports false to leave a row to the interpreter.
 func (c *call) eachText(appendResult func(dst []byte, text string) ([]byte, bool)) loop {
 	return c.unary(func(out, a *vector) {
+		if !c.budget.take(totalLength(a.texts)) {
+			clear(out.texts)
+			return
+		}
 		for row, text := range a.texts {
 			start, ok := len(out.buffer), false
 			if out.buffer, ok = appendResult(out.buffer, text); !ok {
@@ -51,13 +56,7 @@ func (c *call) text() loop {
 			}
 		})
 	case c.name == operators.Add && c.takes(s, s):
-		return c.binary(func(out, a, b *vector) {
-			for row, text := range a.texts {
-				start := len(out.buffer)
-				out.buffer = append(append(out.buffer, text...), b.texts[row]...)
-				out.endText(row, start)
-			}
-		})
+		return c.binary(c.concatenate)
 	case c.name == "substring" && (c.takes(s, types.IntKind) || c.takes(s, types.IntKind, types.IntKind)):
 		return c.binary(c.substring)
 	case c.takes(s, s), c.takes(s, s, s):
@@ -118,18 +117,44 @@ func (c *call) withConstantText(second string) loop {
 		}
 	case "split":
 		c.out.items = &vector{kind: types.StringKind}
-		return c.unary(func(out, a *vector) {
-			items := out.items.start(0)
-			for row, text := range a.texts {
-				start := len(items.texts)
-				for piece := range strings.SplitSeq(text, second) {
-					items.texts, items.states = append(items.texts, piece), append(items.states, known)
-				}
-				out.spans[row] = span{start, len(items.texts)}
-			}
-		})
+		return c.unary(func(out, a *vector) { c.split(out, a, second) })
 	}
 	return nil
+}
+
+func (c *call) concatenate(out, a, b *vector) {
+	size := totalLength(a.texts) + totalLength(b.texts)
+	if size > mostJoined {
+		c.budget.spendAll()
+	}
+	if !c.budget.take(size) {
+		clear(out.texts)
+		return
+	}
+	out.buffer = slices.Grow(out.buffer, size)
+	for row, text := range a.texts {
+		start := len(out.buffer)
+		out.buffer = append(append(out.buffer, text...), b.texts[row]...)
+		out.endText(row, start)
+	}
+}
+
+func (c *call) split(out, a *vector, separator string) {
+	const bytesPerPiece = 17
+	items, most := out.items.start(0), min(c.budget.left/bytesPerPiece, mostPieces)
+	clear(out.spans)
+	for row, text := range a.texts {
+		start := len(items.texts)
+		for piece := range strings.SplitSeq(text, separator) {
+			if len(items.texts) >= most {
+				c.budget.spendAll()
+				return
+			}
+			items.texts, items.states = append(items.texts, piece), append(items.states, known)
+		}
+		out.spans[row] = span{start, len(items.texts)}
+	}
+	c.budget.take(len(items.texts) * bytesPerPiece)
 }
 
 func (c *call) substring(out, a, starts *vector) {

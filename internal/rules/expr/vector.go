@@ -105,6 +105,28 @@ func (v *vector) gather(from *vector, rows []int) *vector {
 	return v
 }
 
+func part[T any](all []T, first, end int) []T {
+	if len(all) == 0 {
+		return nil
+	}
+	return all[first:end]
+}
+
+// show makes v a view of another vector's rows from first up to end.
+func (v *vector) show(from *vector, first, end int) {
+	v.kind = from.kind
+	v.unit = from.unit
+	v.items = from.items
+	v.states = part(from.states, first, end)
+	v.ints = part(from.ints, first, end)
+	v.floats = part(from.floats, first, end)
+	v.texts = part(from.texts, first, end)
+	v.spans = part(from.spans, first, end)
+	for name, member := range from.members {
+		v.member(name).show(member, first, end)
+	}
+}
+
 func (v *vector) member(name string) *vector {
 	if v.members == nil {
 		v.members = map[string]*vector{}
