@@ -12,6 +12,8 @@ import (
 // A Table describes the columns of one file.
 type Table struct {
 	Columns []string
+	// Unread names the file's other columns, which nothing wanted. They are only for messages.
+	Unread []string
 	// IsTyped says that the columns hold values with types of their own, and not cells.
 	IsTyped bool
 	// Nulls are the cells that mean missing in every column. If nil, the usual
@@ -23,7 +25,7 @@ type Table struct {
 	PointStated bool
 }
 
-var usualNulls = []string{"NA", "N/A", "null", "NULL", `\N`}
+var usualNulls = []string{"NA", "N/A", "n/a", "null", "NULL", `\N`}
 
 // NullWords returns the cells that mean missing, in a column of strings or in any other.
 func (t *Table) NullWords(isText bool) []string {

@@ -5,13 +5,10 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"math"
 	"path"
 	"slices"
 	"strings"
-
-	"github.com/mewkiz/flac"
 )
 
 // MaxRate is the most samples a second that a file or a spec may state.
@@ -42,6 +39,7 @@ var ErrTooLong = errors.New("the audio has too many samples")
 type File struct {
 	Head
 	decode func(s *Sound, mostSamples int) error
+	check  func() error
 }
 
 // Open reads a header.
@@ -67,45 +65,8 @@ func (f File) Decode(mostSamples int) (Sound, error) {
 	return s, err
 }
 
-// damaged turns the library's errors into ours, and also its panics, which some damage causes.
-func damaged(err *error) {
-	if cause := recover(); cause != nil {
-		*err = fmt.Errorf("%v", cause)
-	}
-	if *err != nil && !errors.Is(*err, ErrTooLong) {
-		*err = fmt.Errorf("the FLAC file is damaged or cut short (%w)", *err)
-	}
-}
-
-func openFLAC(data []byte) (_ File, err error) {
-	defer damaged(&err)
-	stream, err := flac.New(bytes.NewReader(data))
-	if err != nil {
-		return File{}, err
-	}
-	return File{Head{int(stream.Info.SampleRate), int(stream.Info.NChannels)}, func(s *Sound, mostSamples int) (err error) {
-		defer damaged(&err)
-		// A count of 0 is unknown. Tags may follow the last frame.
-		for stated := int64(stream.Info.NSamples) * int64(s.Channels); stated == 0 || int64(len(s.Samples)) < stated; {
-			frame, err := stream.ParseNext()
-			if err == io.EOF && stated == 0 {
-				break
-			} else if err != nil {
-				return err
-			} else if len(frame.Subframes) != s.Channels {
-				return errors.New("its channels change")
-			} else if len(s.Samples)+int(frame.BlockSize)*s.Channels > mostSamples {
-				return ErrTooLong
-			}
-			for i := range int(frame.BlockSize) {
-				for _, channel := range frame.Subframes {
-					s.Samples = append(s.Samples, channel.Samples[i]<<(32-stream.Info.BitsPerSample))
-				}
-			}
-		}
-		return nil
-	}}, nil
-}
+// Check finds any damage that Decode would, and holds no samples. Only one of the two can be called.
+func (f File) Check() error { return f.check() }
 
 // IsDeep reports whether any sample has more than 16 bits.
 func (s *Sound) IsDeep() bool {

@@ -64,7 +64,13 @@ func openSamples(format, data []byte) (File, error) {
 	case len(data)%(size*head.Channels) != 0:
 		return File{}, errWAVCutShort
 	}
-	return File{head, func(s *Sound, mostSamples int) error {
+	check := func() error {
+		if coding == floats {
+			return checkFloats(data, size)
+		}
+		return nil
+	}
+	decode := func(s *Sound, mostSamples int) error {
 		if len(data)/size > mostSamples {
 			return ErrTooLong
 		}
@@ -74,7 +80,8 @@ func openSamples(format, data []byte) (File, error) {
 		}
 		s.readIntegers(data, size)
 		return nil
-	}}, nil
+	}
+	return File{Head: head, decode: decode, check: check}, nil
 }
 
 func (s *Sound) readIntegers(data []byte, size int) {
@@ -90,14 +97,29 @@ func (s *Sound) readIntegers(data []byte, size int) {
 	}
 }
 
+func floatAt(data []byte, size, i int) float64 {
+	if size == 8 {
+		return math.Float64frombits(little.Uint64(data[i*size:]))
+	}
+	return float64(math.Float32frombits(little.Uint32(data[i*size:])))
+}
+
+func notANumber(sample int) error { return fmt.Errorf("the audio's sample %d is NaN", sample) }
+
+func checkFloats(data []byte, size int) error {
+	for i := range len(data) / size {
+		if math.IsNaN(floatAt(data, size, i)) {
+			return notANumber(i)
+		}
+	}
+	return nil
+}
+
 func (s *Sound) readFloats(data []byte, size int) error {
 	for i := range s.Samples {
-		v := float64(math.Float32frombits(little.Uint32(data[i*size:])))
-		if size == 8 {
-			v = math.Float64frombits(little.Uint64(data[i*size:]))
-		}
+		v := floatAt(data, size, i)
 		if math.IsNaN(v) {
-			return fmt.Errorf("the audio's sample %d is NaN", i)
+			return notANumber(i)
 		}
 		s.Samples[i], s.IsClipped = int32(min(max(math.Round(v*(1<<31)), math.MinInt32), math.MaxInt32)), s.IsClipped || math.Abs(v) > 1
 	}

@@ -59,7 +59,15 @@ func (c *Converter) readSound(l *column, data []byte, wantsSamples bool) (*audio
 		return nil, l.fault(kindFile, "%v", err)
 	case mixes && media.Channels != 1:
 		return nil, l.fault(kindShape, "want audio with %s, got %d; set channels: %[2]d, or channels: 1 to mix them down", display.Count(channels, "channel"), file.Channels)
-	case !wantsSamples && !mixes && !resamples:
+	}
+	if media.SampleRate == 0 {
+		c.noteChange(l, batch.RateUnstated)
+		c.Batch.Changes[len(c.Batch.Changes)-1].Values = file.Rate
+	}
+	if !wantsSamples && !mixes && !resamples {
+		if err := file.Check(); err != nil {
+			return nil, l.fault(kindFile, "%v", err)
+		}
 		return nil, nil
 	}
 	mostSamples := int(c.roomFor(l) / 4)
@@ -80,6 +88,5 @@ func (c *Converter) readSound(l *column, data []byte, wantsSamples bool) (*audio
 	c.noteChangeIf(mixes, l, batch.MixedDown)
 	c.noteChangeIf(resamples, l, batch.Resampled)
 	c.noteChangeIf(sound.IsClipped, l, batch.TooLoud)
-	c.noteChangeIf(wantsSamples && media.SampleRate == 0, l, batch.RateUnstated)
 	return &sound, nil
 }

@@ -21,7 +21,7 @@ func (p *Program) ForDataset(stored *schema.Spec) (*Program, error) {
 	if a.err != nil {
 		return nil, a.err
 	}
-	adapted, err := CompilePart(&spec, p.keys)
+	adapted, err := p.recompile(&spec, p.keys)
 	for i := 0; err == nil && i < len(adapted.leaves); i++ {
 		if l := adapted.leaves[i]; l.labels != nil {
 			l.labels.storedNames = a.storedNames[l.Key]
@@ -54,7 +54,7 @@ func (p *Program) Renamed(fields map[string]string) (*Program, error) {
 	for i := range keys {
 		keys[i].Field = rename(keys[i].Field)
 	}
-	return CompilePart(&spec, keys)
+	return p.recompile(&spec, keys)
 }
 
 type adapter struct {
@@ -90,14 +90,24 @@ func (a *adapter) adapt(features []schema.Feature, prefix, storedPrefix string) 
 	return features
 }
 
+// isResizedAlike reports whether stored images already have the form that a resize asks for.
+func isResizedAlike(wanted, stored schema.Media) bool {
+	wanted.Orientation = stored.Orientation
+	return wanted == stored && wanted.Resize != schema.Resize{}
+}
+
 func (a *adapter) adaptLeaf(f *schema.Feature, key string, stored *schema.Feature) {
 	f.Base64 = f.Base64 && !stored.Base64
 	switch {
 	case f.Type != stored.Type:
 	case f.Type == schema.Timestamp && f.Unit != stored.Unit:
 		a.err = fmt.Errorf("feature %s: the dataset counts it in %s, and the spec in %s", display.Quote(key), stored.Unit, f.Unit)
-	case f.Type == schema.Timestamp, f.Type == schema.BBox:
+	case f.Type == schema.Timestamp:
+		f.Layout, f.Epoch = "", unixEpoch
+	case f.Type == schema.BBox:
 		f.Layout, f.Size = "", nil
+	case f.Type == schema.Image && turnsByDefault(f.Media) && isResizedAlike(f.Media, stored.Media):
+		f.Media.Orientation = "ignore"
 	case f.Type == schema.ClassLabel && f.Names != nil && stored.Names != nil:
 		f.IDs = nil
 		if len(f.Names) >= len(stored.Names) && slices.Equal(f.Names[:len(stored.Names)], stored.Names) {

@@ -10,6 +10,7 @@ import (
 	"github.com/recordmill/recordmill/internal/columns/batch"
 	"github.com/recordmill/recordmill/internal/schema"
 	"github.com/recordmill/recordmill/internal/storage"
+	"github.com/recordmill/recordmill/internal/support/display"
 	"github.com/recordmill/recordmill/internal/values"
 )
 
@@ -26,6 +27,9 @@ type fileContext struct {
 	skipPaths bool
 	// failure is an error of storage met while reading a file that a record names.
 	failure error
+	// isInline says that the last file was given as its bytes, and inlineName is the path that came with them, if any.
+	isInline   bool
+	inlineName []byte
 }
 
 type pathField struct {
@@ -74,6 +78,7 @@ func (c *Converter) readPathFields() *Error {
 
 // putFile stores an image, an audio file or any other file.
 func (c *Converter) putFile(r values.Reader, l *column) *Error {
+	c.file.isInline = false
 	if c.token.Kind == values.List && l.feature.Type == schema.Image {
 		return c.putPixels(r, l)
 	}
@@ -96,11 +101,13 @@ func (c *Converter) putFile(r values.Reader, l *column) *Error {
 // fileBytes returns bytes given as such, or those of the file that a string names.
 func (c *Converter) fileBytes(r values.Reader, l *column) (data []byte, isSkipped bool, fault *Error) {
 	isPath := (c.token.Kind == values.String || c.token.Kind == values.Cell) && !l.feature.Base64
+	c.file.inlineName = nil
 	if c.token.Kind == values.Object {
 		data, isPath, fault = c.fileObject(r, l)
 	} else {
 		data, fault = c.bytesValue(r, l)
 	}
+	c.file.isInline = fault == nil && !isPath
 	if fault != nil || !isPath || c.file.skipPaths {
 		return data, isPath, fault
 	}
@@ -114,6 +121,17 @@ func (c *Converter) fileBytes(r values.Reader, l *column) (data []byte, isSkippe
 		c.file.failure = err
 	}
 	return nil, false, l.fault(kindFile, "%v", err)
+}
+
+// quote adds a leaf's value to its fault. The bytes of a file would tell a reader nothing.
+func (c *Converter) quote(fault *Error, l *column, r values.Reader, mark int) *Error {
+	if !l.feature.NamesFiles() || !c.file.isInline {
+		return fault.quoting(r, mark)
+	}
+	if len(c.file.inlineName) > 0 {
+		fault.Value = display.Quote(c.file.inlineName)
+	}
+	return fault
 }
 
 // fileObject reads {"b64": ...}, or Hugging Face's {bytes, path}, whose path counts only if it has no bytes.
@@ -146,6 +164,7 @@ func (c *Converter) fileObject(r values.Reader, l *column) (data []byte, isPath 
 		}
 	}
 	if isGiven || fault != nil {
+		c.file.inlineName = path
 		return data, false, fault
 	} else if path == nil {
 		return nil, false, l.wrongType(l.wanted()+` as text or {"b64": "..."}`, values.Object)

@@ -12,6 +12,12 @@ import (
 	"github.com/recordmill/recordmill/internal/values"
 )
 
+// TurnRefused is a Media.Orientation that no spec states, for an image whose boxes could not follow a turn.
+// It is the default, except that an image which would be turned is a bad record.
+const TurnRefused = "refuse"
+
+func turnsByDefault(m schema.Media) bool { return m.Orientation == "" || m.Orientation == TurnRefused }
+
 func pictureOptions(m schema.Media) picture.Options {
 	return picture.Options{
 		Shorter: m.Resize.Shorter, Longer: m.Resize.Longer, Height: m.Resize.Height, Width: m.Resize.Width, Crops: m.Resize.Crop != "",
@@ -25,9 +31,18 @@ func (c *Converter) imageFile(l *column, data []byte) ([]byte, *Error) {
 	if err != nil {
 		return nil, l.fault(kindFile, "%v", err)
 	}
-	options, isTurned := pictureOptions(l.feature.Media), head.Orientation > 1 && l.feature.Media.Orientation == ""
-	c.noteChangeIf(isTurned && c.boxes != nil, l, batch.TurnedBesideBoxes)
-	c.noteChangeIf(isTurned && c.boxes == nil, l, batch.Turned)
+	media := l.feature.Media
+	options := pictureOptions(media)
+	if head.Orientation > 1 && turnsByDefault(media) {
+		// Encoding loses the EXIF data, and with it the only sign that the pixels lie on their side.
+		options.Turns = options.Changes(head) || media.Resize != schema.Resize{}
+		if options.Turns && (media.Orientation == TurnRefused || c.boxes != nil && c.onlyImage == nil) {
+			return nil, l.fault(kindFile, "the image's EXIF data asks for a turn, which the boxes cannot follow "+
+				"unless they and one image come from the record's own fields; orientation: ignore leaves it unturned")
+		}
+		c.noteChangeIf(!options.Turns && c.boxes != nil, l, batch.TurnedBesideBoxes)
+		c.noteChangeIf(!options.Turns && c.boxes == nil, l, batch.Turned)
+	}
 	l.image, l.geometry = head, (picture.Geometry{})
 	if !options.Changes(head) {
 		c.noteChangeIf(head.IsDeep, l, batch.DeepPixels)

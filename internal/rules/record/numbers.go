@@ -14,6 +14,8 @@ import (
 func (c *Converter) numbers(r values.Reader, l *column, depth int) (count int) {
 	mark, before := r.Mark(), l.Count()
 	switch {
+	case l.class == timestamp && l.time.epoch == "" && c.readsCell(r):
+		return 0
 	case depth+1 == l.end && l.class == float:
 		l.Floats = r.AppendFloats(l.Floats)
 		return len(l.Floats) - before
@@ -41,7 +43,7 @@ func (l *leaf) takesInts() bool {
 	case label:
 		return l.labels.byID == nil && !l.labels.hasNumerals
 	case timestamp:
-		return !l.time.isDigits
+		return !l.time.isDigits && l.time.epoch != excelEpoch
 	}
 	return l.class == integer || l.class == boolean
 }

@@ -30,7 +30,8 @@ type Program struct {
 	onlyImage, sizedImage *leaf
 	statedSize            []*leaf
 	// foldedFields maps the folded name of each input field to the names that have it.
-	foldedFields map[string][]string
+	foldedFields    map[string][]string
+	needsAllColumns bool
 }
 
 // A node is a feature or a group. Depth counts the lists around a value, from the record down.
@@ -82,7 +83,27 @@ func CompilePart(spec *schema.Spec, keys []Key) (*Program, error) {
 	for _, name := range slices.Sorted(maps.Keys(p.root.fields.bindings)) {
 		p.foldedFields[values.FoldName(name)] = append(p.foldedFields[values.FoldName(name)], name)
 	}
+	// This comes after the folding, by which a header's "a.b" already finds "a/b".
+	p.root.each(func(n *node) {
+		if n.fields != nil {
+			n.fields.addDottedNames()
+		}
+	})
 	return p, p.NewConverter().checkDefaults().Err()
+}
+
+// NeedingAllColumns returns a program for which a table must have a column for every feature, even an optional one.
+func (p *Program) NeedingAllColumns() *Program {
+	strict := *p
+	strict.needsAllColumns = true
+	return &strict
+}
+
+// recompile returns a program like p for other features and keys.
+func (p *Program) recompile(spec *schema.Spec, keys []Key) (*Program, error) {
+	other, err := CompilePart(spec, keys)
+	other.needsAllColumns = p.needsAllColumns
+	return other, err
 }
 
 // CompileForReading is Compile for a Program that makes only Decoders, to which defaults do not matter.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"math"
 
-	"github.com/recordmill/recordmill/internal/columns/batch"
 	"github.com/recordmill/recordmill/internal/schema"
 	"github.com/recordmill/recordmill/internal/values"
 )
@@ -22,7 +21,7 @@ func (c *Converter) scalar(r values.Reader, l *column, mark int) *Error {
 	case label:
 		return c.putLabel(l)
 	case timestamp:
-		return c.putTime(l)
+		return c.putTime(r, l)
 	case fileContent:
 		return c.putFile(r, l)
 	case jsonText:
@@ -44,11 +43,17 @@ func (c *Converter) numberText(l *column) ([]byte, *Error) {
 	if c.token.Kind != values.Cell {
 		return c.token.Text, nil
 	}
-	var err error
-	if c.scratch, err = c.file.table().PlainNumber(c.scratch[:0], bytes.TrimSpace(c.token.Text)); err != nil {
+	text, err := c.plainCell()
+	if err != nil {
 		return nil, l.fault(kindType, "%v", err)
 	}
-	return c.scratch, nil
+	return text, nil
+}
+
+// plainCell returns the current cell with a decimal point and no thousands separators.
+func (c *Converter) plainCell() (_ []byte, err error) {
+	c.scratch, err = c.file.table().PlainNumber(c.scratch[:0], bytes.TrimSpace(c.token.Text))
+	return c.scratch, err
 }
 
 // wholeNumber reads the current token as an integer, exactly.
@@ -159,7 +164,10 @@ func (c *Converter) putNumber(l *column) *Error {
 		}
 		var err error
 		if v, err = values.ParseFloat(text); errors.Is(err, values.ErrRange) {
-			c.noteChange(l, batch.Overflowed)
+			// A box has a check of its own.
+			if l.class == float && !l.feature.Narrow {
+				return l.fault(kindRange, "the number is too large for %s; narrow: true stores it as infinite", l.wanted())
+			}
 		} else if truth, ok := values.ParseBool(text, false); ok && t.Kind == values.Cell {
 			v = float64(bit(truth))
 		} else if err != nil {

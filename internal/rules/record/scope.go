@@ -1,6 +1,10 @@
 package record
 
-import "strings"
+import (
+	"maps"
+	"slices"
+	"strings"
+)
 
 // A scope maps the keys of one kind of input object to what reads them.
 type scope struct {
@@ -48,6 +52,20 @@ func (sc *scope) add(path []string, n *node) {
 			b.inner = []*scope{newScope(sc.count)}
 		}
 		b.inner[0].add(path[1:], n)
+	}
+}
+
+// addDottedNames lets the key "a.b" stand for "a/b", unless something reads "a.b" itself.
+func (sc *scope) addDottedNames() {
+	for _, key := range slices.Sorted(maps.Keys(sc.bindings)) {
+		b := sc.bindings[key]
+		if dotted := strings.ReplaceAll(key, "/", "."); sc.bindings[dotted] == nil {
+			alias := sc.at(dotted)
+			alias.nodes, alias.inner = b.nodes, b.inner
+		}
+		for _, inner := range b.inner {
+			inner.addDottedNames()
+		}
 	}
 }
 

@@ -69,9 +69,11 @@ func (c *Converter) bindColumns(table *values.Table) error {
 		return nil
 	}
 	c.table = tableMatch{}
+	bind := c.bindCells
 	if table.IsTyped {
-		c.bindExactly(table)
-	} else if err := c.bindCells(table); err != nil {
+		bind = c.bindExactly
+	}
+	if err := bind(table); err != nil {
 		return err
 	}
 	for _, word := range table.NullWords(false) {
@@ -86,7 +88,7 @@ func (c *Converter) bindColumns(table *values.Table) error {
 }
 
 // bindExactly matches names as an object's keys are matched: of two that are the same, the last wins.
-func (c *Converter) bindExactly(table *values.Table) {
+func (c *Converter) bindExactly(table *values.Table) error {
 	last := map[string]int{}
 	for i, name := range table.Columns {
 		last[name] = i
@@ -97,6 +99,10 @@ func (c *Converter) bindExactly(table *values.Table) {
 			c.table.bound = append(c.table.bound, boundColumn{i, b})
 		}
 	}
+	if c.needsAllColumns {
+		return c.checkColumnsSuffice(table)
+	}
+	return nil
 }
 
 // divideColumns finds the columns that can be read without the rest of their rows.
@@ -201,18 +207,32 @@ func chooseColumn(names []string, alike []int, field string) (int, error) {
 func (c *Converter) checkColumnsSuffice(table *values.Table) error {
 	covered := map[*node]bool{}
 	c.eachGiven(func(n *node) { covered[n] = true })
-	for _, l := range c.leaves {
+	for i, l := range c.leaves {
+		mayLack := !c.needsAllColumns || i >= c.stored
 		n := l.node
-		for n != c.root && !covered[n] && !n.feature.Optional && n.feature.Default == "" {
+		for n != c.root && !covered[n] && !(mayLack && (n.feature.Optional || n.feature.Default != "")) {
 			n = n.parent
 		}
 		if n == c.root {
-			return fmt.Errorf("feature %s: no column is named %s%s (the columns are %s; for a file with no header set input.columns)",
-				display.Quote(l.Key), display.Quote(l.inputName()), display.Suggest(l.inputName(), table.Columns), display.Excerpt(strings.Join(table.Columns, ", ")))
+			return c.lacksColumn(l, table)
 		}
 	}
 	if len(covered) == 0 && len(c.leaves) > 0 {
 		return fmt.Errorf("no feature reads any of the columns %s; for a file with no header set input.columns", display.Excerpt(strings.Join(table.Columns, ", ")))
 	}
 	return nil
+}
+
+func (c *Converter) lacksColumn(l *leaf, table *values.Table) error {
+	names := slices.Concat(table.Columns, table.Unread)
+	known := "the columns are " + display.Excerpt(strings.Join(names, ", "))
+	switch {
+	case table.IsTyped:
+	case c.needsAllColumns:
+		known += "; for a file with no header set columns"
+	default:
+		known += "; for a file with no header set input.columns"
+	}
+	return fmt.Errorf("feature %s: no column is named %s%s (%s)",
+		display.Quote(l.Key), display.Quote(l.inputName()), display.Suggest(l.inputName(), names), known)
 }

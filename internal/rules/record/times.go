@@ -16,10 +16,11 @@ type timeRules struct {
 	plain   *values.PlainLayout
 	// isDigits says that the layout has nothing between its fields, so that a number can follow it.
 	isDigits bool
+	epoch    string
 }
 
 func newTimeRules(f *schema.Feature) *timeRules {
-	rules := &timeRules{unit: values.UnitNamed(f.Unit)}
+	rules := &timeRules{unit: values.UnitNamed(f.Unit), epoch: f.Epoch}
 	if f.Layout != "" {
 		rules.layouts, _ = values.GoLayouts(f.Layout) // the spec was validated
 		rules.isDigits, rules.plain = strings.Trim(f.Layout, "%YymdHMS") == "", values.NewPlainLayout(f.Layout)
@@ -39,7 +40,7 @@ func (r *timeRules) countPlainly(text []byte) (count int64, ok bool) {
 }
 
 // putTime takes a time in any unit, a time as text, or a number that is already in the feature's unit.
-func (c *Converter) putTime(l *column) *Error {
+func (c *Converter) putTime(r values.Reader, l *column) *Error {
 	var count int64
 	var err error
 	t := &c.token
@@ -53,6 +54,9 @@ func (c *Converter) putTime(l *column) *Error {
 			l.putInt(count)
 			return nil
 		}
+	}
+	if days, isSpreadsheets := c.spreadsheetDays(r, l); isSpreadsheets {
+		return l.putSpreadsheetDays(days)
 	}
 	switch {
 	case t.Kind == values.Time:

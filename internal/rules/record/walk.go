@@ -311,13 +311,13 @@ func (c *Converter) value(r values.Reader, n *node, depth, mark int) (fault *Err
 	switch kind := c.token.Kind; {
 	case n.leaf != nil && depth == n.end:
 		if fault = c.scalar(r, l, mark); fault != nil {
-			fault = fault.quoting(r, mark)
+			fault = c.quote(fault, l, r, mark)
 		}
 	case kind == values.List && depth < n.end:
 		fault = c.list(r, n, depth, mark)
 	case n.isSoundAt(depth):
 		if fault = c.putSamples(r, l, depth); fault != nil {
-			fault = fault.quoting(r, mark)
+			fault = c.quote(fault, l, r, mark)
 		}
 	case (kind == values.String || kind == values.Cell) && n.isSeparated(depth):
 		fault = c.separated(n, depth)
