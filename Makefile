@@ -9,7 +9,7 @@ LEAN := disable_grpc_modules
 export GOFLAGS := $(shell go env GOFLAGS) -tags=$(LEAN)
 LINK := -ldflags '-s -w -X main.version=$(VERSION)'
 PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
-TAGS := $(LEAN),cloud,flink,dataflow,kafka,release
+TAGS := $(LEAN),cloud,flink,dataflow,kafka,release,prism
 # The commit of each release that later versions must stay true to.
 RELEASES := a78fdd85092276f61c813d99d38c4fa202f7285b
 
@@ -18,7 +18,7 @@ export PATH := $(CURDIR)/build/tools/bin:$(CURDIR)/build/go-tools:$(PATH)
 # A shared cache replays findings under another checkout's paths, where their nolint lines are not found.
 export GOLANGCI_LINT_CACHE := $(CURDIR)/build/golangci-cache
 
-.PHONY: recordmill install dist test test-race lint test-release test-interop test-cloud test-flink test-dataflow test-kafka bench downloads clean
+.PHONY: recordmill install dist test test-prism test-race lint test-release test-interop test-cloud test-flink test-dataflow test-kafka bench downloads clean
 
 recordmill:
 	go build $(LINK) -o $(RECORDMILL) ./pipeline
@@ -42,8 +42,13 @@ test:
 	go test -timeout 20m ./...
 	go test -tags purego ./internal/values/simd ./internal/values/jsonscan
 
+# Prism listens on every interface and runs commands for anyone, so each test binary gets a network with loopback alone.
+ISOLATED := go test -count=1 -timeout 20m -tags $(LEAN),prism -exec $(CURDIR)/integration/prism/isolated
+test-prism: recordmill
+	$(ISOLATED) -run Prism ./transforms ./pipeline ./integration/prism
+
 test-race:
-	CGO_ENABLED=1 go test -race -short -timeout 25m ./internal/engine/parts ./internal/sources ./internal/storage ./transforms ./shards ./tfrecord ./arrayrecord
+	CGO_ENABLED=1 go test -race -short -timeout 25m ./internal/engine/parts ./internal/sources ./internal/storage/cloud ./transforms ./shards ./tfrecord ./arrayrecord
 
 lint: build/tools/.done build/venv/.done
 	! git ls-files '*.go' | xargs gofmt -l | grep .

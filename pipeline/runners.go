@@ -19,9 +19,9 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/log"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/options/jobopts"
-	_ "github.com/apache/beam/sdks/v2/go/pkg/beam/runners/dataflow" // registers the runner
-	_ "github.com/apache/beam/sdks/v2/go/pkg/beam/runners/flink"    // registers the runner
-	_ "github.com/apache/beam/sdks/v2/go/pkg/beam/runners/prism"    // registers the runner
+	_ "github.com/apache/beam/sdks/v2/go/pkg/beam/runners/dataflow"  // registers the runner
+	_ "github.com/apache/beam/sdks/v2/go/pkg/beam/runners/flink"     // registers the runner
+	_ "github.com/apache/beam/sdks/v2/go/pkg/beam/runners/universal" // registers the runner
 
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/internal/support/display"
@@ -83,7 +83,10 @@ func (r *runnerFlags) apply(spec *specs.Spec, options *transforms.Options, c *co
 		return usageError("unknown runner " + display.Quote(r.name) + "; want direct, prism, flink, dataflow or universal")
 	case !isDataflow && (isDryRun || beamValue("template_location") != ""):
 		return usageError("--dry_run and --template_location are only for Dataflow; to try a build without writing, use recordmill check")
-	case options.Detached && (runner == "direct" || runner == "prism" && *jobopts.Endpoint == "" || jobopts.IsLoopback()):
+	case runner == "prism" && *jobopts.Endpoint == "":
+		return usageError("--runner=prism needs --endpoint, the address of a Prism that is running: " +
+			"the one that Beam would start listens on every network interface, and runs commands for anyone")
+	case options.Detached && (runner == "direct" || jobopts.IsLoopback()):
 		return usageError("--async needs a runner whose workers outlive this process")
 	case (runner == "flink" || runner == "universal") && *jobopts.Endpoint == "":
 		return usageError("--runner=" + runner + " needs --endpoint, the address of Beam's job server")
@@ -95,8 +98,8 @@ func (r *runnerFlags) apply(spec *specs.Spec, options *transforms.Options, c *co
 	if isDataflow {
 		options.Runner = patientDataflow
 	}
-	if runner == "prism" && *jobopts.Endpoint != "" {
-		options.Runner = "universal" // a Prism of its own is a cluster like any other
+	if runner == "prism" {
+		options.Runner = "universal" // Prism is a job server like any other, so this program need not link it
 	}
 	if path := localPath(spec); path != "" && (isDataflow || options.Detached) {
 		return usageError("the workers cannot see the local path " + display.Escape(path) + "; use a bucket")

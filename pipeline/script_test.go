@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -37,8 +38,21 @@ func exits(ts *testscript.TestScript, _ bool, args []string) {
 	}
 }
 
-func runScripts(t *testing.T, dir string) {
-	testscript.Run(t, testscript.Params{Dir: dir, Setup: withReadySpecs, Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits}})
+// runScripts puts a runner's flags, if any, in the place of the argument $RUNNER of exits.
+func runScripts(t *testing.T, dir string, runner ...string) {
+	const mark = "<runner>"
+	setup := func(env *testscript.Env) error {
+		env.Setenv("RUNNER", mark)
+		return withReadySpecs(env)
+	}
+	onRunner := func(ts *testscript.TestScript, isNegated bool, args []string) {
+		if i := slices.Index(args, mark); i >= 0 {
+			args = slices.Concat(args[:i], runner, args[i+1:])
+		}
+		exits(ts, isNegated, args)
+	}
+	commands := map[string]func(*testscript.TestScript, bool, []string){"exits": onRunner}
+	testscript.Run(t, testscript.Params{Dir: dir, Setup: setup, Cmds: commands})
 }
 
 func TestScripts(t *testing.T) { runScripts(t, "testdata") }
@@ -49,14 +63,13 @@ func writeScript(t *testing.T, dir, name, script string) {
 	}
 }
 
-// Prism runs the graph as a cluster would, and so shows mistakes that the direct runner hides.
-func TestReadySpecsBuildAlikeOnBothRunners(t *testing.T) {
+func TestReadySpecsBuild(t *testing.T) {
 	paths, _ := fs.Glob(os.DirFS(".."), "specs/*.yaml")
 	dir := t.TempDir()
 	for _, path := range paths {
 		writeScript(t, dir, filepath.Base(path), strings.ReplaceAll(`
 exits 0 --spec=SPEC --output=a --shuffle
-exits 0 --spec=SPEC --output=b --shuffle --runner=prism
+exits 0 --spec=SPEC --output=b --shuffle
 ! stderr 'INFO|level='
 cmp a/manifest.json b/manifest.json
 exits 0 verify b

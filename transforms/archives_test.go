@@ -47,7 +47,7 @@ func TestMembersFollowTheRulesOfAFolder(t *testing.T) {
 			member{Name: "README.md", Content: "junk"},
 			member{Name: "link.jsonl", Link: "b.jsonl"},
 		)
-		for _, options := range []transforms.Options{{}, {RangeSize: 300, Threads: 3, Force: true}, {Runner: "prism", Force: true}} {
+		for _, options := range []transforms.Options{{}, {RangeSize: 300, Threads: 3, Force: true}, {Runner: runners[0], Force: true}} {
 			p.build(options)
 			p.wantIDs(idRange(0, 501))
 		}

@@ -23,6 +23,9 @@ import (
 // A wrong spec gives [specs.Problems], an output that may not be written a [*shards.Refusal],
 // and bad input a *DataError. A build that fails or is cancelled publishes nothing.
 func Build(ctx context.Context, spec *specs.Spec, options Options) (Result, error) {
+	if err := checkRunner(options.Runner); err != nil {
+		return Result{}, err
+	}
 	request := options.request(spec)
 	outcome, err := request.Launch(ctx, func(ctx context.Context, output *publish.Output) error {
 		_, err := beam.Run(ctx, request.Runner, buildGraph(request, output))

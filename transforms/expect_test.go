@@ -37,7 +37,7 @@ func TestDisjointCountsEveryLeak(outer *testing.T) {
 }
 
 func TestABreachLeavesTheDatasetOnEveryRunner(t *testing.T) {
-	for _, runner := range []string{"direct", "prism"} {
+	for _, runner := range runners {
 		p := newProject(t, "name: ids\ninput: {splits: {train: data/a*, test: data/b*}}\nfeatures: {id: int64}\nexpect: {disjoint: id, max_drift: {id: 0.5}}")
 		options := transforms.Options{Append: true, Runner: runner}
 		p.write("a1.jsonl", idLines(0, 10))

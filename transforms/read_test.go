@@ -36,7 +36,7 @@ func TestReadRecordsReadsEveryMatchingFile(t *testing.T) {
 	putRecordFile(t, filepath.Join(dir, "v-train.tfrecord-2"), tfrecord.None, records[20:])
 	putRecordFile(t, filepath.Join(dir, "v-train.tfrecord-2.index"), tfrecord.None, records[:1])
 	putRecordFile(t, filepath.Join(dir, "v-test.tfrecord-0"), tfrecord.None, records[:1])
-	for _, runner := range []string{"direct", "prism"} {
+	for _, runner := range runners {
 		p, s := beam.NewPipelineWithRoot()
 		passert.EqualsList(s, transforms.ReadRecords(s, filepath.Join(dir, "*-train.*")), records)
 		if got := runForCounters(t, runner, p)["records_read"]; got != int64(len(records)) {

@@ -12,7 +12,6 @@ import (
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
-	_ "github.com/apache/beam/sdks/v2/go/pkg/beam/runners/prism"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/testing/passert"
 
 	"github.com/recordmill/recordmill/internal/storage"
@@ -96,7 +95,7 @@ func TestSerializeSendsEachElementToOneOutput(t *testing.T) {
 		"bytes":   {transforms.SerializeJSON, raw, textRejects},
 		"structs": {transforms.SerializeValues, []visit{{1, []int32{1, 7}}, {70000, []int32{3}}, {2, []int32{2, 7}}}, []string{"{70000 [3]}: range id"}},
 	} {
-		for _, runner := range []string{"direct", "prism"} {
+		for _, runner := range runners {
 			t.Run(name+"/"+runner, func(t *testing.T) {
 				p, s := beam.NewPipelineWithRoot()
 				examples, rejects, err := c.serialize(s, visitSpec(t), beam.CreateList(s, c.input))

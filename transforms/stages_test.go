@@ -317,7 +317,7 @@ func TestASerializerPreparesARecordAsTheBuildDid(t *testing.T) {
 }
 
 func TestProcessSendsEachElementToOneOutput(t *testing.T) {
-	for _, runner := range []string{"direct", "prism"} {
+	for _, runner := range runners {
 		p, s := beam.NewPipelineWithRoot()
 		spec, err := specs.Parse([]byte("{name: a, keep: {even: id % 2 == 0}, features: {id: int64}}"))
 		if err != nil {

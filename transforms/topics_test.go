@@ -78,7 +78,7 @@ func (p *topicProject) has(want ...[]int64) {
 }
 
 func TestATopicIsAppendedOnceByPartitionAndOffset(t *testing.T) {
-	for _, runner := range []string{"direct", "prism"} {
+	for _, runner := range runners {
 		p, options := newTopicProject(t, idFeature), transforms.Options{Append: true, Runner: runner, RangeSize: 7 * 256}
 		p.fails(transforms.Options{}, "needs --append or --watch")
 		p.send(slices.Concat(idMessages(1, 30, 50), idMessages(0, 0, 30))...)

@@ -18,7 +18,6 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/graph/window/trigger"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/testing/passert"
-	"github.com/apache/beam/sdks/v2/go/pkg/beam/testing/teststream"
 
 	"github.com/recordmill/recordmill/shards"
 	"github.com/recordmill/recordmill/specs"
@@ -92,7 +91,7 @@ func TestWriteDatasetIsTheSameOnAnyRunnerAndInAnyOrder(t *testing.T) {
 	for _, c := range []struct {
 		runner string
 		groups int
-	}{{"direct", 0}, {"direct", 1}, {"prism", 5}} {
+	}{{"direct", 0}, {"direct", 1}, {runners[0], 5}} {
 		spec := visitSpec(t)
 		spec.Output.NumShards, spec.Output.Compression = 4, "gzip"
 		slices.Reverse(train)
@@ -206,32 +205,8 @@ func writeVisitWindows(t *testing.T, runner string, windows *window.Fn, lines fu
 	return spec.Output.Dir
 }
 
-func TestWriteDatasetWritesEachWindowOfAStream(t *testing.T) {
-	stream := teststream.NewConfig()
-	minute := time.Minute.Milliseconds()
-	if err := errors.Join(
-		stream.AddElements(1*minute, visitJSON(0), visitJSON(1), "not JSON"),
-		stream.AddElements(61*minute, visitJSON(4)),
-		stream.AdvanceWatermark(30*minute),
-		stream.AddElements(59*minute, visitJSON(2), visitJSON(3)),
-		stream.AdvanceWatermark(60*minute),
-		stream.AddElements(62*minute, visitJSON(5)),
-		stream.AdvanceWatermark(185*minute),
-		stream.AddElements(190*minute, visitJSON(6)),
-		stream.AdvanceWatermarkToInfinity(),
-	); err != nil {
-		t.Fatal(err)
-	}
-	dir := writeVisitWindows(t, "prism", window.NewFixedWindows(time.Hour), func(s beam.Scope) beam.PCollection { return teststream.Create(s, stream) })
-	names := []string{"19700101T000000Z-19700101T010000Z", "19700101T010000Z-19700101T020000Z", "19700101T030000Z-19700101T040000Z"}
-	wantFolders(t, dir, names...)
-	for i, ids := range [][2]int{{0, 4}, {4, 6}, {6, 7}} {
-		wantVisits(t, filepath.Join(dir, names[i]), "train", visitExamples(t, ids[0], ids[1]))
-	}
-}
-
 func TestWriteDatasetPutsARecordInEachOfItsWindows(t *testing.T) {
-	for _, runner := range []string{"direct", "prism"} {
+	for _, runner := range runners {
 		dir := writeVisitWindows(t, runner, window.NewSlidingWindows(2*time.Minute, 4*time.Minute), func(s beam.Scope) beam.PCollection {
 			return beam.ParDo(s, visitAtItsMinute, beam.Create(s, 2, 3, 4, 5))
 		})

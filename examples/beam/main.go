@@ -56,7 +56,7 @@ func run(ctx context.Context, specPath, input, dir string) error {
 	}
 	textio.Write(s, strings.TrimRight(dir, "/")+".rejects.txt", beam.ParDo(s, describeReject, rejects))
 
-	// To choose the runner with --runner, call beamx.Run instead.
+	// Name the runner. Beam's default, which beamx.Run takes, is a Prism that opens a port to anyone.
 	_, err = beam.Run(ctx, "direct", p)
 	return err
 }

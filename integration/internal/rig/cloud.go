@@ -1,4 +1,4 @@
-//go:build cloud || flink || dataflow
+//go:build cloud || flink || dataflow || prism
 
 package rig
 

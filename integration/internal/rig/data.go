@@ -1,4 +1,4 @@
-//go:build cloud || flink || dataflow || release || kafka
+//go:build cloud || flink || dataflow || release || kafka || prism
 
 package rig
 

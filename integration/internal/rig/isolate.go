@@ -1,4 +1,4 @@
-//go:build cloud || flink || dataflow || release || kafka
+//go:build cloud || flink || dataflow || release || kafka || prism
 
 // Package rig is what the integration tests share: the binary, sample data, and servers on loopback.
 package rig

@@ -1,0 +1,60 @@
+//go:build flink || prism
+
+package rig
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/twmb/franz-go/pkg/kfake"
+	"github.com/twmb/franz-go/pkg/kgo"
+)
+
+// A spec cannot have both group and pack, so the stages take two.
+var stagedSpecs = map[string]string{
+	"group": `
+input:
+  paths: [data/*.jsonl, TOPIC]
+  partition: {weights: {train: 4, test: 1}}
+  lookups: {kinds: {paths: kinds.csv, by: user}}
+keep: {some: id % 11 != 0}
+dedup: {by: id}
+group: {by: user, order_by: id, window: {size: 3, stride: 2}}
+expect: {disjoint: user, min_records: 10}
+features:
+  id: int64
+  user: {dtype: int64, value: id % 40}
+  kind: {type: class_label, from: [kinds, kind], default: rare, learn: true}
+  size: {dtype: float32, value: double(id), scale: z_score}`,
+	"pack": `
+input:
+  paths: [data/*.jsonl, TOPIC]
+  partition: {weights: {train: 4, test: 1}, stratify: odd}
+pack: {length: 16}
+features:
+  id: {dtype: int64, store: false}
+  odd: {dtype: bool, value: id % 2 == 1, store: false}
+  ids: {dtype: int32, sequence_rank: 1, value: "[id, id, id]"}`,
+}
+
+// EachStagedSample runs a test on specs that take every stage of a build, with their files, a topic and the flags.
+func EachStagedSample(t *testing.T, test func(t *testing.T, files Files, flags []string)) {
+	cluster := kfake.MustCluster(kfake.NumBrokers(1), kfake.SeedTopics(2, "more"))
+	defer cluster.Close()
+	producer, err := kgo.NewClient(kgo.SeedBrokers(cluster.ListenAddrs()...), kgo.DefaultProduceTopic("more"))
+	Must(t, err)
+	defer producer.Close()
+	for line := range strings.Lines(string(Records(580, 60, 40))) {
+		Must(t, producer.ProduceSync(t.Context(), kgo.KeyStringRecord(line, line)).FirstErr())
+	}
+	topic := fmt.Sprintf("'kafka://%s/more'", cluster.ListenAddrs()[0])
+	for name, spec := range stagedSpecs {
+		t.Run(name, func(t *testing.T) {
+			files := Sample()
+			files["spec.yaml"] = []byte("name: sample" + strings.Replace(spec, "TOPIC", topic, 1))
+			files["kinds.csv"] = []byte("user,kind\n1,a\n2,b\n3,a\n")
+			test(t, files, []string{"--append", "--shuffle", "--container=array_record", "--num_shards=2"})
+		})
+	}
+}
