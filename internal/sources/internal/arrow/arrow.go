@@ -94,16 +94,6 @@ func newReader(s *source, options feed.Options) (*Reader, []ipc.Option) {
 	return r, []ipc.Option{ipc.WithAllocator(r.limit), ipc.WithBodySizeLimit(int64(r.limit.limit)), ipc.WithMetadataSizeLimit(maxSchemaSize)}
 }
 
-// explain words the library's errors and its panics.
-func (r *Reader) explain(err *error) {
-	if cause := recover(); cause != nil {
-		*err = fmt.Errorf("%v", cause)
-	}
-	if *err != nil && (*err != io.EOF || r.read == nil) {
-		*err = cmp.Or(r.source.failure, r.limit.refusal, errors.New("the Arrow file is cut off or damaged: "+display.Excerpt((*err).Error())))
-	}
-}
-
 // Open reads a whole file or stream.
 func Open(in feed.Input, options feed.Options) (feed.Reader, error) {
 	if !isFile(in.Head()) {
@@ -202,12 +192,33 @@ func (r *Reader) readBatch() (err error) {
 		return fmt.Errorf("a batch states %d rows", rows)
 	}
 	for _, number := range r.numbers {
-		if err := array.ValidateFull(r.batch.Column(number)); err != nil {
+		column := r.batch.Column(number)
+		completeNulls(column.Data().(*array.Data))
+		if err := array.ValidateFull(column); err != nil {
 			return err
 		}
 	}
 	r.step = min(max(rows*feed.ChunkSize/int64(r.limit.used+1), 1), int64(feed.BlockRows(len(r.numbers))))
 	return nil
+}
+
+// completeNulls gives each array of the null type the one empty buffer that the library's validator wants, and its
+// reader leaves out.
+func completeNulls(data *array.Data) {
+	if data == nil {
+		return
+	}
+	kind := data.DataType()
+	if extension, ok := kind.(arrow.ExtensionType); ok {
+		kind = extension.StorageType()
+	}
+	if kind.ID() == arrow.NULL && len(data.Buffers()) == 0 {
+		data.Reset(data.DataType(), data.Len(), []*memory.Buffer{nil}, nil, data.Len(), data.Offset())
+	}
+	for _, child := range data.Children() {
+		completeNulls(child.(*array.Data))
+	}
+	completeNulls(data.Dictionary().(*array.Data))
 }
 
 // Next implements feed.Reader.

@@ -80,6 +80,37 @@ func TestAHugeCountOfBuffersIsRefusedBeforeItIsAllocated(t *testing.T) {
 	}
 }
 
+func TestTheNullTypeIsNoDamage(t *testing.T) {
+	schema := arrow.NewSchema([]arrow.Field{
+		{Name: "n", Type: arrow.Null, Nullable: true},
+		{Name: "l", Type: arrow.ListOf(arrow.Null)},
+		{Name: "s", Type: arrow.StructOf(arrow.Field{Name: "n", Type: arrow.Null, Nullable: true})},
+	}, nil)
+	const row = `{"n":null,"l":[null,null],"s":{"n":null}}`
+	batch, _, err := array.RecordFromJSON(memory.DefaultAllocator, schema, strings.NewReader("["+row+"]"))
+	var stream bytes.Buffer
+	w := ipc.NewWriter(&stream, ipc.WithSchema(schema))
+	if err = errors.Join(err, w.Write(batch), w.Close()); err != nil {
+		t.Fatal(err)
+	}
+	if got, err := read(stream.Bytes()); err != nil || len(got) != 1 || got[0] != "{n:null l:[null null] s:{n:null}}" {
+		t.Errorf("got %q and %v", got, err)
+	}
+}
+
+func TestNoDamageIsWordedAsARuntimeError(t *testing.T) {
+	file, stream := samples(t)
+	for _, data := range [][]byte{file, stream} {
+		for i := range data {
+			data[i] ^= 1
+			if _, err := read(data); err != nil && strings.Contains(err.Error(), "runtime error") {
+				t.Fatalf("damage at %d gives %v", i, err)
+			}
+			data[i] ^= 1
+		}
+	}
+}
+
 func FuzzRead(f *testing.F) {
 	file, stream := samples(f)
 	f.Add(file)

@@ -26,8 +26,13 @@ type block struct {
 
 func (b *block) fill(batch arrow.RecordBatch, numbers []int, start, end, limit int) (err error) {
 	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("the Arrow file cannot be read: %s", display.Excerpt(fmt.Sprint(cause)))
+		switch cause := recover().(type) {
+		case nil:
+		case arrow.DataType:
+			err = fmt.Errorf("the Arrow file cannot be read: a column has the type %s, which no feature can hold",
+				display.Excerpt(cause.String()))
+		default:
+			err = damaged(fmt.Sprint(cause))
 		}
 	}()
 	b.Place = func(row int) feed.Place {
@@ -107,7 +112,7 @@ var timeUnits = map[arrow.TimeUnit]values.Unit{
 	arrow.Second: values.Seconds, arrow.Millisecond: values.Milliseconds, arrow.Microsecond: values.Microseconds, arrow.Nanosecond: values.Nanoseconds,
 }
 
-// write puts one value on the tape. It panics for a type that no feature can hold.
+// write puts one value on the tape. It panics with the type, if no feature can hold that.
 func (b *block) write(column arrow.Array, i int) {
 	t := &b.tape
 	b.size++
@@ -167,7 +172,7 @@ func (b *block) write(column arrow.Array, i int) {
 		b.size += len(c.Value(i))
 		t.Bytes(c.Value(i))
 	default:
-		panic("a column has the type " + column.DataType().String() + ", which no feature can hold")
+		panic(column.DataType())
 	}
 }
 
