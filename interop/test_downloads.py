@@ -172,3 +172,22 @@ def test_pascal_voc_with_its_lists(mill):
         folder = inferred(mill, path)
         assert [record["objects"] for record in cat(folder, "--split=train")] == [[dog], []]
         assert np.shape(load(folder, "val")[0]["image"]) == (4, 8, 3)
+
+
+def test_the_null_type_is_no_damage_at_any_depth(mill):
+    columns = {
+        "x": [1, 2],
+        "plain": pa.nulls(2),
+        "listed": pa.array([[], [None]], pa.list_(pa.null())),
+        "grouped": pa.array([{"a": None}, None], pa.struct({"a": pa.null()})),
+        "coded": pa.nulls(2).dictionary_encode(),
+    }
+    pyarrow.feather.write_feather(pa.table(columns), mill.folder / "a.feather")
+    assert [record["x"] for record in cat(inferred(mill, "a.feather"))] == [1, 2]
+
+
+def test_a_dataset_saved_over_another_is_read_as_its_library_loads_it(mill):
+    old = datasets.Dataset.from_dict({"x": range(6)})
+    datasets.DatasetDict(train=old, test=old).save_to_disk(mill.folder / "saved", num_shards={"train": 3, "test": 1})
+    datasets.DatasetDict(train=old.select([4, 5])).save_to_disk(mill.folder / "saved")
+    assert cat(inferred(mill, "saved")) == list(datasets.load_from_disk(mill.folder / "saved")["train"])

@@ -1,11 +1,14 @@
 package transforms_test
 
 import (
+	"archive/tar"
+	"archive/zip"
 	"bytes"
 	"compress/gzip"
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -208,4 +211,158 @@ func TestLabelsCountForUpToDate(t *testing.T) {
 	p.write("labels/b.txt", "1 0.5 0.5\n")
 	p.fails(transforms.Options{}, "b.jpg")
 	p.fails(transforms.Options{Overwrite: true}, "labels/b.txt: line 1: want a class and the four numbers of a box, got 3 values")
+}
+
+// anyBadRecords shows that a refusal is more than a bad record.
+var anyBadRecords = transforms.Allowance{Count: -1}
+
+const webDatasetSpec = "name: ids\ninput: {paths: data, format: webdataset}\nfeatures: {id: {dtype: int64, from: cls}}"
+
+func samples(count int) (members []member) {
+	for id := range count {
+		members = append(members, member{Name: fmt.Sprint(id, ".cls"), Content: fmt.Sprint(id)})
+	}
+	return members
+}
+
+func gzipped(p *project, content []byte) string {
+	var file bytes.Buffer
+	w := gzip.NewWriter(&file)
+	_, err := w.Write(content)
+	p.check(errors.Join(err, w.Close()))
+	return file.String()
+}
+
+func TestOnlyZerosMayFollowATarsEnd(t *testing.T) {
+	lines := []member{{Name: "a.jsonl", Content: idLines(0, 30)}, {Name: "b.jsonl", Content: idLines(30, 60)}}
+	for spec, members := range map[string][]member{idSpec: lines, webDatasetSpec: samples(60)} {
+		whole := archivetest.Make("a.tar", members...)
+		zeroed := slices.Concat(make([]byte, 1024), whole[1024:])
+		for _, name := range []string{"a.tar", "a.tar.gz"} {
+			p := newProject(t, spec)
+			write := func(content []byte) {
+				if p.write(name, string(content)); name == "a.tar.gz" {
+					p.write(name, gzipped(p, content))
+				}
+			}
+			for _, rangeSize := range []int64{0, 1000} {
+				options := transforms.Options{RangeSize: rangeSize, MaxBadRecords: anyBadRecords, Overwrite: true}
+				write(zeroed)
+				p.fails(options, name+": the tar file has an end mark at offset 0, but more data at offset 1024")
+				write(slices.Concat(whole, make([]byte, 100_000), whole))
+				p.fails(options, "several tar files joined, which are not read")
+				write(slices.Concat(whole, make([]byte, 100_000)))
+				p.build(options)
+				p.wantIDs(idRange(0, 60))
+			}
+		}
+	}
+}
+
+func TestAHardLinkInATarIsAFile(t *testing.T) {
+	withLink := func(p *project, first member, link string) {
+		var file bytes.Buffer
+		w := tar.NewWriter(&file)
+		p.check(w.WriteHeader(&tar.Header{Name: first.Name, Size: int64(len(first.Content))}))
+		_, err := w.Write([]byte(first.Content))
+		p.check(errors.Join(err, w.WriteHeader(&tar.Header{Name: link, Linkname: first.Name, Typeflag: tar.TypeLink}), w.Close()))
+		p.write("a.tar.gz", gzipped(p, file.Bytes()))
+	}
+	p := newProject(t, idSpec)
+	withLink(p, member{Name: "b.jsonl", Content: idLines(0, 2)}, "a.jsonl")
+	p.build(transforms.Options{})
+	p.wantIDs([]int64{0, 1, 0, 1})
+	p = newProject(t, webDatasetSpec)
+	withLink(p, member{Name: "a.cls", Content: "1"}, "b.cls")
+	p.fails(transforms.Options{}, `the key "b": its .cls file is a hard link`)
+}
+
+func TestAZipMemberIsHeldToItsChecksumHoweverItIsRead(t *testing.T) {
+	const header = "{'descr': '|u1', 'fortran_order': ORDER, 'shape': (100000, 2), }\n"
+	array := func(order string) string {
+		text := strings.Replace(header, "ORDER", order, 1)
+		return "\x93NUMPY\x01\x00" + string([]byte{byte(len(text)), 0}) + text + strings.Repeat("7", 199_994) + "199999"
+	}
+	const arraySpec = "name: ids\ninput: {paths: data}\nfeatures: {value: {dtype: uint8, shape: [2]}}"
+	const namingSpec = "name: ids\ninput: {paths: data/stored.zip/a.csv}\nfeatures: {file: {type: file}}"
+	lines := member{Name: "a.jsonl", Content: idLines(100_000, 200_000)}
+	innerTar := member{Name: "inner.tar", Content: string(archivetest.Make("tar", lines))}
+	for name, c := range map[string]struct {
+		spec, archive string
+		members       []member
+		options       transforms.Options
+	}{
+		"in pieces":     {idSpec, "stored.zip", []member{lines}, transforms.Options{RangeSize: 200_000}},
+		"its start":     {idSpec, "stored.zip", []member{lines}, transforms.Options{Limit: 3}},
+		"in an archive": {idSpec, "stored.zip", []member{innerTar}, transforms.Options{}},
+		"named":         {namingSpec, "stored.zip", []member{lines, {Name: "a.csv", Content: "file\na.jsonl\n"}}, transforms.Options{}},
+		"cut array":     {arraySpec, "stored.npz", []member{{Name: "value.npy", Content: array("False")}}, transforms.Options{RangeSize: 50_000}},
+		"Fortran array": {arraySpec, "stored.npz", []member{{Name: "value.npy", Content: array("True")}}, transforms.Options{}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			p := newProject(t, c.spec)
+			whole := string(archivetest.Make(c.archive, c.members...))
+			c.options.MaxBadRecords, c.options.Overwrite = anyBadRecords, true
+			p.write(c.archive, whole)
+			p.build(c.options)
+			p.write(c.archive, strings.Replace(whole, "199999", "199990", 1))
+			p.fails(c.options, "the member is damaged: its checksum is wrong")
+		})
+	}
+}
+
+func TestZipNamesFollowTheFormatsRule(t *testing.T) {
+	unicodePath := func(plain, name string) []byte {
+		field := []byte{0x75, 0x70, byte(5 + len(name)), 0, 1}
+		return append(binary.LittleEndian.AppendUint32(field, crc32.ChecksumIEEE([]byte(plain))), name...)
+	}
+	for _, c := range []struct {
+		header         zip.FileHeader
+		encoding, want string
+		warns          bool
+	}{
+		{header: zip.FileHeader{Name: "café"}, encoding: "latin2", want: "café"},
+		{header: zip.FileHeader{Name: "caf\x82", NonUTF8: true}, want: "café"},
+		{header: zip.FileHeader{Name: "caf\x82", NonUTF8: true}, encoding: "utf-16le", want: "café"},
+		{header: zip.FileHeader{Name: "plain"}, encoding: "utf-16le", want: "plain"},
+		{header: zip.FileHeader{Name: "\x95\x5c", NonUTF8: true}, encoding: "shift_jis", want: "表"},
+		{header: zip.FileHeader{Name: "café", NonUTF8: true}, want: "caf├⌐", warns: true},
+		{header: zip.FileHeader{Name: "café", NonUTF8: true}, encoding: "utf-8", want: "café"},
+		{header: zip.FileHeader{Name: "?", Extra: unicodePath("?", "ř")}, want: "ř"},
+		{header: zip.FileHeader{Name: "renamed", Extra: unicodePath("?", "ř")}, want: "renamed"},
+		{header: zip.FileHeader{Name: "caf\x82", NonUTF8: true}, encoding: "utf-8"},
+	} {
+		input := "format: files, paths: 'data/a.zip/**'"
+		if c.encoding != "" {
+			input += ", encoding: " + c.encoding
+		}
+		p := newProject(t, "name: ids\ninput: {"+input+"}\nfeatures: {name: string, content: string}")
+		var file bytes.Buffer
+		w := zip.NewWriter(&file)
+		content, err := w.CreateHeader(&c.header)
+		p.check(err)
+		_, err = content.Write([]byte("x"))
+		p.check(errors.Join(err, w.Close()))
+		p.write("a.zip", file.String())
+		if c.want == "" {
+			p.fails(transforms.Options{}, "is not in utf-8, as input.encoding says")
+			continue
+		}
+		p.build(transforms.Options{})
+		if got := records[object](p)["train"][0]["name"]; got != c.want {
+			t.Errorf("%q in %q gives %q, want %q", c.header.Name, c.encoding, got, c.want)
+		}
+		if warns := strings.Contains(strings.Join(p.warnings, "\n"), "input.encoding: utf-8"); warns != c.warns {
+			t.Errorf("%q in %q gives the warnings %q", c.header.Name, c.encoding, p.warnings)
+		}
+	}
+}
+
+func TestAWebDatasetsKeyComesOnce(t *testing.T) {
+	p := newProject(t, webDatasetSpec)
+	p.writeArchive("a.tar", append(samples(100), member{Name: "3.txt", Content: "late"})...)
+	for _, rangeSize := range []int64{0, 2000} {
+		options := transforms.Options{RangeSize: rangeSize, MaxBadRecords: anyBadRecords}
+		p.fails(options, `a.tar: offset 102400: the key "3" comes twice`)
+	}
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/internal/storage/archive"
 	"github.com/recordmill/recordmill/internal/support/display"
 )
@@ -48,6 +49,29 @@ func (s *search) withMembers(files []File, depth int) (all []File, _ error) {
 		all = append(all, members...)
 	}
 	return all, nil
+}
+
+// warnOfNames warns once of a zip file whose names are likely to be UTF-8 without saying so, as macOS writes them.
+// Files are what a path has matched, which for that very reason may be nothing.
+func (s *search) warnOfNames(path string, files []File) {
+	if s.hasWarnedOfNames {
+		return
+	}
+	name := ""
+	if len(files) == 0 {
+		name = storage.DoubtfulName(s.ctx, path, "")
+	}
+	for _, file := range files {
+		if name == "" && file.IsMember() {
+			name = storage.DoubtfulName(s.ctx, file.Path, file.Version)
+		}
+	}
+	if name == "" {
+		return
+	}
+	s.hasWarnedOfNames = true
+	s.options.Warn("the name of " + display.Escape(name) + " is read as CP437, since its zip file does not mark it " +
+		"as UTF-8; if it looks wrong, set input.encoding: utf-8")
 }
 
 // isUnsettled reports whether an archive that cannot be read may still be being written.

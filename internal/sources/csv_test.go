@@ -15,10 +15,6 @@ func TestCSVCells(t *testing.T) {
 			name: "raw TSV", file: "a.tsv", input: "quote: none", content: "a\tb\n\"x\t1\ny\"\t\"2\"\n",
 			want: `{"a":"\"x","b":"1"}` + "\n" + `{"a":"y\"","b":"\"2\""}`,
 		},
-		{
-			name: "raw TSV whose quotes pair up by chance", file: "a.tsv", content: "a\tb\n1\t\"x\n2\ty\"\n",
-			want: `{"a":"1","b":"x\n2\ty"}`, guesses: "a quoted cell spans lines…input.quote: none",
-		},
 		{name: "groups", features: "g: {features: {x: int64, y: int64}}", content: "g/x,g.y\n1,2\n", want: `{"g":{"x":1,"y":2}}`},
 		{
 			name: "lists", features: "a: {dtype: int64, shape: [2]}, b: {dtype: string, sequence_rank: 2}",

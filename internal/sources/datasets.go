@@ -51,21 +51,6 @@ func (s *search) withoutStrayDatasets(root string, files []File) []File {
 	})
 }
 
-// withoutArrowCompanions leaves out what Hugging Face saves beside a dataset's Arrow files, and caches there later.
-func withoutArrowCompanions(files []File) []File {
-	isSaved := map[string]bool{}
-	for _, file := range files {
-		if name, dir := storage.Base(file.Path), storage.Dir(file.Path); strings.HasSuffix(name, ".arrow") && !strings.HasPrefix(name, "cache-") {
-			isSaved[dir], isSaved[storage.Dir(dir)] = true, true
-		}
-	}
-	return slices.DeleteFunc(files, func(file File) bool {
-		name := storage.Base(file.Path)
-		isCache := strings.HasPrefix(name, "cache-") && strings.HasSuffix(name, ".arrow")
-		return len(isSaved) > 0 && isSaved[storage.Dir(file.Path)] && (isCache || slices.Contains([]string{filenames.Info, "state.json", "dataset_dict.json"}, name))
-	})
-}
-
 // tfdsCompanions are what TFDS itself may write beside the usual metadata.
 var tfdsCompanions = []string{"LICENSE", "metadata.json", "image.image.json"}
 
@@ -88,6 +73,10 @@ func (s *search) isInDataset(path string) (bool, error) {
 func StoredSpec(ctx context.Context, dir string) (*schema.Spec, error) {
 	spec, err := schema.Load(ctx, storage.Join(dir, filenames.Spec), nil)
 	if errors.Is(err, fs.ErrNotExist) {
+		// The search saw this file. Without it, a dataset that is being replaced would pass for bare records.
+		if _, err := storage.Stat(ctx, storage.Join(dir, filenames.Features)); err != nil {
+			return nil, err
+		}
 		return tfds.ReadSpec(ctx, dir)
 	} else if errors.As(err, new(schema.Problems)) {
 		return nil, errors.New(err.Error()) // this is damage to a dataset, not a mistake in the user's spec

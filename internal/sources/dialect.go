@@ -16,7 +16,7 @@ func (o *Opened) detectDialect(usual byte) (err error) {
 	in := &o.settings.Input
 	settings := csv.Settings{
 		Usual: usual, Delimiter: in.Delimiter, Decimal: in.Decimal, NoQuotes: in.NoQuotes, Spaced: in.SkipInitialSpace, Nulls: in.NullValues,
-		Columns: in.Columns, NoHeader: o.settings.NoHeader, IsField: o.settings.IsField,
+		Columns: in.Columns, NoHeader: o.settings.NoHeader, IsField: o.settings.IsField, IsStatedCSV: in.Format == formatCSV,
 	}
 	for _, split := range in.Splits {
 		if split.Name == o.piece.Split && split.Columns != nil {

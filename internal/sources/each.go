@@ -3,6 +3,7 @@ package sources
 import (
 	"cmp"
 	"context"
+	"errors"
 	"io"
 
 	"github.com/recordmill/recordmill/internal/sources/feed"
@@ -12,6 +13,8 @@ import (
 // ReadWhole sends a file's records to a sink on this goroutine. Before each chunk it
 // calls next with the file and the lines so far, and it stops once that reports false.
 func ReadWhole(ctx context.Context, file File, settings *Settings, sink feed.Sink, next func(o *Opened, linesBefore int64) (more bool)) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
 	opened, err := Open(ctx, Whole(file), settings)
 	if err != nil {
 		return Explain(file, err)
@@ -29,7 +32,12 @@ func ReadWhole(ctx context.Context, file File, settings *Settings, sink feed.Sin
 		})
 	}
 	if err == io.EOF {
-		err = nil
+		return Explain(file, opened.Close())
 	}
-	return Explain(file, cmp.Or(err, opened.Close()))
+	// A sample, or a reading that failed, is not worth reading the rest of a zip file's member for its checksum.
+	cancel()
+	if closeErr := opened.Close(); !errors.Is(closeErr, context.Canceled) {
+		err = cmp.Or(err, closeErr)
+	}
+	return Explain(file, err)
 }

@@ -31,7 +31,9 @@ type FindOptions struct {
 	Exclude string
 	// AllowNone accepts a glob that matches nothing.
 	AllowNone bool
-	Warn      func(string)
+	// AllowPartial accepts a dataset's folder that does not match its manifest, or has none.
+	AllowPartial bool
+	Warn         func(string)
 	// IsSettled, if set, reports whether a file has stopped changing. Until then an archive that cannot be read is passed over.
 	IsSettled func(path, version string) bool
 	// Topics are read from Start, unless they are left out.
@@ -40,44 +42,71 @@ type FindOptions struct {
 }
 
 // Find returns the spec's input files, split by split and sorted by name. A file matched twice is there once.
+// Where the spec is at fault, the error is a [schema.Problems].
 func Find(ctx context.Context, spec *schema.Spec, options FindOptions) (files []File, err error) {
 	if options.Warn == nil {
 		options.Warn = func(string) {}
 	}
-	search := &search{ctx: ctx, input: &spec.Input, options: options, datasets: map[string]bool{}, pairedFolders: map[string]pairedFolder{}}
-	if options.Exclude != "" {
-		search.exclude = search.names.Dir(options.Exclude)
+	s := &search{
+		ctx:           storage.WithNameEncoding(ctx, spec.Input.Encoding),
+		input:         &spec.Input,
+		options:       options,
+		datasets:      map[string]bool{},
+		tableKinds:    map[string]string{},
+		pairedFolders: map[string]pairedFolder{},
 	}
-	owners := map[string]string{}
+	if options.Exclude != "" {
+		s.exclude = s.names.Dir(options.Exclude)
+	}
+	overlaps := newOverlaps(options.Warn)
+	if err := overlaps.addTopics(spec.Input.Splits); err != nil {
+		return nil, err
+	}
+	type fileInSplit struct{ identity, split string }
+	isTaken := map[fileInSplit]bool{}
 	for _, split := range spec.Input.Splits {
-		found, err := search.matchAll(cmp.Or(spec.Input.Base, spec.Dir, "."), split)
+		found, err := s.matchAll(cmp.Or(spec.Input.Base, spec.Dir, "."), split)
 		if err != nil {
 			return nil, err
 		}
 		keepsSplits := split.Name == schema.DefaultSplit && !split.IsNamed && spec.Input.Partition == nil
-		shared := false
 		for _, file := range found {
-			identity := search.identity(file)
-			owner := owners[identity]
-			if owner == split.Name {
-				continue
-			}
-			if owner != "" && !shared && split.Fields == nil {
-				shared = true
-				options.Warn(fmt.Sprintf("%s is in both the splits %s and %s", display.Escape(file.Name()), owner, split.Name))
-			}
-			file.Split, owners[identity] = split.Name, split.Name
+			file.Split = split.Name
 			if keepsSplits {
 				file.Split = cmp.Or(file.ownSplit, split.Name)
 			}
+			key := fileInSplit{s.identity(file), file.Split}
+			if isTaken[key] {
+				continue
+			}
+			isTaken[key] = true
+			if err := s.checkFile(file, split, overlaps); err != nil {
+				return nil, err
+			}
 			files = append(files, file)
 		}
-		if found, err = search.matchTopics(split); err != nil {
+		if found, err = s.matchTopics(split); err != nil {
 			return nil, err
 		}
 		files = append(files, found...)
 	}
 	return NumberBySplit(files), nil
+}
+
+// checkFile refuses a spec that does not fit one of the files that its split has found.
+func (s *search) checkFile(file File, split schema.Split, overlaps *overlaps) error {
+	if key := jsonKey(s.input); key != "" && file.IsInDataset {
+		dataset := display.Escape(storage.Dir(file.Path))
+		return schema.Problems{{Message: key + " is for JSON, but " + dataset + " is a dataset; remove the key"}}
+	}
+	if len(s.input.Splits) == 1 {
+		return nil
+	}
+	fields := split.Fields
+	if file.IsInDataset {
+		fields = nil // a dataset is read by its own names
+	}
+	return overlaps.add(s.names.File(file.Path), file.Name(), reading{file.Split, fields})
 }
 
 // NumberBySplit brings each split's files together, in the order in which the splits first appear.
@@ -103,8 +132,12 @@ type search struct {
 	exclude string
 	names   storage.RealNames
 	// datasets says of a folder with shards whether it has a dataset's metadata.
-	datasets      map[string]bool
+	datasets map[string]bool
+	// tableKinds has the answers of tableKind.
+	tableKinds    map[string]string
 	pairedFolders map[string]pairedFolder
+	// hasWarnedOfNames says that a zip file's names have been warned of.
+	hasWarnedOfNames bool
 }
 
 // matchAll returns a split's files, in an order that does not depend on the working folder.
@@ -166,6 +199,9 @@ func (s *search) match(base, pattern string) (files []File, err error) {
 	if p := pairings[s.input.Format]; err == nil && p != nil {
 		files, err = s.paired(p, files)
 	}
+	if err == nil {
+		s.warnOfNames(path, files)
+	}
 	if err == nil && len(files) == 0 && !s.options.AllowNone {
 		err = fmt.Errorf("%w %s", ErrNoMatch, display.Escape(path))
 	}
@@ -175,18 +211,44 @@ func (s *search) match(base, pattern string) (files []File, err error) {
 	return s.ready(files)
 }
 
-func (s *search) walk(root string, glob []string) (files []File, err error) {
+// walk returns the files below root that a glob matches, or all, without those that are no input.
+func (s *search) walk(root string, glob []string) ([]File, error) {
+	files, tableHints, err := s.listMatches(root, glob)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.refuseTables(root, files, tableHints); err != nil {
+		return nil, err
+	}
+	files, faults := s.settleDatasets(root, glob, files)
+	files = s.withoutStrayDatasets(root, s.withoutUnreadable(files))
+	for _, file := range files {
+		if len(faults) > 0 && faults[storage.Dir(file.Path)] != nil {
+			return nil, faults[storage.Dir(file.Path)]
+		}
+	}
+	if files, err = s.withoutStaleArrowFiles(root, files); err != nil {
+		return nil, err
+	}
+	return s.withoutCompanions(files), nil
+}
+
+// listMatches also returns the folders that may be those of a table, going by the names that it has passed.
+func (s *search) listMatches(root string, glob []string) (files []File, tableHints map[string]bool, err error) {
+	tableHints = map[string]bool{}
 	var visit func(storage.Info) error
 	visit = func(info storage.Info) error {
-		relative, _ := storage.Below(root, info.Path)
-		segments := strings.Split(relative, "/")
+		segments := segmentsBelow(root, info.Path)
+		noteTableHints(tableHints, root, segments)
 		matched, mayMatchBelow := matchGlob(glob, segments)
 		switch {
-		case info.IsDir && (!matched && !mayMatchBelow || s.isExcluded(info.Path)):
-			return fs.SkipDir
-		case !info.IsDir && matched && !isMarker(storage.Base(info.Path), s.input.ReadyMarker) && !s.isExcluded(storage.Dir(info.Path)):
+		case info.IsDir:
+			if !matched && !mayMatchBelow || s.isExcluded(info.Path) {
+				return fs.SkipDir
+			}
+		case matched && !isMarker(storage.Base(info.Path), s.input.ReadyMarker) && !s.isExcluded(storage.Dir(info.Path)):
 			files = append(files, newFile(info, root))
-		case !info.IsDir && mayMatchBelow && leadsIntoArchives(glob) && isArchive(newFile(info, root)) && len(segments) < len(glob)+16:
+		case mayMatchBelow && leadsIntoArchives(glob) && isArchive(newFile(info, root)) && len(segments) < len(glob)+16:
 			if err := storage.Walk(s.ctx, info.Path, visit); err != nil && !s.isUnsettled(info.Path, info.Version) {
 				return err
 			}
@@ -194,7 +256,12 @@ func (s *search) walk(root string, glob []string) (files []File, err error) {
 		return nil
 	}
 	err = storage.WalkFrom(s.ctx, root, fixedPrefix(glob), visit)
-	return s.withoutCompanions(s.withoutStrayDatasets(root, s.withoutUnreadable(files))), err
+	return files, tableHints, err
+}
+
+func segmentsBelow(root, path string) []string {
+	relative, _ := storage.Below(root, path)
+	return strings.Split(relative, "/")
 }
 
 func (s *search) isExcluded(dir string) bool {

@@ -39,7 +39,7 @@ func TestFind(t *testing.T) {
 		{input: "paths: built", want: "built/n-train.tfrecord-00000-of-00001"},
 		{input: "paths: days, ready_marker: DONE", want: "days/1/i.csv", warnings: "…2 has no DONE yet…"},
 		{input: `paths: "**/[jk].csv"`, want: "days/2/j.csv"},
-		{input: "splits: {train: d/a.csv, test: d/a.csv}", want: "d/a.csv|d/a.csv", warnings: "…a.csv is in both the splits train and test"},
+		{input: "splits: {dev: d/a.csv, test: d/a.csv}", want: "d/a.csv|d/a.csv", warnings: "…a.csv is in both the splits dev and test"},
 	} {
 		t.Run(c.input, func(t *testing.T) {
 			var names, warnings []string

@@ -100,7 +100,7 @@ func init() {
 		{name: formatWebDataset, content: binaryContent, open: openWebDataset, cut: cutWebDataset},
 		{
 			name: "npy", extensions: []string{".npy", ".npz"}, content: binaryContent, isTyped: true, hasMagic: npy.HasMagic,
-			open: fromInput(npy.OpenInput), cut: cutEvenlyIf(npy.CanCut),
+			open: openArrays, cut: cutEvenlyIf(npy.CanCut),
 		},
 		{
 			name: "arrow", extensions: []string{".arrow", ".arrows", ".feather"}, content: binaryContent, isTyped: true, hasMagic: arrow.HasMagic,

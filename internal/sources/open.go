@@ -100,7 +100,8 @@ func (o *Opened) Next(w *feed.Workspace) (feed.Chunk, error) {
 	return chunk, err
 }
 
-// Close fails if the file has changed since it was planned.
+// Close fails if the file has changed since it was planned, or if it is a zip file's member and its checksum is wrong.
+// For that it reads a member that was left before its end, unless the context has been cancelled.
 func (o *Opened) Close() (err error) {
 	if o.Reader != nil {
 		err = o.Reader.Close()
@@ -148,9 +149,10 @@ func (r countingReader) Read(p []byte) (int, error) {
 }
 
 func (o *Opened) openAt(offset, length int64) (r io.ReadCloser, err error) {
+	ctx := storage.WithNameEncoding(o.ctx, o.settings.Input.Encoding)
 	if o.piece.Path == StandardInput {
 		r = io.NopCloser(os.Stdin)
-	} else if r, err = storage.Open(o.ctx, o.piece.Path, o.piece.Version, offset, length); err != nil {
+	} else if r, err = storage.Open(ctx, o.piece.Path, o.piece.Version, offset, length); err != nil {
 		return nil, err
 	}
 	if o.settings.OnRead != nil {

@@ -71,6 +71,10 @@ func cutWebDataset(o *Opened, size int64) ([]int64, error) {
 	return webdataset.Cuts(io.NewSectionReader(file, 0, o.piece.Size), size)
 }
 
+func openArrays(o *Opened, options feed.Options) (feed.Reader, error) {
+	return npy.OpenInput(o.ctx, binaryInput{o}, options)
+}
+
 // ArrayNames returns those of a .npz file.
 func ArrayNames(ctx context.Context, file File) ([]string, error) {
 	return npy.Names((&Opened{ctx: ctx, piece: Whole(file), settings: new(Settings)}).file())

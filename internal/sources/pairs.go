@@ -139,11 +139,11 @@ func (s *search) warnOfUnpaired(paths []string, words string) {
 
 func (s *search) listedFiles(p *pairing, list string) (files []File, _ error) {
 	text, err := storage.ReadFile(s.ctx, list)
-	if err == nil {
-		text, err = textenc.Decode(text)
-	}
 	if err != nil {
 		return nil, err
+	}
+	if text, err = textenc.DecodeInput(text, s.input.Encoding); err != nil {
+		return nil, &DataError{display.Escape(list) + ": " + err.Error()}
 	}
 	for number, line := range strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n", `\`, "/").Replace(string(text)), "\n") {
 		line = strings.TrimSpace(line)

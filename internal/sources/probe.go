@@ -2,7 +2,9 @@ package sources
 
 import (
 	"cmp"
+	"fmt"
 
+	"github.com/recordmill/recordmill/internal/schema"
 	"github.com/recordmill/recordmill/internal/storage/archive"
 	"github.com/recordmill/recordmill/internal/values/textenc"
 )
@@ -32,10 +34,7 @@ func (o *Opened) openContent() (content *peeked, isDirect bool, err error) {
 
 // decodeText turns o.text into UTF-8. A byte-order mark stays where the bytes are otherwise unchanged.
 func (o *Opened) decodeText() error {
-	found := textenc.Detect(o.text.head, o.text.whole, o.settings.Input.Encoding)
-	if found.Guess != "" {
-		o.Guesses = append(o.Guesses, found.Guess+"; input.encoding decides this")
-	}
+	found := textenc.Of(o.text.head, o.settings.Input.Encoding)
 	if found.IsUTF8() {
 		o.markLength = found.MarkLength
 		return nil
@@ -49,12 +48,37 @@ func (o *Opened) setFormat(name string) {
 }
 
 // probe tells what kind of file this is. Every piece of a file does so alike, from the file's start.
-func (o *Opened) probe() (err error) {
-	stated := o.settings.Input.Format
+func (o *Opened) probe() error {
 	if o.piece.Partition != nil {
-		o.Format, o.format = stated, format{content: rawContent, open: openPartition}
+		o.Format, o.format = o.settings.Input.Format, format{content: rawContent, open: openPartition}
 		return nil
 	}
+	if err := o.chooseFormat(); err != nil {
+		return err
+	}
+	if key := jsonKey(&o.settings.Input); key != "" && o.Format != formatJSON {
+		return fmt.Errorf("%s is for JSON, but the file is read as %s; remove the key", key, o.Format)
+	}
+	if o.format.settle == nil {
+		return nil
+	}
+	return o.format.settle(o)
+}
+
+// jsonKey returns the key of the input that only JSON can follow, if it has one.
+func jsonKey(in *schema.Input) string {
+	switch {
+	case in.Records != "":
+		return "input.records"
+	case in.Orient != "":
+		return "input.orient"
+	}
+	return ""
+}
+
+// chooseFormat also opens o.text, unless the format does not look at the content.
+func (o *Opened) chooseFormat() (err error) {
+	stated := o.settings.Input.Format
 	o.setFormat(cmp.Or(stated, formatByName(o.piece.Path)))
 	if o.format.content == rawContent {
 		return nil
@@ -67,7 +91,11 @@ func (o *Opened) probe() (err error) {
 	if o.format.content == binaryContent {
 		return nil
 	}
-	raw := o.text.head
+	return o.chooseTextFormat()
+}
+
+func (o *Opened) chooseTextFormat() error {
+	in, raw := &o.settings.Input, o.text.head
 	if err := cmp.Or(refuseBinary(raw), o.decodeText()); err != nil {
 		return err
 	}
@@ -76,16 +104,17 @@ func (o *Opened) probe() (err error) {
 			return err
 		}
 	}
-	if stated == "" {
+	if err := refuseWideText(raw, in.Encoding); err != nil {
+		return err
+	}
+	isNamedTable := o.Format == formatCSV || o.Format == formatTSV
+	if in.Format == "" {
 		o.setFormat(textFormat(o.Format, o.head(), o.text.whole, o.settings))
 	}
-	if in := &o.settings.Input; in.Records != "" && o.Format == formatJSONL || in.Orient != "" {
+	if in.Records != "" && o.Format == formatJSONL || in.Orient != "" && !isNamedTable {
 		o.setFormat(formatJSON)
 	}
-	if o.format.settle == nil {
-		return nil
-	}
-	return o.format.settle(o)
+	return nil
 }
 
 // head returns the start of the text, past any byte-order mark.

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/recordmill/recordmill/internal/storage/archive"
+	"github.com/recordmill/recordmill/internal/values/textenc"
 )
 
 // unreadableKinds are what people mistake for data that can be read, by magic number.
@@ -48,7 +49,25 @@ func refuseOtherContent(raw, text []byte) error {
 	if kind := http.DetectContentType(raw); kind != "application/octet-stream" && !strings.HasPrefix(kind, "text/") {
 		return errors.New("the file is binary (" + kind + "), not text; format: files takes each file as one record")
 	}
-	return errors.New("the file is binary, and in no format that can be read; format: files takes each file as one record")
+	return errNoText
+}
+
+var errNoText = errors.New("the file is binary, or is UTF-16 without a byte-order mark; " +
+	"for text set input.encoding, such as utf-16le; format: files takes each file as one record")
+
+// refuseWideText keeps UTF-16 without a mark from passing for UTF-8, in which its zero bytes are valid.
+// A stray zero in other text is left to the format.
+func refuseWideText(raw []byte, stated string) error {
+	zeros := bytes.Count(raw, []byte{0})
+	if zeros == 0 || stated != "" || textenc.Of(raw, "").MarkLength > 0 {
+		return nil
+	}
+	wideLineEnds := bytes.Count(raw, []byte("\n\x00")) + bytes.Count(raw, []byte("\x00\n"))
+	lineEnds := bytes.Count(raw, []byte("\n"))
+	if isBinary(raw) || 2*wideLineEnds > lineEnds || lineEnds == 0 && 4*zeros >= len(raw) {
+		return errNoText
+	}
+	return nil
 }
 
 // isBinary goes by control characters, of which text has a stray one at most, and random bytes one in ten.

@@ -39,9 +39,9 @@ func TestEveryTextFormatSavedInEveryWay(t *testing.T) {
 				{name: "byte-order mark", content: mark + text},
 				{name: "UTF-16LE", content: encode(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), text)},
 				{name: "UTF-16BE", content: encode(unicode.UTF16(unicode.BigEndian, unicode.UseBOM), text)},
-				{name: "UTF-16 with no mark", content: encode(unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM), text), guesses: "read as UTF-16LE; input.encoding…"},
+				{name: "UTF-16 with no mark", content: encode(unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM), text), want: "error: …UTF-16 without a byte-order mark…input.encoding…"},
+				{name: "UTF-16 stated", input: "encoding: utf-16be", content: encode(unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM), text)},
 				{name: "UTF-32", content: encode(utf32.UTF32(utf32.LittleEndian, utf32.UseBOM), text)},
-				{name: "Windows-1252", content: encode(charmap.Windows1252, text), guesses: "…Windows-1252; input.encoding…"},
 				{name: "Windows-1252 stated", input: "encoding: windows-1252", content: encode(charmap.Windows1252, text)},
 				{name: "CRLF", content: replace(text, "\n", "\r\n")},
 				{name: "CR CR LF", content: replace(text, "\n", "\r\r\n")},
@@ -130,7 +130,7 @@ func TestAmbiguousTablesNameTheSetting(t *testing.T) {
 }
 
 func TestDamagedTextIsNeverGuessedAt(t *testing.T) {
-	// filler is a line that reaches past the start of the file, from which the encoding is told.
+	// filler is a line that reaches past the start of the file.
 	filler, anyRecord := strings.Repeat("x", 70000), `{"text":…}`
 	check(t, fileCase{file: "a.txt", features: "text: string"}, []fileCase{
 		{name: "a bad byte beside good UTF-8", content: "é\n\xe9\n", want: `{"text":"é"}` + "\na.txt:2: …input.encoding"},
@@ -139,15 +139,33 @@ func TestDamagedTextIsNeverGuessedAt(t *testing.T) {
 		{name: "in CSV", file: "a.csv", content: "text\n" + filler + "\ncaf\xe9\n", want: anyRecord + "\na.csv:3: …input.encoding"},
 		{name: "in a header", file: "a.csv", content: "text,\xe9\né,1\n", want: "error: a.csv: the header is not UTF-8…input.encoding"},
 		{name: "in JSONL", file: "a.jsonl", content: "{\"text\":\"é\"}\n{\"text\":\"\xe9\"}\n", want: anyRecord + "\na.jsonl:2: …input.encoding…"},
-		{
-			name: "UTF-8 after Windows-1252", content: "it\x92s\n" + filler + "\ncafé\n", guesses: "…Windows-1252…",
-			want: `{"text":"it’s"}` + "\n" + anyRecord + "\na.txt:3: …input.encoding",
-		},
+		{name: "Windows-1252", content: "it\x92s\n", want: "a.txt:1: …input.encoding"},
+		{name: "a JSON key", file: "a.json", input: "records: data", content: "{\"caf\xe9\": 1}", want: "error: a.json:1: …input.encoding"},
+		{name: "between JSON values", file: "a.json", content: "[{\"text\":\"a\"}\xa0]", want: anyRecord + "\nerror: a.json:1: …input.encoding"},
+		{name: "in a JSON table", file: "a.json", input: "orient: columns", content: "{\"text\":[\"\xe9\"]}", want: "a.json:1: …input.encoding"},
+		{name: "in a request", file: "a.json", input: "format: serving", content: "{\"instances\":[\"\xe9\"]}", want: "a.json:1: …input.encoding"},
+		{name: "Russian in UTF-16", content: "?\x04@\x04\n\x00", want: "error: a.txt: …input.encoding…"},
+		{name: "a stray zero", content: "a\x00b\n", want: `{"text":"a\u0000b"}`},
 		{name: "a character across the end of the start", content: filler[:64<<10-2] + "\n中\n", want: anyRecord + "\n" + `{"text":"中"}`},
 		{name: "another code page", content: encode(charmap.Windows1251, "привет\n"), want: "a.txt:1: …input.encoding"},
 		{name: "a lone surrogate", content: "\xff\xfea\x00\n\x00\x00\xd8b\x00", want: `{"text":"a"}` + "\na.txt:2: …input.encoding"},
 		{name: "half a UTF-16 character", content: "\xff\xfea\x00b", want: "a.txt:1: …input.encoding"},
 		{name: "LF after CRs", content: "a\r" + filler + "\rb\nc\r", want: anyRecord + "\n" + anyRecord + "\na.txt:3: …one kind of line end"},
 		{name: "CRLF after CRs", file: "a.csv", content: "text\r1\r2\r3\r" + filler + "\r\nb\r\n", want: strings.Repeat(anyRecord+"\n", 4) + "a.csv:6: …one kind of line end\n" + `{"text":""}`},
+	})
+}
+
+func TestStrayQuotesDoNotJoinRows(t *testing.T) {
+	const joined = "a\tb\n1\t\"x\n2\ty\"\n"
+	const refusal = "…each look like a row…input.quote: none…input.format: csv"
+	check(t, fileCase{file: "a.tsv", features: "b: string"}, []fileCase{
+		{name: "refused", content: joined, want: "a.tsv:2: " + refusal},
+		{
+			name: "further on", content: "a\tb\n0\t" + strings.Repeat("x", 70000) + joined[3:],
+			want: `{"b":"x…"}` + "\na.tsv:3: " + refusal,
+		},
+		{name: "plain text", input: "quote: none", content: joined, want: `{"b":"\"x"}` + "\n" + `{"b":"y\""}`},
+		{name: "quoted", input: `format: csv, delimiter: "\t"`, content: joined, want: `{"b":"x\n2\ty"}`},
+		{name: "among quoted line ends", content: joined + "3\t\"v\nw\"\n", want: `{"b":"x\n2\ty"}` + "\n" + `{"b":"v\nw"}`},
 	})
 }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -24,19 +25,47 @@ func ArchiveVersion(member string) string {
 	return member[:max(strings.LastIndex(member, memberMark), 0)]
 }
 
+type nameEncodingKey struct{}
+
+// WithNameEncoding returns a context under which the names that a zip file does not mark as UTF-8 are read in an
+// encoding. The empty name stands for zip's own, CP437.
+func WithNameEncoding(ctx context.Context, name string) context.Context {
+	if nameEncoding(ctx) == name {
+		return ctx
+	}
+	return context.WithValue(ctx, nameEncodingKey{}, name)
+}
+
+func nameEncoding(ctx context.Context) string {
+	name, _ := ctx.Value(nameEncodingKey{}).(string)
+	return name
+}
+
 // A listedArchive is one version of a file, whose members are listed once in a process.
 type listedArchive struct {
 	Info
+	key     archiveKey
 	once    sync.Once
 	members archive.Archive
-	err     error
+	// doubtfulName is that of the first member that may be meant as UTF-8, and was not read so.
+	doubtfulName string
+	err          error
 }
+
+// An archiveKey has the encoding too, since the members' names and their order depend on it.
+type archiveKey struct{ path, nameEncoding string }
 
 var archives = struct {
 	sync.Mutex
-	byPath  map[string]*listedArchive
+	listed  map[archiveKey]*listedArchive
 	members int
-}{byPath: map[string]*listedArchive{}}
+}{listed: map[archiveKey]*listedArchive{}}
+
+// An archiveInUse is an archive with the context of one caller.
+type archiveInUse struct {
+	*listedArchive
+	ctx context.Context
+}
 
 // mostMembers is how many are kept listed, unless one archive has more.
 const mostMembers = 2 << 20
@@ -62,13 +91,14 @@ func Outermost(path, version string) string {
 
 // archiveAround returns the innermost archive that a path leads through and the name in it, or nil.
 // If the version is that of one of its members, it does not ask storage whether the archive is still the same.
-func archiveAround(ctx context.Context, path, version string) (a *listedArchive, member string, err error) {
+func archiveAround(ctx context.Context, path, version string) (_ *archiveInUse, member string, err error) {
 	outer, member, found := cutAtArchive(path)
 	if !found {
 		return nil, "", nil
 	}
+	key := archiveKey{outer, nameEncoding(ctx)}
 	archives.Lock()
-	a = archives.byPath[outer]
+	a := archives.listed[key]
 	archives.Unlock()
 	if a == nil || ArchiveVersion(version) != a.Version {
 		info, err := Stat(ctx, outer)
@@ -79,34 +109,57 @@ func archiveAround(ctx context.Context, path, version string) (a *listedArchive,
 		} else if err != nil {
 			return nil, "", err
 		}
-		a = remembered(info)
+		a = remembered(info, key.nameEncoding)
 	}
 	a.once.Do(func() { a.load(ctx) })
-	return a, member, a.err
+	return &archiveInUse{a, ctx}, member, a.err
 }
 
-func remembered(info Info) *listedArchive {
+// DoubtfulName returns the path of a member whose name was read as CP437 although it is valid as UTF-8, or "".
+// It looks in each archive that a path leads through. The version may be empty.
+func DoubtfulName(ctx context.Context, path, version string) string {
+	a, _, err := archiveAround(ctx, path, version)
+	if a == nil || err != nil {
+		return ""
+	}
+	if a.doubtfulName != "" {
+		return Join(a.Path, a.doubtfulName)
+	}
+	return DoubtfulName(ctx, a.Path, a.Version)
+}
+
+func remembered(info Info, nameEncoding string) *listedArchive {
+	key := archiveKey{info.Path, nameEncoding}
 	archives.Lock()
 	defer archives.Unlock()
-	if a := archives.byPath[info.Path]; a == nil || a.Version != info.Version {
-		archives.byPath[info.Path] = &listedArchive{Info: info}
+	if a := archives.listed[key]; a == nil || a.Version != info.Version {
+		archives.listed[key] = &listedArchive{Info: info, key: key}
 	}
-	return archives.byPath[info.Path]
+	return archives.listed[key]
 }
 
 func (a *listedArchive) load(ctx context.Context) {
 	source := seekableFile(context.WithoutCancel(ctx), a.Info)
 	listing := &cancellable{ReaderAt: source, ctx: ctx}
-	a.members, a.err = archive.Read(archive.Source{ReaderAt: listing, Size: a.Size, Access: a.Access})
-	listing.ctx, a.err = context.Background(), describe("read", a.Path, cmp.Or(a.err, source.Close()))
+	members, err := archive.Read(archive.Source{
+		ReaderAt: listing, Size: a.Size, Access: a.Access, NameEncoding: a.key.nameEncoding,
+	})
+	listing.ctx = context.Background()
+	a.members = members
+	a.err = describe("read", a.Path, cmp.Or(err, source.Close()))
+	if i := slices.IndexFunc(members, func(m archive.Member) bool { return m.MayBeUTF8 }); i >= 0 {
+		a.doubtfulName = members[i].Name
+	}
+
 	archives.Lock()
 	defer archives.Unlock()
-	archives.members += len(a.members) + 100
-	if archives.members > max(mostMembers, 2*len(a.members)) {
-		archives.byPath, archives.members = map[string]*listedArchive{a.Path: a}, len(a.members)
+	archives.members += len(members) + 100
+	if archives.members > max(mostMembers, 2*len(members)) {
+		archives.listed = map[archiveKey]*listedArchive{a.key: a}
+		archives.members = len(members)
 	}
 	if a.err != nil {
-		delete(archives.byPath, a.Path)
+		delete(archives.listed, a.key)
 	}
 }
 
@@ -185,7 +238,7 @@ func (a *listedArchive) list(dir, prefix string, deep bool, visit func(Info) err
 	return nil
 }
 
-func (a *listedArchive) open(name, version string, offset, length int64) (io.ReadCloser, error) {
+func (a *archiveInUse) open(name, version string, offset, length int64) (io.ReadCloser, error) {
 	number, ok := a.find(name)
 	switch {
 	case version != "" && (!ok || version != a.memberVersion(number)):
@@ -193,31 +246,46 @@ func (a *listedArchive) open(name, version string, offset, length int64) (io.Rea
 	case !ok:
 		return nil, fs.ErrNotExist
 	}
-	content, err := a.members[number].Open(offset)
+	member := &a.members[number]
+	if isPart := offset > 0 || length >= 0 && length < member.Size; isPart {
+		if err := member.Verify(a.ctx); err != nil {
+			return nil, cmp.Or(a.checkUnchanged(), err)
+		}
+	}
+	content, err := member.Open(offset)
 	if err != nil {
 		return nil, err
 	}
-	r := &memberReader{Reader: content, content: content, archive: a}
+	r := &memberReader{Reader: content, content: content, member: member, archive: a}
 	if length >= 0 {
 		r.Reader = io.LimitReader(content, length)
 	}
 	return r, nil
 }
 
+// checkUnchanged looks for a change to a local archive, whose streams stay open. A bucket's hold to their version.
+func (a *listedArchive) checkUnchanged() error {
+	if IsBucket(a.Path) || strings.Contains(a.Version, memberMark) {
+		return nil
+	}
+	if info, err := (local{}).stat(context.Background(), a.Path); err != nil || info.Version != a.Version {
+		return ErrChanged
+	}
+	return nil
+}
+
 type memberReader struct {
 	io.Reader
 	content io.Closer
-	archive *listedArchive
+	member  *archive.Member
+	archive *archiveInUse
 }
 
-// Close looks for a change to a local archive, whose streams stay open. A bucket's hold to their version.
+// Close holds a member that was left before its end to its checksum. Cancelling the context first spares that reading.
 func (r *memberReader) Close() error {
-	if a := r.archive; !IsBucket(a.Path) && !strings.Contains(a.Version, memberMark) {
-		if info, err := (local{}).stat(context.Background(), a.Path); err != nil || info.Version != a.Version {
-			return cmp.Or(ErrChanged, r.content.Close())
-		}
-	}
-	return r.content.Close()
+	closeErr := r.content.Close()
+	damage := r.member.Verify(r.archive.ctx)
+	return cmp.Or(r.archive.checkUnchanged(), damage, closeErr)
 }
 
 // withoutLinks is filepath.EvalSymlinks for a path that may lead through an archive.

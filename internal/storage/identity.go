@@ -3,9 +3,12 @@ package storage
 import (
 	"cmp"
 	"context"
+	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"slices"
+	"time"
 )
 
 // RealNames finds the one name of a file or folder, however it was reached. The zero value is ready.
@@ -62,4 +65,52 @@ func Changed(ctx context.Context, versions map[string]string) (changed []string,
 	}
 	slices.Sort(changed)
 	return changed, nil
+}
+
+// A Listing is what stands directly in a folder, by name.
+type Listing map[string]Info
+
+// ListByName is List as a Listing.
+func ListByName(ctx context.Context, dir string) (Listing, error) {
+	infos, err := List(ctx, dir)
+	listing := Listing{}
+	for _, info := range infos {
+		listing[Base(info.Path)] = info
+	}
+	return listing, err
+}
+
+// Has reports whether the folder has a file of this name.
+func (l Listing) Has(name string) bool {
+	info, found := l[name]
+	return found && !info.IsDir
+}
+
+// Equal reports whether both have the same versions of the same files.
+func (l Listing) Equal(other Listing) bool {
+	return maps.EqualFunc(l, other, func(a, b Info) bool { return a.IsDir && b.IsDir || a.Version == b.Version })
+}
+
+var errKeepsChanging = errors.New("the folder keeps changing; try again once its build has ended")
+
+// ListSettled returns a folder's files as they all were at one moment, and calls read while they were so.
+// If the folder changes meanwhile it starts again, so only the last call of read counts, and only that call's error.
+func ListSettled(ctx context.Context, dir string, read func(Listing) error) (Listing, error) {
+	const mostAttempts, pause = 20, 10 * time.Millisecond
+	for attempt := range mostAttempts {
+		time.Sleep(time.Duration(attempt) * pause)
+		before, err := ListByName(ctx, dir)
+		if err != nil {
+			return nil, err
+		}
+		readErr := read(before)
+		after, err := ListByName(ctx, dir)
+		if err != nil {
+			return nil, err
+		}
+		if before.Equal(after) {
+			return before, readErr
+		}
+	}
+	return nil, describe("read", dir, errKeepsChanging)
 }

@@ -3,6 +3,7 @@ package archive
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -32,12 +33,16 @@ type Member struct {
 	Name   string
 	Size   int64
 	Access Access
-	// IsSpecial marks a link or a device, which cannot be read.
+	// IsSpecial marks a symbolic link or a device, which cannot be read.
 	IsSpecial bool
+	// MayBeUTF8 marks a name that was read as CP437, by zip's rule, although it is valid as UTF-8.
+	MayBeUTF8 bool
 
 	// given is the name as the archive has it.
 	given string
 	open  func(offset int64) (io.ReadCloser, error)
+	// verify is nil for a member without a checksum.
+	verify func(context.Context) error
 }
 
 // An Archive is its members, sorted by name.
@@ -57,6 +62,8 @@ type Source struct {
 	io.ReaderAt
 	Size   int64
 	Access Access
+	// NameEncoding, if set, replaces CP437 for the names that a zip file does not mark as UTF-8.
+	NameEncoding string
 }
 
 // Read lists an archive of either kind. For a tar file it passes over all of that.
@@ -105,12 +112,21 @@ func (a Archive) From(name string) int {
 	return i
 }
 
-// Open reads a member from an offset to its end.
+// Open reads a member from an offset to its end. Only a stream that is read from the start to the end is held to the
+// member's checksum: whoever reads less must call Verify.
 func (m *Member) Open(offset int64) (io.ReadCloser, error) {
 	if m.IsSpecial {
 		return nil, errors.New("it is a link or a device in an archive, and those are not followed")
 	}
 	return m.open(min(offset, m.Size))
+}
+
+// Verify holds all of a member to its checksum, if it has one. That reads it, unless an earlier call or stream has.
+func (m *Member) Verify(ctx context.Context) error {
+	if m.verify == nil {
+		return nil
+	}
+	return m.verify(ctx)
 }
 
 func section(r io.ReaderAt, start, end int64) io.ReadCloser {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/recordmill/recordmill/internal/storage/decompress"
 	"github.com/recordmill/recordmill/internal/storage/seekable"
@@ -20,7 +21,8 @@ func IsTar(head []byte) bool {
 	return len(head) >= magicAt+5 && string(head[magicAt:magicAt+5]) == "ustar" && head[magicAt-1] == 0
 }
 
-// A Tar reads a tar stream's files in its own order, and notices a stream that is cut off between two of them.
+// A Tar reads a tar stream's files in its own order.
+// It notices a stream that is cut off between two of them, and one that goes on after its end mark.
 type Tar struct {
 	*tar.Reader
 	in *countingReader
@@ -52,6 +54,8 @@ func (t *Tar) Next() (*tar.Header, error) {
 		switch {
 		case err == io.ErrUnexpectedEOF, err == io.EOF && t.in.offset < t.Start+tarBlockSize:
 			return nil, t.Damage("is cut off")
+		case err == io.EOF:
+			return nil, t.checkEnd()
 		case errors.Is(err, tar.ErrHeader), errors.Is(err, tar.ErrFieldTooLong):
 			return nil, t.Damage("is damaged")
 		case err != nil && !errors.Is(err, tar.ErrInsecurePath):
@@ -66,6 +70,22 @@ func (t *Tar) Next() (*tar.Header, error) {
 				t.end = t.in.offset
 			}
 			return header, nil
+		}
+	}
+}
+
+// checkEnd returns io.EOF if only zeros follow the end mark. The mark is itself just zeros, so damage can look like one.
+func (t *Tar) checkEnd() error {
+	buffer := make([]byte, 32<<10)
+	for {
+		start := t.in.offset
+		n, err := t.in.Read(buffer)
+		if i := slices.IndexFunc(buffer[:n], func(c byte) bool { return c != 0 }); i >= 0 {
+			return fmt.Errorf("the tar file has an end mark at offset %d, but more data at offset %d: "+
+				"it is damaged, or is several tar files joined, which are not read", t.Start, start+int64(i))
+		}
+		if err != nil {
+			return err
 		}
 	}
 }
@@ -111,6 +131,7 @@ func readTar(source Source, codec *decompress.Codec) (members Archive, err error
 		stream, source.Access = decompressed, InOrder
 	}
 	t := NewTar(stream, 0)
+	numbers := map[string]int{} // of the members so far, by name
 	for {
 		header, err := t.Next()
 		if err == io.EOF {
@@ -119,14 +140,22 @@ func readTar(source Source, codec *decompress.Codec) (members Archive, err error
 			return nil, err
 		}
 		start, end := t.in.offset, t.end
-		members = append(members, Member{
-			given: header.Name, Size: end - start, Access: source.Access, IsSpecial: header.Typeflag != tar.TypeReg,
-			open: func(offset int64) (io.ReadCloser, error) { return section(content, start+offset, end), nil },
-		})
+		member := Member{
+			Size:      end - start,
+			Access:    source.Access,
+			IsSpecial: header.Typeflag != tar.TypeReg,
+			open:      func(offset int64) (io.ReadCloser, error) { return section(content, start+offset, end), nil },
+		}
+		// A hard link is a file like any other, whose content tar stores only under its first name.
+		if number, found := numbers[header.Linkname]; found && header.Typeflag == tar.TypeLink {
+			member = members[number]
+		}
+		member.given = header.Name
+		numbers[header.Name] = len(members)
+		members = append(members, member)
 	}
 	if codec != nil {
 		content = seekable.NewSequential(t.end, open)
-		_, err = io.Copy(io.Discard, stream) // the checksum stands at the end
 	}
-	return members, err
+	return members, nil
 }

@@ -4,10 +4,8 @@ import (
 	"archive/zip"
 	"bufio"
 	"bytes"
-	"cmp"
 	"compress/bzip2"
 	"errors"
-	"fmt"
 	"io"
 	"strings"
 	"sync"
@@ -35,67 +33,29 @@ func readZip(source Source) (members Archive, err error) {
 	r.RegisterDecompressor(zstd.ZipMethodWinZip, zstd.ZipDecompressor(zstd.WithDecoderMaxWindow(decompress.MaxWindow)))
 	r.RegisterDecompressor(bzip2Method, func(r io.Reader) io.ReadCloser { return io.NopCloser(bzip2.NewReader(r)) })
 	for _, file := range r.File {
-		if file.Mode().IsDir() || strings.HasSuffix(file.Name, `\`) {
+		name, mayBeUTF8, err := zipName(file, source.NameEncoding)
+		if err != nil {
+			return nil, err
+		}
+		if file.Mode().IsDir() || strings.HasSuffix(name, `\`) {
 			continue
 		}
-		member := Member{given: file.Name, Size: int64(min(file.UncompressedSize64, 1<<60)), Access: source.Access, IsSpecial: !file.Mode().IsRegular()}
+		content := &zipMember{archive: source.ReaderAt, file: file}
+		member := Member{
+			given:     name,
+			Size:      int64(min(file.UncompressedSize64, 1<<60)),
+			Access:    source.Access,
+			IsSpecial: !file.Mode().IsRegular(),
+			MayBeUTF8: mayBeUTF8,
+			open:      content.open,
+			verify:    content.verify,
+		}
 		if file.Method != zip.Store {
 			member.Access = max(member.Access, FromStart)
 		}
-		member.open = func(offset int64) (io.ReadCloser, error) { return openZipped(source, file, offset) }
 		members = append(members, member)
 	}
 	return members, nil
-}
-
-func openZipped(source Source, file *zip.File, offset int64) (io.ReadCloser, error) {
-	const encryptedFlag = 1
-	if file.Flags&encryptedFlag != 0 {
-		return nil, errors.New("the member is encrypted")
-	}
-	if offset > 0 && file.Method == zip.Store {
-		start, err := file.DataOffset()
-		return section(source, start+offset, start+int64(file.UncompressedSize64)), explainZip(err)
-	}
-	content, err := file.Open()
-	if errors.Is(err, zip.ErrAlgorithm) {
-		return nil, fmt.Errorf("the member has zip's compression method %d; only deflate, bzip2 and zstd can be read", file.Method)
-	} else if err != nil {
-		return nil, explainZip(err)
-	}
-	r := &zipped{ReadCloser: content, left: file.UncompressedSize64}
-	if _, err := io.CopyN(io.Discard, r, offset); err != nil {
-		return nil, cmp.Or(err, r.Close())
-	}
-	return r, nil
-}
-
-// A zipped member has its checksum compared with its last byte, since a caller who knows the size reads no further.
-type zipped struct {
-	io.ReadCloser
-	left uint64
-}
-
-func (z *zipped) Read(p []byte) (int, error) {
-	n, err := z.ReadCloser.Read(p)
-	z.left -= uint64(n)
-	if z.left == 0 && err == nil {
-		_, err = io.CopyN(io.Discard, z.ReadCloser, 1)
-	}
-	if err != nil && err != io.EOF {
-		return 0, explainZip(err) // bytes beside an error would let io.ReadFull drop it
-	}
-	return n, err
-}
-
-func explainZip(err error) error {
-	switch {
-	case errors.Is(err, zip.ErrChecksum):
-		return errors.New("the member is damaged: its checksum is wrong")
-	case errors.Is(err, zip.ErrFormat), err == io.ErrUnexpectedEOF, errors.As(err, new(flate.CorruptInputError)):
-		return errors.New("the member is damaged, or is not of the size that the archive states")
-	}
-	return err
 }
 
 // An inflater is reused, since setting one up takes longer than a small member does.

@@ -2,8 +2,6 @@
 package annotated
 
 import (
-	"bytes"
-	"errors"
 	"io"
 	"regexp"
 	"unicode/utf8"
@@ -43,16 +41,12 @@ func Open(image, objects *feed.File, names wholefile.Names, layout Layout, name,
 
 var declaredEncoding = regexp.MustCompile(`^<\?xml[^>]*encoding=["']([^"']+)`)
 
-// decode does not guess among the old encodings, since a few names of classes are too little to go by.
+// decode heeds an XML file's declaration only where the text is not UTF-8, since tools write that whatever they declare.
 func decode(text []byte, stated string) ([]byte, error) {
 	if declared := declaredEncoding.FindSubmatch(text); stated == "" && declared != nil && !utf8.Valid(text) {
 		stated = string(declared[1])
 	}
-	found := textenc.Detect(text, true, stated)
-	if (found.IsUTF8() || found.Guess != "") && !utf8.Valid(text) {
-		return nil, errors.New("the file is not UTF-8; " + textenc.Advice)
-	}
-	return io.ReadAll(found.NewReader(bytes.NewReader(text[found.MarkLength:])))
+	return textenc.DecodeInput(text, stated)
 }
 
 type inFile struct {

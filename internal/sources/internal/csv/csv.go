@@ -17,6 +17,8 @@ import (
 var (
 	errNotUTF8      = errors.New("the row is not UTF-8; " + textenc.Advice)
 	errSecondHeader = errors.New("the row repeats the header")
+	errJoinedRows   = errors.New("a quoted cell spans lines that each look like a row; " +
+		"if quotes are plain text here, set input.quote: none, and if not, input.format: csv")
 )
 
 // Open reads rows from a stream that is past the dialect's preamble. Lines is
@@ -89,8 +91,24 @@ func (d *Dialect) checkRow(r *row, text []byte) error {
 		return fmt.Errorf("want %s, got %d: %s", display.Count(want, "cell"), r.Len(), display.Excerpt(d.asWritten(text)))
 	case d.isHeader(text):
 		return errSecondHeader
+	case d.joinsRows(text):
+		return errJoinedRows
 	}
 	return nil
+}
+
+// joinsRows reports whether a row may well be several, of which the first and the last have a stray quote.
+func (d *Dialect) joinsRows(text []byte) bool {
+	lineEnd, separator := []byte{d.LineEnd}, []byte{d.Separator}
+	if !d.doubtsQuotes || len(d.Table.Columns) < 2 || !bytes.Contains(text, lineEnd) {
+		return false
+	}
+	for line := range bytes.SplitSeq(text, lineEnd) {
+		if bytes.Count(line, separator) != len(d.Table.Columns)-1 {
+			return false
+		}
+	}
+	return true
 }
 
 func (d *Dialect) isHeader(text []byte) bool {

@@ -23,8 +23,10 @@ type Settings struct {
 	Joined   string
 	Decimal  string
 	NoQuotes bool
-	Spaced   *bool
-	Nulls    []string
+	// IsStatedCSV says that the spec has format: csv, and so CSV's quotes even between tabs.
+	IsStatedCSV bool
+	Spaced      *bool
+	Nulls       []string
 	// Columns, if set, says that there is no header. NoHeader says so too, and has names made up.
 	Columns  []string
 	NoHeader bool
@@ -44,6 +46,8 @@ type Dialect struct {
 	// Guesses words those that matter.
 	Guesses        []string
 	header, joined string
+	// doubtsQuotes says that the file may be one of the many tab-separated ones whose quotes are plain text.
+	doubtsQuotes bool
 }
 
 // Detect works out the dialect of a file that begins with head. Whole says that head is all of it.
@@ -69,14 +73,17 @@ func Detect(head []byte, whole bool, s Settings) (*Dialect, error) {
 		d.guess("read with %s between cells; input.delimiter decides this", display.Quote(string(best.Separator)))
 	}
 	retry := func(syntax Syntax) *sample { return takeSample(head, start, whole, syntax, s) }
+	d.doubtsQuotes = best.Separator == '\t' && !best.NoQuotes && !s.IsStatedCSV
 	if !best.NoQuotes && bytes.IndexByte(head, '"') >= 0 {
-		switch raw := retry(Syntax{best.Separator, lineEnd, true, false}); {
+		raw := retry(Syntax{best.Separator, lineEnd, true, false})
+		joinsRows := raw.Separator == '\t' && raw.width > 1 && raw.width == best.width && best.spansLines()
+		switch {
 		case raw.regular < 1:
-		case s.IsField == nil && best.broken > 0:
+			d.doubtsQuotes = d.doubtsQuotes && !best.spansLines() // the file's writer does quote line ends
+		case s.IsField == nil && (best.broken > 0 || joinsRows && d.doubtsQuotes):
 			best = raw
-			d.guess("quotes are taken as plain text and stay in the values, since some do not pair up; to have them removed, mend those and leave out input.quote")
-		case raw.Separator == '\t' && raw.width > 1 && raw.width == best.width && best.spansLines():
-			d.guess("a quoted cell spans lines that each look like a row; if quotes are plain text here, set input.quote: none")
+			d.guess("quotes are taken as plain text and stay in the values, since some do not pair up; " +
+				"to have them removed, mend those and leave out input.quote")
 		}
 	}
 	if isStated := s.Spaced != nil; isStated && *s.Spaced || !isStated && bytes.Contains(head, []byte{best.Separator, ' '}) {
@@ -144,11 +151,11 @@ func (d *Dialect) findColumns(head []byte, whole bool, s *sample, settings Setti
 	}
 	header := s.rows[s.header]
 	text, _, err := new(row).split(head[header.start:header.end], d.Syntax)
+	if !utf8.Valid(head[header.start:header.end]) {
+		return errors.New("the header is not UTF-8; " + textenc.Advice)
+	}
 	if err != nil {
 		return fmt.Errorf("in the header %w", err)
-	}
-	if !utf8.Valid(text) {
-		return errors.New("the header is not UTF-8; " + textenc.Advice)
 	}
 	if s.header > 0 {
 		d.guess("skipped %s above the header; for a file with no header set input.columns", display.Count(s.header, "row"))

@@ -138,6 +138,9 @@ func (t *table) gatherPlainRow() bool {
 	if len(text) > t.limit || !t.isValid && !utf8.Valid(text) || t.LineEnd == '\r' && hasBareLF(text) || t.isHeader(text) {
 		return false
 	}
+	if innerLines > 0 && t.joinsRows(text) {
+		return false
+	}
 	t.mark += m
 	t.addRow(t.next+len(text), int(start), innerLines)
 	return true

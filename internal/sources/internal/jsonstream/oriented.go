@@ -38,7 +38,7 @@ func OpenOriented(text io.Reader, orient string, columns []string, options feed.
 			} else if err == nil {
 				more, err = s.sendColumns(sink, it.at, table)
 			}
-			return more || err != nil && sink.Reject(it.at, nil, err)
+			return more || err != nil && sink.Reject(it.at, nil, withEncodingAdvice(err))
 		}
 	}
 	return r

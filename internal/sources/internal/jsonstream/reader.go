@@ -130,7 +130,7 @@ func OpenServing(r io.Reader, onlyField string, options feed.Options) feed.Reade
 				return more
 			})
 			if err != nil {
-				return sink.Reject(it.at, body, err)
+				return sink.Reject(it.at, body, withEncodingAdvice(err))
 			}
 			return more
 		},

@@ -10,11 +10,13 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"unicode/utf8"
 
 	"github.com/recordmill/recordmill/internal/sources/feed"
 	"github.com/recordmill/recordmill/internal/support/display"
 	"github.com/recordmill/recordmill/internal/values"
 	"github.com/recordmill/recordmill/internal/values/jsonscan"
+	"github.com/recordmill/recordmill/internal/values/textenc"
 )
 
 // A stream is a window on the text. After a failure its methods do nothing, and err has the cause.
@@ -82,9 +84,14 @@ func (s *stream) accept(c byte) bool {
 func (s *stream) unexpected(want string) {
 	if s.peek() < 0 {
 		s.failAt(s.place(), "invalid JSON: want %s, but the file ends", want)
-	} else {
-		s.failAt(s.place(), "invalid JSON: want %s, got %s", want, display.Quote(s.ahead[:min(len(s.ahead), 20)]))
+		return
 	}
+	advice := ""
+	if r, size := utf8.DecodeRune(s.ahead); r == utf8.RuneError && size == 1 {
+		advice = "; " + textenc.Advice
+	}
+	got := display.Quote(s.ahead[:min(len(s.ahead), 20)])
+	s.failAt(s.place(), "invalid JSON: want %s, got %s%s", want, got, advice)
 }
 
 // more steps to the next item of an open list or object, of which i have been read.
@@ -171,9 +178,19 @@ func (s *stream) checked(limit int) []byte {
 func (s *stream) check(at feed.Place, text []byte) {
 	var syntax *jsonscan.SyntaxError
 	if errors.As(s.scanner.Check(text), &syntax) {
-		s.failAt(within(at, text, syntax.Offset), "invalid JSON: %s", syntax.Cause)
+		s.failAt(within(at, text, syntax.Offset), "invalid JSON: %s%s", syntax.Cause, encodingAdvice(syntax))
 	}
 }
+
+// encodingAdvice returns what is to follow the words of an error, which is "" unless a byte is not UTF-8.
+func encodingAdvice(err error) string {
+	if syntax, ok := errors.AsType[*jsonscan.SyntaxError](err); ok && syntax.Encoding {
+		return "; " + textenc.Advice
+	}
+	return ""
+}
+
+func withEncodingAdvice(err error) error { return fmt.Errorf("%w%s", err, encodingAdvice(err)) }
 
 // skip passes over a value that nobody reads, checking it an element at a time.
 func (s *stream) skip(limit int) {

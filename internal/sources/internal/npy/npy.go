@@ -4,6 +4,7 @@ package npy
 import (
 	"bufio"
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -34,6 +35,8 @@ type reader struct {
 	next, end, rowSize int64
 	options            feed.Options
 	closers            []io.Closer
+	// verify, if set, holds the arrays to their checksums.
+	verify func() error
 }
 
 // A source is an array's file. Only one whose access is Anywhere is opened twice.
@@ -41,6 +44,8 @@ type source struct {
 	name   string
 	open   func(offset int64) (io.ReadCloser, error)
 	isFile bool
+	// member is set for an array of a .npz file.
+	member *archive.Member
 }
 
 // CanCut reports whether a file can be read in pieces. A .npz file cannot if its arrays are compressed, as the first one shows.
@@ -50,7 +55,7 @@ func CanCut(head []byte) bool {
 }
 
 // OpenInput reads a piece of a .npy or .npz file.
-func OpenInput(in feed.Input, options feed.Options) (feed.Reader, error) {
+func OpenInput(ctx context.Context, in feed.Input, options feed.Options) (feed.Reader, error) {
 	isZip := archive.IsZip(in.Head())
 	if !in.IsDirect() && !isZip {
 		return OpenStream(in.Stream(), options)
@@ -59,7 +64,7 @@ func OpenInput(in feed.Input, options feed.Options) (feed.Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	return Open(file, isZip, span, options)
+	return Open(ctx, file, isZip, span, options)
 }
 
 // OpenStream reads a .npy file that can be read only once.
@@ -69,9 +74,10 @@ func OpenStream(stream io.Reader, options feed.Options) (feed.Reader, error) {
 }
 
 // Open reads the share of a file's rows that the span is of its bytes.
-func Open(file feed.File, isZip bool, span feed.Span, options feed.Options) (_ feed.Reader, err error) {
+func Open(ctx context.Context, file feed.File, isZip bool, span feed.Span, options feed.Options) (_ feed.Reader, err error) {
 	r := &reader{options: options}
-	sources := []source{{Field, func(offset int64) (io.ReadCloser, error) { return file.Open(offset, -1) }, true}}
+	open := func(offset int64) (io.ReadCloser, error) { return file.Open(offset, -1) }
+	sources := []source{{name: Field, open: open, isFile: true}}
 	if isZip {
 		sources, err = r.members(file)
 	}
@@ -81,7 +87,20 @@ func Open(file feed.File, isZip bool, span feed.Span, options feed.Options) (_ f
 	if err != nil {
 		return nil, cmp.Or(err, r.Close())
 	}
+	// A piece sees only a part of each array. The first one answers for all, so that the file is read twice at most.
+	if isZip && span.Start == 0 {
+		r.verify = func() error { return verifyMembers(ctx, sources) }
+	}
 	return r, nil
+}
+
+func verifyMembers(ctx context.Context, sources []source) error {
+	for _, s := range sources {
+		if err := s.member.Verify(ctx); err != nil {
+			return fmt.Errorf("%s: %w", display.Excerpt(s.name), err)
+		}
+	}
+	return nil
 }
 
 // Names returns those of a .npz file's arrays.
@@ -104,7 +123,7 @@ func (r *reader) members(file feed.File) (sources []source, _ error) {
 		name := strings.TrimSuffix(member.Name, ".npy")
 		names = append(names, name)
 		if r.options.Wants(name) {
-			sources = append(sources, source{name, member.Open, member.Access == archive.Anywhere})
+			sources = append(sources, source{name, member.Open, member.Access == archive.Anywhere, &member})
 		}
 	}
 	if err == nil && sources == nil {
@@ -215,6 +234,9 @@ func (r *reader) Next(w *feed.Workspace) (feed.Chunk, error) {
 }
 
 func (r *reader) Close() (err error) {
+	if r.verify != nil {
+		err = r.verify()
+	}
 	for _, closer := range slices.Backward(r.closers) {
 		err = cmp.Or(err, closer.Close())
 	}

@@ -1,6 +1,7 @@
 package npy
 
 import (
+	"context"
 	"encoding/binary"
 	"slices"
 	"strings"
@@ -18,7 +19,7 @@ func file(header, data string) []byte {
 var options = feed.Options{MaxRecordSize: 1 << 10, Wants: func(...string) bool { return true }}
 
 func read(data []byte, isStream bool) ([]string, error) {
-	r, err := Open(feedtest.File(data), false, feed.Span{End: int64(len(data))}, options)
+	r, err := Open(context.Background(), feedtest.File(data), false, feed.Span{End: int64(len(data))}, options)
 	if isStream {
 		r, err = OpenStream(strings.NewReader(string(data)), options)
 	}

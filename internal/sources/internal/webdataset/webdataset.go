@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/zeebo/xxh3"
+
 	"github.com/recordmill/recordmill/internal/sources/feed"
 	"github.com/recordmill/recordmill/internal/sources/internal/npy"
 	"github.com/recordmill/recordmill/internal/storage/archive"
@@ -37,27 +39,55 @@ func SplitName(name string) (key, field string) {
 type file struct {
 	key, field   string
 	offset, size int64
+	isHardLink   bool
 }
 
 type files struct {
 	*archive.Tar
 	file
-	err error
+	// seen has a hash of each key so far, which is smaller than most keys.
+	seen map[xxh3.Uint128]struct{}
+	err  error
+}
+
+func newFiles(stream io.Reader, offset int64) files {
+	return files{Tar: archive.NewTar(stream, offset), seen: map[xxh3.Uint128]struct{}{}}
 }
 
 func (f *files) advance() {
-	for f.file = (file{}); f.key == "" && f.err == nil; {
+	previous := f.key
+	f.file = file{}
+	for f.key == "" && f.err == nil {
 		var header *tar.Header
-		if header, f.err = f.Next(); f.err == nil && header.Typeflag == tar.TypeReg {
+		header, f.err = f.Next()
+		if f.err == nil && (header.Typeflag == tar.TypeReg || header.Typeflag == tar.TypeLink) {
+			f.file = file{offset: f.Start, size: header.Size, isHardLink: header.Typeflag == tar.TypeLink}
 			f.key, f.field = SplitName(header.Name)
-			f.offset, f.size = f.Start, header.Size
 		}
+	}
+	if f.err == nil && f.key != previous {
+		f.err = f.noteKey()
+	}
+}
+
+// noteKey refuses a key that comes again. That is no bad record, since its first part has been taken for a whole one.
+func (f *files) noteKey() error {
+	hash := xxh3.HashString128(f.key)
+	if _, isSeen := f.seen[hash]; !isSeen {
+		f.seen[hash] = struct{}{}
+		return nil
+	}
+	return &feed.Fault{
+		Place: feed.Place{Unit: feed.Offset, N: f.offset},
+		Err: fmt.Errorf("the key %s comes twice, with other keys between; "+
+			"a record's files must follow one another, as tar --sort=name writes them", display.Quote(f.key)),
 	}
 }
 
 // Cuts returns the offsets of records that lie at least so many bytes apart, after the first.
+// It passes over the whole file, and so refuses a key that comes in two of its pieces.
 func Cuts(r io.Reader, size int64) (cuts []int64, _ error) {
-	f := files{Tar: archive.NewTar(r, 0)}
+	f := newFiles(r, 0)
 	for key, next := "", size; f.err == nil; key = f.key {
 		f.advance()
 		if f.err == nil && f.key != key && f.offset >= next {
@@ -78,7 +108,7 @@ type reader struct {
 
 // Open reads a stream that is at the offset of a record, up to the records that begin at end.
 func Open(stream io.Reader, offset, end int64, options feed.Options) feed.Reader {
-	r := &reader{files: files{Tar: archive.NewTar(stream, offset)}, end: end, options: options}
+	r := &reader{files: newFiles(stream, offset), end: end, options: options}
 	r.advance()
 	return r
 }
@@ -131,6 +161,8 @@ func (r *reader) readSample(w *feed.Workspace) sample {
 		case s.cause != nil || !r.options.Wants(r.field):
 		case slices.ContainsFunc(s.members, func(m member) bool { return m.field == r.field }):
 			s.cause = fmt.Errorf("it has two files that end in .%s", display.Excerpt(r.field))
+		case r.isHardLink:
+			s.cause = fmt.Errorf("its .%s file is a hard link; write the tar with --hard-dereference", display.Excerpt(r.field))
 		case r.size > int64(r.options.MaxRecordSize-(start-first)) || len(s.members) == mostMembers:
 			s.cause = feed.TooLarge(r.options.MaxRecordSize)
 		default:
