@@ -6,16 +6,14 @@ import (
 	"context"
 	"errors"
 	"flag"
+	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/recordmill/recordmill/internal/columns/batch"
-	"github.com/recordmill/recordmill/internal/sources"
 	"github.com/recordmill/recordmill/internal/sources/feed"
-	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/internal/storage/container"
 	"github.com/recordmill/recordmill/internal/support/display"
 	"github.com/recordmill/recordmill/pipeline/internal/printing"
@@ -115,8 +113,12 @@ func (o *cat) print(ctx context.Context, printer *printing.Printer, path string,
 	if found.lacksManifest {
 		o.console.warn(display.Escape(path) + ": " + shards.ErrNoDataset.Error())
 	}
-	if spec == nil && found.manifest != nil {
-		if spec, err = shards.ReadSpec(ctx, path); err != nil {
+	var manifest *shards.Manifest
+	if found.dataset != nil {
+		manifest = found.dataset.Manifest
+	}
+	if spec == nil && found.dataset != nil {
+		if spec, err = found.dataset.Spec(); err != nil {
 			return err
 		}
 	}
@@ -128,7 +130,7 @@ func (o *cat) print(ctx context.Context, printer *printing.Printer, path string,
 		return usageError(err.Error())
 	}
 	if o.decode {
-		if err := printer.DecodeTokens(ctx, path, found.manifest, spec); errors.Is(err, printing.ErrNoTokens) {
+		if err := printer.DecodeTokens(ctx, path, manifest, spec); errors.Is(err, printing.ErrNoTokens) {
 			return usageError(err.Error())
 		} else if err != nil {
 			return err
@@ -142,51 +144,59 @@ func (o *cat) print(ctx context.Context, printer *printing.Printer, path string,
 	for i := range printer.Threads {
 		threads = append(threads, &catThread{cat: o, printer: printer, renderer: &printer.Threads[i], filter: newFilter()})
 	}
-	for i, file := range found.files {
-		if found.manifest != nil && o.index > 0 && o.index >= found.counts[i] {
-			o.index -= found.counts[i]
+	err = o.printFiles(ctx, found, threads)
+	if found.dataset != nil && errors.Is(err, shards.ErrChanged) {
+		return fmt.Errorf("%s was replaced while it was being read, so only a part of the old dataset was printed; run cat again",
+			display.Escape(path))
+	}
+	return err
+}
+
+func (o *cat) printFiles(ctx context.Context, found recordFiles, threads []container.Visitor) error {
+	for _, file := range found.files {
+		if found.dataset != nil && o.index > 0 && o.index >= file.records {
+			o.index -= file.records
 			continue
 		}
-		o.file = file
+		o.file = file.path
 		limit := max(o.limit-o.records, -1)
 		if o.where != "" {
 			limit = -1
 		}
-		count, err := o.scanFile(ctx, limit, threads)
+		count, err := o.scanFile(file, limit, threads)
+		if errors.Is(err, shards.ErrChanged) {
+			return err // it explains whatever else went wrong
+		}
 		if err = cmp.Or(ctx.Err(), o.failure, err); err != nil || o.records == o.limit {
 			return err
 		}
-		if found.manifest != nil && count != found.counts[i] {
-			return shards.Fault{Path: file, Cause: "it has " + display.Count(count, "record") + ", and the manifest says " + display.Number(found.counts[i])}
+		if found.dataset != nil && count != file.records {
+			cause := "it has " + display.Count(count, "record") + ", and the manifest says " + display.Number(file.records)
+			return shards.Fault{Path: file.path, Cause: cause}
 		}
 	}
 	return nil
 }
 
-func (o *cat) scanFile(ctx context.Context, limit int64, threads []container.Visitor) (count int64, err error) {
-	stream, info := io.NopCloser(io.Reader(os.Stdin)), storage.Info{IsPipe: true}
-	if o.file != sources.StandardInput && o.index > 0 {
-		info, err = storage.Stat(ctx, o.file)
-	}
-	open := func(offset, length int64) (io.ReadCloser, error) {
-		return storage.Open(ctx, o.file, "", offset, length)
-	}
-	if o.file != sources.StandardInput && err == nil {
-		stream, err = open(0, -1)
-	}
+func (o *cat) scanFile(file recordFile, limit int64, threads []container.Visitor) (count int64, err error) {
+	stream, err := file.open(0, -1)
 	if err != nil {
 		return 0, err
 	}
-	var file io.ReaderAt
-	if !info.IsPipe {
-		file = feed.File{Size: info.Size, Open: open}
+	var seekable io.ReaderAt
+	if !file.isPipe && o.index > 0 {
+		seekable = feed.File{Size: file.size, Open: file.open}
 	}
-	records, passed, err := container.OpenAt(stream, file, info.Size, o.index)
+	records, passed, err := container.OpenAt(stream, seekable, file.size, o.index)
 	o.index -= passed
-	if err != nil {
-		return 0, cmp.Or[error](shards.Fault{Path: o.file, Cause: err.Error()}, stream.Close())
+	if err == nil {
+		return container.ScanFrom(records, passed, limit, threads...), stream.Close()
 	}
-	return container.ScanFrom(records, passed, limit, threads...), stream.Close()
+	_ = stream.Close() // the first error says more
+	if errors.Is(err, shards.ErrChanged) {
+		return 0, err
+	}
+	return 0, shards.Fault{Path: file.path, Cause: err.Error()}
 }
 
 // A catThread renders some records beside other threads, and prints them in its turn.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"slices"
@@ -20,12 +21,21 @@ import (
 
 // recordFiles are the files that an argument stands for.
 type recordFiles struct {
-	files []string
-	// manifest is set for a dataset's folder, and counts then holds the records of each file.
-	manifest *shards.Manifest
-	counts   []int64
+	files []recordFile
+	// dataset is set for a dataset's folder.
+	dataset *shards.Snapshot
 	// lacksManifest says that the folder is what is left of a dataset.
 	lacksManifest bool
+}
+
+// A recordFile is one version of a file of records.
+type recordFile struct {
+	path   string
+	size   int64
+	isPipe bool
+	// records is known only for a dataset's shard.
+	records int64
+	open    func(offset, length int64) (io.ReadCloser, error)
 }
 
 // optionalSpec checks the arguments of a command that reads records, and loads its spec if it was given one.
@@ -44,18 +54,29 @@ func optionalSpec(ctx context.Context, specPath string, paths []string) (*specs.
 }
 
 // findRecords returns the files of a dataset, a folder or a glob: all, or those of one split.
-func findRecords(ctx context.Context, c *console, path, split string) (found recordFiles, err error) {
-	found.manifest, err = shards.ReadManifest(ctx, path)
-	if err == nil {
-		return found, found.addShards(path, split)
-	} else if !errors.Is(err, shards.ErrNoDataset) && !errors.Is(err, syscall.ENOTDIR) {
-		return found, err
+func findRecords(ctx context.Context, c *console, path, split string) (recordFiles, error) {
+	dataset, err := shards.ReadSnapshot(ctx, path)
+	if isNoDataset(err) {
+		return findBareFiles(ctx, c, path, split)
+	} else if err != nil {
+		return recordFiles{}, err
 	}
+	found := recordFiles{dataset: dataset, files: shardsOf(ctx, dataset, path, split)}
+	return found, checkSplit(path, dataset.Manifest.Splits, split)
+}
+
+// isNoDataset reports whether reading a dataset failed because its path is a file, a glob or some other folder.
+func isNoDataset(err error) bool {
+	return errors.Is(err, shards.ErrNoDataset) || errors.Is(err, syscall.ENOTDIR)
+}
+
+func findBareFiles(ctx context.Context, c *console, path, split string) (found recordFiles, err error) {
 	if dataset := datasetBelow(ctx, path); dataset != "" {
-		c.warn(display.Escape(path) + " is read as bare files, with no manifest or spec; did you mean " + display.Escape(dataset) + "?")
+		c.warn(display.Escape(path) + " is read as bare files, with no manifest or spec; did you mean " +
+			display.Escape(dataset) + "?")
 	}
 	search := &specs.Spec{Input: specs.Input{Splits: []specs.Split{{Name: specs.DefaultSplit, Paths: []string{path}}}}}
-	files, err := sources.Find(ctx, search, sources.FindOptions{Warn: c.warn})
+	files, err := sources.Find(ctx, search, sources.FindOptions{Warn: c.warn, AllowPartial: true})
 	if err != nil {
 		return found, err
 	}
@@ -68,13 +89,23 @@ func findRecords(ctx context.Context, c *console, path, split string) (found rec
 	}
 	for _, file := range files {
 		if split == "" || strings.Contains(storage.Base(file.Path), "-"+split+".") {
-			found.files = append(found.files, file.Path)
+			found.files = append(found.files, bareFile(ctx, file))
 		}
 	}
 	if found.files == nil {
 		return found, usageError("no file's name in " + display.Escape(path) + " has the split " + display.Quote(split))
 	}
 	return found, nil
+}
+
+func bareFile(ctx context.Context, file sources.File) recordFile {
+	open := func(offset, length int64) (io.ReadCloser, error) {
+		if file.Path == sources.StandardInput {
+			return io.NopCloser(os.Stdin), nil
+		}
+		return storage.Open(ctx, file.Path, file.Version, offset, length)
+	}
+	return recordFile{path: file.Path, size: file.Size, isPipe: file.IsPipe, open: open}
 }
 
 // datasetBelow returns a dataset in a local folder such as out or out/NAME, which is easily taken for the dataset's own.
@@ -94,13 +125,24 @@ func datasetBelow(ctx context.Context, dir string) string {
 	return ""
 }
 
-func (f *recordFiles) addShards(dir, only string) error {
-	for _, split := range f.manifest.Splits {
-		for i := 0; i < len(split.Shards) && (only == "" || only == split.Name); i++ {
-			f.files, f.counts = append(f.files, storage.Join(dir, split.Shards[i].Name)), append(f.counts, split.Shards[i].Records)
+// shardsOf returns the shards of one split, or of all.
+func shardsOf(ctx context.Context, dataset *shards.Snapshot, dir, only string) (files []recordFile) {
+	for _, split := range dataset.Manifest.Splits {
+		if only != "" && only != split.Name {
+			continue
+		}
+		for _, shard := range split.Shards {
+			files = append(files, recordFile{
+				path:    storage.Join(dir, shard.Name),
+				size:    dataset.Size(shard.Name),
+				records: shard.Records,
+				open: func(offset, length int64) (io.ReadCloser, error) {
+					return dataset.Open(ctx, shard.Name, offset, length)
+				},
+			})
 		}
 	}
-	return checkSplit(dir, f.manifest.Splits, only)
+	return files
 }
 
 // checkSplit fails unless the name is empty, or that of one of a dataset's splits.

@@ -46,23 +46,28 @@ func verify(ctx context.Context, c *console, paths []string, specPath string) er
 }
 
 func verifyPath(ctx context.Context, c *console, path string, spec *specs.Spec) (summary string, faults []shards.Fault, err error) {
-	found, err := findRecords(ctx, c, path, "")
-	if err != nil {
+	m, faults, err := shards.Verify(ctx, path)
+	if isNoDataset(err) {
+		return verifyBareFiles(ctx, c, path, spec)
+	} else if err != nil {
 		return "", nil, err
 	}
-	if found.manifest != nil {
-		m, faults, err := shards.Verify(ctx, path)
-		if err != nil {
-			return "", nil, err
-		}
-		return fmt.Sprintf("%s is whole: %s in %s.", display.Escape(path), display.Count(m.Records(), "record"), display.Count(len(found.files), "shard")), faults, nil
+	shardCount := len(m.AllFiles()) - len(m.Files)
+	return fmt.Sprintf("%s is whole: %s in %s.",
+		display.Escape(path), display.Count(m.Records(), "record"), display.Count(shardCount, "shard")), faults, nil
+}
+
+func verifyBareFiles(ctx context.Context, c *console, path string, spec *specs.Spec) (summary string, faults []shards.Fault, err error) {
+	found, err := findBareFiles(ctx, c, path, "")
+	if err != nil {
+		return "", nil, err
 	}
 	if found.lacksManifest {
 		faults = append(faults, shards.Fault{Path: path, Cause: shards.ErrNoDataset.Error()})
 	}
 	var records int64
 	for _, file := range found.files {
-		count, more, err := shards.VerifyFile(ctx, file, spec)
+		count, more, err := shards.VerifyFile(ctx, file.path, spec)
 		if err != nil {
 			return "", nil, err
 		}

@@ -21,16 +21,20 @@ var ErrNoDataset = errors.New("no " + filenames.Manifest + ", so no whole datase
 
 // ReadManifest reads the manifest of the dataset in dir, and refuses a format newer than this package's.
 func ReadManifest(ctx context.Context, dir string) (*Manifest, error) {
-	path := storage.Join(dir, filenames.Manifest)
-	data, err := storage.ReadFile(ctx, path)
+	data, err := storage.ReadFile(ctx, storage.Join(dir, filenames.Manifest))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%s: %w", display.Escape(dir), ErrNoDataset)
 	} else if err != nil {
 		return nil, err
 	}
+	return parseManifest(dir, data)
+}
+
+func parseManifest(dir string, data []byte) (*Manifest, error) {
 	// A field whose type has changed does not stop the others from being read.
 	m := new(Manifest)
-	if err = json.Unmarshal(data, m); m.FormatVersion > FormatVersion {
+	err := json.Unmarshal(data, m)
+	if m.FormatVersion > FormatVersion {
 		return nil, fmt.Errorf("%s: the dataset has format version %d, and this Recordmill reads up to %d; use a newer one",
 			display.Escape(dir), m.FormatVersion, FormatVersion)
 	}
@@ -43,6 +47,7 @@ func ReadManifest(ctx context.Context, dir string) (*Manifest, error) {
 		}
 	}
 	if err != nil {
+		path := storage.Join(dir, filenames.Manifest)
 		return nil, fmt.Errorf("%s is damaged or not Recordmill's: %w", display.Escape(path), err)
 	}
 	return m, nil
