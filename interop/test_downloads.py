@@ -135,7 +135,7 @@ def test_webdataset_is_grouped_as_its_library_does(mill):
                 "meta.json": {"n": [n]},
                 "npy": np.asfortranarray(np.arange(6).reshape(2, 3)),
             }
-            writer.write({"__key__": f"v1.0/{n % 3}", "seg.png": Image.new("RGB", (1, 1), (n, 0, 0)), **values})
+            writer.write({"__key__": f"v1.0/{n}", "seg.png": Image.new("RGB", (1, 1), (n, 0, 0)), **values})
     wanted = [
         {"key": s["__key__"].encode(), "cls": s["cls"], "txt": s["txt"].encode(), "meta.json": s["meta.json"]}
         | {"npy": s["npy"].tolist(), "seg.png": s["seg.png"].tolist()}
