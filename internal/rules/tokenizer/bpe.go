@@ -89,7 +89,7 @@ func (b *bpe) appendIDs(dst []int64, word []byte, s *scratch) ([]int64, bool) {
 			return append(dst, int64(id)), true
 		}
 	}
-	s.symbols = s.symbols[:0]
+	s.symbols = slices.Grow(s.symbols[:0], len(word))
 	if b.isByteLevel && b.prefix == "" && b.suffix == "" {
 		for i, c := range word {
 			s.add(b.byteIDs[c], i > 0 && b.byteIDs[word[i-1]] < 0, b)
@@ -97,7 +97,7 @@ func (b *bpe) appendIDs(dst []int64, word []byte, s *scratch) ([]int64, bool) {
 	} else {
 		b.addCharacters(s, len(s.text))
 	}
-	b.join(s)
+	dst = slices.Grow(dst, b.join(s))
 	for i := int32(0); int(i) < len(s.symbols); i = s.symbols[i].next {
 		dst = append(dst, int64(s.symbols[i].id))
 	}
@@ -147,9 +147,10 @@ type candidate = uint64
 // fewSymbols is the most for which looking at all is quicker than keeping a heap.
 const fewSymbols = 24
 
-func (b *bpe) join(s *scratch) {
+// join returns how many symbols are left.
+func (b *bpe) join(s *scratch) (left int) {
 	symbols, usesHeap := s.symbols, len(s.symbols) > fewSymbols
-	s.queue = s.queue[:0]
+	s.queue = slices.Grow(s.queue[:0], len(symbols))
 	update := func(i int32) {
 		if i < 0 {
 			return
@@ -166,7 +167,7 @@ func (b *bpe) join(s *scratch) {
 	for i := range symbols {
 		update(int32(i))
 	}
-	for {
+	for left = len(symbols); ; {
 		best := candidate(noRank) << 32
 		if !usesHeap {
 			for i := range symbols {
@@ -177,7 +178,7 @@ func (b *bpe) join(s *scratch) {
 		}
 		i := int32(uint32(best))
 		if best>>32 == noRank {
-			return
+			return left
 		} else if symbols[i].rank != int32(best>>32) {
 			continue // a neighbour has merged since
 		}
@@ -187,6 +188,7 @@ func (b *bpe) join(s *scratch) {
 		if int(own.next) < len(symbols) {
 			symbols[own.next].previous = i
 		}
+		left--
 		update(own.previous)
 		update(i)
 	}

@@ -70,7 +70,7 @@ func (e *Encoder) appendWords(dst []int64, w *words) []int64 {
 	var keys [64][2]uint64
 	var pairs [len(keys)]*[2]entry
 	text, c := w.text, &e.cache
-	for spans := w.spans; len(spans) > 0; spans = spans[min(len(spans), len(keys)):] {
+	for spans := w.spans; len(spans) > 0 && !e.hasFailed(dst); spans = spans[min(len(spans), len(keys)):] {
 		some, touched := spans[:min(len(spans), len(keys))], uint64(0)
 		c.makeRoom()
 		for i, s := range some {

@@ -19,7 +19,9 @@ type Encoder struct {
 	splitting   []words
 	separated   words
 	special     int
-	err         error
+	// mostIDs is how many the text may give, and end the length that the result then has.
+	mostIDs, end int
+	err          error
 }
 
 // scratch holds the buffers of the models.
@@ -40,17 +42,40 @@ var errUnknown = errors.New("the text has a character that the tokenizer has no 
 // Append appends the ids of valid UTF-8, without Before and After. It also returns how many of them are special tokens.
 func (e *Encoder) Append(dst []int64, text []byte) (_ []int64, special int, _ error) {
 	e.special, e.err = 0, nil
+	e.mostIDs = mostIDs(len(text))
+	e.end = len(dst) + e.mostIDs
+	if len(text) > smallBytes {
+		// A slice that grows step by step leaves several times its size behind.
+		dst = slices.Grow(dst, min(len(text), e.mostIDs)+manyWords)
+	}
 	piece := e.appendPiece
 	if e.isSeparator != nil {
 		piece = e.appendSeparated
 	}
 	dst = e.appendBetween(dst, text, &e.raw, true, piece)
-	return dst, e.special, e.err
+	if e.hasFailed(dst) {
+		return dst, e.special, e.err
+	}
+	return dst, e.special, nil
+}
+
+// hasFailed reports whether there is no use in going on with the text.
+func (e *Encoder) hasFailed(dst []int64) bool {
+	if len(dst) > e.end {
+		e.failForIDs()
+	}
+	return e.err != nil
+}
+
+func (e *Encoder) failForIDs() {
+	if e.err == nil {
+		e.err = tooManyIDs(e.mostIDs)
+	}
 }
 
 // appendBetween appends the added tokens, and has the function append what lies between them.
 func (e *Encoder) appendBetween(dst []int64, text []byte, added *addedTokens, isFirst bool, between func([]int64, []byte, bool) []int64) []int64 {
-	for from := 0; from < len(text); {
+	for from := 0; from < len(text) && !e.hasFailed(dst); {
 		token, start, end := added.next(text, from, e.specialAsText)
 		if start > from {
 			dst = between(dst, text[from:start], isFirst && from == 0)
@@ -66,13 +91,18 @@ func (e *Encoder) appendBetween(dst []int64, text []byte, added *addedTokens, is
 	return dst
 }
 
-func (t *Tokenizer) normalize(text []byte, buffers *[2][]byte) ([]byte, error) {
+func (t *Tokenizer) normalize(text []byte, buffers *[2][]byte) (_ []byte, err error) {
 	for i, normalize := range t.normalizers {
-		buffers[i%2] = normalize(slices.Grow(buffers[i%2][:0], 1), text)
-		if buffers[i%2] == nil {
-			return nil, errSlowPattern
+		size := 0
+		if len(text) > smallBytes {
+			if size, err = normalizedSize(normalize, text); err != nil {
+				return nil, err
+			}
 		}
-		text = buffers[i%2]
+		if text, err = normalize(slices.Grow(buffers[i%2][:0], size), text); err != nil {
+			return nil, err
+		}
+		buffers[i%2] = text
 	}
 	return text, nil
 }
@@ -95,11 +125,16 @@ func (e *Encoder) split(dst []int64, text []byte, number int, isFirst bool) []in
 		return e.appendUnsplit(dst, text)
 	}
 	w := &e.splitting[number]
-	for rest := text; len(rest) > 0; isFirst = false {
-		w.text, w.spans, w.rest, w.err = rest, w.spans[:0], nil, nil
+	for rest := text; len(rest) > 0 && !e.hasFailed(dst); isFirst = false {
+		*w = words{text: rest, spans: w.spans[:0], buffer: w.buffer, most: e.mostIDs}
 		e.splitters[number](w, isFirst)
+		if w.isFull {
+			e.failForIDs()
+			break
+		}
 		if w.err != nil {
 			e.err = w.err
+			break
 		}
 		rest = w.rest
 		if number+1 == len(e.splitters) && e.wordStart == nil && e.isSeparator == nil {
@@ -107,6 +142,9 @@ func (e *Encoder) split(dst []int64, text []byte, number int, isFirst bool) []in
 			continue
 		}
 		for _, s := range w.spans {
+			if e.hasFailed(dst) {
+				break
+			}
 			dst = e.split(dst, w.text[s.start:s.end], number+1, isFirst && s.start == 0)
 		}
 	}
@@ -126,12 +164,19 @@ func (e *Encoder) appendUnsplit(dst []int64, text []byte) []int64 {
 		from += i
 		if before, _ := utf8.DecodeLastRune(text[:from]); !e.joinsWord[before] {
 			dst, text, from = e.appendWord(dst, text[:from]), text[from:], 0
+			if e.hasFailed(dst) {
+				return dst
+			}
 		}
 	}
 	return e.appendWord(dst, text)
 }
 
 func (e *Encoder) appendModel(dst []int64, word []byte) []int64 {
+	if len(word) > mostWordBytes && !takesAnyWord(e.model) {
+		e.err = errLongWord
+		return dst
+	}
 	dst, ok := e.model.appendIDs(dst, word, &e.scratch)
 	if !ok {
 		e.err = errUnknown

@@ -11,16 +11,19 @@ import (
 	"github.com/recordmill/recordmill/internal/values"
 )
 
-// A normalizer appends a text as it changes it. It returns nil if its pattern takes too long.
-type normalizer func(dst, text []byte) []byte
+// A normalizer appends a text as it changes it.
+type normalizer func(dst, text []byte) ([]byte, error)
 
-var normalForms = map[string]norm.Form{"NFC": norm.NFC, "NFD": norm.NFD, "NFKC": norm.NFKC, "NFKD": norm.NFKD}
+// A change is a normalizer that cannot fail.
+type change func(dst, text []byte) []byte
+
+func (c change) normalize(dst, text []byte) ([]byte, error) { return c(dst, text), nil }
 
 // addNormalizer reports whether the part does the same to a word whatever stands beyond the white space around it.
 func (t *Tokenizer) addNormalizer(p *part) (isLocal bool, err error) {
-	add := func(isUsed bool, n normalizer) {
+	add := func(isUsed bool, c change) {
 		if isUsed {
-			t.normalizers = append(t.normalizers, n)
+			t.normalizers = append(t.normalizers, c.normalize)
 		}
 	}
 	switch form, isForm := normalForms[p.Type]; {
@@ -33,7 +36,7 @@ func (t *Tokenizer) addNormalizer(p *part) (isLocal bool, err error) {
 		}
 		return isLocal, err
 	case isForm:
-		add(true, inForm(form))
+		t.normalizers = append(t.normalizers, inForm(form))
 	case p.Type == "Lowercase":
 		add(true, appendLowercase)
 	case p.Type == "StripAccents":
@@ -42,7 +45,9 @@ func (t *Tokenizer) addNormalizer(p *part) (isLocal bool, err error) {
 		stripsAccents := p.StripAccents != nil && *p.StripAccents || p.StripAccents == nil && p.Lowercase
 		add(p.CleanText, mapped(cleanForBERT))
 		add(p.HandleChineseChars, appendSpacedIdeographs)
-		add(stripsAccents, inForm(norm.NFD))
+		if stripsAccents {
+			t.normalizers = append(t.normalizers, inForm(norm.NFD))
+		}
 		add(stripsAccents, without(accent))
 		add(p.Lowercase, appendLowercase)
 	case p.Type == "Nmt":
@@ -57,7 +62,7 @@ func (t *Tokenizer) addNormalizer(p *part) (isLocal bool, err error) {
 		return false, nil
 	case p.Type == "Replace":
 		find, err := p.Pattern.finder()
-		add(true, replacing(find, p.Content))
+		t.normalizers = append(t.normalizers, replacing(find, p.Content))
 		return p.Pattern.Regex == " {2,}" && p.Content == " ", err
 	case p.Type == "Precompiled":
 		data, err := base64.StdEncoding.DecodeString(p.Charsmap)
@@ -74,10 +79,10 @@ func (t *Tokenizer) addNormalizer(p *part) (isLocal bool, err error) {
 }
 
 // mapped leaves out a character that the function turns into -1.
-func mapped(change func(rune) rune) normalizer {
+func mapped(to func(rune) rune) change {
 	return func(dst, text []byte) []byte {
 		for _, r := range values.ViewString(text) {
-			r = change(r)
+			r = to(r)
 			if r >= 0 {
 				dst = utf8.AppendRune(dst, r)
 			}
@@ -86,7 +91,7 @@ func mapped(change func(rune) rune) normalizer {
 	}
 }
 
-func without(c class) normalizer {
+func without(c class) change {
 	return mapped(func(r rune) rune {
 		if is(r, c) {
 			return -1
@@ -143,62 +148,9 @@ func appendSpacedIdeographs(dst, text []byte) []byte {
 }
 
 func replacing(find finder, content string) normalizer {
-	return func(dst, text []byte) []byte {
+	return func(dst, text []byte) ([]byte, error) {
 		from := 0
-		if find(text, func(start, end int) { dst, from = append(append(dst, text[from:start]...), content...), end }) != nil {
-			return nil
-		}
-		return append(dst, text[from:]...)
+		err := find(text, func(start, end int) { dst, from = append(append(dst, text[from:start]...), content...), end })
+		return append(dst, text[from:]...), err
 	}
-}
-
-// inForm passes over the characters that are newer than the library's tables.
-func inForm(form norm.Form) normalizer {
-	return func(dst, text []byte) []byte {
-		if form.QuickSpan(text) == len(text) {
-			return append(dst, text...)
-		}
-		from := 0
-		for i, r := range values.ViewString(text) {
-			if r >= 0x700 && !is(r, normalizable) {
-				if own := norm.NFKD.Properties(text[i:]); own.CCC() != 0 || own.Decomposition() != nil {
-					dst = append(appendInForm(dst, text[from:i], form), text[i:i+own.Size()]...)
-					from = i + own.Size()
-				}
-			}
-		}
-		return appendInForm(dst, text[from:], form)
-	}
-}
-
-// appendInForm undoes what Go adds to the standard: a joiner after every 30 marks.
-func appendInForm(dst, text []byte, form norm.Form) []byte {
-	result, joiner := form.Bytes(text), []byte(norm.GraphemeJoiner)
-	if bytes.Count(result, joiner) == bytes.Count(text, joiner) {
-		return append(dst, result...)
-	}
-	var runes, joined []rune
-	order := func(r rune) int { return int(norm.NFD.PropertiesString(string(r)).CCC()) }
-	for _, r := range string(text) {
-		runes = append(runes, []rune(map[bool]norm.Form{false: norm.NFD, true: norm.NFKD}[form == norm.NFKC || form == norm.NFKD].String(string(r)))...)
-	}
-	for start, end := 0, 0; start < len(runes); start = end + 1 {
-		for end = start; end < len(runes) && order(runes[end]) != 0; end++ {
-		}
-		slices.SortStableFunc(runes[start:end], func(a, b rune) int { return order(a) - order(b) })
-	}
-	base := -1
-	for _, r := range runes {
-		if (form == norm.NFC || form == norm.NFKC) && base >= 0 && (base == len(joined)-1 || order(joined[len(joined)-1]) < order(r)) {
-			if pair := []rune(norm.NFC.String(string([]rune{joined[base], r}))); len(pair) == 1 {
-				joined[base] = pair[0]
-				continue
-			}
-		}
-		joined = append(joined, r)
-		if order(r) == 0 {
-			base = len(joined) - 1
-		}
-	}
-	return append(dst, string(joined)...)
 }

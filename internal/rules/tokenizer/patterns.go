@@ -30,9 +30,20 @@ func (p pattern) finder() (finder, error) {
 	}
 	expression.MatchTimeout = patience
 	return func(text []byte, visit func(start, end int)) error {
-		matches, err := expression.FindAllStringIndex(string(text), -1)
+		if len(text) > mostPatternBytes {
+			return errLongForPattern
+		}
+		// The library makes room for as many as it is allowed, so a short text is given no number.
+		allowed := -1
+		if len(text) > mostMatches {
+			allowed = mostMatches + 1
+		}
+		matches, err := expression.FindAllStringIndex(string(text), allowed)
 		if err != nil {
 			return errSlowPattern
+		}
+		if len(matches) == allowed {
+			return errLongForPattern
 		}
 		for _, match := range matches {
 			visit(match[0], match[1])

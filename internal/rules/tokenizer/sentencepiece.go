@@ -106,7 +106,7 @@ func (t *Tokenizer) readSentencePiece(content []byte) error {
 		characterMap: charmap, users: newTrie(&t.vocabulary, func(id int32) bool { return pieceKinds[id] == userPiece }),
 		space: " ", addsPrefix: settings.isOn(dummyPrefixField, true), trims: settings.isOn(trimsSpaceField, true),
 	}
-	t.normalizers = []normalizer{n.appendNormalized}
+	t.normalizers = []normalizer{change(n.appendNormalized).normalize}
 	if settings.isOn(escapesSpaceField, true) {
 		n.space = spaceMark
 	}

@@ -3,6 +3,7 @@ package tokenizer
 import (
 	"bytes"
 	"cmp"
+	"slices"
 	"unicode/utf8"
 )
 
@@ -13,15 +14,27 @@ type splitter func(w *words, isFirst bool)
 type words struct {
 	text, rest, buffer []byte
 	spans              []span
-	err                error
+	// isFull says that there were more words than most, which is how many tokens the text may have.
+	most   int
+	isFull bool
+	err    error
 }
 
 type span struct{ start, end int32 }
 
 func (w *words) add(start, end int) {
-	if end > start {
+	if end > start && (len(w.spans) < manyWords || w.makeRoom()) {
 		w.spans = append(w.spans, span{int32(start), int32(end)})
 	}
+}
+
+// makeRoom reports whether there may be another word.
+func (w *words) makeRoom() bool {
+	w.isFull = len(w.spans) >= w.most
+	if !w.isFull {
+		w.spans = slices.Grow(w.spans, min(len(w.text), w.most)-len(w.spans))
+	}
+	return !w.isFull
 }
 
 // A finder visits the places in a text that match.
@@ -171,7 +184,8 @@ func (t *Tokenizer) addSplitter(p *part) (dropsSpace bool, err error) {
 func marking(text, scheme string, splits bool) splitter {
 	mark, split := []byte(text), splitting(literal(text), "MergedWithNext", false)
 	return func(w *words, isFirst bool) {
-		w.buffer = w.buffer[:0]
+		marks := bytes.Count(w.text, []byte(" ")) + 1
+		w.buffer = slices.Grow(w.buffer[:0], len(w.text)+marks*len(mark))
 		if (scheme == "always" || scheme == "first" && isFirst) && w.text[0] != ' ' && !bytes.HasPrefix(w.text, mark) {
 			w.buffer = append(w.buffer, mark...)
 		}

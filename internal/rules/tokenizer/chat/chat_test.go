@@ -48,7 +48,7 @@ func TestTemplates(t *testing.T) {
 		`{% set n = namespace(s="ab") %}{% for i in range(60) %}{% set n.s = n.s + n.s %}{% endfor %}`: "a text of more than 64 MiB",
 		`{% set n = namespace(s=[1]) %}{% for i in range(60) %}{% set n.s = n.s + n.s %}{% endfor %}`:  "a list of more than 1000000",
 		`{{ "ab" * 1000000000000 }}`:                                                                   "a text of more than 64 MiB",
-		`{{ 1 % 0 }}`:                                                                                  "divide by zero",
+		`{{ 1 % 0 }}`:                                                                                  "dividing by zero",
 	} {
 		if got := trained(template, messages); !strings.Contains(got, want) {
 			t.Errorf("%s gives %q; want %q", template, got, want)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"runtime"
 	"strings"
 
 	"github.com/nikolalohinski/gonja/v2/builtins"
@@ -51,8 +52,16 @@ func (t *Template) parseGeneration(p, _ *parser.Parser) (nodes.ControlStructure,
 }
 
 func recoverInto(err *error) {
-	if cause := recover(); cause != nil {
-		*err = fmt.Errorf("%v", cause)
+	cause := recover()
+	if cause == nil {
+		return
+	}
+	// The limits stop a template by a panic, in words of ours. Go's own words would mean nothing to its author.
+	_, isGos := cause.(runtime.Error)
+	if text := fmt.Sprint(cause); isGos || strings.HasPrefix(text, "reflect") {
+		*err = errors.New("it does something that its values do not allow, such as dividing by zero")
+	} else {
+		*err = errors.New(text)
 	}
 }
 
