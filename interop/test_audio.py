@@ -56,7 +56,7 @@ def test_channels_are_mixed_down_only_when_asked(mill):
     dataset = mill.build_spec(input={"paths": "a.wav"}, features=features)
     wanted = soundfile.read(mill.folder / "a.wav")[0].mean(axis=1) * 32768
     assert np.abs(load(dataset.folder)[0]["audio"] - wanted).max() <= 0.5
-    assert len(dataset.warnings) == 2
+    assert "1 sound mixed down" in " ".join(dataset.warnings)
 
 
 @pytest.mark.parametrize("rate", [16000, 32000])

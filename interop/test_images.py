@@ -113,6 +113,35 @@ def test_what_is_lost_is_counted(mill):
     assert np.asarray(got)[0].tolist() == [[0x12] * 3, [255] * 3] and "from 16 bits" in warnings
 
 
+@pytest.mark.parametrize("compression", ["group3", "group4", "raw", "packbits", "tiff_lzw", "tiff_adobe_deflate"])
+@pytest.mark.parametrize("photometric", [0, 1])
+def test_a_tiff_of_one_bit_is_not_inverted(mill, compression, photometric):
+    options = {"compression": compression, "tiffinfo": {262: photometric}}
+    got, given, _ = converted(mill, noise("1"), "a.tiff", options)
+    assert given.tag_v2[262] == photometric and distance(got, given.convert("L")) == (0, 0)
+
+
+def test_a_tiff_with_its_bits_in_reverse_order_is_read_or_refused(mill):
+    got, given, _ = converted(mill, noise("1"), "a.tiff", {"compression": "group4", "tiffinfo": {266: 2}})
+    assert distance(got, given.convert("L")) == (0, 0)
+    with pytest.raises(AssertionError, match="bits in reverse order"):
+        converted(mill, noise("1"), "a.tiff", {"compression": "packbits", "tiffinfo": {266: 2}})
+
+
+def test_a_tiff_of_16_bits_keeps_them(mill):
+    got, _, _ = converted(mill, Image.fromarray(np.array([[0x0123, 0xFFFE]], np.uint16)), "a.tiff")
+    assert got.format == "PNG" and np.asarray(got).tolist() == [[0x0123, 0xFFFE]]
+
+
+@pytest.mark.parametrize("name", ["a.jpg", "a.png", "a.webp", "a.tiff"])
+def test_an_image_that_is_encoded_anew_is_upright(mill, name):
+    exif = Image.Exif()
+    exif[0x112] = 6
+    got, given, warnings = converted(mill, photo(), name, {"exif": exif}, resize={"shorter": 301}, store_as="png")
+    assert got.size == (301, 403) and warnings == ""
+    assert distance(got, ImageOps.exif_transpose(given))[0] < 1.5
+
+
 @pytest.mark.parametrize("orientation", range(1, 9))
 @pytest.mark.parametrize("is_labelled_upright", [False, True])
 def test_a_box_follows_the_turn_and_the_crop(mill, orientation, is_labelled_upright):

@@ -24,6 +24,8 @@ type Head struct {
 	Orientation int
 	// IsDeep says that a channel has 16 bits.
 	IsDeep, IsCMYK, HasMoreFrames bool
+	// DecodesInverted marks a fax whose bits Go's decoder flips: it takes the "white" runs for white, where libtiff takes them for 0.
+	DecodesInverted bool
 }
 
 // IsStorable reports whether TensorFlow Datasets decodes the format.
@@ -52,8 +54,8 @@ func Read(data []byte) (Head, error) {
 	}
 	head := Head{Format: format, Height: config.Height, Width: config.Width, Channels: 3}
 	if !head.IsStorable() {
-		head.readOther(data, config.ColorModel)
-		return head, nil
+		err = head.readOther(data, config.ColorModel)
+		return head, err
 	} else if format == "png" {
 		head.Channels, head.IsDeep = pngChannels[data[pngColourTypeAt]], data[pngDepthAt] == 16
 		return head, head.readChunks(data[pngSignatureSize:])
@@ -82,7 +84,7 @@ func (h *Head) readChunks(data []byte) error {
 		case name == "IDAT":
 			hasPixels = hasPixels || len(content) > 0
 		case name == "eXIf":
-			h.Orientation, _ = readEXIF(content)
+			h.Orientation = orientationIn(content)
 		case name == "acTL":
 			h.HasMoreFrames = true
 		case name == "IEND" && !hasPixels:
@@ -95,24 +97,9 @@ func (h *Head) readChunks(data []byte) error {
 	return errCutShort
 }
 
-// readEXIF returns the orientation in the first directory of EXIF data or of a TIFF file, or 0, and whether a directory follows.
-func readEXIF(exif []byte) (orientation int, hasMore bool) {
-	const entrySize, orientationTag = 12, 0x112
-	if len(exif) < 8 {
-		return 0, false
-	}
-	order := binary.ByteOrder(binary.BigEndian)
-	if exif[0] == 'I' {
-		order = binary.LittleEndian
-	}
-	directory := exif[min(int64(order.Uint32(exif[4:])), int64(len(exif)-2)):]
-	end := min(2+entrySize*int(order.Uint16(directory)), len(directory))
-	for entries := directory[2:end]; len(entries) >= entrySize; entries = entries[entrySize:] {
-		if value := order.Uint16(entries[8:]); order.Uint16(entries) == orientationTag && value <= 8 {
-			orientation = int(value)
-		}
-	}
-	return orientation, end+4 <= len(directory) && order.Uint32(directory[end:]) != 0
+// orientationIn returns that of some EXIF data, or 0.
+func orientationIn(exif []byte) int {
+	return firstDirectory(bytes.TrimPrefix(exif, []byte(exifPrefix))).orientation()
 }
 
 // readSegments returns the offset past the segments that precede a JPEG's pixels.
@@ -128,7 +115,7 @@ func (h *Head) readSegments(data []byte) int {
 			return at // the scan, or no segment with a length
 		default:
 			if exif, ok := bytes.CutPrefix(data[at+4:], []byte(exifPrefix)); ok && marker == 0xe1 {
-				h.Orientation, _ = readEXIF(exif)
+				h.Orientation = orientationIn(exif)
 			}
 			at += 2 + int(binary.BigEndian.Uint16(data[at+2:]))
 		}

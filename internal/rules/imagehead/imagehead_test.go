@@ -78,7 +78,7 @@ func FuzzRead(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte) {
 		var head Head
 		_, _ = Read(data)
-		if orientation, _ := readEXIF(data); head.readChunks(data) == nil && !bytes.Contains(data, []byte("IEND")) || orientation > 0 && len(data) < 14 {
+		if orientation := orientationIn(data); head.readChunks(data) == nil && !bytes.Contains(data, []byte("IEND")) || orientation > 0 && len(data) < 14 {
 			t.Fatalf("%q passes", data)
 		}
 	})

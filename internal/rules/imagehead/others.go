@@ -1,7 +1,6 @@
 package imagehead
 
 import (
-	"bytes"
 	"encoding/binary"
 	"image/color"
 	_ "image/gif" // registers the format
@@ -21,7 +20,7 @@ var Extensions = []string{".png", ".jpg", ".jpeg", ".webp", ".gif", ".bmp", ".ti
 func HasName(name string) bool { return slices.Contains(Extensions, strings.ToLower(path.Ext(name))) }
 
 // readOther is for the formats that must be converted. Only decoding shows whether they have transparent pixels.
-func (h *Head) readOther(data []byte, model color.Model) {
+func (h *Head) readOther(data []byte, model color.Model) error {
 	if model == color.GrayModel || model == color.Gray16Model {
 		h.Channels = 1
 	}
@@ -30,17 +29,18 @@ func (h *Head) readOther(data []byte, model color.Model) {
 	case "gif":
 		h.HasMoreFrames = countGIFFrames(data) > 1
 	case "tiff":
-		h.Orientation, h.HasMoreFrames = readEXIF(data)
+		return h.readTIFF(data)
 	case "webp":
 		const firstChunk, chunkHeader = 12, 8
 		for rest := data[firstChunk:]; len(rest) >= chunkHeader; {
 			size := int64(binary.LittleEndian.Uint32(rest[4:]))
 			if string(rest[:4]) == "EXIF" {
-				h.Orientation, _ = readEXIF(bytes.TrimPrefix(rest[chunkHeader:], []byte(exifPrefix)))
+				h.Orientation = orientationIn(rest[chunkHeader:])
 			}
 			rest = rest[min(chunkHeader+size+size%2, int64(len(rest))):]
 		}
 	}
+	return nil
 }
 
 func countGIFFrames(data []byte) (frames int) {

@@ -6,6 +6,8 @@ import (
 	"context"
 	"fmt"
 	"image"
+	"image/png"
+	"slices"
 
 	"golang.org/x/sync/semaphore"
 
@@ -50,42 +52,83 @@ func (o Options) Changes(head imagehead.Head) bool {
 		o.Format != "" && o.Format != head.Format || o.Channels != 0 && o.Channels != head.Channels || head.IsCMYK && o != Options{}
 }
 
+// keepsDepth reports whether an image of 16 bits only changes its format, and so can become a PNG of 16 bits.
+func (o Options) keepsDepth(head imagehead.Head) bool {
+	head.Format = "png"
+	return head.IsDeep && o.Channels <= 1 && !o.Changes(head)
+}
+
 // Convert decodes an image, changes it and encodes it.
 func (o Options) Convert(ctx context.Context, data []byte, head imagehead.Head) (Result, error) {
-	return o.convert(ctx, head, func() (raster, error) {
-		decoded, _, err := image.Decode(bytes.NewReader(data))
-		if err != nil {
-			return raster{}, fmt.Errorf("the image cannot be decoded (%w)", err)
+	release, err := o.reserve(ctx, head)
+	if err != nil {
+		return Result{}, err
+	}
+	defer release()
+	decoded, _, err := image.Decode(bytes.NewReader(data))
+	if err != nil {
+		return Result{}, fmt.Errorf("the image cannot be decoded (%w)", err)
+	}
+	if head.DecodesInverted {
+		invertBits(decoded)
+	}
+	if o.keepsDepth(head) {
+		return asDeepPNG(decoded)
+	}
+	return o.convert(newRaster(decoded, head), head)
+}
+
+// invertBits flips each pixel of an image that had one bit for it.
+func invertBits(decoded image.Image) {
+	switch m := decoded.(type) {
+	case *image.Gray:
+		for i := range m.Pix {
+			m.Pix[i] ^= 0xff
 		}
-		return newRaster(decoded, head), nil
-	})
+	case *image.Paletted:
+		slices.Reverse(m.Palette)
+	}
+}
+
+func asDeepPNG(decoded image.Image) (Result, error) {
+	var file bytes.Buffer
+	if err := png.Encode(&file, decoded); err != nil {
+		return Result{}, err
+	}
+	head, err := imagehead.Read(file.Bytes())
+	return Result{Data: file.Bytes(), Head: head}, err
 }
 
 // ConvertPixels is Convert for rows of pixels, with 1, 3 or 4 channels side by side.
 func (o Options) ConvertPixels(ctx context.Context, pixels []byte, height, width, channels int) (Result, error) {
-	return o.convert(ctx, imagehead.Head{Height: height, Width: width, Channels: channels}, func() (raster, error) {
-		return separate(pixels, width*channels, height, width, channels, channels), nil
-	})
+	head := imagehead.Head{Height: height, Width: width, Channels: channels}
+	release, err := o.reserve(ctx, head)
+	if err != nil {
+		return Result{}, err
+	}
+	defer release()
+	return o.convert(separate(pixels, width*channels, height, width, channels, channels), head)
 }
 
-func (o Options) convert(ctx context.Context, head imagehead.Head, decode func() (raster, error)) (Result, error) {
+// reserve waits until the threads have room for the image's pixels.
+func (o Options) reserve(ctx context.Context, head imagehead.Head) (release func(), _ error) {
 	g := o.geometry(head)
 	// Between its two passes, a resized image has the old height and the new width.
 	pixels := max(int64(head.Height), int64(g.height)) * max(int64(head.Width), int64(g.width))
 	switch {
 	case head.Height < 1 || head.Width < 1:
-		return Result{}, fmt.Errorf("the image has no pixels: it is %d by %d", head.Width, head.Height)
+		return nil, fmt.Errorf("the image has no pixels: it is %d by %d", head.Width, head.Height)
 	case max(head.Height, head.Width, g.height, g.width) > MaxPixels || pixels > MaxPixels:
-		return Result{}, fmt.Errorf("the image of %d by %d takes more than %s pixels to convert", head.Width, head.Height, display.Number(MaxPixels))
+		return nil, fmt.Errorf("the image of %d by %d takes more than %s pixels to convert", head.Width, head.Height, display.Number(MaxPixels))
 	}
 	if err := decoding.Acquire(ctx, min(pixels, sharedPixels)); err != nil {
-		return Result{}, err
+		return nil, err
 	}
-	defer decoding.Release(min(pixels, sharedPixels))
-	r, err := decode()
-	if err != nil {
-		return Result{}, err
-	}
+	return func() { decoding.Release(min(pixels, sharedPixels)) }, nil
+}
+
+func (o Options) convert(r raster, head imagehead.Head) (_ Result, err error) {
+	g := o.geometry(head)
 	result := Result{Geometry: g, Head: imagehead.Head{Format: o.Format}}
 	if o.Format == "" && head.Format == "jpeg" && o.Channels != 4 {
 		result.Head.Format = "jpeg"

@@ -48,9 +48,10 @@ func (c *Converter) imageFile(l *column, data []byte) ([]byte, *Error) {
 		c.noteChangeIf(head.IsDeep, l, batch.DeepPixels)
 		return data, l.checkImageShape(head)
 	}
-	c.noteChangeIf(head.IsDeep, l, batch.NarrowedPixels)
 	c.noteChangeIf(head.HasMoreFrames, l, batch.FirstFrame)
 	result, err := options.Convert(c.context(), data, head)
+	c.noteChangeIf(result.Head.IsDeep, l, batch.DeepPixels)
+	c.noteChangeIf(head.IsDeep && !result.Head.IsDeep, l, batch.NarrowedPixels)
 	return result.Data, c.takeConverted(l, result, err)
 }
 
