@@ -2,6 +2,7 @@ package expr
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"regexp"
 	"slices"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/recordmill/recordmill/internal/schema"
 	"github.com/recordmill/recordmill/internal/support/display"
+	"github.com/recordmill/recordmill/internal/values"
 )
 
 // pythonSyntax is tried in order on an expression that does not parse. The first group is the place.
@@ -79,8 +81,40 @@ func (e *Env) unknownName(name string) string {
 	if own := pythonNames[name]; own != "" {
 		return "this is CEL, not Python: write " + name + " as " + own
 	}
-	advice := cmp.Or(display.Suggest(name, e.keys()), "; put text in quotes, and declare a field that is only needed here as a feature with store: false")
+	advice := cmp.Or(suggest(name, e.keys()), "; put text in quotes, and declare a field that is only needed here as a feature with store: false")
 	return "there is no feature " + display.Quote(name) + advice
+}
+
+// suggest is display.Suggest, and also takes a name with nearly the same letters, since a spec has few features.
+func suggest(name string, candidates []string) string {
+	if advice := display.Suggest(name, candidates); advice != "" {
+		return advice
+	}
+	alike := slices.DeleteFunc(slices.Clone(candidates), func(other string) bool { return !sharesLetters(name, other) })
+	if nearest, _ := display.Nearest(name, alike); nearest != "" {
+		return "; did you mean " + display.Quote(nearest) + "?"
+	}
+	return ""
+}
+
+// sharesLetters reports whether two names begin alike, and have two thirds of their letters in common.
+func sharesLetters(a, b string) bool {
+	a, b = strings.ToLower(a), strings.ToLower(b)
+	if a == "" || b == "" || a[0] != b[0] {
+		return false
+	}
+	var unmatched [256]int
+	for _, letter := range []byte(a) {
+		unmatched[letter]++
+	}
+	shared := 0
+	for _, letter := range []byte(b) {
+		if unmatched[letter] > 0 {
+			unmatched[letter]--
+			shared++
+		}
+	}
+	return 3*shared >= 2*max(len(a), len(b))
 }
 
 func (e *Env) unknownFunction(name string) string {
@@ -104,20 +138,20 @@ func (c *compilation) explainTypes(err *common.Error) {
 		if match[1] == operators.Conditional {
 			operator = "? :"
 		}
-		message = cmp.Or(operator, match[1]) + " does not take " + strings.Join(names, " and ") + conversionAdvice(names...)
+		message = cmp.Or(operator, match[1]) + " does not take " + strings.Join(names, " and ") + c.conversionAdvice(names...)
 	} else if match := fieldPattern.FindStringSubmatch(message); match != nil {
 		var names []string
 		for _, key := range c.keys() {
 			names = append(names, c.byKey[key].name)
 		}
-		message = "the group has no feature " + display.Quote(match[1]) + display.Suggest(match[1], names)
+		message = "the group has no feature " + display.Quote(match[1]) + suggest(match[1], names)
 	} else if strings.HasPrefix(message, "type 'timestamp'") {
 		message += "; write getHours(), getDate(), getMonth(), getFullYear() or getDayOfWeek()"
 	}
 	c.problemAt(c.indexOf(err.Location), "%s", message)
 }
 
-func conversionAdvice(typeNames ...string) string {
+func (c *compilation) conversionAdvice(typeNames ...string) string {
 	has := func(name string) bool { return slices.Contains(typeNames, name) }
 	switch {
 	case has("timestamp") && has("string"):
@@ -125,7 +159,7 @@ func conversionAdvice(typeNames ...string) string {
 	case has("timestamp") && has("int"):
 		return `; write a span as duration("90m"), or turn the time into seconds with int(t)`
 	case has("string") && (has("int") || has("double") || has("uint")):
-		return "; convert with string(x), int(s) or double(s)"
+		return c.textAndNumberAdvice()
 	case has("double") && (has("int") || has("uint")):
 		return "; CEL converts no number by itself, so write 100 as 100.0, or an integer feature as double(x)"
 	case has("int") && has("uint"):
@@ -136,6 +170,36 @@ func conversionAdvice(typeNames ...string) string {
 		return "; convert with double(x) or string(x)"
 	}
 	return ""
+}
+
+// textAndNumberAdvice does not advise int(s) for a class label, whose name is no number.
+func (c *compilation) textAndNumberAdvice() string {
+	const forText = "convert with string(x), int(s) or double(s)"
+	var label *schema.Leaf
+	readsText := false
+	for _, key := range c.keys() {
+		switch f := c.byKey[key]; {
+		case f.leaf == nil, !slices.Contains(c.reads, f.first), valueType(f.leaf) != types.StringType:
+		case f.leaf.Feature.Type == schema.ClassLabel && !areNumbers(f.leaf.Feature.Names):
+			label = cmp.Or(label, f.leaf)
+		default:
+			readsText = true
+		}
+	}
+	if label == nil {
+		return "; " + forText
+	}
+	names := slices.Concat(label.Feature.Names, []string{"cat", "dog"})
+	advice := fmt.Sprintf("; the label %s stands for its class's name, so compare it with one, as in x == %s, "+
+		"or give the names numbers, as in {%[2]s: 0, %s: 1}[x]", display.Quote(label.Key), display.Quote(names[0]), display.Quote(names[1]))
+	if readsText {
+		advice += "; for other text " + forText
+	}
+	return advice
+}
+
+func areNumbers(names []string) bool {
+	return len(names) > 0 && !slices.ContainsFunc(names, func(name string) bool { return !values.IsNumber([]byte(name)) })
 }
 
 func typeName(t *types.Type) string {
@@ -197,6 +261,8 @@ func explainFailure(err error) string {
 		return errTooCostly.Error()
 	case strings.Contains(message, "NaN values cannot be ordered"):
 		return "NaN cannot be compared; begin with !math.isNaN(x) &&"
+	case strings.HasPrefix(message, "internal error"):
+		return "the expression cannot be computed for these values" // the rest is a panic in Go's words
 	default:
 		return display.Excerpt(message)
 	}

@@ -154,7 +154,7 @@ func (c *compilation) checkComparable(e ast.Expr, operator string, args []ast.Ex
 	}
 	areNumbers := isNumber(left) && isNumber(right)
 	if !areNumbers && left.Kind() != right.Kind() && left.Kind() != types.DynKind && right.Kind() != types.DynKind {
-		c.problem(e, "%s is never equal to %s%s", describe(left), describe(right), conversionAdvice(typeName(left), typeName(right)))
+		c.problem(e, "%s is never equal to %s%s", describe(left), describe(right), c.conversionAdvice(typeName(left), typeName(right)))
 	}
 }
 

@@ -104,7 +104,7 @@ func (c *compilation) rewriteCall(e ast.Expr, bound []string) {
 	call, args := e.AsCall(), operands(e)
 	name := call.FunctionName()
 	if key, ok := quotedName(e, bound); ok {
-		c.problem(args[1], "there is no feature %s%s", display.Quote(key), display.Suggest(key, c.keys()))
+		c.problem(args[1], "there is no feature %s%s", display.Quote(key), suggest(key, c.keys()))
 		return
 	}
 	if call.IsMemberFunction() && args[0].Kind() == ast.IdentKind && c.cel.HasFunction(args[0].AsIdent()+"."+name) {
