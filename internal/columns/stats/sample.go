@@ -121,3 +121,21 @@ func (k *sketches) attachTo(f *Feature, leaf schema.Leaf) {
 		f.Strings = &k.strings
 	}
 }
+
+// IsEstimate reports whether a feature's shares of strings, or its histogram of values, rest on only some of its values.
+func (f *Feature) IsEstimate() bool {
+	switch {
+	case f == nil, len(f.Labels) > 0:
+		return false
+	case f.Strings != nil && f.Bytes != nil:
+		return f.Strings.isEstimate() || f.Strings.total() != f.Bytes.Count
+	case f.histogram() == nil:
+		return false
+	}
+	// The weights of a sample seldom add up to the count, unless they are those of long lists.
+	total := int64(0)
+	for _, weight := range f.histogram().weights {
+		total += weight
+	}
+	return total != f.Values.Count || f.Values.Count > mostOfAList*f.Present
+}

@@ -30,9 +30,10 @@ type Feature struct {
 	// Lengths has an entry for each dimension, null where its length is stated or no list was seen.
 	Lengths []*Numbers       `json:"lengths,omitempty"`
 	Labels  map[string]int64 `json:"labels,omitempty"`
-	// Top lists the most frequent strings, as Strings estimates them.
-	Top     []Frequent `json:"top,omitempty"`
-	Strings *Strings   `json:"strings,omitempty"`
+	// Top lists the most frequent strings, as Strings has them. TopIsEstimate says that not every value was counted.
+	Top           []Frequent `json:"top,omitempty"`
+	TopIsEstimate bool       `json:"top_is_estimate,omitempty"`
+	Strings       *Strings   `json:"strings,omitempty"`
 }
 
 // Numbers sums up a set of numbers. Mean and Sum are nil where the sum is beyond float64.
@@ -143,8 +144,9 @@ func (d *Dataset) Finish(keys []string) {
 			f.Missing, f.Top = split.Records-f.Present, nil
 			if f.Strings != nil && f.Bytes != nil {
 				f.Strings.resetPriorities()
-				f.Top = f.Strings.top(f.Bytes.Count)
+				f.Top = f.Strings.top(f.Bytes.Count, f.IsEstimate())
 			}
+			f.TopIsEstimate = f.Top != nil && f.IsEstimate()
 			for _, n := range append([]*Numbers{f.Values, f.Bytes}, f.Lengths...) {
 				if n != nil {
 					n.Residue, n.Squares, n.Quantiles = 0, nil, n.quantiles()

@@ -27,9 +27,10 @@ type Strings struct {
 }
 
 type cell struct {
-	text     string
-	weight   int64
-	priority uint32
+	text string
+	// weight is how many values the cell stands for, and hits how many of them were in the sample.
+	weight, hits int64
+	priority     uint32
 }
 
 const (
@@ -37,13 +38,17 @@ const (
 	mostExact     = 1024
 	rowSize       = 256
 	mostTop       = 10
+	// fewestHits is how often a sample must have a string for a share: one record that stands for many says nothing.
+	fewestHits = 3
+	// mostHits is where a stored count of hits stops.
+	mostHits = 1 << 30
 )
 
 func (s *Strings) add(text []byte, weight int64, random uint64) {
 	if len(text) > longestListed {
 		s.long += weight
 	} else {
-		s.addCell(cell{values.ViewString(text), weight, uint32(random >> 36)})
+		s.addCell(cell{values.ViewString(text), weight, 1, uint32(random >> 36)})
 	}
 }
 
@@ -55,6 +60,7 @@ func (c *cell) take(other cell) {
 		}
 	}
 	c.weight += other.weight
+	c.hits += other.hits
 }
 
 func (s *Strings) cellsOf(text string) (first, second *cell) {
@@ -117,28 +123,62 @@ func (s *Strings) resetPriorities() {
 	}
 }
 
-// Shares returns that of each string which is known to be there. Among very many, those are the ones of about 1% or more.
-func (s *Strings) Shares() map[string]float64 {
-	shares, total := map[string]float64{}, s.long
+// total returns the weight of all the strings.
+func (s *Strings) total() int64 {
+	total := s.long
 	for _, c := range s.exact {
-		shares[c.text], total = float64(c.weight), total+c.weight
+		total += c.weight
 	}
-	var weights []int64
 	for _, c := range s.cells[:len(s.cells)/2] {
-		weights, total = append(weights, c.weight), total+c.weight
+		total += c.weight
 	}
-	slices.Sort(weights)
-	for _, c := range s.cells {
-		first, second := s.cellsOf(c.text)
-		// A usual cell's weight is that of the rare strings which share it.
-		if weight := min(first.weight, second.weight) - weights[rowSize/2]; c.weight > 0 && weight >= total/200 && weight > weights[rowSize/2] {
-			shares[c.text] = float64(weight)
+	return total
+}
+
+// isEstimate reports whether the shares are not counts of every value.
+func (s *Strings) isEstimate() bool {
+	for _, c := range s.exact {
+		if c.hits != c.weight {
+			return true
 		}
 	}
-	for text := range shares {
-		shares[text] /= float64(total)
+	return s.cells != nil
+}
+
+// Shares returns that of each string which is known to be there. Among very many, those are the ones of about 1% or more.
+func (s *Strings) Shares() map[string]float64 { return s.shares(s.isEstimate()) }
+
+func (s *Strings) shares(isEstimate bool) map[string]float64 {
+	shares, total := map[string]float64{}, s.total()
+	for _, c := range s.exact {
+		if !isEstimate || c.hits >= fewestHits {
+			shares[c.text] = float64(c.weight) / float64(total)
+		}
+	}
+	if s.cells == nil {
+		return shares
+	}
+	// A usual cell holds only the rare strings which share it, and its hits vary by about their square root.
+	usualWeight := s.median(func(c cell) int64 { return c.weight })
+	usualHits := s.median(func(c cell) int64 { return c.hits })
+	neededHits := usualHits + fewestHits + int64(3*math.Sqrt(float64(usualHits)))
+	for _, c := range s.cells {
+		first, second := s.cellsOf(c.text)
+		weight := min(first.weight, second.weight) - usualWeight
+		if c.weight > 0 && weight >= total/200 && weight > usualWeight && min(first.hits, second.hits) >= neededHits {
+			shares[c.text] = float64(weight) / float64(total)
+		}
 	}
 	return shares
+}
+
+func (s *Strings) median(of func(cell) int64) int64 {
+	counts := make([]int64, rowSize)
+	for i := range counts {
+		counts[i] = of(s.cells[i])
+	}
+	slices.Sort(counts)
+	return counts[rowSize/2]
 }
 
 // Frequent is a string with about how often it occurs.
@@ -147,8 +187,8 @@ type Frequent struct {
 	Count int64  `json:"count"`
 }
 
-func (s *Strings) top(count int64) (top []Frequent) {
-	for text, share := range s.Shares() {
+func (s *Strings) top(count int64, isEstimate bool) (top []Frequent) {
+	for text, share := range s.shares(isEstimate) {
 		if utf8.ValidString(text) {
 			top = append(top, Frequent{text, int64(math.Round(share * float64(count)))})
 		}
@@ -158,13 +198,18 @@ func (s *Strings) top(count int64) (top []Frequent) {
 }
 
 // MarshalText gives base64 of varints: whether there are cells, the long weight, and then each count's weight plus one, priority, size and text.
+// Above a priority's 32 bits stand the hits, or 0 if they equal the weight.
 func (s *Strings) MarshalText() ([]byte, error) {
 	data, cells := binary.AppendUvarint([]byte{byte(bit(s.cells != nil))}, uint64(s.long)), s.cells
 	for _, text := range slices.Sorted(maps.Keys(s.exact)) {
 		cells = append(cells, *s.exact[text])
 	}
 	for _, c := range cells {
-		data = binary.AppendUvarint(binary.AppendUvarint(data, uint64(c.weight+1)), uint64(c.priority))
+		priority := uint64(c.priority)
+		if c.hits != c.weight {
+			priority |= uint64(min(c.hits, mostHits)) << 32
+		}
+		data = binary.AppendUvarint(binary.AppendUvarint(data, uint64(c.weight+1)), priority)
 		data = append(binary.AppendUvarint(data, uint64(len(c.text))), c.text...)
 	}
 	return base64.StdEncoding.AppendEncode(nil, data), nil
@@ -176,7 +221,9 @@ func (s *Strings) UnmarshalText(text []byte) error {
 	hasCells := r.number() == 1
 	*s = Strings{long: int64(r.number())}
 	for r.hasMore() {
-		if c := (cell{weight: r.weight() - 1, priority: uint32(r.number()), text: r.text()}); hasCells {
+		weight, priority := r.weight()-1, r.number()
+		c := cell{text: r.text(), weight: weight, hits: cmp.Or(int64(priority>>32), weight), priority: uint32(priority)}
+		if hasCells {
 			s.cells = append(s.cells, c)
 		} else {
 			s.addCell(c)

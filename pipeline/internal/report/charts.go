@@ -137,6 +137,19 @@ func newBalance(title string, bySplit []map[string]int64) *balance {
 	return b
 }
 
+// markEstimates takes, for each split, whether its shares are estimates.
+func (b *balance) markEstimates(isEstimate ...bool) {
+	if b == nil {
+		return
+	}
+	for _, row := range b.Rows {
+		for i := range row {
+			row[i].Text = marked(row[i].Text, isEstimate[i])
+			row[i].Hint = marked(row[i].Hint, isEstimate[i])
+		}
+	}
+}
+
 func mergedCounts(bySplit []map[string]int64) map[string]int64 {
 	total := map[string]int64{}
 	for _, counts := range bySplit {

@@ -55,6 +55,8 @@ type Difference struct {
 	// Drift is nil where the statistics do not tell.
 	Drift   *float64 `json:"drift"`
 	Measure string   `json:"measure,omitempty"`
+	// IsEstimate says that the drift rests on a sample of either side.
+	IsEstimate bool `json:"drift_is_estimate,omitempty"`
 }
 
 // Declared is a feature on one side.
@@ -117,6 +119,7 @@ func Compare(a, b Side) *Comparison {
 		if d.A != nil && d.B != nil {
 			if drift, measure := stats.Drift(d.A.counts, d.B.counts); measure != "" {
 				d.Drift, d.Measure = &drift, measure
+				d.IsEstimate = d.A.counts.IsEstimate() || d.B.counts.IsEstimate()
 			}
 		}
 		c.Features, isListed[f.Key] = append(c.Features, d), true
@@ -133,7 +136,14 @@ func (c *Comparison) Text() string {
 	if slices.ContainsFunc(c.Features, func(d Difference) bool { return d.Drift == nil && d.Change == "same" }) {
 		sections = append(sections, "A feature has no drift where a side stores no distribution of it.")
 	}
+	if c.hasEstimates() {
+		sections = append(sections, estimateNote)
+	}
 	return strings.Join(sections, "\n\n")
+}
+
+func (c *Comparison) hasEstimates() bool {
+	return slices.ContainsFunc(c.Features, func(d Difference) bool { return d.IsEstimate })
 }
 
 func (c *Comparison) splitRows() [][]string {
@@ -189,5 +199,5 @@ func (d Difference) drift() string {
 	if d.Drift == nil {
 		return noValue
 	}
-	return strconv.FormatFloat(*d.Drift, 'f', 3, 64)
+	return marked(strconv.FormatFloat(*d.Drift, 'f', 3, 64), d.IsEstimate)
 }

@@ -30,6 +30,7 @@ func (c *Comparison) HTML(context.Context) ([]byte, error) {
 		o := overlay{Key: display.Excerpt(d.Key), Kind: d.types(), Drift: d.drift()}
 		if d.A.counts.Shares() != nil {
 			o.Balance = newBalance("", []map[string]int64{d.A.categories(), d.B.categories()})
+			o.Balance.markEstimates(d.A.counts.IsEstimate(), d.B.counts.IsEstimate())
 		} else {
 			o.Histogram = newHistogram("", [][]float64{evenlySpread(d.A.counts.Values), evenlySpread(d.B.counts.Values)}, !d.A.DType.IsFloat() && !d.B.DType.IsFloat())
 		}
@@ -39,7 +40,11 @@ func (c *Comparison) HTML(context.Context) ([]byte, error) {
 	if c.A.Split == "" {
 		tables = slices.Insert(tables, 0, c.splitRows())
 	}
-	return render(comparisonSource, map[string]any{"Style": template.CSS(pageStyle), "Sides": []string{c.A.title(), c.B.title()}, "Tables": tables, "Overlays": overlays})
+	content := map[string]any{"Style": template.CSS(pageStyle), "Sides": []string{c.A.title(), c.B.title()}, "Tables": tables, "Overlays": overlays}
+	if c.hasEstimates() {
+		content["Note"] = estimateNote
+	}
+	return render(comparisonSource, content)
 }
 
 // categories counts the classes, or estimates the frequent strings and the rest.

@@ -100,7 +100,8 @@ func (p *page) sampleStatement() string {
 	if !p.HasStatistics {
 		return text + " The dataset was built without statistics, so every chart comes from the sample."
 	}
-	return text + " Charts marked “sample” come from it; all other figures cover every record."
+	return text + " Charts marked “sample” come from it, and those marked “estimate” from a sample that the build took. " +
+		"All other figures cover every record."
 }
 
 // source says what a chart that prefers the statistics was drawn from.
@@ -162,7 +163,11 @@ func (p *page) card(index int) card {
 		for i, split := range p.Splits {
 			numbers[i] = evenlySpread(f.BySplit[split.Name].Values)
 		}
-		c.addHistogram(newHistogram("Values · all records", numbers, !f.DType.IsFloat()))
+		title := "Values · all records"
+		if f.Total.IsEstimate() {
+			title = "Values · estimate"
+		}
+		c.addHistogram(newHistogram(title, numbers, !f.DType.IsFloat()))
 	default:
 		c.addHistogram(newHistogram("Values · sample", numbers, !f.DType.IsFloat()))
 	}

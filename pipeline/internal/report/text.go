@@ -24,6 +24,9 @@ func (d *Dataset) Text() string {
 	if accounts := d.AccountLines(); accounts != nil {
 		sections = slices.Insert(sections, 1, strings.Join(accounts, "\n"))
 	}
+	if slices.ContainsFunc(d.Features, func(f Feature) bool { return f.Total != nil && f.Total.TopIsEstimate }) {
+		sections = append(sections, estimateNote)
+	}
 	if !d.HasStatistics {
 		sections = append(sections, "The dataset was built without statistics.")
 	}
@@ -72,7 +75,7 @@ func commonStrings(f *stats.Feature) string {
 	var parts []string
 	for _, top := range f.Top[:min(len(f.Top), labelsListed)] {
 		if top.Count > 1 {
-			parts = append(parts, display.Quote(top.Value)+" "+percent(top.Count, f.Bytes.Count))
+			parts = append(parts, display.Quote(top.Value)+" "+marked(percent(top.Count, f.Bytes.Count), f.TopIsEstimate))
 		}
 	}
 	return strings.Join(parts, ", ")

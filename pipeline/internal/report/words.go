@@ -14,7 +14,19 @@ import (
 	"github.com/recordmill/recordmill/specs"
 )
 
-const noValue = "-"
+const (
+	noValue = "-"
+	// estimateNote goes below any table that has an estimate.
+	estimateNote = "A figure after ~ is an estimate from a sample."
+)
+
+// marked puts a sign before a figure that is an estimate.
+func marked(figure string, isEstimate bool) string {
+	if isEstimate {
+		return "~" + figure
+	}
+	return figure
+}
 
 func (d *Dataset) totals() string {
 	count := 0
