@@ -13,6 +13,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/recordmill/recordmill/internal/support/display"
+	"github.com/recordmill/recordmill/internal/values"
 	"github.com/recordmill/recordmill/transforms"
 )
 
@@ -52,7 +53,7 @@ func (c *console) printJSON(value any) error {
 	if err != nil {
 		return err
 	}
-	return c.print(string(data))
+	return c.print(string(values.AppendPrintedJSON(nil, data)))
 }
 
 // note writes a line to stderr. There is nowhere to report that this failed.

@@ -116,7 +116,13 @@ var isPlainASCII = func() (table [256]bool) {
 
 // AppendString appends text as a JSON string with every control character
 // escaped. A byte that is not UTF-8 becomes U+FFFD: use AppendBase64 for data.
-func AppendString(dst, text []byte) []byte {
+// A json feature is stored in this form, so it must not change.
+func AppendString(dst, text []byte) []byte { return appendString(dst, text, false) }
+
+// AppendPrintedString is AppendString for what a terminal may show. It also escapes line separators and bidi controls.
+func AppendPrintedString(dst, text []byte) []byte { return appendString(dst, text, true) }
+
+func appendString(dst, text []byte, isPrinted bool) []byte {
 	dst = append(dst, '"')
 	for len(text) > 0 {
 		var taken int
@@ -128,7 +134,7 @@ func AppendString(dst, text []byte) []byte {
 			dst, text = append(dst, run...), text[len(run):]
 		}
 		for len(text) > 0 && (text[0] < ' ' || text[0] > '~') {
-			dst, taken = appendOddRune(dst, text)
+			dst, taken = appendOddRune(dst, text, isPrinted)
 			text = text[taken:]
 		}
 	}
@@ -152,10 +158,9 @@ func appendShortRuns(dst, text []byte) (_ []byte, taken int) {
 }
 
 // appendOddRune appends the first character of a text that does not begin with printable ASCII.
-func appendOddRune(dst, text []byte) (_ []byte, size int) {
-	const hex = "0123456789abcdef"
+func appendOddRune(dst, text []byte, isPrinted bool) (_ []byte, size int) {
 	switch r, size := utf8.DecodeRune(text); {
-	case r >= 0xa0 && size > 1:
+	case r >= 0xa0 && size > 1 && !(isPrinted && movesText(r)):
 		return append(dst, text[:size]...), size
 	case r == '\n':
 		return append(dst, `\n`...), size
@@ -164,7 +169,7 @@ func appendOddRune(dst, text []byte) (_ []byte, size int) {
 	case r == '\t':
 		return append(dst, `\t`...), size
 	default:
-		return append(dst, '\\', 'u', hex[r>>12], hex[r>>8&15], hex[r>>4&15], hex[r&15]), size
+		return appendEscape(dst, r), size
 	}
 }
 

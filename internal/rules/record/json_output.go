@@ -7,7 +7,7 @@ import (
 	"github.com/recordmill/recordmill/internal/values/simd"
 )
 
-// A jsonOutput is the output that writes compact JSON.
+// A jsonOutput is the output that writes compact JSON, safe to print on a terminal.
 type jsonOutput struct {
 	text    []byte
 	closers []byte
@@ -40,7 +40,7 @@ func (o *jsonOutput) End() {
 }
 
 func (o *jsonOutput) Key(name string) {
-	o.text = append(values.AppendString(o.next(), values.View(name)), ':')
+	o.text = append(values.AppendPrintedString(o.next(), values.View(name)), ':')
 	o.isAfterValue = false
 }
 
@@ -61,6 +61,6 @@ func (o *jsonOutput) Bool(v bool)                  { o.text = strconv.AppendBool
 func (o *jsonOutput) Int(v int64, _ uint8)         { o.text = simd.AppendDecimal(o.next(), v) }
 func (o *jsonOutput) Uint(v uint64, _ uint8)       { o.text = strconv.AppendUint(o.next(), v, 10) }
 func (o *jsonOutput) Float(v float64, width uint8) { o.text = values.AppendFloat(o.next(), v, width) }
-func (o *jsonOutput) Text(v []byte)                { o.text = values.AppendString(o.next(), v) }
+func (o *jsonOutput) Text(v []byte)                { o.text = values.AppendPrintedString(o.next(), v) }
 func (o *jsonOutput) Bytes(v []byte)               { o.text = values.AppendBase64(o.next(), v) }
-func (o *jsonOutput) JSON(v []byte)                { o.text = append(o.next(), v...) }
+func (o *jsonOutput) JSON(v []byte)                { o.text = values.AppendPrintedJSON(o.next(), v) }

@@ -147,7 +147,7 @@ func (p *Program) addChild(n *node, f *schema.Feature, leaves *[]schema.Leaf) *n
 		child.key = n.key + "/" + f.Name
 	}
 	p.nodeCount++
-	child.fallback, child.quotedName = newFallback(child), values.AppendString(nil, []byte(f.Name))
+	child.fallback, child.quotedName = newFallback(child), values.AppendPrintedString(nil, []byte(f.Name))
 	p.grow(child, leaves)
 	n.children = append(n.children, child)
 	n.fields.add(f.InputPath(), child)

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"slices"
 	"strconv"
+	"unicode/utf8"
 
 	"github.com/recordmill/recordmill/internal/columns/encode"
 	"github.com/recordmill/recordmill/internal/values"
@@ -48,7 +49,7 @@ func (r *bareReader) appendJSON(dst, record []byte) (out []byte, err error) {
 	slices.SortStableFunc(r.order, func(a, b int) int { return bytes.Compare(r.key(a), r.key(b)) })
 	out = append(dst, '{')
 	for _, i := range r.order {
-		if out, err = r.appendEntry(append(values.AppendString(out, r.key(i)), ':'), i); err != nil {
+		if out, err = r.appendEntry(append(values.AppendPrintedString(out, r.key(i)), ':'), i); err != nil {
 			return dst, err
 		}
 		out = append(out, ',')
@@ -108,7 +109,11 @@ func (r *bareReader) appendValues(dst []byte, view tfexample.View, isScalar bool
 		dst = append(values.AppendFloat(dst, float64(v), 32), ',')
 	}
 	for _, v := range r.strings {
-		dst = append(values.AppendTextOrBytes(dst, v), ',')
+		if utf8.Valid(v) {
+			dst = append(values.AppendPrintedString(dst, v), ',')
+		} else {
+			dst = append(values.AppendBase64(dst, v), ',')
+		}
 	}
 	if isList {
 		return closeWith(dst, ']'), err

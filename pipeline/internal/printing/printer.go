@@ -177,7 +177,7 @@ func (p *Printer) flushColumns() error {
 	for i := range p.columns {
 		c := &p.columns[i]
 		c.padTo(p.records)
-		body = append(values.AppendString(append(body, ","[:min(i, 1)]...), []byte(c.name)), ":["...)
+		body = append(values.AppendPrintedString(append(body, ","[:min(i, 1)]...), []byte(c.name)), ":["...)
 		body = append(append(body, c.values[:len(c.values)-1]...), ']')
 	}
 	_, err := p.out.Write(append(body, "}}\n"...))
