@@ -12,6 +12,7 @@ type hubFeature struct {
 	Type    string `json:"_type"`
 	Names   []string
 	Feature json.RawMessage
+	Rate    int `json:"sampling_rate"`
 }
 
 func applyHubMetadata(metadata string, features []proposal) {
@@ -42,6 +43,7 @@ func (f *proposal) applyHubFeature(description json.RawMessage) {
 		}
 	case (own.Type == "Image" || own.Type == "Audio") && f.members != nil:
 		f.Type, f.members, f.isLeftOut = specs.Type(strings.ToLower(own.Type)), nil, false // the rows have only paths
+		f.Media.SampleRate = own.Rate
 	default:
 		for i := range f.members {
 			f.members[i].applyHubFeature(members[f.members[i].Name])

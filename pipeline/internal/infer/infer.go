@@ -84,7 +84,13 @@ func Infer(ctx context.Context, o Options) (*Result, error) {
 		quota = SampleRecords / chosen
 	}
 	for i := range chosen {
-		if err := s.read(ctx, files[i*len(files)/chosen], settings, quota); err != nil {
+		err := s.read(ctx, files[i*len(files)/chosen], settings, quota)
+		if err == nil && o.Input.Encoding == "" {
+			err = s.notUTF8
+		}
+		if err != nil && isAboutEncoding(err) {
+			return nil, fmt.Errorf("%w; give infer the file's encoding, as in --encoding=windows-1252", err)
+		} else if err != nil {
 			return nil, err
 		}
 	}

@@ -134,9 +134,11 @@ func (o *observer) bytes(s *shape, data []byte) {
 
 func (o *observer) number(s *shape, text []byte) {
 	magnitude, negative, err := values.ParseInteger(text)
-	v, _ := values.ParseFloat(text)
+	v, floatErr := values.ParseFloat(text)
 	s.noteDigits(v)
 	switch {
+	case errors.Is(floatErr, values.ErrRange):
+		o.saw(s, anOddity)
 	case bytes.ContainsAny(text, ".eE"), errors.Is(err, values.ErrNotNumber):
 		o.saw(s, aFloat)
 	case err != nil, negative && magnitude > 1<<63:
@@ -149,6 +151,9 @@ func (o *observer) number(s *shape, text []byte) {
 
 // noteDigits passes 0.1, which float32 prints as it was written.
 func (s *shape) noteDigits(v float64) {
+	if s.tooLarge == "" && math.Abs(v) > math.MaxFloat32 && values.Narrow(v, 32) != v && math.IsInf(values.Narrow(v, 32), 0) {
+		s.tooLarge = strconv.FormatFloat(v, 'g', -1, 64)
+	}
 	if s.inexact != "" || math.IsNaN(v) {
 		return
 	}
@@ -191,7 +196,7 @@ func isPlainInteger(text []byte) bool {
 }
 
 // otherNullWords are those of spreadsheets and of the UCI repository. They mean missing only where input.null_values says so.
-var otherNullWords = []string{"#N/A", "#NULL!", "#DIV/0!", "#VALUE!", "#NUM!", "n/a", "?"}
+var otherNullWords = []string{"#N/A", "#NULL!", "#DIV/0!", "#VALUE!", "#NUM!", "?"}
 
 // tableCell finds what a cell holds. Digits that a number would lose, as in 007 and +49, make it a string.
 func (o *observer) tableCell(s *shape, table *values.Table, cell []byte) {

@@ -81,7 +81,7 @@ func (f *proposal) settings() (pairs []string) {
 	add(f.Media.Channels > 0, "channels", strconv.Itoa(f.Media.Channels))
 	add(f.Media.StoreAs != "", "store_as", f.Media.StoreAs)
 	add(f.Encoding != "", "encoding", string(f.Encoding))
-	add(f.Layout != "", "layout", f.Layout)
+	add(f.Layout != "", "layout", scalar(f.Layout))
 	add(f.Size != nil, "size", list(f.Size))
 	add(f.Clip, "clip", "true")
 	add(f.Root != "", "root", scalar(f.Root))

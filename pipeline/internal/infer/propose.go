@@ -93,7 +93,8 @@ func (p *proposer) note(f *proposal, at featurePlace, format string, args ...any
 
 func (p *proposer) feature(name string, field *shape, parents int, at featurePlace) proposal {
 	f := proposal{Feature: specs.Feature{Name: name}}
-	inner, hasHoles := field, false
+	// A hole is a null in place of one of the innermost values.
+	inner, hasHoles, hasNullLists := field, false, false
 	var dims []int
 	a, b, conflicts := inner.conflict()
 	for ; inner.has(aList) && !conflicts; a, b, conflicts = inner.conflict() {
@@ -101,19 +102,26 @@ func (p *proposer) feature(name string, field *shape, parents int, at featurePla
 		if inner.shortest == inner.longest && inner.lists > 1 && inner.longest > 0 {
 			length = inner.longest
 		}
+		if len(dims) > 0 && inner.nulls > 0 {
+			length, hasNullLists = specs.Unknown, true
+		}
 		dims, inner = append(dims, length), inner.element
-		hasHoles = hasHoles || inner.nulls > 0
+		hasHoles = inner.nulls > 0
 	}
 	present := field.values
 	switch isOdd := inner.has(anOddity) || inner.isNegative && inner.needsUint64; {
 	case conflicts || isOdd || inner.isMap(at.inSequence || len(dims) > 0):
 		f.keepAsText(field)
-		dims, hasHoles = nil, false
+		dims, hasHoles, hasNullLists = nil, false, false
 		if conflicts {
 			p.noteConflict(&f, at, inner, a, b)
 		} else if isOdd {
 			p.note(&f, at, "kept as text, since no dtype holds the value at %s", cmp.Or(inner.first[anOddity], inner.first[anInteger]))
 		}
+	case hasHoles && hasNullLists:
+		f.keepAsText(field)
+		dims, hasHoles, hasNullLists = nil, false, false
+		p.note(&f, at, "kept as text, since nulls stand for both lists and values, and no one default fits both")
 	case inner.isFileStruct():
 		f.becomeMedia(inner.fields["bytes"])
 	case inner.has(anObject):
@@ -140,6 +148,11 @@ func (p *proposer) feature(name string, field *shape, parents int, at featurePla
 		dims[0] = specs.Unknown
 	}
 	f.setShape(dims)
+	if hasNullLists {
+		f.Default = "[]"
+		p.note(&f, at, "an inner list is sometimes null, where an empty one stands in for it")
+		return f
+	}
 	p.fillGaps(&f, at, isMissing, hasHoles)
 	return f
 }
@@ -241,10 +254,7 @@ func (p *proposer) scalar(f *proposal, s *shape, at featurePlace) {
 			f.comment = s.use.hint()
 		}
 	case s.has(aFloat):
-		f.DType = cmp.Or(map[uint8]specs.DType{16: specs.Float16, 64: specs.Float64}[s.width], specs.Float32)
-		if s.inexact != "" {
-			p.note(f, at, "float32 loses digits of %s; {dtype: float64, encoding: bytes} keeps them", s.inexact)
-		}
+		p.float(f, s, at)
 	case s.has(anInteger):
 		f.DType = specs.DType(fmt.Sprint("int", cmp.Or(s.width, 64)))
 		if s.isUnsigned || s.needsUint64 {
@@ -254,6 +264,23 @@ func (p *proposer) scalar(f *proposal, s *shape, at featurePlace) {
 		f.DType = specs.Bool
 	default:
 		f.DType, f.comment = specs.String, "no value was seen, so the dtype is a guess"
+	}
+}
+
+// float proposes float32 for doubles too: an Example holds no more, unless a feature is stored as bytes.
+func (p *proposer) float(f *proposal, s *shape, at featurePlace) {
+	const exact = "{dtype: float64, encoding: bytes}"
+	f.DType = specs.Float32
+	switch {
+	case s.tooLarge != "":
+		f.DType, f.Encoding = specs.Float64, specs.RawBytes
+		p.note(f, at, "stored as bytes, since %s is too large for float32", s.tooLarge)
+	case s.inexact != "":
+		p.note(f, at, "float32 loses digits of %s; %s keeps them", s.inexact, exact)
+	case s.width == 64:
+		f.comment = "the file has doubles: " + exact + " would keep every digit"
+	case s.width == 16:
+		f.DType = specs.Float16
 	}
 }
 

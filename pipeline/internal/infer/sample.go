@@ -35,6 +35,8 @@ type sample struct {
 	// bad counts unreadable records, and firstBad words the first.
 	bad      int
 	firstBad string
+	// notUTF8 words the first of them that is in another encoding.
+	notUTF8 error
 	// lists counts those that are lists.
 	lists int
 	// onJSON, if set, sees each JSON record or, for one that is too large, its start.
@@ -164,12 +166,23 @@ func (s *sample) Reject(at feed.Place, raw []byte, cause error) bool {
 	if s.onJSON != nil && errors.Is(cause, feed.ErrTooLarge) {
 		s.onJSON(at, raw, false)
 	}
+	if s.notUTF8 == nil && isAboutEncoding(cause) {
+		s.notUTF8 = fmt.Errorf("%s: %w", s.where(), cause)
+	}
 	s.bad++
 	if s.bad == 1 {
 		s.firstBad = s.where() + ": " + cause.Error()
 	}
 	s.quota--
 	return s.quota != 0
+}
+
+// isAboutEncoding reports whether an error is one that input.encoding may settle.
+func isAboutEncoding(err error) bool {
+	if syntax, ok := errors.AsType[*jsonscan.SyntaxError](err); ok && syntax.Encoding {
+		return true
+	}
+	return strings.Contains(err.Error(), "input.encoding")
 }
 
 func (s *sample) BlankRow() {}

@@ -23,7 +23,7 @@ const (
 	someBytes
 	aList
 	anObject
-	// anOddity is what only JSON text can hold: an integer beyond 64 bits, or nesting without end.
+	// anOddity is what only JSON text can hold: a number beyond 64 bits, or nesting without end.
 	anOddity
 	kinds
 )
@@ -39,9 +39,9 @@ type shape struct {
 	isNegative, isUnsigned, needsUint64 bool
 	// width is that of a typed format's numbers.
 	width uint8
-	// inexact is the first number that float32 would not give back.
-	inexact string
-	unit    values.Unit
+	// inexact is the first number that float32 would not give back, and tooLarge the first that it would make infinite.
+	inexact, tooLarge string
+	unit              values.Unit
 
 	// notTime, notBase64 and the like are set once a string rules that out.
 	notTime, notBase64, notInteger, looksEncoded bool
