@@ -57,9 +57,9 @@ func TestWhatTensorFlowWouldDecodeOtherwise(t *testing.T) {
 	damagedPixels[10]++
 	damagedNote[10]++
 	for want, data := range map[string][]byte{
-		"{png 3 4 1 0 true false false}":          slices.Concat(header, damagedNote, rest),
-		"{png 3 4 1 6 true false false}":          slices.Concat(header, chunk("eXIf", turned), rest),
-		"{jpeg 3 4 1 6 false false false}":        slices.Concat([]byte("\xff\xd8\xff\xe1\x00\x1eExif\x00\x00"+turned), photo.Bytes()[2:]),
+		"{png 3 4 1 0 true false false false}":    slices.Concat(header, damagedNote, rest),
+		"{png 3 4 1 6 true false false false}":    slices.Concat(header, chunk("eXIf", turned), rest),
+		"{jpeg 3 4 1 6 false false false false}":  slices.Concat([]byte("\xff\xd8\xff\xe1\x00\x1eExif\x00\x00"+turned), photo.Bytes()[2:]),
 		"the checksum of its IDAT chunk is wrong": slices.Concat(header, damagedPixels),
 		"the image has no pixels":                 slices.Concat(header, chunk("IEND", "")),
 		"the image is cut short":                  slices.Concat(header, rest[:len(rest)-1]),
