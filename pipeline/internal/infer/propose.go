@@ -198,7 +198,8 @@ func (p *proposer) fillGaps(f *proposal, at featurePlace, isMissing, hasHoles bo
 	case f.DType.IsFloat():
 		filler = "NaN"
 	}
-	f.Optional = isMissing && !at.inSequence
+	// TFDS cannot load an encoded feature that is optional.
+	f.Optional = isMissing && !at.inSequence && f.Encoding == ""
 	switch {
 	case hasHoles || isMissing && at.inSequence && p.isTyped:
 		f.isLeftOut = true
@@ -209,7 +210,7 @@ func (p *proposer) fillGaps(f *proposal, at featurePlace, isMissing, hasHoles bo
 	case f.Optional && f.SequenceRank == 0 && (f.Type == specs.Timestamp || f.DType.Bits() > 0 && f.DType != specs.Bool):
 		lowest := "the dtype's lowest value"
 		if f.DType.IsFloat() {
-			lowest = map[specs.DType]string{specs.Float16: "-65504", specs.Float32: "-3.4e38", specs.Float64: "minus infinity"}[f.DType]
+			lowest = map[specs.DType]string{specs.Float16: "-65504", specs.Float32: "-3.4e38"}[f.DType]
 		}
 		p.note(f, at, "where it is missing TFDS fills in %s, which can ruin training; a default would replace that", lowest)
 	case !isMissing || f.Optional:
@@ -217,6 +218,9 @@ func (p *proposer) fillGaps(f *proposal, at featurePlace, isMissing, hasHoles bo
 		f.Default = "[]"
 	case f.Type == specs.JSON:
 		f.Default = filler
+	case !at.inSequence:
+		f.Default = filler
+		p.note(f, at, "sometimes missing, where %s stands in for it", filler)
 	default:
 		f.Default = filler
 		p.note(f, at, "sometimes missing inside a list, where %s stands in for it", filler)
