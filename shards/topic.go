@@ -8,6 +8,9 @@ type Topic struct {
 	ID string `json:"id,omitempty"`
 	// NextOffsets has, for each partition, the first offset that the dataset does not cover.
 	NextOffsets []int64 `json:"next_offsets"`
+	// LeaderEpochs has, for each partition, the leader epoch of the last offset that the dataset covers, or -1.
+	// It shows a partition that was truncated and has grown again. It is empty if none is known.
+	LeaderEpochs []int32 `json:"leader_epochs,omitempty"`
 	// Lost words each gap that was skipped.
 	Lost []string `json:"lost,omitempty"`
 }

@@ -20,7 +20,8 @@ import (
 func TestMain(m *testing.M) { rig.Main(m, startBroker) }
 
 var (
-	broker string
+	// broker is its address, and logs the folder of its partitions.
+	broker, logs string
 	// restartBroker kills it, calls meanwhile, and starts it again.
 	restartBroker func(meanwhile func()) error
 )
@@ -36,7 +37,8 @@ func startBroker(dir string) (func(), error) {
 		return nil, err
 	}
 	broker = fmt.Sprint("127.0.0.1:", ports[0])
-	settings, filled := filepath.Join(dir, "server.properties"), map[string]any{"port": ports[0], "controller": ports[1], "data": filepath.Join(dir, "logs")}
+	logs = filepath.Join(dir, "logs")
+	settings, filled := filepath.Join(dir, "server.properties"), map[string]any{"port": ports[0], "controller": ports[1], "data": logs}
 	if err := os.WriteFile(settings, []byte(os.Expand(string(template), func(name string) string { return fmt.Sprint(filled[name]) })), 0o666); err != nil {
 		return nil, err
 	}

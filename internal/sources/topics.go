@@ -24,7 +24,9 @@ func Partitions(topic kafka.Topic, split string) (files []File) {
 		if p.Start < p.End {
 			files = append(files, File{
 				Path: topic.String() + "/" + strconv.Itoa(number), Split: split, Size: (p.End - p.Start) * OffsetSize,
-				Partition: &kafka.Partition{Address: topic.Address, TopicID: topic.ID, Number: int32(number), First: p.Start},
+				Partition: &kafka.Partition{
+					Address: topic.Address, TopicID: topic.ID, Number: int32(number), First: p.Start, LastEpoch: p.LastEpoch,
+				},
 			})
 		}
 	}

@@ -3,7 +3,6 @@ package rounds
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -38,49 +37,63 @@ func Plan(ctx context.Context, input *schema.Input, known []shards.Topic, start 
 			if !address.IsTopic(path) {
 				continue
 			}
-			topic, err := kafka.List(ctx, path, start)
-			if err != nil {
+			if err := r.add(ctx, path, split.Name, start); err != nil {
 				return r, err
 			}
-			r.add(topic, split.Name)
 		}
 	}
 	return r, nil
 }
 
-func (r *Round) add(topic kafka.Topic, split string) {
-	i := slices.IndexFunc(r.Topics, func(t shards.Topic) bool { return t.Name == topic.Topic && t.Split == split })
-	if i < 0 {
-		i, r.Topics, r.IsFirst = len(r.Topics), append(r.Topics, shards.Topic{Name: topic.Topic, Split: split}), true
-	} else if lost := resume(topic, r.Topics[i]); lost != nil {
-		r.Lost, r.Topics[i].Lost = append(r.Lost, lost...), slices.Concat(r.Topics[i].Lost, lost)
+func (r *Round) add(ctx context.Context, path, split string, start kafka.Start) error {
+	at, err := address.Parse(path)
+	if err != nil {
+		return err
 	}
-	r.Topics[i].ID, r.Topics[i].NextOffsets = topic.ID, nil
+	i := slices.IndexFunc(r.Topics, func(t shards.Topic) bool { return t.Name == at.Topic && t.Split == split })
+	isNew := i < 0
+	if isNew {
+		i = len(r.Topics)
+		r.Topics = append(r.Topics, shards.Topic{Name: at.Topic, Split: split})
+		r.IsFirst = true
+	}
+	entry := &r.Topics[i]
+	topic, err := kafka.ListAgain(ctx, at, start, entry.LeaderEpochs)
+	if err != nil {
+		return err
+	}
+	var lost []string
+	if !isNew {
+		lost = resume(topic, *entry)
+	}
+	r.Lost = append(r.Lost, lost...)
+	advance(entry, topic, lost)
 	for _, p := range topic.Partitions {
-		r.Topics[i].NextOffsets, r.Offsets = append(r.Topics[i].NextOffsets, p.End), r.Offsets+p.End-p.Start
+		r.Offsets += p.End - p.Start
 	}
 	r.Files = append(r.Files, sources.Partitions(topic, split)...)
+	return nil
 }
 
-// resume moves each partition's start to where the dataset ends or, if that is gone, to the first message after what is lost.
-func resume(topic kafka.Topic, known shards.Topic) (lost []string) {
-	next := slices.Concat(known.NextOffsets, make([]int64, len(topic.Partitions))) // a new partition begins at 0
-	if known.ID != "" && topic.ID != "" && known.ID != topic.ID || len(topic.Partitions) < len(known.NextOffsets) {
-		clear(next)
-		lost = append(lost, fmt.Sprintf("the topic %s was deleted and made again, or is on another cluster, so whatever the old one held from the offsets %s on is lost",
-			topic.Topic, strings.Trim(fmt.Sprint(known.NextOffsets), "[]")))
+// advance moves a manifest's entry to a topic's end. One that is there already stays as it is, even if it
+// has no epochs, so that the dataset is up to date.
+func advance(entry *shards.Topic, topic kafka.Topic, lost []string) {
+	var ends []int64
+	var epochs []int32
+	for _, p := range topic.Partitions {
+		ends = append(ends, p.End)
+		epochs = append(epochs, p.LastEpoch)
 	}
-	for number := range topic.Partitions {
-		p, name := &topic.Partitions[number], fmt.Sprintf("topic %s, partition %d", topic.Topic, number)
-		p.Start = min(max(next[number], p.Earliest), p.End)
-		if next[number] < p.Earliest {
-			lost = append(lost, fmt.Sprintf("%s: the offsets %d to %d (%s) were removed before they were read",
-				name, next[number], p.Earliest-1, display.Count(p.Earliest-next[number], "message")))
-		} else if next[number] > p.End {
-			lost = append(lost, fmt.Sprintf("%s: it now ends at offset %d, and the dataset at %d, so the broker has lost messages", name, p.End, next[number]))
-		}
+	if lost == nil && slices.Equal(ends, entry.NextOffsets) {
+		return
 	}
-	return lost
+	if !slices.ContainsFunc(epochs, func(epoch int32) bool { return epoch != kafka.NoEpoch }) {
+		epochs = nil
+	}
+	entry.ID = topic.ID
+	entry.NextOffsets = ends
+	entry.LeaderEpochs = epochs
+	entry.Lost = slices.Concat(entry.Lost, lost)
 }
 
 // Loss is the error for what is lost, or nil.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/base64"
+	"fmt"
 	"io"
 	"slices"
 	"time"
@@ -24,6 +25,8 @@ type Partition struct {
 	TopicID string
 	Number  int32
 	First   int64
+	// LastEpoch is as it was listed. It also keeps a build from reusing what a stopped one read before a truncation.
+	LastEpoch int32
 }
 
 const (
@@ -66,20 +69,34 @@ func Open(ctx context.Context, partition Partition, first, end int64) (*Reader, 
 				return err
 			})
 			count, _ := slices.BinarySearchFunc(messages, end, func(m *Message, end int64) int { return cmp.Compare(m.Offset, end) })
+			if count > 0 && r.isNewerThanListed(messages[count-1]) {
+				r.err = r.truncated()
+				return
+			}
 			r.fetched <- messages[:count]
 		}
 	}()
 	return r, nil
 }
 
+// isNewerThanListed reports whether a message has taken the offset of one that was listed.
+func (r *Reader) isNewerThanListed(m *Message) bool {
+	return r.partition.LastEpoch != NoEpoch && m.LeaderEpoch > r.partition.LastEpoch
+}
+
+func (r *Reader) truncated() error {
+	err := fmt.Errorf("partition %d was truncated while it was being read; run the build again", r.partition.Number)
+	return &Error{Server: r.client.String(), Err: err, IsTransient: true}
+}
+
 // fetch returns some messages from an offset on, and the offset after them. After an error that is the same one.
 func (r *Reader) fetch(ctx context.Context, offset int64) (_ []*Message, next int64, _ error) {
 	if r.leader == nil {
 		_, leaders, err := r.client.describe(ctx)
-		if err != nil || int(r.partition.Number) >= len(leaders) || leaders[r.partition.Number] < 0 {
+		if err != nil || int(r.partition.Number) >= len(leaders) || leaders[r.partition.Number].broker < 0 {
 			return nil, offset, cmp.Or[error](err, kerr.LeaderNotAvailable)
 		}
-		r.leader = r.client.Broker(int(leaders[r.partition.Number]))
+		r.leader = r.client.Broker(int(leaders[r.partition.Number].broker))
 	}
 	wanted := kmsg.NewFetchRequestTopicPartition()
 	wanted.Partition, wanted.FetchOffset, wanted.PartitionMaxBytes = r.partition.Number, offset, fetchSize

@@ -1,6 +1,7 @@
 package messages
 
 import (
+	"fmt"
 	"slices"
 	"unicode/utf8"
 
@@ -15,6 +16,7 @@ import (
 // The fields that a message has beside its value.
 const (
 	keyField       = "_key"
+	rawKeyField    = "_raw_key"
 	timestampField = "_timestamp"
 	headersField   = "_headers"
 	topicField     = "_topic"
@@ -22,11 +24,13 @@ const (
 	offsetField    = "_offset"
 )
 
+var fields = []string{keyField, rawKeyField, timestampField, headersField, topicField, partitionField, offsetField}
+
 // An envelope is those of them that features read.
 type envelope []string
 
 func newEnvelope(isField func(string) bool) (e envelope) {
-	for _, name := range []string{keyField, timestampField, headersField, topicField, partitionField, offsetField} {
+	for _, name := range fields {
 		if isField != nil && isField(name) {
 			e = append(e, name)
 		}
@@ -34,23 +38,20 @@ func newEnvelope(isField func(string) bool) (e envelope) {
 	return e
 }
 
-// addTo adds the fields to the object that a tape ends with.
-func (e envelope) addTo(tape *values.Tape, m *kafka.Message) {
+// addTo adds the fields to the object that a tape ends with. The key is as readKey has left it.
+func (e envelope) addTo(tape *values.Tape, m *kafka.Message, key *values.Tape) error {
 	if e == nil || !tape.Reopen() {
-		return
-	}
-	addBytes := func(data []byte) {
-		if data == nil {
-			tape.Null()
-		} else {
-			tape.String(data)
-		}
+		return nil
 	}
 	for _, name := range e {
 		tape.Key(name)
 		switch name {
 		case keyField:
-			addBytes(m.Key)
+			if err := tape.AddAll(key); err != nil {
+				return fmt.Errorf("the key: %w", err)
+			}
+		case rawKeyField:
+			addBytes(tape, m.Key)
 		case timestampField:
 			tape.Time(m.Timestamp.UnixMilli(), values.Milliseconds)
 		case topicField:
@@ -65,21 +66,36 @@ func (e envelope) addTo(tape *values.Tape, m *kafka.Message) {
 				// As in Kafka's own clients, the last of a name counts.
 				if !slices.ContainsFunc(m.Headers[i+1:], func(h kgo.RecordHeader) bool { return h.Key == header.Key }) {
 					tape.Key(header.Key)
-					addBytes(header.Value)
+					addBytes(tape, header.Value)
 				}
 			}
 			tape.End()
 		}
 	}
 	tape.End()
+	return nil
+}
+
+func addBytes(tape *values.Tape, data []byte) {
+	if data == nil {
+		tape.Null()
+		return
+	}
+	tape.String(data)
 }
 
 // appendExample adds the fields to a serialized Example, since two that follow one another read as one.
-func (e envelope) appendExample(example []byte, m *kafka.Message) []byte {
+func (e envelope) appendExample(
+	example []byte, m *kafka.Message, key *values.Tape, wants func(...string) bool,
+) ([]byte, error) {
 	more := new(tfexample.Example)
 	for _, name := range e {
 		switch name {
 		case keyField:
+			if err := setKey(more, []string{name}, key, wants); err != nil {
+				return example, err
+			}
+		case rawKeyField:
 			if m.Key != nil {
 				tfexample.Set(more, name, m.Key)
 			}
@@ -99,6 +115,5 @@ func (e envelope) appendExample(example []byte, m *kafka.Message) []byte {
 			}
 		}
 	}
-	example, _ = proto.MarshalOptions{}.MarshalAppend(example, more) // only a key that is not UTF-8 could fail
-	return example
+	return proto.MarshalOptions{}.MarshalAppend(example, more)
 }

@@ -3,14 +3,12 @@ package messages
 
 import (
 	"context"
-	"encoding/binary"
 	"encoding/json"
 	"errors"
-	"fmt"
+	"slices"
 	"unicode/utf8"
 
 	"github.com/recordmill/recordmill/internal/sources/feed"
-	"github.com/recordmill/recordmill/internal/sources/internal/avro"
 	"github.com/recordmill/recordmill/internal/sources/kafka"
 	"github.com/recordmill/recordmill/internal/values"
 	"github.com/recordmill/recordmill/internal/values/jsonscan"
@@ -24,7 +22,7 @@ type Encoding int
 const (
 	Any Encoding = iota
 	JSON
-	// Registered values follow a zero and the number of their schema in a registry.
+	// Registered values have a schema in a registry, whose id stands before them or in a header.
 	Registered
 	Example
 	Text
@@ -46,18 +44,24 @@ type Options struct {
 
 // A Reader is a feed.Reader.
 type Reader struct {
-	options  Options
-	source   *kafka.Reader
-	registry *registry
-	envelope envelope
-	pending  []*kafka.Message
-	next     int64
+	options Options
+	source  *kafka.Reader
+	// values finds the schemas of values, and keys those of keys. The latter is nil unless a feature reads the key.
+	values, keys *subject
+	envelope     envelope
+	pending      []*kafka.Message
+	next         int64
 }
 
 // Open reads a partition from the offset first up to end.
 func Open(ctx context.Context, partition kafka.Partition, first, end int64, options Options) (_ *Reader, err error) {
-	r := &Reader{options: options, registry: newRegistry(ctx, options.Registry, options.Wants), envelope: newEnvelope(options.IsField), next: first}
-	if options.Encoding == Registered && r.registry.url == "" {
+	registry := newRegistry(ctx, options.Registry)
+	r := &Reader{options: options, envelope: newEnvelope(options.IsField), next: first}
+	r.values = registry.values(partition.Topic, options.Wants)
+	if slices.Contains(r.envelope, keyField) {
+		r.keys = registry.keys(partition.Topic)
+	}
+	if options.Encoding == Registered && registry.url == "" {
 		return nil, errors.New("Avro messages need their schemas; " + registryAdvice) //nolint:staticcheck // It is a name.
 	}
 	r.source, err = kafka.Open(ctx, partition, first, end)
@@ -66,9 +70,11 @@ func Open(ctx context.Context, partition kafka.Partition, first, end int64, opti
 
 // scratch is what a goroutine reuses.
 type scratch struct {
-	avro    avro.MessageDecoder
+	decoder decoder
 	scanner jsonscan.Scanner
 	example []byte
+	// key holds the message's key as the next value to be read, if a feature reads it.
+	key values.Tape
 }
 
 // Next implements feed.Reader.
@@ -95,11 +101,20 @@ func (r *Reader) Next(w *feed.Workspace) (_ feed.Chunk, err error) {
 	}, nil
 }
 
-func encodingOf(value []byte) Encoding {
+func (r *Reader) encodingOf(m *kafka.Message) Encoding {
 	const firstField, secondField = 0x0a, 0x12
+	value := m.Value
 	switch {
+	case r.options.Encoding != Any:
+		return r.options.Encoding
+	case headerOf(m, valueHeader) != nil:
+		if r.values.registry.url == "" && len(value) > 0 && value[0] == '{' && json.Valid(value) {
+			return JSON // which needs no schema
+		}
+		return Registered
 	case len(value) == 0:
-	case value[0] == 0:
+		return JSON
+	case value[0] == numberMark, value[0] == guidMark:
 		return Registered
 	case value[0] == secondField, value[0] == firstField && !json.Valid(value): // that byte is also a line end
 		return Example
@@ -107,69 +122,93 @@ func encodingOf(value []byte) Encoding {
 	return JSON
 }
 
-var (
-	errUnframed = errors.New("the value does not begin with a zero and the number of its schema")
-	errNotUTF8  = errors.New("the value is not UTF-8")
-)
+var errNotUTF8 = errors.New("the value is not UTF-8")
 
+// send fails only if the registry does.
 func (r *Reader) send(sink feed.Sink, m *kafka.Message, tape *values.Tape, s *scratch) (more bool, _ error) {
-	at, value, encoding := feed.Place{Unit: feed.Offset, N: m.Offset, Key: m.Offset}, m.Value, r.options.Encoding
-	if encoding == Any {
-		encoding = encodingOf(value)
-	}
-	tape.Reset()
-	switch {
-	case value == nil:
+	if m.Value == nil {
 		sink.BlankRow()
 		return true, nil
-	case len(value) > r.options.MaxRecordSize:
-		return sink.Reject(at, nil, feed.TooLarge(r.options.MaxRecordSize)), nil
-	case encoding == Example && r.envelope == nil:
-		return sink.Example(at, value), nil
-	case encoding == Example:
-		s.example = r.envelope.appendExample(append(s.example[:0], value...), m)
-		return sink.Example(at, s.example), nil
-	case encoding == Text && !utf8.Valid(value):
-		return sink.Reject(at, value, errNotUTF8), nil
-	case encoding == Text:
-		tape.BeginObject()
-		tape.Key(r.options.TextField)
-		tape.Text(value)
-		tape.End()
-	case encoding == JSON:
-		return r.sendJSON(sink, at, m, textenc.TrimMark(value), tape, &s.scanner), nil
-	case len(value) < 5 || value[0] != 0:
-		return sink.Reject(at, value, errUnframed), nil
-	default:
-		id := binary.BigEndian.Uint32(value[1:])
-		schema, err := r.registry.find(id)
-		if err != nil {
-			return false, err
-		} else if schema.unusable != nil {
-			return sink.Reject(at, value, schema.unusable), nil
-		} else if schema.avro == nil {
-			return r.sendJSON(sink, at, m, value[5:], tape, &s.scanner), nil
-		}
-		if err := s.avro.Decode(tape, schema.avro, value[5:]); err != nil {
-			return sink.Reject(at, value, fmt.Errorf("the value does not fit the Avro schema %d: %w", id, err)), nil
-		}
 	}
-	r.envelope.addTo(tape, m)
-	return sink.Tape(at, tape), nil
+	at := feed.Place{Unit: feed.Offset, N: m.Offset, Key: m.Offset}
+	if len(m.Value) > r.options.MaxRecordSize {
+		return sink.Reject(at, nil, feed.TooLarge(r.options.MaxRecordSize)), nil
+	}
+	more, err := r.trySend(sink, at, m, tape, s)
+	if err != nil && !errors.As(err, new(*kafka.Error)) {
+		return sink.Reject(at, m.Value, err), nil
+	}
+	return more, err
 }
 
-func (r *Reader) sendJSON(sink feed.Sink, at feed.Place, m *kafka.Message, text []byte, tape *values.Tape, s *jsonscan.Scanner) bool {
-	s.Reset(text)
-	if r.envelope == nil || s.Peek() != '{' {
-		return sink.JSON(at, text)
+// trySend returns a *kafka.Error for a failure of the registry. Any other error makes the record bad.
+func (r *Reader) trySend(sink feed.Sink, at feed.Place, m *kafka.Message, tape *values.Tape, s *scratch) (bool, error) {
+	if r.keys != nil {
+		if err := r.readKey(m, s); err != nil {
+			return false, err
+		}
 	}
-	if err := tape.AddAll(s); err != nil {
-		return sink.Reject(at, text, err)
-	} else if s.End() != nil {
-		return sink.JSON(at, text) // which words the fault
+	tape.Reset()
+	switch r.encodingOf(m) {
+	case Example:
+		return r.sendExample(sink, at, m, s)
+	case JSON:
+		return r.sendJSON(sink, at, m, textenc.TrimMark(m.Value), tape, s)
+	case Text:
+		if !utf8.Valid(m.Value) {
+			return false, errNotUTF8
+		}
+		tape.BeginObject()
+		tape.Key(r.options.TextField)
+		tape.Text(m.Value)
+		tape.End()
+	default:
+		schema, data, err := r.values.unframe(m, m.Value)
+		if err != nil {
+			return false, err
+		}
+		if schema.avro == nil {
+			return r.sendJSON(sink, at, m, data, tape, s)
+		}
+		if err := s.decoder.decode(tape, schema, data); err != nil {
+			return false, err
+		}
 	}
-	r.envelope.addTo(tape, m)
-	return sink.Tape(at, tape)
+	return r.sendTape(sink, at, m, tape, s)
+}
+
+func (r *Reader) sendExample(sink feed.Sink, at feed.Place, m *kafka.Message, s *scratch) (more bool, err error) {
+	if r.envelope == nil {
+		return sink.Example(at, m.Value), nil
+	}
+	s.example, err = r.envelope.appendExample(append(s.example[:0], m.Value...), m, &s.key, r.options.Wants)
+	if err != nil {
+		return false, err
+	}
+	return sink.Example(at, s.example), nil
+}
+
+func (r *Reader) sendJSON(
+	sink feed.Sink, at feed.Place, m *kafka.Message, text []byte, tape *values.Tape, s *scratch,
+) (bool, error) {
+	s.scanner.Reset(text)
+	if r.envelope == nil || s.scanner.Peek() != '{' {
+		return sink.JSON(at, text), nil
+	}
+	if err := tape.AddAll(&s.scanner); err != nil {
+		return sink.Reject(at, text, err), nil
+	}
+	if s.scanner.End() != nil {
+		return sink.JSON(at, text), nil // which words the fault
+	}
+	return r.sendTape(sink, at, m, tape, s)
+}
+
+func (r *Reader) sendTape(sink feed.Sink, at feed.Place, m *kafka.Message, tape *values.Tape, s *scratch) (bool, error) {
+	if err := r.envelope.addTo(tape, m, &s.key); err != nil {
+		return false, err
+	}
+	return sink.Tape(at, tape), nil
 }
 
 // Close implements feed.Reader.

@@ -8,74 +8,59 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/url"
 	"os"
 	"strings"
-	"sync"
 	"time"
 
-	"github.com/recordmill/recordmill/internal/sources/internal/avro"
 	"github.com/recordmill/recordmill/internal/sources/kafka"
-	"github.com/recordmill/recordmill/internal/support/display"
 )
 
 const registryAdvice = "give the registry's URL in input.schema_registry or SCHEMA_REGISTRY_URL"
 
-// A registry gives schemas by number, as Confluent's does.
+// A registry gives schemas by id, as Confluent's does.
 type registry struct {
-	ctx   context.Context
-	url   string
-	wants func(...string) bool
-	// schemas holds a function for each number, which asks once.
-	schemas sync.Map
+	ctx context.Context
+	url string
 }
 
-// A schema is one of Avro or else of JSON, unless it is unusable.
-type schema struct {
-	avro     *avro.Schema
-	unusable error
+func newRegistry(ctx context.Context, url string) *registry {
+	return &registry{ctx: ctx, url: strings.TrimSuffix(cmp.Or(url, os.Getenv("SCHEMA_REGISTRY_URL")), "/")}
 }
 
-func newRegistry(ctx context.Context, url string, wants func(...string) bool) *registry {
-	return &registry{ctx: ctx, url: strings.TrimSuffix(cmp.Or(url, os.Getenv("SCHEMA_REGISTRY_URL")), "/"), wants: wants}
+// An answer is what the registry says of a schema.
+type answer struct {
+	Schema, SchemaType string
+	References         []any
+	ErrorCode          int `json:"error_code"`
 }
 
-// find fails only if the registry does. A schema that it lacks makes a bad record.
-func (r *registry) find(id uint32) (schema, error) {
-	known, ok := r.schemas.Load(id)
-	if !ok {
-		known, _ = r.schemas.LoadOrStore(id, sync.OnceValues(func() (schema, error) { return r.ask(id) }))
-	}
-	return known.(func() (schema, error))()
+func (a answer) isMissing() bool {
+	const noSuchSubject, noSuchSchema = 40401, 40403
+	return a.ErrorCode == noSuchSubject || a.ErrorCode == noSuchSchema
 }
 
-func (r *registry) ask(id uint32) (s schema, err error) {
-	if r.url == "" {
-		return schema{unusable: errors.New("the value begins with a zero, as Avro does; " + registryAdvice)}, nil
+// ask names the subject, since a registry with several contexts has a schema of one number in each.
+func (r *registry) ask(id schemaID, subject string) (answer, error) {
+	if id.isGUID {
+		return r.askAt("/schemas/guids/" + id.String())
 	}
-	var answer struct {
-		Schema, SchemaType string
-		References         []any
-		ErrorCode          int `json:"error_code"`
+	path := "/schemas/ids/" + id.String()
+	found, err := r.askAt(path + "?subject=" + url.QueryEscape(subject))
+	if err != nil || !found.isMissing() {
+		return found, err
 	}
-	const noSuchSchema = 40403
-	status, err := r.get(fmt.Sprint("/schemas/ids/", id), &answer)
-	switch {
-	case answer.ErrorCode == noSuchSchema:
-		s.unusable = errors.New("the registry has none of that number")
-	case err != nil:
-		return s, &kafka.Error{Server: "the schema registry", Err: err, IsTransient: status == 0 || status >= 500 || status == http.StatusTooManyRequests}
-	case answer.SchemaType == "JSON":
-	case cmp.Or(answer.SchemaType, "AVRO") != "AVRO":
-		s.unusable = fmt.Errorf("it is of the type %s, and only Avro and JSON are read", display.Quote(answer.SchemaType))
-	case len(answer.References) > 0:
-		s.unusable = errors.New("it refers to other schemas, which is not supported")
-	default:
-		s.avro, s.unusable = avro.ParseSchema([]byte(answer.Schema), r.wants)
+	// The producer may name its subjects after records. Confluent's client then asks without one.
+	return r.askAt(path)
+}
+
+func (r *registry) askAt(path string) (found answer, _ error) {
+	status, err := r.get(path, &found)
+	if err == nil || found.isMissing() {
+		return found, nil
 	}
-	if s.unusable != nil {
-		s.unusable = fmt.Errorf("the value has the schema %d: %w", id, s.unusable)
-	}
-	return s, nil
+	isTransient := status == 0 || status >= 500 || status == http.StatusTooManyRequests
+	return found, &kafka.Error{Server: "the schema registry", Err: err, IsTransient: isTransient}
 }
 
 func (r *registry) get(path string, answer any) (status int, _ error) {
