@@ -11,7 +11,7 @@ LINK := -ldflags '-s -w -X main.version=$(VERSION)'
 PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 TAGS := $(LEAN),cloud,flink,dataflow,kafka,release,prism
 # The commit of each release that later versions must stay true to.
-RELEASES := a78fdd85092276f61c813d99d38c4fa202f7285b
+RELEASES := f48dded387f1d06024966bc37acc15cea1ef5875
 
 export RECORDMILL := $(CURDIR)/build/recordmill
 export PATH := $(CURDIR)/build/tools/bin:$(CURDIR)/build/go-tools:$(PATH)

@@ -6,39 +6,63 @@ import (
 	"bytes"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/recordmill/recordmill/integration/internal/rig"
-	"github.com/recordmill/recordmill/shards"
 )
 
-// eachSpec runs a test for each of a release's ready specs, in a copy of them and of their data.
-func eachSpec(t *testing.T, test func(t *testing.T, before, now rig.Shell, spec string)) {
+// A trial is one of a release's ready specs, in a folder with a copy of them all and of their data.
+type trial struct {
+	old         release
+	before, now rig.Shell
+	// spec is the file's name.
+	spec string
+}
+
+// build returns the arguments that build the spec below a folder into another.
+func (r trial) build(folder, output string, flags ...string) []string {
+	spec := filepath.Join(folder, "specs", r.spec)
+	return append([]string{"--spec=" + spec, "--output=" + output, "--json"}, flags...)
+}
+
+func (r trial) copyInto(t *testing.T, folder string) {
+	for _, part := range []string{"specs", "examples/data"} {
+		rig.Must(t, os.CopyFS(filepath.Join(r.now.Dir, folder, part), os.DirFS(filepath.Join(string(r.old), part))))
+	}
+}
+
+// eachSpec runs a test for each of a release's ready specs, but for those that are left out.
+func eachSpec(t *testing.T, leftOut map[string]string, test func(*testing.T, trial)) {
 	eachRelease(t, func(t *testing.T, old release) {
 		specs, err := filepath.Glob(filepath.Join(string(old), "specs", "*.yaml"))
 		if len(specs) == 0 {
 			t.Fatal("the release has no specs", err)
 		}
 		for _, path := range specs {
-			t.Run(filepath.Base(path), func(t *testing.T) {
+			name := filepath.Base(path)
+			if _, isLeftOut := leftOut[name]; isLeftOut {
+				continue
+			}
+			t.Run(name, func(t *testing.T) {
 				t.Parallel()
 				dir := t.TempDir()
-				for _, folder := range []string{"specs", "examples/data"} {
-					rig.Must(t, os.CopyFS(filepath.Join(dir, folder), os.DirFS(filepath.Join(string(old), folder))))
-				}
-				test(t, old.shell(dir), rig.Shell{Dir: dir}, "--spec=specs/"+filepath.Base(path))
+				r := trial{old: old, before: old.shell(dir), now: rig.Shell{Dir: dir}, spec: name}
+				r.copyInto(t, ".")
+				test(t, r)
 			})
 		}
 	})
 }
 
+var shardName = regexp.MustCompile(`\.(tfrecord|array_record)-`)
+
 // wantSameShards compares the shards and their indexes in the folders old and new.
 func wantSameShards(t *testing.T, dir string) {
 	t.Helper()
 	want, got := rig.ReadFolder(t, filepath.Join(dir, "old")), rig.ReadFolder(t, filepath.Join(dir, "new"))
-	isOther := func(name string) bool { return !strings.Contains(name, ".tfrecord-") }
+	isOther := func(name string) bool { return !shardName.MatchString(name) }
 	names := slices.DeleteFunc(want.Names(), isOther)
 	if len(names) == 0 || !slices.Equal(slices.DeleteFunc(got.Names(), isOther), names) {
 		t.Fatalf("got the files %q, want %q", got.Names(), want.Names())
@@ -50,56 +74,68 @@ func wantSameShards(t *testing.T, dir string) {
 	}
 }
 
-var variants = [][]string{nil, {"--shuffle", "--seed=3", "--num_shards=2"}, {"--compression=none", "--index", "--shard_size=1KiB"}}
+var variants = [][]string{
+	nil,
+	{"--shuffle", "--seed=3", "--num_shards=2"},
+	{"--compression=none", "--index", "--shard_size=1KiB"},
+	{"--container=array_record"},
+}
 
 func TestShardsKeepTheirBytes(t *testing.T) {
-	eachSpec(t, func(t *testing.T, before, now rig.Shell, spec string) {
+	eachSpec(t, changedSpecs, func(t *testing.T, r trial) {
 		for _, flags := range variants {
-			before.Run(t, append([]string{spec, "--output=old", "--overwrite"}, flags...)...).Succeeds()
-			now.Run(t, append([]string{spec, "--output=new", "--overwrite"}, flags...)...).Succeeds()
-			wantSameShards(t, now.Dir)
+			r.before.Run(t, append(r.build(".", "old", flags...), "--overwrite")...).Succeeds()
+			r.now.Run(t, append(r.build(".", "new", flags...), "--overwrite")...).Succeeds()
+			wantSameShards(t, r.now.Dir)
 		}
 	})
 }
 
 func TestAStoredDatasetVerifiesPrintsAndIsUpToDate(t *testing.T) {
-	eachSpec(t, func(t *testing.T, before, now rig.Shell, spec string) {
-		for _, flags := range append(variants, []string{"--append"}, []string{"--compression=gzip", "--index=false", "--limit=2"}) {
-			build := append([]string{spec, "--output=old", "--json"}, flags...)
-			before.Run(t, append(build, "--overwrite")...).Reports("built")
-			now.Run(t, "verify", "old").Succeeds()
-			now.Run(t, "inspect", "old").Succeeds()
+	// The limit leaves enough rows for a window of windows.yaml.
+	all := append(variants, []string{"--append"}, []string{"--compression=gzip", "--index=false", "--limit=25"})
+	eachSpec(t, nil, func(t *testing.T, r trial) {
+		for _, flags := range all {
+			r.before.Run(t, append(r.build(".", "old", flags...), "--force")...).Reports("built")
+			r.now.Run(t, "verify", "old").Succeeds()
+			r.now.Run(t, "inspect", "old").Succeeds()
 			for _, format := range []string{"--format=jsonl", "--format=instances"} {
-				want, got := before.Run(t, "cat", "old", format).Succeeds(), now.Run(t, "cat", "old", format).Succeeds()
+				want := r.before.Run(t, "cat", "old", format).Succeeds()
+				got := r.now.Run(t, "cat", "old", format).Succeeds()
 				if got.Stdout != want.Stdout || want.Stdout == "" {
 					t.Errorf("cat gives\n%s\nwant\n%s", got.Stdout, want.Stdout)
 				}
 			}
-			now.Run(t, build...).Reports("up_to_date")
+			if _, isChanged := changedSpecs[r.spec]; !isChanged {
+				r.now.Run(t, r.build(".", "old", flags...)...).Reports("up_to_date")
+			}
 		}
 	})
 }
 
-func TestAStoredDatasetGrowsAsItWouldHave(t *testing.T) {
-	eachSpec(t, func(t *testing.T, before, now rig.Shell, spec string) {
-		for _, output := range []string{"--output=old", "--output=new"} {
-			before.Run(t, spec, output, "--append").Succeeds()
-		}
-		m, err := shards.ReadManifest(t.Context(), filepath.Join(now.Dir, "new"))
-		rig.Must(t, err)
-		// The new input stands beside the first, where the files that it names are.
-		first := m.Inputs[0]
-		more := filepath.Join(filepath.Dir(first.Name), "more-"+filepath.Base(first.Name))
-		data, err := os.ReadFile(first.Name)
-		rig.Must(t, err)
-		rig.Must(t, os.WriteFile(more, data, 0o644))
+// newArticle is the one record of an append that dedup lets through. The stored keys must drop all the others.
+const newArticle = `{"id": 99, "topic": "earth", "text": "A glacier moves a few metres a year, and grinds its bed."}`
 
-		appended := []string{spec, "--append", "--json", "--input=" + first.Split + "=" + more}
-		want := before.Run(t, append(appended, "--output=old")...).Reports("appended")
-		if got := now.Run(t, append(appended, "--output=new")...).Reports("appended"); got != want || got.Records == 0 {
-			t.Errorf("got %+v, want %+v", got, want)
+// The new input is a second copy of all the data, which a second copy of the spec reads in its own way,
+// be it an archive, a folder of images, or a file with columns of its own.
+func TestAStoredDatasetGrowsAsItWouldHave(t *testing.T) {
+	eachSpec(t, changedSpecs, func(t *testing.T, r trial) {
+		r.copyInto(t, "more")
+		articles := filepath.Join(r.now.Dir, "more/examples/data/articles/new.jsonl")
+		rig.Must(t, os.WriteFile(articles, []byte(newArticle), 0o644))
+
+		for _, container := range []string{"--container=tfrecord", "--container=array_record"} {
+			for _, output := range []string{"old", "new"} {
+				r.before.Run(t, r.build(".", output, container, "--append", "--force")...).Reports("built")
+			}
+			want := r.before.Run(t, r.build("more", "old", container, "--append")...).Reports("appended")
+			got := r.now.Run(t, r.build("more", "new", container, "--append")...).Reports("appended")
+			if got != want || got.Records == 0 {
+				t.Errorf("%s: got %+v, want %+v", container, got, want)
+			}
+			wantSameShards(t, r.now.Dir)
+			r.now.Run(t, "verify", "new").Succeeds()
+			r.now.Run(t, r.build("more", "new", container, "--append")...).Reports("up_to_date")
 		}
-		wantSameShards(t, now.Dir)
-		now.Run(t, "verify", "new").Succeeds()
 	})
 }
