@@ -6,6 +6,7 @@ import (
 	"flag"
 	"time"
 
+	"github.com/recordmill/recordmill/internal/schema"
 	"github.com/recordmill/recordmill/pipeline/internal/tune"
 	"github.com/recordmill/recordmill/specs"
 	"github.com/recordmill/recordmill/transforms"
@@ -85,7 +86,7 @@ func (b *build) run(ctx context.Context, args []string) error {
 
 type operation func(context.Context, *specs.Spec, transforms.Options) (transforms.Result, error)
 
-func (b *build) once(ctx context.Context, spec *specs.Spec, do operation) error {
+func (b *build) once(ctx context.Context, spec *schema.Spec, do operation) error {
 	began := time.Now()
 	result, err := b.attempt(ctx, spec, do)
 	return b.report(spec, result, err, began)
@@ -95,7 +96,7 @@ func (b *build) once(ctx context.Context, spec *specs.Spec, do operation) error 
 // on a pipe or a runner is left behind, which is as safe as being killed.
 const grace = 700 * time.Millisecond
 
-func (b *build) attempt(ctx context.Context, spec *specs.Spec, do operation) (transforms.Result, error) {
+func (b *build) attempt(ctx context.Context, spec *schema.Spec, do operation) (transforms.Result, error) {
 	options := b.options
 	options.Warn, options.Progress = b.console.warn, b.console.progress()
 	type ending struct {
@@ -104,7 +105,7 @@ func (b *build) attempt(ctx context.Context, spec *specs.Spec, do operation) (tr
 	}
 	ended := make(chan ending, 1)
 	go func() {
-		result, err := do(ctx, spec, options)
+		result, err := do(ctx, (*specs.Spec)(spec), options)
 		ended <- ending{result, err}
 	}()
 	var e ending

@@ -13,12 +13,12 @@ import (
 	"strings"
 
 	"github.com/recordmill/recordmill/internal/columns/batch"
+	"github.com/recordmill/recordmill/internal/schema"
 	"github.com/recordmill/recordmill/internal/sources/feed"
 	"github.com/recordmill/recordmill/internal/storage/container"
 	"github.com/recordmill/recordmill/internal/support/display"
 	"github.com/recordmill/recordmill/pipeline/internal/printing"
 	"github.com/recordmill/recordmill/shards"
-	"github.com/recordmill/recordmill/specs"
 )
 
 var catCommand = command{
@@ -102,7 +102,7 @@ func (o *cat) run(ctx context.Context, paths []string) error {
 	return nil
 }
 
-func (o *cat) print(ctx context.Context, printer *printing.Printer, path string, spec *specs.Spec) error {
+func (o *cat) print(ctx context.Context, printer *printing.Printer, path string, spec *schema.Spec) error {
 	found, err := findRecords(ctx, o.console, path, o.split)
 	if err != nil {
 		return err
@@ -118,9 +118,11 @@ func (o *cat) print(ctx context.Context, printer *printing.Printer, path string,
 		manifest = found.dataset.Manifest
 	}
 	if spec == nil && found.dataset != nil {
-		if spec, err = found.dataset.Spec(); err != nil {
+		stored, err := found.dataset.Spec()
+		if err != nil {
 			return err
 		}
+		spec = (*schema.Spec)(stored)
 	}
 	var features []string
 	if o.features != "" {

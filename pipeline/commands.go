@@ -12,10 +12,10 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/recordmill/recordmill/internal/schema"
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/internal/support/display"
 	"github.com/recordmill/recordmill/shards"
-	"github.com/recordmill/recordmill/specs"
 )
 
 // A command is one thing that the program does.
@@ -48,7 +48,7 @@ func exitCode(err error) int {
 		return 0
 	case errors.Is(err, context.Canceled):
 		return exitInterrupted
-	case errors.As(err, new(usageError)), errors.As(err, new(specs.Problems)), errors.As(err, new(*shards.Refusal)):
+	case errors.As(err, new(usageError)), errors.As(err, new(schema.Problems)), errors.As(err, new(*shards.Refusal)):
 		return exitWrongCall
 	}
 	return exitFailure

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/recordmill/recordmill/internal/operators"
+	"github.com/recordmill/recordmill/internal/schema"
 	"github.com/recordmill/recordmill/internal/sources"
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/pipeline/internal/infer"
@@ -43,11 +45,11 @@ func runInfer(ctx context.Context, c *console, args []string, o infer.Options) (
 			args[i] = "./" + arg // dt=1 is a folder, not a split
 		}
 	}
-	given := &specs.Spec{Name: "flags", Input: o.Input, Features: []specs.Feature{{Name: "any", DType: specs.String}}}
+	given := &schema.Spec{Name: "flags", Input: o.Input, Features: []schema.Feature{{Name: "any", DType: schema.String}}}
 	if given.Input.Splits, err = inputSplits(args, given); err != nil {
 		return err
 	}
-	if err := given.Validate(); err != nil {
+	if err := operators.Check(given); err != nil {
 		return err
 	}
 	o.Input = given.Input
@@ -72,7 +74,7 @@ func tryOut(ctx context.Context, c *console, result *infer.Result, o infer.Optio
 		options := transforms.Options{Limit: infer.SampleRecords}
 		if o.All || spec.Input.Format == "coco" {
 			options.Limit = 0
-		} else if slices.ContainsFunc(spec.Leaves(), func(l specs.Leaf) bool { return l.Feature.NamesFiles() }) || spec.Input.Format == "files" {
+		} else if slices.ContainsFunc(spec.Leaves(), func(l schema.Leaf) bool { return l.Feature.NamesFiles() }) || spec.Input.Format == "files" {
 			options.Limit = 100
 		}
 		_, err = transforms.Check(ctx, spec, options)
@@ -91,7 +93,7 @@ func tryOut(ctx context.Context, c *console, result *infer.Result, o infer.Optio
 
 // pathsForSpec returns paths that hold wherever the spec is saved: relative to the
 // file that stdout is, where that can be told and they lie beside it, and else absolute.
-func pathsForSpec(splits []specs.Split, c *console) []specs.Split {
+func pathsForSpec(splits []schema.Split, c *console) []schema.Split {
 	target := ""
 	if c.out == os.Stdout {
 		target, _ = os.Readlink("/proc/self/fd/1")

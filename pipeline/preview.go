@@ -9,7 +9,7 @@ import (
 )
 
 var previewCommand = command{
-	name: "preview", arguments: "--spec=FILE [FLAGS]", summary: "show the first records beside their input, and why any is dropped",
+	name: "preview", arguments: "--spec=FILE [FLAGS]", summary: "show the first records beside their input, and after each step",
 	examples: []string{"recordmill preview --spec=specs/taxi.yaml", "recordmill preview --spec=s.yaml --input=new.csv --limit=50"},
 	define: func(flags *flag.FlagSet, c *console) func(context.Context, []string) error {
 		f := new(specFlags)

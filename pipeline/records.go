@@ -11,12 +11,13 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/recordmill/recordmill/internal/operators"
+	"github.com/recordmill/recordmill/internal/schema"
 	"github.com/recordmill/recordmill/internal/sources"
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/internal/storage/filenames"
 	"github.com/recordmill/recordmill/internal/support/display"
 	"github.com/recordmill/recordmill/shards"
-	"github.com/recordmill/recordmill/specs"
 )
 
 // recordFiles are the files that an argument stands for.
@@ -39,7 +40,7 @@ type recordFile struct {
 }
 
 // optionalSpec checks the arguments of a command that reads records, and loads its spec if it was given one.
-func optionalSpec(ctx context.Context, specPath string, paths []string) (*specs.Spec, error) {
+func optionalSpec(ctx context.Context, specPath string, paths []string) (*schema.Spec, error) {
 	if len(paths) == 0 {
 		return nil, usageError("give a dataset's folder, or TFRecord or ArrayRecord files")
 	}
@@ -50,7 +51,7 @@ func optionalSpec(ctx context.Context, specPath string, paths []string) (*specs.
 	if err != nil {
 		return nil, err
 	}
-	return spec.Stored(), nil
+	return operators.Stored(spec), nil
 }
 
 // findRecords returns the files of a dataset, a folder or a glob: all, or those of one split.
@@ -75,7 +76,7 @@ func findBareFiles(ctx context.Context, c *console, path, split string) (found r
 		c.warn(display.Escape(path) + " is read as bare files, with no manifest or spec; did you mean " +
 			display.Escape(dataset) + "?")
 	}
-	search := &specs.Spec{Input: specs.Input{Splits: []specs.Split{{Name: specs.DefaultSplit, Paths: []string{path}}}}}
+	search := &schema.Spec{Input: schema.Input{Splits: []schema.Split{{Name: schema.DefaultSplit, Paths: []string{path}}}}}
 	files, err := sources.Find(ctx, search, sources.FindOptions{Warn: c.warn, AllowPartial: true})
 	if err != nil {
 		return found, err

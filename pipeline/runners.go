@@ -16,6 +16,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/recordmill/recordmill/internal/schema"
+
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/log"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/options/jobopts"
@@ -25,7 +27,6 @@ import (
 
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/internal/support/display"
-	"github.com/recordmill/recordmill/specs"
 	"github.com/recordmill/recordmill/transforms"
 )
 
@@ -74,7 +75,7 @@ func (f beamFlag) IsBoolFlag() bool {
 func beamValue(name string) string { return flag.Lookup(name).Value.String() }
 
 // apply checks the runner's flags against the spec, and starts Beam.
-func (r *runnerFlags) apply(spec *specs.Spec, options *transforms.Options, c *console) error {
+func (r *runnerFlags) apply(spec *schema.Spec, options *transforms.Options, c *console) error {
 	runner, known := runnerNames[strings.TrimSuffix(strings.ToLower(r.name), "runner")]
 	isDataflow, isDryRun := runner == "dataflow", beamValue("dry_run") == "true"
 	options.Runner, options.Detached = runner, *jobopts.Async || isDryRun || beamValue("template_location") != ""
@@ -122,7 +123,7 @@ func (r *runnerFlags) apply(spec *specs.Spec, options *transforms.Options, c *co
 
 // reach finds what is missing now. Beam would wait two minutes in silence for a job
 // server and create a mistyped staging bucket, and a detached job would fail unseen.
-func reach(runner string, spec *specs.Spec, isDetached bool) error {
+func reach(runner string, spec *schema.Spec, isDetached bool) error {
 	var folders []string
 	if isDetached {
 		folders = append(folders, spec.Output.Dir)
@@ -148,7 +149,7 @@ func reach(runner string, spec *specs.Spec, isDetached bool) error {
 }
 
 // localPath returns a local path that the build uses, if there is one.
-func localPath(spec *specs.Spec) string {
+func localPath(spec *schema.Spec) string {
 	paths := []string{spec.Output.Dir}
 	for _, split := range spec.Input.Splits {
 		for _, path := range split.Paths {

@@ -11,12 +11,11 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/recordmill/recordmill/internal/operators/steps"
-	"github.com/recordmill/recordmill/internal/rules/record"
+	"github.com/recordmill/recordmill/internal/operators"
+	"github.com/recordmill/recordmill/internal/schema"
 	"github.com/recordmill/recordmill/internal/sources"
 	"github.com/recordmill/recordmill/internal/storage/address"
 	"github.com/recordmill/recordmill/internal/support/display"
-	"github.com/recordmill/recordmill/specs"
 	"github.com/recordmill/recordmill/transforms"
 )
 
@@ -25,7 +24,7 @@ type specFlags struct {
 	path      string
 	vars      map[string]string
 	inputs    []string
-	overrides []func(*specs.Spec)
+	overrides []func(*schema.Spec)
 	options   transforms.Options
 	json      bool
 	// Whether --num_shards and --shard_size were given.
@@ -51,32 +50,32 @@ func (f *specFlags) defineInput(flags *flag.FlagSet) {
 		return nil
 	})
 	override(f, flags.Func, "format", "the input's `format`: "+strings.Join(sources.FormatNames(), ", "), asIs,
-		func(s *specs.Spec, v string) { s.Input.Format = v })
+		func(s *schema.Spec, v string) { s.Input.Format = v })
 	flags.StringVar(&f.options.Learned, "learned", "", "apply the classes and figures of the dataset in this `folder`, in place of learning them")
 }
 
 func (f *specFlags) define(flags *flag.FlagSet, c *console) {
 	f.defineInput(flags)
-	override(f, flags.Func, "output", "the dataset's `folder`, local, gs:// or s3:// (default out/NAME/VERSION)", asIs, func(s *specs.Spec, v string) { s.Output.Dir = v })
-	override(f, flags.Func, "version", "the dataset's `version`, such as 1.0.0", asIs, func(s *specs.Spec, v string) { s.Version = v })
+	override(f, flags.Func, "output", "the dataset's `folder`, local, gs:// or s3:// (default out/NAME/VERSION)", asIs, func(s *schema.Spec, v string) { s.Output.Dir = v })
+	override(f, flags.Func, "version", "the dataset's `version`, such as 1.0.0", asIs, func(s *schema.Spec, v string) { s.Version = v })
 	override(f, flags.Func, "num_shards", "write `n` shards for each split", positive,
-		func(s *specs.Spec, v int) { s.Output.NumShards, s.Output.ShardSize, f.byCount = v, 0, true })
-	override(f, flags.Func, "shard_size", "write shards of about this `size` (default 256MiB)", specs.ParseSize,
-		func(s *specs.Spec, v int64) { s.Output.NumShards, s.Output.ShardSize, f.bySize = 0, v, true })
-	override(f, flags.Func, "container", "the `kind` of shard: tfrecord, or array_record for JAX and PyTorch", asIs, func(s *specs.Spec, v string) { s.Output.Container = v })
+		func(s *schema.Spec, v int) { s.Output.NumShards, s.Output.ShardSize, f.byCount = v, 0, true })
+	override(f, flags.Func, "shard_size", "write shards of about this `size` (default 256MiB)", schema.ParseSize,
+		func(s *schema.Spec, v int64) { s.Output.NumShards, s.Output.ShardSize, f.bySize = 0, v, true })
+	override(f, flags.Func, "container", "the `kind` of shard: tfrecord, or array_record for JAX and PyTorch", asIs, func(s *schema.Spec, v string) { s.Output.Container = v })
 	override(f, flags.Func, "compression", "the shards' compression `kind`: none, gzip or zlib; in array_record none, zstd, brotli or snappy", asIs,
-		func(s *specs.Spec, v string) { s.Output.Compression = v })
-	override(f, flags.BoolFunc, "shuffle", "shuffle each split", strconv.ParseBool, func(s *specs.Spec, v bool) { s.Output.Shuffle = v })
+		func(s *schema.Spec, v string) { s.Output.Compression = v })
+	override(f, flags.BoolFunc, "shuffle", "shuffle each split", strconv.ParseBool, func(s *schema.Spec, v bool) { s.Output.Shuffle = v })
 	override(f, flags.Func, "seed", "the shuffle's seed `n` (default 0)", func(text string) (int64, error) { return strconv.ParseInt(text, 10, 64) },
-		func(s *specs.Spec, v int64) { s.Output.Seed = v })
-	override(f, flags.BoolFunc, "index", "write an index beside each shard, for DALI and PyTorch", strconv.ParseBool, func(s *specs.Spec, v bool) { s.Output.Index = v })
-	override(f, flags.BoolFunc, "statistics", "write statistics.json; on unless set to false", strconv.ParseBool, func(s *specs.Spec, v bool) { s.Output.NoStatistics = !v })
+		func(s *schema.Spec, v int64) { s.Output.Seed = v })
+	override(f, flags.BoolFunc, "index", "write an index beside each shard, for DALI and PyTorch", strconv.ParseBool, func(s *schema.Spec, v bool) { s.Output.Index = v })
+	override(f, flags.BoolFunc, "statistics", "write statistics.json; on unless set to false", strconv.ParseBool, func(s *schema.Spec, v bool) { s.Output.NoStatistics = !v })
 
 	o := &f.options
 	flags.Int64Var(&o.Limit, "limit", 0, "take only the first `n` records of each split's input, for a trial")
 	flags.Var(&o.MaxBadRecords, "max_bad_records", "skip up to `n` bad records, or a share such as 0.1%; -1 for any number (default 0)")
 	flags.Func("max_record_size", "a larger record is bad; a `size` under 2GiB (default 256MiB)", func(text string) error {
-		size, err := specs.ParseSize(text)
+		size, err := schema.ParseSize(text)
 		o.MaxRecordSize = int(size)
 		return err
 	})
@@ -88,14 +87,14 @@ func (f *specFlags) define(flags *flag.FlagSet, c *console) {
 
 // override defines a flag that changes the spec once that is loaded.
 func override[T any](f *specFlags, define func(name, usage string, set func(string) error), name, usage string,
-	parse func(string) (T, error), apply func(*specs.Spec, T),
+	parse func(string) (T, error), apply func(*schema.Spec, T),
 ) {
 	define(name, usage, func(text string) error {
 		value, err := parse(text)
 		if errors.As(err, new(*strconv.NumError)) {
 			err = errors.Unwrap(err)
 		}
-		f.overrides = append(f.overrides, func(s *specs.Spec) { apply(s, value) })
+		f.overrides = append(f.overrides, func(s *schema.Spec) { apply(s, value) })
 		return err
 	})
 }
@@ -108,34 +107,33 @@ func positive(text string) (int, error) {
 	return n, nil
 }
 
-// loadSpec reports all of a spec's problems together, those of its defaults too.
-func loadSpec(ctx context.Context, path string, vars map[string]string) (*specs.Spec, error) {
+// readSpec reads one that is still to be checked, since flags may mend it. If the file has problems, it reports all that it can find.
+func readSpec(ctx context.Context, path string, vars map[string]string) (*schema.Spec, error) {
 	if err := checkPaths(path); err != nil {
 		return nil, err
 	}
-	spec, err := specs.Load(ctx, path, vars)
-	var problems, more specs.Problems
+	spec, err := operators.Loader(vars).Read(ctx, path)
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.EISDIR) {
 		return nil, usageError(err.Error())
-	} else if spec == nil || err != nil && !errors.As(err, &problems) {
+	} else if err != nil {
+		return operators.Checked(spec, err)
+	}
+	return spec, nil
+}
+
+// loadSpec is readSpec for a spec that no flag changes.
+func loadSpec(ctx context.Context, path string, vars map[string]string) (*schema.Spec, error) {
+	spec, err := readSpec(ctx, path, vars)
+	if err != nil {
 		return nil, err
 	}
-	if problems == nil {
-		_, err = steps.Compile(spec)
-	} else {
-		// Expressions may name the features that were left out as wrong.
-		_, err = record.Compile(&specs.Spec{Name: "sound", Features: spec.Features})
-	}
-	if len(spec.Features) > 0 {
-		errors.As(err, &more)
-	}
-	return spec, append(problems, more...).Err()
+	return spec, operators.Check(spec)
 }
 
 var splitPrefix = regexp.MustCompile(`^([A-Za-z0-9_]+)=(.+)$`)
 
 // load returns the spec as the flags change it.
-func (f *specFlags) load(ctx context.Context, args []string) (*specs.Spec, error) {
+func (f *specFlags) load(ctx context.Context, args []string) (*schema.Spec, error) {
 	if len(args) > 0 {
 		return nil, usageError("unexpected argument " + display.Quote(args[0]) + suggestForArgument(args[0]))
 	}
@@ -143,6 +141,8 @@ func (f *specFlags) load(ctx context.Context, args []string) (*specs.Spec, error
 	if err != nil {
 		return nil, err
 	}
+	var ofFile schema.Problems
+	errors.As(operators.Check(spec), &ofFile)
 	for _, apply := range f.overrides {
 		apply(spec)
 	}
@@ -157,24 +157,33 @@ func (f *specFlags) load(ctx context.Context, args []string) (*specs.Spec, error
 	if spec.Output.Dir == "" {
 		spec.Output.Dir = spec.DefaultOutputDir()
 	}
-	var problems specs.Problems
-	errors.As(spec.Validate(), &problems)
-	for i := range problems {
-		problems[i].Position = specs.Position{} // the file was sound, so a flag is at fault
+	var problems schema.Problems
+	errors.As(operators.Check(spec), &problems)
+	for i, problem := range problems {
+		if !slices.Contains(ofFile, problem) {
+			problems[i].Position = schema.Position{} // a flag is at fault
+		}
+	}
+	if problems != nil && recordsName.MatchString(f.path) {
+		return nil, f.noSpec()
 	}
 	return spec, problems.Err()
 }
 
+func (f *specFlags) noSpec() error {
+	return usageError(display.Escape(f.path) + " is no spec" + suggestInfer(f.path))
+}
+
 // givenSpec loads --spec or, without one, the features of the datasets that are the input.
-func (f *specFlags) givenSpec(ctx context.Context) (*specs.Spec, error) {
+func (f *specFlags) givenSpec(ctx context.Context) (*schema.Spec, error) {
 	if f.path != "" {
-		spec, err := loadSpec(ctx, f.path, f.vars)
-		if errors.As(err, new(specs.Problems)) && recordsName.MatchString(f.path) {
-			return nil, usageError(display.Escape(f.path) + " is no spec" + suggestInfer(f.path))
+		spec, err := readSpec(ctx, f.path, f.vars)
+		if errors.As(err, new(schema.Problems)) && recordsName.MatchString(f.path) {
+			return nil, f.noSpec()
 		}
 		return spec, err
 	}
-	search := new(specs.Spec)
+	search := new(schema.Spec)
 	splits, err := inputSplits(f.inputs, search)
 	if err != nil {
 		return nil, err
@@ -192,9 +201,9 @@ func (f *specFlags) givenSpec(ctx context.Context) (*specs.Spec, error) {
 }
 
 // inputSplits keeps the columns that the spec gives a split of the same name.
-func inputSplits(inputs []string, spec *specs.Spec) (splits []specs.Split, err error) {
+func inputSplits(inputs []string, spec *schema.Spec) (splits []schema.Split, err error) {
 	for _, path := range inputs {
-		name, parts := specs.DefaultSplit, splitPrefix.FindStringSubmatch(path)
+		name, parts := schema.DefaultSplit, splitPrefix.FindStringSubmatch(path)
 		if parts != nil {
 			name, path = parts[1], parts[2]
 		}
@@ -204,9 +213,9 @@ func inputSplits(inputs []string, spec *specs.Spec) (splits []specs.Split, err e
 		if path == "" {
 			return nil, usageError("--input needs a file, a folder or a glob")
 		}
-		named := func(s specs.Split) bool { return s.Name == name }
+		named := func(s schema.Split) bool { return s.Name == name }
 		if !slices.ContainsFunc(splits, named) {
-			split := specs.Split{Name: name}
+			split := schema.Split{Name: name}
 			if i := slices.IndexFunc(spec.Input.Splits, named); i >= 0 {
 				split.Columns, split.Fields = spec.Input.Splits[i].Columns, spec.Input.Splits[i].Fields
 			}

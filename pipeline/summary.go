@@ -9,12 +9,14 @@ import (
 	"strings"
 	"time"
 
+	"github.com/recordmill/recordmill/internal/operators"
+	"github.com/recordmill/recordmill/internal/schema"
+	"github.com/recordmill/recordmill/internal/sinks/tfds"
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/internal/storage/filenames"
 	"github.com/recordmill/recordmill/internal/support/display"
 	"github.com/recordmill/recordmill/pipeline/internal/report"
 	"github.com/recordmill/recordmill/shards"
-	"github.com/recordmill/recordmill/specs"
 	"github.com/recordmill/recordmill/transforms"
 )
 
@@ -37,6 +39,7 @@ type outcome struct {
 	Lag          *int64                   `json:"lag,omitempty"`
 	Breaches     []shards.Breach          `json:"breaches,omitempty"`
 	ReusedRanges int                      `json:"reused_ranges"`
+	ReusedTasks  int                      `json:"reused_tasks"`
 	TotalRecords int64                    `json:"total_records"`
 	Splits       map[string]splitOutcome  `json:"splits"`
 	Warnings     []string                 `json:"warnings"`
@@ -59,10 +62,12 @@ func newOutcome(err error) outcome {
 }
 
 // report prints how a build or a check ended, and passes on its error. Spec is nil if it never began.
-func (b *build) report(spec *specs.Spec, result transforms.Result, err error, began time.Time) error {
+func (b *build) report(spec *schema.Spec, result transforms.Result, err error, began time.Time) error {
 	r := newOutcome(err)
 	r.Status, r.Seconds = cmp.Or(r.Status, string(result.Status)), math.Round(time.Since(began).Seconds()*1000)/1000
-	r.Records, r.Rejected, r.BlankRows, r.ReusedRanges = result.Records, result.Rejected, result.BlankRows, result.ReusedRanges
+	r.Records, r.Rejected = result.Records, result.Rejected
+	r.BlankRows = result.BlankRows
+	r.ReusedRanges, r.ReusedTasks = result.ReusedRanges, result.ReusedTasks
 	r.Causes, r.Warnings = append(r.Causes, result.Causes...), append(r.Warnings, b.console.takeWarnings()...)
 	r.Accounts, r.Duplicates, r.Lag, r.Breaches = result.Accounts, result.Duplicates, result.Lag, result.Breaches
 	maps.Copy(r.Dropped, result.Dropped)
@@ -101,7 +106,7 @@ func (b *build) noteRejects(r outcome, result transforms.Result) {
 	}
 }
 
-func summary(r outcome, result transforms.Result, spec *specs.Spec, withPython bool) string {
+func summary(r outcome, result transforms.Result, spec *schema.Spec, withPython bool) string {
 	dir, counts := display.Escape(r.Output), display.Count(r.Records, "record")
 	var lines []string
 	switch result.Status {
@@ -146,19 +151,19 @@ func summary(r outcome, result transforms.Result, spec *specs.Spec, withPython b
 		}
 	}
 	if r.TotalRecords > 0 && result.Manifest != nil && withPython {
-		lines = append(lines, "", "Load it in Python:", pythonLines(spec.Stored(), result.Manifest))
+		lines = append(lines, "", "Load it in Python:", pythonLines(operators.Stored(spec), result.Manifest))
 	}
 	return strings.Join(lines, "\n")
 }
 
 var globEscaper = strings.NewReplacer("[", "[[]", "*", "[*]", "?", "[?]")
 
-func pythonLines(spec *specs.Spec, m *shards.Manifest) string {
-	split := cmp.Or(m.Split(specs.DefaultSplit), &m.Splits[0]).Name
-	isLoadable := len(shards.TFDSWarnings(spec)) == 0
-	if m.Container == specs.ArrayRecord && isLoadable {
+func pythonLines(spec *schema.Spec, m *shards.Manifest) string {
+	split := cmp.Or(m.Split(schema.DefaultSplit), &m.Splits[0]).Name
+	isLoadable := len(tfds.Warnings(spec)) == 0
+	if m.Container == schema.ArrayRecord && isLoadable {
 		return fmt.Sprintf("  import tensorflow_datasets as tfds\n  source = tfds.builder_from_directory(%s).as_data_source(split=%q)", strconv.Quote(spec.Output.Dir), split)
-	} else if m.Container == specs.ArrayRecord {
+	} else if m.Container == schema.ArrayRecord {
 		files := strconv.Quote(storage.Join(globEscaper.Replace(spec.Output.Dir), m.Name+"-"+split+".array_record-*"))
 		return fmt.Sprintf("  import glob, grain\n  source = grain.sources.ArrayRecordDataSource(sorted(glob.glob(%s)))", files)
 	} else if isLoadable {

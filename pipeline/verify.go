@@ -6,6 +6,7 @@ import (
 	"flag"
 	"fmt"
 
+	"github.com/recordmill/recordmill/internal/schema"
 	"github.com/recordmill/recordmill/internal/support/display"
 	"github.com/recordmill/recordmill/shards"
 	"github.com/recordmill/recordmill/specs"
@@ -45,7 +46,7 @@ func verify(ctx context.Context, c *console, paths []string, specPath string) er
 	return nil
 }
 
-func verifyPath(ctx context.Context, c *console, path string, spec *specs.Spec) (summary string, faults []shards.Fault, err error) {
+func verifyPath(ctx context.Context, c *console, path string, spec *schema.Spec) (summary string, faults []shards.Fault, err error) {
 	m, faults, err := shards.Verify(ctx, path)
 	if isNoDataset(err) {
 		return verifyBareFiles(ctx, c, path, spec)
@@ -57,7 +58,7 @@ func verifyPath(ctx context.Context, c *console, path string, spec *specs.Spec) 
 		display.Escape(path), display.Count(m.Records(), "record"), display.Count(shardCount, "shard")), faults, nil
 }
 
-func verifyBareFiles(ctx context.Context, c *console, path string, spec *specs.Spec) (summary string, faults []shards.Fault, err error) {
+func verifyBareFiles(ctx context.Context, c *console, path string, spec *schema.Spec) (summary string, faults []shards.Fault, err error) {
 	found, err := findBareFiles(ctx, c, path, "")
 	if err != nil {
 		return "", nil, err
@@ -67,7 +68,7 @@ func verifyBareFiles(ctx context.Context, c *console, path string, spec *specs.S
 	}
 	var records int64
 	for _, file := range found.files {
-		count, more, err := shards.VerifyFile(ctx, file.path, spec)
+		count, more, err := shards.VerifyFile(ctx, file.path, (*specs.Spec)(spec))
 		if err != nil {
 			return "", nil, err
 		}

@@ -6,10 +6,10 @@ import (
 	"errors"
 	"time"
 
+	"github.com/recordmill/recordmill/internal/schema"
 	"github.com/recordmill/recordmill/internal/sources/kafka"
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/internal/values"
-	"github.com/recordmill/recordmill/specs"
 	"github.com/recordmill/recordmill/transforms"
 )
 
@@ -17,7 +17,7 @@ import (
 const waitedIntervals = 20
 
 // watch appends round after round. Being stopped is its normal end.
-func (b *build) watch(ctx context.Context, spec *specs.Spec) error {
+func (b *build) watch(ctx context.Context, spec *schema.Spec) error {
 	var before, now map[string]string
 	b.options.Append = true
 	b.options.Ready = func(path, version string) bool {

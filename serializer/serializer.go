@@ -10,8 +10,10 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
-	"github.com/recordmill/recordmill/internal/operators/steps"
+	"github.com/recordmill/recordmill/internal/engine/single"
+	"github.com/recordmill/recordmill/internal/operators/features"
 	"github.com/recordmill/recordmill/internal/rules/record"
+	"github.com/recordmill/recordmill/internal/schema"
 	"github.com/recordmill/recordmill/internal/support/display"
 	"github.com/recordmill/recordmill/specs"
 	"github.com/recordmill/recordmill/tfexample"
@@ -19,7 +21,7 @@ import (
 
 // A Serializer is a compiled spec with the buffers that it reuses from record to
 // record. It is not safe for concurrent use: make one for each goroutine.
-type Serializer struct{ single *steps.Single }
+type Serializer struct{ single *single.Single }
 
 // Options are the settings of [Open].
 type Options struct {
@@ -31,17 +33,17 @@ type Options struct {
 func New(spec *specs.Spec) (*Serializer, error) { return Open(context.Background(), spec, Options{}) }
 
 // Open compiles a spec, and reads the files that its steps need. A wrong spec gives an error of type [specs.Problems].
-// So does one with group or pack. Dedup and stratify, which change no record, are left out.
+// So does one with group, explode or pack. Dedup and stratify, which change no record, are left out.
 func Open(ctx context.Context, spec *specs.Spec, options Options) (*Serializer, error) {
-	program, err := steps.CheckSingle(spec, options.Learned)
+	program, err := single.Check((*schema.Spec)(spec), options.Learned)
 	if err != nil {
 		return nil, err
 	}
-	single, err := program.OpenSingle(ctx, options.Learned)
+	opened, err := single.Open(ctx, program)
 	if err != nil {
 		return nil, err
 	}
-	return &Serializer{single}, nil
+	return &Serializer{opened}, nil
 }
 
 // A Result is what became of a record that was not bad.
@@ -56,21 +58,21 @@ type Result struct {
 
 // ProcessJSON takes one JSON object through the spec's steps. A bad record gives an [*Error].
 func (s *Serializer) ProcessJSON(dst, text []byte) (Result, error) {
-	return s.process(dst, &steps.Given{Text: text})
+	return s.process(dst, &features.Given{Text: text})
 }
 
 // Process is ProcessJSON for a Go value, which it reads as [Serializer.Append] does.
 func (s *Serializer) Process(dst []byte, record any) (Result, error) {
-	tape, err := s.single.Converter.GoTokens(record)
+	tape, err := s.single.Reader.Converter.GoTokens(record)
 	if err != nil {
 		return Result{Example: dst}, exported(err)
 	}
-	return s.process(dst, &steps.Given{Tape: tape})
+	return s.process(dst, &features.Given{Tape: tape})
 }
 
-func (s *Serializer) process(dst []byte, given *steps.Given) (Result, error) {
+func (s *Serializer) process(dst []byte, given *features.Given) (Result, error) {
 	verdict, err := s.single.Take(given)
-	if verdict.Batch != nil {
+	if verdict.Records != nil {
 		dst, err = s.single.AppendExample(dst, verdict)
 	}
 	return Result{dst, verdict.Dropped, verdict.Split}, exported(err)
@@ -102,7 +104,7 @@ func (s *Serializer) Append(dst []byte, record any) ([]byte, error) {
 
 // Example is Append with the result as a message.
 func (s *Serializer) Example(record any) (*tfexample.Example, error) {
-	if s.single.Spec.Output.SequenceExample {
+	if s.single.Spec().Output.SequenceExample {
 		return nil, errors.New("the spec stores SequenceExample records; use Append and proto.Unmarshal")
 	}
 	data, err := s.Append(nil, record)
@@ -121,7 +123,7 @@ type Deserializer struct{ decoder *record.Decoder }
 
 // NewDeserializer compiles a spec for reading the records that it makes.
 func NewDeserializer(spec *specs.Spec) (*Deserializer, error) {
-	program, err := record.CompileForReading(spec)
+	program, err := record.CompileForReading((*schema.Spec)(spec.Stored()))
 	if err != nil {
 		return nil, err
 	}

@@ -24,6 +24,14 @@ type Manifest struct {
 	// Settings holds each option that changes bytes and is not at its default.
 	Settings map[string]string `json:"settings"`
 	Inputs   []Input           `json:"inputs"`
+	// Inherited has the inputs of the datasets that were themselves input. An append does not read those again.
+	Inherited []Input `json:"inherited,omitempty"`
+	// Checksums has a hash of each local input's content by its name, for a dataset that grows. It tells a file that has moved.
+	Checksums map[string]string `json:"checksums,omitempty"`
+	// Facts are what must hold for all the records, such as the rate of sounds. Appends and merges are held to them.
+	Facts map[string]string `json:"facts,omitempty"`
+	// Expected lists the rules of expect by which all the records have been judged.
+	Expected []string `json:"expected,omitempty"`
 	// NamedFiles maps the name of each file that a record named, such as an image, to its version. One that was missing has none.
 	NamedFiles map[string]string `json:"named_files,omitempty"`
 	// Topics says how far each has been read.

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/recordmill/recordmill/internal/schema"
 	"github.com/recordmill/recordmill/internal/sinks/tfds"
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/internal/storage/filenames"
@@ -55,16 +56,16 @@ func parseManifest(dir string, data []byte) (*Manifest, error) {
 
 // ReadSpec reads the features that the dataset in dir was built with.
 func ReadSpec(ctx context.Context, dir string) (*specs.Spec, error) {
-	spec, err := specs.Load(ctx, storage.Join(dir, filenames.Spec), nil)
+	spec, err := schema.Load(ctx, storage.Join(dir, filenames.Spec), nil)
 	if err != nil {
 		// This is damage to a dataset, not a mistake in the user's spec.
 		return nil, errors.New(err.Error())
 	}
-	return spec, nil
+	return (*specs.Spec)(spec), nil
 }
 
 // TFDSWarnings returns each reason why TensorFlow Datasets could not load the spec's dataset, with its remedy.
-func TFDSWarnings(spec *specs.Spec) []string { return tfds.Warnings(spec) }
+func TFDSWarnings(spec *specs.Spec) []string { return tfds.Warnings((*schema.Spec)(spec.Stored())) }
 
 // A Refusal is the error of a build that may not write where it was told to.
 // The same build will be refused again until the folder or the options change.

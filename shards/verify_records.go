@@ -10,6 +10,7 @@ import (
 
 	"github.com/recordmill/recordmill/internal/columns/encode"
 	"github.com/recordmill/recordmill/internal/rules/record"
+	"github.com/recordmill/recordmill/internal/schema"
 	"github.com/recordmill/recordmill/internal/storage/checksum"
 	"github.com/recordmill/recordmill/internal/storage/container"
 	"github.com/recordmill/recordmill/internal/support/display"
@@ -38,7 +39,7 @@ func newCheckers(spec *specs.Spec, threads int) *checkers {
 	c := &checkers{threads: threads, idle: sync.Pool{New: func() any { return new(protoCheck).check }}}
 	if spec != nil {
 		var program *record.Program
-		program, c.err = record.CompileForReading(spec)
+		program, c.err = record.CompileForReading((*schema.Spec)(spec))
 		c.idle.New = func() any { return program.NewDecoder().Check }
 	}
 	return c

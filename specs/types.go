@@ -4,10 +4,13 @@
 // The fields of each type are the keys of the YAML, which the manual describes.
 package specs
 
-import "github.com/recordmill/recordmill/internal/schema"
+import (
+	"github.com/recordmill/recordmill/internal/operators/explode"
+	"github.com/recordmill/recordmill/internal/schema"
+)
 
 // A Spec declares a dataset.
-type Spec = schema.Spec
+type Spec schema.Spec
 
 // Where the records come from, and where they go.
 type (
@@ -40,6 +43,8 @@ type (
 
 // The settings of steps.
 type (
+	Step       = schema.Step
+	Explode    = explode.Settings
 	Expression = schema.Expression
 	Rule       = schema.Rule
 	Partition  = schema.Partition

@@ -28,9 +28,13 @@ func Build(ctx context.Context, spec *specs.Spec, options Options) (Result, erro
 	}
 	request := options.request(spec)
 	outcome, err := request.Launch(ctx, func(ctx context.Context, output *publish.Output) error {
-		_, err := beam.Run(ctx, request.Runner, buildGraph(request, output))
+		graph, err := buildGraph(request, output)
+		if err != nil {
+			return err
+		}
+		_, err = beam.Run(ctx, request.Runner, graph)
 		if err != nil && lostSightPattern.MatchString(err.Error()) && !markedPattern.MatchString(err.Error()) {
-			return fmt.Errorf("%w; %w", runnerError(err), build.ErrMayBeRunning)
+			return fmt.Errorf("%w; %w", runnerError(err), engine.ErrMayBeRunning)
 		}
 		return runnerError(err)
 	})
@@ -70,16 +74,19 @@ type Result struct {
 	Examples []string
 	// ReusedRanges is how many of the Ranges an earlier, stopped build had finished.
 	Ranges, ReusedRanges int
+	// ReusedTasks counts the tasks of later stages that such a build had finished.
+	ReusedTasks int
 	// Breaches have stopped the build, unless they were accepted.
 	Breaches []shards.Breach
 	// Lag counts the offsets of the input's topics that the dataset does not cover, as the build ends. It is nil where that is unknown.
 	Lag *int64
 }
 
-func resultOf(o build.Outcome) Result {
+func resultOf(o engine.Outcome) Result {
 	r := Result{
 		Status: Status(o.Status), Manifest: o.Manifest, Records: o.Records, Rejected: o.Rejected, BlankRows: o.BlankRows,
-		Accounts: o.Accounts, Examples: o.Examples, Ranges: o.Ranges, ReusedRanges: o.ReusedRanges, Breaches: o.Breaches, Lag: o.Lag,
+		Accounts: o.Accounts, Examples: o.Examples, Breaches: o.Breaches, Lag: o.Lag,
+		Ranges: o.Ranges, ReusedRanges: o.ReusedRanges, ReusedTasks: o.ReusedTasks,
 	}
 	for _, cause := range o.Causes {
 		r.Causes = append(r.Causes, RejectCause(cause))

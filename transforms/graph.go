@@ -23,26 +23,30 @@ func init() {
 
 // buildGraph returns the graph of a build. Its elements are small descriptions of work, and
 // records flow through storage. Every step may be run twice.
-func buildGraph(request *build.Request, output *publish.Output) *beam.Pipeline {
+func buildGraph(request *engine.Request, output *publish.Output) (*beam.Pipeline, error) {
+	names, err := request.StageNames()
+	if err != nil {
+		return nil, err
+	}
 	p, s := beam.NewPipelineWithRoot()
 	encoded := mustJSON(request)
 	checkpoint, tasks := beam.ParDo2(s.Scope("Start"), &startFn{Request: encoded, Output: mustJSON(output)}, beam.Impulse(s))
-	for _, stage := range request.StageNames() {
+	for _, stage := range names {
 		scope := s.Scope(stage)
 		results := beam.ParDo(scope, &taskFn{Request: encoded}, beam.Reshuffle(scope, tasks))
 		// The checkpoint drives the step, since there may be no results at all.
 		checkpoint, tasks = beam.ParDo2(s.Scope("After"+stage), &advanceFn{Request: encoded}, checkpoint, beam.SideInput{Input: results})
 	}
-	return p
+	return p, nil
 }
 
 // decodeRequest sends the warnings of a build that has no launcher to the job's log.
-func decodeRequest(ctx context.Context, encoded []byte) (*build.Request, error) {
-	request := &build.Request{Warn: logWarnings(ctx)}
+func decodeRequest(ctx context.Context, encoded []byte) (*engine.Request, error) {
+	request := &engine.Request{Warn: logWarnings(ctx)}
 	return request, json.Unmarshal(encoded, request)
 }
 
-func emitNext(next build.Next, emitCheckpoint, emitTask func([]byte)) {
+func emitNext(next engine.Next, emitCheckpoint, emitTask func([]byte)) {
 	if next.Checkpoint != nil {
 		emitCheckpoint(mustJSON(next.Checkpoint))
 	}
@@ -69,7 +73,7 @@ func (fn *startFn) ProcessElement(ctx context.Context, _ []byte, emitCheckpoint,
 type taskFn struct {
 	Request []byte
 
-	bundle *build.Bundle
+	bundle *engine.Bundle
 }
 
 func (fn *taskFn) StartBundle(context.Context, func([]byte)) error {
@@ -78,9 +82,9 @@ func (fn *taskFn) StartBundle(context.Context, func([]byte)) error {
 }
 
 func (fn *taskFn) ProcessElement(ctx context.Context, element []byte, _ func([]byte)) error {
-	task, err := decode[build.Task](element)
+	task, err := decode[engine.Task](element)
 	if err == nil && fn.bundle == nil {
-		var request *build.Request
+		var request *engine.Request
 		if request, err = decodeRequest(ctx, fn.Request); err == nil {
 			fn.bundle, err = request.NewBundle(ctx, task.Output)
 		}
@@ -108,7 +112,7 @@ type advanceFn struct{ Request []byte }
 
 func (fn *advanceFn) ProcessElement(ctx context.Context, element []byte, nextResult func(*[]byte) bool, emitCheckpoint, emitTask func([]byte)) error {
 	request, requestErr := decodeRequest(ctx, fn.Request)
-	checkpoint, checkpointErr := decode[build.Checkpoint](element)
+	checkpoint, checkpointErr := decode[engine.Checkpoint](element)
 	results, resultsErr := decodeAll[stages.Message](nextResult)
 	if err := errors.Join(requestErr, checkpointErr, resultsErr); err != nil {
 		return err

@@ -9,7 +9,7 @@ import (
 	"github.com/recordmill/recordmill/internal/engine"
 	"github.com/recordmill/recordmill/internal/engine/rejects"
 	"github.com/recordmill/recordmill/internal/engine/settings"
-	"github.com/recordmill/recordmill/internal/engine/stages"
+	"github.com/recordmill/recordmill/internal/schema"
 	"github.com/recordmill/recordmill/internal/sources/kafka"
 	"github.com/recordmill/recordmill/specs"
 )
@@ -55,19 +55,19 @@ type Options struct {
 	// Progress is called several times a second.
 	Progress func(Progress) `json:"-"`
 
-	tuning stages.Tuning
+	tuning engine.Tuning
 }
 
-func (o Options) request(spec *specs.Spec) *build.Request {
-	r := &build.Request{
-		Values: settings.Values{Spec: spec, Limit: o.Limit, MaxRecordSize: o.MaxRecordSize, Append: o.Append, KeepDropped: o.KeepDropped, Learned: o.Learned},
+func (o Options) request(spec *specs.Spec) *engine.Request {
+	r := &engine.Request{
+		Values: settings.Values{Spec: (*schema.Spec)(spec), Limit: o.Limit, MaxRecordSize: o.MaxRecordSize, Append: o.Append, KeepDropped: o.KeepDropped, Learned: o.Learned},
 		Runner: o.Runner, Detached: o.Detached, Overwrite: o.Overwrite, Force: o.Force, Threads: o.Threads, Allowance: rejects.Allowance(o.MaxBadRecords),
 		RangeSize: o.RangeSize, LeaseTerm: o.LeaseTerm, Tuning: o.tuning, Ready: o.Ready, Warn: o.Warn,
 		Accept: o.Accept, SkipLost: o.SkipLost, AwaitsShard: o.AwaitsShard,
 	}
 	r.StartAt = kafka.Start{IsLatest: o.StartAtLatest, Time: o.StartTime}
 	if o.Progress != nil {
-		r.Progress = func(p build.Progress) { o.Progress(Progress(p)) }
+		r.Progress = func(p engine.Progress) { o.Progress(Progress(p)) }
 	}
 	return r
 }

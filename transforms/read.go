@@ -8,6 +8,7 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
+	"github.com/recordmill/recordmill/internal/schema"
 	"github.com/recordmill/recordmill/internal/sources"
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/shards"
@@ -40,7 +41,7 @@ func findRecordFiles(ctx context.Context, glob string, emit func([]byte)) error 
 		return err
 	}
 	search := &specs.Spec{Input: specs.Input{Splits: []specs.Split{{Name: specs.DefaultSplit, Paths: []string{glob}}}}}
-	files, err := sources.Find(ctx, search, sources.FindOptions{Warn: logWarnings(ctx)})
+	files, err := sources.Find(ctx, (*schema.Spec)(search), sources.FindOptions{Warn: logWarnings(ctx)})
 	for _, file := range files {
 		emit(mustJSON(recordFile{[]byte(file.Path), file.Version}))
 	}

@@ -11,8 +11,10 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/typex"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
-	"github.com/recordmill/recordmill/internal/operators/steps"
+	"github.com/recordmill/recordmill/internal/engine/single"
+	"github.com/recordmill/recordmill/internal/operators/features"
 	"github.com/recordmill/recordmill/internal/rules/record"
+	"github.com/recordmill/recordmill/internal/schema"
 	"github.com/recordmill/recordmill/serializer"
 	"github.com/recordmill/recordmill/specs"
 )
@@ -57,7 +59,7 @@ func Process(s beam.Scope, spec *specs.Spec, elements beam.PCollection, options 
 	if !holdsPlain(elements) {
 		return Outputs{}, fmt.Errorf("want a PCollection of strings, []byte, structs or maps, got %v", elements)
 	}
-	if _, err := steps.CheckSingle(spec, options.Learned); err != nil {
+	if _, err := single.Check((*schema.Spec)(spec), options.Learned); err != nil {
 		return Outputs{}, err
 	}
 	fn := &processElementFn{Spec: mustJSON(spec), Learned: options.Learned, IsJSON: holds[string](elements) || holds[[]byte](elements)}
@@ -77,7 +79,7 @@ func holds[T any](col beam.PCollection) bool {
 }
 
 func serializeElements(s beam.Scope, spec *specs.Spec, elements beam.PCollection, isJSON bool) (examples, rejects beam.PCollection, err error) {
-	if _, err := steps.CheckSingle(spec, ""); err != nil {
+	if _, err := single.Check((*schema.Spec)(spec), ""); err != nil {
 		return examples, rejects, err
 	}
 	outputs, err := beam.TryParDo(s, &serializeElementFn{Spec: mustJSON(spec), IsJSON: isJSON}, elements)
@@ -108,37 +110,38 @@ type processElementFn struct {
 	Learned string
 	IsJSON  bool
 
-	single  *steps.Single
+	single  *single.Single
 	example []byte
 }
 
 func (fn *processElementFn) Setup(ctx context.Context) error {
-	spec, err := decode[*specs.Spec](fn.Spec)
+	spec, err := decode[*schema.Spec](fn.Spec)
 	if err != nil {
 		return err
 	}
-	program, err := steps.CheckSingle(spec, fn.Learned)
+	program, err := single.Check(spec, fn.Learned)
 	if err == nil {
-		fn.single, err = program.OpenSingle(ctx, fn.Learned)
+		fn.single, err = single.Open(ctx, program)
 	}
 	return err
 }
 
 func (fn *processElementFn) ProcessElement(ctx context.Context, element beam.T, emit func([]byte), reject func(beam.T, serializer.Error), drop func(beam.T, string)) (err error) {
-	fn.single.SetFile(ctx, "", nil, 0)
-	var given steps.Given
+	fn.single.SetFile(ctx, "", nil)
+	converter := fn.single.Reader.Converter
+	var given features.Given
 	if !fn.IsJSON {
-		given.Tape, err = fn.single.Converter.GoTokens(element)
+		given.Tape, err = converter.GoTokens(element)
 	} else if text, ok := element.(string); ok {
 		given.Text = []byte(text)
 	} else {
 		given.Text = element.([]byte)
 	}
-	var verdict steps.Verdict
+	var verdict single.Verdict
 	if err == nil {
 		verdict, err = fn.single.Take(&given)
 	}
-	if verdict.Batch != nil {
+	if verdict.Records != nil {
 		fn.example, err = fn.single.AppendExample(fn.example[:0], verdict)
 	}
 	var fault *record.Error
@@ -149,9 +152,9 @@ func (fn *processElementFn) ProcessElement(ctx context.Context, element beam.T, 
 	case err == nil:
 		recordsSerialized.Inc(ctx, 1)
 		emit(bytes.Clone(fn.example))
-	case fn.single.Failure() != nil:
+	case converter.Failure() != nil:
 		// Storage failed on a file that the record names: a retry may mend that.
-		return fn.single.Failure()
+		return converter.Failure()
 	case errors.As(err, &fault):
 		recordsRejected.Inc(ctx, 1)
 		reject(element, serializer.Error(*fault))

@@ -13,6 +13,7 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/graph/window/trigger"
 
 	"github.com/recordmill/recordmill/internal/engine"
+	"github.com/recordmill/recordmill/internal/schema"
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/internal/support/display"
 	"github.com/recordmill/recordmill/specs"
@@ -63,7 +64,7 @@ func WriteDataset(s beam.Scope, spec *specs.Spec, splits map[string]beam.PCollec
 	return beam.ParDo(s, &publishFn{Write: encoded}, beam.GroupByKey(s, flow)), nil
 }
 
-func newWrite(spec *specs.Spec, splits map[string]beam.PCollection, options WriteOptions) (*build.Write, error) {
+func newWrite(spec *specs.Spec, splits map[string]beam.PCollection, options WriteOptions) (*engine.Write, error) {
 	names, groups := slices.Sorted(maps.Keys(splits)), cmp.Or(options.Groups, defaultGroups)
 	if len(splits) == 0 || groups < 0 || groups > mostGroups {
 		return nil, fmt.Errorf("want at least one split, and 1 to %d groups", mostGroups)
@@ -73,7 +74,7 @@ func newWrite(spec *specs.Spec, splits map[string]beam.PCollection, options Writ
 			return nil, fmt.Errorf("the split %s: %w", display.Quote(name), err)
 		}
 	}
-	w, err := build.NewWrite(spec, names, groups, options.Overwrite, logWarnings(context.Background()))
+	w, err := engine.NewWrite((*schema.Spec)(spec), names, groups, options.Overwrite, logWarnings(context.Background()))
 	if err == nil && storage.Dir(w.Output.Dir) == w.Output.Dir && splits[names[0]].WindowingStrategy().Fn.Kind == window.GlobalWindows {
 		return nil, fmt.Errorf("temporary files go beside the dataset, so give a folder below %s", display.Escape(w.Output.Dir))
 	}

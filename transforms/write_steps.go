@@ -23,8 +23,8 @@ func init() {
 	register.Emitter1[string]()
 }
 
-func decodeWrite(encoded []byte) (*build.Write, *record.Program, error) {
-	write, err := decode[*build.Write](encoded)
+func decodeWrite(encoded []byte) (*engine.Write, *record.Program, error) {
+	write, err := decode[*engine.Write](encoded)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -37,7 +37,7 @@ type groupRecordFn struct {
 	Write []byte
 	Split int
 
-	write   *build.Write
+	write   *engine.Write
 	decoder *record.Decoder
 }
 
@@ -69,7 +69,7 @@ const wholeWindow = 0
 
 // A shardsMessage is a task of writing shards, and then its result. With no side input, it brings the checkpoint along.
 type shardsMessage struct {
-	build.Checkpoint
+	engine.Checkpoint
 	stages.Message
 }
 
@@ -77,7 +77,7 @@ type writeStepFn struct {
 	Write []byte
 	Step  string
 
-	write   *build.Write
+	write   *engine.Write
 	program *record.Program
 }
 
@@ -132,7 +132,7 @@ func windowDir(dir string, win beam.Window) string {
 type publishFn struct{ Write []byte }
 
 func (fn *publishFn) ProcessElement(ctx context.Context, _ int64, next func(*[]byte) bool, emit func(string)) error {
-	write, writeErr := decode[*build.Write](fn.Write)
+	write, writeErr := decode[*engine.Write](fn.Write)
 	done, doneErr := decodeAll[shardsMessage](next)
 	if err := errors.Join(writeErr, doneErr); err != nil {
 		return err

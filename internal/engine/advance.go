@@ -1,4 +1,4 @@
-package build
+package engine
 
 import (
 	"cmp"
@@ -9,7 +9,6 @@ import (
 
 	"github.com/recordmill/recordmill/internal/engine/publish"
 	"github.com/recordmill/recordmill/internal/engine/stages"
-	"github.com/recordmill/recordmill/internal/operators/steps"
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/internal/support/panics"
 )
@@ -37,34 +36,44 @@ type Next struct {
 // Start is the first step. Without an output it prepares the build, so that no launcher is needed.
 func (r *Request) Start(ctx context.Context, output *publish.Output) (Next, error) {
 	if output == nil {
-		program, err := steps.Compile(r.Spec)
-		if err != nil {
+		var err error
+		if output, err = r.prepareDetached(r.withEncoding(ctx)); output == nil {
 			return Next{}, err
 		}
-		files, err := r.findFiles(ctx)
-		if err == nil && r.addSplitsOf(files) {
-			err = errors.New("a dataset among the input has a split that it lacked when the job was made; name the splits in the spec")
-		}
-		if err != nil {
-			return Next{}, err
-		}
-		claimed, decision, _, err := r.prepare(ctx, r.newPool(program, -1), files)
-		if err != nil {
-			return Next{}, err
-		} else if decision.UpToDate {
-			return Next{}, release(ctx, claimed, false)
-		}
-		output = claimed
-		defer claimed.Leave()
+		defer output.Leave()
 	}
 	return r.step(ctx, output, func(ctx context.Context, p *process, state *stages.State) (Next, error) {
-		planned, err := p.plan(ctx)
+		planned, err := p.build.Plan(ctx)
 		if err != nil {
 			return Next{}, err
 		}
-		p.stage.Store(&p.stages[0].Name)
+		*state = *stages.NewState(planned.Notes)
+		p.stage.Store(&p.stages.Names()[0])
 		return startStage(ctx, p.stages, Checkpoint{Output: output, Fingerprint: planned.Base.Fingerprint}, state)
 	})
+}
+
+// prepareDetached returns the claimed output, or nil if there is nothing to do.
+func (r *Request) prepareDetached(ctx context.Context) (*publish.Output, error) {
+	files, err := r.findFiles(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if r.addSplitsOf(files) {
+		return nil, errors.New("a dataset among the input has a split that it lacked when the job was made; name the splits in the spec")
+	}
+	p, err := r.newProcess()
+	if err != nil {
+		return nil, err
+	}
+	decision, _, err := r.prepare(ctx, p, files)
+	if err != nil {
+		return nil, err
+	}
+	if decision.UpToDate {
+		return nil, release(ctx, p.build.Output, false)
+	}
+	return p.build.Output, nil
 }
 
 // Advance takes all results of a stage, and starts the next or publishes the dataset.
@@ -74,7 +83,7 @@ func (r *Request) Advance(ctx context.Context, from Checkpoint, results []stages
 			if r.Detached && publish.Published(ctx, from.Output.Dir, from.Fingerprint) != nil {
 				return Next{}, nil // an earlier attempt published it and cleared up
 			}
-			_, why := p.plan(ctx)
+			_, why := p.build.Plan(ctx)
 			return Next{}, cmp.Or(why, err)
 		} else if err != nil {
 			return Next{}, err
@@ -83,14 +92,14 @@ func (r *Request) Advance(ctx context.Context, from Checkpoint, results []stages
 		if err != nil {
 			return Next{}, err
 		} else if more {
-			p.stage.Store(&p.stages[state.Stage].Name)
+			p.stage.Store(&p.stages.Names()[state.Stage])
 			return startStage(ctx, p.stages, from, state)
 		}
 		return Next{}, r.commit(ctx, p, state)
 	})
 }
 
-func startStage(ctx context.Context, list stages.List, at Checkpoint, state *stages.State) (Next, error) {
+func startStage(ctx context.Context, list *stages.List, at Checkpoint, state *stages.State) (Next, error) {
 	messages, err := list.Start(ctx, state)
 	if err != nil {
 		return Next{}, err
@@ -114,6 +123,7 @@ func (r *Request) step(ctx context.Context, output *publish.Output, run func(con
 	if err = panics.Catch(func() (err error) { next, err = run(ctx, p, &state); return err }); err == nil {
 		return next, nil
 	}
+	err = exported(err)
 	p.outcomes.fail(ctx, state.Summary, err)
 	if r.Detached && !isResumable(err) {
 		// No retry can reconvert it, and no launcher will free the output. The work

@@ -1,4 +1,4 @@
-package build_test
+package engine_test
 
 import (
 	"context"
@@ -10,7 +10,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/recordmill/recordmill/internal/engine"
 	"github.com/recordmill/recordmill/internal/engine/publish"
 	"github.com/recordmill/recordmill/internal/engine/stages"
 	"github.com/recordmill/recordmill/internal/schema"

@@ -1,4 +1,4 @@
-package build
+package engine
 
 import (
 	"context"
@@ -34,7 +34,7 @@ func (b *Bundle) Add(task Task) {
 	if b.process.running.Acquire(b.ctx, 1) != nil {
 		return // Wait reports why the context ended
 	}
-	worker, err := b.process.pool.Acquire(b.ctx)
+	worker, err := b.process.build.Pool.Acquire(b.ctx)
 	if err != nil {
 		b.process.running.Release(1)
 		return
@@ -44,7 +44,7 @@ func (b *Bundle) Add(task Task) {
 		defer worker.Release()
 		result, err := b.process.stages.Run(b.ctx, worker, task.Message)
 		if err != nil {
-			b.cancel(err)
+			b.cancel(exported(err))
 		}
 		b.mu.Lock()
 		defer b.mu.Unlock()

@@ -1,9 +1,11 @@
-package build
+package engine
 
 import (
 	"context"
 
 	"github.com/recordmill/recordmill/internal/engine/decide"
+	"github.com/recordmill/recordmill/internal/engine/gate"
+	"github.com/recordmill/recordmill/internal/engine/plan"
 	"github.com/recordmill/recordmill/internal/engine/publish"
 	"github.com/recordmill/recordmill/internal/engine/stages"
 	"github.com/recordmill/recordmill/shards"
@@ -11,10 +13,11 @@ import (
 
 // commit publishes the dataset. It is a step, since a launcher may be gone by then.
 func (r *Request) commit(ctx context.Context, p *process, state *stages.State) error {
-	planned, err := p.plan(ctx)
+	planned, err := p.build.Plan(ctx)
 	if err != nil {
 		return err
 	}
+	state.Summary.Warnings = append(state.Summary.Warnings, state.Warnings...)
 	waits, err := r.judge(ctx, planned, state)
 	if err != nil {
 		return err
@@ -31,7 +34,7 @@ func (r *Request) commit(ctx context.Context, p *process, state *stages.State) e
 		o.Status = UpToDate // a watch has found only empty files so far
 	}
 	if o.Status == Built || o.Status == Appended {
-		if o.Manifest, err = r.publish(ctx, p.build, planned.Target, state); err != nil {
+		if o.Manifest, err = r.publish(ctx, p.build, planned, state); err != nil {
 			return err
 		}
 	}
@@ -41,19 +44,20 @@ func (r *Request) commit(ctx context.Context, p *process, state *stages.State) e
 	for _, warning := range o.Warnings {
 		r.warn(warning)
 	}
-	return release(ctx, p.output, false)
+	return release(ctx, p.build.Output, false)
 }
 
-func (r *Request) publish(ctx context.Context, b *stages.Build, target publish.Target, state *stages.State) (*shards.Manifest, error) {
+func (r *Request) publish(ctx context.Context, b *stages.Build, planned plan.Plan, state *stages.State) (*shards.Manifest, error) {
 	if output := b.Output; r.Runner != directRunner {
 		// An earlier attempt of this step may have got part or all of the way.
 		if err := output.CompleteSwap(ctx); err != nil {
 			return nil, err
 		}
-		if current := publish.Published(ctx, output.Dir, target.Base.Fingerprint); current != nil && !target.Repairs {
+		if current := publish.Published(ctx, output.Dir, planned.Base.Fingerprint); current != nil && !planned.Repairs {
 			return current, nil
 		}
 	}
-	target.Base.NamedFiles = decide.WithNamedFiles(target.Base.NamedFiles, r.Dir, state.NamedFiles)
-	return b.Commit(ctx, target, state)
+	planned.Base.NamedFiles = decide.WithNamedFiles(planned.Base.NamedFiles, r.Dir, state.Tally.Findings.NamedFiles)
+	planned.Base.Expected = gate.Rules(r.Expect)
+	return b.Commit(ctx, planned, state)
 }

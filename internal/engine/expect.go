@@ -1,4 +1,4 @@
-package build
+package engine
 
 import (
 	"cmp"
@@ -42,7 +42,7 @@ func (r *Request) judge(ctx context.Context, planned plan.Plan, state *stages.St
 	if r.Expect == nil || s.Read == 0 {
 		return false, nil
 	}
-	facts := gate.Facts{Records: s.Records, Accounts: s.Accounts, Statistics: state.Statistics, Leaks: state.Leaks}
+	facts := gate.Facts{Records: s.Records, Accounts: s.Accounts, Statistics: state.Tally.Findings.Statistics, Leaks: state.Leaks}
 	if planned.Baseline != "" {
 		if err := storage.ReadJSON(ctx, planned.Baseline, &facts.Baseline); err != nil {
 			return false, err

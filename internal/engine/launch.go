@@ -1,4 +1,4 @@
-package build
+package engine
 
 import (
 	"cmp"
@@ -8,9 +8,9 @@ import (
 	"io/fs"
 	"time"
 
-	"github.com/recordmill/recordmill/internal/engine/convert"
 	"github.com/recordmill/recordmill/internal/engine/plan"
 	"github.com/recordmill/recordmill/internal/engine/publish"
+	"github.com/recordmill/recordmill/internal/engine/stages"
 	"github.com/recordmill/recordmill/internal/sources"
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/internal/support/periodic"
@@ -20,7 +20,8 @@ import (
 // Launch prepares a build, has run take it through its steps, and clears up.
 // A detached build is only handed to run, with no output: its first step prepares it.
 func (r *Request) Launch(ctx context.Context, run func(context.Context, *publish.Output) error) (Outcome, error) {
-	program, err := r.Complete()
+	ctx = r.withEncoding(ctx)
+	err := r.Complete()
 	switch {
 	case err != nil:
 		return Outcome{}, err
@@ -38,15 +39,19 @@ func (r *Request) Launch(ctx context.Context, run func(context.Context, *publish
 		return Outcome{}, err
 	}
 	r.addSplitsOf(files)
-	pool := r.newPool(program, r.Allowance.Most())
-	output, decision, planned, err := r.prepare(ctx, pool, files)
+	p, err := r.newProcess()
 	if err != nil {
 		return Outcome{}, err
 	}
+	decision, planned, err := r.prepare(ctx, p, files)
+	if err != nil {
+		return Outcome{Summary: stages.Summary{Breaches: breachesOf(err)}}, err
+	}
+	output := p.build.Output
 	if decision.UpToDate {
 		return Outcome{Status: UpToDate, Manifest: decision.Current, Lag: r.lag(ctx, decision.Current)}, release(ctx, output, decision.IsWaiting)
 	}
-	outcome, err := r.supervise(ctx, pool, output, planned, run)
+	outcome, err := r.supervise(ctx, p, planned, run)
 	for _, warning := range outcome.Warnings {
 		r.warn(warning)
 	}
@@ -57,7 +62,8 @@ func (r *Request) Launch(ctx context.Context, run func(context.Context, *publish
 		return outcome, cmp.Or(err, output.Release(context.WithoutCancel(ctx)))
 	}
 	if outcome.IsWaiting {
-		outcome.Manifest = decision.Current
+		// The next round will have more input, and so can reuse only what was read.
+		outcome.Manifest, err = decision.Current, storage.RemoveAll(ctx, output.Kept(stages.LaterDir))
 	}
 	if !isResumable(err) {
 		outcome.Lag = r.lag(ctx, cmp.Or(outcome.Manifest, decision.Current))
@@ -71,16 +77,17 @@ var ErrMayBeRunning = errors.New("the job may still be running, so its files and
 
 // supervise reports progress while the runner works. Runners may report success for a job that
 // was cancelled, and bury errors in their own words, so the outcome is read from what the steps themselves recorded.
-func (r *Request) supervise(ctx context.Context, pool *convert.Pool, output *publish.Output, planned plan.Plan,
-	run func(context.Context, *publish.Output) error,
-) (Outcome, error) {
+func (r *Request) supervise(ctx context.Context, p *process, planned plan.Plan, run func(context.Context, *publish.Output) error) (Outcome, error) {
 	running, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
-	p := r.newProcess(running, pool, output, &planned)
+	output := p.build.Output
+	if p.launcher = running; r.isLocal() {
+		p.build.Plan = func(ctx context.Context) (plan.Plan, error) { return planned, ctx.Err() }
+	}
 	defer p.register()()
 	var inputBytes int64
-	for _, planned := range planned.Ranges {
-		inputBytes += planned.Pieces.Bytes()
+	for _, pieces := range planned.Ranges {
+		inputBytes += pieces.Bytes()
 	}
 	defer output.OnLost(abort)()
 	stopReporting := r.reportProgress(running, p, inputBytes)
@@ -105,7 +112,7 @@ func (r *Request) supervise(ctx context.Context, pool *convert.Pool, output *pub
 }
 
 func (r *Request) reportProgress(ctx context.Context, p *process, inputBytes int64) (stop func()) {
-	pool, written := p.pool, p.written
+	pool, written := p.build.Pool, p.written
 	return periodic.Start(ctx, 100*time.Millisecond, func(context.Context) {
 		progress := Progress{Bytes: pool.BytesRead.Load(), TotalBytes: inputBytes, Records: pool.Records.Load()}
 		if stage := p.stage.Load(); stage != nil {

@@ -1,4 +1,4 @@
-package build
+package engine
 
 import (
 	"cmp"
@@ -7,19 +7,18 @@ import (
 	"io/fs"
 	"slices"
 
-	"github.com/recordmill/recordmill/internal/engine/convert"
 	"github.com/recordmill/recordmill/internal/engine/decide"
+	"github.com/recordmill/recordmill/internal/engine/gate"
 	"github.com/recordmill/recordmill/internal/engine/plan"
 	"github.com/recordmill/recordmill/internal/engine/publish"
-	"github.com/recordmill/recordmill/internal/engine/rounds"
 	"github.com/recordmill/recordmill/internal/engine/settings"
 	"github.com/recordmill/recordmill/internal/engine/stages"
-	"github.com/recordmill/recordmill/internal/operators/steps"
+	"github.com/recordmill/recordmill/internal/operators"
+	"github.com/recordmill/recordmill/internal/operators/operator"
 	"github.com/recordmill/recordmill/internal/schema"
 	"github.com/recordmill/recordmill/internal/sources"
 	"github.com/recordmill/recordmill/internal/storage"
-	"github.com/recordmill/recordmill/internal/storage/filenames"
-	"github.com/recordmill/recordmill/internal/support/display"
+	"github.com/recordmill/recordmill/internal/storage/checksum"
 	"github.com/recordmill/recordmill/internal/support/panics"
 	"github.com/recordmill/recordmill/shards"
 )
@@ -30,82 +29,104 @@ const (
 	filesFile = "files.json"
 )
 
-// prepare claims the output, and works out what is to be done.
-// Unless it fails, the caller must release the output.
-func (r *Request) prepare(ctx context.Context, pool *convert.Pool, files []sources.File) (output *publish.Output, d decide.Decision, p plan.Plan, err error) {
-	if output, err = publish.Claim(ctx, cmp.Or(r.scratch, r.Output.Dir), r.LeaseTerm); err != nil {
-		return nil, d, p, err
+// prepare claims the process's output, and works out what is to be done. Unless it fails, the caller must release the output.
+func (r *Request) prepare(ctx context.Context, p *process, files []sources.File) (d decide.Decision, planned plan.Plan, err error) {
+	output, err := publish.Claim(ctx, cmp.Or(r.scratch, r.Output.Dir), r.LeaseTerm)
+	if err != nil {
+		return d, planned, err
 	}
+	defer func() {
+		if err = exported(err); err != nil {
+			_ = release(ctx, output, isResumable(err)) // the first error says more
+		}
+	}()
+	p.setOutput(output, false)
+	existing, err := output.Look(ctx)
+	if err != nil {
+		return d, planned, err
+	}
+	r.Hashes = map[string]string{}
+	named, err := p.build.Program.FindFiles(ctx, r.Hashes)
+	if err != nil {
+		return d, planned, err
+	}
+	// What a step refuses matters only if there is anything to do, and a changed setting says more.
+	stepsErr := r.prepareSteps(ctx, p.build, existing, &planned)
+	if stepsErr != nil && (planned.Earlier == nil || r.Learned != "") {
+		return d, planned, stepsErr
+	}
+	if d, err = r.decide(ctx, p.build, existing, files); err != nil {
+		return d, planned, err
+	}
+	if d.Current != nil {
+		if err := r.judgeByNewRules(ctx, output.Dir, d.Current); err != nil {
+			return d, planned, err
+		}
+	}
+	if d.UpToDate {
+		return d, planned, nil
+	}
+	if stepsErr != nil {
+		return d, planned, stepsErr
+	}
+	err = panics.Catch(func() error { return r.plan(ctx, p, d, named, &planned) })
+	return d, planned, err
+}
+
+// exported gives a step's refusal the type that users know.
+func exported(err error) error {
+	if refusal, ok := errors.AsType[*operator.Refusal](err); ok {
+		return &shards.Refusal{Message: refusal.Message}
+	}
+	return err
+}
+
+func (r *Request) prepareSteps(ctx context.Context, b *stages.Build, existing publish.Existing, planned *plan.Plan) (err error) {
+	if old := existing.Manifest; r.extends(old) && old.Appendable && existing.Damage == "" {
+		if planned.Earlier, err = earlierOf(ctx, b.Output.Dir, old); err != nil {
+			return err
+		}
+	}
+	planned.Notes = map[string]string{}
+	notes := stages.NotesOf(b.Output, planned.Notes)
+	return b.Program.Prepare(&operator.Preparation{Ctx: ctx, Earlier: planned.Earlier, Notes: notes, Hashes: r.Hashes})
+}
+
+// earlierOf describes a dataset to the steps.
+func earlierOf(ctx context.Context, dir string, m *shards.Manifest) (*operator.Earlier, error) {
+	spec, err := shards.ReadSpec(ctx, dir)
+	if err != nil {
+		return nil, err
+	}
+	e := &operator.Earlier{Dir: dir, Spec: (*schema.Spec)(spec), Facts: m.Facts, Files: map[string]checksum.Sum{}}
+	for _, file := range m.Files {
+		e.Files[file.Name] = checksum.Sum{Bytes: file.Bytes, CRC32C: file.CRC32C}
+	}
+	for _, split := range m.Splits {
+		for _, shard := range split.Shards {
+			e.Shards = append(e.Shards, operator.Shard{Path: storage.Join(dir, shard.Name), Split: split.Name})
+		}
+	}
+	return e, nil
+}
+
+func (r *Request) decide(ctx context.Context, b *stages.Build, existing publish.Existing, files []sources.File) (decide.Decision, error) {
 	if r.Append && r.Input.Format != "files" {
 		// An empty file may yet be filled, which would be a change if it were listed.
 		files = slices.DeleteFunc(files, func(f sources.File) bool { return f.Size == 0 && !f.IsPipe })
 	}
-	existing, err := output.Look(ctx)
-	var named steps.Files
-	var learned *steps.Learned
-	if err == nil {
-		named, r.Hashes, err = pool.FindFiles(ctx)
-	}
-	if err == nil {
-		learned, err = r.findLearned(ctx, pool.Program, existing)
-	}
-	var round rounds.Round
-	if err == nil {
-		round, err = r.planRound(ctx, existing.Manifest)
-	}
-	if err == nil {
-		request := decide.Request{Values: r.Values, Round: round, Overwrite: r.Overwrite || r.Force, Force: r.Force, Allowance: r.Allowance, Ready: r.Ready, Warn: r.warn}
-		if round.FixesStart && r.IsWatch {
-			// Files might make the round wait for min_records, and "latest" would move on meanwhile. They are left for the next.
-			request.Ready = func(path, version string) bool { r.Ready(path, version); return false }
-		}
-		d, err = request.Decide(ctx, output.Dir, existing, files)
-	}
-	if err == nil && !d.UpToDate && learned != nil {
-		p.Learned = output.Temp(filenames.Learned)
-		err = storage.WriteJSON(ctx, p.Learned, storage.Scratch, learned)
-	}
-	if err == nil && !d.UpToDate {
-		p.Baseline, err = r.keepBaseline(ctx, output)
-	}
-	if err == nil && !d.UpToDate {
-		err = panics.Catch(func() error { return r.plan(ctx, pool, output, d, named, &p) })
-	}
+	round, err := r.planRound(ctx, existing.Manifest, b.Program.Learns())
 	if err != nil {
-		_ = release(ctx, output, isResumable(err)) // the first error says more
+		return decide.Decision{}, err
 	}
-	return output, d, p, err
-}
-
-// findLearned returns what the build is to apply in place of learning, if anything: that of the dataset that it extends, or of --learned.
-func (r *Request) findLearned(ctx context.Context, program *steps.Program, existing publish.Existing) (*steps.Learned, error) {
-	read := func(dir string) (*steps.Learned, error) {
-		learned, err := steps.ReadLearned(ctx, dir)
-		if errors.Is(err, fs.ErrNotExist) {
-			return nil, &shards.Refusal{Message: display.Escape(dir) + " has no " + filenames.Learned + ", so nothing was learned there"}
-		} else if err != nil {
-			return nil, err
-		}
-		finish, err := program.NewFinish(learned)
-		if err != nil {
-			return nil, &shards.Refusal{Message: display.Escape(dir) + ": " + err.Error()}
-		}
-		return &finish.Learned, nil
+	request := decide.Request{
+		Values: r.Values, Round: round, Overwrite: r.Overwrite || r.Force, Force: r.Force, Allowance: r.Allowance, Ready: r.Ready, Warn: r.warn,
 	}
-	var given, own *steps.Learned
-	var err error
-	if r.Learned != "" {
-		given, err = read(r.Learned)
-		r.Hashes["--learned"] = settings.Hash(given)[:32]
+	if round.FixesStart && r.IsWatch {
+		// Files might make the round wait for min_records, and "latest" would move on meanwhile. They are left for the next.
+		request.Ready = func(path, version string) bool { r.Ready(path, version); return false }
 	}
-	old := existing.Manifest
-	if err != nil || !steps.Learns(r.Spec) || !r.extends(old) || !old.Appendable || existing.Damage != "" {
-		return given, err
-	}
-	if own, err = read(r.Output.Dir); err == nil && given != nil && settings.Hash(given) != settings.Hash(own) {
-		err = &shards.Refusal{Message: display.Escape(r.Output.Dir) + ": cannot append: --learned has other figures than the dataset"}
-	}
-	return own, err
+	return request.Decide(ctx, b.Output.Dir, existing, files)
 }
 
 func (r *Request) findFiles(ctx context.Context) ([]sources.File, error) {
@@ -135,30 +156,33 @@ func (r *Request) addSplitsOf(files []sources.File) (isAnyNew bool) {
 	return isAnyNew
 }
 
-func (r *Request) plan(ctx context.Context, pool *convert.Pool, output *publish.Output, d decide.Decision, named steps.Files, p *plan.Plan) (err error) {
-	if err := pool.Load(ctx, named); err != nil {
+func (r *Request) plan(ctx context.Context, p *process, d decide.Decision, named operators.Files, planned *plan.Plan) (err error) {
+	b := p.build
+	if planned.Baseline, err = r.keepBaseline(ctx, b.Output); err != nil {
 		return err
 	}
-	pool.WarnOfGuesses(r.warn)
-	ranges, cutErr := plan.Planner{Pool: pool, RangeSize: r.RangeSize, AlignFrom: r.Tuning.AlignFrom}.Cut(ctx, d.Files)
+	if err := b.Program.Load(ctx, named, r.warn); err != nil {
+		return err
+	}
+	p.isLoaded = true
+	planner := plan.Planner{Program: b.Program, Pass: b.Passes[0], Sink: b.Sink, Pool: b.Pool, RangeSize: r.RangeSize, AlignFrom: r.Tuning.AlignFrom}
+	planner.Notes = stages.NotesOf(b.Output, planned.Notes)
+	if planned.Ranges, err = planner.Cut(ctx, d.Files); err != nil {
+		return err
+	}
 	withoutInputs, err := r.Manifest(nil)
-	if err = cmp.Or(cutErr, err); err != nil {
+	if err != nil {
 		return err
 	}
-	p.Target = d.Target
-	p.Ranges, err = plan.WithReceipts(ctx, ranges, settings.Hash(withoutInputs.Fingerprint, convert.StatedSplits(pool.Program), stages.ReceiptFormat), output.Kept(stages.ReceiptsDir))
-	for i := 0; i < len(p.Ranges) && r.Force; i++ {
-		p.Ranges[i].Receipts = nil
+	planned.Target, planned.IsForced = d.Target, r.Force
+	planned.Rules = settings.Hash(withoutInputs.Fingerprint, b.Program.Stored.Splits, b.Program.Env.SkipsBad, gate.Rules(r.Expect))
+	if r.isLocal() {
+		return nil // its steps find the plan in memory, and a plan of many files is large
 	}
-	if err != nil || r.Runner == directRunner && !r.Detached {
-		return err // that runner's steps find the plan in memory, and a plan of many files is large
+	if err := storage.WriteJSON(ctx, b.Output.Temp(filesFile), storage.Scratch, named); err != nil {
+		return err
 	}
-	if pool.HasFiles() {
-		if err := storage.WriteJSON(ctx, output.Temp(filesFile), storage.Scratch, named); err != nil {
-			return err
-		}
-	}
-	return storage.WriteJSON(ctx, output.Temp(planFile), storage.Scratch, p)
+	return storage.WriteJSON(ctx, b.Output.Temp(planFile), storage.Scratch, planned)
 }
 
 func readPlan(ctx context.Context, output *publish.Output) (p plan.Plan, err error) {
@@ -176,7 +200,7 @@ func isResumable(failure error) bool {
 	return failure != nil && !errors.As(failure, new(*sources.DataError))
 }
 
-// release clears temporary files, but for the finished ranges if the build can be resumed, and gives up the output.
+// release clears temporary files, but for those of finished tasks if the build can be resumed, and gives up the output.
 func release(ctx context.Context, output *publish.Output, resumable bool) error {
 	ctx = context.WithoutCancel(ctx)
 	return cmp.Or(output.Clean(ctx, resumable), output.Release(ctx))

@@ -1,4 +1,4 @@
-package build
+package engine
 
 import (
 	"context"
@@ -8,12 +8,14 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
-	"github.com/recordmill/recordmill/internal/engine/convert"
+	"github.com/recordmill/recordmill/internal/engine/passes"
 	"github.com/recordmill/recordmill/internal/engine/plan"
 	"github.com/recordmill/recordmill/internal/engine/publish"
+	"github.com/recordmill/recordmill/internal/engine/read"
+	"github.com/recordmill/recordmill/internal/engine/rejects"
 	"github.com/recordmill/recordmill/internal/engine/stages"
-	"github.com/recordmill/recordmill/internal/engine/whole"
-	"github.com/recordmill/recordmill/internal/operators/steps"
+	"github.com/recordmill/recordmill/internal/operators"
+	"github.com/recordmill/recordmill/internal/sinks/sink"
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/internal/support/periodic"
 )
@@ -21,19 +23,16 @@ import (
 // A process is what the steps of one build share within one operating-system process. Nothing in
 // it is needed for a right result: steps in other processes meet only in storage.
 type process struct {
-	output *publish.Output
-	pool   *convert.Pool
-	stages stages.List
 	build  *stages.Build
+	stages *stages.List
 	// stage is the name of the one under way.
 	stage atomic.Pointer[string]
-	plan  plan.Source
+
 	// running bounds the tasks under way. Threads without one help those that have.
 	running *semaphore.Weighted
 	// launcher is the launcher's context, where that is in this process. Runners do not pass on its cancellation.
 	launcher context.Context
-	stop     *stages.Stop
-	written  *stages.WriteProgress
+	written  *sink.Progress
 	outcomes *outcomeStore
 	loading  sync.Mutex
 	isLoaded bool
@@ -53,36 +52,50 @@ var processes = struct {
 const mostSortingTasks = 6
 
 // StageNames names the build's stages, in order.
-func (r *Request) StageNames() (names []string) {
-	for _, stage := range (&stages.Build{Spec: r.Spec, Steps: whole.Steps(r.Spec), IsCheck: r.isCheck}).List() {
-		names = append(names, stage.Name)
+func (r *Request) StageNames() ([]string, error) {
+	b, err := r.newBuild(nil)
+	if err != nil {
+		return nil, err
 	}
-	return names
+	return b.List().Names(), nil
 }
 
-// newProcess takes a context and a plan only in the launcher.
-func (r *Request) newProcess(launcher context.Context, pool *convert.Pool, output *publish.Output, planned *plan.Plan) *process {
-	p := &process{
-		output: output, pool: pool, launcher: launcher, written: new(stages.WriteProgress), stop: &stages.Stop{RunsOnce: r.Runner == directRunner},
-		outcomes: &outcomeStore{output: output, isShared: launcher == nil && !r.Detached},
-		plan:     func(ctx context.Context) (plan.Plan, error) { return readPlan(ctx, output) },
+// newBuild compiles the request. What it returns has no output and no plan yet.
+func (r *Request) newBuild(written *sink.Progress) (*stages.Build, error) {
+	program, err := r.compile()
+	if err != nil {
+		return nil, err
 	}
-	if launcher == nil {
-		p.stop.Dir = output.Temp("stop")
-	} else if r.Runner == directRunner {
-		p.plan = func(ctx context.Context) (plan.Plan, error) { return *planned, ctx.Err() }
+	b := &stages.Build{Program: program, Sink: r.newSink(written), Allowance: r.Allowance, MayWait: r.IsWatch, IsCheck: r.isCheck}
+	if r.isCheck {
+		b.Allowance = rejects.Allowance{Count: -1} // it counts them all
 	}
-	p.running = semaphore.NewWeighted(int64(pool.Threads()))
-	wholeSteps := whole.Steps(r.Spec)
-	if r.Output.Shuffle || wholeSteps != nil || stages.HasManySplits(pool.Program) {
+	b.Passes, b.Stop = passes.Cut(program, b.Sink), &stages.Stop{RunsOnce: r.Runner == directRunner}
+	b.Pool = read.NewPool(program, read.Config{
+		Threads: r.Threads, Limit: r.Limit, ChunkSize: r.Tuning.ChunkSize,
+		MaxRejects: b.Allowance.Most(), StopsAtEndless: r.isCheck && !program.Env.SkipsBad,
+	})
+	return b, nil
+}
+
+// newProcess returns one that is still to be given its output.
+func (r *Request) newProcess() (_ *process, err error) {
+	p := &process{written: new(sink.Progress)}
+	if p.build, err = r.newBuild(p.written); err != nil {
+		return nil, err
+	}
+	p.build.Load, p.stages = p.loadFiles, p.build.List()
+	p.running = semaphore.NewWeighted(int64(p.build.Pool.Threads))
+	if len(p.stages.Names()) > 2 || len(p.build.Program.Steps) > 1 {
 		p.running = semaphore.NewWeighted(mostSortingTasks)
 	}
-	p.build = &stages.Build{
-		Spec: r.Spec, Steps: wholeSteps, Tuning: r.Tuning, Output: output, Pool: pool, Plan: p.plan, Stop: p.stop, Allowance: r.Allowance, Progress: p.written,
-		Load: p.loadFiles, TakesParts: r.takesPartsAsShards(), MayWait: r.IsWatch, IsRemote: launcher == nil, IsCheck: r.isCheck,
-	}
-	p.stages, p.isLoaded = p.build.List(), launcher != nil || !pool.HasFiles()
-	return p
+	return p, nil
+}
+
+func (p *process) setOutput(output *publish.Output, isShared bool) {
+	p.outcomes = &outcomeStore{output: output, isShared: isShared}
+	p.build.Output = output
+	p.build.Plan = func(ctx context.Context) (plan.Plan, error) { return readPlan(ctx, output) }
 }
 
 // loadFiles reads what the steps need, at the versions that the plan was made with.
@@ -92,9 +105,9 @@ func (p *process) loadFiles(ctx context.Context) (err error) {
 	if p.isLoaded {
 		return nil
 	}
-	var files steps.Files
-	if err = storage.ReadJSON(ctx, p.output.Temp(filesFile), &files); err == nil {
-		err = p.pool.Load(ctx, files)
+	var files operators.Files
+	if err = storage.ReadJSON(ctx, p.build.Output.Temp(filesFile), &files); err == nil {
+		err = p.build.Program.Load(ctx, files, func(string) {}) // the first step has given the warnings
 	}
 	p.isLoaded = err == nil
 	return err
@@ -104,11 +117,11 @@ func (p *process) loadFiles(ctx context.Context) (err error) {
 func (p *process) register() func() {
 	processes.Lock()
 	defer processes.Unlock()
-	processes.byRun[p.output.Run] = p
+	processes.byRun[p.build.Output.Run] = p
 	return func() {
 		processes.Lock()
 		defer processes.Unlock()
-		delete(processes.byRun, p.output.Run)
+		delete(processes.byRun, p.build.Output.Run)
 	}
 }
 
@@ -127,7 +140,7 @@ func (r *Request) join(ctx context.Context, output *publish.Output) (p *process,
 		processes.byRun[output.Run] = p
 	}
 	p.users++
-	return p, ctx, func() {
+	return p, r.withEncoding(ctx), func() {
 		processes.Lock()
 		defer processes.Unlock()
 		p.users--
@@ -140,14 +153,16 @@ func (r *Request) join(ctx context.Context, output *publish.Output) (p *process,
 
 // startWorker makes the process of a worker that has no launcher beside it.
 func (r *Request) startWorker(ctx context.Context, output *publish.Output) (*process, error) {
-	program, err := steps.Compile(r.Spec)
+	p, err := r.newProcess()
 	if err != nil {
 		return nil, err
 	}
-	p := r.newProcess(nil, r.newPool(program, r.Allowance.Most()), output, nil) //nolint:staticcheck // There is no launcher.
+	p.setOutput(output, !r.Detached)
+	stop := p.build.Stop
+	p.build.IsRemote, stop.Dir = true, output.Temp("stop")
 	ctx, p.stopBackground = context.WithCancel(ctx)
-	go p.stop.Poll(ctx)
-	periodic.Start(ctx, 5*time.Second, p.stop.Poll)
+	go stop.Poll(ctx)
+	periodic.Start(ctx, 5*time.Second, stop.Poll)
 	if r.Detached && output.Lease != nil {
 		go func() { _ = output.Lease.Renew(ctx) }() // the commit finds a lost lease
 		output.KeepLease(ctx, func(error) {})

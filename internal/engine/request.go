@@ -1,39 +1,39 @@
-// Package build is the engine that turns a spec's input into its dataset. It knows no runner:
-// it says what is to be done in small messages, which any runner can carry between its steps.
+// Package engine turns a spec's input into its dataset. It knows no kind of step, and no runner:
+// it says what is to be done in small messages, which any runner can carry.
 //
 // These words are used here and in the packages below:
 //
-//   - A range is one task of converting: a piece of a large file, or some small files.
-//   - A part is a temporary file of serialized records.
-//   - A run is parts to be read in turn. In a shuffle its records are sorted by key.
-//   - A receipt says what a range gave: its runs, its counts and its bad records. A later build can reuse it.
+//   - A range is one task of reading: a piece of a large file, or some small files.
+//   - A pass takes all the records through phases that need no storage between them.
+//   - A part is a temporary file, and a run is parts to be read in turn.
+//   - A receipt says what a task gave: its runs, its counts and its bad records. A later build can reuse it.
 //   - A stage is one round of parallel tasks. A checkpoint leads from each stage to the next.
 //   - The launcher is the process that starts a build and waits for it, if any does.
 //
 // [Request.Launch] prepares a build and calls the runner. That calls [Request.Start], and then for each
 // stage runs the tasks in a [Bundle] and gives their results to [Request.Advance].
-package build
+package engine
 
 import (
 	"cmp"
+	"context"
 	"math"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/recordmill/recordmill/internal/engine/convert"
-	"github.com/recordmill/recordmill/internal/engine/parts"
 	"github.com/recordmill/recordmill/internal/engine/rejects"
 	"github.com/recordmill/recordmill/internal/engine/settings"
-	"github.com/recordmill/recordmill/internal/engine/stages"
-	"github.com/recordmill/recordmill/internal/engine/whole"
-	"github.com/recordmill/recordmill/internal/operators/steps"
+	"github.com/recordmill/recordmill/internal/operators"
+	"github.com/recordmill/recordmill/internal/operators/operator"
 	"github.com/recordmill/recordmill/internal/schema"
-	"github.com/recordmill/recordmill/internal/sinks/tfds"
+	"github.com/recordmill/recordmill/internal/sinks"
+	"github.com/recordmill/recordmill/internal/sinks/sink"
 	"github.com/recordmill/recordmill/internal/sources"
 	"github.com/recordmill/recordmill/internal/sources/kafka"
 	"github.com/recordmill/recordmill/internal/storage"
-	"github.com/recordmill/recordmill/internal/storage/container"
+	"github.com/recordmill/recordmill/internal/storage/parts"
 	"github.com/recordmill/recordmill/shards"
 	"github.com/recordmill/recordmill/tfrecord"
 )
@@ -49,7 +49,7 @@ type Request struct {
 	Allowance                     rejects.Allowance
 	RangeSize                     int64
 	LeaseTerm                     time.Duration
-	Tuning                        stages.Tuning
+	Tuning                        Tuning
 	// IsWatch says that the launcher has Ready.
 	IsWatch bool
 
@@ -60,8 +60,18 @@ type Request struct {
 	// isCheck runs the stages that count, in this process, with scratch in place of the output's folder. It publishes nothing.
 	isCheck bool
 	scratch string
+	// observe is shown the records after each step of a check.
+	observe operator.Observer
 	// isComplete says that Complete has run, and has given its warnings.
 	isComplete bool
+}
+
+// Tuning holds sizes that never change the result. Tests lower them, to reach with little data what takes a lot.
+type Tuning struct {
+	operator.Sizes
+	// ChunkSize is that of a chunk of text, and AlignFrom the size above which a split is cut where its shards end.
+	ChunkSize int
+	AlignFrom int64
 }
 
 // Progress has the fields of transforms.Progress.
@@ -83,43 +93,70 @@ const (
 	directRunner = "direct"
 )
 
-// Complete checks the request, fills in its defaults, and returns its spec compiled. The caller's spec is not changed.
-func (r *Request) Complete() (*steps.Program, error) {
+// Complete checks the request, and fills in its defaults. The caller's spec is not changed.
+func (r *Request) Complete() error {
 	spec := *r.Spec
-	program, err := steps.Compile(&spec)
-	if err != nil {
-		return nil, err
-	}
 	r.Spec, r.IsWatch = &spec, r.Ready != nil
+	r.Runner = cmp.Or(r.Runner, directRunner)
+	r.MaxRecordSize = cmp.Or(r.MaxRecordSize, schema.DefaultMaxRecordSize)
+	program, err := r.compile()
+	if err != nil {
+		return err
+	}
 	spec.Version = cmp.Or(spec.Version, schema.DefaultVersion)
 	spec.Output.Dir = cmp.Or(spec.Output.Dir, spec.DefaultOutputDir())
 	spec.Output.Compression = cmp.Or(spec.Output.Compression, string(tfrecord.None))
-	r.Runner, r.MaxRecordSize = cmp.Or(r.Runner, directRunner), cmp.Or(r.MaxRecordSize, schema.DefaultMaxRecordSize)
-	t := &r.Tuning
-	t.SortSize, t.FanIn, t.TaskSize = cmp.Or(t.SortSize, parts.SortSize), cmp.Or(t.FanIn, 256), cmp.Or(t.TaskSize, 8<<20)
-	if r.RangeSize != 0 || !r.takesPartsAsShards() {
-		t.AlignFrom = math.MaxInt64
-	}
-	if program.NamesFiles() && spec.Input.Format != "files" {
-		r.RangeSize = cmp.Or(r.RangeSize, namedFilesRangeSize)
-	}
-	if r.Detached {
-		r.LeaseTerm = cmp.Or(r.LeaseTerm, detachedLeaseTerm)
-	}
-	r.RangeSize, t.AlignFrom, r.LeaseTerm = cmp.Or(r.RangeSize, defaultRangeSize), cmp.Or(t.AlignFrom, defaultRangeSize), cmp.Or(r.LeaseTerm, defaultLeaseTerm)
-	if problem := r.problem(); problem != "" {
-		return nil, schema.Problems{{Message: problem}}
+	r.fillSizes(program)
+	if problem := r.problem(program); problem != "" {
+		return schema.Problems{{Message: problem}}
 	}
 	if !r.isComplete {
-		for _, warning := range tfds.Warnings(spec.Stored()) {
+		for _, warning := range r.newSink(nil).Warnings(program.StoredSpec()) {
 			r.warn(warning)
 		}
 	}
 	r.isComplete = true
-	return program, nil
+	return nil
 }
 
-func (r *Request) problem() string {
+func (r *Request) fillSizes(program *operators.Program) {
+	t := &r.Tuning
+	t.SortSize = cmp.Or(t.SortSize, parts.SortSize)
+	t.FanIn = cmp.Or(t.FanIn, 256)
+	t.TaskSize = cmp.Or(t.TaskSize, 8<<20)
+	if r.RangeSize != 0 || r.isCheck {
+		t.AlignFrom = math.MaxInt64
+	}
+	t.AlignFrom = cmp.Or(t.AlignFrom, defaultRangeSize)
+	if program.Rules.NamesFiles() && r.Input.Format != "files" {
+		r.RangeSize = cmp.Or(r.RangeSize, namedFilesRangeSize)
+	}
+	r.RangeSize = cmp.Or(r.RangeSize, defaultRangeSize)
+	if r.Detached {
+		r.LeaseTerm = cmp.Or(r.LeaseTerm, detachedLeaseTerm)
+	}
+	r.LeaseTerm = cmp.Or(r.LeaseTerm, defaultLeaseTerm)
+}
+
+// compile gives the same program in every process.
+func (r *Request) compile() (*operators.Program, error) {
+	return operators.Compile(&operator.Env{
+		Spec: r.Spec, Sizes: r.Tuning.Sizes, MaxRecordSize: r.MaxRecordSize, Learned: r.Learned, Observe: r.observe,
+		SkipsBad: r.Allowance != rejects.Allowance{}, KeepsDropped: r.KeepDropped, Appendable: r.Append && !r.isCheck,
+	})
+}
+
+func (r *Request) newSink(progress *sink.Progress) sink.Sink {
+	threads := cmp.Or(r.Threads, runtime.GOMAXPROCS(0))
+	return sinks.New(sink.Config{Spec: r.Spec, Threads: threads, IsLocal: r.isLocal() && !storage.IsBucket(r.Output.Dir), Progress: progress})
+}
+
+// withEncoding returns the context in which the input is found and read.
+func (r *Request) withEncoding(ctx context.Context) context.Context {
+	return storage.WithNameEncoding(ctx, r.Input.Encoding)
+}
+
+func (r *Request) problem(program *operators.Program) string {
 	piped := slices.DeleteFunc(slices.Clone(r.Input.Splits), func(s schema.Split) bool { return !slices.Contains(s.Paths, sources.StandardInput) })
 	readsStandardInput := len(piped) > 0
 	switch err := storage.CheckScheme(r.Output.Dir); {
@@ -135,13 +172,11 @@ func (r *Request) problem() string {
 		return "--threads, --limit and --lease cannot be negative"
 	case r.MaxRecordSize < 0 || r.MaxRecordSize >= math.MaxInt32:
 		return "--max_record_size must be under 2GiB"
-	case r.Learned != "" && !steps.Learns(r.Spec):
+	case r.Learned != "" && !program.Learns():
 		return "--learned is for a spec with learn, fill or scale"
 	case storage.CheckScheme(r.Learned) != nil:
 		return storage.CheckScheme(r.Learned).Error()
-	case r.Detached && slices.ContainsFunc(r.Leaves(), func(l schema.Leaf) bool {
-		return l.Feature.Type == schema.Tokens && !strings.Contains(l.Feature.Tokenizer.Path, "://")
-	}):
+	case r.Detached && slices.ContainsFunc(program.Tokenizers(), func(path string) bool { return !strings.Contains(path, "://") }):
 		return "a build that nobody waits for reads its tokenizer on a worker, so that must be in a bucket or at hf://"
 	case !r.Input.ReadsTopics() && (r.SkipLost || r.StartAt != kafka.Start{}):
 		return "--start and --skip_lost are for a kafka:// input"
@@ -152,7 +187,7 @@ func (r *Request) problem() string {
 	case r.Append && readsStandardInput:
 		return "standard input cannot be appended: nothing would tell whether it had been before"
 	case readsStandardInput && !r.isLocal():
-		return "standard input is only for runs in this process, on the runners direct and prism"
+		return "standard input is only for runs in this process, on the runner direct"
 	}
 	return ""
 }
@@ -164,23 +199,11 @@ func (r *Request) extends(old *shards.Manifest) bool {
 
 // isLocal reports whether every step runs in this process.
 func (r *Request) isLocal() bool {
-	return !r.Detached && (r.Runner == directRunner || r.Runner == "prism")
-}
-
-// takesPartsAsShards reports whether a part can become a shard by being renamed.
-func (r *Request) takesPartsAsShards() bool {
-	out := &r.Output
-	return r.isLocal() && whole.Steps(r.Spec) == nil && !storage.IsBucket(out.Dir) && !out.Shuffle && !out.Index && !container.IsCompressed(out.Compression)
+	return !r.Detached && r.Runner == directRunner
 }
 
 func (r *Request) warn(message string) {
 	if r.Warn != nil {
 		r.Warn(message)
 	}
-}
-
-func (r *Request) newPool(program *steps.Program, maxRejects int64) *convert.Pool {
-	return convert.NewPool(program, whole.Steps(r.Spec).FirstForm(), convert.Config{
-		Threads: r.Threads, MaxRecordSize: r.MaxRecordSize, Limit: r.Limit, MaxRejects: maxRejects, ChunkSize: r.Tuning.ChunkSize, KeepDropped: r.KeepDropped,
-	})
 }

@@ -1,17 +1,16 @@
-package build
+package engine
 
 import (
 	"cmp"
 	"context"
 
 	"github.com/recordmill/recordmill/internal/engine/rounds"
-	"github.com/recordmill/recordmill/internal/operators/steps"
 	"github.com/recordmill/recordmill/internal/schema"
 	"github.com/recordmill/recordmill/shards"
 )
 
 // planRound lists the topics. The output must be claimed first, or another build could move the dataset past what was listed.
-func (r *Request) planRound(ctx context.Context, old *shards.Manifest) (round rounds.Round, err error) {
+func (r *Request) planRound(ctx context.Context, old *shards.Manifest, learns bool) (round rounds.Round, err error) {
 	if !r.extends(old) {
 		old = new(shards.Manifest)
 	}
@@ -29,7 +28,7 @@ func (r *Request) planRound(ctx context.Context, old *shards.Manifest) (round ro
 	switch {
 	case round.Lost != nil && !r.SkipLost:
 		return round, round.Loss()
-	case round.FixesStart && old.Files == nil && r.Learned == "" && steps.Learns(r.Spec):
+	case round.FixesStart && old.Files == nil && r.Learned == "" && learns:
 		return round, &shards.Refusal{Message: "with --start=latest a new dataset has no records to learn from; give a time, or --learned"}
 	}
 	return round, nil

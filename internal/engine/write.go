@@ -1,4 +1,4 @@
-package build
+package engine
 
 import (
 	"cmp"
@@ -7,19 +7,23 @@ import (
 	"encoding/json"
 	"iter"
 	"math/bits"
+	"runtime"
 
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/recordmill/recordmill/internal/columns/stats"
-	"github.com/recordmill/recordmill/internal/engine/parts"
 	"github.com/recordmill/recordmill/internal/engine/plan"
 	"github.com/recordmill/recordmill/internal/engine/publish"
 	"github.com/recordmill/recordmill/internal/engine/settings"
+	"github.com/recordmill/recordmill/internal/engine/single"
 	"github.com/recordmill/recordmill/internal/engine/stages"
-	"github.com/recordmill/recordmill/internal/operators/steps"
 	"github.com/recordmill/recordmill/internal/rules/record"
 	"github.com/recordmill/recordmill/internal/schema"
+	"github.com/recordmill/recordmill/internal/sinks"
+	"github.com/recordmill/recordmill/internal/sinks/examples"
+	"github.com/recordmill/recordmill/internal/sinks/sink"
 	"github.com/recordmill/recordmill/internal/storage"
+	"github.com/recordmill/recordmill/internal/storage/parts"
 	"github.com/recordmill/recordmill/shards"
 	"github.com/recordmill/recordmill/tfrecord"
 )
@@ -42,19 +46,23 @@ type Write struct {
 
 // NewWrite checks a spec, whose input is not used, and the names of the splits.
 func NewWrite(given *schema.Spec, splits []string, groups int, overwrite bool, warn func(string)) (w *Write, err error) {
-	if steps.Learns(given) {
+	program, err := single.Compile(given, "")
+	if err != nil {
+		return nil, err
+	}
+	if program.Learns() {
 		return nil, schema.Problems{{Message: "the records are already serialized, so nothing can be learned; give the spec.yaml of the dataset whose figures they were made with"}}
 	} else if given.Expect != nil {
 		return nil, schema.Problems{{Message: "only a build from the spec's input judges expect; leave it out to write records that are already serialized"}}
 	}
-	spec := *given.Stored()
+	spec := *program.StoredSpec()
 	spec.Input, spec.Output.Shuffle = schema.Input{}, true
 	for _, name := range splits {
 		spec.Input.Splits = append(spec.Input.Splits, schema.Split{Name: name, Paths: []string{name}})
 	}
 	w = &Write{Splits: splits, Groups: groups, RunName: publish.NewRun()}
 	w.Spec, w.Overwrite, w.Warn = &spec, overwrite, warn
-	if _, err = w.Complete(); err != nil {
+	if err = w.Complete(); err != nil {
 		return nil, err
 	}
 	if w.Output.Dir, err = storage.Abs(w.Output.Dir); err != nil {
@@ -97,9 +105,9 @@ type sortedGroup struct {
 
 // Sort stores one group of the dataset in dir.
 func (w *Write) Sort(ctx context.Context, dir string, group int, decoder *record.Decoder, records iter.Seq[[]byte]) (result stages.Message, err error) {
-	temp, sorted := w.staging(dir).Work, sortedGroup{Split: group / w.Groups}
-	sorter := parts.NewSorter(ctx, temp, 1, w.Tuning.SortSize)
-	counter, marks := stats.NewCounter(w.Leaves(), !w.Output.NoStatistics, true), &stats.Marks{Positions: make([]int64, 1)}
+	folder, sorted := parts.NewFolder(ctx, w.staging(dir).Work), sortedGroup{Split: group / w.Groups}
+	sorter := parts.NewSorter(folder, w.Tuning.SortSize)
+	counter, marks := stats.NewCounter(w.Leaves()), &stats.Marks{Positions: make([]int64, 1)}
 	var keyed []byte
 	for example := range records {
 		key := w.orderKey(example)
@@ -112,13 +120,13 @@ func (w *Write) Sort(ctx context.Context, dir string, group int, decoder *record
 		marks.Positions[0] = int64(key)
 		counter.Add(sorted.Split, decoded, marks)
 	}
-	sorted.Statistics = counter.Take(w.Splits).Statistics
+	sorted.Statistics = counter.Take(w.Splits)
 	if err = cmp.Or(err, sorter.Close()); err != nil {
 		return result, err
 	}
 	count, _ := parts.Size(sorter.Runs[0]...)
 	err = parts.Slice{Runs: sorter.Runs[0], Keyed: true}.Read(ctx, func(r *parts.Reader) (err error) {
-		sorted.Run, err = r.Merge(ctx, temp, count, false)
+		sorted.Run, err = r.Merge(folder, count, false)
 		return err
 	})
 	if err != nil {
@@ -128,12 +136,15 @@ func (w *Write) Sort(ctx context.Context, dir string, group int, decoder *record
 	return stages.Message{Number: group, Body: body}, err
 }
 
-func (w *Write) stages(staging *publish.Output) stages.List {
-	b := &stages.Build{
-		Output: staging, Spec: w.Spec, Tuning: w.Tuning, Progress: new(stages.WriteProgress),
+// build returns one that has only the stages of its sink.
+func (w *Write) build(output *publish.Output) (*stages.Build, error) {
+	program, err := w.compile()
+	config := sink.Config{Spec: w.Spec, Threads: runtime.GOMAXPROCS(0), IsInOrder: true, Progress: new(sink.Progress)}
+	return &stages.Build{
+		Program: program, Sink: sinks.New(config), Output: output,
 		Plan: func(context.Context) (plan.Plan, error) { return plan.Plan{Target: publish.Target{Base: w.Base}}, nil },
-	}
-	return b.WriteShards(false)
+		Load: func(context.Context) error { return nil },
+	}, err
 }
 
 // LayOut takes all the groups of the dataset in dir, and returns the tasks of writing its shards.
@@ -142,26 +153,35 @@ func (w *Write) LayOut(ctx context.Context, dir string, results []stages.Message
 	if err != nil {
 		return Next{}, err
 	}
-	state, digests := &stages.State{Splits: w.Splits, Runs: make([][]parts.Run, len(w.Splits))}, make([]uint64, len(w.Splits))
+	state, digests := stages.NewState(nil), make([]uint64, len(w.Splits))
 	for _, group := range groups {
-		state.Runs[group.Split] = append(state.Runs[group.Split], group.Run)
+		table := examples.TablePrefix + w.Splits[group.Split]
+		state.Tables[table] = append(state.Tables[table], group.Run)
 		digests[group.Split] += group.Digest
-		state.Statistics.Merge(group.Statistics)
+		state.Tally.Findings.Statistics.Merge(group.Statistics)
 	}
 	at := Checkpoint{Output: w.staging(dir), Fingerprint: w.Base.Fingerprint}
 	for split, name := range w.Splits {
-		records, bytes := parts.Size(state.Runs[split]...)
-		state.Summary.Records, state.Summary.Read = state.Summary.Records+records, state.Summary.Read+records
-		if records > 0 {
+		records, bytes := parts.Size(state.Tables[examples.TablePrefix+name]...)
+		if state.Records[name] = records; records > 0 {
 			at.Fingerprint = settings.Hash(at.Fingerprint, name, records, bytes, digests[split])
 		}
 	}
-	return startStage(ctx, w.stages(at.Output), at, state)
+	state.Summary.Records, state.Summary.Read = state.Total(), state.Total()
+	b, err := w.build(at.Output)
+	if err != nil {
+		return Next{}, err
+	}
+	return startStage(ctx, b.List(), at, state)
 }
 
 // Run writes the shards of one task.
 func (w *Write) Run(ctx context.Context, at Checkpoint, task stages.Message) (stages.Message, error) {
-	result, err := w.stages(at.Output).Run(ctx, nil, task)
+	b, err := w.build(at.Output)
+	if err != nil {
+		return task, err
+	}
+	result, err := b.List().Run(ctx, nil, task)
 	if err != nil && publish.Published(ctx, at.Output.Dir, at.Fingerprint) != nil {
 		// A runner that replays this step may come after the dataset was published and the parts cleared.
 		return stages.Message{Number: task.Number}, nil

@@ -1,4 +1,4 @@
-package build
+package engine
 
 import (
 	"cmp"
@@ -8,6 +8,7 @@ import (
 	"os"
 	"time"
 
+	"github.com/recordmill/recordmill/internal/engine/plan"
 	"github.com/recordmill/recordmill/internal/engine/publish"
 	"github.com/recordmill/recordmill/internal/engine/stages"
 	"github.com/recordmill/recordmill/internal/storage"
@@ -53,22 +54,48 @@ func (w *Write) publishClaimed(ctx context.Context, output *publish.Output, at C
 	case old != nil && old.Fingerprint != at.Fingerprint && !w.Overwrite:
 		return nil, &shards.Refusal{Message: display.Escape(at.Output.Dir) + ": a different dataset is there; WriteOptions.Overwrite replaces it"}
 	}
-	var state stages.State
-	if err = storage.ReadJSON(ctx, at.State, &state); err == nil {
-		_, err = w.stages(at.Output).Finish(ctx, &state, results)
-	}
-	for i := 0; i < len(state.Shards) && err == nil; i++ {
-		state.Shards[i].Path, err = spareCopy(ctx, output, state.Shards[i])
-	}
+	state, b, err := w.finish(ctx, at, results)
 	if err != nil {
 		return nil, err
 	}
-	for _, warning := range state.Summary.Warnings {
+	if err := spareFiles(ctx, output, state); err != nil {
+		return nil, err
+	}
+	for _, warning := range state.Warnings {
 		w.warn(warning)
 	}
-	target := publish.Target{Base: w.Base}
-	target.Base.Fingerprint = at.Fingerprint
-	return (&stages.Build{Output: output, Spec: w.Spec}).Commit(ctx, target, &state)
+	planned := plan.Plan{Target: publish.Target{Base: w.Base}}
+	planned.Base.Fingerprint, b.Output = at.Fingerprint, output
+	return b.Commit(ctx, planned, state)
+}
+
+func (w *Write) finish(ctx context.Context, at Checkpoint, results []stages.Message) (*stages.State, *stages.Build, error) {
+	b, err := w.build(at.Output)
+	if err != nil {
+		return nil, nil, err
+	}
+	state := new(stages.State)
+	if err := storage.ReadJSON(ctx, at.State, state); err != nil {
+		return nil, nil, err
+	}
+	_, err = b.List().Finish(ctx, state, results)
+	return state, b, err
+}
+
+func spareFiles(ctx context.Context, output *publish.Output, state *stages.State) (err error) {
+	for i := range state.Shards {
+		shard := &state.Shards[i]
+		if shard.Path, err = spareCopy(ctx, output, publish.StagedAs(shard.Name, shard.File)); err != nil {
+			return err
+		}
+	}
+	for name, file := range state.Files {
+		if file.Path, err = spareCopy(ctx, output, publish.StagedAs(name, file)); err != nil {
+			return err
+		}
+		state.Files[name] = file
+	}
+	return nil
 }
 
 // spareCopy returns a path that publishing may use up. On local disk it moves files, which would leave a retry without them.

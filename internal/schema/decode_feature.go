@@ -12,7 +12,8 @@ import (
 	"github.com/recordmill/recordmill/internal/values/textenc"
 )
 
-func (d *decoder) features(node *yaml.Node) []Feature {
+// Features reads a mapping of names to features.
+func (d *Decoder) Features(node *yaml.Node) []Feature {
 	defer d.nest()()
 	features := []Feature{}
 	for _, p := range d.pairs(node, "features") {
@@ -21,8 +22,8 @@ func (d *decoder) features(node *yaml.Node) []Feature {
 	return features
 }
 
-func (d *decoder) feature(p pair) Feature {
-	f := Feature{Name: p.key.Value, at: positions{"": d.position(p.key)}}
+func (d *Decoder) feature(p pair) Feature {
+	f := Feature{Name: p.key.Value, at: Positions{"": d.position(p.key)}}
 	if p.value.Kind == yaml.ScalarNode {
 		f.at["dtype"] = d.position(p.value)
 		if _, isType := typeDTypes[Type(p.value.Value)]; isType {
@@ -32,61 +33,89 @@ func (d *decoder) feature(p pair) Feature {
 		}
 		return f
 	}
-	d.fields(p.value, "a feature", f.at, "", d.withLength(&f.Length, d.withMedia(&f, keys{
-		"dtype":         func(n *yaml.Node) { f.DType = DType(d.text(n)) },
-		"type":          func(n *yaml.Node) { f.Type = Type(d.text(n)) },
+	d.Fields(p.value, "a feature", f.at, "", d.WithLength(&f.Length, d.withMedia(&f, Keys{
+		"dtype":         func(n *yaml.Node) { f.DType = DType(d.Text(n)) },
+		"type":          func(n *yaml.Node) { f.Type = Type(d.Text(n)) },
 		"shape":         func(n *yaml.Node) { f.Shape = d.shape(n) },
 		"sequence_rank": func(n *yaml.Node) { f.SequenceRank = int(d.integer(n, 0, maxRank)) },
-		"optional":      func(n *yaml.Node) { f.Optional = d.flag(n) },
+		"optional":      func(n *yaml.Node) { f.Optional = d.Flag(n) },
 		"default":       func(n *yaml.Node) { f.Default = string(d.appendJSON(nil, n)) },
-		"from":          func(n *yaml.Node) { f.From = d.texts(n) },
+		"from":          func(n *yaml.Node) { f.From = d.Texts(n) },
 		"encoding": func(n *yaml.Node) {
-			if word := d.choice(n, "encoding", "none", string(RawBytes), string(Zlib)); word != "none" {
+			if word := d.Choice(n, "encoding", "none", string(RawBytes), string(Zlib)); word != "none" {
 				f.Encoding = Encoding(word)
 			}
 		},
-		"parse":       func(n *yaml.Node) { f.Base64 = d.choice(n, "parse", "base64") != "" },
-		"features":    func(n *yaml.Node) { f.Features = d.features(n) },
+		"parse":       func(n *yaml.Node) { f.Base64 = d.Choice(n, "parse", "base64") != "" },
+		"features":    func(n *yaml.Node) { f.Features = d.Features(n) },
 		"names":       func(n *yaml.Node) { d.names(n, &f) },
 		"names_file":  func(n *yaml.Node) { f.Names = d.namesFile(n) },
 		"num_classes": func(n *yaml.Node) { f.NumClasses = int(d.integer(n, 1, math.MaxInt32)) },
 		"root":        func(n *yaml.Node) { f.Root = d.resolvedPath(n) },
-		"layout":      func(n *yaml.Node) { f.Layout = d.text(n) },
-		"size":        func(n *yaml.Node) { f.Size = d.texts(n) },
-		"clip":        func(n *yaml.Node) { f.Clip = d.flag(n) },
-		"unit":        func(n *yaml.Node) { f.Unit = d.text(n) },
-		"epoch":       func(n *yaml.Node) { f.Epoch = d.text(n) },
-		"narrow":      func(n *yaml.Node) { f.Narrow = d.flag(n) },
+		"layout":      func(n *yaml.Node) { f.Layout = d.Text(n) },
+		"size":        func(n *yaml.Node) { f.Size = d.Texts(n) },
+		"clip":        func(n *yaml.Node) { f.Clip = d.Flag(n) },
+		"unit":        func(n *yaml.Node) { f.Unit = d.Text(n) },
+		"epoch":       func(n *yaml.Node) { f.Epoch = d.Text(n) },
+		"narrow":      func(n *yaml.Node) { f.Narrow = d.Flag(n) },
 		"value":       func(n *yaml.Node) { f.Value = d.expression(n) },
-		"store":       func(n *yaml.Node) { f.Unstored = !d.flag(n) },
-		"separator":   func(n *yaml.Node) { f.Separator = d.text(n) },
-		"learn":       func(n *yaml.Node) { f.Learn = d.learn(n, f.at) },
+		"store":       func(n *yaml.Node) { f.Unstored = !d.Flag(n) },
+		"separator":   func(n *yaml.Node) { f.Separator = d.Text(n) },
+		"learn":       func(n *yaml.Node) { f.Learn = d.learn(n) },
 		"unknown":     func(n *yaml.Node) { f.Unknown = d.word(n) },
-		"fill":        func(n *yaml.Node) { f.Fill = d.text(n) },
-		"scale":       func(n *yaml.Node) { f.Scale = d.text(n) },
+		"fill":        func(n *yaml.Node) { f.Fill = d.Text(n) },
+		"scale":       func(n *yaml.Node) { d.scale(n, &f) },
+		"names_from":  func(n *yaml.Node) { f.NamesFrom = d.Text(n) },
 		"tokenizer": func(n *yaml.Node) {
 			f.Tokenizer.Path = n.Value
 			if !strings.HasPrefix(n.Value, "hf://") {
 				f.Tokenizer.Path = d.resolvedPath(n)
 			}
 		},
-		"special_tokens": func(n *yaml.Node) { f.Tokenizer.NoSpecialTokens = !d.flag(n) },
+		"special_tokens": func(n *yaml.Node) { f.Tokenizer.NoSpecialTokens = !d.Flag(n) },
 		"bos":            func(n *yaml.Node) { f.Tokenizer.BOS = string(d.appendJSON(nil, n)) },
 		"eos":            func(n *yaml.Node) { f.Tokenizer.EOS = string(d.appendJSON(nil, n)) },
 		"special_in_text": func(n *yaml.Node) {
-			f.Tokenizer.SpecialAsText = d.choice(n, "special_in_text", "token", "text") == "text"
+			choice := d.Choice(n, "special_in_text", "token", "text")
+			f.Tokenizer.SpecialAsText, f.Tokenizer.SpecialAsToken = choice == "text", choice == "token"
 		},
-		"chat":  func(n *yaml.Node) { f.Tokenizer.Chat = d.flag(n) },
-		"tools": func(n *yaml.Node) { f.Tokenizer.Tools = d.text(n) },
-		"rlds":  func(n *yaml.Node) { f.RLDS = d.flag(n) },
+		"chat":  func(n *yaml.Node) { f.Tokenizer.Chat = d.Flag(n) },
+		"tools": func(n *yaml.Node) { f.Tokenizer.Tools = d.Text(n) },
+		"rlds":  func(n *yaml.Node) { f.RLDS = d.Flag(n) },
 	})))
 	d.notBoth(f.at, "names", "names_file")
 	return f
 }
 
-func (d *decoder) shape(node *yaml.Node) []int {
+func (d *Decoder) learn(node *yaml.Node) *Learn {
+	learn := new(Learn)
+	known := Keys{
+		"max_classes": func(n *yaml.Node) { learn.MaxClasses = d.Count(n) },
+		"min_count":   func(n *yaml.Node) { learn.MinCount = d.Count(n) },
+	}
+	if !d.IsOn(node, "learn", Positions{}, known) {
+		return nil
+	}
+	return learn
+}
+
+func (d *Decoder) scale(node *yaml.Node, f *Feature) {
+	if node.Kind != yaml.MappingNode {
+		f.Scale = d.Text(node)
+		return
+	}
+	d.Fields(node, "scale", f.at, "scale.", Keys{
+		"method":   func(n *yaml.Node) { f.Scale = d.Text(n) },
+		"constant": func(n *yaml.Node) { f.ConstantIsZero = d.Choice(n, "constant", "zero", "error") == "zero" },
+	})
+	if f.Scale == "" {
+		d.Problem(node, "scale needs a method: z_score or min_max")
+	}
+}
+
+func (d *Decoder) shape(node *yaml.Node) []int {
 	if node.Kind != yaml.SequenceNode {
-		d.problem(node, "a shape is a list, such as [null, 3]")
+		d.Problem(node, "a shape is a list, such as [null, 3]")
 		return nil
 	}
 	shape := []int{}
@@ -101,7 +130,7 @@ func (d *decoder) shape(node *yaml.Node) []int {
 }
 
 // names reads a list of classes, or a mapping from the data's ids to them.
-func (d *decoder) names(node *yaml.Node, f *Feature) {
+func (d *Decoder) names(node *yaml.Node, f *Feature) {
 	if node.Kind != yaml.MappingNode {
 		f.Names = d.list(node, d.word)
 		return
@@ -118,7 +147,7 @@ func (d *decoder) names(node *yaml.Node, f *Feature) {
 }
 
 // yoloNames reads those of YOLO's data.yaml: a list, or a mapping from 0, 1 and so on.
-func (d *decoder) yoloNames(node *yaml.Node, data []byte) []string {
+func (d *Decoder) yoloNames(node *yaml.Node, data []byte) []string {
 	var listed struct{ Names []string }
 	var numbered struct{ Names map[int]string }
 	if yaml.Unmarshal(data, &numbered) == nil {
@@ -129,20 +158,20 @@ func (d *decoder) yoloNames(node *yaml.Node, data []byte) []string {
 		listed.Names = nil
 	}
 	if listed.Names == nil || slices.Contains(listed.Names, "") {
-		d.problem(node, "a YAML file of names needs the key names, with a list or a mapping from 0, 1 and so on")
+		d.Problem(node, "a YAML file of names needs the key names, with a list or a mapping from 0, 1 and so on")
 		return []string{"unread"}
 	}
 	return listed.Names
 }
 
-func (d *decoder) namesFile(node *yaml.Node) []string {
+func (d *Decoder) namesFile(node *yaml.Node) []string {
 	data, err := storage.ReadAtMost(d.ctx, d.resolvedPath(node), max(maxNamesSize-d.namesSize, 1))
 	d.namesSize += int64(len(data))
 	if err == nil {
 		data, err = textenc.Decode(data)
 	}
 	if err != nil {
-		d.problem(node, "%v", err)
+		d.Problem(node, "%v", err)
 		return []string{"unread"} // one problem is enough
 	}
 	if extension := path.Ext(node.Value); extension == ".yaml" || extension == ".yml" {

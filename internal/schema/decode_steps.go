@@ -3,16 +3,66 @@ package schema
 import (
 	"maps"
 	"math"
+	"slices"
 	"strings"
 	"unicode"
 
 	"gopkg.in/yaml.v3"
 )
 
+// A StepDecoder reads the settings of one kind of step, and notes where its keys stand.
+type StepDecoder func(d *Decoder, node *yaml.Node, at Positions) (settings any)
+
+func (d *Decoder) steps(node *yaml.Node) (steps []Step) {
+	if node.Kind != yaml.SequenceNode {
+		d.Problem(node, "steps must be a list, with a dash before each step")
+		return nil
+	}
+	for _, item := range d.items(node) {
+		if item.Kind != yaml.MappingNode || len(item.Content) != 2 {
+			d.Problem(item, "a step is one key with its settings, such as dedup: true; put a dash before each")
+			continue
+		}
+		for _, p := range d.pairs(item, "a step") {
+			if problem := NotOneOf("step", p.key.Value, slices.Sorted(maps.Keys(d.stepKinds))); problem != "" {
+				d.Problem(p.key, "%s", problem)
+				continue
+			}
+			steps = append(steps, d.step(p.key.Value, p.value))
+		}
+	}
+	return steps
+}
+
+func (d *Decoder) step(kind string, node *yaml.Node) Step {
+	step := Step{Kind: kind, At: Positions{"": d.position(node)}}
+	if decode := d.stepKinds[kind]; decode != nil {
+		d.key = kind
+		step.Settings = decode(d, node, step.At)
+	} else {
+		d.Problem(node, "a dataset's own spec has no steps")
+	}
+	return step
+}
+
+// shortStep reads a step that has a key of its own outside the list.
+func shortStep[T any](d *Decoder, s *Spec, kind string, into *T) func(*yaml.Node) {
+	return func(node *yaml.Node) {
+		step := d.step(kind, node)
+		*into, _ = step.Settings.(T)
+		s.stepsAt[kind] = step.At
+	}
+}
+
+// ShortStep returns a step that the spec has outside its list.
+func (s *Spec) ShortStep(kind string, settings any) Step {
+	return Step{Kind: kind, Settings: settings, At: s.stepsAt[kind]}
+}
+
 // expression finds each character of the text in the file, past quotes, escapes and indentation.
-func (d *decoder) expression(n *yaml.Node) Expression {
+func (d *Decoder) expression(n *yaml.Node) Expression {
 	if n.Kind != yaml.ScalarNode || strings.TrimSpace(n.Value) == "" {
-		d.problem(n, "want an expression here; put one that begins with [ or { in single quotes")
+		d.Problem(n, "want an expression here; put one that begins with [ or { in single quotes")
 		return Expression{Text: "true"}
 	}
 	e, at := Expression{Text: n.Value}, d.position(n)
@@ -49,96 +99,41 @@ func (d *decoder) expression(n *yaml.Node) Expression {
 	return e
 }
 
-func (d *decoder) rules(node *yaml.Node, what string, at positions, keyOf func(string) string) []Rule {
+// Rules reads a mapping of names to conditions. It notes where each name stands under "rule NAME".
+func (d *Decoder) Rules(node *yaml.Node, what string, at Positions) []Rule {
 	rules := []Rule{}
 	for _, p := range d.pairs(node, what) {
-		at[keyOf(p.key.Value)], rules = d.position(p.key), append(rules, Rule{p.key.Value, d.expression(p.value)})
+		at["rule "+p.key.Value] = d.position(p.key)
+		rules = append(rules, Rule{p.key.Value, d.expression(p.value)})
 	}
 	return rules
 }
 
-func (d *decoder) count(n *yaml.Node) int { return int(d.integer(n, 1, math.MaxInt32)) }
+// Entries visits a mapping whose keys are the user's own names.
+func (d *Decoder) Entries(node *yaml.Node, what string, visit func(name string, at Position, value *yaml.Node)) {
+	for _, p := range d.pairs(node, what) {
+		visit(p.key.Value, d.position(p.key), p.value)
+	}
+}
 
-// withLength adds the keys of a Length.
-func (d *decoder) withLength(l *Length, others keys) keys {
-	maps.Copy(others, keys{
-		"max_length": func(n *yaml.Node) { l.Max = d.count(n) },
-		"truncate":   func(n *yaml.Node) { l.Truncate = d.text(n) },
+// Count reads a whole number of 1 or more.
+func (d *Decoder) Count(n *yaml.Node) int { return int(d.integer(n, 1, math.MaxInt32)) }
+
+// WithLength adds the keys of a Length.
+func (d *Decoder) WithLength(l *Length, others Keys) Keys {
+	maps.Copy(others, Keys{
+		"max_length": func(n *yaml.Node) { l.Max = d.Count(n) },
+		"truncate":   func(n *yaml.Node) { l.Truncate = d.Text(n) },
 		"pad":        func(n *yaml.Node) { l.Pad = string(d.appendJSON(nil, n)) },
 	})
 	return others
 }
 
-func (d *decoder) lookups(node *yaml.Node, at positions) (lookups []Lookup) {
-	for _, p := range d.pairs(node, "input.lookups") {
-		l := Lookup{Name: p.key.Value}
-		at[lookupKey(l.Name)] = d.position(p.key)
-		known := d.formatKeys(&l.Input)
-		maps.Copy(known, keys{
-			"by":   func(n *yaml.Node) { l.By = d.text(n) },
-			"key":  func(n *yaml.Node) { l.Key = d.text(n) },
-			"many": func(n *yaml.Node) { l.Many = d.flag(n) },
-		})
-		d.fields(p.value, "a lookup", at, lookupKey(l.Name)+".", known)
-		lookups = append(lookups, l)
-	}
-	return lookups
-}
-
-// isOn reads a step that is either true, false, or a mapping of its keys.
-func (d *decoder) isOn(n *yaml.Node, what string, at positions, known keys) bool {
+// IsOn reads a key that is either true, false, or a mapping of its own keys.
+func (d *Decoder) IsOn(n *yaml.Node, what string, at Positions, known Keys) bool {
 	if n.Kind == yaml.ScalarNode {
-		return d.flag(n)
+		return d.Flag(n)
 	}
-	d.fields(n, what, at, what+".", known)
+	d.Fields(n, what, at, "", known)
 	return true
-}
-
-func (d *decoder) dedup(n *yaml.Node, at positions) *Dedup {
-	dedup := new(Dedup)
-	if !d.isOn(n, "dedup", at, keys{"by": func(n *yaml.Node) { dedup.By = d.texts(n) }}) {
-		return nil
-	}
-	return dedup
-}
-
-func (d *decoder) learn(n *yaml.Node, at positions) *Learn {
-	learn := new(Learn)
-	known := keys{
-		"max_classes": func(n *yaml.Node) { learn.MaxClasses = d.count(n) },
-		"min_count":   func(n *yaml.Node) { learn.MinCount = d.count(n) },
-	}
-	if !d.isOn(n, "learn", at, known) {
-		return nil
-	}
-	return learn
-}
-
-func (d *decoder) group(node *yaml.Node, at positions) *Group {
-	g := new(Group)
-	d.fields(node, "group", at, "group.", d.withLength(&g.Length, keys{
-		"by":       func(n *yaml.Node) { g.By = d.texts(n) },
-		"order_by": func(n *yaml.Node) { g.OrderBy = d.text(n) },
-		"into":     func(n *yaml.Node) { g.Into = d.text(n) },
-		"rlds":     func(n *yaml.Node) { g.RLDS = d.flag(n) },
-		"window": func(n *yaml.Node) {
-			d.fields(n, "a window", at, "group.window.", keys{
-				"size":   func(n *yaml.Node) { g.Window.Size = d.count(n) },
-				"stride": func(n *yaml.Node) { g.Window.Stride = d.count(n) },
-			})
-			if g.Window.Size == 0 {
-				d.problem(n, "a window needs a size")
-			}
-		},
-	}))
-	return g
-}
-
-func (d *decoder) pack(node *yaml.Node, at positions) *Pack {
-	p := new(Pack)
-	d.fields(node, "pack", at, "pack.", keys{
-		"length": func(n *yaml.Node) { p.Length = d.count(n) },
-		"method": func(n *yaml.Node) { p.Whole = d.choice(n, "method", "concat", "whole") == "whole" },
-	})
-	return p
 }

@@ -14,24 +14,39 @@ import (
 	"github.com/recordmill/recordmill/internal/values"
 )
 
-func (d *decoder) text(n *yaml.Node) string {
+// isOneValue notes a problem unless the node is.
+func (d *Decoder) isOneValue(n *yaml.Node) bool {
+	switch {
+	case n.Kind == yaml.SequenceNode:
+		d.Problem(n, "%s takes one value here, and this is a list", d.key)
+	case n.Kind == yaml.MappingNode:
+		d.Problem(n, "%s takes a plain value here, and this is a mapping; text that holds a colon or begins with { needs quotes", d.key)
+	case isNull(n) && n.Value == "":
+		d.Problem(n, "%s has no value; give it one, or leave it out", d.key)
+	default:
+		return true
+	}
+	return false
+}
+
+// Text reads one value as text.
+func (d *Decoder) Text(n *yaml.Node) string {
 	if isNull(n) && n.Value != "" {
-		d.problem(n, "want text here; leave the key out, or write %s for the word itself", display.Quote(n.Value))
+		d.Problem(n, "%s cannot be null; leave the key out, or write %s for the word itself", d.key, display.Quote(n.Value))
 	}
 	return d.word(n)
 }
 
 // word reads text that the data may hold, where a bare null can only mean those letters.
-func (d *decoder) word(n *yaml.Node) string {
-	if n.Kind != yaml.ScalarNode || isNull(n) && n.Value == "" {
-		d.problem(n, "want text here")
-	}
+func (d *Decoder) word(n *yaml.Node) string {
+	d.isOneValue(n)
 	return n.Value
 }
 
-func (d *decoder) texts(n *yaml.Node) []string { return d.list(n, d.text) }
+// Texts reads one text, or a list of them.
+func (d *Decoder) Texts(n *yaml.Node) []string { return d.list(n, d.Text) }
 
-func (d *decoder) list(n *yaml.Node, read func(*yaml.Node) string) []string {
+func (d *Decoder) list(n *yaml.Node, read func(*yaml.Node) string) []string {
 	texts := []string{}
 	for _, item := range d.items(n) {
 		texts = append(texts, read(item))
@@ -39,27 +54,34 @@ func (d *decoder) list(n *yaml.Node, read func(*yaml.Node) string) []string {
 	return texts
 }
 
-func (d *decoder) flag(n *yaml.Node) bool {
+// Flag reads true or false.
+func (d *Decoder) Flag(n *yaml.Node) bool {
 	value, ok := values.ParseBool([]byte(n.Value), true)
-	if !ok {
-		d.problem(n, "want true or false, got %s", display.Quote(n.Value))
+	if d.isOneValue(n) && !ok {
+		d.Problem(n, "want true or false, got %s", display.Quote(n.Value))
 	}
 	return value
 }
 
-func (d *decoder) integer(n *yaml.Node, least, most int64) int64 {
+func (d *Decoder) integer(n *yaml.Node, least, most int64) int64 {
+	if !d.isOneValue(n) {
+		return max(least, 0)
+	}
 	value, err := strconv.ParseInt(n.Value, 10, 64)
 	if err != nil || value < least || value > most {
-		d.problem(n, "want a whole number from %d to %d, got %s", least, most, display.Quote(n.Value))
+		d.Problem(n, "want a whole number from %d to %d, got %s", least, most, display.Quote(n.Value))
 		return max(least, 0)
 	}
 	return value
 }
 
-// choice reads one of the known words, and gives "" for any other.
-func (d *decoder) choice(n *yaml.Node, what string, known ...string) string {
-	if problem := notOneOf(what, n.Value, known); problem != "" {
-		d.problem(n, "%s", problem)
+// Choice reads one of the known words, and gives "" for any other.
+func (d *Decoder) Choice(n *yaml.Node, what string, known ...string) string {
+	if !d.isOneValue(n) {
+		return ""
+	}
+	if problem := NotOneOf(what, n.Value, known); problem != "" {
+		d.Problem(n, "%s", problem)
 		return ""
 	}
 	return n.Value
@@ -68,32 +90,32 @@ func (d *decoder) choice(n *yaml.Node, what string, known ...string) string {
 var variablePattern = regexp.MustCompile(`\$\{(\w+)\}`)
 
 // filledIn reads text and fills in its variables.
-func (d *decoder) filledIn(n *yaml.Node) string {
-	return variablePattern.ReplaceAllStringFunc(d.text(n), func(reference string) string {
+func (d *Decoder) filledIn(n *yaml.Node) string {
+	return variablePattern.ReplaceAllStringFunc(d.Text(n), func(reference string) string {
 		name := reference[2 : len(reference)-1]
 		value, ok := d.vars[name]
 		if !ok {
-			d.problem(n, "%s has no value; give it with --var %s=value", reference, name)
+			d.Problem(n, "%s has no value; give it with --var %s=value", reference, name)
 		}
 		return value
 	})
 }
 
-func (d *decoder) path(n *yaml.Node) string { return d.checkedPath(n, d.filledIn(n)) }
+func (d *Decoder) path(n *yaml.Node) string { return d.checkedPath(n, d.filledIn(n)) }
 
-func (d *decoder) checkedPath(n *yaml.Node, path string) string {
+func (d *Decoder) checkedPath(n *yaml.Node, path string) string {
 	if err := storage.CheckScheme(path); err != nil {
-		d.problem(n, "%v", err)
+		d.Problem(n, "%v", err)
 	}
 	return path
 }
 
 // resolvedPath reads a path that is relative to the spec's file.
-func (d *decoder) resolvedPath(n *yaml.Node) string {
+func (d *Decoder) resolvedPath(n *yaml.Node) string {
 	return storage.Resolve(storage.Dir(d.file), d.path(n))
 }
 
-func (d *decoder) paths(n *yaml.Node) (paths []string) {
+func (d *Decoder) paths(n *yaml.Node) (paths []string) {
 	for _, item := range d.items(n) {
 		if path := d.filledIn(item); address.IsTopic(path) {
 			paths = append(paths, path)
@@ -102,7 +124,7 @@ func (d *decoder) paths(n *yaml.Node) (paths []string) {
 		}
 	}
 	if len(paths) == 0 {
-		d.problem(n, "want at least one file, folder or glob")
+		d.Problem(n, "want at least one file, folder or glob")
 	}
 	return paths
 }
@@ -110,7 +132,7 @@ func (d *decoder) paths(n *yaml.Node) (paths []string) {
 var jsonNumberPattern = regexp.MustCompile(`^-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]+)?$`)
 
 // appendJSON appends any value as JSON text.
-func (d *decoder) appendJSON(dst []byte, n *yaml.Node) []byte {
+func (d *Decoder) appendJSON(dst []byte, n *yaml.Node) []byte {
 	defer d.nest()()
 	switch n.Kind {
 	case yaml.SequenceNode:

@@ -17,12 +17,15 @@ const (
 	maxDepth = 100
 )
 
-// A decoder turns YAML nodes into Go values, noting each problem and going on.
-type decoder struct {
-	ctx      context.Context
-	file     string
-	lines    []string
-	vars     map[string]string
+// A Decoder turns YAML nodes into Go values, noting each problem and going on.
+type Decoder struct {
+	ctx       context.Context
+	file      string
+	lines     []string
+	vars      map[string]string
+	stepKinds map[string]StepDecoder
+	// key is the one whose value is being read.
+	key      string
 	problems Problems
 	// budget is how many more values may be read. It is negative once a limit has been passed.
 	budget int
@@ -31,18 +34,19 @@ type decoder struct {
 	namesSize int64
 }
 
-func (d *decoder) position(n *yaml.Node) Position { return Position{d.file, n.Line, n.Column} }
+func (d *Decoder) position(n *yaml.Node) Position { return Position{d.file, n.Line, n.Column} }
 
-func (d *decoder) problem(n *yaml.Node, format string, args ...any) {
+// Problem notes what is wrong with a node.
+func (d *Decoder) Problem(n *yaml.Node, format string, args ...any) {
 	if d.budget >= 0 {
-		d.problems.add(d.position(n), format, args...)
+		d.problems.Add(d.position(n), format, args...)
 	}
 }
 
 func isNull(n *yaml.Node) bool { return n.Kind == yaml.ScalarNode && n.Tag == "!!null" }
 
 // resolve follows an alias. Past the limits it gives null, which ends any descent.
-func (d *decoder) resolve(n *yaml.Node) *yaml.Node {
+func (d *Decoder) resolve(n *yaml.Node) *yaml.Node {
 	d.budget -= 1 + len(n.Value)/64
 	if d.budget < 0 || d.depth > maxDepth {
 		d.budget = -1
@@ -55,7 +59,7 @@ func (d *decoder) resolve(n *yaml.Node) *yaml.Node {
 }
 
 // nest counts a level of depth until the returned function is called.
-func (d *decoder) nest() func() {
+func (d *Decoder) nest() func() {
 	d.depth++
 	return func() { d.depth-- }
 }
@@ -63,10 +67,10 @@ func (d *decoder) nest() func() {
 type pair struct{ key, value *yaml.Node }
 
 // pairs returns a mapping's entries in order, with those of merge keys.
-func (d *decoder) pairs(n *yaml.Node, what string) []pair {
+func (d *Decoder) pairs(n *yaml.Node, what string) []pair {
 	defer d.nest()()
 	if n.Kind != yaml.MappingNode {
-		d.problem(n, "%s must be a mapping of keys to values", what)
+		d.Problem(n, "%s must be a mapping of keys to values", what)
 		return nil
 	}
 	var own, merged []pair
@@ -79,9 +83,9 @@ func (d *decoder) pairs(n *yaml.Node, what string) []pair {
 				merged = append(merged, d.pairs(source, "what is merged")...)
 			}
 		case key.Kind != yaml.ScalarNode:
-			d.problem(key, "a key must be plain text")
+			d.Problem(key, "a key must be plain text")
 		case seen[key.Value]:
-			d.problem(key, "%s is given twice", display.Quote(key.Value))
+			d.Problem(key, "%s is given twice", display.Quote(key.Value))
 		default:
 			seen[key.Value], own = true, append(own, pair{key, value})
 		}
@@ -95,7 +99,7 @@ func (d *decoder) pairs(n *yaml.Node, what string) []pair {
 }
 
 // items returns a list's elements, or a lone value as a list of one.
-func (d *decoder) items(n *yaml.Node) []*yaml.Node {
+func (d *Decoder) items(n *yaml.Node) []*yaml.Node {
 	if n.Kind != yaml.SequenceNode {
 		return []*yaml.Node{n}
 	}
@@ -106,27 +110,28 @@ func (d *decoder) items(n *yaml.Node) []*yaml.Node {
 	return items
 }
 
-// keys maps each key that a mapping may have to what reads its value.
-type keys map[string]func(*yaml.Node)
+// Keys maps each key that a mapping may have to what reads its value.
+type Keys map[string]func(*yaml.Node)
 
-// fields reads a mapping of known keys, and notes in at where each value stands.
-func (d *decoder) fields(n *yaml.Node, what string, at positions, prefix string, known keys) {
+// Fields reads a mapping of known Keys, and notes in at where each value stands.
+func (d *Decoder) Fields(n *yaml.Node, what string, at Positions, prefix string, known Keys) {
 	for _, p := range d.pairs(n, what) {
 		if read := known[p.key.Value]; read != nil {
 			at[prefix+p.key.Value] = d.position(p.value)
+			d.key = p.key.Value
 			read(p.value)
 		} else if n.Style&yaml.FlowStyle != 0 && isNull(p.value) && strings.ContainsAny(p.key.Value, ")]") {
-			d.problem(p.key, "inside { } a comma ends a value, so put the expression in single quotes")
+			d.Problem(p.key, "inside { } a comma ends a value, so put the expression in single quotes")
 		} else {
-			d.problem(p.key, "%s", notOneOf("key", p.key.Value, slices.Sorted(maps.Keys(known))))
+			d.Problem(p.key, "%s", NotOneOf("key", p.key.Value, slices.Sorted(maps.Keys(known))))
 		}
 	}
 }
 
 // notBoth notes a problem at key if the mapping also has other.
-func (d *decoder) notBoth(at positions, other, key string) {
+func (d *Decoder) notBoth(at Positions, other, key string) {
 	if at[key].Line > 0 && at[other].Line > 0 {
-		d.problems.add(at[key], "give %s or %s, not both", other, key)
+		d.problems.Add(at[key], "give %s or %s, not both", other, key)
 	}
 }
 

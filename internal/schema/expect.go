@@ -25,7 +25,7 @@ type Expect struct {
 	Baseline string
 }
 
-func (d *decoder) expect(node *yaml.Node, at positions) *Expect {
+func (d *Decoder) expect(node *yaml.Node, at Positions) *Expect {
 	e := new(Expect)
 	byFeature := func(n *yaml.Node, what string) map[string]float64 {
 		limits := map[string]float64{}
@@ -34,40 +34,45 @@ func (d *decoder) expect(node *yaml.Node, at positions) *Expect {
 		}
 		return limits
 	}
-	d.fields(node, "expect", at, "expect.", keys{
+	d.Fields(node, "expect", at, "expect.", Keys{
 		"min_records": func(n *yaml.Node) { e.MinRecords = d.integer(n, 0, math.MaxInt64) },
 		"max_dropped": func(n *yaml.Node) { e.MaxDropped = new(d.share(n)) },
 		"max_missing": func(n *yaml.Node) { e.MaxMissing = byFeature(n, "max_missing") },
-		"disjoint":    func(n *yaml.Node) { e.Disjoint = d.texts(n) },
+		"disjoint":    func(n *yaml.Node) { e.Disjoint = d.Texts(n) },
 		"max_drift":   func(n *yaml.Node) { e.MaxDrift = byFeature(n, "max_drift") },
 		"baseline":    func(n *yaml.Node) { e.Baseline = d.resolvedPath(n) },
 	})
 	return e
 }
 
-func (d *decoder) share(n *yaml.Node) float64 {
+func (d *Decoder) share(n *yaml.Node) float64 {
+	if !d.isOneValue(n) {
+		return 0
+	}
 	text := n.Value
 	if percent, ok := strings.CutSuffix(text, "%"); ok {
 		text = strings.TrimSpace(percent) + "e-2" // dividing by 100 would round twice
 	}
 	share, err := strconv.ParseFloat(text, 64)
 	if err != nil || !(share >= 0 && share <= 1) {
-		d.problem(n, "want a share, such as 5%% or 0.05, got %s", display.Quote(n.Value))
+		d.Problem(n, "want a share, such as 5%% or 0.05, got %s", display.Quote(n.Value))
 		return 0
 	}
 	return share
 }
 
-// maxDisjoint lets a build number those features in a byte.
+// maxDisjoint bounds the features that expect.disjoint names.
 const maxDisjoint = 256
 
-// check takes the stored spec.
-func (e *Expect) check(stored *Spec, problems *Problems) {
+// Check takes the stored spec.
+func (e *Expect) Check(stored *Spec, problems *Problems) {
 	if len(e.Disjoint) > maxDisjoint {
-		problems.add(stored.at.of("expect.disjoint"), "expect.disjoint takes at most %d features", maxDisjoint)
+		problems.Add(stored.at.Of("expect.disjoint"), "expect.disjoint takes at most %d features", maxDisjoint)
 	}
 	for _, name := range e.Disjoint {
-		stored.scalarNamed(problems, "expect.disjoint", name)
+		if leaf, ok := stored.leafNamed(problems, "expect.disjoint", name); ok && len(leaf.Shape) > 0 {
+			problems.Add(stored.at.Of("expect.disjoint"), "expect.disjoint: the feature %s must be one value, not a list", display.Quote(name))
+		}
 	}
 	for i, limits := range []map[string]float64{e.MaxMissing, e.MaxDrift} {
 		key := []string{"expect.max_missing", "expect.max_drift"}[i]
@@ -75,10 +80,23 @@ func (e *Expect) check(stored *Spec, problems *Problems) {
 			stored.leafNamed(problems, key, name)
 		}
 		if len(limits) > 0 && stored.Output.NoStatistics {
-			problems.add(stored.at.of(key), "%s is judged from the statistics, so they cannot be turned off", key)
+			problems.Add(stored.at.Of(key), "%s is judged from the statistics, so they cannot be turned off", key)
 		}
 	}
 	if e.Baseline != "" && len(e.MaxDrift) == 0 {
-		problems.add(stored.at.of("expect.baseline"), "expect.baseline is for max_drift, which names no feature")
+		problems.Add(stored.at.Of("expect.baseline"), "expect.baseline is for max_drift, which names no feature")
 	}
+}
+
+// leafNamed returns the feature that one of the spec's keys names, if there is one.
+func (s *Spec) leafNamed(problems *Problems, key, name string) (leaf Leaf, ok bool) {
+	var keys []string
+	for _, leaf := range s.Leaves() {
+		if leaf.Key == name {
+			return leaf, true
+		}
+		keys = append(keys, leaf.Key)
+	}
+	problems.Add(s.at.Of(key), "%s: there is no feature %s%s", key, display.Quote(name), display.Suggest(name, keys))
+	return Leaf{}, false
 }

@@ -41,12 +41,16 @@ type Feature struct {
 	Media     Media
 	// Fill is "mean", and Scale "z_score" or "min_max".
 	Fill, Scale string
+	// ConstantIsZero scales any value to 0 if those that were learned from never varied.
+	ConstantIsZero bool
 
 	// Names are a class label's classes. IDs, if set, maps the data's own ids to them.
 	Names      []string
 	IDs        []LabelID
 	NumClasses int
 	Learn      *Learn
+	// NamesFrom names the label whose classes, and whose Unknown, this one has.
+	NamesFrom string
 	// Unknown names the class of every value that has no other.
 	Unknown string
 	// Root is the folder inside which an image's or a file's path must stay.
@@ -64,7 +68,7 @@ type Feature struct {
 	// Narrow lets a float lose digits, or become infinite, as it is stored.
 	Narrow bool
 
-	at positions
+	at Positions
 }
 
 // A LabelID gives the class for one of the data's own ids.

@@ -25,6 +25,9 @@ type Leaf struct {
 // Leaves returns the features that hold values, in the order of the spec.
 func (s *Spec) Leaves() []Leaf { return appendLeaves(nil, s.Features, Leaf{}) }
 
+// LeavesOf is [Spec.Leaves] for some features.
+func LeavesOf(features ...Feature) []Leaf { return appendLeaves(nil, features, Leaf{}) }
+
 func appendLeaves(leaves []Leaf, features []Feature, group Leaf) []Leaf {
 	for i := range features {
 		f := &features[i]
@@ -37,7 +40,7 @@ func appendLeaves(leaves []Leaf, features []Feature, group Leaf) []Leaf {
 		}
 		if f.Type == Tokens {
 			leaf.SequenceRank++
-		} else if f.Learn != nil && f.Names == nil {
+		} else if (f.Learn != nil || f.NamesFrom != "") && f.Names == nil && f.NumClasses == 0 {
 			leaf.DType = String
 		} else if f.Type == Audio && !f.HasSamples() {
 			leaf.DType = Bytes

@@ -22,23 +22,43 @@ const (
 	maxNamesSize = 256 << 20
 )
 
-// Load reads a spec from local disk or a bucket. Vars fill ${NAME} in its paths.
-//
-// A wrong spec gives an error of type [Problems], and with it whatever part of
-// the spec is sound, or nil.
+// Load reads a spec that has no steps, as a dataset's own has none. A wrong one gives an error of type [Problems].
 func Load(ctx context.Context, path string, vars map[string]string) (*Spec, error) {
+	return checked(Loader{Vars: vars}.Read(ctx, path))
+}
+
+// Parse is [Load] for a spec that is already in memory.
+func Parse(data []byte) (*Spec, error) { return checked(Loader{}.Parse(data)) }
+
+func checked(spec *Spec, err error) (*Spec, error) {
+	if err != nil {
+		return nil, err
+	}
+	return spec, spec.Validate()
+}
+
+// A Loader turns YAML into a spec, which is still to be checked.
+type Loader struct {
+	// Vars fill ${NAME} in paths.
+	Vars map[string]string
+	// Steps is by kind.
+	Steps map[string]StepDecoder
+}
+
+// Read reads a file. With an error of type [Problems] it also returns what could be read of the spec, or nil.
+func (l Loader) Read(ctx context.Context, path string) (*Spec, error) {
 	data, err := storage.ReadAtMost(ctx, path, maxFileSize)
 	if err != nil {
 		return nil, err
 	}
-	return parse(ctx, path, data, vars)
+	return l.parse(ctx, path, data)
 }
 
-// Parse is [Load] for a spec that is already in memory. Its paths are relative to the working folder.
-func Parse(data []byte) (*Spec, error) { return parse(context.Background(), "spec", data, nil) }
+// Parse is Read for a spec that is already in memory. Its paths are relative to the working folder.
+func (l Loader) Parse(data []byte) (*Spec, error) { return l.parse(context.Background(), "spec", data) }
 
-func parse(ctx context.Context, path string, data []byte, vars map[string]string) (*Spec, error) {
-	d := &decoder{ctx: ctx, file: path, vars: vars, budget: maxNodes}
+func (l Loader) parse(ctx context.Context, path string, data []byte) (*Spec, error) {
+	d := &Decoder{ctx: ctx, file: path, vars: l.Vars, stepKinds: l.Steps, budget: maxNodes}
 	root, err := parseYAML(data)
 	if err != nil {
 		return nil, Problems{syntaxProblem(path, data, err)}
@@ -52,7 +72,7 @@ func parse(ctx context.Context, path string, data []byte, vars map[string]string
 	if spec == nil || d.budget < 0 {
 		return nil, Problems{{d.position(root), "the spec expands to more than " + display.Number(maxNodes) + " values; look for aliases that nest"}}
 	}
-	spec.Features = spec.check(&d.problems)
+	spec.Source = string(text)
 	return spec, d.problems.Err()
 }
 

@@ -9,7 +9,7 @@ import (
 	"gopkg.in/yaml.v3"
 )
 
-// MarshalFeatures returns the [Spec.Stored] spec as YAML without its paths and its input and
+// MarshalFeatures returns a spec that [Spec.Storing] gave as YAML without its paths and its input and
 // shard settings: all that is needed to read the dataset that it makes. Layouts and
 // maps of ids are left out too, since stored values have already been through them.
 func (s *Spec) MarshalFeatures() ([]byte, error) {
@@ -22,7 +22,7 @@ func (s *Spec) MarshalFeatures() ([]byte, error) {
 		output.text("record", "sequence_example")
 		root.put("output", (*yaml.Node)(output))
 	}
-	root.put("features", featuresNode(s.Stored().Features, nil, s.namesSize() > maxInlineNames))
+	root.put("features", featuresNode(s.Features, nil, s.namesSize() > maxInlineNames))
 	var out bytes.Buffer
 	encoder := yaml.NewEncoder(&out)
 	encoder.SetIndent(2)

@@ -51,22 +51,22 @@ func (f *Feature) AudioShape() []int {
 	return []int{Unknown}
 }
 
-func (d *decoder) withMedia(f *Feature, known keys) keys {
+func (d *Decoder) withMedia(f *Feature, known Keys) Keys {
 	m := &f.Media
 	side := func(into *int) func(*yaml.Node) {
 		return func(n *yaml.Node) { *into = int(d.integer(n, 1, maxSide)) }
 	}
 	known["resize"] = func(n *yaml.Node) {
 		r := &m.Resize
-		d.fields(n, "resize", f.at, "resize.", keys{
+		d.Fields(n, "resize", f.at, "resize.", Keys{
 			"shorter": side(&r.Shorter), "longer": side(&r.Longer), "height": side(&r.Height), "width": side(&r.Width),
-			"crop": func(n *yaml.Node) { r.Crop = d.text(n) },
+			"crop": func(n *yaml.Node) { r.Crop = d.Text(n) },
 		})
 	}
 	known["channels"] = func(n *yaml.Node) { m.Channels = int(d.integer(n, 1, math.MaxUint16)) }
-	known["store_as"] = func(n *yaml.Node) { m.StoreAs = d.text(n) }
+	known["store_as"] = func(n *yaml.Node) { m.StoreAs = d.Text(n) }
 	known["quality"] = func(n *yaml.Node) { m.Quality = int(d.integer(n, 1, 100)) }
-	known["orientation"] = func(n *yaml.Node) { m.Orientation = d.text(n) }
+	known["orientation"] = func(n *yaml.Node) { m.Orientation = d.Text(n) }
 	known["sample_rate"] = func(n *yaml.Node) { m.SampleRate = int(d.integer(n, 1, maxSampleRate)) }
 	return known
 }
@@ -92,7 +92,7 @@ func (m *mapping) putMedia(media Media) {
 }
 
 func (c featureCheck) checkChoice(key, value string, choices ...string) {
-	if problem := notOneOf(key, value, choices); value != "" && problem != "" {
+	if problem := NotOneOf(key, value, choices); value != "" && problem != "" {
 		c.problem(key, "%s", problem)
 	}
 }

@@ -15,20 +15,19 @@ type Position struct {
 	Line, Column int
 }
 
-// positions holds where each key's value stands, and under "" the mapping's own name.
-type positions map[string]Position
+// Positions holds where each key's value stands, and under "" the mapping's own name.
+type Positions map[string]Position
 
-func (p positions) of(key string) Position { return cmp.Or(p[key], p[""]) }
+// Of returns where a key's value stands, or else where the mapping does.
+func (p Positions) Of(key string) Position { return cmp.Or(p[key], p[""]) }
 
-// splitKey is the key in a spec's positions for the name of a split.
+// splitKey is the key in a spec's Positions for the name of a split.
 func splitKey(name string) string { return "split " + name }
 
 func lookupKey(name string) string { return "input.lookups." + name }
 
-func ruleKey(name string) string { return "keep." + name }
-
 // Position returns where one of the feature's keys stands, or else where the feature does.
-func (f *Feature) Position(key string) Position { return f.at.of(key) }
+func (f *Feature) Position(key string) Position { return f.at.Of(key) }
 
 // A Problem is one thing wrong with a spec.
 type Problem struct {
@@ -65,12 +64,13 @@ func (ps Problems) Err() error {
 	return slices.Compact(ps)
 }
 
-func (ps *Problems) add(at Position, format string, args ...any) {
+// Add notes one more.
+func (ps *Problems) Add(at Position, format string, args ...any) {
 	*ps = append(*ps, Problem{at, fmt.Sprintf(format, args...)})
 }
 
-// notOneOf words the problem of a word outside a set, or returns "".
-func notOneOf[T ~string](what string, word T, known []T) string {
+// NotOneOf words the problem of a word outside a set, or returns "".
+func NotOneOf[T ~string](what string, word T, known []T) string {
 	if slices.Contains(known, word) {
 		return ""
 	}

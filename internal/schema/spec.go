@@ -16,16 +16,23 @@ type Spec struct {
 	Output      Output
 	Features    []Feature
 	// Keep holds the rules that a record must meet. One that does not is dropped.
+	// It, Dedup, Group and Pack are the short way to write steps that run before those of Steps.
 	Keep   []Rule
 	Dedup  *Dedup
 	Group  *Group
 	Pack   *Pack
+	Steps  []Step `json:",omitempty"`
 	Expect *Expect
-	// Dir is the folder of the spec's file.
-	Dir string
+	// Dir is the folder of the spec's file, and Source its text, which a dataset stores.
+	Dir    string
+	Source string `json:",omitempty"`
 
-	at positions
+	at      Positions
+	stepsAt map[string]Positions
 }
+
+// Position returns where one of the spec's keys stands, such as "output.index", or else where the spec begins.
+func (s *Spec) Position(key string) Position { return s.at.Of(key) }
 
 // Input says where the raw records are and how to read them.
 type Input struct {
@@ -56,10 +63,12 @@ type Input struct {
 	Decimal   string
 	// NullValues, if not nil, replace the words that mark a missing cell, such as NA.
 	NullValues []string
-	// Encoding is that of text files, such as "utf-8". If empty, it is guessed.
+	// Encoding is that of text files without a byte-order mark. If empty, it is UTF-8.
 	Encoding string
 	// ReadyMarker is a file without which a folder's files are not read.
 	ReadyMarker string
+	// Spool says that files are deleted once they have been read, so that new ones beside them replace nothing.
+	Spool bool `json:",omitempty"`
 	// SchemaRegistry is the URL of the one that has the Avro schemas of a topic's messages.
 	SchemaRegistry string
 }
@@ -78,18 +87,6 @@ type Split struct {
 	Fields map[string]string `json:",omitempty"`
 	// IsNamed says that the user gave the name. A dataset among the paths of a DefaultSplit that is not named keeps its own splits.
 	IsNamed bool
-}
-
-// A Partition deals records to splits in one of three ways.
-type Partition struct {
-	// Weights go by a hash of the fields in By, or of the whole Example. Stratify names a feature whose classes each get those shares.
-	By       []string
-	Weights  map[string]float64
-	Stratify string
-	// Rules are named for splits. A record goes to the first that holds.
-	Rules []Rule
-	// From names the feature whose value is the split's name.
-	From string
 }
 
 // Output says where and how the records are stored.

@@ -1,5 +1,43 @@
 package schema
 
+import (
+	"encoding/json"
+	"fmt"
+)
+
+// A Step is one entry of a spec's list of steps.
+type Step struct {
+	// Kind is the step's key in YAML, such as "group".
+	Kind string
+	// Settings is what that kind takes, such as a *Group.
+	Settings any
+	// At says where its keys stand in the spec's file.
+	At Positions `json:"-"`
+}
+
+// UnmarshalJSON leaves the settings as JSON, since only the step's own package knows their type.
+func (s *Step) UnmarshalJSON(data []byte) error {
+	var raw struct {
+		Kind     string
+		Settings json.RawMessage
+	}
+	err := json.Unmarshal(data, &raw)
+	*s = Step{Kind: raw.Kind, Settings: raw.Settings}
+	return err
+}
+
+// SettingsOf returns a step's settings in the type that its kind takes.
+func SettingsOf[T any](step Step) (settings T, err error) {
+	switch given := step.Settings.(type) {
+	case T:
+		return given, nil
+	case json.RawMessage:
+		err = json.Unmarshal(given, &settings)
+		return settings, err
+	}
+	return settings, fmt.Errorf("its settings must be a %T, not a %T", settings, step.Settings)
+}
+
 // An Expression is written in CEL, with the spec's features as its names.
 type Expression struct {
 	Text string
@@ -21,31 +59,21 @@ type Rule struct {
 	Expression
 }
 
-// A Length bounds a sequence. The zero value does not.
-type Length struct {
-	Max int
-	// Truncate is what happens to a longer one: its "end" is cut, which is the default, or its "start", or it is an "error".
-	Truncate string
-	// Pad, if set, is the value that fills a shorter one, as JSON text.
-	Pad string
-}
-
-// A Lookup is a table whose rows are joined to the records, as the input field Name.
-type Lookup struct {
-	Name string
-	// Input has the table's files as its one split.
-	Input Input
-	// By names the record's feature or field, and Key the table's column if that has another name.
-	By, Key string
-	// Many makes the field a list of all the rows with the key.
-	Many bool
+// A Partition deals records to splits in one of three ways.
+type Partition struct {
+	// Weights go by a hash of the fields in By, or of the whole Example.
+	By      []string
+	Weights map[string]float64
+	// Stratify names a feature whose classes each get the shares of the Weights.
+	Stratify string
+	// Rules are named for splits. A record goes to the first that holds.
+	Rules []Rule
+	// From names the feature whose value is the split's name.
+	From string
 }
 
 // Dedup keeps one of the records that agree in the features By or, without any, in all that is stored.
 type Dedup struct{ By []string }
-
-// Learn makes a label's classes from the data. A limit of 0 is none.
-type Learn struct{ MaxClasses, MinCount int }
 
 // A Group makes one record of the rows that agree in the features By. Their other features become sequences in Into.
 type Group struct {
@@ -55,10 +83,24 @@ type Group struct {
 	Window  Window
 	Length  Length
 	RLDS    bool
+	// MaxGap is the largest step in OrderBy within one group: a number or, for a timestamp, a duration such as "30m".
+	MaxGap string
+	// Once names features that stay outside the sequence, and must be equal in all its rows.
+	Once []string
+	// First and Last name new bools in the sequence, which mark those rows of the group.
+	First, Last string
+	// Within is "append" to let a key that an earlier append had begin another group.
+	Within string
 }
 
-// A Window makes a record of every Size rows of a group, starting each Stride rows. The zero value does not.
-type Window struct{ Size, Stride int }
+// A Window makes a record of every Size elements of a sequence, starting each Stride elements. The zero value does not.
+type Window struct {
+	Size, Stride int
+	// MinSize, if set, allows one last window that is shorter.
+	MinSize int
+	// Prefixes puts the shorter windows that begin with the first element before the others, in place of that last one.
+	Prefixes bool
+}
 
 // Pack joins the records' sequences into rows of one Length.
 type Pack struct {
@@ -66,21 +108,3 @@ type Pack struct {
 	// Whole never cuts a record.
 	Whole bool
 }
-
-// A Tokenizer says how a feature of the type tokens is made from text.
-type Tokenizer struct {
-	// Path is a tokenizer.json, a SentencePiece model, a folder that holds one, or hf://NAME[@REVISION].
-	Path string
-	// NoSpecialTokens leaves out those that the tokenizer itself adds.
-	NoSpecialTokens bool
-	// BOS and EOS each add a token, given as JSON: its text or its id.
-	BOS, EOS string
-	// SpecialAsText keeps a special token's text inside the data as plain text.
-	SpecialAsText bool
-	// Chat renders a list of messages with the tokenizer's template. Tools names a JSON feature with the tools that it is given.
-	Chat  bool
-	Tools string
-}
-
-// Learns reports whether the feature needs figures from the whole dataset.
-func (f *Feature) Learns() bool { return f.Learn != nil || f.Fill != "" || f.Scale != "" }

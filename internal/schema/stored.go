@@ -5,89 +5,95 @@ import (
 	"slices"
 )
 
-// What follows a feature's name in the names of those that steps add.
+// What follows a feature's name in the names of its masks.
 const (
-	maskSuffix      = "_mask"
-	lossMaskSuffix  = "_loss_mask"
-	segmentsSuffix  = "_segment_ids"
-	positionsSuffix = "_positions"
+	MaskSuffix     = "_mask"
+	LossMaskSuffix = "_loss_mask"
 )
 
-// Stored returns the spec of the records as a dataset holds them: without the steps and the features that
-// are not stored, and with what the steps add, such as masks. A label keeps Learn.
-func (s *Spec) Stored() *Spec {
+// Storing returns the spec of a dataset that has the given features: this one, without its steps.
+func (s *Spec) Storing(features []Feature) *Spec {
 	stored := *s
-	stored.Keep, stored.Dedup, stored.Group, stored.Pack, stored.Expect, stored.Input.Lookups = nil, nil, nil, nil, nil, nil
-	stored.Features = storedFeatures(s.Features)
+	stored.Features = features
+	stored.Keep = nil
+	stored.Dedup = nil
+	stored.Group = nil
+	stored.Pack = nil
+	stored.Steps = nil
+	stored.Expect = nil
+	stored.Input.Lookups = nil
+	stored.Source = ""
 	if p := s.Input.Partition; p != nil && (p.Weights == nil || p.Stratify != "") {
 		stored.Input.Partition = nil
-	}
-	if s.Group != nil {
-		stored.Features = s.Group.apply(stored.Features)
-	}
-	if s.Pack != nil {
-		stored.Features = s.Pack.apply(stored.Features)
 	}
 	return &stored
 }
 
-// LookupOf returns the lookup that one of the spec's own features reads, or nil.
-func (in *Input) LookupOf(f *Feature) *Lookup {
-	for i := range in.Lookups {
-		if path := f.InputPath(); f.Value.Text == "" && len(path) > 0 && path[0] == in.Lookups[i].Name {
-			return &in.Lookups[i]
-		}
-	}
-	return nil
-}
-
-func storedFeatures(features []Feature) (stored []Feature) {
+// AsStored returns the features that are stored, as they are once their own keys have been applied, with their masks.
+// A label keeps Learn.
+func AsStored(features []Feature) (stored []Feature) {
 	for _, f := range features {
 		if f.Unstored {
 			continue
 		}
-		if f.Type == Tokens {
-			stored = append(stored, f.storedTokens()...)
-			continue
-		} else if f.IsGroup() {
-			f.Features = storedFeatures(f.Features)
-			if f.Features == nil {
+		if f.IsGroup() {
+			if f.Features = AsStored(f.Features); f.Features == nil {
 				continue
 			}
 		}
-		if f.Learns() || f.Separator != "" || f.Length.Pad != "" || f.Unknown != "" {
-			f.Default = "" // it is a value from before those steps
-		}
-		if f.Fill != "" && len(f.Dims()) == 0 {
-			f.Optional = false
-		}
-		length := f.Length
-		f.Value, f.Separator, f.Length, f.Unknown, f.Fill, f.Scale = Expression{}, "", Length{}, "", "", ""
-		stored = append(stored, length.apply(f)...)
+		stored = append(stored, f.Finished()...)
 	}
 	return stored
 }
 
-// storedTokens returns the ids, their mask if they are padded, and their loss mask if they are a chat.
-func (f *Feature) storedTokens() []Feature {
-	stored := f.Length.apply(Feature{Name: f.Name, DType: Int32, SequenceRank: 1, Optional: f.Optional && f.Default == "", at: f.at})
+// Finished returns the feature as it is once its own keys have been applied, and then its masks.
+// It leaves the features of a group as they are.
+func (f Feature) Finished() []Feature {
+	if f.Type == Tokens {
+		return f.finishedTokens()
+	}
+	if f.Learns() || f.Separator != "" || f.Length.Pad != "" || f.Unknown != "" {
+		f.Default = "" // it is a value from before those keys
+	}
+	if f.Fill != "" && len(f.Dims()) == 0 {
+		f.Optional = false
+	}
+	length := f.Length
+	f.Value = Expression{}
+	f.Separator = ""
+	f.Length = Length{}
+	f.Unknown, f.NamesFrom = "", ""
+	f.Fill, f.Scale = "", ""
+	f.ConstantIsZero = false
+	return length.Apply(f)
+}
+
+// finishedTokens returns the ids, their mask if they are padded, and their loss mask if they are a chat.
+func (f Feature) finishedTokens() []Feature {
+	ids := Feature{Name: f.Name, DType: Int32, SequenceRank: 1, Unstored: f.Unstored, at: f.at}
+	ids.Optional = f.Optional && f.Default == ""
+	finished := f.Length.Apply(ids)
 	if f.Tokenizer.Chat {
-		stored = append(stored, stored[0])
-		stored[len(stored)-1].Name += lossMaskSuffix
+		lossMask := finished[0]
+		lossMask.Name += LossMaskSuffix
+		finished = append(finished, lossMask)
 	}
-	return stored
+	return finished
 }
 
-// apply returns a sequence as it is once padded, and then its mask.
-func (l Length) apply(f Feature) []Feature {
+// Apply returns a sequence as it is once padded, and then its mask.
+func (l Length) Apply(f Feature) []Feature {
 	if l.Pad == "" || f.SequenceRank < 1 {
 		return []Feature{f}
 	}
-	f.Shape = withLength(&f, l.Max)
-	return []Feature{f, {Name: f.Name + maskSuffix, DType: Int32, Shape: []int{l.Max}, SequenceRank: 1, Optional: f.Optional, at: f.at}}
+	f.Shape = f.ShapeWithLength(l.Max)
+	mask := Feature{Name: f.Name + MaskSuffix, DType: Int32, Shape: []int{l.Max}, SequenceRank: 1, at: f.at}
+	mask.Optional, mask.Unstored = f.Optional, f.Unstored
+	return []Feature{f, mask}
 }
 
-func withLength(f *Feature, length int) []int {
+// ShapeWithLength returns a sequence's whole shape, with another first dimension.
+func (f *Feature) ShapeWithLength(length int) []int {
 	shape := slices.Clone(f.Shape)
 	if len(shape) == 0 {
 		shape = slices.Repeat([]int{Unknown}, max(f.SequenceRank, 1))
@@ -97,38 +103,4 @@ func withLength(f *Feature, length int) []int {
 	}
 	shape[0] = length
 	return shape
-}
-
-// name returns that of the sequence of groups that the rows become.
-func (g *Group) name() string {
-	if g.RLDS {
-		return cmp.Or(g.Into, "steps")
-	}
-	return cmp.Or(g.Into, "rows")
-}
-
-func (g *Group) apply(features []Feature) (grouped []Feature) {
-	rows := Feature{Name: g.name(), SequenceRank: 1, RLDS: g.RLDS}
-	for _, f := range features {
-		if slices.Contains(g.By, f.Name) {
-			grouped = append(grouped, f)
-		} else {
-			rows.Features = append(rows.Features, f)
-		}
-	}
-	if g.Window.Size > 0 {
-		rows.Shape = []int{g.Window.Size}
-	}
-	return append(grouped, g.Length.apply(rows)...)
-}
-
-func (p *Pack) apply(features []Feature) (packed []Feature) {
-	for _, f := range features {
-		f.Shape, f.Default = []int{p.Length}, ""
-		packed = append(packed, f)
-		for _, suffix := range []string{segmentsSuffix, positionsSuffix} {
-			packed = append(packed, Feature{Name: f.Name + suffix, DType: Int32, Shape: f.Shape, SequenceRank: 1, at: f.at})
-		}
-	}
-	return packed
 }

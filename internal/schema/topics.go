@@ -16,13 +16,13 @@ func (in *Input) ReadsTopics() bool {
 func (s *Spec) checkTopics(problems *Problems) {
 	in := &s.Input
 	if registry, err := url.Parse(in.SchemaRegistry); in.SchemaRegistry != "" && (err != nil || registry.Scheme != "http" && registry.Scheme != "https" || registry.User != nil) {
-		problems.add(s.at.of("input.schema_registry"), "input.schema_registry must be an http:// or https:// URL; a user goes in SCHEMA_REGISTRY_USERNAME and SCHEMA_REGISTRY_PASSWORD")
+		problems.Add(s.at.Of("input.schema_registry"), "input.schema_registry must be an http:// or https:// URL; a user goes in SCHEMA_REGISTRY_USERNAME and SCHEMA_REGISTRY_PASSWORD")
 	}
 	if !in.ReadsTopics() {
 		return
 	}
 	if !slices.Contains([]string{"", "json", "jsonl", "avro", TFRecord, "text"}, in.Format) || in.Records != "" || in.Orient != "" {
-		problems.add(s.at.of("input.format"), "a topic's message is one record in the format json, avro, text, or tfrecord for an Example, and has no input.records or input.orient")
+		problems.Add(s.at.Of("input.format"), "a topic's message is one record in the format json, avro, text, or tfrecord for an Example, and has no input.records or input.orient")
 	}
 	for _, split := range in.Splits {
 		seen := map[string]bool{}
@@ -32,9 +32,9 @@ func (s *Spec) checkTopics(problems *Problems) {
 			}
 			at, err := address.Parse(path)
 			if err != nil {
-				problems.add(s.at.of("input"), "%v", err)
+				problems.Add(s.at.Of("input"), "%v", err)
 			} else if seen[at.Topic] {
-				problems.add(s.at.of("input"), "the split %s names the topic %s twice", split.Name, display.Quote(at.Topic))
+				problems.Add(s.at.Of("input"), "the split %s names the topic %s twice", split.Name, display.Quote(at.Topic))
 			}
 			seen[at.Topic] = true
 		}

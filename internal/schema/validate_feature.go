@@ -24,10 +24,14 @@ type featureCheck struct {
 }
 
 func (c featureCheck) problem(key, format string, args ...any) {
-	c.problems.add(c.at.of(key), "feature %s: %s", display.Quote(c.key), fmt.Sprintf(format, args...))
+	c.problems.Add(c.at.Of(key), "feature %s: %s", display.Quote(c.key), fmt.Sprintf(format, args...))
 }
 
-// soundFeatures returns copies of the features without problems, so that one mistake is reported once.
+// SoundFeatures returns copies of the features without problems, so that one mistake is reported once.
+func SoundFeatures(features []Feature, problems *Problems) []Feature {
+	return soundFeatures(features, "", 0, problems)
+}
+
 func soundFeatures(features []Feature, prefix string, outerRank int, problems *Problems) (sound []Feature) {
 	for _, f := range features {
 		before := len(*problems)
@@ -66,13 +70,13 @@ func (c featureCheck) checkKind() {
 		c.problem("features", "a group needs at least one feature")
 	case c.IsGroup():
 	case c.Type != "" && !known:
-		c.problem("type", "%s", notOneOf("type", c.Type, slices.Sorted(maps.Keys(typeDTypes))))
+		c.problem("type", "%s", NotOneOf("type", c.Type, slices.Sorted(maps.Keys(typeDTypes))))
 	case c.Type != "" && c.DType != "" && c.DType != stored:
 		c.problem("dtype", "type %s is stored as %s; leave dtype out", c.Type, stored)
 	case c.Type == "" && c.DType == "":
 		c.problem("", "it needs a dtype, a type or features")
 	case c.Type == "" && !slices.Contains(dtypes, c.DType):
-		c.problem("dtype", "%s", notOneOf("dtype", c.DType, dtypes))
+		c.problem("dtype", "%s", NotOneOf("dtype", c.DType, dtypes))
 	}
 }
 
@@ -129,6 +133,7 @@ func (c featureCheck) checkOwnKeys() {
 		{"epoch", "type timestamp", c.Epoch != "", c.Type == Timestamp},
 		{"narrow", "floats", c.Narrow, c.Type == "" && c.DType.IsFloat()},
 		{"learn", "type class_label", c.Learn != nil, c.Type == ClassLabel},
+		{"names_from", "type class_label", c.NamesFrom != "", c.Type == ClassLabel},
 		{"unknown", "type class_label", c.Unknown != "", c.Type == ClassLabel},
 		{"fill", "floats", c.Fill != "", c.Type == "" && c.DType.IsFloat()},
 		{"scale", "floats", c.Scale != "", c.Type == "" && c.DType.IsFloat()},
@@ -147,7 +152,7 @@ func (c featureCheck) checkOwnKeys() {
 	case c.IsGroup() && c.Default != "" && (c.Default != "[]" || c.SequenceRank == 0):
 		c.problem("default", "only a sequence of groups takes a default, and only []; give its features defaults")
 	case c.Encoding != "" && c.Encoding != RawBytes && c.Encoding != Zlib:
-		c.problem("encoding", "%s", notOneOf("encoding", c.Encoding, []Encoding{RawBytes, Zlib}))
+		c.problem("encoding", "%s", NotOneOf("encoding", c.Encoding, []Encoding{RawBytes, Zlib}))
 	}
 }
 
@@ -156,7 +161,7 @@ func (s *Spec) checkLeaves(problems *Problems) {
 	owners := map[string]string{}
 	for _, leaf := range s.Leaves() {
 		c := featureCheck{leaf.Feature, leaf.Key, problems}
-		if s.Output.SequenceExample && leaf.SequenceRank > 2 {
+		if s.Output.SequenceExample && leaf.SequenceRank > 2 && s.Steps == nil {
 			c.problem("sequence_rank", "a SequenceExample holds sequence ranks up to 2, and this is %d", leaf.SequenceRank)
 		}
 		for _, name := range leaf.claims(s.Output.SequenceExample) {

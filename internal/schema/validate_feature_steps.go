@@ -6,15 +6,15 @@ import (
 	"github.com/recordmill/recordmill/internal/support/display"
 )
 
-// maxPadded bounds what a few bytes of spec can make each record take.
-const maxPadded = 1 << 24
+// MaxPadded bounds what a few bytes of spec can make each record take.
+const MaxPadded = 1 << 24
 
 // checkSteps checks the steps that one feature has.
 func (c featureCheck) checkSteps(outerRank int) {
-	if problem := notOneOf("fill", c.Fill, []string{"mean"}); c.Fill != "" && problem != "" {
+	if problem := NotOneOf("fill", c.Fill, []string{"mean"}); c.Fill != "" && problem != "" {
 		c.problem("fill", "%s; for a fixed value use default", problem)
 	}
-	if problem := notOneOf("scale", c.Scale, []string{"z_score", "min_max"}); c.Scale != "" && problem != "" {
+	if problem := NotOneOf("scale", c.Scale, []string{"z_score", "min_max"}); c.Scale != "" && problem != "" {
 		c.problem("scale", "%s", problem)
 	}
 	switch isComputed := c.Value.Text != ""; {
@@ -36,14 +36,13 @@ func (c featureCheck) checkSteps(outerRank int) {
 		c.problem("max_length", "only a record's outermost sequence has a max_length")
 	case c.Length.Max > 0 && len(c.Shape) > 0 && c.Shape[0] != Unknown:
 		c.problem("max_length", "give max_length or the length in shape, not both")
-	case c.Learns() && c.Unstored:
-		c.problem("store", "nothing is learned for a feature that is not stored")
+
 	case c.Fill != "" && c.Default != "" && len(c.Shape)+c.SequenceRank == 0:
 		c.problem("fill", "give fill or default, not both")
 	case c.IsGroup() && (c.Optional || isComputed) && computesAny(c.Features):
 		c.problem("features", "a group that is optional or has a value cannot hold tokens, or a feature with a value")
 	}
-	if key, problem := c.Length.problem(appendLeaves(nil, []Feature{*c.Feature}, Leaf{})); problem != "" {
+	if key, problem := c.Length.Problem(appendLeaves(nil, []Feature{*c.Feature}, Leaf{})); problem != "" {
 		c.problem(key, "%s", problem)
 	}
 }
@@ -52,17 +51,17 @@ func computesAny(features []Feature) bool {
 	return slices.ContainsFunc(features, func(f Feature) bool { return f.Value.Text != "" || f.Type == Tokens || computesAny(f.Features) })
 }
 
-// problem words what is wrong with a Length for a sequence of the given leaves.
-func (l Length) problem(leaves []Leaf) (key, problem string) {
+// Problem words what is wrong with a Length for a sequence of the given leaves.
+func (l Length) Problem(leaves []Leaf) (key, problem string) {
 	ragged := slices.IndexFunc(leaves, func(leaf Leaf) bool { return len(leaf.Shape) > 0 && CountUnknown(leaf.Shape[1:]) > 0 })
 	switch {
 	case l.Max <= 0 && l != Length{}:
 		return "pad", "pad and truncate need a max_length"
-	case l.Truncate != "" && notOneOf("", l.Truncate, []string{"end", "start", "error"}) != "":
-		return "truncate", notOneOf("truncate", l.Truncate, []string{"end", "start", "error"})
+	case l.Truncate != "" && NotOneOf("", l.Truncate, []string{"end", "start", "error"}) != "":
+		return "truncate", NotOneOf("truncate", l.Truncate, []string{"end", "start", "error"})
 	case l.Pad == "":
-	case l.Max > maxPadded:
-		return "max_length", "with pad, max_length is at most " + display.Number(maxPadded)
+	case l.Max > MaxPadded:
+		return "max_length", "with pad, max_length is at most " + display.Number(MaxPadded)
 	case l.Pad[0] == '[' || l.Pad[0] == '{' || l.Pad == "null":
 		return "pad", "pad is one value, such as 0"
 	case ragged >= 0:

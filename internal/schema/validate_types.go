@@ -28,7 +28,7 @@ func (c featureCheck) checkTypeSettings() {
 		c.checkChoice("epoch", c.Epoch, "unix", "excel")
 		if c.Unit == "" {
 			c.problem("type", "a timestamp needs a unit: %s", strings.Join(values.UnitNames, ", "))
-		} else if problem := notOneOf("unit", c.Unit, values.UnitNames); problem != "" {
+		} else if problem := NotOneOf("unit", c.Unit, values.UnitNames); problem != "" {
 			c.problem("unit", "%s", problem)
 		}
 		if _, err := values.GoLayouts(c.Layout); c.Layout != "" && err != nil {
@@ -39,8 +39,10 @@ func (c featureCheck) checkTypeSettings() {
 
 func (c featureCheck) checkClasses() {
 	switch {
-	case len(c.Names) == 0 && c.NumClasses <= 0 && c.Learn == nil:
-		c.problem("type", "a class label needs names, names_file, num_classes or learn")
+	case c.NamesFrom != "" && (c.Names != nil || c.NumClasses > 0 || c.Learn != nil || c.Unknown != ""):
+		c.problem("names_from", "names_from gives the classes and unknown, so leave those out")
+	case len(c.Names) == 0 && c.NumClasses <= 0 && c.Learn == nil && c.NamesFrom == "":
+		c.problem("type", "a class label needs names, names_file, names_from, num_classes or learn")
 	case c.Learn != nil && (c.NumClasses > 0 || c.Names != nil && c.at["learn"].Line > 0 && max(c.at["names"].Line, c.at["names_file"].Line) > 0):
 		c.problem("learn", "give learn or the classes, not both")
 	case c.Unknown != "" && c.Learn == nil && !slices.Contains(c.Names, c.Unknown):

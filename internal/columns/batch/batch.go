@@ -19,6 +19,9 @@ type Batch struct {
 	Changes []Change
 }
 
+// MostHeld is how many bytes of values a batch should have. It is small enough for a core's cache.
+const MostHeld = 256 << 10
+
 // A Change counts the values of one record and column that were changed in one way.
 type Change struct {
 	Record, Column int
@@ -32,18 +35,14 @@ type ChangeKind int
 
 // The kinds of change.
 const (
-	Overflowed ChangeKind = iota
-	LostDigits
-	Clipped
+	Clipped ChangeKind = iota
 	DeepPixels
 	Turned
 	TurnedBesideBoxes
 	OtherSize
 	Truncated
 	Unknown
-	SpecialInText
-	// Tokenized is no change. Its Values counts the ids that were made.
-	Tokenized
+
 	NarrowedPixels
 	FirstFrame
 	Flattened
@@ -52,6 +51,7 @@ const (
 	MixedDown
 	Resampled
 	TooLoud
+	// RateUnstated is no change. Its Values is the sound's rate.
 	RateUnstated
 	ChangeKinds
 )
@@ -102,18 +102,26 @@ func (b *Batch) Append(from *Batch, records []int) {
 func Join(pieces ...*Batch) *Batch {
 	joined := pieces[0].NewAlike()
 	for i := range joined.Columns {
-		var ints, floats, bytes int
-		for _, piece := range pieces {
-			c := &piece.Columns[i]
-			ints, floats, bytes = ints+len(c.Ints), floats+len(c.Floats), bytes+len(c.Texts.Values)
-		}
-		c := &joined.Columns[i]
-		c.Ints, c.Floats, c.Texts.Values = make([]int64, 0, ints), make([]float64, 0, floats), make([]byte, 0, bytes)
+		joined.Columns[i].makeRoomFor(pieces, i)
 	}
 	for _, piece := range pieces {
-		joined.Append(piece, Numbers(piece.Len))
+		joined.AppendRange(piece, 0, piece.Len)
 	}
 	return joined
+}
+
+func (c *Column) makeRoomFor(pieces []*Batch, column int) {
+	var ints, floats, texts, bytes int
+	for _, piece := range pieces {
+		from := &piece.Columns[column]
+		ints += len(from.Ints)
+		floats += len(from.Floats)
+		texts += len(from.Texts.Ends)
+		bytes += len(from.Texts.Values)
+	}
+	c.Ints = make([]int64, 0, ints)
+	c.Floats = make([]float64, 0, floats)
+	c.Texts = Lists[byte]{make([]byte, 0, bytes), make([]int, 0, texts)}
 }
 
 // Numbers returns 0, 1, 2 and so on, for so many records.

@@ -40,6 +40,14 @@ type Column struct {
 	places []int
 }
 
+// NewColumn returns an empty column.
+func NewColumn(leaf schema.Leaf) *Column { return new(newColumn(leaf)) }
+
+// Scalar describes a column that is no feature of a spec, and holds one value for each record.
+func Scalar(dtype schema.DType) schema.Leaf {
+	return schema.Leaf{Feature: &schema.Feature{DType: dtype}, DType: dtype}
+}
+
 func newColumn(leaf schema.Leaf) Column {
 	c := Column{Leaf: leaf, IsScalar: len(leaf.Shape) == 0, Width: StoredWidth(leaf), Dims: len(leaf.Shape) - leaf.SequenceRank}
 	c.Lengths = make([]Lists[int64], leaf.SequenceRank)
@@ -128,67 +136,4 @@ func (c *Column) Truncate(records int) {
 	if c.Dims > 0 {
 		c.Shapes.Truncate(records)
 	}
-}
-
-// Append adds the given records of another column of the same feature.
-func (c *Column) Append(from *Column, records []int) {
-	c.Absent = gather(c.Absent, from.Absent, records)
-	switch {
-	case !c.IsScalar:
-		c.appendLists(from, records)
-	case c.Kind == Int:
-		c.Ints = gather(c.Ints, from.Ints, records)
-	case c.Kind == Float:
-		c.Floats = gather(c.Floats, from.Floats, records)
-	default:
-		c.Texts.append(&from.Texts, records)
-	}
-}
-
-func (c *Column) appendLists(from *Column, records []int) {
-	for _, record := range records {
-		c.AppendValues(from, from.Start(record), from.Ends[record])
-		c.Ends = append(c.Ends, c.Count())
-	}
-	for i := range c.Lengths {
-		c.Lengths[i].append(&from.Lengths[i], records)
-	}
-	if c.Dims > 0 {
-		c.Shapes.append(&from.Shapes, records)
-	}
-}
-
-// AppendValues adds another column's values from start up to end to the open record.
-func (c *Column) AppendValues(from *Column, start, end int) {
-	switch c.Kind {
-	case Int:
-		c.Ints = append(c.Ints, from.Ints[start:end]...)
-	case Float:
-		c.Floats = append(c.Floats, from.Floats[start:end]...)
-	default:
-		for i := start; i < end; i++ {
-			c.Texts.Add(from.Texts.At(i))
-		}
-	}
-}
-
-// AppendRepeated adds another column's first value to the open record, so many times.
-func (c *Column) AppendRepeated(from *Column, times int) {
-	for range times {
-		switch c.Kind {
-		case Int:
-			c.Ints = append(c.Ints, from.Ints[0])
-		case Float:
-			c.Floats = append(c.Floats, from.Floats[0])
-		default:
-			c.Texts.Add(from.Texts.At(0))
-		}
-	}
-}
-
-func gather[T any](dst, from []T, places []int) []T {
-	for _, i := range places {
-		dst = append(dst, from[i])
-	}
-	return dst
 }

@@ -7,14 +7,19 @@ func (b *Batch) Keep(records []int) {
 	for i := range b.Columns {
 		b.Columns[i].Keep(records)
 	}
-	kept := b.Changes[:0]
-	for _, change := range b.Changes {
+	b.Changes, b.Len = KeepChanges(b.Changes, records), len(records)
+}
+
+// KeepChanges leaves those of the given records, under their new numbers.
+func KeepChanges(changes []Change, records []int) []Change {
+	kept := changes[:0]
+	for _, change := range changes {
 		if i, found := slices.BinarySearch(records, change.Record); found {
 			change.Record = i
 			kept = append(kept, change)
 		}
 	}
-	b.Changes, b.Len = kept, len(records)
+	return kept
 }
 
 // Keep is Batch.Keep for one column. It moves the values in place.
@@ -106,10 +111,21 @@ func sum(lengths []int64) (total int64) {
 // AppendSlice adds a record that has only the elements from start up to end of another's outermost list, and leaves it open.
 func (c *Column) AppendSlice(from *Column, record, start, end int) {
 	c.Lengths[0].Push(int64(end - start))
-	items := int(from.Lengths[0].At(record)[0])
-	for depth := 1; depth < len(c.Lengths); depth++ {
-		lengths := from.Lengths[depth].At(record)
-		c.Lengths[depth].Values = append(c.Lengths[depth].Values, lengths[start:end]...)
+	c.appendElements(from, record, start, end, 1)
+}
+
+// AppendElement adds a record that is one element of another column's outermost list, and leaves it open.
+// That column has one sequence dimension more.
+func (c *Column) AppendElement(from *Column, record, element int) {
+	c.appendElements(from, record, element, element+1, 0)
+}
+
+// appendElements adds what lies inside some elements. The lists in them are at the given depth of c.
+func (c *Column) appendElements(from *Column, record, start, end, depthOfLists int) {
+	items := from.Length(record)
+	for depth := 1; depth < len(from.Lengths); depth++ {
+		lengths, own := from.Lengths[depth].At(record), &c.Lengths[depth-1+depthOfLists]
+		own.Values = append(own.Values, lengths[start:end]...)
 		start, end, items = int(sum(lengths[:start])), int(sum(lengths[:end])), int(sum(lengths))
 	}
 	first, shapes := from.Start(record), []int64(nil)

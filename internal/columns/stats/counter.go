@@ -15,12 +15,8 @@ import (
 // A Counter adds up batches, a column at a time. It is for one goroutine.
 type Counter struct {
 	leaves []schema.Leaf
-	// onlyChanges leaves out the statistics, and willBeRecounted also what narrowing floats changes.
-	onlyChanges, willBeRecounted bool
-	tokens, truncated            int64
-	sample                       []sampled
-	splits                       []*splitCounts
-	changes                      []Changes
+	sample []sampled
+	splits []*splitCounts
 
 	ints, sizes []int64
 	floats      []float64
@@ -46,10 +42,8 @@ type leafCounts struct {
 
 const commonLabels = 4 << 10
 
-// NewCounter returns a Counter for batches whose first columns are the leaves'. Those that are not final will be counted again.
-func NewCounter(leaves []schema.Leaf, withStatistics, isFinal bool) *Counter {
-	return &Counter{leaves: leaves, onlyChanges: !withStatistics, willBeRecounted: !isFinal, changes: make([]Changes, len(leaves))}
-}
+// NewCounter returns a Counter for batches whose first columns are the leaves'.
+func NewCounter(leaves []schema.Leaf) *Counter { return &Counter{leaves: leaves} }
 
 // Add counts a batch as records of the split with the given number.
 func (c *Counter) Add(split int, b *batch.Batch, marks *Marks) {
@@ -61,30 +55,16 @@ func (c *Counter) Add(split int, b *batch.Batch, marks *Marks) {
 	}
 	total := c.splits[split]
 	total.records += int64(b.Len)
-	for _, change := range b.Changes {
-		if change.Kind == batch.Tokenized {
-			c.tokens += int64(change.Values)
-		} else if change.Column < len(c.leaves) {
-			c.changes[change.Column][change.Kind]++
-			c.truncated += int64(change.Values)
-		}
-	}
-	if c.willBeRecounted {
-		return
-	} else if !c.onlyChanges {
-		c.sample = marks.appendSample(c.sample[:0], b.Len)
-		for i := range min(len(c.leaves), mostSketched) {
-			total.leaves[i].addSample(&b.Columns[i], c.sample)
-		}
+	c.sample = marks.appendSample(c.sample[:0], b.Len)
+	for i := range min(len(c.leaves), mostSketched) {
+		total.leaves[i].addSample(&b.Columns[i], c.sample)
 	}
 	for i := range c.leaves {
-		if column := &b.Columns[i]; column.Kind == batch.Float || !c.onlyChanges {
-			c.addColumn(&total.leaves[i], &c.changes[i], column)
-		}
+		c.addColumn(&total.leaves[i], &b.Columns[i])
 	}
 }
 
-func (c *Counter) addColumn(counts *leafCounts, changes *Changes, column *batch.Column) {
+func (c *Counter) addColumn(counts *leafCounts, column *batch.Column) {
 	present := len(column.Absent)
 	if column.Leaf.Optional {
 		present -= simd.CountTrue(column.Absent)
@@ -103,7 +83,7 @@ func (c *Counter) addColumn(counts *leafCounts, changes *Changes, column *batch.
 	}
 	counts.ints.AddAll(ints, column.Leaf.DType == schema.Uint64)
 	if column.Kind == batch.Float {
-		c.addFloats(counts, changes, column, floats)
+		c.addFloats(counts, column, floats)
 	}
 	if column.Leaf.Feature.Type == schema.ClassLabel {
 		counts.addLabels(ints, column.Leaf.Feature.Learn != nil)
@@ -139,9 +119,9 @@ func onlyPresent[T any](buffer *[]T, all []T, absent []bool) []T {
 }
 
 // addFloats sums each record in a fixed order, and the records with their rounding errors, so that the size of a batch does not show.
-func (c *Counter) addFloats(counts *leafCounts, changes *Changes, column *batch.Column, floats []float64) {
+func (c *Counter) addFloats(counts *leafCounts, column *batch.Column, floats []float64) {
 	if column.Width != 32 || column.Leaf.DType == schema.Float64 {
-		counts.addEachFloat(changes, column, floats)
+		counts.addEachFloat(column, floats)
 		return
 	}
 	c.narrowed = simd.AppendNarrowed(c.narrowed[:0], floats)
@@ -149,7 +129,7 @@ func (c *Counter) addFloats(counts *leafCounts, changes *Changes, column *batch.
 		start := 0
 		for _, end := range column.Ends {
 			if s := simd.SummarizeFloats(c.narrowed[4*start : 4*end]); !isFinite(s.Sum) {
-				counts.addEachFloat(changes, column, floats[start:end])
+				counts.addEachFloat(column, floats[start:end])
 			} else if end > start {
 				counts.floats.Add(int64(end-start), float64(s.Least), float64(s.Most), s.Sum)
 				counts.floats.squares.add(s.Squares)
@@ -160,7 +140,7 @@ func (c *Counter) addFloats(counts *leafCounts, changes *Changes, column *batch.
 	}
 	s := simd.SummarizeFloats(c.narrowed)
 	if !isFinite(s.Sum) {
-		counts.addEachFloat(changes, column, floats)
+		counts.addEachFloat(column, floats)
 		return
 	}
 	counts.floats.Add(int64(len(floats)), float64(s.Least), float64(s.Most), 0)
@@ -174,8 +154,8 @@ func (c *Counter) addFloats(counts *leafCounts, changes *Changes, column *batch.
 
 func isFinite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }
 
-func (c *leafCounts) addEachFloat(changes *Changes, column *batch.Column, floats []float64) {
-	isWide := column.Leaf.DType == schema.Float64
+func (c *leafCounts) addEachFloat(column *batch.Column, floats []float64) {
+
 	for _, v := range floats {
 		switch stored := values.Narrow(v, column.Width); {
 		case isFinite(stored):
@@ -185,12 +165,12 @@ func (c *leafCounts) addEachFloat(changes *Changes, column *batch.Column, floats
 			} else {
 				c.floats.squares = c.floats.squares.plusSum(product(stored, stored))
 			}
-			changes[batch.LostDigits] += int64(bit(isWide) & bit(stored != v))
+
 		case math.IsNaN(v):
 			c.nan++
 		default:
 			c.infinite++
-			changes[batch.Overflowed] += int64(bit(stored != v))
+
 		}
 	}
 }
@@ -239,25 +219,19 @@ func (c *Counter) addLengths(counts *leafCounts, column *batch.Column) {
 }
 
 // Take returns what has been counted since the last call. Splits names the splits by number.
-func (c *Counter) Take(splits []string) Findings {
-	found := Findings{Statistics: Dataset{Splits: map[string]*Split{}}, Changes: map[string]Changes{}, Truncated: c.truncated, Tokens: c.tokens}
+func (c *Counter) Take(splits []string) Dataset {
+	found := Dataset{Splits: map[string]*Split{}}
 	for number, total := range c.splits {
-		if total == nil || total.records == 0 || c.onlyChanges {
+		if total == nil || total.records == 0 {
 			continue
 		}
 		split := &Split{Records: total.records, Features: make(map[string]*Feature, len(c.leaves))}
 		for i, leaf := range c.leaves {
 			split.Features[leaf.Key] = total.leaves[i].feature(leaf)
 		}
-		found.Statistics.Splits[splits[number]] = split
+		found.Splits[splits[number]] = split
 	}
-	for i, changes := range c.changes {
-		if changes != (Changes{}) {
-			found.Changes[c.leaves[i].Key] = changes
-		}
-	}
-	c.splits, c.truncated, c.tokens = nil, 0, 0
-	clear(c.changes)
+	c.splits = nil
 	return found
 }
 

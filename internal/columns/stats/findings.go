@@ -14,7 +14,9 @@ type Findings struct {
 	Statistics Dataset
 	// Changes is by feature key.
 	Changes map[string]Changes
-	// Truncated counts the elements that were cut from sequences, and Tokens the ids that were made.
+	// Rates has, by the key of a sound without sample_rate, a file for each rate that was met.
+	Rates map[string]map[int]string `json:",omitempty"`
+	// Truncated counts the elements that were cut from sequences, and Tokens the ids that were stored.
 	Truncated, Tokens int64 `json:",omitempty"`
 	// Unseen maps the features that no record had to the fields that they read. It is nil before any is looked at.
 	Unseen map[string]string
@@ -28,31 +30,66 @@ type Findings struct {
 type Changes [batch.ChangeKinds]int64
 
 var changeWords = [batch.ChangeKinds]struct{ noun, rest string }{
-	batch.Overflowed:        {"value", "too large to store became infinite"},
-	batch.LostDigits:        {"float64 value", "lost digits, since an Example holds float32; encoding: bytes keeps them exact"},
+
 	batch.Clipped:           {"bbox value", "clipped to fit the image"},
 	batch.DeepPixels:        {"image", "with 16 bits a channel, which TFDS decodes to 8; the stored bytes have all 16, for tf.io.decode_png with dtype=tf.uint16"},
 	batch.Turned:            {"image", "with an EXIF orientation, which viewers apply and TensorFlow does not; set orientation to apply or ignore"},
 	batch.TurnedBesideBoxes: {"image", "with an EXIF orientation, which viewers apply and TensorFlow does not, so boxes that were drawn in a viewer will not fit"},
 	batch.OtherSize:         {"image", "with another width and height than the record states"},
 	batch.Truncated:         {"sequence", "cut to max_length"},
-	batch.SpecialInText:     {"special token", "stood as text in the data, and became that token; special_in_text: text keeps it text"},
-	batch.Unknown:           {"value", "of no known class, stored as the class that unknown names"},
-	batch.NarrowedPixels:    {"image", "went from 16 bits a channel to 8"},
-	batch.FirstFrame:        {"image", "with several frames or pages, of which only the first is stored"},
-	batch.Flattened:         {"image", "with transparent pixels, which were put on white; channels: 4 in a PNG keeps them"},
-	batch.CroppedAway:       {"bbox value", "outside the crop, left with no area at the image's edge"},
-	batch.DeepSamples:       {"sound", "with more than 16 bits a sample, rounded to 16; store_as: file keeps a file that needs no change"},
-	batch.MixedDown:         {"sound", "mixed down to one channel"},
-	batch.Resampled:         {"sound", "resampled from another rate"},
-	batch.TooLoud:           {"sound", "with samples beyond full scale, which were clipped"},
-	batch.RateUnstated:      {"sound", "stored at whatever rate each has, which the dataset does not record; sample_rate gives them one"},
+
+	batch.Unknown:        {"value", "of no known class, stored as the class that unknown names"},
+	batch.NarrowedPixels: {"image", "went from 16 bits a channel to 8"},
+	batch.FirstFrame:     {"image", "with several frames or pages, of which only the first is stored"},
+	batch.Flattened:      {"image", "with transparent pixels, which were put on white; channels: 4 in a PNG keeps them"},
+	batch.CroppedAway:    {"bbox value", "outside the crop, left with no area at the image's edge"},
+	batch.DeepSamples:    {"sound", "with more than 16 bits a sample, rounded to 16; store_as: file keeps a file that needs no change"},
+	batch.MixedDown:      {"sound", "mixed down to one channel"},
+	batch.Resampled:      {"sound", "resampled from another rate"},
+	batch.TooLoud:        {"sound", "with samples beyond full scale, which were clipped"},
 }
 
 const maxUnused = 1000
 
+// NoteChange counts a change to the feature with a key, in a record of the given file.
+func (f *Findings) NoteChange(key string, change batch.Change, file string) {
+	if change.Kind == batch.RateUnstated {
+		f.noteRate(key, change.Values, file)
+		return
+	}
+	f.CountChanges(key, change.Kind, 1)
+	f.Truncated += int64(change.Values)
+}
+
+// CountChanges counts so many of one kind.
+func (f *Findings) CountChanges(key string, kind batch.ChangeKind, count int64) {
+	if f.Changes == nil {
+		f.Changes = map[string]Changes{}
+	}
+	counts := f.Changes[key]
+	counts[kind] += count
+	f.Changes[key] = counts
+}
+
+func (f *Findings) noteRate(key string, rate int, file string) {
+	if f.Rates == nil {
+		f.Rates = map[string]map[int]string{}
+	}
+	if f.Rates[key] == nil {
+		f.Rates[key] = map[int]string{}
+	}
+	if known, ok := f.Rates[key][rate]; !ok || file < known {
+		f.Rates[key][rate] = file
+	}
+}
+
 // Merge adds other, and may keep parts of it.
 func (f *Findings) Merge(other Findings) {
+	for key, rates := range other.Rates {
+		for rate, file := range rates {
+			f.noteRate(key, rate, file)
+		}
+	}
 	f.Statistics.Merge(other.Statistics)
 	f.Truncated, f.Tokens = f.Truncated+other.Truncated, f.Tokens+other.Tokens
 	for key, c := range other.Changes {

@@ -28,16 +28,11 @@ type Marks struct {
 	// Depths says how far into its file each is, if its position does not. Up to Whole, all are in the sample.
 	Depths []int64
 	Whole  int64
-	// Level is the number of halvings for all of them, if Whole is 0.
-	Level int
 }
-
-// LevelFor returns the Level for so many records that have no order.
-func LevelFor(records int64) int { return min(bits.Len64(uint64(records/(8*WholeRows))), mostLevel) }
 
 // Pick makes m the marks of some records of a batch.
 func (m *Marks) Pick(from *Marks, records []int) {
-	*m = Marks{from.File, m.Positions[:0], m.Depths[:0], from.Whole, from.Level}
+	*m = Marks{from.File, m.Positions[:0], m.Depths[:0], from.Whole}
 	for _, record := range records {
 		m.Positions = append(m.Positions, from.Positions[record])
 		if len(from.Depths) > 0 {
@@ -59,7 +54,8 @@ func scramble(x uint64) uint64 {
 }
 
 func (m *Marks) appendSample(dst []sampled, records int) []sampled {
-	depths, level, free, file := m.Depths, m.Level, bits.Len64(uint64(m.Whole))-1, scramble(uint64(m.File)+1)
+	depths, level := m.Depths, 0
+	free, file := bits.Len64(uint64(m.Whole))-1, scramble(uint64(m.File)+1)
 	if len(depths) == 0 {
 		depths = m.Positions
 	}

@@ -107,3 +107,13 @@ func (s *Set) Clear() {
 	clear(s.slots)
 	s.data, s.ends = s.data[:0], s.ends[:0]
 }
+
+// AppendNumbers appends what Find gives for each of some texts that lie end to end.
+func (s *Set) AppendNumbers(dst []int64, texts []byte, ends []int) []int64 {
+	start := 0
+	for _, end := range ends {
+		dst = append(dst, int64(s.Find(texts[start:end])))
+		start = end
+	}
+	return dst
+}

@@ -3,12 +3,14 @@ package decide
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/recordmill/recordmill/internal/engine/publish"
 	"github.com/recordmill/recordmill/internal/engine/settings"
+	"github.com/recordmill/recordmill/internal/operators/lookup"
+	"github.com/recordmill/recordmill/internal/schema"
 	"github.com/recordmill/recordmill/internal/sources"
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/internal/support/display"
@@ -25,11 +27,18 @@ func (r Request) decideAppend(ctx context.Context, dir string, d *Decision, file
 	if err != nil {
 		return err
 	}
-	fresh, changedInputs := r.newFiles(ctx, old.Inputs, files, inputs)
-	if changes := slices.Concat(settings.Changes(stored, r.Spec, old, &d.Target.Base, true), changedInputs, changedFiles); len(changes) > 0 {
+	found, err := r.newFiles(ctx, old, files, inputs)
+	if err != nil {
+		return err
+	}
+	changes := slices.Concat(settings.Changes((*schema.Spec)(stored), r.Spec, old, &d.Target.Base, true), found.changes, changedFiles)
+	if len(changes) > 0 {
 		return r.refuse("cannot append: %s; undo that, or build anew with --append --overwrite", listSome(changes))
 	}
-	d.takeReady(fresh, r.Ready)
+	if err := cmp.Or(r.checkTables(old), r.checkFolders(ctx, found)); err != nil {
+		return err
+	}
+	d.takeReady(found.fresh, r.Ready)
 	d.UpToDate = len(d.Files) == 0 && (r.Round.CanWait || reflect.DeepEqual(r.Topics, old.Topics)) && len(settings.FeatureChanges(stored.Features, r.Stored().Features, "", false)) == 0
 	added, err := r.Manifest(d.Files)
 	d.takeRound(r.Round)
@@ -42,48 +51,49 @@ func (r Request) decideAppend(ctx context.Context, dir string, d *Decision, file
 	return err
 }
 
-// newFiles sorts out files, whose entries would be inputs, against those that a dataset lists.
-func (r Request) newFiles(ctx context.Context, listed []shards.Input, files []sources.File, inputs []shards.Input) (fresh []sources.File, changes []string) {
-	known, names, present := map[shards.Input]bool{}, map[string]bool{}, map[string]bool{}
-	for _, input := range inputs {
-		present[input.Name] = true
-	}
-	// On local disk a version is a time and a size, which a file keeps when it moves.
-	unmatched := map[string][]string{}
-	for _, input := range listed {
-		known[input], names[input.Name] = true, true
-		if !present[input.Name] {
-			unmatched[input.Version] = append(unmatched[input.Version], input.Name)
+// checkTables refuses a lookup's table that is not the one which the old records were joined to.
+func (r Request) checkTables(old *shards.Manifest) error {
+	for _, l := range r.Input.Lookups {
+		setting := lookup.TableSetting + l.Name
+		if was := old.Settings[setting]; was == "" || was == r.Hashes[setting] || l.Changes != "" {
+			continue
 		}
+		return r.refuse("cannot append: the table of the lookup %s (%s) has changed, and the old records have its old values; "+
+			"--append --overwrite builds the dataset anew, and changes: new_records_only on the lookup leaves them as they are",
+			display.Quote(l.Name), display.Escape(strings.Join(l.Input.Splits[0].Paths, ", ")))
 	}
-	for i, input := range inputs {
-		switch {
-		case files[i].IsPipe:
-			changes = append(changes, "the input "+display.Escape(input.Name)+" is a pipe")
-		case known[input]:
-		case names[input.Name]:
-			changes = append(changes, "the input "+display.Escape(input.Name)+" changed after it was added")
-		case storage.IsBucket(files[i].Path) || !r.hasMoved(ctx, input, unmatched):
-			fresh = append(fresh, files[i])
-		}
-	}
-	return fresh, changes
+	return nil
 }
 
-// hasMoved reports whether an input is an old one in another folder. Each old one that is gone stands for one at most.
-func (r Request) hasMoved(ctx context.Context, input shards.Input, unmatched map[string][]string) bool {
-	for i, former := range unmatched[input.Version] {
-		if !r.isGone(ctx, former) {
-			continue
-		}
-		alike := fmt.Sprintf("%s has the size and time of %s, which is gone", display.Escape(input.Name), display.Escape(former))
-		if storage.Base(former) != storage.Base(input.Name) {
-			r.Warn(alike + "; it has another name, so it is added as new")
-			continue
-		}
-		r.Warn(alike + "; it is taken for that file, moved, and is not added again")
-		unmatched[input.Version] = slices.Delete(unmatched[input.Version], i, i+1)
-		return true
+// checkFolders refuses a key=value folder that has both lost files and gained some, as one does that is written again.
+func (r Request) checkFolders(ctx context.Context, found comparison) error {
+	if r.Input.Spool {
+		return nil
 	}
-	return false
+	gained := map[string]string{}
+	for _, file := range found.fresh {
+		name := settings.PathName(r.Dir, file.Path)
+		gained[keyedFolder(name)] = name
+	}
+	for _, lost := range found.missing {
+		folder := keyedFolder(lost.Name)
+		if folder == "" || gained[folder] == "" || !r.isGone(ctx, lost.Name) {
+			continue
+		}
+		return r.refuse("cannot append: the folder %s has lost %s and gained %s, so its records may have been written again; "+
+			"--append --overwrite builds the dataset anew, and input.spool: true says that files are deleted once they are read",
+			display.Escape(folder), display.Escape(storage.Base(lost.Name)), display.Escape(storage.Base(gained[folder])))
+	}
+	return nil
+}
+
+// keyedFolder returns the innermost key=value folder in a file's name, with those above it, or "".
+func keyedFolder(name string) string {
+	folders := strings.Split(name, "/")
+	for i := len(folders) - 2; i >= 0; i-- {
+		if strings.Contains(folders[i], "=") {
+			return strings.Join(folders[:i+1], "/")
+		}
+	}
+	return ""
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/recordmill/recordmill/internal/engine/rejects"
 	"github.com/recordmill/recordmill/internal/engine/rounds"
 	"github.com/recordmill/recordmill/internal/engine/settings"
+	"github.com/recordmill/recordmill/internal/schema"
 	"github.com/recordmill/recordmill/internal/sources"
 	"github.com/recordmill/recordmill/internal/support/display"
 	"github.com/recordmill/recordmill/shards"
@@ -48,7 +49,7 @@ func (r Request) Decide(ctx context.Context, dir string, existing publish.Existi
 	old, known := existing.Manifest, d.Target.Base
 	var changedFiles []string
 	if old != nil {
-		known.Inputs = r.underListedNames(ctx, old.Inputs, files, known.Inputs)
+		known.Inputs = r.underListedNames(ctx, old, files, known.Inputs)
 		if changedFiles, err = r.changedNamedFiles(ctx, old); err == nil {
 			err = r.Fingerprint(&known)
 		}
@@ -79,7 +80,13 @@ func (r Request) Decide(ctx context.Context, dir string, existing publish.Existi
 	if err != nil || d.UpToDate {
 		return d, err
 	}
-	return d, existing.CheckReplaceable(r.Output.Dir)
+	if err := existing.CheckReplaceable(r.Output.Dir); err != nil {
+		return d, err
+	}
+	if err := r.inherit(ctx, &d); err != nil {
+		return d, err
+	}
+	return d, r.addChecksums(ctx, &d)
 }
 
 // takeReady keeps the new files that may be read now, numbered afresh, in the memory of files.
@@ -112,7 +119,7 @@ func (r Request) refuseDifferent(ctx context.Context, dir string, old, next *sha
 	if err != nil {
 		return err
 	}
-	changes := slices.Concat(settings.Changes(stored, r.Spec, old, next, false), inputChanges(old.Inputs, next.Inputs), changedFiles)
+	changes := slices.Concat(settings.Changes((*schema.Spec)(stored), r.Spec, old, next, false), inputChanges(old.Inputs, next.Inputs), changedFiles)
 	if isSame {
 		changes = []string{fmt.Sprintf("it was built skipping %s, more than --max_bad_records allows", display.Count(old.Rejected, "bad record"))}
 	} else if len(changes) == 0 {

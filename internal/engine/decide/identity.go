@@ -18,14 +18,14 @@ import (
 )
 
 // underListedNames returns the inputs of some files, each under the name by which a dataset already lists that file, if it does.
-func (r Request) underListedNames(ctx context.Context, listed []shards.Input, files []sources.File, inputs []shards.Input) []shards.Input {
+func (r Request) underListedNames(ctx context.Context, old *shards.Manifest, files []sources.File, inputs []shards.Input) []shards.Input {
 	isPresent, isListed := map[string]bool{}, map[string]bool{}
 	for _, input := range inputs {
 		isPresent[input.Name] = true
 	}
 	var names storage.RealNames
 	byIdentity, byVersion := map[string]string{}, map[string][]string{}
-	for _, input := range listed {
+	for _, input := range slices.Concat(old.Inputs, old.Inherited) {
 		isListed[input.Name] = true
 		if !isPresent[input.Name] {
 			byIdentity[names.File(r.pathOf(input.Name))] = input.Name
@@ -44,7 +44,7 @@ func (r Request) underListedNames(ctx context.Context, listed []shards.Input, fi
 		name := byIdentity[identity]
 		// A name that was relative to the spec leads nowhere once the spec has moved.
 		for _, former := range byVersion[inputs[i].Version] {
-			if name == "" && !isPresent[former] && strings.HasSuffix(identity, "/"+former) && r.isGone(ctx, former) {
+			if name == "" && !isPresent[former] && strings.HasSuffix(identity, "/"+former) && r.isGone(ctx, former) && !differs(ctx, files[i], old.Checksums[former]) {
 				name = former
 			}
 		}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/recordmill/recordmill/internal/columns/stats"
+	"github.com/recordmill/recordmill/internal/operators/operator"
 	"github.com/recordmill/recordmill/internal/schema"
 	"github.com/recordmill/recordmill/internal/sources"
 	"github.com/recordmill/recordmill/internal/support/display"
@@ -25,13 +26,7 @@ type Facts struct {
 	// Statistics are the build's own, and Baseline those that drift is measured against.
 	Statistics, Baseline stats.Dataset
 	// Leaks is by the name of a feature in disjoint.
-	Leaks map[string]Leak
-}
-
-// A Leak counts a feature's values that are in more than one split, and words a few.
-type Leak struct {
-	Values   int64
-	Examples []string
+	Leaks map[string]operator.Leak
 }
 
 // Judge returns the breaches, and a note for each rule that had nothing to go by.

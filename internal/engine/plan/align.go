@@ -6,13 +6,13 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/recordmill/recordmill/internal/engine/convert"
-	"github.com/recordmill/recordmill/internal/engine/parts"
-	"github.com/recordmill/recordmill/internal/engine/publish"
-	"github.com/recordmill/recordmill/internal/engine/rejects"
+	"github.com/recordmill/recordmill/internal/engine/passes"
+	"github.com/recordmill/recordmill/internal/engine/read"
+	"github.com/recordmill/recordmill/internal/operators"
+	"github.com/recordmill/recordmill/internal/operators/operator"
 	"github.com/recordmill/recordmill/internal/schema"
 	"github.com/recordmill/recordmill/internal/sources"
-	"github.com/recordmill/recordmill/shards"
+	"github.com/recordmill/recordmill/internal/storage/parts"
 )
 
 // A range is aligned only with a shard that is worth a task, and quick to redo after a stop.
@@ -22,21 +22,22 @@ const largestAligned = 512 << 20
 // that does make a whole shard is not copied again, which saves a third of a build.
 // A wrong guess costs only that saving. It returns nil where it has no guess.
 func (p Planner) alignedRanges(ctx context.Context, files []sources.File, whole sources.Range, reading *sources.Settings) ([]sources.Range, error) {
-	size, out := whole.Bytes(), p.Pool.Spec.Output
+	size, out := whole.Bytes(), p.Program.Env.Spec.Output
 	// Small files are dear to count, and a sample of named or converted files is dear to measure.
-	isCheap := size/int64(len(files)) >= p.AlignFrom/4 && !p.Pool.NamesFiles()
+	isCheap := size/int64(len(files)) >= p.AlignFrom/4 && !p.Program.Rules.NamesFiles()
 	head := sources.Range{{File: files[0], End: min(files[0].Size, 2<<20)}}
 	if sources.IsOneRecord(files[0], reading) && !slices.ContainsFunc(files, func(f sources.File) bool { return !sources.IsOneRecord(f, reading) }) {
-		isCheap, head = !slices.ContainsFunc(p.Pool.Kept, func(l schema.Leaf) bool { return l.Feature.Media != schema.Media{} }), whole[:min(len(whole), 16)]
+		hasMedia := func(l schema.Leaf) bool { return l.Feature.Media != schema.Media{} }
+		isCheap, head = !slices.ContainsFunc(p.Program.Env.Spec.Leaves(), hasMedia), whole[:min(len(whole), 16)]
 	}
-	if size <= p.AlignFrom || !isCheap || p.Pool.Spec.Input.Partition != nil || p.Pool.Form != convert.Examples {
+	if size <= p.AlignFrom || !isCheap || !p.canAlign() {
 		return nil, nil
 	}
 	index, err := sources.NewRecordIndex(ctx, files, reading)
 	if index == nil {
 		return nil, err
 	}
-	headBytes, headRecords, err := p.measure(ctx, head, convert.Config{Threads: 1, Limit: 256})
+	headBytes, headRecords, err := p.measure(ctx, head, read.Config{Threads: 1, Limit: 256})
 	if headRecords == 0 {
 		return nil, err
 	}
@@ -57,10 +58,10 @@ func (p Planner) alignedRanges(ctx context.Context, files []sources.File, whole 
 		return nil, nil
 	case out.NumShards == 1, out.NumShards == 0 && bytes < shardSize*7/8:
 		return []sources.Range{whole}, nil
-	case p.Pool.Spec.Keep != nil:
+	case slices.ContainsFunc(p.Program.Steps, func(s *operators.Step) bool { return s.IsListed && s.Kind.Filters }):
 		return nil, nil // nothing tells how many records will be kept
 	}
-	records, err := index.Count(p.Pool.Threads())
+	records, err := index.Count(p.Pool.Threads)
 	if err != nil || estimate(records) == 0 {
 		return nil, err
 	}
@@ -76,14 +77,18 @@ func (p Planner) alignedRanges(ctx context.Context, files []sources.File, whole 
 	if bytes == 0 {
 		return nil, nil
 	}
-	var counts []int64
-	for _, shard := range publish.LayOut(new(shards.Manifest), "", records, bytes, out) {
-		counts = append(counts, shard.Records)
-	}
+	counts := p.Sink.LayOut(records, bytes)
 	if index.LargestRowGroup > counts[0] {
 		return nil, nil
 	}
 	return index.Cut(counts)
+}
+
+// canAlign reports whether each record that is read goes to the sink in its own split, unless it is lost.
+func (p Planner) canAlign() bool {
+	return p.Sink.CanAlign() && p.Pass.IsLast() && !slices.ContainsFunc(p.Pass.Links, func(l operator.Link) bool {
+		return l.Divides || l.FansOut || l.Then != nil
+	})
 }
 
 // sampleExpansion returns the bytes of output for one of input, which varies less than a record's size, or 0.
@@ -92,39 +97,30 @@ func (p Planner) sampleExpansion(ctx context.Context, index *sources.RecordIndex
 	if err != nil {
 		return 0, err
 	}
-	bytes, _, err := p.measure(ctx, sample, convert.Config{Threads: p.Pool.Threads()})
+	bytes, _, err := p.measure(ctx, sample, read.Config{Threads: p.Pool.Threads})
 	return float64(bytes) / float64(max(sample.Bytes(), 1)), err
 }
 
-// measure converts a sample and returns its size and records, or zeros if there is a bad one.
-func (p Planner) measure(ctx context.Context, sample sources.Range, config convert.Config) (bytes, records int64, err error) {
+// measure reads a sample, and returns the bytes that the sink would store and the records read, or zeros if there is a bad one.
+func (p Planner) measure(ctx context.Context, sample sources.Range, config read.Config) (bytes, records int64, err error) {
 	config.MaxRecordSize = 1 << 20
-	worker, err := convert.NewPool(p.Pool.Program, p.Pool.Form, config).Acquire(ctx)
+	worker, err := read.NewPool(p.Program, config).Acquire(ctx)
 	if err != nil {
 		return 0, 0, err
 	}
-	var size sizeOutput
-	tally, err := worker.Convert(ctx, sample, &size)
-	if errors.As(err, new(*sources.DataError)) || tally.Rejected > 0 {
+	task := &operator.Task{Ctx: ctx, Env: p.Program.Env, Notes: p.Notes, Columns: p.Program.Columns, Folder: parts.NewFolder(ctx, "")}
+	run := p.Pass.NewRun(task, p.Sink, false)
+	defer run.Abort()
+	hasBad := false
+	run.Weigh = func(d *passes.Delivery) {
+		bytes += int64(d.Size - d.Lists.Size())
+		hasBad = hasBad || d.Bad.Len() > 0
+	}
+	tally, err := worker.Read(run, sample, func() bool { return true })
+	if errors.As(err, new(*sources.DataError)) || hasBad {
 		return 0, 0, nil // the build itself meets and words any fault in the input
 	} else if err != nil {
 		return 0, 0, err
 	}
-	return int64(size), tally.Total(), nil
-}
-
-// sizeOutput is the convert.Output that only adds up bytes.
-type sizeOutput int64
-
-func (s *sizeOutput) Wanted() bool { return true }
-
-func (s *sizeOutput) Rejects(*rejects.List) error { return nil }
-
-func (s *sizeOutput) Dropped(*rejects.List) error { return nil }
-
-func (s *sizeOutput) DedupKeys(parts.Records) error { return nil }
-
-func (s *sizeOutput) Records(_ int, records parts.Records) error {
-	*s += sizeOutput(len(records.Data))
-	return nil
+	return bytes, tally.Read, nil
 }

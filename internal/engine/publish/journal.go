@@ -17,8 +17,18 @@ import (
 
 // swapFiles changes a folder file by file, after writing down how, so that the next build can complete it.
 func (o *Output) swapFiles(ctx context.Context, s *swap) error {
-	if err := cmp.Or(o.checkLease(ctx), storage.SyncDir(ctx, storage.Dir(s.Add[0].Path))); err != nil {
+	if err := o.checkLease(ctx); err != nil {
 		return err
+	}
+	var folders []string
+	for _, file := range s.Add {
+		folders = append(folders, storage.Dir(file.Path))
+	}
+	slices.Sort(folders)
+	for _, folder := range slices.Compact(folders) {
+		if err := storage.SyncDir(ctx, folder); err != nil {
+			return err
+		}
 	}
 	if err := storage.WriteJSON(ctx, storage.Join(o.Work, journalFile), storage.Replace, s); err != nil {
 		return err

@@ -3,11 +3,10 @@ package publish
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
-	"io"
 	"slices"
 
-	"github.com/recordmill/recordmill/internal/schema"
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/internal/storage/checksum"
 	"github.com/recordmill/recordmill/internal/storage/filenames"
@@ -20,6 +19,8 @@ type Target struct {
 	Base shards.Manifest
 	// Extends says that Base lists an earlier dataset's files.
 	Extends bool
+	// Carried has the path of each file that it takes over from a dataset among the input, by name.
+	Carried map[string]string `json:",omitempty"`
 	// Repairs says that the dataset there has the same fingerprint, and is damaged.
 	Repairs bool
 	// MayBeEmpty says that it is worth publishing without records, since it fixes where a topic is read from.
@@ -34,31 +35,14 @@ func Published(ctx context.Context, dir, fingerprint string) *shards.Manifest {
 	return nil
 }
 
+// Metadata returns the files that describe a dataset whose manifest lists its shards, by name.
+type Metadata func(*shards.Manifest) (map[string][]byte, error)
+
 // Publish makes the staged files the dataset. Base is the manifest without them:
 // for an append it lists the old files, which stay unless a staged one has the same name.
-func (o *Output) Publish(ctx context.Context, base shards.Manifest, spec *schema.Spec, staged []Staged) (*shards.Manifest, error) {
+func (o *Output) Publish(ctx context.Context, base shards.Manifest, staged []Staged, metadata Metadata) (*shards.Manifest, error) {
 	m, isAppend := &base, len(base.Files) > 0
-	m.FormatVersion = shards.FormatVersion
-	addShards(m, staged)
-	metadata, err := metadataFiles(m, spec)
-	if err != nil {
-		return nil, err
-	}
-	stage := func(name string, data []byte) error {
-		file, err := o.Stage(ctx, name, int64(len(data)), func(w io.Writer) error { _, err := w.Write(data); return err })
-		staged = append(staged, file)
-		return err
-	}
-	for _, file := range metadata {
-		if err := stage(file.name, file.data); err != nil {
-			return nil, err
-		}
-	}
-	addFiles(m, staged)
-	data, err := indented(m)
-	if err == nil {
-		err = stage(filenames.Manifest, checksum.Seal(data))
-	}
+	staged, err := o.describe(ctx, m, staged, metadata)
 	if err != nil {
 		return nil, err
 	}
@@ -81,6 +65,30 @@ func (o *Output) Publish(ctx context.Context, base shards.Manifest, spec *schema
 		}
 	}
 	return m, o.swapFiles(ctx, s)
+}
+
+// describe completes the manifest, and adds it and the metadata to the staged files.
+func (o *Output) describe(ctx context.Context, m *shards.Manifest, staged []Staged, metadata Metadata) ([]Staged, error) {
+	m.FormatVersion = shards.FormatVersion
+	addShards(m, staged)
+	files, err := metadata(m)
+	if err != nil {
+		return nil, err
+	}
+	if staged, err = o.StageAll(ctx, staged, files); err != nil {
+		return nil, err
+	}
+	addFiles(m, staged)
+	data, err := json.MarshalIndent(m, "", " ")
+	if err != nil {
+		return nil, err
+	}
+	return o.StageAll(ctx, staged, map[string][]byte{filenames.Manifest: checksum.Seal(append(data, '\n'))})
+}
+
+func asJSON(m *shards.Manifest) string {
+	data, _ := json.Marshal(m) // it has been written before
+	return string(data)
 }
 
 func addShards(m *shards.Manifest, staged []Staged) {

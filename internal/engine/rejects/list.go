@@ -4,8 +4,8 @@ import (
 	"encoding/binary"
 
 	"github.com/recordmill/recordmill/internal/columns/batch"
-	"github.com/recordmill/recordmill/internal/engine/parts"
 	"github.com/recordmill/recordmill/internal/sources/feed"
+	"github.com/recordmill/recordmill/internal/storage/parts"
 	"github.com/recordmill/recordmill/internal/values"
 )
 

@@ -4,9 +4,9 @@ package rejects
 import (
 	"context"
 
-	"github.com/recordmill/recordmill/internal/engine/parts"
 	"github.com/recordmill/recordmill/internal/sources"
 	"github.com/recordmill/recordmill/internal/sources/feed"
+	"github.com/recordmill/recordmill/internal/storage/parts"
 )
 
 // A Cause is what many bad records may have in common.
@@ -80,8 +80,7 @@ func each(block []byte, linesBefore int64, list *List, visit func(Reject) (more 
 }
 
 // Examples words the first few rejects, and the one that is too many if most is not negative.
-func Examples(ctx context.Context, all []Stored, most int64) (examples []string, err error) {
-	const few = 5
+func Examples(ctx context.Context, all []Stored, few, most int64) (examples []string, err error) {
 	var seen int64
 	visit := func(r Reject) bool {
 		seen++

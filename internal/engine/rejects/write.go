@@ -7,8 +7,8 @@ import (
 	"runtime"
 	"strconv"
 
-	"github.com/recordmill/recordmill/internal/engine/parts"
 	"github.com/recordmill/recordmill/internal/sources/feed"
+	"github.com/recordmill/recordmill/internal/storage/parts"
 	"github.com/recordmill/recordmill/internal/values"
 )
 

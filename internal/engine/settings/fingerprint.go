@@ -11,6 +11,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/recordmill/recordmill/internal/operators"
 	"github.com/recordmill/recordmill/internal/schema"
 	"github.com/recordmill/recordmill/internal/sources"
 	"github.com/recordmill/recordmill/internal/storage"
@@ -56,6 +57,8 @@ func (v Values) recorded(visit func(s Setting, name string, value any)) {
 			visit(s, cmp.Or(s.name, s.Key, "--"+s.Flag), s.value(v))
 		case s.ofFeature != nil && s.name != "":
 			eachFeature(v.Features, "", func(key string, f *schema.Feature) { visit(s, s.name+key, s.ofFeature(f)) })
+		case s.Key == "steps":
+			v.eachStep(func(name string, value any) { visit(s, name, value) })
 		case s.Key == splitColumns:
 			for _, split := range v.Input.Splits {
 				visit(s, strings.Replace(s.Key, "*", split.Name, 1), split.Columns)
@@ -75,6 +78,9 @@ func eachFeature(features []schema.Feature, prefix string, visit func(key string
 	}
 }
 
+// Stored returns the spec of the records as the dataset holds them.
+func (v Values) Stored() *schema.Spec { return operators.Stored(v.Spec) }
+
 // Fingerprint sets a manifest's settings, and its fingerprint from those, the features and its inputs.
 func (v Values) Fingerprint(m *shards.Manifest) error {
 	m.Settings = map[string]string{}
@@ -86,7 +92,7 @@ func (v Values) Fingerprint(m *shards.Manifest) error {
 			m.Settings[name] = strings.Trim(text, `"`)
 		}
 	})
-	features, err := v.MarshalFeatures()
+	features, err := v.Stored().MarshalFeatures()
 	m.Fingerprint = Hash(string(features), m.Settings, m.Inputs)
 	if m.Topics != nil {
 		m.Fingerprint = Hash(m.Fingerprint, m.Topics, v.StartAt)
@@ -114,7 +120,7 @@ func (v Values) Manifest(files []sources.File) (shards.Manifest, error) {
 // Changes words how the next dataset's features and settings differ from a stored one's.
 // For an append it gives only the changes that are not allowed.
 func Changes(storedSpec, nextSpec *schema.Spec, stored, next *shards.Manifest, isAppend bool) []string {
-	changes := FeatureChanges(storedSpec.Features, nextSpec.Stored().Features, "", isAppend)
+	changes := FeatureChanges(storedSpec.Features, operators.Stored(nextSpec).Features, "", isAppend)
 	names := slices.Concat(slices.Collect(maps.Keys(stored.Settings)), slices.Collect(maps.Keys(next.Settings)))
 	slices.Sort(names)
 	for _, name := range slices.Compact(names) {
@@ -128,7 +134,13 @@ func Changes(storedSpec, nextSpec *schema.Spec, stored, next *shards.Manifest, i
 
 // isLasting reports whether the setting with a name in a manifest must stay as the stored dataset has it. A new feature may bring its own.
 func isLasting(name string, stored *shards.Manifest, storedSpec *schema.Spec) bool {
+	if strings.HasPrefix(name, stepPrefix) {
+		return true
+	}
 	return slices.ContainsFunc(Table, func(s Setting) bool {
+		if s.Effect == Settled && stored.Settings[name] != "" {
+			s.Effect = Lasting
+		}
 		if s.ofFeature == nil || s.name == "" {
 			return s.Effect == Lasting && name == cmp.Or(s.name, s.Key, "--"+s.Flag)
 		}
@@ -152,6 +164,9 @@ func FeatureChanges(stored, next []schema.Feature, prefix string, isAppend bool)
 		delete(was, f.Name)
 		if f.Learn != nil {
 			before.Names = nil
+		}
+		if isAppend && before.Media.SampleRate == 0 {
+			before.Media.SampleRate = f.Media.SampleRate // the step itself holds it to the rate so far
 		}
 		differs := func(s Setting) bool {
 			return s.ofFeature != nil && s.name == "" && asJSON(s.ofFeature(&before)) != asJSON(s.ofFeature(&f))

@@ -2,8 +2,11 @@ package settings
 
 import (
 	"encoding/json"
+	"fmt"
 	"maps"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/recordmill/recordmill/internal/schema"
 )
@@ -31,6 +34,66 @@ func withoutZeros(value any) any {
 	return value
 }
 
+// choices are the fields that only settle what would else be refused, so that an append may add them.
+var choices = []string{"Narrow", "Epoch", "ConstantIsZero", "SpecialAsToken", "Within"}
+
+// edit calls change for each field of a compact value, at any depth.
+func edit(value any, change func(fields map[string]any, name string)) any {
+	switch value := value.(type) {
+	case map[string]any:
+		for name, field := range value {
+			edit(field, change)
+			change(value, name)
+		}
+	case []any:
+		for _, element := range value {
+			edit(element, change)
+		}
+	}
+	return value
+}
+
+// without takes some fields out of a compact value.
+func without(value any, names ...string) any {
+	return withoutZeros(edit(value, func(fields map[string]any, name string) {
+		if slices.Contains(names, name) {
+			delete(fields, name)
+		}
+	}))
+}
+
+// stepPrefix begins the name of each lasting setting of a step in the list.
+const stepPrefix = "step "
+
+// eachStep visits two settings for each step in the list: what must stay, and what an append may change.
+func (v Values) eachStep(visit func(name string, value any)) {
+	for i, step := range v.Steps {
+		name := fmt.Sprintf("%s%d (%s)", stepPrefix, i+1, step.Kind)
+		// A tokenizer goes by its content, and a folder may move with the spec.
+		lasting := asJSON(without(compact(step.Settings), append([]string{"Path", "Root"}, choices...)...))
+		if len(lasting) > 200 {
+			lasting = Hash(lasting)[:16]
+		}
+		visit(name, json.RawMessage(asJSONText(lasting)))
+		whole := edit(without(compact(step.Settings), "Path"), func(fields map[string]any, name string) {
+			if root, ok := fields[name].(string); ok && name == "Root" {
+				fields[name] = PathName(v.Dir, root)
+			}
+		})
+		if asJSON(whole) != asJSON(without(compact(whole), append([]string{"Root"}, choices...)...)) {
+			visit("choices of "+name, Hash(whole)[:16])
+		}
+	}
+}
+
+// asJSONText leaves JSON as it is, and quotes a hash.
+func asJSONText(text string) string {
+	if strings.ContainsAny(text[:1], "{[") {
+		return text
+	}
+	return strconv.Quote(text)
+}
+
 func ruleTexts(rules []schema.Rule) (texts []string) {
 	for _, rule := range rules {
 		texts = append(texts, rule.Name+": "+rule.Text)
@@ -44,12 +107,12 @@ func unstored(f *schema.Feature) any {
 	}
 	own := *f
 	own.Root, own.Tokenizer.Path = "", "" // they have settings of their own, and may move with the spec
-	return Hash(compact(own))[:16]
+	return Hash(without(compact(own), choices...))[:16]
 }
 
 // unstoredDefault returns a default that spec.yaml does not show.
 func unstoredDefault(f *schema.Feature) any {
-	if stored := (&schema.Spec{Features: []schema.Feature{*f}}).Stored().Features; f.Default != "" && stored != nil && stored[0].Default == "" {
+	if stored := schema.AsStored([]schema.Feature{*f}); f.Default != "" && stored != nil && stored[0].Default == "" {
 		return f.Default
 	}
 	return ""
@@ -65,7 +128,7 @@ func unstoredFrom(f *schema.Feature) any {
 func (v Values) joins() any {
 	var joins []string
 	for _, l := range v.Input.Lookups {
-		l.Input = schema.Input{}
+		l.Input, l.Changes = schema.Input{}, ""
 		joins = append(joins, asJSON(compact(l)))
 	}
 	return joins

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/recordmill/recordmill/internal/operators/steps"
+	"github.com/recordmill/recordmill/internal/operators/features"
 	"github.com/recordmill/recordmill/internal/schema"
 	"github.com/recordmill/recordmill/internal/sources/kafka"
 	"github.com/recordmill/recordmill/shards"
@@ -36,6 +36,8 @@ const (
 	Harmless Effect = iota
 	// PerAppend settings make another dataset, but each append may have its own.
 	PerAppend
+	// Settled settings may be added in an append, and must then stay.
+	Settled
 	// Lasting settings must stay the same for all of a dataset.
 	Lasting
 )
@@ -85,11 +87,14 @@ var Table = []Setting{
 	{Key: "input.lookups", name: "how tables are joined", Effect: Lasting, value: Values.joins},
 	{Key: "input.lookups", name: "how tables are read", Effect: PerAppend, value: Values.tableFormats},
 	{Key: "input.ready_marker"},
+	{Key: "input.spool"},
 	{Key: "input.schema_registry"},
 
 	{Key: "keep", Effect: Lasting, value: func(v Values) any { return ruleTexts(v.Keep) }},
 	{Key: "dedup", Effect: Lasting, value: func(v Values) any { return compact(v.Dedup) }},
-	{Key: "group", Effect: Lasting, value: func(v Values) any { return compact(v.Group) }},
+	{Key: "group", Effect: Lasting, value: func(v Values) any { return without(compact(v.Group), choices...) }},
+	{Key: "group.within", Default: "", Effect: Settled, value: func(v Values) any { return cmp.Or(v.Group, new(schema.Group)).Within }},
+	{Key: "steps", Effect: Lasting, name: stepPrefix},
 	{Key: "pack", Effect: Lasting, value: func(v Values) any { return compact(v.Pack) }},
 	{Key: "expect.min_records"}, {Key: "expect.max_dropped"}, {Key: "expect.max_missing"}, {Key: "expect.disjoint"}, {Key: "expect.max_drift"}, {Key: "expect.baseline"},
 
@@ -143,11 +148,14 @@ var Table = []Setting{
 	{Key: "features.*.unknown", name: "unknown of ", Default: "", Effect: Lasting, ofFeature: func(f *schema.Feature) any { return f.Unknown }},
 	{Key: "features.*.fill", name: "fill of ", Default: "", Effect: Lasting, ofFeature: func(f *schema.Feature) any { return f.Fill }},
 	{Key: "features.*.scale", name: "scale of ", Default: "", Effect: Lasting, ofFeature: func(f *schema.Feature) any { return f.Scale }},
-	{Key: "features.*.tokenizer", name: steps.TokenizerSetting, Effect: Lasting, ofFeature: func(*schema.Feature) any { return nil }}, // Hashes has it
+	{Key: "features.*.tokenizer", name: features.TokenizerSetting, Effect: Lasting, ofFeature: func(*schema.Feature) any { return nil }}, // Hashes has it
 	{Key: "features.*.special_tokens", name: "no special tokens of ", Default: false, Effect: Lasting, ofFeature: func(f *schema.Feature) any { return f.Tokenizer.NoSpecialTokens }},
 	{Key: "features.*.bos", name: "bos of ", Default: "", Effect: Lasting, ofFeature: func(f *schema.Feature) any { return f.Tokenizer.BOS }},
 	{Key: "features.*.eos", name: "eos of ", Default: "", Effect: Lasting, ofFeature: func(f *schema.Feature) any { return f.Tokenizer.EOS }},
-	{Key: "features.*.special_in_text", name: "special tokens as text of ", Default: false, Effect: Lasting, ofFeature: func(f *schema.Feature) any { return f.Tokenizer.SpecialAsText }},
+	{Key: "features.*.special_in_text", name: "special tokens as text of ", Default: false, Effect: Settled, ofFeature: func(f *schema.Feature) any { return f.Tokenizer.SpecialAsText }},
+	{Key: "features.*.special_in_text", name: "special tokens in the text of ", Default: false, Effect: Settled, ofFeature: func(f *schema.Feature) any { return f.Tokenizer.SpecialAsToken }},
+	{Key: "features.*.scale", name: "constant of ", Default: false, Effect: Settled, ofFeature: func(f *schema.Feature) any { return f.ConstantIsZero }},
+	{Key: "features.*.names_from", name: "names_from of ", Default: "", Effect: Lasting, ofFeature: func(f *schema.Feature) any { return f.NamesFrom }},
 	{Key: "features.*.chat", name: "chat of ", Default: false, Effect: Lasting, ofFeature: func(f *schema.Feature) any { return f.Tokenizer.Chat }},
 	{Key: "features.*.tools", name: "tools of ", Default: "", Effect: Lasting, ofFeature: func(f *schema.Feature) any { return f.Tokenizer.Tools }},
 	{Key: "features.*.from", name: "text of ", Effect: Lasting, ofFeature: unstoredFrom},

@@ -11,10 +11,10 @@ import (
 
 type schemaNode struct {
 	Ref                  string `json:"$ref"`
-	Properties           map[string]*schema
+	Properties           map[string]*schemaNode
 	AdditionalProperties json.RawMessage
-	AnyOf, AllOf         []*schema
-	Definitions          map[string]*schema
+	AnyOf, AllOf         []*schemaNode
+	Definitions          map[string]*schemaNode
 }
 
 // keys returns the path of every key that holds a value, with "*" for a name of the user's.

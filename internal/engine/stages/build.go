@@ -1,78 +1,129 @@
+// Package stages runs a build as rounds of parallel tasks, and gives each task a receipt so that no later build repeats it.
 package stages
 
 import (
 	"context"
-	"sync"
+	"encoding/json"
 
-	"github.com/recordmill/recordmill/internal/engine/convert"
-	"github.com/recordmill/recordmill/internal/engine/parts"
+	"github.com/recordmill/recordmill/internal/engine/passes"
 	"github.com/recordmill/recordmill/internal/engine/plan"
 	"github.com/recordmill/recordmill/internal/engine/publish"
+	"github.com/recordmill/recordmill/internal/engine/read"
 	"github.com/recordmill/recordmill/internal/engine/rejects"
-	"github.com/recordmill/recordmill/internal/operators/steps"
-	"github.com/recordmill/recordmill/internal/schema"
-	"github.com/recordmill/recordmill/internal/storage"
+	"github.com/recordmill/recordmill/internal/operators"
+	"github.com/recordmill/recordmill/internal/operators/operator"
+	"github.com/recordmill/recordmill/internal/sinks/sink"
 )
-
-// Tuning holds sizes that never change the result. Tests lower them, to reach with little data what takes a lot.
-type Tuning struct {
-	// SortSize is how many bytes are sorted in memory, and FanIn the most runs that are merged at once.
-	ChunkSize, SortSize, FanIn int
-	// TaskSize is the least bytes that one task takes on.
-	TaskSize, AlignFrom int64
-}
 
 // A Build is what the stages of one build share within a process.
 type Build struct {
-	Spec  *schema.Spec
-	Steps Steps
-	Tuning
-	Output    *publish.Output
-	Pool      *convert.Pool
-	Plan      plan.Source
-	Stop      *Stop
+	Program *operators.Program
+	Passes  []*passes.Pass
+	Sink    sink.Sink
+	Output  *publish.Output
+	Pool    *read.Pool
+	Plan    plan.Source
+	Stop    *Stop
+
 	Allowance rejects.Allowance
-	Progress  *WriteProgress
 	// Load reads the files that the steps need, if this process has not yet.
 	Load func(context.Context) error
-	// TakesParts says that a part which holds exactly a shard's records becomes that shard.
-	TakesParts bool
 	// MayWait says that more input may come, so that having no records is no error.
 	MayWait bool
 	// IsRemote says that the launcher is in another process, and may see files that this one does not.
 	IsRemote bool
-	// IsCheck leaves out the stages that change no count.
+	// IsCheck leaves out the sink.
 	IsCheck bool
-
-	finishing sync.Mutex
-	finished  *steps.Finish
-	// finishedFrom is the path that finished was read from.
-	finishedFrom string
 }
 
-// FinishFor returns the step that applies what is stored at a path, which is "" for a spec that learns nothing.
-func (b *Build) FinishFor(ctx context.Context, path string) (_ *steps.Finish, err error) {
-	b.finishing.Lock()
-	defer b.finishing.Unlock()
-	if b.finished != nil && b.finishedFrom == path {
-		return b.finished, nil
-	}
-	var learned steps.Learned
-	if path != "" {
-		err = storage.ReadJSON(ctx, path, &learned)
-	}
-	if err == nil {
-		b.finishedFrom = path
-		b.finished, err = b.Pool.NewFinish(learned)
-	}
-	return b.finished, err
+// The folders of kept work: for the stage that reads the input, and for all the later ones.
+const (
+	ReadingDir = "reading"
+	LaterDir   = "stages"
+)
+
+// NotesOf returns the notes of a build that a map stands for.
+func NotesOf(output *publish.Output, values map[string]string) operator.Notes {
+	return operator.NewNotes(values).StoredIn(output.Temp("notes"))
 }
 
-// EvenSlices cuts runs whose keys are hashes into tasks.
-func (b *Build) EvenSlices(runs []parts.Run) []parts.Slice {
-	_, bytes := parts.Size(runs...)
-	if bytes == 0 {
+// List returns the build's stages, in order. They depend on nothing but the request, so a graph can be made before any input is seen.
+func (b *Build) List() *List {
+	l := &List{build: b}
+	for _, pass := range b.Passes {
+		for _, survey := range pass.Surveys {
+			l.add(b.surveying(pass, survey))
+			l.addAll(survey.Then)
+		}
+		l.add(b.passing(pass))
+		l.addAll(pass.Then)
+	}
+	for i := 0; i < len(b.Program.Links) && b.Passes != nil; i++ {
+		l.addAll(b.Program.Links[i].Finally)
+	}
+	if !b.IsCheck {
+		l.addAll(b.Sink.Stages())
+	}
+	return l
+}
+
+// sink returns nil for a check.
+func (b *Build) sink() sink.Sink {
+	if b.IsCheck {
 		return nil
 	}
-	return parts.CutByKey(runs, parts.EvenKeys(1+bytes/max(4*b.TaskSize, parts.WorthMerging(runs))), true)
+	return b.Sink
+}
+
+func (b *Build) surveying(pass *passes.Pass, survey *passes.Survey) *stage {
+	s := &stage{name: survey.Name, scope: survey.Scope, loadsFiles: true}
+	s.divide = func(r *round) ([]any, error) {
+		if survey.IsSettled != nil && survey.IsSettled(r.Notes) {
+			return nil, nil
+		}
+		return operator.AsAny(passes.DivideStash(&r.Round, r.state.Stash, survey.Links)), nil
+	}
+	s.run = func(j *job) error {
+		var task passes.StashTask
+		if err := json.Unmarshal(j.body, &task); err != nil {
+			return err
+		}
+		return survey.Run(j.task, pass.From, task)
+	}
+	s.collect = func(r *round) error { return r.eachReceipt(func(*receipt) {}) }
+	return s
+}
+
+func (b *Build) passing(pass *passes.Pass) *stage {
+	if pass.From == nil && pass.Exchange() == nil {
+		return b.reading(pass)
+	}
+	s := &stage{name: pass.Name, loadsFiles: true}
+	s.divide = func(r *round) ([]any, error) {
+		if pass.From == nil {
+			return pass.Exchange().Divide(&r.Round)
+		}
+		return operator.AsAny(passes.DivideStash(&r.Round, r.state.Stash, pass.Links)), nil
+	}
+	s.run = func(j *job) (err error) {
+		run := pass.NewRun(j.task, b.sink(), false)
+		if pass.From == nil {
+			j.receipt.Pass, err = run.ReadExchange(j.body)
+			return err
+		}
+		var task passes.StashTask
+		if err = json.Unmarshal(j.body, &task); err == nil {
+			j.receipt.Pass, err = run.ReadStash(task)
+		}
+		return err
+	}
+	s.collect = func(r *round) error {
+		results := r.state.beginPass()
+		if err := r.eachReceipt(func(own *receipt) { results.add(own.Pass, 0) }); err != nil {
+			return err
+		}
+		results.end()
+		return b.judge(r, pass, "")
+	}
+	return s
 }

@@ -1,7 +1,3 @@
-// Package stages holds the rounds of parallel work between the plan and the commit.
-//
-// A stage divides the build's [State] into tasks, runs each task on any worker, and
-// collects their results into the state for the next stage. A task may run twice.
 package stages
 
 import (
@@ -10,38 +6,11 @@ import (
 	"encoding/json"
 	"errors"
 	"slices"
+	"strconv"
 
-	"github.com/recordmill/recordmill/internal/columns/stats"
-	"github.com/recordmill/recordmill/internal/engine/convert"
-	"github.com/recordmill/recordmill/internal/engine/gate"
-	"github.com/recordmill/recordmill/internal/engine/parts"
-	"github.com/recordmill/recordmill/internal/engine/publish"
-	"github.com/recordmill/recordmill/internal/engine/rejects"
-	"github.com/recordmill/recordmill/internal/support/panics"
+	"github.com/recordmill/recordmill/internal/engine/plan"
+	"github.com/recordmill/recordmill/internal/operators/operator"
 )
-
-// State is what the stages so far have worked out. It is small: records are in the parts that it names.
-type State struct {
-	// Stage is the number of the stage under way, and Tasks how many it has.
-	Stage, Tasks     int
-	Summary          Summary
-	Statistics       stats.Dataset
-	NamedFiles       map[string]string `json:",omitempty"`
-	Rejects, Dropped []rejects.Stored
-	// Splits names them by number. Runs holds the records in their latest form by split, and Verdicts those on them.
-	Splits         []string
-	Runs, Verdicts [][]parts.Run
-	// Keys holds the entries that are being sorted, as if in one split.
-	Keys      [][]parts.Run `json:",omitempty"`
-	RangeKeys []RangeKeys   `json:",omitempty"`
-	// Carried is what else one of a step's stages leaves for a later one.
-	Carried json.RawMessage      `json:",omitempty"`
-	Leaks   map[string]gate.Leak `json:",omitempty"`
-	// Learned is the path of a steps.Learned, and Pieces that of the pieceName for each rows.PieceID.
-	Learned, Pieces string `json:",omitempty"`
-	// Shards, and the Files beside them, are ready to be published.
-	Shards, Files []publish.Staged
-}
 
 // A Message is a task or its result.
 type Message struct {
@@ -53,100 +22,128 @@ type Message struct {
 // Counts are a task's records, for a runner's dashboard.
 type Counts struct{ Read, Rejected, Written int64 }
 
-// counted is a result that has Counts.
-type counted interface{ counts() Counts }
+// A stage has its tasks and results as JSON, so that any runner can carry them.
+type stage struct {
+	name, scope string
+	// readsInput says that it is the first, and loadsFiles that its tasks take records through phases.
+	readsInput, loadsFiles bool
 
-// A Stage has its tasks and results as JSON, so that any runner can carry them.
-type Stage struct {
-	Name    string
-	divide  func(context.Context, *State) ([]json.RawMessage, error)
-	run     func(context.Context, *convert.Worker, Message) (any, error)
-	collect func(context.Context, *State, []Message) error
+	divide func(*round) ([]any, error)
+	// run fills in the job's receipt.
+	run     func(*job) error
+	collect func(*round) error
 }
 
-// Typed is a stage with tasks of type T and results of type R. Collect gets one result for each task, in order.
-type Typed[T, R any] interface {
-	Divide(context.Context, *State) ([]T, error)
-	Run(ctx context.Context, w *convert.Worker, number int, task T) (R, error)
-	Collect(context.Context, *State, []R) error
+// A round is a stage's view of the build, as it divides its work and collects the results.
+type round struct {
+	operator.Round
+	state   *State
+	plan    plan.Plan
+	results []result
 }
 
-// One returns the list of a single stage.
-func One[T, R any](name string, s Typed[T, R]) List {
-	return List{{
-		Name: name,
-		divide: func(ctx context.Context, state *State) ([]json.RawMessage, error) {
-			tasks, err := s.Divide(ctx, state)
-			bodies := make([]json.RawMessage, len(tasks))
-			for i := 0; i < len(tasks) && err == nil; i++ {
-				bodies[i], err = json.Marshal(tasks[i])
+// A List is a build's stages, in order.
+type List struct {
+	build  *Build
+	stages []*stage
+}
+
+// Names returns a different one for each stage.
+func (l *List) Names() (names []string) {
+	for _, s := range l.stages {
+		names = append(names, s.name)
+	}
+	return names
+}
+
+func (l *List) add(s *stage) {
+	stem := s.name
+	for n := 2; slices.Contains(l.Names(), s.name); n++ {
+		s.name = stem + "_" + strconv.Itoa(n)
+	}
+	l.stages = append(l.stages, s)
+}
+
+// addAll adds the stages of a step or a sink.
+func (l *List) addAll(stages []operator.Stage) {
+	for _, own := range stages {
+		s := &stage{name: own.Name, scope: own.Scope}
+		s.divide = func(r *round) ([]any, error) { return own.Divide(&r.Round) }
+		s.run = func(j *job) error {
+			result, err := own.Run(j.task, j.body)
+			if err == nil {
+				j.receipt.Result, err = json.Marshal(result)
 			}
-			return bodies, err
-		},
-		run: func(ctx context.Context, w *convert.Worker, m Message) (any, error) {
-			var task T
-			if err := json.Unmarshal(m.Body, &task); err != nil {
-				return nil, err
-			}
-			return s.Run(ctx, w, m.Number, task)
-		},
-		collect: func(ctx context.Context, state *State, messages []Message) error {
-			results, err := Distinct[R](messages)
-			if err == nil && len(results) != state.Tasks {
-				err = ErrIncomplete
-			}
-			if err != nil {
+			return err
+		}
+		s.collect = func(r *round) error {
+			var results []json.RawMessage
+			if err := r.eachReceipt(func(done *receipt) { results = append(results, done.Result) }); err != nil {
 				return err
 			}
-			return s.Collect(ctx, state, results)
-		},
-	}}
+			return own.Collect(&r.Round, results)
+		}
+		l.add(s)
+	}
+}
+
+func (l *List) newRound(ctx context.Context, state *State) (*round, error) {
+	b := l.build
+	planned, err := b.Plan(ctx)
+	notes := NotesOf(b.Output, state.Notes).In(l.stages[state.Stage].scope)
+	own := operator.Round{Ctx: ctx, Env: b.Program.Env, State: &state.State, Notes: notes, Earlier: planned.Earlier}
+	return &round{Round: own, state: state, plan: planned}, err
+}
+
+// Start returns the tasks of the stage that the state is at.
+func (l *List) Start(ctx context.Context, state *State) ([]Message, error) {
+	r, err := l.newRound(ctx, state)
+	if err != nil {
+		return nil, err
+	}
+	tasks, err := l.stages[state.Stage].divide(r)
+	if state.Tasks = len(tasks); err != nil || tasks == nil {
+		return nil, err
+	}
+	return l.envelop(r, tasks)
 }
 
 // ErrIncomplete is the error for results that lack a task's.
 var ErrIncomplete = errors.New("the runner left some of the work undone; the job may have been cancelled")
 
+// Finish takes the results of the stage under way, and reports whether another follows.
+func (l *List) Finish(ctx context.Context, state *State, results []Message) (more bool, _ error) {
+	r, err := l.newRound(ctx, state)
+	if err != nil {
+		return false, err
+	}
+	if r.results, err = Distinct[result](results); err != nil {
+		return false, err
+	}
+	if len(r.results) != state.Tasks {
+		return false, ErrIncomplete
+	}
+	s := l.stages[state.Stage]
+	for _, own := range r.results {
+		if own.IsReused && s.readsInput {
+			state.Summary.ReusedRanges++
+		} else if own.IsReused {
+			state.Summary.ReusedTasks++
+		}
+	}
+	state.Stage++
+	return state.Stage < len(l.stages), s.collect(r)
+}
+
 // Distinct decodes messages in the order of their numbers, and keeps one of any that a retry has repeated.
-func Distinct[T any](messages []Message) (bodies []T, err error) {
+func Distinct[T any](messages []Message) ([]T, error) {
 	slices.SortStableFunc(messages, func(a, b Message) int { return cmp.Compare(a.Number, b.Number) })
 	messages = slices.CompactFunc(messages, func(a, b Message) bool { return a.Number == b.Number })
-	bodies = make([]T, len(messages))
-	for i := 0; i < len(messages) && err == nil; i++ {
-		err = json.Unmarshal(messages[i].Body, &bodies[i])
-	}
-	return bodies, err
-}
-
-// A List is a build's stages, in order.
-type List []Stage
-
-// Start returns the tasks of the stage that the state is at.
-func (l List) Start(ctx context.Context, state *State) (tasks []Message, err error) {
-	bodies, err := l[state.Stage].divide(ctx, state)
-	for i, body := range bodies {
-		tasks = append(tasks, Message{Stage: state.Stage, Number: i, Body: body})
-	}
-	state.Tasks = len(tasks)
-	return tasks, err
-}
-
-// Run does one task, and returns its result.
-func (l List) Run(ctx context.Context, w *convert.Worker, task Message) (Message, error) {
-	err := panics.Catch(func() error {
-		result, err := l[task.Stage].run(ctx, w, task)
-		if c, ok := result.(counted); ok {
-			task.Counts = c.counts()
+	bodies := make([]T, len(messages))
+	for i, message := range messages {
+		if err := json.Unmarshal(message.Body, &bodies[i]); err != nil {
+			return nil, err
 		}
-		if err == nil {
-			task.Body, err = json.Marshal(result)
-		}
-		return err
-	})
-	return task, err
-}
-
-// Finish takes the results of the stage under way, and reports whether another follows.
-func (l List) Finish(ctx context.Context, state *State, results []Message) (more bool, err error) {
-	state.Stage++
-	return state.Stage < len(l), l[state.Stage-1].collect(ctx, state, results)
+	}
+	return bodies, nil
 }

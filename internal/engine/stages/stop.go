@@ -42,13 +42,16 @@ func (s *Stop) after(number int) (isNews bool) {
 }
 
 // noteRange stops later ranges once a finished one shows that the build must fail.
-func (s *Stop) noteRange(ctx context.Context, number int, r *receipt, allowance rejects.Allowance) {
+func (s *Stop) noteRange(ctx context.Context, number int, hasFailed bool, rejected int64, allowance rejects.Allowance) {
+	if number == readAgain {
+		return
+	}
 	s.mu.Lock()
-	s.rejected, s.lastDone = s.rejected+r.Tally.Rejected, max(s.lastDone, number)
+	s.rejected, s.lastDone = s.rejected+rejected, max(s.lastDone, number)
 	total, lastDone := s.rejected, s.lastDone
 	s.mu.Unlock()
 	switch {
-	case r.Failure != "" || allowance.IsSpent(r.Tally.Rejected):
+	case hasFailed || allowance.IsSpent(rejected):
 	case s.RunsOnce && allowance.IsSpent(total):
 		number = lastDone
 	default:

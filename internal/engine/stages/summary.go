@@ -2,14 +2,14 @@ package stages
 
 import (
 	"cmp"
-	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
-	"github.com/recordmill/recordmill/internal/engine/convert"
-	"github.com/recordmill/recordmill/internal/engine/plan"
+	"github.com/recordmill/recordmill/internal/engine/passes"
 	"github.com/recordmill/recordmill/internal/engine/rejects"
-	"github.com/recordmill/recordmill/internal/schema"
+	"github.com/recordmill/recordmill/internal/operators/operator"
 	"github.com/recordmill/recordmill/internal/sources"
 	"github.com/recordmill/recordmill/internal/support/display"
 	"github.com/recordmill/recordmill/shards"
@@ -19,75 +19,102 @@ import (
 type Summary struct {
 	Records, Rejected, BlankRows int64
 	shards.Accounts
-	Causes               []convert.Cause
-	Examples, Warnings   []string
-	Ranges, ReusedRanges int
-	Breaches             []shards.Breach
+	Causes             rejects.Counts
+	Examples, Warnings []string
+	Breaches           []shards.Breach
+
+	Ranges, ReusedRanges, ReusedTasks int
 }
 
-// Judge takes the tally of all ranges up to the first failure, if there was one, and says whether the input was good enough.
-func (s *Summary) Judge(t *convert.Tally, rules []schema.Rule, failure string, allowance rejects.Allowance, mayBeEmpty bool) error {
-	s.Records, s.Rejected, s.BlankRows, s.Causes, s.Warnings = t.Total(), t.Rejected, t.BlankRows, t.Causes, t.GuessWarnings()
-	s.Read, s.Tokens, s.Truncated = s.Records+s.Rejected, t.Findings.Tokens, t.Findings.Truncated
-	s.Tombstones = t.Tombstones
-	var drops []string
-	for i, rule := range rules {
-		if s.Dropped == nil {
-			s.Dropped = map[string]int64{}
-		}
-		count := convert.Grown(t.Dropped, i)[i]
-		s.Dropped[rule.Name], s.Read = count, s.Read+count
-		if count > 0 {
-			drops = append(drops, fmt.Sprintf("the rule %s dropped %s", display.Quote(rule.Name), display.Number(count)))
-		}
+// How many bad records a build words, and a check.
+const (
+	examplesOfBuild = 5
+	examplesOfCheck = 20
+)
+
+// judge sums up the passes so far, and says whether the input is good enough to go on. Failure is the first fault in the input, if any.
+func (b *Build) judge(r *round, pass *passes.Pass, failure string) error {
+	state, s := r.state, &r.state.Summary
+	if len(state.Records) > operator.MostSplits {
+		failure = cmp.Or(failure, passes.ErrManySplits.Message)
 	}
-	noneKept := "no record is kept: of " + display.Number(s.Read) + ", " + strings.Join(drops, ", and ")
-	switch {
-	case !allowance.Allows(s.Rejected, s.Read-s.Rejected) && (failure == "" || allowance.Most() >= 0):
-		return allowance.Exceeded(s.Examples, s.Rejected, s.Read-s.Rejected)
-	case failure != "":
-		return &sources.DataError{Message: failure}
-	case s.Records == 0 && drops != nil && mayBeEmpty:
-		s.Warnings = append(s.Warnings, noneKept)
-	case s.Records == 0 && drops != nil:
-		return &sources.DataError{Message: noneKept + "; recordmill preview shows why"}
-	case s.Records == 0 && !mayBeEmpty && s.Rejected > 0:
-		return &sources.DataError{Message: s.Examples[0] + "\nevery record is bad, so there is nothing to write"}
-	case s.Records == 0 && !mayBeEmpty:
-		return &sources.DataError{Message: "the input holds no records"}
-	case s.Records > 0:
-		s.Warnings = append(s.Warnings, t.Findings.Warnings()...)
-	}
-	return nil
-}
-
-// mayBeEmpty reports whether it is no error for a build to have no records. A watch waits for input, but not for input to improve.
-func (b *Build) mayBeEmpty(p plan.Plan, rejected int64) bool {
-	return p.Extends || p.MayBeEmpty || b.MayWait && rejected == 0
-}
-
-// JudgeAgain follows a stage that may have found more bad records, or left none. Why words what it has done with the others.
-func (b *Build) JudgeAgain(ctx context.Context, state *State, tally *convert.Tally, why string) error {
-	s, hadRecords := &state.Summary, state.Summary.Records > 0
-	tally.Add(convert.Tally{Rejected: s.Rejected, Causes: s.Causes})
-	s.Records, s.Rejected, s.Causes, s.Warnings = tally.Total(), tally.Rejected, tally.Causes, append(s.Warnings, tally.Findings.Warnings()...)
-	p, err := b.Plan(ctx)
-	if err = cmp.Or(err, b.findExamples(ctx, state, s.Rejected)); err != nil {
+	stepsErr := b.summarize(r, pass)
+	if err := b.findExamples(r); err != nil {
 		return err
 	}
-	if !b.Allowance.Allows(s.Rejected, s.Read-s.Rejected) {
-		return b.Allowance.Exceeded(s.Examples, s.Rejected, max(s.Read-s.Rejected, 0))
-	} else if s.Records == 0 && hadRecords && !b.mayBeEmpty(p, s.Rejected) {
-		return &sources.DataError{Message: strings.Join(append(s.Examples, "no record is left: "+why), "\n")}
+	switch good := max(s.Read-s.Rejected, 0); {
+	case !b.Allowance.Allows(s.Rejected, good) && (failure == "" || b.Allowance.Most() >= 0):
+		return b.Allowance.Exceeded(s.Examples, s.Rejected, good)
+	case failure != "":
+		return &sources.DataError{Message: failure}
+	case stepsErr != nil || s.Records > 0:
+		return stepsErr
+	}
+	// A watch waits for input, but not for input to improve.
+	if !r.plan.Extends && !r.plan.MayBeEmpty && (!b.MayWait || s.Rejected > 0) {
+		return &sources.DataError{Message: b.whyEmpty(state, true)}
+	}
+	if pass.IsLast() && s.Read > s.Rejected+s.Duplicates {
+		s.Warnings = append(s.Warnings, b.whyEmpty(state, false))
 	}
 	return nil
 }
 
-func (b *Build) findExamples(ctx context.Context, state *State, rejected int64) (err error) {
-	most := int64(-1)
-	if b.Allowance.IsSpent(rejected) {
+func (b *Build) summarize(r *round, pass *passes.Pass) error {
+	state, s := r.state, &r.state.Summary
+	findings, reading := &state.Tally.Findings, &state.Reading
+	s.Records, s.Rejected = state.Total(), s.Causes.Total()
+	s.BlankRows, s.Warnings = reading.BlankRows, reading.GuessWarnings()
+	s.Accounts = shards.Accounts{Read: reading.Read, Tokens: findings.Tokens, Truncated: findings.Truncated, Tombstones: reading.Tombstones}
+	if s.Records > 0 {
+		s.Warnings = append(s.Warnings, findings.Warnings()...)
+	}
+	for i := 0; i < len(b.Program.Stored.Splits) && pass.IsLast(); i++ {
+		state.Records[b.Program.Stored.Splits[i]] += 0
+	}
+	state.Facts = map[string]string{}
+	maps.Copy(state.Facts, r.plan.Base.Facts)
+	report := operator.Report{All: &s.Accounts, Findings: findings, Facts: state.Facts}
+	report.Warn = func(message string) { s.Warnings = append(s.Warnings, message) }
+	return b.Program.Report(&state.Tally, reading.Read-reading.Unfit, report)
+}
+
+func (b *Build) findExamples(r *round) (err error) {
+	s, few, most := &r.state.Summary, int64(examplesOfBuild), int64(-1)
+	if b.IsCheck {
+		few = examplesOfCheck
+	}
+	if b.Allowance.IsSpent(s.Rejected) {
 		most = b.Allowance.Most()
 	}
-	state.Summary.Examples, err = rejects.Examples(ctx, state.Rejects, most)
+	s.Examples, err = rejects.Examples(r.Ctx, r.state.Bad, few, most)
 	return err
+}
+
+// whyEmpty words what became of the records, of which none is left.
+func (b *Build) whyEmpty(state *State, isFailure bool) string {
+	s := &state.Summary
+	var drops []string
+	for number := range b.Program.Steps {
+		dropped := state.Tally.Step(number).Dropped
+		for _, rule := range slices.Sorted(maps.Keys(dropped)) {
+			drops = append(drops, fmt.Sprintf("the rule %s dropped %s", display.Quote(rule), display.Number(dropped[rule])))
+		}
+	}
+	emptied := slices.IndexFunc(s.Steps, func(step shards.StepAccount) bool { return step.In > 0 && step.Out == 0 && len(step.Dropped) == 0 })
+	switch {
+	case s.Read == 0:
+		return "the input holds no records"
+	case drops == nil && s.Rejected >= s.Read:
+		return s.Examples[0] + "\nevery record is bad, so there is nothing to write"
+	case emptied >= 0:
+		step := s.Steps[emptied]
+		why := fmt.Sprintf("no record is left: %s was given %s, and made none that is good", step.Step, display.Number(step.In))
+		return strings.Join(append(slices.Clip(s.Examples), why+"; recordmill preview shows each step"), "\n")
+	case drops == nil:
+		return strings.Join(append(slices.Clip(s.Examples), "no record is left"), "\n")
+	case isFailure:
+		return "no record is kept: of " + display.Number(s.Read) + ", " + strings.Join(drops, ", and ") + "; recordmill preview shows why"
+	}
+	return "no record is kept: of " + display.Number(s.Read) + ", " + strings.Join(drops, ", and ")
 }

@@ -82,7 +82,7 @@ func (e *Env) unknownName(name string) string {
 		return "this is CEL, not Python: write " + name + " as " + own
 	}
 	advice := cmp.Or(suggest(name, e.keys()), "; put text in quotes, and declare a field that is only needed here as a feature with store: false")
-	return "there is no feature " + display.Quote(name) + advice
+	return NoSuchFeature + " " + display.Quote(name) + advice
 }
 
 // suggest is display.Suggest, and also takes a name with nearly the same letters, since a spec has few features.
@@ -267,3 +267,6 @@ func explainFailure(err error) string {
 		return display.Excerpt(message)
 	}
 }
+
+// NoSuchFeature is in the message for each name that no feature has.
+const NoSuchFeature = "there is no feature"

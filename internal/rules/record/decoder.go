@@ -80,7 +80,7 @@ func (d *Decoder) write(out output, example []byte) error {
 
 // Check is AppendJSON without the result, and also refuses keys that the spec does not have.
 func (d *Decoder) Check(example []byte) error {
-	if d.own == nil || d.own.Batch.Len >= 64 || d.own.Held > MostHeld {
+	if d.own == nil || d.own.Batch.Len >= 64 || d.own.Held > batch.MostHeld {
 		d.reset()
 	}
 	return d.add(example)

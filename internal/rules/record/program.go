@@ -114,7 +114,7 @@ func CompileForReading(spec *schema.Spec) (*Program, error) {
 	if slices.ContainsFunc(spec.Leaves(), func(l schema.Leaf) bool { return l.Feature.Learn != nil && l.Feature.Names == nil }) {
 		return nil, schema.Problems{{Message: "the spec's classes are learned by a build, so read its records with the spec.yaml of their dataset"}}
 	}
-	return newProgram(spec.Stored()), nil
+	return newProgram(spec.Storing(schema.AsStored(spec.Features))), nil
 }
 
 func newProgram(spec *schema.Spec) *Program {

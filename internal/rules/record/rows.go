@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/recordmill/recordmill/internal/columns/batch"
 	"github.com/recordmill/recordmill/internal/values"
 )
 
@@ -31,9 +32,6 @@ func (s *rowScratch) fail(row int, fault *Error) {
 	}
 	s.faults[row], s.isBad = fault, true
 }
-
-// MostHeld is how many bytes of values a batch should have. It is small enough for a core's cache.
-const MostHeld = 256 << 10
 
 // AddRows adds a table's rows from first up to end. It stops sooner if the batch grows large, and returns
 // where it did, with the rows that were bad. Those are valid until the next call. The error is about the whole file.
@@ -85,7 +83,7 @@ func (c *Converter) walkRows(table *values.Columns, first, end int) (stop int) {
 		if fault != nil {
 			c.rows.fail(row-first, fault)
 		}
-		if held > 4*MostHeld {
+		if held > 4*batch.MostHeld {
 			return row + 1
 		}
 	}

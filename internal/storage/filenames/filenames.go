@@ -2,7 +2,6 @@
 package filenames
 
 import (
-	"fmt"
 	"net/url"
 	"regexp"
 	"slices"
@@ -14,6 +13,7 @@ import (
 const (
 	Manifest   = "manifest.json"
 	Spec       = "spec.yaml"
+	Source     = "source.yaml"
 	Statistics = "statistics.json"
 	Rejected   = "rejected.jsonl"
 	Dropped    = "dropped.jsonl"
@@ -22,7 +22,7 @@ const (
 	Features   = "features.json"
 )
 
-// IndexSuffix follows a shard's name, LabelsSuffix a class label's, and KeysSuffix that of a file of dedup's keys.
+// IndexSuffix follows a shard's name, LabelsSuffix a class label's, and KeysSuffix that of a file which a step keeps for later appends.
 const (
 	KeysSuffix      = ".keys"
 	TokenizerSuffix = ".tokenizer"
@@ -32,20 +32,13 @@ const (
 
 // IsMetadata reports whether a name is any of these.
 func IsMetadata(name string) bool {
-	return strings.HasSuffix(name, IndexSuffix) || strings.HasSuffix(name, LabelsSuffix) || strings.HasSuffix(name, TokenizerSuffix) || IsKeys(name) ||
-		slices.Contains([]string{Manifest, Spec, Statistics, Rejected, Dropped, Learned, Info, Features}, name)
+	return strings.HasSuffix(name, IndexSuffix) || strings.HasSuffix(name, LabelsSuffix) || strings.HasSuffix(name, TokenizerSuffix) ||
+		strings.HasSuffix(name, KeysSuffix) ||
+		slices.Contains([]string{Manifest, Spec, Source, Statistics, Rejected, Dropped, Learned, Info, Features}, name)
 }
 
 // Tokenizer names a dataset's copy of the tokenizer of the feature with a key.
 func Tokenizer(key string) string { return url.PathEscape(key) + TokenizerSuffix }
-
-// Keys names a file of dedup's keys.
-func Keys(number int) string { return fmt.Sprintf("dedup-%05d%s", number, KeysSuffix) }
-
-// IsKeys reports whether Keys gave a name.
-func IsKeys(name string) bool {
-	return strings.HasPrefix(name, "dedup-") && strings.HasSuffix(name, KeysSuffix)
-}
 
 var splitPattern = regexp.MustCompile(`^[A-Za-z0-9_]+$`)
 

@@ -7,14 +7,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/recordmill/recordmill/internal/schema"
 	"github.com/recordmill/recordmill/internal/sources"
-	"github.com/recordmill/recordmill/specs"
 )
 
 var arrayPattern = regexp.MustCompile(`(?i)^(?:(\w+)_(` + splitWords + `)|(` + splitWords + `)_(\w+))$`)
 
 // arraySplits returns the splits of a .npz file whose arrays are named as x_train and x_test are.
-func arraySplits(ctx context.Context, given []specs.Split, files []sources.File) (splits []specs.Split) {
+func arraySplits(ctx context.Context, given []schema.Split, files []sources.File) (splits []schema.Split) {
 	if len(given) > 1 || given[0].IsNamed || !strings.EqualFold(path.Ext(files[0].Path), ".npz") {
 		return nil
 	}
@@ -25,12 +25,12 @@ func arraySplits(ctx context.Context, given []specs.Split, files []sources.File)
 			continue
 		}
 		field, split := match[1]+match[4], strings.ToLower(match[2]+match[3])
-		if !slices.ContainsFunc(splits, func(s specs.Split) bool { return s.Name == split }) {
-			splits = append(splits, specs.Split{Name: split, Paths: given[0].Paths, Fields: map[string]string{}, IsNamed: true})
+		if !slices.ContainsFunc(splits, func(s schema.Split) bool { return s.Name == split }) {
+			splits = append(splits, schema.Split{Name: split, Paths: given[0].Paths, Fields: map[string]string{}, IsNamed: true})
 		}
-		splits[slices.IndexFunc(splits, func(s specs.Split) bool { return s.Name == split })].Fields[field] = name
+		splits[slices.IndexFunc(splits, func(s schema.Split) bool { return s.Name == split })].Fields[field] = name
 	}
-	if len(splits) < 2 || slices.ContainsFunc(splits, func(s specs.Split) bool { return len(s.Fields) != len(splits[0].Fields) }) {
+	if len(splits) < 2 || slices.ContainsFunc(splits, func(s schema.Split) bool { return len(s.Fields) != len(splits[0].Fields) }) {
 		return nil
 	}
 	return splits

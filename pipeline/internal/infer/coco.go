@@ -10,7 +10,6 @@ import (
 	"github.com/recordmill/recordmill/internal/schema"
 	"github.com/recordmill/recordmill/internal/sources"
 	"github.com/recordmill/recordmill/internal/sources/feed"
-	"github.com/recordmill/recordmill/specs"
 )
 
 // A cocoFilter leaves out the outlines, which are most of a file, and notes that there are some.
@@ -26,9 +25,9 @@ func (c *cocoFilter) wants(path ...string) bool {
 
 // cocoLabel reads the classes by their ids or, since those may differ between files, by their names.
 func cocoLabel(ctx context.Context, files []sources.File, encoding string) proposal {
-	label := proposal{Feature: specs.Feature{Name: "label", Type: specs.ClassLabel, From: []string{"category_id"}}}
+	label := proposal{Feature: schema.Feature{Name: "label", Type: schema.ClassLabel, From: []string{"category_id"}}}
 	names, isAmbiguous := map[string]string{}, false
-	var byName []specs.LabelID
+	var byName []schema.LabelID
 	categories := &sample{onJSON: func(_ feed.Place, text []byte, _ bool) {
 		var category struct {
 			ID   json.RawMessage
@@ -40,15 +39,15 @@ func cocoLabel(ctx context.Context, files []sources.File, encoding string) propo
 		id := strings.Trim(string(category.ID), `"`)
 		name := cmp.Or(className(category.Name), id)
 		if names[id] == "" {
-			names[id], label.IDs = name, append(label.IDs, specs.LabelID{ID: id, Name: name})
+			names[id], label.IDs = name, append(label.IDs, schema.LabelID{ID: id, Name: name})
 		}
-		if own := (specs.LabelID{ID: category.Name, Name: name}); !slices.Contains(byName, own) {
+		if own := (schema.LabelID{ID: category.Name, Name: name}); !slices.Contains(byName, own) {
 			byName = append(byName, own)
 		}
 		isAmbiguous = isAmbiguous || names[id] != name
 	}}
 	settings := &sources.Settings{
-		Input: specs.Input{Records: "categories", Encoding: encoding}, MaxRecordSize: schema.DefaultMaxRecordSize, Wants: func(...string) bool { return false },
+		Input: schema.Input{Records: "categories", Encoding: encoding}, MaxRecordSize: schema.DefaultMaxRecordSize, Wants: func(...string) bool { return false },
 	}
 	for _, file := range files[:min(len(files), sampleFiles)] {
 		_ = categories.read(ctx, file, settings, -1) // a file may have none
@@ -56,14 +55,14 @@ func cocoLabel(ctx context.Context, files []sources.File, encoding string) propo
 	if isAmbiguous {
 		label.From, label.IDs = []string{"category"}, byName
 	} else if label.IDs == nil {
-		label.Type, label.DType = "", specs.Int64
+		label.Type, label.DType = "", schema.Int64
 	}
 	return label
 }
 
 // cocoFeatures turns the annotations that have boxes into labelled ones. Captions and panoptic segments stay as they are.
 func (p *proposer) cocoFeatures(label proposal, hasOutlines bool, root *shape, found []proposal) []proposal {
-	box := proposal{Feature: specs.Feature{Name: "bbox", Type: specs.BBox, Layout: "xywh", Size: []string{"width", "height"}}}
+	box := proposal{Feature: schema.Feature{Name: "bbox", Type: schema.BBox, Layout: "xywh", Size: []string{"width", "height"}}}
 	for i := range found {
 		f := &found[i]
 		if f.Name != "annotations" {
@@ -75,15 +74,15 @@ func (p *proposer) cocoFeatures(label proposal, hasOutlines bool, root *shape, f
 			f.Name, f.From, f.members = freeName("objects", found), []string{f.Name}, append([]proposal{label, box}, others...)
 		}
 		if hasOutlines {
-			outlines := proposal{Feature: specs.Feature{Name: "segmentation", Type: specs.JSON, Default: "null"}, isLeftOut: true}
+			outlines := proposal{Feature: schema.Feature{Name: "segmentation", Type: schema.JSON, Default: "null"}, isLeftOut: true}
 			p.note(&outlines, featurePlace{key: f.Name + "/" + outlines.Name}, "left out, since outlines are large; its line in the spec would keep them as JSON")
-			polygons := specs.Feature{Name: "polygons", DType: specs.Float32, SequenceRank: 2, Default: "[]"}
+			polygons := schema.Feature{Name: "polygons", DType: schema.Float32, SequenceRank: 2, Default: "[]"}
 			f.members = append(f.members, outlines, proposal{Feature: polygons, isLeftOut: true, comment: "or as lists of x and y, in pixels"})
 		}
 	}
 	if root.fields["file_name"] == nil {
 		return found
 	}
-	image := specs.Feature{Name: "image", Type: specs.Image, From: []string{"file_name"}, Root: "images"}
+	image := schema.Feature{Name: "image", Type: schema.Image, From: []string{"file_name"}, Root: "images"}
 	return append(found, proposal{Feature: image, isLeftOut: true, comment: "to store the pictures, set root to their folder"})
 }

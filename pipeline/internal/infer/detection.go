@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/recordmill/recordmill/internal/rules/imagehead"
+	"github.com/recordmill/recordmill/internal/schema"
 	"github.com/recordmill/recordmill/internal/sources"
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/internal/values"
@@ -45,7 +46,7 @@ func detectionFormat(ctx context.Context, files []sources.File) string {
 }
 
 // vocSplits returns a split for each of the usual lists.
-func vocSplits(given []specs.Split, files []sources.File) (splits []specs.Split) {
+func vocSplits(given []schema.Split, files []sources.File) (splits []schema.Split) {
 	for i := 0; i < len(files) && len(given) == 1 && !given[0].IsNamed; i++ {
 		if match := vocListPattern.FindStringSubmatch(filepath.ToSlash(files[i].Path)); match != nil {
 			splits = withPath(splits, match[2], files[i].Path)
@@ -78,11 +79,11 @@ func classNames(ctx context.Context, file sources.File) []string {
 }
 
 // numberedLabel is for data that holds the indices of some names.
-func numberedLabel(names []string) specs.Feature {
-	label := specs.Feature{Name: "label", Type: specs.ClassLabel}
+func numberedLabel(names []string) schema.Feature {
+	label := schema.Feature{Name: "label", Type: schema.ClassLabel}
 	isPlain := true
 	for i, name := range names {
-		label.IDs = append(label.IDs, specs.LabelID{ID: strconv.Itoa(i), Name: className(name)})
+		label.IDs = append(label.IDs, schema.LabelID{ID: strconv.Itoa(i), Name: className(name)})
 		isPlain = isPlain && name == className(name) && !values.IsNumber([]byte(name)) && !slices.Contains(names[:i], name)
 	}
 	if isPlain {
@@ -94,19 +95,19 @@ func numberedLabel(names []string) specs.Feature {
 // detectionFeatures proposes an image and its labelled boxes, and keeps what else was found of each object.
 func detectionFeatures(ctx context.Context, format string, files []sources.File, root *shape, found []proposal) (features []proposal) {
 	names := classNames(ctx, files[0])
-	label, box := proposal{Feature: numberedLabel(names)}, proposal{Feature: specs.Feature{Name: "bbox", Type: specs.BBox}}
+	label, box := proposal{Feature: numberedLabel(names)}, proposal{Feature: schema.Feature{Name: "bbox", Type: schema.BBox}}
 	if format == "yolo" {
 		label.From, box.Layout, box.Clip, box.comment = []string{"class"}, "cxcywh", true, "rounding leaves some boxes just outside their image"
 	} else {
-		label.Feature = specs.Feature{Name: "label", Type: specs.ClassLabel, From: []string{"name"}, Names: names}
+		label.Feature = schema.Feature{Name: "label", Type: schema.ClassLabel, From: []string{"name"}, Names: names}
 		box.Layout, box.Size = "xyxy", []string{"width", "height"}
 	}
 	if names == nil && format == "yolo" {
-		label.Type, label.DType, label.comment = "", specs.Int64, "no file of class names was found; type: class_label with names_file would read one"
+		label.Type, label.DType, label.comment = "", schema.Int64, "no file of class names was found; type: class_label with names_file would read one"
 	} else if names == nil {
-		label.Learn = new(specs.Learn)
+		label.Learn = new(schema.Learn)
 	}
-	objects := proposal{Feature: specs.Feature{Name: "objects", SequenceRank: 1}, members: []proposal{label, box}}
+	objects := proposal{Feature: schema.Feature{Name: "objects", SequenceRank: 1}, members: []proposal{label, box}}
 	for _, f := range found {
 		for _, member := range f.members {
 			if f.Name == objects.Name && !slices.Contains([]string{"class", "name", "bbox"}, member.Name) {
@@ -115,7 +116,7 @@ func detectionFeatures(ctx context.Context, format string, files []sources.File,
 		}
 	}
 	if content := root.fields["content"]; content != nil {
-		features = []proposal{content.mediaFeature("content"), {Feature: specs.Feature{Name: "path", DType: specs.String}}}
+		features = []proposal{content.mediaFeature("content"), {Feature: schema.Feature{Name: "path", DType: schema.String}}}
 	}
 	return append(features, objects)
 }

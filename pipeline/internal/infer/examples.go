@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"github.com/recordmill/recordmill/internal/columns/encode"
+	"github.com/recordmill/recordmill/internal/schema"
 	"github.com/recordmill/recordmill/internal/sources/feed"
 	"github.com/recordmill/recordmill/internal/values"
-	"github.com/recordmill/recordmill/specs"
 	"github.com/recordmill/recordmill/tfexample"
 )
 
@@ -97,7 +97,7 @@ func (s *sample) noteRagged(name string, count int) {
 	if size := count / max(items, 1); size > 0 && key.itemSize == 0 {
 		key.itemSize = size
 	} else if size > 0 && size != key.itemSize {
-		key.itemSize = specs.Unknown
+		key.itemSize = schema.Unknown
 	}
 }
 
@@ -117,7 +117,7 @@ func (s *sample) reshapeExamples() {
 			wrap := func(length int) {
 				inner = &shape{values: field.values, first: field.first, lists: 2, shortest: length, longest: max(length, 1), element: inner}
 			}
-			if key.itemSize > 1 || key.itemSize == specs.Unknown {
+			if key.itemSize > 1 || key.itemSize == schema.Unknown {
 				wrap(key.itemSize)
 			}
 			for range key.rank {

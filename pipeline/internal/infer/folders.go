@@ -16,7 +16,6 @@ import (
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/internal/storage/archive"
 	"github.com/recordmill/recordmill/internal/support/display"
-	"github.com/recordmill/recordmill/specs"
 )
 
 // splitWords matches what people commonly call a split.
@@ -27,10 +26,10 @@ var (
 	annotationsPattern = regexp.MustCompile(`(?i)\.(json|jsonl|csv|tsv)$`)
 )
 
-func withPath(splits []specs.Split, name, path string) []specs.Split {
-	i := slices.IndexFunc(splits, func(s specs.Split) bool { return s.Name == name })
+func withPath(splits []schema.Split, name, path string) []schema.Split {
+	i := slices.IndexFunc(splits, func(s schema.Split) bool { return s.Name == name })
 	if i < 0 {
-		return append(splits, specs.Split{Name: name, Paths: []string{path}, IsNamed: true})
+		return append(splits, schema.Split{Name: name, Paths: []string{path}, IsNamed: true})
 	} else if !slices.Contains(splits[i].Paths, path) {
 		splits[i].Paths = append(splits[i].Paths, path)
 	}
@@ -38,7 +37,7 @@ func withPath(splits []specs.Split, name, path string) []specs.Split {
 }
 
 // splitsByFolder returns a split for each folder, if every file of one path lies below one of some folders side by side that are named for splits.
-func splitsByFolder(given []specs.Split, files []sources.File) (splits []specs.Split) {
+func splitsByFolder(given []schema.Split, files []sources.File) (splits []schema.Split) {
 	if len(given) > 1 || given[0].IsNamed || len(given[0].Paths) > 1 {
 		return nil
 	}
@@ -60,7 +59,7 @@ func splitsByFolder(given []specs.Split, files []sources.File) (splits []specs.S
 func isMediaName(name string) bool { return imagehead.HasName(name) || audio.HasName(name) }
 
 // annotationFiles returns splits of only the tables and JSON files, if each split has a few of them among its images.
-func annotationFiles(given []specs.Split, files []sources.File) (splits []specs.Split) {
+func annotationFiles(given []schema.Split, files []sources.File) (splits []schema.Split) {
 	for _, split := range given {
 		images := 0
 		split.Paths = nil
@@ -82,12 +81,12 @@ func annotationFiles(given []specs.Split, files []sources.File) (splits []specs.
 }
 
 // arrange finds the files, and changes the input's splits to what their folders show.
-func arrange(ctx context.Context, input *specs.Input, warn func(string)) (files []sources.File, hasImagesBeside bool, err error) {
+func arrange(ctx context.Context, input *schema.Input, warn func(string)) (files []sources.File, hasImagesBeside bool, err error) {
 	if input.Format == "" && isWebDataset(ctx, *input) {
 		input.Format = "webdataset"
 	}
 	var warnings []string
-	if files, err = sources.Find(ctx, &specs.Spec{Input: *input}, sources.FindOptions{Warn: func(w string) { warnings = append(warnings, w) }}); err != nil {
+	if files, err = sources.Find(ctx, &schema.Spec{Input: *input}, sources.FindOptions{Warn: func(w string) { warnings = append(warnings, w) }}); err != nil {
 		return nil, false, err
 	}
 	if input.Format == "" {
@@ -97,7 +96,7 @@ func arrange(ctx context.Context, input *specs.Input, warn func(string)) (files 
 		}
 		if input.Format != "" {
 			warnings = nil
-			files, err = sources.Find(ctx, &specs.Spec{Input: *input}, sources.FindOptions{Warn: warn})
+			files, err = sources.Find(ctx, &schema.Spec{Input: *input}, sources.FindOptions{Warn: warn})
 		}
 	}
 	for _, warning := range warnings {
@@ -106,11 +105,11 @@ func arrange(ctx context.Context, input *specs.Input, warn func(string)) (files 
 	if err != nil {
 		return nil, false, err
 	}
-	use := func(splits []specs.Split, note string) bool {
+	use := func(splits []schema.Split, note string) bool {
 		if splits != nil && err == nil {
 			warn(note)
 			input.Splits = splits
-			files, err = sources.Find(ctx, &specs.Spec{Input: *input}, sources.FindOptions{})
+			files, err = sources.Find(ctx, &schema.Spec{Input: *input}, sources.FindOptions{})
 		}
 		return splits != nil
 	}
@@ -121,8 +120,8 @@ func arrange(ctx context.Context, input *specs.Input, warn func(string)) (files 
 	} else if media := mostlyMedia(files); media != nil && input.Format == "" {
 		use(splitsByFolder(input.Splits, media), "the folders are named for splits, so each is one")
 		// A glob cannot be put below every kind of path.
-		narrowed := specs.Input{Splits: withGlobFor(media, input.Splits)}
-		if found, _ := sources.Find(ctx, &specs.Spec{Input: narrowed}, sources.FindOptions{}); len(found) == len(media) && len(files) > len(media) {
+		narrowed := schema.Input{Splits: withGlobFor(media, input.Splits)}
+		if found, _ := sources.Find(ctx, &schema.Spec{Input: narrowed}, sources.FindOptions{}); len(found) == len(media) && len(files) > len(media) {
 			use(narrowed.Splits, "the paths leave out "+display.Count(len(files)-len(media), "file")+" of other kinds")
 		}
 	}
@@ -131,7 +130,7 @@ func arrange(ctx context.Context, input *specs.Input, warn func(string)) (files 
 
 // withImage adds a feature for the first field whose first value names an image or audio beside the file.
 func withImage(ctx context.Context, file sources.File, root *shape, features []proposal) []proposal {
-	features = slices.DeleteFunc(features, func(f proposal) bool { return f.Type == specs.Image && f.isLeftOut })
+	features = slices.DeleteFunc(features, func(f proposal) bool { return f.Type == schema.Image && f.isLeftOut })
 	for _, name := range root.names {
 		example := strings.ReplaceAll(root.fields[name].example, `\`, "/")
 		for _, folder := range []string{"", "images", "audio"} {
@@ -163,9 +162,9 @@ func freeName(name string, features []proposal) string {
 }
 
 // isWebDataset reports whether the first file is a tar whose members mostly share their keys with others.
-func isWebDataset(ctx context.Context, input specs.Input) bool {
+func isWebDataset(ctx context.Context, input schema.Input) bool {
 	input.Format = "webdataset"
-	tars, err := sources.Find(ctx, &specs.Spec{Input: input}, sources.FindOptions{})
+	tars, err := sources.Find(ctx, &schema.Spec{Input: input}, sources.FindOptions{})
 	if err != nil || !archive.HasName(tars[0].Path) || strings.EqualFold(path.Ext(tars[0].Path), ".zip") {
 		return false
 	}
@@ -197,7 +196,7 @@ func mostlyMedia(files []sources.File) []sources.File {
 }
 
 // withGlobFor narrows each path to the extensions of some files.
-func withGlobFor(files []sources.File, given []specs.Split) (splits []specs.Split) {
+func withGlobFor(files []sources.File, given []schema.Split) (splits []schema.Split) {
 	extensions := map[string]bool{}
 	for _, file := range files {
 		extensions[path.Ext(file.Path)[1:]] = true

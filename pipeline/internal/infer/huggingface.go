@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 	"strings"
 
-	"github.com/recordmill/recordmill/specs"
+	"github.com/recordmill/recordmill/internal/schema"
 )
 
 // A hubFeature is one in the metadata that Hugging Face's datasets writes into Parquet and Arrow files.
@@ -42,7 +42,7 @@ func (f *proposal) applyHubFeature(description json.RawMessage) {
 			f.Optional, f.Default = false, "-1"
 		}
 	case (own.Type == "Image" || own.Type == "Audio") && f.members != nil:
-		f.Type, f.members, f.isLeftOut = specs.Type(strings.ToLower(own.Type)), nil, false // the rows have only paths
+		f.Type, f.members, f.isLeftOut = schema.Type(strings.ToLower(own.Type)), nil, false // the rows have only paths
 		f.Media.SampleRate = own.Rate
 	default:
 		for i := range f.members {

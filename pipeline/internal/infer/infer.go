@@ -15,7 +15,6 @@ import (
 	"github.com/recordmill/recordmill/internal/storage/container"
 	"github.com/recordmill/recordmill/internal/support/display"
 	"github.com/recordmill/recordmill/internal/values"
-	"github.com/recordmill/recordmill/specs"
 )
 
 // Without Options.All, the start of up to sampleFiles files is read, for about SampleRecords in all.
@@ -26,7 +25,7 @@ const (
 
 // Options say what to read, and how.
 type Options struct {
-	Input         specs.Input
+	Input         schema.Input
 	All, NoHeader bool
 	Warn          func(string)
 }
@@ -36,9 +35,9 @@ type Result struct {
 	// Sampled says in a sentence how much was read.
 	Sampled string
 	// Splits are those given, or those that the folders show.
-	Splits   []specs.Split
+	Splits   []schema.Split
 	name     string
-	input    specs.Input
+	input    schema.Input
 	features []proposal
 	// isSequenceExample is set only for a dataset that says so.
 	isSequenceExample bool
@@ -166,7 +165,7 @@ func (r *Result) propose(ctx context.Context, s *sample, files []sources.File, h
 func (r *Result) ClipBoxes() (found bool) {
 	for _, group := range r.features {
 		for i := range group.members {
-			if box := &group.members[i]; box.Type == specs.BBox {
+			if box := &group.members[i]; box.Type == schema.BBox {
 				box.Clip, box.comment, found = true, "some boxes reach outside their image", true
 			}
 		}

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/recordmill/recordmill/internal/schema"
 	"github.com/recordmill/recordmill/internal/support/display"
-	"github.com/recordmill/recordmill/specs"
 )
 
 // avoidSharedKeys keeps a field a as text where it would be stored under a key that a field a/x has too.
@@ -35,7 +35,7 @@ func (p *proposer) avoidSharedKeys(members []proposal, group *shape, at featureP
 			continue
 		}
 		field, here := group.fields[f.Name], at.of(f.Name)
-		*f = proposal{Feature: specs.Feature{Name: f.Name}}
+		*f = proposal{Feature: schema.Feature{Name: f.Name}}
 		f.keepAsText(field)
 		p.note(f, here, "kept as text, since it would share a key with the field %s", display.Quote(members[j].Name))
 		p.fillGaps(f, here, field.values < group.objects || at.inGap, false)
@@ -46,7 +46,7 @@ func (p *proposer) avoidSharedKeys(members []proposal, group *shape, at featureP
 func (f *proposal) keys(rank int) (keys []string) {
 	rank += f.SequenceRank
 	if f.members == nil {
-		stored := specs.Leaf{Key: f.Name, SequenceRank: rank, Feature: &f.Feature}.Keys(false)[0]
+		stored := schema.Leaf{Key: f.Name, SequenceRank: rank, Feature: &f.Feature}.Keys(false)[0]
 		return append(stored.RowLengths, stored.Values, f.Name)
 	}
 	for _, member := range f.members {

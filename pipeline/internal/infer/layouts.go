@@ -9,11 +9,11 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/recordmill/recordmill/internal/schema"
 	"github.com/recordmill/recordmill/internal/sources"
 	"github.com/recordmill/recordmill/internal/sources/feed"
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/internal/support/display"
-	"github.com/recordmill/recordmill/specs"
 )
 
 const (
@@ -61,7 +61,7 @@ func recognise(ctx context.Context, file sources.File, settings *sources.Setting
 			keys = append(keys, name)
 		}
 	}
-	try := func(input specs.Input, fits func(*shape) bool) bool {
+	try := func(input schema.Input, fits func(*shape) bool) bool {
 		trial, s := *settings, &sample{}
 		trial.Input.Format, trial.Input.Records, trial.Input.Orient = input.Format, input.Records, input.Orient
 		if input.Format == "coco" {
@@ -75,16 +75,16 @@ func recognise(ctx context.Context, file sources.File, settings *sources.Setting
 	}
 	isAnnotated := func(root *shape) bool { return root.field("annotations").inner().has(anObject) }
 	always, orient := func(*shape) bool { return true }, orientOf(members)
-	if try(specs.Input{Format: "coco"}, isAnnotated) || orient == "split" && try(specs.Input{Orient: orient}, always) {
+	if try(schema.Input{Format: "coco"}, isAnnotated) || orient == "split" && try(schema.Input{Orient: orient}, always) {
 		return
 	}
 	for _, key := range append([]string{questionsPath}, keys...) {
-		if try(specs.Input{Records: key}, always) {
+		if try(schema.Input{Records: key}, always) {
 			return
 		}
 	}
 	if orient != "" {
-		try(specs.Input{Orient: orient}, always)
+		try(schema.Input{Orient: orient}, always)
 	}
 }
 
@@ -93,21 +93,21 @@ func className(text string) string { return strings.Join(strings.Fields(text), "
 
 // fileFeatures proposes an image or a file, and a class for each folder.
 func fileFeatures(files []sources.File, root *shape, found []proposal, warn func(string)) []proposal {
-	content := proposal{Feature: specs.Feature{Name: "content", DType: specs.Bytes}}
+	content := proposal{Feature: schema.Feature{Name: "content", DType: schema.Bytes}}
 	if seen := root.field("content"); seen.isMedia() {
 		content = seen.mediaFeature("content")
 		if seen.notMedia > 0 {
-			noun := map[specs.Type]string{specs.Image: "bad image", specs.Audio: "bad audio file"}[content.Type]
+			noun := map[schema.Type]string{schema.Image: "bad image", schema.Audio: "bad audio file"}[content.Type]
 			warn(fmt.Sprintf("%s would need --max_bad_records; the first is %s", display.Count(seen.notMedia, noun), seen.firstNotMedia))
 		}
 	}
 	features := []proposal{content}
-	folders, splits, path := map[string]bool{}, map[string]bool{}, specs.Feature{Name: "path", DType: specs.String}
+	folders, splits, path := map[string]bool{}, map[string]bool{}, schema.Feature{Name: "path", DType: schema.String}
 	for _, file := range files {
 		dir, _ := storage.Abs(storage.Dir(file.Path)) // the file has been read
 		folders[storage.Base(dir)], splits[file.Split] = true, true
 		if !utf8.ValidString(file.Path) {
-			path.DType = specs.Bytes
+			path.DType = schema.Bytes
 		}
 	}
 	if len(folders) > 1 && !maps.Equal(folders, splits) {
@@ -121,12 +121,12 @@ func fileFeatures(files []sources.File, root *shape, found []proposal, warn func
 
 // folderLabel names the classes for their folders.
 func folderLabel(folders []string) proposal {
-	label := proposal{Feature: specs.Feature{Name: "label", Type: specs.ClassLabel, From: []string{"folder"}, Names: folders}}
+	label := proposal{Feature: schema.Feature{Name: "label", Type: schema.ClassLabel, From: []string{"folder"}, Names: folders}}
 	for _, folder := range folders {
 		if !utf8.ValidString(folder) || className(folder) == "" {
-			return proposal{Feature: specs.Feature{Name: "folder", DType: specs.Bytes}, comment: "no label, since a folder's name is no text"}
+			return proposal{Feature: schema.Feature{Name: "folder", DType: schema.Bytes}, comment: "no label, since a folder's name is no text"}
 		}
-		label.IDs = append(label.IDs, specs.LabelID{ID: folder, Name: className(folder)})
+		label.IDs = append(label.IDs, schema.LabelID{ID: folder, Name: className(folder)})
 		if className(folder) != folder {
 			label.Names = nil
 		}

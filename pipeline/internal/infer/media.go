@@ -6,7 +6,7 @@ import (
 
 	"github.com/recordmill/recordmill/internal/rules/audio"
 	"github.com/recordmill/recordmill/internal/rules/imagehead"
-	"github.com/recordmill/recordmill/specs"
+	"github.com/recordmill/recordmill/internal/schema"
 )
 
 // seenMedia is what a field's bytes were, as images or as audio.
@@ -42,7 +42,7 @@ func (s *shape) isMedia() bool { return s.has(someBytes) && !s.has(aString) && 2
 // mediaFeature proposes an image or audio, under that name.
 func (s *shape) mediaFeature(from string) proposal {
 	if s.media.images > 0 || len(s.media.sounds) == 0 {
-		f := proposal{Feature: specs.Feature{Name: "image", Type: specs.Image, From: []string{from}}}
+		f := proposal{Feature: schema.Feature{Name: "image", Type: schema.Image, From: []string{from}}}
 		if len(s.media.sizes) > 1 {
 			f.comment = "the sizes differ; to batch them, add resize: {height: 224, width: 224, crop: center}"
 		}
@@ -51,7 +51,7 @@ func (s *shape) mediaFeature(from string) proposal {
 	heads := slices.SortedFunc(maps.Keys(s.media.sounds), func(a, b audio.Head) int {
 		return 1e6*(s.media.sounds[b]-s.media.sounds[a]) + b.Rate - a.Rate
 	})
-	f := proposal{Feature: specs.Feature{Name: "audio", Type: specs.Audio, From: []string{from}, Media: specs.Media{SampleRate: heads[0].Rate}}}
+	f := proposal{Feature: schema.Feature{Name: "audio", Type: schema.Audio, From: []string{from}, Media: schema.Media{SampleRate: heads[0].Rate}}}
 	if slices.ContainsFunc(heads, func(h audio.Head) bool { return h.Channels != heads[0].Channels }) {
 		f.Media.Channels, f.comment = 1, "the files' channels differ, so each is mixed down to one"
 	} else if heads[0].Channels > 1 {

@@ -5,16 +5,16 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/recordmill/recordmill/internal/schema"
 	"github.com/recordmill/recordmill/internal/sources"
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/internal/support/display"
-	"github.com/recordmill/recordmill/specs"
 )
 
 var notInName = regexp.MustCompile(`[^a-z0-9]+`)
 
 // datasetName goes by the first path or, where that is only one split's name, by the folder that holds it.
-func datasetName(splits []specs.Split) string {
+func datasetName(splits []schema.Split) string {
 	path := splits[0].Paths[0]
 	if wild := strings.IndexAny(path, "*?"); wild >= 0 {
 		path = storage.Dir(path[:wild] + "x")

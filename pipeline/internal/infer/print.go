@@ -9,9 +9,9 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/recordmill/recordmill/internal/schema"
 	"github.com/recordmill/recordmill/internal/support/display"
 	"github.com/recordmill/recordmill/internal/values"
-	"github.com/recordmill/recordmill/specs"
 )
 
 var (
@@ -72,7 +72,7 @@ func (f *proposal) settings() (pairs []string) {
 	add(f.Optional, "optional", "true")
 	add(f.Default != "", "default", f.Default)
 	add(f.Names != nil, "names", list(f.Names))
-	add(f.IDs != nil && f.Type == specs.ClassLabel, "names", "{"+strings.Join(ids, ", ")+"}")
+	add(f.IDs != nil && f.Type == schema.ClassLabel, "names", "{"+strings.Join(ids, ", ")+"}")
 	add(f.NumClasses > 0, "num_classes", strconv.Itoa(f.NumClasses))
 	add(f.Learn != nil, "learn", "true")
 	add(f.Media.Resize.Height > 0, "resize", fmt.Sprintf("{height: %d, width: %d}", f.Media.Resize.Height, f.Media.Resize.Width))
@@ -119,7 +119,7 @@ func printFeatures(b *strings.Builder, features []proposal, indent string) {
 }
 
 // YAML returns the spec, reading the given splits.
-func (r *Result) YAML(splits []specs.Split) string {
+func (r *Result) YAML(splits []schema.Split) string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "# %s\nname: %s\ninput:\n", r.Sampled, scalar(r.name))
 	if len(splits) == 1 && !splits[0].IsNamed {

@@ -7,14 +7,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/recordmill/recordmill/internal/schema"
 	"github.com/recordmill/recordmill/internal/support/display"
 	"github.com/recordmill/recordmill/internal/values"
-	"github.com/recordmill/recordmill/specs"
 )
 
 // A proposal is a feature, and what the user should know about it.
 type proposal struct {
-	specs.Feature
+	schema.Feature
 	members []proposal
 	comment string
 	// isLeftOut prints it as a comment, since it would not build without a decision.
@@ -37,7 +37,7 @@ func keepAll(features []proposal) {
 const keyField = "_key"
 
 // proposalsOf returns the features of a dataset as they are stored.
-func proposalsOf(features []specs.Feature) (all []proposal) {
+func proposalsOf(features []schema.Feature) (all []proposal) {
 	for _, f := range features {
 		f.From, f.Default = nil, ""
 		all = append(all, proposal{Feature: f, members: proposalsOf(f.Features)})
@@ -92,18 +92,18 @@ func (p *proposer) note(f *proposal, at featurePlace, format string, args ...any
 }
 
 func (p *proposer) feature(name string, field *shape, parents int, at featurePlace) proposal {
-	f := proposal{Feature: specs.Feature{Name: name}}
+	f := proposal{Feature: schema.Feature{Name: name}}
 	// A hole is a null in place of one of the innermost values.
 	inner, hasHoles, hasNullLists := field, false, false
 	var dims []int
 	a, b, conflicts := inner.conflict()
 	for ; inner.has(aList) && !conflicts; a, b, conflicts = inner.conflict() {
-		length := specs.Unknown
+		length := schema.Unknown
 		if inner.shortest == inner.longest && inner.lists > 1 && inner.longest > 0 {
 			length = inner.longest
 		}
 		if len(dims) > 0 && inner.nulls > 0 {
-			length, hasNullLists = specs.Unknown, true
+			length, hasNullLists = schema.Unknown, true
 		}
 		dims, inner = append(dims, length), inner.element
 		hasHoles = inner.nulls > 0
@@ -136,7 +136,7 @@ func (p *proposer) feature(name string, field *shape, parents int, at featurePla
 	default:
 		p.scalar(&f, inner, at)
 	}
-	if f.DType == specs.String && len(dims) == 0 {
+	if f.DType == schema.String && len(dims) == 0 {
 		for word, count := range field.nullWords {
 			if !slices.Contains(p.nullWords, word) {
 				present += count
@@ -145,7 +145,7 @@ func (p *proposer) feature(name string, field *shape, parents int, at featurePla
 	}
 	isMissing := present < parents || at.inGap
 	if isMissing && len(dims) > 0 && (at.inSequence || f.Type != "") {
-		dims[0] = specs.Unknown
+		dims[0] = schema.Unknown
 	}
 	f.setShape(dims)
 	if hasNullLists {
@@ -168,30 +168,30 @@ func (p *proposer) noteConflict(f *proposal, at featurePlace, s *shape, a, b kin
 // keepAsText takes any value: a cell as it stands, and anything else as JSON.
 func (f *proposal) keepAsText(field *shape) {
 	if field.isCell {
-		f.DType = specs.String
+		f.DType = schema.String
 	} else {
-		f.Type = specs.JSON
+		f.Type = schema.JSON
 	}
 }
 
 // setShape makes every dimension up to the last that varies a sequence, which TFDS can load.
 func (f *proposal) setShape(dims []int) {
 	for i, length := range dims {
-		if length == specs.Unknown || f.Type != "" {
+		if length == schema.Unknown || f.Type != "" {
 			f.SequenceRank = i + 1
 		}
 	}
 	if f.SequenceRank < len(dims) {
-		f.Shape = append(slices.Repeat([]int{specs.Unknown}, f.SequenceRank), dims[f.SequenceRank:]...)
+		f.Shape = append(slices.Repeat([]int{schema.Unknown}, f.SequenceRank), dims[f.SequenceRank:]...)
 	}
 }
 
 func (p *proposer) fillGaps(f *proposal, at featurePlace, isMissing, hasHoles bool) {
 	filler := "0"
 	switch {
-	case f.DType == specs.Bool:
+	case f.DType == schema.Bool:
 		filler = "false"
-	case f.Type == specs.JSON:
+	case f.Type == schema.JSON:
 		filler = "null"
 	case f.DType.IsBytes():
 		filler = `""`
@@ -207,16 +207,16 @@ func (p *proposer) fillGaps(f *proposal, at featurePlace, isMissing, hasHoles bo
 			f.Default = filler
 		}
 		p.note(f, at, "left out: a list holds nulls, which an Example cannot; a default would stand in for them")
-	case f.Optional && f.SequenceRank == 0 && (f.Type == specs.Timestamp || f.DType.Bits() > 0 && f.DType != specs.Bool):
+	case f.Optional && f.SequenceRank == 0 && (f.Type == schema.Timestamp || f.DType.Bits() > 0 && f.DType != schema.Bool):
 		lowest := "the dtype's lowest value"
 		if f.DType.IsFloat() {
-			lowest = map[specs.DType]string{specs.Float16: "-65504", specs.Float32: "-3.4e38"}[f.DType]
+			lowest = map[schema.DType]string{schema.Float16: "-65504", schema.Float32: "-3.4e38"}[f.DType]
 		}
 		p.note(f, at, "where it is missing TFDS fills in %s, which can ruin training; a default would replace that", lowest)
 	case !isMissing || f.Optional:
 	case f.SequenceRank > 0:
 		f.Default = "[]"
-	case f.Type == specs.JSON:
+	case f.Type == schema.JSON:
 		f.Default = filler
 	case !at.inSequence:
 		f.Default = filler
@@ -232,19 +232,19 @@ func (p *proposer) scalar(f *proposal, s *shape, at featurePlace) {
 	case p.takesMedia && s.isMedia():
 		f.becomeMedia(s)
 	case s.has(someBytes):
-		f.DType = specs.Bytes
+		f.DType = schema.Bytes
 		if s.isMedia() && s.media.images > 0 {
 			f.comment = "these are images: type: image lets TFDS decode them"
 		}
 	case s.has(aTime):
-		f.Type, f.Unit = specs.Timestamp, s.unit.String()
+		f.Type, f.Unit = schema.Timestamp, s.unit.String()
 	case s.has(aString) && !s.notTime && s.values > 0 && !p.isTyped:
-		f.Type, f.Unit = specs.Timestamp, s.unit.String()
+		f.Type, f.Unit = schema.Timestamp, s.unit.String()
 		if p.isPartial && s.unit > values.Days {
 			f.Unit = max(s.unit, values.Microseconds).String() // later records may be finer
 		}
 	case s.has(aString):
-		f.DType = specs.String
+		f.DType = schema.String
 		switch {
 		case len(s.dateLayouts) > 0:
 			f.comment = dateHint(s.dateLayouts)
@@ -260,31 +260,31 @@ func (p *proposer) scalar(f *proposal, s *shape, at featurePlace) {
 	case s.has(aFloat):
 		p.float(f, s, at)
 	case s.has(anInteger):
-		f.DType = specs.DType(fmt.Sprint("int", cmp.Or(s.width, 64)))
+		f.DType = schema.DType(fmt.Sprint("int", cmp.Or(s.width, 64)))
 		if s.isUnsigned || s.needsUint64 {
 			f.DType = "u" + f.DType
 		}
 	case s.has(aBool):
-		f.DType = specs.Bool
+		f.DType = schema.Bool
 	default:
-		f.DType, f.comment = specs.String, "no value was seen, so the dtype is a guess"
+		f.DType, f.comment = schema.String, "no value was seen, so the dtype is a guess"
 	}
 }
 
 // float proposes float32 for doubles too: an Example holds no more, unless a feature is stored as bytes.
 func (p *proposer) float(f *proposal, s *shape, at featurePlace) {
 	const exact = "{dtype: float64, encoding: bytes}"
-	f.DType = specs.Float32
+	f.DType = schema.Float32
 	switch {
 	case s.tooLarge != "":
-		f.DType, f.Encoding = specs.Float64, specs.RawBytes
+		f.DType, f.Encoding = schema.Float64, schema.RawBytes
 		p.note(f, at, "stored as bytes, since %s is too large for float32", s.tooLarge)
 	case s.inexact != "":
 		p.note(f, at, "float32 loses digits of %s; %s keeps them", s.inexact, exact)
 	case s.width == 64:
 		f.comment = "the file has doubles: " + exact + " would keep every digit"
 	case s.width == 16:
-		f.DType = specs.Float16
+		f.DType = schema.Float16
 	}
 }
 

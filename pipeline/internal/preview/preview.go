@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/recordmill/recordmill/internal/engine/convert"
-	"github.com/recordmill/recordmill/internal/engine/whole"
-	"github.com/recordmill/recordmill/internal/engine/whole/learn"
-	"github.com/recordmill/recordmill/internal/operators/steps"
+	"github.com/recordmill/recordmill/internal/engine/single"
+	"github.com/recordmill/recordmill/internal/operators"
+	"github.com/recordmill/recordmill/internal/operators/features"
+	"github.com/recordmill/recordmill/internal/operators/operator"
 	"github.com/recordmill/recordmill/internal/schema"
 	"github.com/recordmill/recordmill/internal/sources"
 	"github.com/recordmill/recordmill/internal/sources/feed"
@@ -19,7 +19,6 @@ import (
 	"github.com/recordmill/recordmill/internal/support/display"
 	"github.com/recordmill/recordmill/internal/values"
 	"github.com/recordmill/recordmill/pipeline/internal/report"
-	"github.com/recordmill/recordmill/specs"
 )
 
 // The most characters of a feature, and of the input, that are shown.
@@ -27,7 +26,9 @@ const valueWidth, inputWidth = 32, 120
 
 // A viewer is the feed.Sink that makes a row of the table from each record.
 type viewer struct {
-	*steps.Single
+	*single.Single
+	task        *operator.Task
+	rules       *features.Rules
 	file        sources.File
 	linesBefore int64
 	// left counts the records that the split may still show.
@@ -38,44 +39,62 @@ type viewer struct {
 	err      error
 }
 
-// Table returns the first so many records of each split's input. With an error, it has those that came before.
-func Table(ctx context.Context, spec *specs.Spec, learnedDir string, limit int, warn func(string)) (string, error) {
-	program, err := steps.Compile(spec)
+// Table returns the first so many records of each split's input, and of each later step. With an error, it has those that came before.
+func Table(ctx context.Context, spec *schema.Spec, learnedDir string, limit int, warn func(string)) (string, error) {
+	ctx = storage.WithNameEncoding(ctx, spec.Input.Encoding)
+	program, err := single.Compile(spec, learnedDir)
 	if err != nil {
 		return "", err
 	}
 	files, err := sources.Find(ctx, spec, sources.FindOptions{Exclude: spec.Output.Dir, Warn: warn})
+	if err != nil {
+		return "", err
+	}
 	v := &viewer{hasSplit: spec.Input.Partition != nil || len(spec.Input.Splits) > 1}
+	if v.task, err = single.Load(ctx, program, warn); err != nil {
+		return "", err
+	}
 	for i := 0; i < len(files) && err == nil; i++ {
 		if i == 0 || files[i].Split != files[i-1].Split {
 			v.left = limit
 		}
 		if v.left > 0 {
-			err = v.read(ctx, program, learnedDir, files[i])
+			err = v.read(ctx, program, files[i])
 		}
 	}
-	if v.rows == nil && err == nil {
-		err = &sources.DataError{Message: "the input holds no records"}
-	}
 	if v.rows == nil {
-		return "", err
+		return "", cmp.Or(err, error(&sources.DataError{Message: "the input holds no records"}))
 	}
-	return v.text(program, learnedDir != ""), err
+	text := v.text(spec)
+	if err != nil {
+		return text, err
+	}
+	later, err := laterSteps(ctx, program, files, limit)
+	return strings.Join(append([]string{text}, later...), "\n\n"), err
 }
 
-func (v *viewer) read(ctx context.Context, program *steps.Program, learnedDir string, file sources.File) (err error) {
-	program, err = program.ForFile(ctx, file)
-	if err == nil && (v.Single == nil || v.Program != program) {
-		v.Single, err = program.OpenSingle(ctx, learnedDir)
+// firstSteps returns how many steps the first table shows: those outside the list that work on one record.
+func firstSteps(program *operators.Program) int {
+	reach := single.Reach(program)
+	if listed := slices.IndexFunc(program.Steps, func(s *operators.Step) bool { return s.Number > 0 }); listed >= 0 {
+		return min(reach, listed)
 	}
-	v.file = file
-	if err != nil {
+	return reach
+}
+
+func (v *viewer) read(ctx context.Context, program *operators.Program, file sources.File) error {
+	rules, err := program.Rules.ForFile(ctx, file)
+	if err == nil && rules != v.rules {
+		v.rules = rules
+		v.Single, err = single.New(v.task, program, rules, firstSteps(program))
+	}
+	if v.file = file; err != nil {
 		return err
 	}
-	settings := program.Reading(sources.Settings{MaxRecordSize: schema.DefaultMaxRecordSize})
+	settings := rules.Settings(sources.Settings{MaxRecordSize: schema.DefaultMaxRecordSize})
 	err = sources.ReadWhole(ctx, file, settings, v, func(opened *sources.Opened, linesBefore int64) bool {
 		v.linesBefore = linesBefore
-		v.SetFile(ctx, opened.Dir(), file.Fields(), 0)
+		v.SetFile(ctx, opened.Dir(), file.Fields())
 		return v.left > 0 && v.err == nil
 	})
 	return cmp.Or(sources.Explain(file, v.err), err)
@@ -89,80 +108,73 @@ func shortened(text []byte, width int) string {
 	return string(characters)
 }
 
-func (v *viewer) show(at feed.Place, raw []byte, verdict steps.Verdict, fault error) bool {
+func (v *viewer) show(at feed.Place, raw []byte, verdict single.Verdict, fault error) bool {
 	row := []string{at.After(v.linesBefore).In(storage.Base(v.file.Name())), "kept"}
 	switch {
 	case fault != nil:
 		row[1], v.notes = "bad", append(v.notes, row[0]+": "+display.Escape(fault.Error()))
-	case verdict.Batch == nil:
+	case verdict.Records == nil:
 		row[1] = "dropped by " + verdict.Dropped
-	case v.Spec.Input.Partition == nil && v.hasSplit, v.file.Split != specs.DefaultSplit:
+	case v.Spec().Input.Partition == nil && v.hasSplit, v.file.Split != schema.DefaultSplit:
 		row[1] += " in " + v.file.Split
 	case verdict.Split != "":
 		row[1] += " in " + verdict.Split
 	}
-	for i := range v.Kept {
+	for _, f := range v.Out.Fields {
 		row = append(row, "")
-		if verdict.Batch != nil {
-			row[len(row)-1] = shortened(verdict.Batch.Columns[i].AppendJSON(nil, 0), valueWidth)
+		if verdict.Records != nil {
+			row[len(row)-1] = shortened(verdict.Records.Columns[f.Column].AppendJSON(nil, 0), valueWidth)
 		}
 	}
 	v.rows, v.left = append(v.rows, append(row, shortened(raw, inputWidth))), v.left-1
 	return v.left > 0
 }
 
-func (v *viewer) take(at feed.Place, g *steps.Given) bool {
-	verdict, err := v.Take(g)
-	if errors.As(err, new(steps.FileError)) {
+func (v *viewer) take(at feed.Place, g *features.Given) bool {
+	verdict, err := v.TakeIn(v.task.Env.Splits.Add(v.file.Split), g)
+	if errors.As(err, new(features.FileError)) {
 		v.err = err
 		return false
 	}
-	return v.show(at, g.Raw(), verdict, err)
+	return v.show(at, g.Readable(), verdict, err)
 }
 
-func (v *viewer) JSON(at feed.Place, text []byte) bool { return v.take(at, &steps.Given{Text: text}) }
+func (v *viewer) JSON(at feed.Place, text []byte) bool {
+	return v.take(at, &features.Given{Text: text})
+}
 func (v *viewer) Tape(at feed.Place, tape *values.Tape) bool {
-	return v.take(at, &steps.Given{Tape: tape})
+	return v.take(at, &features.Given{Tape: tape})
 }
 func (v *viewer) BlankRow() {}
 
 func (v *viewer) Example(at feed.Place, example []byte) bool {
-	return v.take(at, &steps.Given{Text: example, IsExample: true})
+	return v.take(at, &features.Given{Text: example, IsExample: true})
 }
 
 func (v *viewer) Reject(at feed.Place, raw []byte, cause error) bool {
-	return v.show(at, raw, steps.Verdict{}, cause)
+	return v.show(at, raw, single.Verdict{}, cause)
 }
 
 func (v *viewer) Rows(block *feed.Block, first, end int) bool {
 	for row := first; row < end; row++ {
-		if !v.take(block.Place(row), &steps.Given{Block: block, Row: row}) {
+		if !v.take(block.Place(row), &features.Given{Block: block, Row: row}) {
 			return false
 		}
 	}
 	return true
 }
 
-func (v *viewer) text(program *steps.Program, hasLearned bool) string {
-	spec, header := program.Spec, []string{"PLACE", "RESULT"}
-	for _, leaf := range program.Kept {
-		header = append(header, leaf.Key)
+func (v *viewer) text(spec *schema.Spec) string {
+	header := []string{"PLACE", "RESULT"}
+	for _, f := range v.Out.Fields {
+		header = append(header, f.Key)
 	}
 	for _, rule := range spec.Keep {
 		if slices.ContainsFunc(v.rows, func(row []string) bool { return row[1] == "dropped by "+rule.Name }) {
 			v.notes = append(v.notes, display.Escape(rule.Name+": "+strings.Join(strings.Fields(rule.Text), " ")))
 		}
 	}
-	var later []string
-	for _, step := range whole.Steps(spec) {
-		changesRecords, isShown := step.Reads != convert.Examples, hasLearned && step.Keys == learn.Step.Keys
-		if changesRecords && !isShown {
-			later = append(later, step.Keys)
-		}
-	}
-	if later != nil {
-		v.notes = append(v.notes, "Not shown, since they need the whole dataset: "+strings.Join(later, ", ")+".")
-	}
+
 	sections := []string{report.Aligned(append([][]string{append(header, "INPUT")}, v.rows...), strings.Repeat("l", len(header)+1))}
 	if v.notes != nil {
 		sections = append(sections, strings.Join(v.notes, "\n"))

@@ -6,12 +6,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/recordmill/recordmill/internal/schema"
 	"github.com/recordmill/recordmill/internal/support/display"
-	"github.com/recordmill/recordmill/specs"
 )
 
 // choose returns the named features and groups of a spec.
-func choose(spec *specs.Spec, names []string) ([]specs.Feature, error) {
+func choose(spec *schema.Spec, names []string) ([]schema.Feature, error) {
 	var keys []string
 	for _, leaf := range spec.Leaves() {
 		keys = append(keys, leaf.Key)
@@ -51,7 +51,7 @@ func isChosen(key string, names []string) bool {
 	})
 }
 
-func prune(features []specs.Feature, prefix string, names []string) (kept []specs.Feature) {
+func prune(features []schema.Feature, prefix string, names []string) (kept []schema.Feature) {
 	for _, f := range features {
 		if !isChosen(prefix+f.Name, names) {
 			f.Features = prune(f.Features, prefix+f.Name+"/", names)

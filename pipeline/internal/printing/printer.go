@@ -9,9 +9,9 @@ import (
 	"slices"
 
 	"github.com/recordmill/recordmill/internal/rules/record"
+	"github.com/recordmill/recordmill/internal/schema"
 	"github.com/recordmill/recordmill/internal/values"
 	"github.com/recordmill/recordmill/internal/values/jsonscan"
-	"github.com/recordmill/recordmill/specs"
 )
 
 // Formats names what a Printer can write.
@@ -59,7 +59,7 @@ func NewPrinter(out *bufio.Writer, format string, batch int) *Printer {
 }
 
 // Use sets the spec of the next records, which may be nil, and the features to print, if not all.
-func (p *Printer) Use(spec *specs.Spec, features []string) (err error) {
+func (p *Printer) Use(spec *schema.Spec, features []string) (err error) {
 	scalars := map[string]bool{}
 	for i := range p.Threads {
 		r := &p.Threads[i]
@@ -95,9 +95,9 @@ func (p *Printer) Use(spec *specs.Spec, features []string) (err error) {
 }
 
 // asTensors flattens groups and makes labels numbers, since a model's inputs are named tensors.
-func asTensors(spec *specs.Spec) (features []specs.Feature) {
+func asTensors(spec *schema.Spec) (features []schema.Feature) {
 	for _, leaf := range spec.Leaves() {
-		features = append(features, specs.Feature{
+		features = append(features, schema.Feature{
 			Name: leaf.Key, DType: leaf.DType, Shape: append([]int{}, leaf.Shape...), SequenceRank: leaf.SequenceRank,
 			Optional: leaf.Optional, Encoding: leaf.Feature.Encoding,
 		})

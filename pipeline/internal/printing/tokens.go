@@ -6,17 +6,17 @@ import (
 	"slices"
 
 	"github.com/recordmill/recordmill/internal/rules/tokenizer"
+	"github.com/recordmill/recordmill/internal/schema"
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/internal/storage/filenames"
 	"github.com/recordmill/recordmill/shards"
-	"github.com/recordmill/recordmill/specs"
 )
 
 // ErrNoTokens is the error of DecodeTokens where there is nothing to decode.
 var ErrNoTokens = errors.New("--decode needs the folder of a dataset that was built with type: tokens, and the format jsonl")
 
 // DecodeTokens makes the printer write tokens as text, with the tokenizers that the dataset in dir holds. It must follow Use.
-func (p *Printer) DecodeTokens(ctx context.Context, dir string, m *shards.Manifest, spec *specs.Spec) error {
+func (p *Printer) DecodeTokens(ctx context.Context, dir string, m *shards.Manifest, spec *schema.Spec) error {
 	result := ErrNoTokens
 	if m == nil || p.format != "jsonl" {
 		return result

@@ -6,7 +6,7 @@ import (
 	"github.com/recordmill/recordmill/internal/columns/batch"
 	"github.com/recordmill/recordmill/internal/rules/expr"
 	"github.com/recordmill/recordmill/internal/rules/record"
-	"github.com/recordmill/recordmill/specs"
+	"github.com/recordmill/recordmill/internal/schema"
 )
 
 // A Filter is one thread's means to test stored records. A nil one wants them all.
@@ -17,7 +17,7 @@ type Filter struct {
 }
 
 // Where compiles a condition, which may be empty, and returns what makes its filters.
-func Where(spec *specs.Spec, condition string) (func() *Filter, error) {
+func Where(spec *schema.Spec, condition string) (func() *Filter, error) {
 	if condition == "" {
 		return func() *Filter { return nil }, nil
 	} else if spec == nil {
@@ -31,7 +31,7 @@ func Where(spec *specs.Spec, condition string) (func() *Filter, error) {
 	if err != nil {
 		return nil, err
 	}
-	program, problems := env.Condition(specs.Expression{Text: condition}, "--where")
+	program, problems := env.Condition(schema.Expression{Text: condition}, "--where")
 	return func() *Filter { return &Filter{decoder: reader.NewDecoder(), evaluator: program.NewEvaluator()} }, problems.Err()
 }
 

@@ -8,11 +8,11 @@ import (
 	"slices"
 
 	"github.com/recordmill/recordmill/internal/columns/stats"
+	"github.com/recordmill/recordmill/internal/schema"
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/internal/storage/filenames"
 	"github.com/recordmill/recordmill/internal/support/display"
 	"github.com/recordmill/recordmill/shards"
-	"github.com/recordmill/recordmill/specs"
 )
 
 // A Dataset is what a dataset's metadata says. Its JSON is the output of inspect --json.
@@ -29,22 +29,22 @@ type Dataset struct {
 	Features      []Feature      `json:"features"`
 
 	dir  string
-	spec *specs.Spec
+	spec *schema.Spec
 }
 
 // A Feature is one leaf of the spec, with its statistics if the dataset has them.
 type Feature struct {
-	Key          string      `json:"key"`
-	Type         specs.Type  `json:"type,omitempty"`
-	DType        specs.DType `json:"dtype"`
-	Shape        []int       `json:"shape"`
-	SequenceRank int         `json:"sequence_rank"`
-	Optional     bool        `json:"optional"`
+	Key          string       `json:"key"`
+	Type         schema.Type  `json:"type,omitempty"`
+	DType        schema.DType `json:"dtype"`
+	Shape        []int        `json:"shape"`
+	SequenceRank int          `json:"sequence_rank"`
+	Optional     bool         `json:"optional"`
 	// Total covers all the splits.
 	Total   *stats.Feature            `json:"total,omitempty"`
 	BySplit map[string]*stats.Feature `json:"by_split,omitempty"`
 
-	leaf specs.Leaf
+	leaf schema.Leaf
 }
 
 // Read describes the dataset in dir without opening a shard.
@@ -58,9 +58,11 @@ func Read(ctx context.Context, dir string) (*Dataset, error) {
 	for _, split := range m.Splits {
 		d.Bytes += split.Bytes
 	}
-	if d.spec, err = shards.ReadSpec(ctx, dir); err != nil {
+	stored, err := shards.ReadSpec(ctx, dir)
+	if err != nil {
 		return nil, err
 	}
+	d.spec = (*schema.Spec)(stored)
 	for _, leaf := range d.spec.Leaves() {
 		d.Features = append(d.Features, Feature{
 			Key: leaf.Key, Type: leaf.Feature.Type, DType: leaf.DType, Shape: append([]int{}, leaf.Shape...),

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/recordmill/recordmill/internal/schema"
 	"github.com/recordmill/recordmill/internal/support/display"
 	"github.com/recordmill/recordmill/serializer"
 	"github.com/recordmill/recordmill/specs"
@@ -50,7 +51,7 @@ type card struct {
 
 // HTML returns a page that needs no other file and runs no script. It reads a bounded sample of the shards.
 func (d *Dataset) HTML(ctx context.Context) ([]byte, error) {
-	reader, err := serializer.NewDeserializer(d.spec)
+	reader, err := serializer.NewDeserializer((*specs.Spec)(d.spec))
 	if err != nil {
 		return nil, err
 	}
@@ -145,17 +146,17 @@ func (p *page) card(index int) card {
 		numbers, lengths, categories = append(numbers, found.numbers.items), append(lengths, found.lengths), append(categories, found.categories)
 		isFreeText = isFreeText || found.isFreeText
 		switch exact := f.BySplit[p.Splits[split].Name]; {
-		case exact != nil && f.Type == specs.ClassLabel:
+		case exact != nil && f.Type == schema.ClassLabel:
 			categories[split] = exact.Labels
-		case exact != nil && f.Total.Values != nil && f.DType != specs.Bool:
+		case exact != nil && f.Total.Values != nil && f.DType != schema.Bool:
 			c.Spreads = append(c.Spreads, f.spread(exact))
 		}
 	}
 	distinct := mergedCounts(categories)
 	switch {
-	case f.Type == specs.ClassLabel:
+	case f.Type == schema.ClassLabel:
 		c.Balance = newBalance("Label balance · "+p.source(), categories)
-	case f.DType == specs.Bool, !isFreeText && len(distinct) > 0 && sum(distinct) >= 2*int64(len(distinct)):
+	case f.DType == schema.Bool, !isFreeText && len(distinct) > 0 && sum(distinct) >= 2*int64(len(distinct)):
 		c.Balance = newBalance("Values · sample", categories)
 	case f.DType.IsBytes():
 		c.addHistogram(newHistogram("Size in bytes · sample", numbers, true))

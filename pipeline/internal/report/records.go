@@ -14,10 +14,10 @@ import (
 	"golang.org/x/image/draw"
 
 	"github.com/recordmill/recordmill/internal/rules/imagehead"
+	"github.com/recordmill/recordmill/internal/schema"
 	"github.com/recordmill/recordmill/internal/support/display"
 	"github.com/recordmill/recordmill/internal/values"
 	"github.com/recordmill/recordmill/serializer"
-	"github.com/recordmill/recordmill/specs"
 )
 
 const (
@@ -73,14 +73,14 @@ func (p *page) addPictures(split int, record map[string]any, room int) {
 		var corners []float64
 		eachScalar(pick(record, f.leaf.Path), func(scalar any) {
 			switch data, _ := scalar.([]byte); f.Type {
-			case specs.Image:
+			case schema.Image:
 				images++
 				if images <= room {
 					pictures = append(pictures, picture{Split: split, Feature: display.Excerpt(f.Key), Source: thumbnail(data)})
 				}
-			case specs.ClassLabel:
+			case schema.ClassLabel:
 				labels = append(labels, fmt.Sprint(scalar))
-			case specs.BBox:
+			case schema.BBox:
 				corners = append(corners, 100*magnitude(scalar))
 				if len(corners) == 4 {
 					boxes, corners = append(boxes, newBox(corners)), nil

@@ -10,10 +10,10 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/recordmill/recordmill/internal/schema"
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/serializer"
 	"github.com/recordmill/recordmill/shards"
-	"github.com/recordmill/recordmill/specs"
 )
 
 // The bounds of a sample, so that a page costs the same for a dataset of any size.
@@ -150,11 +150,11 @@ func (s *featureSample) add(f *Feature, value any, random *rand.Rand) {
 		s.missing++
 		return
 	}
-	if list, ok := value.([]any); ok && f.Shape[0] == specs.Unknown {
+	if list, ok := value.([]any); ok && f.Shape[0] == schema.Unknown {
 		s.lengths = append(s.lengths, float64(len(list)))
 	}
 	eachScalar(value, func(scalar any) {
-		if f.Type == specs.ClassLabel || f.DType == specs.Bool {
+		if f.Type == schema.ClassLabel || f.DType == schema.Bool {
 			s.count(fmt.Sprint(scalar))
 			return
 		}

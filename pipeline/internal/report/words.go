@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"github.com/recordmill/recordmill/internal/columns/stats"
+	"github.com/recordmill/recordmill/internal/schema"
 	"github.com/recordmill/recordmill/internal/support/display"
-	"github.com/recordmill/recordmill/specs"
 )
 
 const (
@@ -52,7 +52,7 @@ func (f *Feature) kind() string {
 	dims := make([]string, len(f.Shape))
 	for i, dim := range f.Shape {
 		dims[i] = strconv.Itoa(dim)
-		if dim == specs.Unknown {
+		if dim == schema.Unknown {
 			dims[i] = "?"
 		}
 	}
@@ -91,7 +91,7 @@ func rounded(v float64) string {
 // spread returns the minimum, mean and maximum of a feature's numbers. A class's index is no quantity.
 func (f *Feature) spread(s *stats.Feature) []string {
 	n := s.Values
-	if n == nil || f.Type == specs.ClassLabel {
+	if n == nil || f.Type == schema.ClassLabel {
 		return []string{noValue, noValue, noValue}
 	}
 	cells := []string{string(n.Min), noValue, string(n.Max)}

@@ -1,0 +1,201 @@
+package batch
+
+import "slices"
+
+// extend lengthens a slice, and returns the new part.
+func extend[T any](s *[]T, n int) []T {
+	*s = slices.Grow(*s, n)[:len(*s)+n]
+	return (*s)[len(*s)-n:]
+}
+
+// Append adds the given records of another column of the same feature.
+func (c *Column) Append(from *Column, records []int) {
+	if from.Leaf.Optional {
+		c.Absent = gather(c.Absent, from.Absent, records)
+	} else {
+		clear(extend(&c.Absent, len(records)))
+	}
+	switch {
+	case !c.IsScalar:
+		c.appendLists(from, records)
+	case c.Kind == Int:
+		c.Ints = gather(c.Ints, from.Ints, records)
+	case c.Kind == Float:
+		c.Floats = gather(c.Floats, from.Floats, records)
+	default:
+		gatherTexts(&c.Texts, &from.Texts, records)
+	}
+}
+
+func (c *Column) appendLists(from *Column, records []int) {
+	for _, record := range records {
+		c.AppendValues(from, from.Start(record), from.Ends[record])
+		c.Ends = append(c.Ends, c.Count())
+	}
+	for i := range c.Lengths {
+		c.Lengths[i].append(&from.Lengths[i], records)
+	}
+	if c.Dims > 0 {
+		c.Shapes.append(&from.Shapes, records)
+	}
+}
+
+// gather may move values within one slice, if the places rise.
+func gather[T any](dst, from []T, places []int) []T {
+	added := extend(&dst, len(places))
+	for i, place := range places {
+		added[i] = from[place]
+	}
+	return dst
+}
+
+// shortText is the size up to which a text is copied by a fixed move, which may overshoot.
+const shortText = 32
+
+func gatherTexts(dst, from *Lists[byte], places []int) {
+	ends, at := extend(&dst.Ends, len(places)), len(dst.Values)
+	end := at
+	for i, place := range places {
+		end += from.Ends[place] - Start(from.Ends, place)
+		ends[i] = end
+	}
+	out, in := slices.Grow(dst.Values, end-at+shortText)[:end+shortText], from.Values
+	for i, place := range places {
+		size := ends[i] - at
+		start := from.Ends[place] - size
+		if size <= shortText && start+shortText <= len(in) {
+			moved := *(*[shortText]byte)(in[start:])
+			*(*[shortText]byte)(out[at:]) = moved
+		} else {
+			copy(out[at:], in[start:start+size])
+		}
+		at += size
+	}
+	dst.Values = out[:end]
+}
+
+// AppendRange adds the records from start up to end of another column of the same feature.
+func (c *Column) AppendRange(from *Column, start, end int) {
+	c.Absent = append(c.Absent, from.Absent[start:end]...)
+	if c.IsScalar {
+		c.AppendValues(from, start, end)
+		return
+	}
+	c.Ends = appendShifted(c.Ends, from.Ends[start:end], c.Count()-from.Start(start))
+	c.AppendValues(from, from.Start(start), from.Start(end))
+	for i := range c.Lengths {
+		c.Lengths[i].appendRange(&from.Lengths[i], start, end)
+	}
+	if c.Dims > 0 {
+		c.Shapes.appendRange(&from.Shapes, start, end)
+	}
+}
+
+func (l *Lists[T]) appendRange(from *Lists[T], start, end int) {
+	l.Ends = appendShifted(l.Ends, from.Ends[start:end], len(l.Values)-Start(from.Ends, start))
+	l.Values = append(l.Values, from.between(start, end)...)
+}
+
+func appendShifted(dst, ends []int, shift int) []int {
+	added := extend(&dst, len(ends))
+	for i, end := range ends {
+		added[i] = end + shift
+	}
+	return dst
+}
+
+// AppendValues adds another column's values from start up to end to the open record.
+func (c *Column) AppendValues(from *Column, start, end int) {
+	switch c.Kind {
+	case Int:
+		c.Ints = append(c.Ints, from.Ints[start:end]...)
+	case Float:
+		c.Floats = append(c.Floats, from.Floats[start:end]...)
+	default:
+		c.Texts.appendRange(&from.Texts, start, end)
+	}
+}
+
+// AppendRepeated adds another column's first value to the open record, so many times.
+func (c *Column) AppendRepeated(from *Column, times int) {
+	for range times {
+		switch c.Kind {
+		case Int:
+			c.Ints = append(c.Ints, from.Ints[0])
+		case Float:
+			c.Floats = append(c.Floats, from.Floats[0])
+		default:
+			c.Texts.Add(from.Texts.At(0))
+		}
+	}
+}
+
+// ResetInts gives a column of scalar integers so many records, and returns their values to be set.
+func (c *Column) ResetInts(records int) []int64 {
+	c.Ints, c.Absent = c.Ints[:0], c.Absent[:0]
+	clear(extend(&c.Absent, records))
+	return extend(&c.Ints, records)
+}
+
+// AddInt adds a record to a column of scalar integers.
+func (c *Column) AddInt(v int64) {
+	c.Ints = append(c.Ints, v)
+	c.Absent = append(c.Absent, false)
+}
+
+// AddText adds a record to a column of scalar texts.
+func (c *Column) AddText(text []byte) {
+	c.Texts.Add(text)
+	c.Absent = append(c.Absent, false)
+}
+
+// CopyLists gives the column the gaps and the lists of another, and no values yet.
+func (c *Column) CopyLists(from *Column) {
+	c.Truncate(0)
+	c.Absent = append(c.Absent, from.Absent...)
+	c.Ends = append(c.Ends, from.Ends...)
+	for i := range c.Lengths {
+		c.Lengths[i].appendRange(&from.Lengths[i], 0, len(from.Absent))
+	}
+	if c.Dims > 0 {
+		c.Shapes.appendRange(&from.Shapes, 0, len(from.Absent))
+	}
+}
+
+// SizeBetween returns about how many bytes the records from start up to end take.
+func (c *Column) SizeBetween(start, end int) int {
+	first, last := c.Start(start), c.Start(end)
+	size := 8 * (last - first)
+	if c.Kind == Text {
+		size += Start(c.Texts.Ends, last) - Start(c.Texts.Ends, first)
+	}
+	for i := range c.Lengths {
+		size += 8 * len(c.Lengths[i].between(start, end))
+	}
+	return size
+}
+
+// SizeBetween returns about how many bytes the records from start up to end take.
+func (b *Batch) SizeBetween(start, end int) (size int) {
+	for i := range b.Columns {
+		size += b.Columns[i].SizeBetween(start, end)
+	}
+	return size
+}
+
+// AppendRange adds the records from start up to end of another batch. It leaves out their Changes.
+func (b *Batch) AppendRange(from *Batch, start, end int) {
+	for i := range b.Columns {
+		b.Columns[i].AppendRange(&from.Columns[i], start, end)
+	}
+	b.Len += end - start
+}
+
+// Pointers returns one to each column.
+func (b *Batch) Pointers() []*Column {
+	columns := make([]*Column, len(b.Columns))
+	for i := range b.Columns {
+		columns[i] = &b.Columns[i]
+	}
+	return columns
+}

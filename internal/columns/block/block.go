@@ -1,0 +1,126 @@
+// Package block is the form of a batch between two stages: exact, quick to write and read, and never published.
+//
+// A block is the number of its records, and then each column:
+//
+//	gaps     a byte that is 1 if any record lacks the feature, and then a byte for each record
+//	values   ints, floats, or lists of bytes
+//	ends     the number of values in each record, as ints, unless the column is scalar
+//	lengths  lists of ints for each sequence dimension, and for the shapes if the column has any
+//
+// Counts are varints. Ints are their count, the least of them in 8 bytes, and a width of 0, 1, 2, 4 or 8;
+// then each follows in that many bytes, less the least. Floats are their count and a width of 4 or 8, and then
+// each in that width. Lists are their lengths as ints, and then all their values.
+package block
+
+import (
+	"encoding/binary"
+	"math"
+	"slices"
+	"unsafe"
+
+	"github.com/recordmill/recordmill/internal/columns/batch"
+	"github.com/recordmill/recordmill/internal/values/simd"
+)
+
+// An Encoder holds one goroutine's buffer.
+type Encoder struct{ lengths []int64 }
+
+// Append appends a block of some columns, which have so many records.
+func (e *Encoder) Append(dst []byte, columns []*batch.Column, records int) []byte {
+	dst = binary.AppendUvarint(dst, uint64(records))
+	for _, c := range columns {
+		dst = e.appendColumn(dst, c)
+	}
+	return dst
+}
+
+func (e *Encoder) appendColumn(dst []byte, c *batch.Column) []byte {
+	if c.Leaf.Optional && simd.CountTrue(c.Absent) > 0 {
+		dst = append(append(dst, 1), bytesOf(c.Absent)...)
+	} else {
+		dst = append(dst, 0)
+	}
+	switch c.Kind {
+	case batch.Int:
+		dst = appendInts(dst, c.Ints)
+	case batch.Float:
+		dst = appendFloats(dst, c.Floats)
+	default:
+		dst = append(e.appendEnds(dst, c.Texts.Ends), c.Texts.Values...)
+	}
+	if c.IsScalar {
+		return dst
+	}
+	dst = e.appendEnds(dst, c.Ends)
+	for _, lengths := range c.Lengths {
+		dst = appendInts(e.appendEnds(dst, lengths.Ends), lengths.Values)
+	}
+	if c.Dims > 0 {
+		dst = appendInts(e.appendEnds(dst, c.Shapes.Ends), c.Shapes.Values)
+	}
+	return dst
+}
+
+func (e *Encoder) appendEnds(dst []byte, ends []int) []byte {
+	lengths, start := resized(e.lengths, len(ends)), 0
+	for i, end := range ends {
+		lengths[i] = int64(end - start)
+		start = end
+	}
+	e.lengths = lengths
+	return appendInts(dst, lengths)
+}
+
+func appendInts(dst []byte, list []int64) []byte {
+	dst = binary.AppendUvarint(dst, uint64(len(list)))
+	if len(list) == 0 {
+		return dst
+	}
+	summary := simd.SummarizeInts(list)
+	dst = binary.LittleEndian.AppendUint64(dst, uint64(summary.Least))
+	switch span := uint64(summary.Most - summary.Least); {
+	case span == 0:
+		return append(dst, 0)
+	case span <= math.MaxUint8:
+		return appendNarrow[uint8](append(dst, 1), list, summary.Least)
+	case span <= math.MaxUint16:
+		return appendNarrow[uint16](append(dst, 2), list, summary.Least)
+	case span <= math.MaxUint32:
+		return appendNarrow[uint32](append(dst, 4), list, summary.Least)
+	}
+	return appendNarrow[uint64](append(dst, 8), list, summary.Least)
+}
+
+type unsigned interface {
+	uint8 | uint16 | uint32 | uint64
+}
+
+func appendNarrow[T unsigned](dst []byte, list []int64, least int64) []byte {
+	start, size := len(dst), len(list)*int(unsafe.Sizeof(T(0)))
+	dst = slices.Grow(dst, size)[:start+size]
+	out := viewAs[T](dst[start:])[:len(list)]
+	for i, v := range list {
+		out[i] = T(v - least)
+	}
+	return dst
+}
+
+func appendFloats(dst []byte, list []float64) []byte {
+	dst = binary.AppendUvarint(dst, uint64(len(list)))
+	if slices.ContainsFunc(list, func(v float64) bool { return float64(float32(v)) != v }) {
+		return append(append(dst, 8), bytesOf(list)...)
+	}
+	return simd.AppendNarrowed(append(dst, 4), list)
+}
+
+func resized[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
+
+// Numbers are stored as the processor has them, and need not be aligned. Every supported one is little-endian.
+
+func bytesOf[T bool | float64](list []T) []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(list))), len(list)*int(unsafe.Sizeof(*new(T))))
+}
+
+func viewAs[T unsigned](data []byte) []T {
+	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(data))), len(data)/int(unsafe.Sizeof(T(0))))
+}

@@ -1,0 +1,158 @@
+package decide
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/zeebo/xxh3"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/recordmill/recordmill/internal/engine/settings"
+	"github.com/recordmill/recordmill/internal/sources"
+	"github.com/recordmill/recordmill/internal/storage"
+	"github.com/recordmill/recordmill/internal/support/display"
+	"github.com/recordmill/recordmill/shards"
+)
+
+// A comparison is how the input's files differ from those that a dataset lists.
+type comparison struct {
+	fresh []sources.File
+	// missing are listed, and are neither among the input nor moved.
+	missing []shards.Input
+	changes []string
+}
+
+// newFiles sorts out files, whose entries would be inputs.
+func (r Request) newFiles(ctx context.Context, old *shards.Manifest, files []sources.File, inputs []shards.Input) (c comparison, _ error) {
+	known, names, present := map[shards.Input]bool{}, map[string]bool{}, map[string]bool{}
+	for _, input := range inputs {
+		present[input.Name] = true
+	}
+	// On local disk a version is a time and a size, which a file keeps when it moves.
+	unmatched := map[string][]shards.Input{}
+	for _, input := range slices.Concat(old.Inputs, old.Inherited) {
+		known[input], names[input.Name] = true, true
+		if !present[input.Name] {
+			unmatched[input.Version] = append(unmatched[input.Version], input)
+		}
+	}
+	for i, input := range inputs {
+		switch {
+		case files[i].IsPipe:
+			c.changes = append(c.changes, "the input "+display.Escape(input.Name)+" is a pipe")
+		case known[input]:
+		case names[input.Name]:
+			c.changes = append(c.changes, "the input "+display.Escape(input.Name)+" changed after it was added")
+		default:
+			former, err := r.formerOf(ctx, old, files[i], input, unmatched[input.Version])
+			if err != nil {
+				return c, err
+			} else if former < 0 {
+				c.fresh = append(c.fresh, files[i])
+			} else {
+				unmatched[input.Version] = slices.Delete(unmatched[input.Version], former, former+1)
+			}
+		}
+	}
+	for _, version := range slices.Sorted(maps.Keys(unmatched)) {
+		c.missing = append(c.missing, unmatched[version]...)
+	}
+	return c, nil
+}
+
+// formerOf returns which of some old inputs with a file's size and time it is, moved, or -1.
+func (r Request) formerOf(ctx context.Context, old *shards.Manifest, file sources.File, input shards.Input, alike []shards.Input) (int, error) {
+	for i, former := range alike {
+		sum, isSameName := old.Checksums[former.Name], storage.Base(former.Name) == storage.Base(input.Name)
+		if storage.IsBucket(file.Path) || !isSameName && (sum == "" || file.IsMember()) || !r.isGone(ctx, former.Name) || differs(ctx, file, sum) {
+			continue
+		}
+		now, was := display.Escape(input.Name), display.Escape(former.Name)
+		switch {
+		case sum == "":
+			return -1, r.refuse("cannot append: %s has the size and time of %s, which is gone, and the dataset has no checksum to tell whether it is that file; "+
+				"move it back, or touch it to add it as new", now, was)
+		case !slices.Equal(keyedNames(former.Name), keyedNames(input.Name)) || former.Split != input.Split:
+			return -1, r.refuse("cannot append: %s is %s, moved to another split or key=value folder, so its records would differ; "+
+				"move it back, or build anew with --append --overwrite", now, was)
+		}
+		r.Warn(now + " is " + was + ", moved, and is not added again")
+		return i, nil
+	}
+	return -1, nil
+}
+
+func keyedNames(name string) []string {
+	return slices.DeleteFunc(strings.Split(storage.Dir(name), "/"), func(folder string) bool { return !strings.Contains(folder, "=") })
+}
+
+// differs reports whether a file's content is known not to have a checksum, which may be "".
+func differs(ctx context.Context, file sources.File, sum string) bool {
+	if sum == "" {
+		return false
+	}
+	own, err := checksumOf(ctx, file)
+	return err != nil || own != sum // reading the file as a new one reports the error
+}
+
+// checksums holds those of archives and of moved files by path and version, since a watch meets them in every round.
+var checksums sync.Map
+
+// checksumOf hashes a file or, for a member, its archive.
+func checksumOf(ctx context.Context, file sources.File) (string, error) {
+	path := storage.Outermost(file.Path, file.Version)
+	version := cmp.Or(storage.ArchiveVersion(file.Version), file.Version)
+	once, _ := checksums.LoadOrStore([2]string{path, version}, sync.OnceValues(func() (string, error) { return hashFile(ctx, path) }))
+	sum, err := once.(func() (string, error))()
+	if err != nil {
+		checksums.Delete([2]string{path, version})
+	}
+	return sum, err
+}
+
+func hashFile(ctx context.Context, path string) (string, error) {
+	hash := xxh3.New()
+	err := storage.CopyTo(ctx, hash, path)
+	return fmt.Sprintf("%016x", hash.Sum64()), err
+}
+
+// addChecksums notes those of the new local files of a dataset that grows.
+func (r Request) addChecksums(ctx context.Context, d *Decision) error {
+	if !r.Append {
+		return nil
+	}
+	sums := make([]string, len(d.Files))
+	var hashing errgroup.Group
+	hashing.SetLimit(runtime.GOMAXPROCS(0))
+	for i, file := range d.Files {
+		if file.IsPipe || file.Partition != nil || storage.IsBucket(file.Path) {
+			continue
+		}
+		hashing.Go(func() (err error) {
+			if file.IsMember() {
+				sums[i], err = checksumOf(ctx, file)
+			} else {
+				sums[i], err = hashFile(ctx, file.Path)
+			}
+			return sources.Explain(file, err)
+		})
+	}
+	if err := hashing.Wait(); err != nil {
+		return err
+	}
+	all := map[string]string{}
+	maps.Copy(all, d.Target.Base.Checksums)
+	for i, sum := range sums {
+		if sum != "" {
+			all[settings.PathName(r.Dir, d.Files[i].Path)] = sum
+		}
+	}
+	d.Target.Base.Checksums = all
+	return nil
+}

@@ -1,0 +1,175 @@
+package passes
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+
+	"github.com/recordmill/recordmill/internal/columns/batch"
+	"github.com/recordmill/recordmill/internal/columns/spill"
+	"github.com/recordmill/recordmill/internal/engine/stash"
+	"github.com/recordmill/recordmill/internal/operators/operator"
+	"github.com/recordmill/recordmill/internal/schema"
+	"github.com/recordmill/recordmill/internal/storage/parts"
+)
+
+// A Survey reads the records of a stash, as the cheap phases before it leave them, and stores none.
+type Survey struct {
+	Name string
+	// Scope is that of its tables and notes, and of those of the stages in Then.
+	Scope  string
+	Links  []operator.Link
+	Inputs operator.Set
+	Then   []operator.Stage
+	// IsSettled is as in a phase.
+	IsSettled func(operator.Notes) bool
+
+	// doomed names the table for the records that its links reject, if it is a trial.
+	doomed string
+}
+
+// repeated returns links that count nothing, in a scope.
+func repeated(links []operator.Link, scope string) []operator.Link {
+	links = slices.Clone(links)
+	for i := range links {
+		links[i].IsRepeat, links[i].Scope = true, scope
+	}
+	return links
+}
+
+func (p *Pass) newSurvey(before []operator.Link, link operator.Link, scope string) *Survey {
+	s := &Survey{Name: link.Name, Scope: scope, IsSettled: link.IsSettled, Then: slices.Clone(link.Then)}
+	for i := range s.Then {
+		s.Then[i].Scope = scope
+	}
+	links := repeated(append(slices.Clip(before), link), scope)
+	s.Links, s.Inputs = operator.Fuse(links, operator.NewSet(operator.Split, operator.Doomed), p.program.Env)
+	s.Inputs.Remove(operator.Doomed)
+	return s
+}
+
+// addSurvey adds that of a link of the program, after the trial that it needs.
+func (p *Pass) addSurvey(index int) {
+	link, before := p.program.Links[index], withoutSurveys(p.program.Links[p.first:index])
+	if tried := triedAfter(p.program.Links[index+1:]); link.Foresees && p.program.Env.SkipsBad && tried != nil {
+		table := "doomed at " + strconv.Itoa(index)
+		p.addTrial(before, tried, table)
+		before = append(before, operator.Link{Phase: dooming(table)})
+	}
+	p.Surveys = append(p.Surveys, p.newSurvey(before, link, ""))
+}
+
+// triedAfter returns those of the links after a survey that show which records will be rejected.
+// They end where records stop being the same ones.
+func triedAfter(links []operator.Link) []operator.Link {
+	end := 0
+	for i, link := range links {
+		if link.Exchange != nil {
+			break
+		}
+		if link.MayReject {
+			end = i + 1
+		}
+		if link.FansOut {
+			break
+		}
+	}
+	if end == 0 {
+		return nil
+	}
+	return links[:end]
+}
+
+// addTrial adds the surveys that take all the records through some later links, as if no verdict had been given.
+func (p *Pass) addTrial(links, tried []operator.Link, table string) {
+	scope := table + ": "
+	links = slices.Clone(links)
+	for _, link := range tried {
+		switch {
+		case link.IsForeseen:
+			survey := p.newSurvey(links, link, scope)
+			survey.Name = "Try" + survey.Name
+			p.Surveys = append(p.Surveys, survey)
+		case link.Verdicts != "":
+			links = append(links, operator.Link{Phase: zeros(link.Makes)})
+		case !link.IsSurvey:
+			links = append(links, link)
+		}
+	}
+	trial := &Survey{Name: "FindBad", Scope: scope, doomed: table, Then: operator.Merging("Bad", table, operator.VerdictLayout)}
+	trial.Links, trial.Inputs = operator.Fuse(repeated(links, scope), operator.NewSet(operator.Split), p.program.Env)
+	p.Surveys = append(p.Surveys, trial)
+}
+
+// zeros stands in for a phase with verdicts.
+func zeros(columns []operator.Column) *operator.Phase {
+	start := func(c *operator.Context) (operator.Processor, error) {
+		made := batch.New(spill.Ints(len(columns), 0).Leaves)
+		return operator.ProcessorFunc(func(r *operator.Records) error {
+			for i := range made.Columns {
+				clear(made.Columns[i].ResetInts(r.Len))
+			}
+			r.Put(columns, made)
+			return c.Emit(r)
+		}), nil
+	}
+	return &operator.Phase{Makes: columns, IsPure: true, Start: start}
+}
+
+// dooming fills the column Doomed from a trial's table.
+func dooming(table string) *operator.Phase {
+	start := func(c *operator.Context) (operator.Processor, error) {
+		judge, doomed := c.NewJudge(), batch.NewColumn(batch.Scalar(schema.Int64))
+		judge.Begin = func(r *operator.Records) {
+			clear(doomed.ResetInts(r.Len))
+			r.Columns[operator.Doomed] = doomed
+		}
+		judge.Apply = func(_ *operator.Records, record int, _ int64) { doomed.Ints[record] = 1 }
+		return judge, nil
+	}
+	return &operator.Phase{Makes: []operator.Column{operator.Doomed}, Verdicts: table, Start: start}
+}
+
+// A StashTask is one of a pass or a survey that reads a stash.
+type StashTask struct {
+	stash.Task
+	// Verdicts has its part of each table that the links name.
+	Verdicts map[string]parts.Slice `json:",omitempty"`
+}
+
+// DivideStash returns the tasks of taking a stash's records through some links.
+func DivideStash(r *operator.Round, stretches []stash.Stretch, links []operator.Link) (tasks []StashTask) {
+	var firsts []uint64
+	for _, task := range stash.Divide(stretches, r.Env.Sizes) {
+		tasks = append(tasks, StashTask{task, map[string]parts.Slice{}})
+		firsts = append(firsts, uint64(task.First))
+	}
+	for _, link := range links {
+		if link.Verdicts == "" {
+			continue
+		}
+		for i, slice := range parts.CutByKey(r.State.Tables[link.Verdicts], firsts) {
+			tasks[i].Verdicts[link.Verdicts] = slice
+		}
+	}
+	return tasks
+}
+
+// Run does one task of the survey.
+func (s *Survey) Run(t *operator.Task, from *stash.Layout, task StashTask) error {
+	t.Verdicts = task.Verdicts
+	chain := &operator.Chain{Task: t}
+	var failure error
+	if s.doomed != "" {
+		table := chain.NewContext(&operator.Link{}).Table(s.doomed, operator.VerdictLayout)
+		chain.OnRepeatedLoss = func(loss operator.Loss) { failure = cmp.Or(failure, table.AddInts(loss.Number, 1)) }
+	}
+	defer chain.Abort()
+	if err := chain.Start(s.Links, operator.Discard); err != nil {
+		return err
+	}
+	if err := from.Read(t, task.Task, s.Inputs, chain); err != nil {
+		return err
+	}
+	return cmp.Or(failure, chain.Close())
+}

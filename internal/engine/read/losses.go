@@ -1,0 +1,82 @@
+package read
+
+import (
+	"cmp"
+	"errors"
+
+	"github.com/recordmill/recordmill/internal/operators/features"
+	"github.com/recordmill/recordmill/internal/operators/operator"
+	"github.com/recordmill/recordmill/internal/rules/record"
+	"github.com/recordmill/recordmill/internal/sources/feed"
+)
+
+// restLost is the kind of a reject that stands for the rest of its file.
+const restLost = "rest_of_file"
+
+// lossAt describes a record that does not get into the batch.
+func (f *feeder) lossAt(at feed.Place, raw func() []byte) operator.Loss {
+	source := f.source
+	source.Unit = at.Unit
+	return operator.Loss{Source: &source, Place: at.N, Number: int64(len(f.places)), Raw: raw}
+}
+
+// dropEarly reports whether a keep rule drops the record, whatever else is wrong with it.
+func (f *feeder) dropEarly(at feed.Place, g *features.Given) bool {
+	rule := f.reader.DroppedBy(g)
+	if rule == "" {
+		return false
+	}
+	account := f.thread.Chain.Tally.Step(0)
+	if account.Dropped == nil {
+		account.Dropped = map[string]int64{}
+	}
+	account.Dropped[rule]++
+	if f.job.run.Task.Env.KeepsDropped {
+		loss := f.lossAt(at, g.Readable)
+		loss.Rule = rule
+		f.thread.Pending.AddBefore(loss)
+	}
+	return true
+}
+
+// lose takes a record that does not fit the spec.
+func (f *feeder) lose(at feed.Place, g *features.Given, cause error) (more bool) {
+	if err := f.reader.Converter.Failure(); err != nil {
+		f.result.err = cmp.Or(f.result.err, err)
+		return false
+	}
+	if !f.dropEarly(at, g) {
+		f.reject(at, g.Raw, cause)
+	}
+	return true
+}
+
+func (f *feeder) reject(at feed.Place, raw func() []byte, cause error) {
+	loss := f.lossAt(at, raw)
+	if !errors.As(cause, &loss.Fault) {
+		loss.Fault = &record.Error{Kind: kindOfUnreadable(cause), Cause: cause.Error()}
+	}
+	f.thread.Pending.AddBefore(loss)
+	f.result.unfit++
+}
+
+// Reject implements feed.Sink.
+func (f *feeder) Reject(at feed.Place, raw []byte, cause error) bool {
+	f.count(1)
+	f.reject(at, func() []byte { return raw }, cause)
+	if f.job.pool.StopsAtEndless && f.result.piece.IsPipe && errors.Is(cause, feed.ErrTooLarge) {
+		f.result.isEndless = true
+		return false
+	}
+	return f.flushIfFull()
+}
+
+func kindOfUnreadable(cause error) string {
+	switch {
+	case errors.Is(cause, feed.ErrTooLarge):
+		return "size"
+	case errors.Is(cause, feed.ErrRestLost):
+		return restLost
+	}
+	return "unreadable"
+}

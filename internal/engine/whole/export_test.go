@@ -1,4 +1,0 @@
-package whole
-
-// Table lets a test add a step.
-var Table = &all

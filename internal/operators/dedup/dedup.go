@@ -1,0 +1,118 @@
+// Package dedup drops the records that repeat another, of this build or of an earlier append.
+//
+// Only hashes are sorted. A survey gives each record a rank, the first of each hash wins, and the others get a verdict.
+package dedup
+
+import (
+	"fmt"
+
+	"gopkg.in/yaml.v3"
+
+	"github.com/recordmill/recordmill/internal/columns/batch"
+	"github.com/recordmill/recordmill/internal/operators/keystore"
+	"github.com/recordmill/recordmill/internal/operators/operator"
+	"github.com/recordmill/recordmill/internal/schema"
+	"github.com/recordmill/recordmill/internal/sources"
+)
+
+// Kind takes a *schema.Dedup, which is nil for "dedup: false".
+var Kind = operator.Kind{Name: "dedup", Decode: decode, New: newDedup}
+
+// Rule stands for the rule of a duplicate, where dropped records are listed.
+const Rule = "dedup"
+
+func decode(d *schema.Decoder, node *yaml.Node, at schema.Positions) any {
+	settings := new(schema.Dedup)
+	if !d.IsOn(node, "dedup", at, schema.Keys{"by": func(n *yaml.Node) { settings.By = d.Texts(n) }}) {
+		settings = nil
+	}
+	return settings
+}
+
+type dedup struct {
+	site *operator.Site
+	out  *operator.Schema
+	by   []operator.Field
+	// high and low hold each record's hash, and displaces is 1 for one that has won over a good record.
+	high, low, displaces operator.Column
+	store                keystore.Store
+}
+
+func newDedup(site *operator.Site) operator.Operator {
+	settings, ok := operator.SettingsAt[*schema.Dedup](site)
+	if !ok || settings == nil {
+		return nil
+	}
+	d := &dedup{site: site, out: site.In.Clone(), store: keystore.Store{ID: site.ID()}}
+	for _, name := range settings.By {
+		d.by = append(d.by, site.Fields(site.Visible(), "by", name)...)
+	}
+	d.high, d.low, d.displaces = d.out.NewInts(), d.out.NewInts(), d.out.NewInts()
+	watcher := operator.Watcher{Reads: []operator.Column{d.high, d.low, d.displaces}, Protected: d.displaces, OnReject: d.onReject}
+	d.out.Watchers = append(d.out.Watchers, watcher)
+	return d
+}
+
+func (d *dedup) Output() *operator.Schema { return d.out }
+
+func (d *dedup) table(name string) string { return d.site.ID() + " " + name }
+
+func (d *dedup) Plan(later *operator.Later) operator.Plan {
+	hashing := d.newHashing(later)
+	survey := operator.Phase{
+		Name: "SortKeys", IsSurvey: true, Foresees: true, Start: d.startRanking,
+		Reads: []operator.Column{d.high, d.low, operator.Split},
+		Then:  d.findingStages(later.Env),
+	}
+	verdicts := operator.Phase{
+		In: d.site.In, Makes: []operator.Column{d.displaces}, IsCheap: true, Verdicts: d.table("verdicts"),
+		Start: d.startDropping, Finally: d.store.Writing(later.Env),
+	}
+	return operator.Plan{
+		Phases:  []operator.Phase{hashing.phase(), survey, verdicts},
+		Prepare: hashing.checkEarlier,
+		Report: func(r *operator.Report) error {
+			r.All.Duplicates += r.Own.Dropped[Rule]
+			hashing.noteForm(r)
+			return nil
+		},
+	}
+}
+
+// The verdicts.
+const (
+	isDuplicate = iota
+	hasDisplaced
+)
+
+func (d *dedup) startDropping(c *operator.Context) (operator.Processor, error) {
+	judge, displaces := c.NewJudge(), batch.NewColumn(d.out.Leaf(d.displaces))
+	judge.Begin = func(r *operator.Records) {
+		clear(displaces.ResetInts(r.Len))
+		r.Columns[d.displaces] = displaces
+	}
+	judge.Apply = func(r *operator.Records, record int, verdict int64) {
+		if verdict == isDuplicate {
+			c.Drop(r, record, Rule)
+		} else {
+			displaces.Ints[record] = 1
+		}
+	}
+	return judge, nil
+}
+
+// onReject makes sure that a record which a later step rejects has displaced no other, and displaces none in later appends.
+func (d *dedup) onReject(c *operator.Context, r *operator.Records, record int, loss operator.Loss) error {
+	if r.Ints(d.displaces)[record] == 1 {
+		return &sources.DataError{Message: fmt.Sprintf(
+			"%s: %v\n%s has dropped other records for this one, so it cannot be skipped; mend it, or put dedup after the step that rejects it",
+			loss.Where(), loss.Fault, d.site.Title())}
+	}
+	if !c.Task.Env.Appendable {
+		return nil
+	}
+	table := c.Table(d.store.Table(), keystore.Layout)
+	table.Lock()
+	defer table.Unlock()
+	return keystore.Withdraw(table, r.Ints(d.high)[record], r.Ints(d.low)[record])
+}

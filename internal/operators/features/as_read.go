@@ -1,0 +1,189 @@
+package features
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/recordmill/recordmill/internal/operators/operator"
+	"github.com/recordmill/recordmill/internal/rules/record"
+	"github.com/recordmill/recordmill/internal/schema"
+	"github.com/recordmill/recordmill/internal/support/display"
+)
+
+// asRead returns the features as they are first made. Those that wait for what is learned have room for their gaps.
+func asRead(asked []schema.Feature, isInside bool) (read []schema.Feature) {
+	for _, f := range asked {
+		switch isScalar := len(f.Dims()) == 0 && !isInside; {
+		case f.Type == schema.Tokens:
+			read = append(read, tokensAndText(f)...)
+			continue
+		case f.IsGroup():
+			f.Features = asRead(f.Features, isInside || f.SequenceRank > 0 || f.Optional)
+		case f.Learn != nil && f.Default == NoClass && isScalar:
+			f.Default, f.Optional = "", true
+		case f.Learn != nil && f.Default == NoClass:
+			f.Default = `""`
+		case f.Fill == "" || f.Default != "":
+		case isScalar:
+			f.Optional = true
+		case !f.Optional || schema.CountUnknown(f.Dims()) > 0:
+			f.Default = "NaN"
+		}
+		read = append(read, f)
+	}
+	return read
+}
+
+// NoClass is the default that gives a label no class.
+const NoClass = "-1"
+
+// tokensAndText returns a feature's ids and masks, and then an unstored feature of the same name for its text.
+// The ids keep the Tokenizer. Their Length is applied as they are made.
+func tokensAndText(f schema.Feature) []schema.Feature {
+	made := f.Finished()
+	made[0].Tokenizer = f.Tokenizer
+	text := f
+	text.Type, text.DType = schema.Text, ""
+	text.Unstored = true
+	text.Length = schema.Length{}
+	text.Tokenizer = schema.Tokenizer{}
+	if f.Tokenizer.Chat {
+		text.Type = schema.JSON
+	}
+	return append(made, text)
+}
+
+// withFixedBoxes keeps images from being turned or cropped where the record's boxes could not follow.
+func (s *step) withFixedBoxes(own []schema.Feature) []schema.Feature {
+	var images, boxes int
+	isDerived := s.site.Number > 0
+	for _, top := range slices.Concat(s.features, own) {
+		for _, leaf := range schema.LeavesOf(top) {
+			switch leaf.Feature.Type {
+			case schema.Image:
+				images++
+			case schema.BBox:
+				boxes++
+			default:
+				continue
+			}
+			isDerived = isDerived || top.Value.Text != "" || leaf.Feature.Value.Text != "" || s.site.Spec.Input.LookupOf(&top) != nil
+		}
+	}
+	if boxes == 0 || images == 1 && !isDerived {
+		return own
+	}
+	return mapLeaves(own, "", func(key string, f *schema.Feature) {
+		switch m := &f.Media; {
+		case f.Type != schema.Image:
+		case m.Resize.Crop != "" || m.Orientation == "apply":
+			s.site.Problems.Add(f.Position(""), "feature %s: boxes follow a crop or a turn only if a record has one image, "+
+				"and that and the boxes come from its own fields", display.Quote(key))
+		case m.Orientation == "":
+			m.Orientation = record.TurnRefused
+		}
+	})
+}
+
+// mapLeaves returns a copy of some features in which each that is no group has been changed.
+func mapLeaves(features []schema.Feature, prefix string, change func(key string, f *schema.Feature)) []schema.Feature {
+	features = slices.Clone(features)
+	for i := range features {
+		if f := &features[i]; f.IsGroup() {
+			f.Features = mapLeaves(f.Features, prefix+f.Name+"/", change)
+		} else {
+			change(prefix+f.Name, f)
+		}
+	}
+	return features
+}
+
+// A nodeMaker describes a step's features to later steps. It goes through their leaves in order.
+type nodeMaker struct {
+	step *step
+	next int
+}
+
+// nodes takes some features as they were asked for and as they are read. It returns them as they are made, and once they are finished.
+func (m *nodeMaker) nodes(asked, read []schema.Feature, isUnstored bool, within *bound) (asMade, finished []operator.Node) {
+	for _, f := range asked {
+		f.Unstored = f.Unstored || isUnstored
+		if f.Type == schema.Tokens {
+			tokens := m.tokenNodes(f)
+			asMade, finished = append(asMade, tokens...), append(finished, tokens...)
+			read = read[len(tokens)+1:]
+			continue
+		}
+		own := within
+		if f.Length.Max > 0 {
+			own = &bound{feature: f, key: m.keyOf(f)}
+			m.step.bounds = append(m.step.bounds, own)
+		}
+		parts := f.Finished()
+		made, done := operator.Node{Feature: read[0]}, operator.Node{Feature: parts[0]}
+		if f.IsGroup() {
+			made.Members, done.Members = m.nodes(f.Features, read[0].Features, f.Unstored, own)
+		} else {
+			made.Column = m.step.columns[m.next]
+			m.finishLeaf(&done, f, own)
+		}
+		asMade, finished = append(asMade, made), append(finished, done)
+		if len(parts) > 1 {
+			own.mask = m.step.out.NewInts()
+			finished = append(finished, operator.Node{Feature: parts[1], Column: own.mask, MaskOf: f.Name, MarksFilling: true})
+		}
+		read = read[1:]
+	}
+	return asMade, finished
+}
+
+// keyOf returns that of the feature or group whose leaves come next.
+func (m *nodeMaker) keyOf(f schema.Feature) string {
+	path := m.step.leaves[m.next].Path
+	return strings.Join(path[:len(path)+1-len(schema.LeavesOf(f)[0].Path)], "/")
+}
+
+func (m *nodeMaker) finishLeaf(n *operator.Node, asked schema.Feature, within *bound) {
+	s, leaf := m.step, m.step.leaves[m.next]
+	n.Column = s.columns[m.next]
+	n.UnknownClass = asked.Unknown
+	m.next++
+	if asked.Learns() {
+		n.Pending = &operator.Pending{Asked: asked, Classes: s.earlierClasses(asked.NamesFrom)}
+	}
+	if !asked.Unstored {
+		s.keys[n.Column] = leaf.Key
+	}
+	if within == nil {
+		return
+	}
+	member := member{from: n.Column, to: s.out.NewColumn(leaf), isPadded: within.feature.Length.Pad != ""}
+	if n.Pending != nil {
+		// What is still to be learned must not see the padding.
+		n.Pending.Pad, n.Pending.IsForGroup = within.feature.Length.Pad, within.feature.IsGroup()
+		member.isPadded = false
+	}
+	within.members = append(within.members, member)
+	n.Column = member.to
+	if !asked.Unstored {
+		s.keys[n.Column] = leaf.Key
+	}
+}
+
+func (m *nodeMaker) tokenNodes(asked schema.Feature) (nodes []operator.Node) {
+	s, first := m.step, m.next
+	for _, f := range asked.Finished() {
+		isPadding := strings.TrimPrefix(f.Name, asked.Name) == schema.MaskSuffix
+		nodes = append(nodes, operator.Node{Feature: f, Column: s.columns[m.next], MaskOf: asked.Name, MarksFilling: isPadding})
+		m.next++
+	}
+	t := &tokenizing{asked: asked, key: s.leaves[first].Key, columns: s.columns[first:m.next], text: s.columns[m.next]}
+	m.next++
+	t.shared.Path = asked.Tokenizer.Path
+	nodes[0].MaskOf, nodes[0].Tokens = "", &t.shared
+	s.tokens[first] = t
+	if !asked.Unstored {
+		s.keys[nodes[0].Column] = t.key
+	}
+	return nodes
+}

@@ -1,0 +1,178 @@
+package features
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/recordmill/recordmill/internal/columns/batch"
+	"github.com/recordmill/recordmill/internal/operators/keep"
+	"github.com/recordmill/recordmill/internal/operators/lookup"
+	"github.com/recordmill/recordmill/internal/operators/operator"
+	"github.com/recordmill/recordmill/internal/rules/record"
+	"github.com/recordmill/recordmill/internal/schema"
+)
+
+// A Reading is the first operator of every spec. It makes the spec's own features from the input and its lookups.
+// It also applies the keep rules outside the list of steps, each as soon as the features that it names are there.
+type Reading struct {
+	step *step
+	spec *schema.Spec
+	// keys are the input fields that are no features and are read to be compared. Those of lookups come first.
+	keys       []record.Key
+	keyColumns []operator.Column
+	lookupKeys int
+	lookupsBy  []operator.Column
+
+	// Rules is set once the operator has been planned.
+	Rules *Rules
+}
+
+// NewReading takes the site of a spec's keep rules.
+func NewReading(site *operator.Site) *Reading {
+	spec := site.Spec
+	keep.Check(site, spec.Keep)
+	r := &Reading{step: layOut(site, spec.Features), spec: spec}
+	for _, l := range spec.Input.Lookups {
+		r.lookupsBy = append(r.lookupsBy, r.columnFor(l.By, true))
+	}
+	r.lookupKeys = len(r.keys)
+	out := r.step.out
+	out.InputFields = map[string]operator.Column{}
+	if partition := spec.Input.Partition; partition != nil {
+		for _, name := range partition.By {
+			out.InputFields[name] = r.columnFor(name, false)
+		}
+	}
+	out.AsRead = r.step.asMade
+	return r
+}
+
+// columnFor returns that of the feature with the given key or input name, or else of a key that reads that field.
+func (r *Reading) columnFor(name string, isOptional bool) operator.Column {
+	s := r.step
+	found := s.leafNamed(name)
+	s.walkOwn(func(at place) bool {
+		if found < 0 && !at.feature.IsGroup() && at.feature.Value.Text == "" && strings.Join(at.inputPath, "/") == name {
+			found = at.first
+		}
+		return found < 0
+	})
+	if found >= 0 {
+		return s.columns[found]
+	}
+	leaf := batch.Scalar(schema.String)
+	leaf.Optional = isOptional
+	s.asMade.NewColumn(leaf)
+	r.keys = append(r.keys, record.Key{Field: name, IsOptional: isOptional})
+	r.keyColumns = append(r.keyColumns, s.out.NewColumn(leaf))
+	return r.keyColumns[len(r.keyColumns)-1]
+}
+
+// Output implements operator.Operator.
+func (r *Reading) Output() *operator.Schema { return r.step.out }
+
+// readingFiles are what a worker needs to load the operator.
+type readingFiles struct {
+	Tables     lookup.Files `json:",omitempty"`
+	Tokenizers any
+}
+
+// Plan implements operator.Operator.
+func (r *Reading) Plan(later *operator.Later) operator.Plan {
+	s := r.step
+	lookups, byName := r.newLookups()
+	d := s.newDerivations(byName)
+	r.Rules = new(Rules)
+	var phases []operator.Phase
+	for _, rule := range r.spec.Keep {
+		test := keep.Phase(d.expressions, rule, s.asMade)
+		needed := d.closure(test.Reads)
+		phases = append(phases, d.phases(d.making(needed))...)
+		r.Rules.trials = append(r.Rules.trials, r.newTrial(d, needed, phases, test))
+		phases = append(phases, test)
+	}
+	r.Rules.reading = r.newReader(d, r.spec.Input, len(r.keys), func(operator.Column) bool { return true })
+	plan := s.plan(later, d, append(phases, d.phases(d.all)...))
+	plan.FindFiles = r.findFiles
+	plan.Load = func(ctx context.Context, found any, warn func(string)) error {
+		files, err := operator.FilesAs[readingFiles](found)
+		if err != nil {
+			return err
+		}
+		if err := s.loadTokenizers(ctx, files.Tokenizers, warn); err != nil {
+			return err
+		}
+		return lookup.Load(ctx, r.spec, lookups, files.Tables, warn)
+	}
+	plan.Report = func(report *operator.Report) error {
+		keep.Report(report, r.spec.Keep)
+		for _, l := range lookups {
+			l.Report(report)
+		}
+		return s.checkRates(report)
+	}
+	return plan
+}
+
+func (r *Reading) newLookups() (lookups []*lookup.Lookup, byName map[string]*lookup.Lookup) {
+	s := r.step
+	byName = map[string]*lookup.Lookup{}
+	for i, by := range r.lookupsBy {
+		var feature *schema.Feature
+		if !slices.Contains(r.keyColumns, by) {
+			feature = s.asMade.Leaf(by).Feature
+		}
+		l, err := lookup.New(&r.spec.Input.Lookups[i], by, feature)
+		s.note(err)
+		lookups, byName[r.spec.Input.Lookups[i].Name] = append(lookups, l), l
+	}
+	return lookups, byName
+}
+
+func (r *Reading) findFiles(ctx context.Context, hashes map[string]string) (any, error) {
+	tables, err := lookup.FindFiles(ctx, r.spec, hashes)
+	if err != nil {
+		return nil, err
+	}
+	tokenizers, err := r.step.findTokenizers(ctx, hashes)
+	return readingFiles{tables, tokenizers}, err
+}
+
+// newReader compiles the features that are read and wanted, and so many of the keys.
+func (r *Reading) newReader(d *derivations, input schema.Input, keys int, isWanted func(operator.Column) bool) (own reader) {
+	s, next := r.step, 0
+	var prune func([]schema.Feature) []schema.Feature
+	prune = func(features []schema.Feature) (kept []schema.Feature) {
+		for _, f := range features {
+			if f.IsGroup() {
+				if f.Features = prune(f.Features); f.Features != nil {
+					kept = append(kept, f)
+				}
+				continue
+			}
+			if c := s.columns[next]; d.makers[c] == nil && isWanted(c) {
+				kept, own.columns = append(kept, f), append(own.columns, c)
+			}
+			next++
+		}
+		return kept
+	}
+	var err error
+	own.program, err = record.CompilePart(&schema.Spec{Input: input, Output: r.spec.Output, Features: prune(s.features)}, r.keys[:keys])
+	s.note(err)
+	own.keyColumns = r.keyColumns[:keys]
+	return own
+}
+
+// newTrial returns the means to try a rule on a record that is bad in other ways. The phases are all those before the rule.
+func (r *Reading) newTrial(d *derivations, needed operator.Set, phases []operator.Phase, test operator.Phase) trial {
+	t := trial{reader: r.newReader(d, schema.Input{}, r.lookupKeys, needed.Has)}
+	for _, phase := range phases {
+		if slices.ContainsFunc(phase.Makes, needed.Has) {
+			t.links = append(t.links, operator.Link{Phase: &phase, IsRepeat: true})
+		}
+	}
+	t.links = append(t.links, operator.Link{Phase: &test, IsRepeat: true})
+	return t
+}

@@ -1,0 +1,139 @@
+// Package keystore keeps the keys that a step has met, in files of the dataset, for later appends.
+//
+// The files are named ID-00000.keys and so on, and hold entries in rising order:
+//
+//	high, low   8 bytes each, big-endian; as a rule the two halves of a hash
+//	mark        1 byte, which means something to the step
+package keystore
+
+import (
+	"context"
+	"encoding/binary"
+	"fmt"
+	"io"
+
+	"github.com/recordmill/recordmill/internal/columns/spill"
+	"github.com/recordmill/recordmill/internal/operators/operator"
+	"github.com/recordmill/recordmill/internal/storage"
+	"github.com/recordmill/recordmill/internal/storage/checksum"
+	"github.com/recordmill/recordmill/internal/storage/filenames"
+	"github.com/recordmill/recordmill/internal/storage/parts"
+	"github.com/recordmill/recordmill/internal/support/display"
+)
+
+const (
+	entrySize      = 17
+	entriesPerFile = 1 << 20
+)
+
+// A Store is that of one step.
+type Store struct{ ID string }
+
+// Layout is that of the table from which the files are written: high, low and the mark plus one.
+var Layout = spill.Ints(3, 3)
+
+// withdrawn sorts before every mark.
+const withdrawn = 0
+
+// Table names the one from which the files are written.
+func (s Store) Table() string { return s.ID + " stored keys" }
+
+// Add stores an entry. Of several with the same high and low, that with the least mark is kept.
+func Add(table *operator.Table, high, low int64, mark byte) error {
+	return table.AddInts(high, low, int64(mark)+1)
+}
+
+// Withdraw keeps an entry out of the files.
+func Withdraw(table *operator.Table, high, low int64) error {
+	return table.AddInts(high, low, withdrawn)
+}
+
+func (s Store) fileName(number int) string {
+	return fmt.Sprintf("%s-%05d%s", s.ID, number, filenames.KeysSuffix)
+}
+
+// A File is one that an earlier append wrote.
+type File struct {
+	Path string
+	Sum  checksum.Sum
+}
+
+// Files returns those of an earlier dataset, which may be nil.
+func (s Store) Files(earlier *operator.Earlier) (files []File) {
+	for number := 0; earlier != nil; number++ {
+		sum, ok := earlier.Files[s.fileName(number)]
+		if !ok {
+			break
+		}
+		files = append(files, File{storage.Join(earlier.Dir, s.fileName(number)), sum})
+	}
+	return files
+}
+
+// Read returns the file's content, if it is as the manifest says.
+func (f File) Read(ctx context.Context) ([]byte, error) {
+	data, err := storage.ReadFile(ctx, f.Path)
+	if err == nil && checksum.Update(0, data) != f.Sum.CRC32C {
+		return nil, &operator.Refusal{Message: display.Escape(f.Path) + " is damaged; --overwrite builds the dataset anew"}
+	}
+	return data, err
+}
+
+// Each visits the file's entries.
+func (f File) Each(ctx context.Context, visit func(high, low int64, mark byte) error) error {
+	data, err := f.Read(ctx)
+	for ; len(data) >= entrySize && err == nil; data = data[entrySize:] {
+		err = visit(int64(binary.BigEndian.Uint64(data)), int64(binary.BigEndian.Uint64(data[8:])), data[16])
+	}
+	return err
+}
+
+type writeTask struct {
+	Number int
+	Slice  parts.Slice
+}
+
+// Writing returns the stages that replace the files with the table's entries, if the dataset is one that grows.
+func (s Store) Writing(env *operator.Env) []operator.Stage {
+	if !env.Appendable {
+		return nil
+	}
+	return append(operator.Merging("StoredKeys", s.Table(), Layout), operator.NewStage("StoreKeys", s.divide, s.write, nil))
+}
+
+func (s Store) divide(r *operator.Round) (tasks []writeTask, _ error) {
+	runs := r.TakeTable(s.Table())
+	count, _ := parts.Size(runs...)
+	if count == 0 {
+		return nil, nil
+	}
+	for number := range s.Files(r.Earlier) {
+		r.State.Retired = append(r.State.Retired, s.fileName(number))
+	}
+	// The files are published, so only the data may decide where they end.
+	for number, slice := range parts.CutByKey(runs, parts.EvenKeys(1+count/entriesPerFile)) {
+		tasks = append(tasks, writeTask{number, slice})
+	}
+	return tasks, nil
+}
+
+func (s Store) write(t *operator.Task, task writeTask) (operator.None, error) {
+	return operator.None{}, t.Publish(s.fileName(task.Number), func(w io.Writer) error {
+		c := spill.NewCursor(t.Ctx, Layout, task.Slice)
+		var entry [entrySize]byte
+		for c.Valid() {
+			high, low, mark := c.Int(0), c.Int(1), c.Int(2)
+			for c.Valid() && c.Int(0) == high && c.Int(1) == low {
+				c.Next()
+			}
+			if mark == withdrawn {
+				continue
+			}
+			binary.BigEndian.PutUint64(entry[:], uint64(high))
+			binary.BigEndian.PutUint64(entry[8:], uint64(low))
+			entry[16] = byte(mark - 1)
+			_, _ = w.Write(entry[:]) // the buffer keeps its error
+		}
+		return c.Close()
+	})
+}

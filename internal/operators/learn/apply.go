@@ -1,0 +1,222 @@
+package learn
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/recordmill/recordmill/internal/columns/batch"
+	"github.com/recordmill/recordmill/internal/columns/textset"
+	"github.com/recordmill/recordmill/internal/operators/features"
+	"github.com/recordmill/recordmill/internal/operators/operator"
+	"github.com/recordmill/recordmill/internal/operators/padding"
+	"github.com/recordmill/recordmill/internal/rules/record"
+	"github.com/recordmill/recordmill/internal/schema"
+	"github.com/recordmill/recordmill/internal/sources"
+	"github.com/recordmill/recordmill/internal/support/display"
+	"github.com/recordmill/recordmill/internal/values"
+)
+
+// applied is some figures, ready for all threads.
+type applied struct {
+	figures Learned
+	// classes is by the key of a label's figures.
+	classes map[string]*textset.Set
+}
+
+func (l *learn) load(ctx context.Context, notes operator.Notes) (*applied, error) {
+	l.loading.Lock()
+	defer l.loading.Unlock()
+	path := notes.Get(figuresNote)
+	if known := l.loaded[path]; known != nil {
+		return known, nil
+	}
+	figures, err := readFigures(ctx, notes)
+	if err != nil {
+		return nil, err
+	}
+	a := &applied{figures, map[string]*textset.Set{}}
+	for _, f := range l.features {
+		if a.classes[f.key] != nil {
+			continue
+		}
+		a.classes[f.key] = new(textset.Set)
+		for _, name := range figures.Features[f.key].Names {
+			a.classes[f.key].Add(values.View(name))
+		}
+	}
+	l.loaded[path] = a
+	return a, nil
+}
+
+func (l *learn) application() operator.Phase {
+	phase := operator.Phase{In: l.site.In, IsCheap: true, Start: l.startApplying}
+	for _, f := range l.features {
+		phase.Reads = append(phase.Reads, f.read.Column)
+		phase.Makes = append(phase.Makes, f.done.Column)
+		phase.MayReject = phase.MayReject || f.isLabel() && f.asked.Unknown == "" || f.asked.Scale != ""
+	}
+	return phase
+}
+
+// An applier is one thread's means to apply figures.
+type applier struct {
+	context     *operator.Context
+	columns     []*appliedColumn
+	mostRecords int
+	pieces      operator.Pieces
+}
+
+type appliedColumn struct {
+	*feature
+	Figures
+	classes *textset.Set
+	// values has the result. If that is to be padded, there is a filler.
+	values, padded, filler *batch.Column
+}
+
+func (l *learn) startApplying(c *operator.Context) (operator.Processor, error) {
+	known, err := l.load(c.Task.Ctx, c.Notes)
+	if err != nil {
+		return nil, err
+	}
+	a := &applier{context: c}
+	var padded []schema.Leaf
+	for _, f := range l.features {
+		own := &appliedColumn{feature: f, Figures: known.figures.Features[f.key], classes: known.classes[f.key]}
+		own.values = batch.NewColumn(f.done.Leaf)
+		a.columns = append(a.columns, own)
+		pending := f.read.Node.Pending
+		if pending.Pad == "" {
+			continue
+		}
+		leaf, err := f.done.LeafWithNames(c.Task.Ctx, c.Notes)
+		if err != nil {
+			return nil, err
+		}
+		if own.filler, err = padding.Filler(leaf, pending.Pad, pending.IsForGroup); err != nil {
+			return nil, &sources.DataError{Message: err.Error()}
+		}
+		own.padded, padded = batch.NewColumn(f.done.Leaf), append(padded, leaf)
+	}
+	a.mostRecords = padding.MostRecords(padded...)
+	return a, nil
+}
+
+func (a *applier) Process(r *operator.Records) error {
+	return a.pieces.Each(r, func(r *operator.Records) int { return min(r.Len, a.mostRecords) }, a.apply)
+}
+
+func (a *applier) apply(r *operator.Records) error {
+	for _, c := range a.columns {
+		from := r.Columns[c.read.Column]
+		c.values.CopyLists(from)
+		if c.isLabel() {
+			a.classify(r, c, from)
+		} else {
+			a.scale(r, c, from)
+		}
+		r.Columns[c.done.Column] = c.finished()
+	}
+	return a.context.Emit(r)
+}
+
+func (c *appliedColumn) finished() *batch.Column {
+	if c.filler == nil {
+		return c.values
+	}
+	c.padded.Truncate(0)
+	for record, isAbsent := range c.values.Absent {
+		if isAbsent {
+			c.padded.Close(true)
+		} else {
+			padding.Append(c.padded, c.values, c.values.Start(record), c.values.Ends[record], c.filler)
+		}
+	}
+	return c.padded
+}
+
+// recordOf returns the one that has a value.
+func recordOf(column *batch.Column, value int) int {
+	if column.IsScalar {
+		return value
+	}
+	record, _ := slices.BinarySearch(column.Ends, value+1)
+	return record
+}
+
+func (a *applier) classify(r *operator.Records, c *appliedColumn, from *batch.Column) {
+	c.values.Ints = c.classes.AppendNumbers(c.values.Ints, from.Texts.Values, from.Texts.Ends)
+	unknown, unknowns := int64(c.classes.Find(values.View(c.asked.Unknown))), int64(0)
+	hasNoClass := c.asked.Default == features.NoClass
+	for i, class := range c.values.Ints {
+		switch {
+		case class >= 0:
+		case hasNoClass && len(from.Texts.At(i)) == 0:
+			if from.IsScalar {
+				c.values.Absent[i] = false
+			}
+		case from.IsScalar && from.Absent[i]:
+		case unknown >= 0:
+			c.values.Ints[i] = unknown
+			unknowns++
+		default:
+			const cause = "no class of this name was learned; set unknown to name a class for such values"
+			fault := &record.Error{Feature: c.read.Key, Kind: "label", Cause: cause, Value: display.Quote(from.Texts.At(i))}
+			a.context.Reject(r, recordOf(from, i), fault)
+		}
+	}
+	if unknowns > 0 && !c.done.Node.Unstored {
+		a.context.Findings().CountChanges(c.done.Key, batch.Unknown, unknowns)
+	}
+}
+
+func (a *applier) scale(r *operator.Records, c *appliedColumn, from *batch.Column) {
+	c.values.Floats = append(c.values.Floats, from.Floats...)
+	for i, v := range from.Floats {
+		isAbsent := from.IsScalar && from.Absent[i]
+		switch {
+		case isAbsent && (c.asked.Fill == "" || c.done.Optional):
+			continue
+		case isAbsent:
+			v, c.values.Absent[i] = c.Mean, false
+		case c.asked.Fill != "" && math.IsNaN(v):
+			v = c.Mean
+		}
+		scaled, cause := c.scaled(v)
+		if c.values.Floats[i] = scaled; cause != "" {
+			value := string(values.AppendFloat(nil, v, 64))
+			a.context.Reject(r, recordOf(from, i), &record.Error{Feature: c.read.Key, Kind: "range", Cause: cause, Value: value})
+		}
+	}
+}
+
+// scaled also words why a value cannot be scaled, if it cannot.
+func (c *appliedColumn) scaled(v float64) (_ float64, cause string) {
+	if c.asked.Scale == "" || math.IsNaN(v) || math.IsInf(v, 0) {
+		return v, ""
+	}
+	if c.Min == c.Max {
+		if v != c.Min && !c.asked.ConstantIsZero {
+			cause = fmt.Sprintf("it was always %v where its scale was learned, so no other value can be scaled; "+
+				"learn again with --overwrite, or store 0 with scale: {method: %s, constant: zero}", c.Min, c.asked.Scale)
+		}
+		return 0, cause
+	}
+	center, spread := c.Mean, max(c.Std, math.SmallestNonzeroFloat64)
+	if c.asked.Scale == "min_max" {
+		center, spread = c.Min, c.Max-c.Min
+	}
+	// Halves of two finite numbers always have a finite difference.
+	scaled := (v - center) / spread
+	if math.IsInf(spread, 0) {
+		scaled = (v/2 - center/2) / (c.Max/2 - c.Min/2)
+	} else if math.IsInf(v-center, 0) {
+		scaled = (v/2 - center/2) / spread * 2
+	}
+	if math.IsInf(scaled, 0) && !c.asked.Narrow {
+		cause = "it is so far from what was learned that scaling makes it infinite; narrow: true stores that"
+	}
+	return scaled, cause
+}

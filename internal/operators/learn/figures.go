@@ -1,0 +1,140 @@
+package learn
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"reflect"
+	"slices"
+
+	"github.com/recordmill/recordmill/internal/operators/operator"
+	"github.com/recordmill/recordmill/internal/storage"
+	"github.com/recordmill/recordmill/internal/storage/filenames"
+	"github.com/recordmill/recordmill/internal/support/display"
+)
+
+// Learned is the content of learned.json.
+type Learned struct {
+	// Features is by the key that each had when it was learned.
+	Features map[string]Figures `json:"features"`
+}
+
+// Figures are what was learned of one feature: a label's names, or else the moments of its finite numbers.
+type Figures struct {
+	Names []string `json:"names,omitempty"`
+	*Moments
+}
+
+// Moments describe some numbers. Std is that of the population.
+type Moments struct {
+	Count int64   `json:"count"`
+	Mean  float64 `json:"mean"`
+	Std   float64 `json:"std"`
+	Min   float64 `json:"min"`
+	Max   float64 `json:"max"`
+}
+
+// All steps share two notes: what they have learned so far, and whether that came from a dataset.
+const (
+	figuresNote = "learned"
+	givenNote   = "learned is given"
+)
+
+// GivenSetting is the name under which a manifest has the hash of the figures of --learned.
+const GivenSetting = "--learned"
+
+func readFigures(ctx context.Context, notes operator.Notes) (Learned, error) {
+	all := Learned{map[string]Figures{}}
+	data, err := notes.Read(ctx, figuresNote)
+	if data != nil && err == nil {
+		err = json.Unmarshal(data, &all)
+	}
+	return all, err
+}
+
+// addFigures adds to those of the steps before, and returns all as JSON.
+func addFigures(ctx context.Context, notes operator.Notes, more map[string]Figures) ([]byte, error) {
+	all, err := readFigures(ctx, notes)
+	if err != nil {
+		return nil, err
+	}
+	maps.Copy(all.Features, more)
+	data, err := json.Marshal(all)
+	if err != nil {
+		return nil, err
+	}
+	return data, notes.Write(ctx, figuresNote, data)
+}
+
+func files(ctx context.Context, notes operator.Notes) (map[string][]byte, error) {
+	if notes.Get(figuresNote) == "" {
+		return nil, nil
+	}
+	all, err := readFigures(ctx, notes)
+	if err != nil {
+		return nil, err
+	}
+	data, err := json.MarshalIndent(all, "", " ")
+	return map[string][]byte{filenames.Learned: append(data, '\n')}, err
+}
+
+// prepare takes the figures of the dataset that is extended, or of --learned, in place of learning.
+func (l *learn) prepare(p *operator.Preparation, env *operator.Env) (err error) {
+	var given, own map[string]Figures
+	if env.Learned != "" {
+		if given, err = l.figuresIn(p.Ctx, env.Learned); err != nil {
+			return err
+		}
+	}
+	if own = given; p.Earlier != nil {
+		if own, err = l.figuresIn(p.Ctx, p.Earlier.Dir); err != nil {
+			return err
+		}
+	}
+	if given != nil && !reflect.DeepEqual(given, own) {
+		return &operator.Refusal{Message: display.Escape(p.Earlier.Dir) + ": cannot append: --learned has other figures than the dataset"}
+	}
+	if own == nil {
+		return nil
+	}
+	p.Notes.Set(givenNote, "true")
+	data, err := addFigures(p.Ctx, p.Notes, own)
+	if given != nil {
+		p.Hashes[GivenSetting] = fmt.Sprintf("%.16x", sha256.Sum256([]byte("["+string(data)+"]")))
+	}
+	return err
+}
+
+// figuresIn returns those that the step needs of a dataset.
+func (l *learn) figuresIn(ctx context.Context, dir string) (map[string]Figures, error) {
+	var stored Learned
+	err := storage.ReadJSON(ctx, storage.Join(dir, filenames.Learned), &stored)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, &operator.Refusal{Message: display.Escape(dir) + " has no " + filenames.Learned + ", so nothing was learned there"}
+	} else if err != nil {
+		return nil, err
+	}
+	needed := map[string]Figures{}
+	for _, f := range l.features {
+		needed[f.key] = stored.Features[f.key]
+		if problem := f.problemWith(needed[f.key]); problem != "" {
+			return nil, &operator.Refusal{Message: display.Escape(dir) + ": " + problem}
+		}
+	}
+	return needed, nil
+}
+
+func (f *feature) problemWith(figures Figures) string {
+	distinct := slices.Compact(slices.Sorted(slices.Values(figures.Names)))
+	switch {
+	case f.isLabel() && figures.Names == nil, !f.isLabel() && figures.Moments == nil, len(distinct) != len(figures.Names):
+		return "nothing was learned there for the feature " + display.Quote(f.read.Key)
+	case f.asked.Unknown != "" && !slices.Contains(figures.Names, f.asked.Unknown):
+		return fmt.Sprintf("the classes of %s that were learned there lack %s", display.Quote(f.read.Key), display.Quote(f.asked.Unknown))
+	}
+	return ""
+}

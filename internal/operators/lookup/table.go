@@ -1,0 +1,64 @@
+package lookup
+
+import (
+	"encoding/binary"
+	"math"
+
+	"github.com/recordmill/recordmill/internal/columns/batch"
+	"github.com/recordmill/recordmill/internal/columns/textset"
+	"github.com/recordmill/recordmill/internal/rules/record"
+)
+
+// A Table is in memory: a typed column for each feature, and an index of the keys. It never changes once it is loaded.
+type Table struct {
+	// Values has one for each of the programs that it was read with.
+	Values []*Values
+	// Guesses words what was guessed about its files, such as an encoding, for the first file that each was made about.
+	Guesses []string
+	keys    textset.Set
+	// first has the first row of each key. If keys repeat, next has the row that follows each, or -1.
+	first, next []int32
+}
+
+// Values are some features of all the rows. A row that does not fit them is bad only for a record that looks it up.
+type Values struct {
+	*batch.Batch
+	Faults  map[int]*record.Error
+	Changed map[int][]batch.Change
+	// largestRow is about how many bytes the largest row takes, at most.
+	largestRow int
+}
+
+// IsPlain reports whether a row's value was taken as it was.
+func (v *Values) IsPlain(row int) bool {
+	return len(v.Faults)+len(v.Changed) == 0 || v.Faults[row] == nil && v.Changed[row] == nil
+}
+
+// keyOf returns the bytes by which a record's key is found, which may be in the buffer.
+func keyOf(keys *batch.Column, record int, buffer *[8]byte) []byte {
+	switch keys.Kind {
+	case batch.Int:
+		binary.LittleEndian.PutUint64(buffer[:], uint64(keys.Ints[record]))
+	case batch.Float:
+		binary.LittleEndian.PutUint64(buffer[:], math.Float64bits(keys.Floats[record]+0)) // -0 is 0
+	default:
+		return keys.Texts.At(record)
+	}
+	return buffer[:]
+}
+
+// Find returns the first row with a key, or -1.
+func (t *Table) Find(key []byte) int {
+	if number := t.keys.Find(key); number >= 0 {
+		return int(t.first[number])
+	}
+	return -1
+}
+
+// Next returns the next row with the same key, or -1.
+func (t *Table) Next(row int) int {
+	if t.next == nil {
+		return -1
+	}
+	return int(t.next[row])
+}

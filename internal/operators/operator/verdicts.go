@@ -1,0 +1,41 @@
+package operator
+
+import (
+	"github.com/recordmill/recordmill/internal/columns/spill"
+)
+
+// VerdictLayout is that of a table of verdicts: a record's Number, and a value that means something to the step.
+var VerdictLayout = spill.Ints(2, 1)
+
+// A Judge is the processor of a phase that has verdicts.
+type Judge struct {
+	context *Context
+	cursor  *spill.Cursor
+	// Begin, if set, comes before each batch's verdicts. Apply takes one.
+	Begin func(r *Records)
+	Apply func(r *Records, record int, verdict int64)
+}
+
+// NewJudge opens the task's part of the phase's verdicts.
+func (c *Context) NewJudge() *Judge {
+	return &Judge{context: c, cursor: spill.NewCursor(c.Task.Ctx, VerdictLayout, c.Task.Verdicts[c.link.Verdicts])}
+}
+
+// Process implements Processor.
+func (j *Judge) Process(r *Records) error {
+	if j.Begin != nil {
+		j.Begin(r)
+	}
+	for record, number := range r.Ints(Number) {
+		for ; j.cursor.Valid() && j.cursor.Int(0) <= number; j.cursor.Next() {
+			if j.cursor.Int(0) == number {
+				j.Apply(r, record, j.cursor.Int(1))
+			}
+		}
+	}
+	j.context.Fail(j.cursor.Err())
+	return j.context.Emit(r)
+}
+
+// Close implements Closer.
+func (j *Judge) Close() error { return j.cursor.Close() }

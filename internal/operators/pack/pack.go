@@ -1,0 +1,144 @@
+// Package pack joins the records' sequences into rows of one length.
+//
+// It sees a split as all its values end to end, and cuts that into stretches at fixed offsets.
+// So the rows depend on the data alone, and a task finds its start from the weights of the stored blocks.
+package pack
+
+import (
+	"fmt"
+	"slices"
+
+	"gopkg.in/yaml.v3"
+
+	"github.com/recordmill/recordmill/internal/operators/accounts"
+	"github.com/recordmill/recordmill/internal/operators/operator"
+	"github.com/recordmill/recordmill/internal/rules/record"
+	"github.com/recordmill/recordmill/internal/schema"
+	"github.com/recordmill/recordmill/internal/support/display"
+)
+
+// Kind takes a *schema.Pack.
+var Kind = operator.Kind{Name: "pack", Decode: decode, New: newPack, Gathers: true}
+
+func decode(d *schema.Decoder, node *yaml.Node, at schema.Positions) any {
+	p := new(schema.Pack)
+	d.Fields(node, "pack", at, "", schema.Keys{
+		"length": func(n *yaml.Node) { p.Length = d.Count(n) },
+		"method": func(n *yaml.Node) { p.Whole = d.Choice(n, "method", "concat", "whole") == "whole" },
+	})
+	return p
+}
+
+// What follows a feature's name in those of the two that say where its records lie.
+const (
+	segmentsSuffix  = "_segment_ids"
+	positionsSuffix = "_positions"
+)
+
+type pack struct {
+	site     *operator.Site
+	settings *schema.Pack
+	out      *operator.Schema
+	// fields are the stored features, which are all packed. Made has three columns for each: its own, its segment ids and its positions.
+	fields []operator.Field
+	made   []operator.Column
+}
+
+func newPack(site *operator.Site) operator.Operator {
+	settings, ok := operator.SettingsAt[*schema.Pack](site)
+	if !ok || settings == nil {
+		return nil
+	}
+	if settings.Length < 1 || settings.Length > schema.MaxPadded {
+		site.Problem("", "it needs a length, of at most %s", display.Number(schema.MaxPadded))
+	}
+	p := &pack{site: site, settings: settings, out: site.In.Clone(), fields: site.In.Stored().Fields}
+	if p.fields == nil {
+		site.Problem("", "it needs a stored feature")
+	}
+	var nodes []operator.Node
+	for _, f := range p.fields {
+		if !isPackable(f) {
+			site.FeatureProblem(f, "", "pack needs every stored feature to be a sequence of numbers that is not optional, padded, "+
+				"encoded or in a group; store: false or a step drop leaves one out")
+		}
+		nodes = append(nodes, p.packed(*f.Node)...)
+	}
+	if site.HasProblems() {
+		return nil
+	}
+	p.out.SetNodes(nodes)
+	p.made = operator.ColumnsOf(p.out.Fields)
+	p.out.Origin = operator.Origin{Noun: "packed row"}
+	p.out.Watchers = nil
+	return p
+}
+
+func isPackable(f operator.Field) bool {
+	isSequence := f.SequenceRank == 1 && slices.Equal(f.Shape, []int{schema.Unknown})
+	return isSequence && len(f.Path) == 1 && !f.Optional && !f.DType.IsBytes() && f.Feature.Encoding == ""
+}
+
+func (p *pack) packed(n operator.Node) []operator.Node {
+	n.Shape, n.Default = []int{p.settings.Length}, ""
+	nodes := []operator.Node{n}
+	for _, suffix := range []string{segmentsSuffix, positionsSuffix} {
+		feature := schema.Feature{Name: n.Name + suffix, DType: schema.Int32, Shape: n.Shape, SequenceRank: 1}
+		nodes = append(nodes, operator.Node{Feature: feature, Column: p.out.NewInts(), MaskOf: n.Name, MarksFilling: suffix == segmentsSuffix})
+	}
+	return nodes
+}
+
+func (p *pack) Output() *operator.Schema { return p.out }
+
+// The step's own counts, of the places in its rows.
+const (
+	valuesCount  = "values"
+	fillingCount = "filling"
+)
+
+func (p *pack) Plan(*operator.Later) operator.Plan {
+	columns := operator.ColumnsOf(p.fields)
+	check := operator.Phase{In: p.site.In, Reads: columns, MayReject: true, Start: p.startChecking}
+	packing := operator.Phase{Name: "Pack", Reads: append(slices.Clone(columns), operator.Split), Exchange: p}
+	made := operator.NewSet(slices.Concat(p.made, []operator.Column{operator.Position, operator.Depth})...)
+	made.Remove(columns...)
+	packing.Makes = made.List()
+	phases := []operator.Phase{packing}
+	if len(columns) > 1 || p.settings.Whole {
+		phases = []operator.Phase{check, packing}
+	}
+	return operator.Plan{Phases: append(phases, p.out.NamesOfLabels()...), Report: func(r *operator.Report) error {
+		own := accounts.Reshaped{RowsIn: r.Own.In - r.Own.Rejected, RecordsOut: r.Own.Out}
+		own.Values, own.Filling = r.Own.Counts[valuesCount], r.Own.Counts[fillingCount]
+		r.All.Add(accounts.Accounts{Pack: &own})
+		return nil
+	}}
+}
+
+func (p *pack) startChecking(c *operator.Context) (operator.Processor, error) {
+	return operator.ProcessorFunc(func(r *operator.Records) error {
+		for row := range r.Len {
+			if fault := p.faultOf(r, row); fault != nil {
+				c.Reject(r, row, fault)
+			}
+		}
+		return c.Emit(r)
+	}), nil
+}
+
+func (p *pack) faultOf(r *operator.Records, row int) *record.Error {
+	first := p.fields[0]
+	length := r.Columns[first.Column].Length(row)
+	if p.settings.Whole && length > p.settings.Length {
+		cause := fmt.Sprintf("%s do not fit a row of %d; set max_length, or method: concat", display.Count(length, "value"), p.settings.Length)
+		return &record.Error{Feature: first.Key, Kind: "shape", Cause: cause}
+	}
+	for _, f := range p.fields[1:] {
+		if own := r.Columns[f.Column].Length(row); own != length {
+			cause := fmt.Sprintf("pack needs sequences of equal length, but this has %s and %s has %d", display.Count(own, "value"), display.Quote(first.Key), length)
+			return &record.Error{Feature: f.Key, Kind: "shape", Cause: cause}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,213 @@
+package operators
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/recordmill/recordmill/internal/operators/features"
+	"github.com/recordmill/recordmill/internal/operators/operator"
+	"github.com/recordmill/recordmill/internal/operators/storable"
+	"github.com/recordmill/recordmill/internal/schema"
+	"github.com/recordmill/recordmill/internal/storage/filenames"
+)
+
+// A Program is a compiled spec. It never changes once its files are loaded.
+type Program struct {
+	Env *operator.Env
+	// Steps begins with the reading of the input, which Rules describe.
+	Steps []*Step
+	Rules *features.Rules
+	// Links are the phases of all the steps, in order.
+	Links []operator.Link
+	// Stored describes the dataset's records, and Columns is how many the steps use in all.
+	Stored  *operator.Schema
+	Columns int
+}
+
+// Compile compiles the spec of a build. A wrong one gives an error of type [schema.Problems].
+func Compile(env *operator.Env) (*Program, error) {
+	c := layOut(env.Spec)
+	if c.problems == nil {
+		c.plan(env)
+	}
+	if err := c.problems.Err(); err != nil {
+		return nil, err
+	}
+	if env.Splits == nil {
+		env.Splits = new(operator.SplitNames)
+	}
+	p := &Program{Env: env, Steps: c.steps, Rules: c.reading.Rules, Stored: c.last().Out.Stored(), Columns: c.last().Out.Columns()}
+	for _, name := range p.Stored.Splits {
+		env.Splits.Add(name)
+	}
+	checks := p.floatChecks()
+	for number, step := range p.Steps {
+		var phases []operator.Phase
+		for _, plan := range step.plans {
+			phases = append(phases, plan.Phases...)
+		}
+		if checks[number] != nil {
+			phases = append(phases, storable.Phase(step.Out, checks[number]))
+		}
+		for _, phase := range phases {
+			p.Links = append(p.Links, operator.Link{Phase: &phase, Step: number})
+		}
+		p.Links = append(p.Links, operator.Link{Phase: p.endOf(number), Step: number, EndsStep: true})
+	}
+	return p, nil
+}
+
+// floatChecks returns, by step, the stored floats that are checked there. That is as early as can be, so that a message names a
+// record's place and a bad record displaces no other, but after the rules that may drop the record.
+func (p *Program) floatChecks() map[int][]operator.Column {
+	checks := map[int][]operator.Column{}
+	for _, f := range p.Stored.Fields {
+		if !storable.Needs(f) {
+			continue
+		}
+		at := slices.IndexFunc(p.Steps, func(s *Step) bool { return int(f.Column) < s.Out.Columns() })
+		for next := at + 1; next < len(p.Steps) && !p.Steps[next].Kind.Gathers; next++ {
+			if p.Steps[next].Kind.Filters {
+				at = next
+			}
+		}
+		checks[at] = append(checks[at], f.Column)
+	}
+	return checks
+}
+
+// endOf returns the phase at which the records that leave a step are counted.
+func (p *Program) endOf(number int) *operator.Phase {
+	out, observe := p.Steps[number].Out, p.Env.Observe
+	phase := &operator.Phase{IsCheap: true}
+	for i := 0; i < len(out.Fields) && observe != nil; i++ {
+		phase.Reads = append(phase.Reads, out.Fields[i].AllColumns()...)
+	}
+	phase.Start = func(c *operator.Context) (operator.Processor, error) {
+		return operator.ProcessorFunc(func(r *operator.Records) error {
+			if observe != nil && !c.IsRepeat() {
+				observe(number, out, r, p.Env.Splits)
+			}
+			return c.Emit(r)
+		}), nil
+	}
+	return phase
+}
+
+func (p *Program) plans() (all []operator.Plan) {
+	for _, step := range p.Steps {
+		all = append(all, step.plans...)
+	}
+	return all
+}
+
+// Learns reports whether any feature needs figures from the whole dataset.
+func (p *Program) Learns() bool { return p.Stored.Learned != nil }
+
+// Tokenizers returns the path of each that a step uses.
+func (p *Program) Tokenizers() (paths []string) {
+	for _, step := range p.Steps {
+		for _, f := range step.Out.Fields {
+			if f.Node.Tokens != nil {
+				paths = append(paths, f.Node.Tokens.Path)
+			}
+		}
+	}
+	return paths
+}
+
+// StoredSpec returns the spec of the dataset's records, before any label has been learned.
+func (p *Program) StoredSpec() *schema.Spec { return p.Env.Spec.Storing(p.Stored.Features()) }
+
+// LearnedSpec is StoredSpec with the classes that were learned.
+func (p *Program) LearnedSpec(ctx context.Context, notes operator.Notes) (*schema.Spec, error) {
+	features, err := p.Stored.FeaturesWithNames(ctx, notes)
+	return p.Env.Spec.Storing(features), err
+}
+
+// Files are what the steps need to load in any process. They can travel as JSON.
+type Files []any
+
+// FindFiles looks for the files that the steps name, and adds a hash of each one's content under the name of a setting.
+func (p *Program) FindFiles(ctx context.Context, hashes map[string]string) (Files, error) {
+	files := make(Files, len(p.plans()))
+	for i, plan := range p.plans() {
+		if plan.FindFiles == nil {
+			continue
+		}
+		var err error
+		if files[i], err = plan.FindFiles(ctx, hashes); err != nil {
+			return nil, err
+		}
+	}
+	return files, nil
+}
+
+// Load reads what FindFiles has found.
+func (p *Program) Load(ctx context.Context, files Files, warn func(string)) error {
+	for i, plan := range p.plans() {
+		if plan.Load == nil {
+			continue
+		}
+		if err := plan.Load(ctx, files[i], warn); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Prepare lets each step refuse the build, or leave notes for it.
+func (p *Program) Prepare(preparation *operator.Preparation) error {
+	for _, plan := range p.plans() {
+		if plan.Prepare == nil {
+			continue
+		}
+		if err := plan.Prepare(preparation); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Report fills in the accounts of the steps from what they have counted, by number, and lets each say what that means.
+// First is how many records went into the first.
+func (p *Program) Report(tally *operator.Tally, first int64, report operator.Report) error {
+	var failure error
+	for number, step := range p.Steps {
+		report.Own = *tally.Step(number)
+		report.Own.Step, report.Own.In = step.Kind.Name, first
+		first = report.Own.Out
+		if step.IsListed {
+			report.All.Steps = append(report.All.Steps, report.Own)
+		}
+		for _, plan := range step.plans {
+			if plan.Report != nil {
+				failure = cmp.Or(failure, plan.Report(&report))
+			}
+		}
+	}
+	return failure
+}
+
+// DatasetFiles returns those that the steps add to the dataset, by name.
+func (p *Program) DatasetFiles(ctx context.Context, notes operator.Notes) (map[string][]byte, error) {
+	all := map[string][]byte{}
+	for _, f := range p.Stored.Fields {
+		if f.Node.Tokens != nil {
+			all[filenames.Tokenizer(f.Key)] = f.Node.Tokens.File
+		}
+	}
+	for _, plan := range p.plans() {
+		if plan.Files == nil {
+			continue
+		}
+		files, err := plan.Files(ctx, notes)
+		if err != nil {
+			return nil, err
+		}
+		maps.Copy(all, files)
+	}
+	return all, nil
+}

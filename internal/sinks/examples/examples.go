@@ -1,0 +1,169 @@
+// Package examples is the sink for tf.train.Example records, in TFRecord or ArrayRecord shards with the metadata of TFDS.
+//
+// Tasks store framed records by split, and in a shuffle sort them by key. The last stage copies those into shards.
+package examples
+
+import (
+	"encoding/binary"
+	"io"
+	"slices"
+
+	"github.com/recordmill/recordmill/internal/columns/batch"
+	"github.com/recordmill/recordmill/internal/columns/encode"
+	"github.com/recordmill/recordmill/internal/operators/operator"
+	"github.com/recordmill/recordmill/internal/rules/record"
+	"github.com/recordmill/recordmill/internal/schema"
+	"github.com/recordmill/recordmill/internal/sinks/sink"
+	"github.com/recordmill/recordmill/internal/sinks/tfds"
+	"github.com/recordmill/recordmill/internal/storage/container"
+	"github.com/recordmill/recordmill/internal/storage/parts"
+)
+
+// TablePrefix stands before a split's name in that of the table with its framed records.
+const TablePrefix = "examples of "
+
+type examples struct {
+	sink.Config
+	output *schema.Output
+	// isKeyed says that records are stored with their keys in the shuffle.
+	isKeyed bool
+}
+
+// New returns the sink.
+func New(config sink.Config) sink.Sink {
+	return &examples{Config: config, output: &config.Spec.Output, isKeyed: config.Spec.Output.Shuffle && !config.IsInOrder}
+}
+
+func (e *examples) Needs() []operator.Column {
+	if e.isKeyed {
+		return []operator.Column{operator.Position}
+	}
+	return nil
+}
+
+func (e *examples) Warnings(stored *schema.Spec) []string { return tfds.Warnings(stored) }
+
+func (e *examples) CanAlign() bool {
+	return e.IsLocal && !e.output.Shuffle && !e.output.Index && !container.IsCompressed(e.output.Compression)
+}
+
+func (e *examples) isPlain() bool { return container.IsPlain(e.output.Container, e.output.Compression) }
+
+// contain returns a writer that puts framed records into the shards' container.
+func (e *examples) contain(w io.Writer, threads int) (io.WriteCloser, error) {
+	options := container.Options{Compression: e.output.Compression, GroupSize: e.output.GroupSize, Threads: threads}
+	return container.Named(e.output.Container).NewWriter(w, options)
+}
+
+func (e *examples) NewOutlet(task *operator.Task, fields []operator.Field, isShard bool) operator.Outlet {
+	o := &outlet{examples: e, task: task, fields: fields, SplitWriters: operator.NewSplitWriters(task, TablePrefix)}
+	o.Prepare = func(w *parts.Writer) {
+		if w.OnePart = isShard; isShard && !e.isPlain() {
+			w.Contain = func(file io.Writer) (io.WriteCloser, error) { return e.contain(file, 1) }
+		}
+	}
+	return o
+}
+
+type outlet struct {
+	*examples
+	*operator.SplitWriters
+	task   *operator.Task
+	fields []operator.Field
+	// In a shuffle records go to the sorter, which numbers the splits by their place in sorted.
+	sorter *parts.Sorter
+	sorted []int64
+}
+
+func (o *outlet) add(split int64, records parts.Records) error {
+	if !o.isKeyed {
+		return o.Add(split, records)
+	}
+	if o.sorter == nil {
+		o.sorter = parts.NewSorter(o.task.Folder, o.task.Env.SortSize)
+	}
+	if !slices.Contains(o.sorted, split) {
+		o.sorted = append(o.sorted, split)
+	}
+	return o.sorter.Add(slices.Index(o.sorted, split), records.Data)
+}
+
+func (o *outlet) Close() error {
+	if o.sorter == nil {
+		return o.SplitWriters.Close()
+	}
+	err := o.sorter.Close()
+	for i, split := range o.sorted {
+		o.task.AddRuns(TablePrefix+o.task.Env.Splits.Of(split), o.sorter.Runs[i]...)
+	}
+	return err
+}
+
+func (o *outlet) NewWriter(c *operator.Context) operator.Writer {
+	w := &writer{outlet: o, context: c, columns: operator.ColumnsOf(o.fields)}
+	w.encoder = encode.New(operator.LeavesOf(o.fields), o.output.SequenceExample)
+	return w
+}
+
+// A writer frames one thread's records.
+type writer struct {
+	*outlet
+	operator.SplitBuffers
+	context *operator.Context
+	columns []operator.Column
+	encoder *encode.Encoder
+	view    batch.Batch
+	dealer  operator.Dealer
+	framed  []byte
+}
+
+func (w *writer) Process(r *operator.Records) error {
+	w.pack(r)
+	if r.Len == 0 {
+		return nil
+	}
+	if operator.IsOneSplit(r) {
+		buffer := w.Of(r.Ints(operator.Split)[0])
+		buffer.Data = w.appendFramed(buffer.Data, r)
+		buffer.Count += int64(r.Len)
+		return nil
+	}
+	w.framed = w.appendFramed(w.framed[:0], r)
+	for split, members := range w.dealer.Deal(r) {
+		buffer, starts := w.Of(split), w.encoder.Starts
+		for _, record := range members {
+			buffer.Data = append(buffer.Data, w.framed[starts[record]:starts[record+1]]...)
+		}
+		buffer.Count += int64(len(members))
+	}
+	return nil
+}
+
+// pack readies the encoder, without the records that are too large for an Example.
+func (w *writer) pack(r *operator.Records) {
+	w.encoder.Pack(r.View(&w.view, w.columns))
+	if slices.Max(w.encoder.Sizes) <= encode.MaxSize {
+		return
+	}
+	for row, size := range w.encoder.Sizes {
+		if size > encode.MaxSize {
+			w.context.Reject(r, row, record.TooLarge())
+		}
+	}
+	w.context.Sweep(r)
+	w.encoder.Pack(r.View(&w.view, w.columns))
+}
+
+func (w *writer) appendFramed(dst []byte, r *operator.Records) []byte {
+	if !w.isKeyed {
+		return w.encoder.AppendFramed(dst, 0)
+	}
+	dst = w.encoder.AppendFramed(dst, parts.KeySize)
+	for record, position := range r.Ints(operator.Position) {
+		key := parts.ShuffleKey(w.output.Seed, r.Source.Ordinal, position)
+		binary.LittleEndian.PutUint64(dst[w.encoder.Starts[record]:], key)
+	}
+	return dst
+}
+
+func (w *writer) Take() operator.Flush { return w.SplitBuffers.Take(w.add, !w.isKeyed) }

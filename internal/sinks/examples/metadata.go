@@ -1,0 +1,53 @@
+package examples
+
+import (
+	"encoding/json"
+	"errors"
+	"strconv"
+	"strings"
+
+	"github.com/recordmill/recordmill/internal/schema"
+	"github.com/recordmill/recordmill/internal/sinks/tfds"
+	"github.com/recordmill/recordmill/internal/storage/container"
+	"github.com/recordmill/recordmill/internal/storage/filenames"
+	"github.com/recordmill/recordmill/shards"
+)
+
+func (e *examples) Metadata(m *shards.Manifest, stored *schema.Spec) (map[string][]byte, error) {
+	features, specErr := stored.MarshalFeatures()
+	connectors, connectorsErr := indented(tfds.Features(stored))
+	info, infoErr := indented(datasetInfo(m, stored))
+	files := map[string][]byte{filenames.Spec: features, filenames.Features: connectors, filenames.Info: info}
+	for _, leaf := range stored.Leaves() {
+		if names := leaf.Feature.Names; names != nil {
+			files[leaf.LabelsFile()] = []byte(strings.Join(names, "\n") + "\n")
+		}
+	}
+	return files, errors.Join(specErr, connectorsErr, infoErr)
+}
+
+// datasetInfo is the DatasetInfo proto of TFDS, in its JSON form.
+func datasetInfo(m *shards.Manifest, spec *schema.Spec) map[string]any {
+	template := "{DATASET}-{SPLIT}.{FILEFORMAT}-{SHARD_X_OF_Y}"
+	if m.Appendable {
+		template = "{DATASET}-{SPLIT}.{FILEFORMAT}-{SHARD_INDEX}"
+	}
+	var splits []map[string]any
+	for _, split := range m.Splits {
+		var lengths []string
+		for _, shard := range split.Shards {
+			lengths = append(lengths, strconv.FormatInt(shard.Records, 10))
+		}
+		splits = append(splits, map[string]any{"name": split.Name, "numBytes": strconv.FormatInt(split.Bytes, 10), "shardLengths": lengths, "filepathTemplate": template})
+	}
+	info := map[string]any{"name": m.Name, "version": m.Version, "description": spec.Description, "fileFormat": container.Named(spec.Output.Container).Name, "splits": splits}
+	if keys := spec.Output.SupervisedKeys; keys[0] != "" {
+		info["supervisedKeys"] = map[string]any{"tuple": map[string]any{"items": []map[string]string{{"featureKey": keys[0]}, {"featureKey": keys[1]}}}}
+	}
+	return info
+}
+
+func indented(value any) ([]byte, error) {
+	data, err := json.MarshalIndent(value, "", " ")
+	return append(data, '\n'), err
+}

@@ -1,0 +1,47 @@
+// Package sink is what an output format is to the engine. A sink takes batches, and gives the dataset's files.
+package sink
+
+import (
+	"sync/atomic"
+
+	"github.com/recordmill/recordmill/internal/operators/operator"
+	"github.com/recordmill/recordmill/internal/schema"
+	"github.com/recordmill/recordmill/shards"
+)
+
+// A Sink writes the records of one build.
+type Sink interface {
+	// Needs returns the columns that it reads beside the stored features and the split.
+	Needs() []operator.Column
+	// NewOutlet takes one task's records, which have the given fields. IsShard says that they are likely to make exactly one shard.
+	NewOutlet(task *operator.Task, fields []operator.Field, isShard bool) operator.Outlet
+	// Stages turn what the outlets have stored into the shards and files of the state.
+	Stages() []operator.Stage
+	// Metadata returns the files that describe a dataset to its readers, by name.
+	Metadata(m *shards.Manifest, stored *schema.Spec) (map[string][]byte, error)
+	// Warnings words what readers will not be able to load.
+	Warnings(stored *schema.Spec) []string
+	// CanAlign reports whether the records of one task can become a shard without being copied.
+	CanAlign() bool
+	// LayOut returns the records in each of a split's shards, given how many bytes its outlets would store.
+	LayOut(records, bytes int64) []int64
+}
+
+// Config is what a sink needs to know of its build.
+type Config struct {
+	Spec    *schema.Spec
+	Threads int
+	// IsLocal says that all tasks run in one process, and write to local disk.
+	IsLocal bool
+	// IsInOrder says that the records come in their final order, even in a shuffle.
+	IsInOrder bool
+	Progress  *Progress
+}
+
+// Progress counts the bytes of shards. Total is 0 until they are laid out.
+type Progress struct{ Written, Total atomic.Int64 }
+
+func (p *Progress) Write(data []byte) (int, error) {
+	p.Written.Add(int64(len(data)))
+	return len(data), nil
+}

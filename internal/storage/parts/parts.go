@@ -1,0 +1,203 @@
+// Package parts holds records in temporary files, between one stage of a build and the next.
+//
+// A part is a file of blocks, whose sizes and checksums are in an index that travels apart from it. A run is parts to be
+// read in turn. Blocks of columns are opaque here. Records that are ready for their shard are framed as in a TFRecord
+// file, and this package can also shuffle those:
+//
+//	key      8 bytes, in a shuffle only; the part is then sorted by it
+//	length   8 bytes, and 4 that are not looked at
+//	record   that many bytes, and 4 that are not looked at
+package parts
+
+import (
+	"bufio"
+	"io"
+
+	"github.com/recordmill/recordmill/internal/storage"
+	"github.com/recordmill/recordmill/internal/storage/checksum"
+)
+
+// KeySize is the size of a record's shuffle key.
+const KeySize = 8
+
+// maxPartSize is where a part ends, unless one record is larger.
+const maxPartSize = 64 << 20
+
+// A block's size trades the length of an index against the bytes read to no use by whoever starts in its middle.
+const (
+	PlainBlockSize  = 4 << 20
+	sortedBlockSize = 256 << 10
+	mergedBlockSize = 1 << 20
+)
+
+// A Part is a file, or the stretch of one from Offset on.
+type Part struct {
+	Path   string
+	Offset int64 `json:",omitempty"`
+	// IsCut says that the file goes on after Blocks.
+	IsCut  bool `json:",omitempty"`
+	Blocks []Block
+	// Contained sums a file that is already in the shards' container. Offset and Blocks then describe its records as if they were framed.
+	Contained *checksum.Sum `json:",omitempty"`
+}
+
+// A Block is whole records, and the place where reading can start.
+type Block struct {
+	Records  int64  `json:"n"`
+	Bytes    int64  `json:"b"`
+	CRC      uint32 `json:"c"`
+	FirstKey uint64 `json:"k,omitempty"`
+	// Weight is whatever its writer counts beside the records.
+	Weight int64 `json:"w,omitempty"`
+}
+
+// A Run is parts to be read in turn.
+type Run []Part
+
+// Size returns the records and bytes in some runs.
+func Size(runs ...Run) (records, bytes int64) {
+	for _, run := range runs {
+		for _, part := range run {
+			for _, block := range part.Blocks {
+				records, bytes = records+block.Records, bytes+block.Bytes
+			}
+		}
+	}
+	return records, bytes
+}
+
+// A Writer writes one run. Its parts are not synced: their checksums vouch for them later.
+type Writer struct {
+	// OnePart keeps the run in one file, however large.
+	OnePart bool
+	// Contain, if set, puts framed records into the shards' container, since the part is likely to become a shard.
+	Contain func(io.Writer) (io.WriteCloser, error)
+
+	folder    *Folder
+	blockSize int64
+	run       Run
+	file      storage.Writer
+	buffer    *bufio.Writer
+	contained io.WriteCloser
+	block     *Block
+	size      int64 // of the part being written
+}
+
+// NewWriter starts a run. A block ends once it has so many bytes.
+func (f *Folder) NewWriter(blockSize int64) *Writer { return &Writer{folder: f, blockSize: blockSize} }
+
+func (w *Writer) beginPart() (err error) {
+	part := Part{Path: w.folder.NewPath()}
+	if w.file, err = storage.Create(w.folder.ctx, part.Path, storage.Scratch, 0); err != nil {
+		return err
+	}
+	var out io.Writer = w.file
+	if w.Contain != nil {
+		part.Contained = new(checksum.Sum)
+		if w.contained, err = w.Contain(io.MultiWriter(part.Contained, w.file)); err != nil {
+			return err
+		}
+		out = w.contained
+	}
+	w.buffer = bufio.NewWriterSize(out, 32<<10)
+	w.run = append(w.run, part)
+	return nil
+}
+
+// Sum returns the checksum of a whole part's file.
+func (p Part) Sum() (sum checksum.Sum) {
+	if p.Contained != nil {
+		return *p.Contained
+	}
+	for _, block := range p.Blocks {
+		sum.CRC32C = checksum.Combine(sum.CRC32C, block.CRC, block.Bytes)
+		sum.Bytes += block.Bytes
+	}
+	return sum
+}
+
+// EndBlock makes the next records begin another.
+func (w *Writer) EndBlock() { w.block = nil }
+
+// Begin announces that so many whole records follow, the first with the given key.
+func (w *Writer) Begin(records int64, key uint64) error {
+	if w.size >= maxPartSize && !w.OnePart {
+		if err := w.EndPart(); err != nil {
+			return err
+		}
+	}
+	if w.file == nil {
+		if err := w.beginPart(); err != nil {
+			return err
+		}
+	}
+	if w.block == nil || w.block.Bytes >= w.blockSize {
+		part := &w.run[len(w.run)-1]
+		part.Blocks = append(part.Blocks, Block{FirstKey: key})
+		w.block = &part.Blocks[len(part.Blocks)-1]
+	}
+	w.block.Records += records
+	return nil
+}
+
+func (w *Writer) Write(p []byte) (int, error) { return w.write(p, checksum.Update(w.block.CRC, p)) }
+
+func (w *Writer) write(p []byte, blockCRC uint32) (int, error) {
+	w.block.Bytes, w.block.CRC = w.block.Bytes+int64(len(p)), blockCRC
+	w.size += int64(len(p))
+	return w.buffer.Write(p)
+}
+
+// Records is so many whole records, and their checksum.
+type Records struct {
+	Data   []byte
+	Count  int64
+	CRC    uint32
+	Weight int64
+}
+
+// Sum sets the checksum. Threads do that side by side, and then take turns to Add.
+func (r *Records) Sum() { r.CRC = checksum.Update(0, r.Data) }
+
+// Add writes records that have no keys.
+func (w *Writer) Add(b Records) error {
+	if err := w.Begin(b.Count, 0); err != nil {
+		return err
+	}
+	w.block.Weight += b.Weight
+	_, err := w.write(b.Data, checksum.Combine(w.block.CRC, b.CRC, int64(len(b.Data))))
+	return err
+}
+
+// EndPart closes the file being written, if any. Later records begin another.
+func (w *Writer) EndPart() error {
+	if w.file == nil {
+		return nil
+	}
+	if err := w.buffer.Flush(); err != nil {
+		return err
+	}
+	if w.contained != nil {
+		if err := w.contained.Close(); err != nil {
+			return err
+		}
+	}
+	file, part := w.file, w.run[len(w.run)-1]
+	w.folder.Add(File{part.Path, part.Sum()})
+	w.file, w.buffer = nil, nil
+	w.block, w.size = nil, 0
+	return file.Commit()
+}
+
+// Close returns the run.
+func (w *Writer) Close() (Run, error) {
+	err := w.EndPart()
+	return w.run, err
+}
+
+// Abort drops the part being written, if any.
+func (w *Writer) Abort() {
+	if w.file != nil {
+		w.file.Abort()
+	}
+}
