@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -131,29 +132,45 @@ func summary(r outcome, result transforms.Result, spec *schema.Spec, withPython 
 			lines = append(lines, fmt.Sprintf("  %s: %s in %s, %s", split.Name, display.Count(split.Records, "record"), display.Count(len(split.Shards), "shard"), display.Bytes(split.Bytes)))
 		}
 	}
-	var order []string
-	for _, rule := range spec.Keep {
-		order = append(order, rule.Name)
-	}
-	accounts := report.AccountLines(result.Accounts, result.Rejected, order)
-	if accounts != nil {
-		r.Rejected = 0 // those lines count the rejects already
-	}
-	for _, line := range accounts {
+	for _, line := range countLines(result, spec) {
 		lines = append(lines, "  "+line)
-	}
-	for _, extra := range []struct {
-		count      int64
-		noun, rest string
-	}{{r.Rejected, "bad record", "rejected"}, {r.BlankRows, "empty row", "skipped"}, {r.Tombstones, "tombstone", "skipped"}, {int64(r.ReusedRanges), "range", "reused from a stopped build"}} {
-		if extra.count > 0 {
-			lines = append(lines, "  "+display.Count(extra.count, extra.noun)+" "+extra.rest)
-		}
 	}
 	if r.TotalRecords > 0 && result.Manifest != nil && withPython {
 		lines = append(lines, "", "Load it in Python:", pythonLines(operators.Stored(spec), result.Manifest))
 	}
 	return strings.Join(lines, "\n")
+}
+
+// countLines says what became of the records, and what work was spared.
+func countLines(result transforms.Result, spec *schema.Spec) []string {
+	lines := report.Ledger{Accounts: result.Accounts, Rejected: result.Rejected, Rules: ruleNames(spec)}.Lines()
+	add := func(count int64, noun, rest string) {
+		if count > 0 {
+			lines = append(lines, display.Count(count, noun)+" "+rest)
+		}
+	}
+	if lines == nil {
+		add(result.Rejected, "bad record", "rejected")
+	}
+	add(result.BlankRows, "empty row", "skipped")
+	add(result.Tombstones, "tombstone", "skipped")
+	add(int64(result.ReusedRanges), "range", "reused from a stopped build")
+	add(int64(result.ReusedTasks), "later task", "reused from a stopped build")
+	return lines
+}
+
+// ruleNames returns those of all the keep rules, as they are written.
+func ruleNames(spec *schema.Spec) (names []string) {
+	rules := slices.Clone(spec.Keep)
+	for _, step := range spec.Steps {
+		if own, ok := step.Settings.([]schema.Rule); ok {
+			rules = append(rules, own...)
+		}
+	}
+	for _, rule := range rules {
+		names = append(names, rule.Name)
+	}
+	return names
 }
 
 var globEscaper = strings.NewReplacer("[", "[[]", "*", "[*]", "?", "[?]")

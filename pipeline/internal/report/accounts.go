@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -10,26 +11,45 @@ import (
 	"github.com/recordmill/recordmill/shards"
 )
 
-// AccountLines says what became of the records, with the rules in the given order. It returns nil if no step has anything to say.
-func AccountLines(a shards.Accounts, rejected int64, rules []string) (lines []string) {
-	if len(a.Dropped) == 0 && a.Duplicates+a.Tokens+a.Truncated == 0 && a.Group == nil && a.Pack == nil {
+// A Ledger words what became of the records of a build, or of all a dataset's appends.
+type Ledger struct {
+	Accounts shards.Accounts
+	// Rejected counts the bad records of all steps, and of reading.
+	Rejected int64
+	// Rules gives the order in which to name them. Any others follow by name.
+	Rules []string
+}
+
+// Ledger covers all the dataset's appends.
+func (d *Dataset) Ledger() Ledger { return Ledger{Accounts: d.Accounts, Rejected: d.Rejected} }
+
+// Lines returns the totals and then a line for each step. It returns nil if records were only read and written.
+func (l Ledger) Lines() []string {
+	lines := l.Totals()
+	if len(l.Accounts.Steps) > 0 {
+		lines = append(lines, "by step:")
+	}
+	for i, step := range l.Accounts.Steps {
+		parts := append([]string{inAndOut(step)}, l.details(i)...)
+		lines = append(lines, "  "+display.Escape(step.Step)+": "+strings.Join(parts, ", "))
+	}
+	return lines
+}
+
+// Totals follows the input's records up to the first step that makes others of them. So its lines add up to those read.
+func (l Ledger) Totals() []string {
+	a := l.Accounts
+	if len(a.Steps)+len(a.Dropped)+len(a.Unmatched) == 0 && a.Duplicates+a.Tokens+a.Truncated == 0 && a.Group == nil && a.Pack == nil {
 		return nil
 	}
-	kept := a.Read - rejected - a.Duplicates
-	if a.Group != nil {
-		kept = a.Group.RowsIn
-	}
-	lines = counted([]string{display.Count(a.Read, "record") + " read"}, rejected, "rejected as bad")
-	for _, rule := range rules {
-		lines = append(lines, fmt.Sprintf("%s dropped by the rule %s", display.Number(a.Dropped[rule]), display.Quote(rule)))
-		if a.Group == nil {
-			kept -= a.Dropped[rule]
-		}
-	}
-	lines = append(counted(lines, a.Duplicates, "dropped as duplicates"), display.Number(kept)+" kept")
-	if g := a.Group; g != nil {
-		rest := counted(counted(counted(nil, g.RowsUncovered, "in no window"), g.RowsCut, "cut by max_length"), g.RowsRejected, "in bad groups")
-		lines = append(lines, strings.Join(append([]string{"group: " + inAndOut(g)}, rest...), ", "))
+	input := l.ofInput()
+	lines := []string{display.Count(a.Read, "record") + " read"}
+	lines = counted(lines, input.rejected, "rejected as bad")
+	lines = append(lines, l.byRule(input.dropped)...)
+	lines = counted(lines, input.duplicates, "dropped as duplicates")
+	lines = append(lines, display.Number(input.kept)+" kept")
+	for _, name := range slices.Sorted(maps.Keys(a.Unmatched)) {
+		lines = append(lines, display.Count(a.Unmatched[name], "record")+" found no row in the lookup "+display.Quote(name))
 	}
 	if a.Tokens > 0 {
 		lines = append(lines, display.Count(a.Tokens, "token"))
@@ -37,14 +57,127 @@ func AccountLines(a shards.Accounts, rejected int64, rules []string) (lines []st
 	if a.Truncated > 0 {
 		lines = append(lines, display.Count(a.Truncated, "value")+" cut by max_length")
 	}
-	if p := a.Pack; p != nil {
-		lines = append(lines, fmt.Sprintf("pack: %s, %s full, with %s of filling", inAndOut(p), percent(p.Values, p.Values+p.Filling), display.Count(p.Filling, "value")))
+	if len(a.Steps) == 0 {
+		lines = append(lines, reshapedLines(a)...)
 	}
 	return lines
 }
 
-func inAndOut(r *shards.Reshaped) string {
-	return display.Count(r.RowsIn, "row") + " in, " + display.Count(r.RecordsOut, "record") + " out"
+// fates divides the records that were read.
+type fates struct {
+	rejected, duplicates, kept int64
+	dropped                    map[string]int64
+}
+
+func (l Ledger) ofInput() fates {
+	a := l.Accounts
+	if len(a.Steps) == 0 {
+		return l.withoutSteps()
+	}
+	f := fates{rejected: a.Read - a.Steps[0].In, kept: a.Steps[0].In, dropped: map[string]int64{}}
+	for rule, count := range a.Dropped {
+		if count == 0 {
+			f.dropped[rule] = 0
+		}
+	}
+	for _, step := range a.Steps[:l.firstReshaping()] {
+		f.rejected += step.Rejected
+		f.kept = step.Out
+		if step.Step == "dedup" {
+			f.duplicates += sum(step.Dropped)
+			continue
+		}
+		for rule, count := range step.Dropped {
+			f.dropped[rule] += count
+		}
+	}
+	return f
+}
+
+// withoutSteps is for a spec that has none, and for a dataset from before they were recorded.
+func (l Ledger) withoutSteps() fates {
+	a := l.Accounts
+	f := fates{rejected: l.Rejected, duplicates: a.Duplicates, dropped: a.Dropped}
+	f.kept = a.Read - f.rejected - f.duplicates - sum(f.dropped)
+	if a.Group != nil {
+		// A bad group is one rejected record, but none of those read.
+		f.rejected += f.kept - a.Group.RowsIn
+		f.kept = a.Group.RowsIn
+	}
+	return f
+}
+
+// firstReshaping returns the number of the first step whose records are not the input's, or else how many steps there are.
+func (l Ledger) firstReshaping() int {
+	for i, step := range l.Accounts.Steps {
+		if slices.Contains([]string{"group", "explode", "pack"}, step.Step) {
+			return i
+		}
+	}
+	return len(l.Accounts.Steps)
+}
+
+func (l Ledger) byRule(dropped map[string]int64) (lines []string) {
+	rank := func(rule string) uint { return uint(slices.Index(l.Rules, rule)) } // which puts -1 last
+	rules := slices.SortedFunc(maps.Keys(dropped), func(a, b string) int {
+		return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a, b))
+	})
+	for _, rule := range rules {
+		lines = append(lines, display.Number(dropped[rule])+" dropped by the rule "+display.Quote(rule))
+	}
+	return lines
+}
+
+func inAndOut(step shards.StepAccount) string {
+	if step.Step == "group" || step.Step == "pack" {
+		return display.Count(step.In, "row") + " in, " + display.Count(step.Out, "record") + " out"
+	}
+	return display.Count(step.In, "record") + " in, " + display.Number(step.Out) + " out"
+}
+
+// details words all that the step with this number has counted beside its records in and out.
+func (l Ledger) details(number int) []string {
+	step := l.Accounts.Steps[number]
+	parts := ownCounts(step.Counts)
+	parts = counted(parts, step.Rejected, "rejected as bad")
+	switch {
+	case number < l.firstReshaping():
+		return counted(parts, sum(step.Dropped), "dropped") // the totals say why
+	case step.Step == "dedup":
+		return counted(parts, sum(step.Dropped), "dropped as duplicates")
+	case step.Step == "explode":
+		return counted(parts, sum(step.Dropped), "gave no piece")
+	}
+	return append(parts, l.byRule(step.Dropped)...)
+}
+
+// ownCounts words those of group and pack. A lookup's are among the totals.
+func ownCounts(counts map[string]int64) (parts []string) {
+	parts = counted(parts, counts["rows_uncovered"], "in no window")
+	parts = counted(parts, counts["rows_cut"], "cut by max_length")
+	parts = counted(parts, counts["rows_rejected"], "in bad groups")
+	if values, filling := counts["values"], counts["filling"]; values+filling > 0 {
+		parts = append(parts, fmt.Sprintf("%s full, with %s of filling", percent(values, values+filling), display.Count(filling, "value")))
+	}
+	return parts
+}
+
+// reshapedLines words group and pack for a dataset from before steps were recorded.
+func reshapedLines(a shards.Accounts) (lines []string) {
+	add := func(kind string, r *shards.Reshaped) {
+		if r == nil {
+			return
+		}
+		parts := []string{inAndOut(shards.StepAccount{Step: kind, In: r.RowsIn, Out: r.RecordsOut})}
+		parts = append(parts, ownCounts(map[string]int64{
+			"rows_uncovered": r.RowsUncovered, "rows_cut": r.RowsCut, "rows_rejected": r.RowsRejected,
+			"values": r.Values, "filling": r.Filling,
+		})...)
+		lines = append(lines, kind+": "+strings.Join(parts, ", "))
+	}
+	add("group", a.Group)
+	add("pack", a.Pack)
+	return lines
 }
 
 func counted(lines []string, count int64, what string) []string {
@@ -52,9 +185,4 @@ func counted(lines []string, count int64, what string) []string {
 		return lines
 	}
 	return append(lines, display.Number(count)+" "+what)
-}
-
-// AccountLines covers all the dataset's appends.
-func (d *Dataset) AccountLines() []string {
-	return AccountLines(d.Accounts, d.Rejected, slices.Sorted(maps.Keys(d.Dropped)))
 }

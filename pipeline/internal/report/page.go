@@ -32,6 +32,7 @@ type page struct {
 	Description             []string
 	Totals, SampleStatement string
 	ShardRows               [][]string
+	Funnel                  []funnelRow
 	Missing                 *balance
 	Cards                   []card
 	Pictures                []picture
@@ -66,6 +67,7 @@ func (d *Dataset) HTML(ctx context.Context) ([]byte, error) {
 			return nil, err
 		}
 	}
+	p.Funnel = d.Ledger().funnel()
 	p.SampleStatement, p.Missing = p.sampleStatement(), p.missingValues()
 	for i := range d.Features {
 		p.Cards = append(p.Cards, p.card(i))

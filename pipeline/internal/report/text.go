@@ -21,7 +21,7 @@ func (d *Dataset) Text() string {
 		display.Escape(d.Name + " " + d.Version + ": " + d.totals()),
 		Aligned(d.splitRows(), "lrrrr"), Aligned(d.shardRows(), "lrr"), Aligned(d.featureRows(), "llrrrrl"),
 	}
-	if accounts := d.AccountLines(); accounts != nil {
+	if accounts := d.Ledger().Lines(); accounts != nil {
 		sections = slices.Insert(sections, 1, strings.Join(accounts, "\n"))
 	}
 	if slices.ContainsFunc(d.Features, func(f Feature) bool { return f.Total != nil && f.Total.TopIsEstimate }) {
