@@ -92,7 +92,7 @@ func TestAnchorsOddNamesAndSavedForms(t *testing.T) {
 	for _, unit := range utf16.Encode([]rune(text)) {
 		wide = append(wide, byte(unit), byte(unit>>8))
 	}
-	for _, data := range []string{text, "\ufeff" + text, string(wide), strings.ReplaceAll(text, "\n", "\r\n"), strings.ReplaceAll(text, "\n", "\r"), strings.Replace(text, "é", "\xe9", 1)} {
+	for _, data := range []string{text, "\ufeff" + text, string(wide), strings.ReplaceAll(text, "\n", "\r\n"), strings.ReplaceAll(text, "\n", "\r")} {
 		spec, err := Parse([]byte(data))
 		if err != nil {
 			t.Fatal(err)
@@ -104,6 +104,9 @@ func TestAnchorsOddNamesAndSavedForms(t *testing.T) {
 		if want := []string{"dtype int8 true", "features bool true", "on int8 true", "1 string false", "é bool false"}; !slices.Equal(got, want) {
 			t.Errorf("%q gives %v", data, got)
 		}
+	}
+	if _, err := Parse([]byte(strings.Replace(text, "é", "\xe9", 1))); err == nil || !strings.Contains(err.Error(), "UTF-8") {
+		t.Errorf("Latin-1 gives %v", err)
 	}
 }
 

@@ -11,8 +11,6 @@ import (
 	"sync"
 	"testing"
 
-	"gocloud.dev/blob/memblob"
-
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/transforms"
 )
@@ -20,7 +18,7 @@ import (
 func sweepProject(t *testing.T, inBucket bool) *project {
 	p := newProject(t, idSpec+"output: {num_shards: 2}")
 	if inBucket {
-		p.ctx, p.out = storage.WithBucket(p.ctx, "s3://bucket", memblob.OpenBucket(nil)), "s3://bucket/out/1.0.0"
+		p.ctx, p.out = storage.WithMemoryBucket(p.ctx, "s3://bucket"), "s3://bucket/out/1.0.0"
 	}
 	return p
 }

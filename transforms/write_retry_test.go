@@ -12,7 +12,6 @@ import (
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/graph/window"
-	"gocloud.dev/blob/memblob"
 
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/serializer"
@@ -103,7 +102,7 @@ func TestWriteDatasetSurvivesAFaultAtAnyOperation(t *testing.T) {
 			for failAt := int64(0); ; failAt++ {
 				ctx, dir := t.Context(), storage.Join(t.TempDir(), "n")
 				if place == "bucket" {
-					ctx, dir = storage.WithBucket(ctx, "s3://b", memblob.OpenBucket(nil)), "s3://b/n"
+					ctx, dir = storage.WithMemoryBucket(ctx, "s3://b"), "s3://b/n"
 				}
 				var operations, unanswered atomic.Int64
 				retryingRunner{t: t, unanswered: &unanswered, ctx: storage.WithInterceptor(ctx, func(_, path string) error {

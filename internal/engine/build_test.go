@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/recordmill/recordmill/internal/engine"
 	"github.com/recordmill/recordmill/internal/engine/publish"
 	"github.com/recordmill/recordmill/internal/engine/stages"
 	"github.com/recordmill/recordmill/internal/schema"
@@ -20,7 +21,7 @@ import (
 const records = 300
 
 // newRequest returns a build of some ids, with sizes so small that every stage has several tasks.
-func newRequest(t *testing.T, shuffle bool) *build.Request {
+func newRequest(t *testing.T, shuffle bool) *engine.Request {
 	t.Helper()
 	var lines []byte
 	for id := range records {
@@ -35,13 +36,13 @@ func newRequest(t *testing.T, shuffle bool) *build.Request {
 	if err := os.WriteFile(filepath.Join(spec.Dir, "ids.jsonl"), lines, 0o666); err != nil {
 		t.Fatal(err)
 	}
-	r := &build.Request{Runner: "loop", RangeSize: 500, Tuning: stages.Tuning{ChunkSize: 100, SortSize: 1000, FanIn: 3, TaskSize: 1}}
+	r := &engine.Request{Runner: "loop", RangeSize: 500, Tuning: stages.Tuning{ChunkSize: 100, SortSize: 1000, FanIn: 3, TaskSize: 1}}
 	r.Spec = spec
 	return r
 }
 
 // launch is the smallest runner there can be. It runs each task so many times.
-func launch(ctx context.Context, r *build.Request, attempts int) (build.Outcome, error) {
+func launch(ctx context.Context, r *engine.Request, attempts int) (engine.Outcome, error) {
 	return r.Launch(ctx, func(ctx context.Context, output *publish.Output) error {
 		next, err := r.Start(ctx, output)
 		for err == nil && next.Checkpoint != nil {
@@ -54,7 +55,7 @@ func launch(ctx context.Context, r *build.Request, attempts int) (build.Outcome,
 	})
 }
 
-func runTasks(ctx context.Context, r *build.Request, next build.Next, attempts int) ([]stages.Message, error) {
+func runTasks(ctx context.Context, r *engine.Request, next engine.Next, attempts int) ([]stages.Message, error) {
 	bundle, err := r.NewBundle(ctx, next.Checkpoint.Output)
 	if err != nil {
 		return nil, err
@@ -73,7 +74,7 @@ func TestTasksThatRunTwiceChangeNothing(t *testing.T) {
 		for attempts := 1; attempts <= 2; attempts++ {
 			r := newRequest(t, shuffle)
 			outcome, err := launch(t.Context(), r, attempts)
-			if err != nil || outcome.Status != build.Built || outcome.Records != records {
+			if err != nil || outcome.Status != engine.Built || outcome.Records != records {
 				t.Fatalf("shuffle %v, %d attempts: %+v, %v", shuffle, attempts, outcome, err)
 			}
 			if _, faults, err := shards.Verify(t.Context(), r.Output.Dir); err != nil || faults != nil {
@@ -101,7 +102,7 @@ func TestALostResultPublishesNothing(t *testing.T) {
 	wantNoDataset(t, r)
 }
 
-func wantNoDataset(t *testing.T, r *build.Request) {
+func wantNoDataset(t *testing.T, r *engine.Request) {
 	t.Helper()
 	if _, err := shards.ReadManifest(t.Context(), r.Output.Dir); !errors.Is(err, shards.ErrNoDataset) {
 		t.Errorf("reading the manifest gave %v", err)

@@ -19,6 +19,7 @@ import (
 	"github.com/recordmill/recordmill/internal/sources/feed"
 	"github.com/recordmill/recordmill/internal/values"
 	"github.com/recordmill/recordmill/serializer"
+	"github.com/recordmill/recordmill/specs"
 )
 
 func must[T any](v T, err error) T {
@@ -74,7 +75,7 @@ type reading struct {
 
 func (s setup) read(dir string) *reading {
 	ctx, spec := context.Background(), s.spec(dir)
-	r := &reading{converter: must(record.Compile(spec)).NewConverter(), printer: must(serializer.NewDeserializer(spec))}
+	r := &reading{converter: must(record.Compile(spec)).NewConverter(), printer: must(serializer.NewDeserializer((*specs.Spec)(spec)))}
 	settings := &sources.Settings{
 		Input: spec.Input, MaxRecordSize: cmp.Or(s.limit, 1<<20), TextChunkSize: s.chunkSize, Wants: r.converter.Wants,
 		OnlyField: r.converter.OnlyField(), IsField: r.converter.ReadsColumn,

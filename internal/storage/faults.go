@@ -1,9 +1,6 @@
 package storage
 
-import (
-	"context"
-	"io"
-)
+import "context"
 
 type (
 	interceptorKey struct{}
@@ -19,11 +16,6 @@ func WithInterceptor(ctx context.Context, before func(op, path string) error) co
 // WithMemoryBucket returns a context under which root, such as "s3://name", is a new bucket in memory.
 func WithMemoryBucket(ctx context.Context, root string) context.Context {
 	return context.WithValue(ctx, mountKey{root}, &memory{objects: map[string]object{}})
-}
-
-// WithBucket is WithMemoryBucket for the tests that still pass an empty memblob bucket, which it does not use.
-func WithBucket(ctx context.Context, root string, _ io.Closer) context.Context {
-	return WithMemoryBucket(ctx, root)
 }
 
 // intercept also makes every operation notice a cancelled context.

@@ -17,7 +17,7 @@ func counted(t *testing.T, records, stretch int, fill func(columns []batch.Colum
 	leaves := (&schema.Spec{Features: []schema.Feature{{Name: "x", DType: schema.Float32}, {Name: "time", DType: schema.Int64}, {Name: "word", DType: schema.String}}}).Leaves()
 	var all Dataset
 	for start := 0; start < records; start += stretch {
-		b, counter, marks := batch.New(leaves), NewCounter(leaves, true, true), Marks{Whole: WholeRows}
+		b, counter, marks := batch.New(leaves), NewCounter(leaves), Marks{Whole: WholeRows}
 		for record := start; record < min(start+stretch, records); record++ {
 			fill(b.Columns, record)
 			for i := range b.Columns {
@@ -27,7 +27,7 @@ func counted(t *testing.T, records, stretch int, fill func(columns []batch.Colum
 		}
 		counter.Add(0, b, &marks)
 		var part Dataset
-		if text, err := json.Marshal(counter.Take([]string{"train"}).Statistics); err != nil || json.Unmarshal(text, &part) != nil {
+		if text, err := json.Marshal(counter.Take([]string{"train"})); err != nil || json.Unmarshal(text, &part) != nil {
 			t.Fatal(err)
 		}
 		all.Merge(part)

@@ -8,8 +8,6 @@ import (
 	"testing"
 	"time"
 
-	"gocloud.dev/blob/memblob"
-
 	"github.com/recordmill/recordmill/internal/schema"
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/internal/storage/filenames"
@@ -55,7 +53,7 @@ func commitOf(t *testing.T, ctx context.Context, o *Output, base shards.Manifest
 	spec := &schema.Spec{Name: "small", Features: []schema.Feature{{Name: "id", DType: schema.Int64, Optional: true}}}
 	var staged []Staged
 	for i, count := range records {
-		file, err := o.Stage(ctx, shardName("small-train.tfrecord", first+i, 0), 0, func(w io.Writer) error {
+		file, err := o.Stage(ctx, fmt.Sprintf("small-train.tfrecord-%05d", first+i), 0, func(w io.Writer) error {
 			_, err := io.WriteString(w, strings.Repeat(string(tfrecord.Append(nil, nil)), count))
 			return err
 		})
@@ -65,7 +63,7 @@ func commitOf(t *testing.T, ctx context.Context, o *Output, base shards.Manifest
 	}
 	base.Fingerprint = fmt.Sprint(records)
 	return func(ctx context.Context) error {
-		_, err := o.Publish(ctx, base, spec, append([]Staged(nil), staged...))
+		_, err := o.Publish(ctx, base, append([]Staged(nil), staged...), metadataOf(spec))
 		return err
 	}
 }
@@ -85,7 +83,7 @@ func TestTwoAttemptsOfACommitDoNoHarm(t *testing.T) {
 }
 
 func interleave(t *testing.T, kind string, firstCalls, secondCalls int) (isFirstDone, isSecondDone bool) {
-	ctx := storage.WithBucket(t.Context(), "s3://bucket", memblob.OpenBucket(nil))
+	ctx := storage.WithMemoryBucket(t.Context(), "s3://bucket")
 	o, err := Claim(ctx, smallDir, time.Hour)
 	succeed(t, err)
 	defer o.Leave()

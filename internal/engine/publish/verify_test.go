@@ -2,18 +2,21 @@ package publish
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
-	"gocloud.dev/blob/memblob"
-
 	"github.com/recordmill/recordmill/internal/schema"
+	"github.com/recordmill/recordmill/internal/sinks/examples"
+	"github.com/recordmill/recordmill/internal/sinks/sink"
 	"github.com/recordmill/recordmill/internal/storage"
+	"github.com/recordmill/recordmill/internal/storage/container"
 	"github.com/recordmill/recordmill/serializer"
 	"github.com/recordmill/recordmill/shards"
+	"github.com/recordmill/recordmill/specs"
 	"github.com/recordmill/recordmill/tfrecord"
 )
 
@@ -22,30 +25,39 @@ const smallDir = "s3://bucket/small"
 // publishSmall writes two shards of two records, in memory. The records follow their own spec, whatever the dataset's says.
 func publishSmall(t *testing.T, compression, dtype string) context.Context {
 	t.Helper()
-	ctx := storage.WithBucket(t.Context(), "s3://bucket", memblob.OpenBucket(nil))
+	ctx := storage.WithMemoryBucket(t.Context(), "s3://bucket")
 	spec := &schema.Spec{Name: "small", Features: []schema.Feature{{Name: "id", DType: schema.Int64}}, Output: schema.Output{NumShards: 2, Compression: compression}}
-	s, err := serializer.New(spec)
+	s, err := serializer.New((*specs.Spec)(spec))
 	succeed(t, err)
 	o, err := Claim(ctx, smallDir, time.Minute)
 	succeed(t, err)
-	base := shards.Manifest{Name: "small", Version: "1.0.0"}
+	base := shards.Manifest{Name: "small", Version: "1.0.0", Compression: compression}
 	var staged []Staged
-	for i, shard := range LayOut(&base, "train", 4, 100, spec.Output) {
-		files, err := o.StageShard(ctx, "train", shard, spec.Output, 1, func(w io.Writer, _ func(int64)) error {
+	for i := range 2 {
+		file, err := o.Stage(ctx, fmt.Sprintf("small-train.tfrecord-%05d-of-00002", i), 0, func(w io.Writer) error {
+			shard, err := container.Named(spec.Output.Container).NewWriter(w, container.Options{Compression: compression, Threads: 1})
+			succeed(t, err)
 			for _, id := range []int{i, 200 * i} {
 				example, err := s.Append(nil, map[string]int{"id": id})
 				succeed(t, err)
-				succeed(t, tfrecord.NewWriter(w).Write(example))
+				succeed(t, tfrecord.NewWriter(shard).Write(example))
 			}
-			return nil
+			return shard.Close()
 		})
 		succeed(t, err)
-		staged = append(staged, files...)
+		file.Split, file.Records = "train", 2
+		staged = append(staged, file)
 	}
 	spec.Features[0].DType = schema.DType(dtype)
-	_, err = o.Publish(ctx, base, spec, staged)
+	_, err = o.Publish(ctx, base, staged, metadataOf(spec))
 	succeed(t, err)
 	return ctx
+}
+
+func metadataOf(spec *schema.Spec) Metadata {
+	return func(m *shards.Manifest) (map[string][]byte, error) {
+		return examples.New(sink.Config{Spec: spec}).Metadata(m, spec)
+	}
 }
 
 func succeed(t *testing.T, err error) {

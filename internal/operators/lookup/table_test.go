@@ -12,6 +12,16 @@ import (
 	"github.com/recordmill/recordmill/internal/sources"
 )
 
+// keyReaders returns the programs of a lookup by the field id that no feature reads yet.
+func keyReaders(t *testing.T) []*record.Program {
+	t.Helper()
+	lookup, err := New(&schema.Lookup{Name: "t", By: "id"}, 0, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return lookup.readers
+}
+
 func TestATableIsIndexedOrRefusedAtItsLimit(t *testing.T) {
 	const rows = 100_000
 	path, text := filepath.Join(t.TempDir(), "t.csv"), []byte("id,other\n")
@@ -22,7 +32,7 @@ func TestATableIsIndexedOrRefusedAtItsLimit(t *testing.T) {
 		t.Fatal(err)
 	}
 	lookup, files := &schema.Lookup{Name: "t", By: "id"}, []sources.File{{Path: path, Size: int64(len(text))}}
-	table, err := Load(t.Context(), lookup, files, nil, MaxSize)
+	table, err := load(t.Context(), lookup, files, keyReaders(t), MaxSize)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -31,7 +41,7 @@ func TestATableIsIndexedOrRefusedAtItsLimit(t *testing.T) {
 			t.Fatalf("the key %d is at row %d", id, got)
 		}
 	}
-	if _, err = Load(t.Context(), lookup, files, nil, 1<<10); err == nil || !strings.Contains(err.Error(), "takes more than 1") || strings.Contains(err.Error(), ":100001") {
+	if _, err = load(t.Context(), lookup, files, keyReaders(t), 1<<10); err == nil || !strings.Contains(err.Error(), "takes more than 1") || strings.Contains(err.Error(), ":100001") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -61,7 +71,7 @@ func TestATableReadInPiecesKeepsEachRowsValuesAndChanges(t *testing.T) {
 		}
 		files = append(files, sources.File{Path: path, Size: int64(len(text))})
 	}
-	table, err := Load(t.Context(), &schema.Lookup{Name: "t", By: "id"}, files, []*record.Program{reader}, MaxSize)
+	table, err := load(t.Context(), &schema.Lookup{Name: "t", By: "id"}, files, append(keyReaders(t), reader), MaxSize)
 	if err != nil {
 		t.Fatal(err)
 	}

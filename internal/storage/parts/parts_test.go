@@ -9,7 +9,6 @@ import (
 	"strconv"
 	"testing"
 
-	"gocloud.dev/blob/memblob"
 	"pgregory.net/rapid"
 
 	"github.com/recordmill/recordmill/internal/storage"
@@ -24,11 +23,11 @@ func TestSlicesJoinToTheMergedOrder(t *testing.T) {
 		framed []byte
 	}
 	seeded.Check(t, func(t *rapid.T) {
-		ctx, keyed := storage.WithBucket(context.Background(), "s3://b", memblob.OpenBucket(nil)), rapid.Bool().Draw(t, "keyed")
+		ctx, keyed := storage.WithMemoryBucket(context.Background(), "s3://b"), rapid.Bool().Draw(t, "keyed")
 		var all []record
 		var runs []Run
 		for range rapid.IntRange(1, 5).Draw(t, "runs") {
-			w := NewWriter(ctx, "s3://b", rapid.Int64Range(1, 200).Draw(t, "block size"))
+			w := NewFolder(ctx, "s3://b").NewWriter(rapid.Int64Range(1, 200).Draw(t, "block size"))
 			for _, key := range slices.Sorted(slices.Values(rapid.SliceOfN(rapid.Uint64Max(20), 1, 40).Draw(t, "keys"))) {
 				r, prefix := record{key, tfrecord.Append(nil, []byte(strconv.Itoa(len(all))))}, binary.LittleEndian.AppendUint64(nil, key)
 				if !keyed {
