@@ -48,9 +48,6 @@ var processes = struct {
 	byRun map[string]*process
 }{byRun: map[string]*process{}}
 
-// mostSortingTasks is how many tasks of a build that sorts run at once, since each holds a buffer to sort or merge in.
-const mostSortingTasks = 6
-
 // StageNames names the build's stages, in order.
 func (r *Request) StageNames() ([]string, error) {
 	b, err := r.newBuild(nil)
@@ -87,7 +84,7 @@ func (r *Request) newProcess() (_ *process, err error) {
 	p.build.Load, p.stages = p.loadFiles, p.build.List()
 	p.running = semaphore.NewWeighted(int64(p.build.Pool.Threads))
 	if len(p.stages.Names()) > 2 || len(p.build.Program.Steps) > 1 {
-		p.running = semaphore.NewWeighted(mostSortingTasks)
+		p.running = semaphore.NewWeighted(stages.MostSortingTasks)
 	}
 	return p, nil
 }

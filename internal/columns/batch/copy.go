@@ -133,6 +133,11 @@ func (c *Column) AppendRepeated(from *Column, times int) {
 // ResetInts gives a column of scalar integers so many records, and returns their values to be set.
 func (c *Column) ResetInts(records int) []int64 {
 	c.Ints, c.Absent = c.Ints[:0], c.Absent[:0]
+	return c.GrowInts(records)
+}
+
+// GrowInts is ResetInts for records that are added to the others.
+func (c *Column) GrowInts(records int) []int64 {
 	clear(extend(&c.Absent, records))
 	return extend(&c.Ints, records)
 }

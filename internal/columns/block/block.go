@@ -8,7 +8,8 @@
 //	lengths  lists of ints for each sequence dimension, and for the shapes if the column has any
 //
 // Counts are varints. Ints are their count, the least of them in 8 bytes, and a width of 0, 1, 2, 4 or 8;
-// then each follows in that many bytes, less the least. Floats are their count and a width of 4 or 8, and then
+// then each follows in that many bytes, less the least. Ints that repeat have instead the width 255, and then the values
+// and the lengths of their runs as ints. Floats are their count and a width of 4 or 8, and then
 // each in that width. Lists are their lengths as ints, and then all their values.
 package block
 
@@ -23,7 +24,7 @@ import (
 )
 
 // An Encoder holds one goroutine's buffer.
-type Encoder struct{ lengths []int64 }
+type Encoder struct{ lengths, runValues, runLengths []int64 }
 
 // Append appends a block of some columns, which have so many records.
 func (e *Encoder) Append(dst []byte, columns []*batch.Column, records int) []byte {
@@ -42,7 +43,7 @@ func (e *Encoder) appendColumn(dst []byte, c *batch.Column) []byte {
 	}
 	switch c.Kind {
 	case batch.Int:
-		dst = appendInts(dst, c.Ints)
+		dst = e.appendInts(dst, c.Ints)
 	case batch.Float:
 		dst = appendFloats(dst, c.Floats)
 	default:
@@ -53,10 +54,10 @@ func (e *Encoder) appendColumn(dst []byte, c *batch.Column) []byte {
 	}
 	dst = e.appendEnds(dst, c.Ends)
 	for _, lengths := range c.Lengths {
-		dst = appendInts(e.appendEnds(dst, lengths.Ends), lengths.Values)
+		dst = e.appendInts(e.appendEnds(dst, lengths.Ends), lengths.Values)
 	}
 	if c.Dims > 0 {
-		dst = appendInts(e.appendEnds(dst, c.Shapes.Ends), c.Shapes.Values)
+		dst = e.appendInts(e.appendEnds(dst, c.Shapes.Ends), c.Shapes.Values)
 	}
 	return dst
 }
@@ -68,14 +69,53 @@ func (e *Encoder) appendEnds(dst []byte, ends []int) []byte {
 		start = end
 	}
 	e.lengths = lengths
-	return appendInts(dst, lengths)
+	return e.appendInts(dst, lengths)
 }
 
-func appendInts(dst []byte, list []int64) []byte {
+func (e *Encoder) appendInts(dst []byte, list []int64) []byte {
 	dst = binary.AppendUvarint(dst, uint64(len(list)))
 	if len(list) == 0 {
 		return dst
 	}
+	if seemsRepeated(list) {
+		return e.appendRuns(append(binary.LittleEndian.AppendUint64(dst, 0), inRuns), list)
+	}
+	return appendEach(dst, list)
+}
+
+// inRuns stands for the width of ints that are stored as runs.
+const inRuns = 255
+
+// seemsRepeated looks at a stretch in the middle. A list of equal values is as short without runs.
+func seemsRepeated(list []int64) bool {
+	const looks = 64
+	if len(list) < 2*looks || list[0] == list[len(list)-1] {
+		return false
+	}
+	repeats, middle := 0, list[len(list)/2:]
+	for i := 1; i < looks; i++ {
+		if middle[i] == middle[i-1] {
+			repeats++
+		}
+	}
+	return repeats > looks*3/4
+}
+
+func (e *Encoder) appendRuns(dst []byte, list []int64) []byte {
+	values, lengths := e.runValues[:0], e.runLengths[:0]
+	for start, end := 0, 0; start < len(list); start = end {
+		v := list[start]
+		for end < len(list) && list[end] == v {
+			end++
+		}
+		values, lengths = append(values, v), append(lengths, int64(end-start))
+	}
+	e.runValues, e.runLengths = values, lengths
+	dst = appendEach(binary.AppendUvarint(dst, uint64(len(values))), values)
+	return appendEach(binary.AppendUvarint(dst, uint64(len(lengths))), lengths)
+}
+
+func appendEach(dst []byte, list []int64) []byte {
 	summary := simd.SummarizeInts(list)
 	dst = binary.LittleEndian.AppendUint64(dst, uint64(summary.Least))
 	switch span := uint64(summary.Most - summary.Least); {

@@ -9,8 +9,8 @@ import (
 
 // A Decoder holds one goroutine's buffer.
 type Decoder struct {
-	data    []byte
-	lengths []int64
+	data                           []byte
+	lengths, runValues, runLengths []int64
 }
 
 // Decode replaces the records of some columns with those of the block that data begins with, and returns what follows it.
@@ -88,6 +88,9 @@ func (d *Decoder) ints(dst []int64) []int64 {
 	}
 	least := int64(binary.LittleEndian.Uint64(d.take(8)))
 	width := int(d.take(1)[0])
+	if width == inRuns {
+		return d.runs(dst)
+	}
 	switch data := d.take(width * len(dst)); width {
 	case 0:
 		for i := range dst {
@@ -101,6 +104,20 @@ func (d *Decoder) ints(dst []int64) []int64 {
 		widen[uint32](dst, data, least)
 	default:
 		widen[uint64](dst, data, least)
+	}
+	return dst
+}
+
+func (d *Decoder) runs(dst []int64) []int64 {
+	d.runValues = d.ints(d.runValues)
+	d.runLengths = d.ints(d.runLengths)
+	rest := dst
+	for run, v := range d.runValues {
+		length := d.runLengths[run]
+		for i := range rest[:length] {
+			rest[i] = v
+		}
+		rest = rest[length:]
 	}
 	return dst
 }

@@ -6,6 +6,7 @@ package order
 import (
 	"bytes"
 	"cmp"
+	"encoding/binary"
 	"math"
 	"math/bits"
 	"slices"
@@ -53,14 +54,36 @@ func (s *Sorter) Sort(keys []batch.Column, records int) []int {
 func (s *Sorter) sortFrom(level int, items []item) {
 	for ; level < len(s.keys); level++ {
 		if s.keys[level].Kind == batch.Text {
-			rest := s.keys[level:]
-			slices.SortStableFunc(items, func(a, b item) int { return Compare(rest, a.record, rest, b.record) })
+			s.sortTexts(level, items)
 			return
 		}
 		if least, most := load(items, s.keys[level].Ints); least != most {
 			s.byKey(items, least, most)
 			s.sortTies(level+1, items)
 			return
+		}
+	}
+}
+
+// sortTexts goes by their first 8 bytes, and compares only those that share them.
+func (s *Sorter) sortTexts(level int, items []item) {
+	rest := s.keys[level:]
+	least, most := uint64(math.MaxUint64), uint64(0)
+	for i := range items {
+		var head [8]byte
+		copy(head[:], rest[0].Texts.At(items[i].record))
+		items[i].key = binary.BigEndian.Uint64(head[:])
+		least, most = min(least, items[i].key), max(most, items[i].key)
+	}
+	if least < most {
+		s.byKey(items, least, most)
+	}
+	for start, end := 0, 0; start < len(items); start = end {
+		for end < len(items) && items[end].key == items[start].key {
+			end++
+		}
+		if end-start > 1 {
+			slices.SortStableFunc(items[start:end], func(a, b item) int { return Compare(rest, a.record, rest, b.record) })
 		}
 	}
 }

@@ -4,11 +4,9 @@ package spill
 
 import (
 	"slices"
-	"sync"
 
 	"github.com/recordmill/recordmill/internal/columns/batch"
 	"github.com/recordmill/recordmill/internal/columns/block"
-	"github.com/recordmill/recordmill/internal/columns/order"
 	"github.com/recordmill/recordmill/internal/schema"
 	"github.com/recordmill/recordmill/internal/storage/parts"
 )
@@ -18,11 +16,19 @@ type Layout struct {
 	Leaves []schema.Leaf
 	// Keys is how many of the columns, from the first, decide the order. Equal records keep theirs.
 	Keys int
+	// IsHashed says that the first column is spread over all integers, which lets sorting stay in the cache.
+	IsHashed bool
+}
+
+// OfHashes returns the layout with IsHashed.
+func (l Layout) OfHashes() Layout {
+	l.IsHashed = true
+	return l
 }
 
 // Ints returns a layout of so many columns of integers.
 func Ints(columns, keys int) Layout {
-	return Layout{slices.Repeat([]schema.Leaf{batch.Scalar(schema.Int64)}, columns), keys}
+	return Layout{Leaves: slices.Repeat([]schema.Leaf{batch.Scalar(schema.Int64)}, columns), Keys: keys}
 }
 
 // WithText returns the layout with a column of texts after the others.
@@ -33,82 +39,6 @@ func (l Layout) WithText() Layout {
 
 // blockSize is about how many bytes a block's records take in memory. A merge holds one block of each run.
 const blockSize = 192 << 10
-
-// sortingSize is what sorting takes for each record, beside its values.
-const sortingSize = 40
-
-// A Sorter writes a sorted run whenever it holds enough. It is not safe for concurrent use.
-type Sorter struct {
-	// Pending holds the records that are not written yet. A caller may add to its columns, and then calls Added.
-	Pending *batch.Batch
-
-	layout Layout
-	folder *parts.Folder
-	limit  int
-	runs   []parts.Run
-}
-
-var sorters = sync.Pool{New: func() any { return new(order.Sorter) }}
-
-// NewSorter holds about limit bytes at most.
-func NewSorter(folder *parts.Folder, layout Layout, limit int) *Sorter {
-	return &Sorter{Pending: batch.New(layout.Leaves), layout: layout, folder: folder, limit: limit}
-}
-
-// Add adds the records of a batch that has the layout's columns.
-func (s *Sorter) Add(b *batch.Batch) error {
-	s.Pending.AppendRange(b, 0, b.Len)
-	return s.writeIfFull()
-}
-
-// AddInts adds a record to a layout of integers.
-func (s *Sorter) AddInts(values ...int64) error {
-	for i, v := range values {
-		s.Pending.Columns[i].AddInt(v)
-	}
-	s.Pending.Len++
-	if s.Pending.Len%16 != 0 {
-		return nil
-	}
-	return s.writeIfFull()
-}
-
-// AddWithText adds a record to a layout of integers and a text.
-func (s *Sorter) AddWithText(text []byte, values ...int64) error {
-	s.Pending.Columns[len(values)].AddText(text)
-	return s.AddInts(values...)
-}
-
-func (s *Sorter) writeIfFull() error {
-	if s.Pending.SizeBetween(0, s.Pending.Len)+sortingSize*s.Pending.Len < s.limit {
-		return nil
-	}
-	return s.write()
-}
-
-func (s *Sorter) write() error {
-	pending := s.Pending
-	if pending.Len == 0 {
-		return nil
-	}
-	sorter := sorters.Get().(*order.Sorter)
-	defer sorters.Put(sorter)
-	w := NewWriter(s.folder, s.layout, min(blockSize, s.limit/4))
-	defer w.Abort()
-	if err := w.AddInOrder(pending, sorter.Sort(pending.Columns[:s.layout.Keys], pending.Len)); err != nil {
-		return err
-	}
-	run, err := w.Close()
-	s.runs = append(s.runs, run)
-	pending.Truncate(0)
-	return err
-}
-
-// Close writes what is left, and returns the runs in the order in which their records came.
-func (s *Sorter) Close() ([]parts.Run, error) {
-	err := s.write()
-	return s.runs, err
-}
 
 // A Writer writes records that are already sorted, as one run.
 type Writer struct {

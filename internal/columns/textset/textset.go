@@ -40,12 +40,11 @@ func (s *Set) first(code uint64) int {
 	return int(high^low) & (len(s.slots) - 1)
 }
 
-func (s *Set) find(text []byte) (_ *slot, code uint64) {
-	code = codeOf(text)
+func (s *Set) find(text []byte, code uint64) *slot {
 	for i := s.first(code); ; i = (i + 1) & (len(s.slots) - 1) {
 		at := &s.slots[i]
 		if at.number == 0 || at.code == code && int(at.size) == len(text) && (len(text) <= 8 || bytes.Equal(s.At(int(at.number-1)), text)) {
-			return at, code
+			return at
 		}
 	}
 }
@@ -55,16 +54,19 @@ func (s *Set) Find(text []byte) int {
 	if len(s.slots) == 0 {
 		return -1
 	}
-	at, _ := s.find(text)
-	return int(at.number) - 1
+	return int(s.find(text, codeOf(text)).number) - 1
 }
 
 // Add returns a text's number, which is the Len from before if it is new. All the texts together must be under 4 GiB.
 func (s *Set) Add(text []byte) int {
-	if 3*len(s.ends) >= 2*len(s.slots) {
+	return s.add(text, codeOf(text))
+}
+
+func (s *Set) add(text []byte, code uint64) int {
+	if s.isCrowded() {
 		s.grow()
 	}
-	at, code := s.find(text)
+	at := s.find(text, code)
 	if at.number == 0 {
 		s.data = append(s.data, text...)
 		s.ends = append(s.ends, uint32(len(s.data)))
@@ -72,6 +74,19 @@ func (s *Set) Add(text []byte) int {
 	}
 	return int(at.number) - 1
 }
+
+// isCrowded keeps a small set sparse, since each further slot that is looked at costs a branch that cannot be foreseen.
+func (s *Set) isCrowded() bool {
+	if len(s.slots) < sparseSlots {
+		return 4*len(s.ends) >= len(s.slots)
+	}
+	return 3*len(s.ends) >= 2*len(s.slots)
+}
+
+const sparseSlots = 1 << 13
+
+// WithRoom returns a set that need not grow for so many texts.
+func WithRoom(texts int) *Set { return &Set{slots: make([]slot, 2<<bits.Len(uint(texts)))} }
 
 func (s *Set) grow() {
 	old := s.slots
@@ -106,14 +121,4 @@ func (s *Set) Size() int { return 16*len(s.slots) + len(s.data) + 4*len(s.ends) 
 func (s *Set) Clear() {
 	clear(s.slots)
 	s.data, s.ends = s.data[:0], s.ends[:0]
-}
-
-// AppendNumbers appends what Find gives for each of some texts that lie end to end.
-func (s *Set) AppendNumbers(dst []int64, texts []byte, ends []int) []int64 {
-	start := 0
-	for _, end := range ends {
-		dst = append(dst, int64(s.Find(texts[start:end])))
-		start = end
-	}
-	return dst
 }

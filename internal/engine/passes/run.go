@@ -1,11 +1,8 @@
 package passes
 
 import (
-	"cmp"
-	"encoding/json"
 	"sync"
 
-	"github.com/recordmill/recordmill/internal/columns/batch"
 	"github.com/recordmill/recordmill/internal/engine/rejects"
 	"github.com/recordmill/recordmill/internal/engine/stash"
 	"github.com/recordmill/recordmill/internal/operators/operator"
@@ -40,9 +37,9 @@ type Run struct {
 	result Result
 }
 
-// NewRun starts a task. With no sink, the records of the last pass are only counted. IsShard is for the sink.
+// NewRun starts a task. With no sink, the records of the last pass are only counted.
 // The caller aborts it in the end, whether or not it has closed it.
-func (p *Pass) NewRun(t *operator.Task, output sink.Sink, isShard bool) *Run {
+func (p *Pass) NewRun(t *operator.Task, output sink.Sink, guess sink.Guess) *Run {
 	r := &Run{Pass: p, Task: t, result: Result{Records: map[string]int64{}}}
 	switch {
 	case p.toStash != nil:
@@ -50,7 +47,7 @@ func (p *Pass) NewRun(t *operator.Task, output sink.Sink, isShard bool) *Run {
 	case p.toExchange != nil:
 		r.outlet = p.toExchange.Exchange.NewOutlet(t, p.toExchange.Live)
 	case output != nil:
-		r.outlet = output.NewOutlet(t, p.program.Stored.Fields, isShard)
+		r.outlet = output.NewOutlet(t, p.program.Stored.Fields, guess)
 	default:
 		r.outlet = discard{}
 	}
@@ -119,36 +116,6 @@ func (r *Run) Abort() {
 	for _, list := range r.lists {
 		list.Abort()
 	}
-}
-
-// ReadStash does a whole task of a pass that reads a stash.
-func (r *Run) ReadStash(task StashTask) (*Result, error) {
-	r.Task.Verdicts = task.Verdicts
-	return r.alone(func(t *Thread) error { return r.Pass.From.Read(r.Task, task.Task, r.Pass.Inputs, t) })
-}
-
-// ReadExchange does a whole task of a pass that reads an exchange.
-func (r *Run) ReadExchange(task json.RawMessage) (*Result, error) {
-	return r.alone(func(t *Thread) error { return r.Pass.Exchange().Read(t.Chain.First(), task) })
-}
-
-// alone runs a task on one thread, which therefore delivers as it goes.
-func (r *Run) alone(read func(*Thread) error) (*Result, error) {
-	defer r.Abort()
-	deliver := func(t *Thread) error { return r.Deliver(t.Take(), 0) }
-	t, err := r.NewThread(deliver)
-	if err != nil {
-		return nil, err
-	}
-	defer t.Chain.Abort()
-	t.MostHeld = batch.MostHeld
-	if err := read(t); err != nil {
-		return nil, err
-	}
-	if err := cmp.Or(t.settle(), deliver(t), t.Close()); err != nil {
-		return nil, err
-	}
-	return r.Close()
 }
 
 // discard is the outlet of a check.

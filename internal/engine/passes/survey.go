@@ -157,8 +157,7 @@ func DivideStash(r *operator.Round, stretches []stash.Stretch, links []operator.
 
 // Run does one task of the survey.
 func (s *Survey) Run(t *operator.Task, from *stash.Layout, task StashTask) error {
-	t.Verdicts = task.Verdicts
-	chain := &operator.Chain{Task: t}
+	chain := &operator.Chain{Task: t, Verdicts: task.Verdicts}
 	var failure error
 	if s.doomed != "" {
 		table := chain.NewContext(&operator.Link{}).Table(s.doomed, operator.VerdictLayout)

@@ -11,6 +11,7 @@ import (
 	"github.com/recordmill/recordmill/internal/operators"
 	"github.com/recordmill/recordmill/internal/operators/operator"
 	"github.com/recordmill/recordmill/internal/schema"
+	"github.com/recordmill/recordmill/internal/sinks/sink"
 	"github.com/recordmill/recordmill/internal/sources"
 	"github.com/recordmill/recordmill/internal/storage/parts"
 )
@@ -109,7 +110,7 @@ func (p Planner) measure(ctx context.Context, sample sources.Range, config read.
 		return 0, 0, err
 	}
 	task := &operator.Task{Ctx: ctx, Env: p.Program.Env, Notes: p.Notes, Columns: p.Program.Columns, Folder: parts.NewFolder(ctx, "")}
-	run := p.Pass.NewRun(task, p.Sink, false)
+	run := p.Pass.NewRun(task, p.Sink, sink.Guess{})
 	defer run.Abort()
 	hasBad := false
 	run.Weigh = func(d *passes.Delivery) {

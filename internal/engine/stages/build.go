@@ -4,6 +4,7 @@ package stages
 import (
 	"context"
 	"encoding/json"
+	"maps"
 
 	"github.com/recordmill/recordmill/internal/engine/passes"
 	"github.com/recordmill/recordmill/internal/engine/plan"
@@ -81,7 +82,7 @@ func (b *Build) surveying(pass *passes.Pass, survey *passes.Survey) *stage {
 		if survey.IsSettled != nil && survey.IsSettled(r.Notes) {
 			return nil, nil
 		}
-		return operator.AsAny(passes.DivideStash(&r.Round, r.state.Stash, survey.Links)), nil
+		return operator.AsAny(passes.DivideStash(r.withTaskSize(2*r.Env.TaskSize), r.state.Stash, survey.Links)), nil
 	}
 	s.run = func(j *job) error {
 		var task passes.StashTask
@@ -94,32 +95,64 @@ func (b *Build) surveying(pass *passes.Pass, survey *passes.Survey) *stage {
 	return s
 }
 
+// MostSortingTasks is how many tasks of a build that sorts run at once, since each holds a buffer to sort or merge in.
+const MostSortingTasks = 6
+
+func (r *round) withTaskSize(size int64) *operator.Round {
+	round, env := r.Round, *r.Env
+	env.TaskSize, round.Env = max(size, 1), &env
+	return &round
+}
+
+// divide makes one task of the last pass where that is quick to redo. Its threads
+// then write the records in order, straight into what are likely to be the shards.
+func (b *Build) divide(r *round, pass *passes.Pass) (tasks []any, err error) {
+	round, isOne := &r.Round, pass.IsLast() && !b.IsCheck && b.Sink.CanAlign() && r.state.StoredBytes <= 64*r.Env.TaskSize
+	if isOne {
+		round = r.withTaskSize(r.Env.TaskSize / 2)
+	}
+	var pieces []any
+	if pass.From != nil {
+		pieces = operator.AsAny(passes.DivideStash(round, r.state.Stash, pass.Links))
+	} else if pieces, err = pass.Exchange().Divide(round); err != nil {
+		return nil, err
+	}
+	all := passes.Task{Expected: maps.Clone(r.state.Records)}
+	for _, piece := range pieces {
+		body, err := json.Marshal(piece)
+		if err != nil {
+			return nil, err
+		}
+		all.Pieces = append(all.Pieces, body)
+		tasks = append(tasks, passes.Task{Pieces: []json.RawMessage{body}})
+	}
+	if pass.From == nil {
+		clear(all.Expected) // an exchange gives other records than it takes
+	}
+	if isOne && tasks != nil {
+		return []any{all}, nil
+	}
+	return tasks, nil
+}
+
 func (b *Build) passing(pass *passes.Pass) *stage {
 	if pass.From == nil && pass.Exchange() == nil {
 		return b.reading(pass)
 	}
 	s := &stage{name: pass.Name, loadsFiles: true}
-	s.divide = func(r *round) ([]any, error) {
-		if pass.From == nil {
-			return pass.Exchange().Divide(&r.Round)
-		}
-		return operator.AsAny(passes.DivideStash(&r.Round, r.state.Stash, pass.Links)), nil
-	}
+	s.divide = func(r *round) ([]any, error) { return b.divide(r, pass) }
 	s.run = func(j *job) (err error) {
-		run := pass.NewRun(j.task, b.sink(), false)
-		if pass.From == nil {
-			j.receipt.Pass, err = run.ReadExchange(j.body)
+		var task passes.Task
+		if err := json.Unmarshal(j.body, &task); err != nil {
 			return err
 		}
-		var task passes.StashTask
-		if err = json.Unmarshal(j.body, &task); err == nil {
-			j.receipt.Pass, err = run.ReadStash(task)
-		}
+		run := pass.NewRun(j.task, b.sink(), sink.Guess{IsAligned: task.Expected != nil, Records: task.Expected})
+		j.receipt.Pass, err = run.ReadPieces(task.Pieces, min(b.Pool.Threads, MostSortingTasks))
 		return err
 	}
 	s.collect = func(r *round) error {
 		results := r.state.beginPass()
-		if err := r.eachReceipt(func(own *receipt) { results.add(own.Pass, 0) }); err != nil {
+		if err := r.eachReceipt(func(own *receipt) { results.add(own, 0) }); err != nil {
 			return err
 		}
 		results.end()

@@ -10,6 +10,7 @@ import (
 	"github.com/recordmill/recordmill/internal/engine/passes"
 	"github.com/recordmill/recordmill/internal/engine/rejects"
 	"github.com/recordmill/recordmill/internal/operators/operator"
+	"github.com/recordmill/recordmill/internal/sinks/sink"
 	"github.com/recordmill/recordmill/internal/sources"
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/internal/support/display"
@@ -43,7 +44,7 @@ func Unseen(path string) error {
 const readAgain = -1
 
 func (b *Build) readRange(j *job, pass *passes.Pass, pieces sources.Range) (err error) {
-	run, r := pass.NewRun(j.task, b.sink(), pieces[0].IsAligned), &j.receipt
+	run, r := pass.NewRun(j.task, b.sink(), sink.Guess{IsAligned: pieces[0].IsAligned}), &j.receipt
 	defer run.Abort()
 	r.Reading, err = j.worker.Read(run, pieces, func() bool { return b.Stop.wants(j.number) })
 	if errors.As(err, new(*sources.DataError)) {
@@ -81,7 +82,7 @@ func (b *Build) collectRanges(r *round, s *stage, pass *passes.Pass) error {
 		}
 		state.Add(own.Output)
 		state.Reading.Add(own.Reading)
-		results.add(own.Pass, lines.Next(pieces, own.Reading.Lines))
+		results.add(own, lines.Next(pieces, own.Reading.Lines))
 		failure = own.Failure
 		return failure == "" && !b.Allowance.IsSpent(state.Summary.Causes.Total()), nil
 	})

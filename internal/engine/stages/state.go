@@ -3,7 +3,6 @@ package stages
 import (
 	"maps"
 
-	"github.com/recordmill/recordmill/internal/engine/passes"
 	"github.com/recordmill/recordmill/internal/engine/read"
 	"github.com/recordmill/recordmill/internal/engine/rejects"
 	"github.com/recordmill/recordmill/internal/engine/stash"
@@ -18,6 +17,8 @@ type State struct {
 	Stage, Tasks int
 	// Stash holds the records, if the latest pass ended in one.
 	Stash []stash.Stretch `json:",omitempty"`
+	// StoredBytes is what that pass wrote.
+	StoredBytes int64
 
 	Reading      read.Tally
 	Tally        operator.Tally
@@ -44,14 +45,17 @@ type passResults struct {
 }
 
 func (s *State) beginPass() *passResults {
-	s.Stash = nil
+	s.Stash, s.StoredBytes = nil, 0
 	clear(s.Records)
 	return &passResults{state: s}
 }
 
 // add takes the next task's. Its first piece may begin so many lines into its file.
-func (p *passResults) add(r *passes.Result, linesBefore int64) {
-	s := p.state
+func (p *passResults) add(done *receipt, linesBefore int64) {
+	s, r := p.state, done.Pass
+	for _, file := range done.Written {
+		s.StoredBytes += file.Bytes
+	}
 	s.Tally.Add(r.Tally)
 	for split, records := range r.Records {
 		s.Records[split] += records

@@ -23,7 +23,7 @@ const (
 )
 
 // keysLayout has the halves of a hash, and then the rank above the record's number.
-var keysLayout = spill.Ints(3, 3)
+var keysLayout = spill.Ints(3, 3).OfHashes()
 
 const numberBits = 56
 

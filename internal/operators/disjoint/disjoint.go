@@ -23,7 +23,7 @@ import (
 var Kind = operator.Kind{Name: "disjoint", New: newDisjoint}
 
 // valuesLayout has the halves of a value's hash, its split, whether its record is new, the number of its feature, and the value in words.
-var valuesLayout = spill.Ints(5, 3).WithText()
+var valuesLayout = spill.Ints(5, 3).WithText().OfHashes()
 
 const (
 	table      = "disjoint values"

@@ -14,7 +14,7 @@ import (
 )
 
 // keysLayout has the halves of a key's hash, whether it is new, and a new one's values in words.
-var keysLayout = spill.Ints(3, 3).WithText()
+var keysLayout = spill.Ints(3, 3).WithText().OfHashes()
 
 // checksKeys reports whether the step keeps its keys, to refuse a later append that has one of them.
 func (g *group) checksKeys(env *operator.Env) bool {
@@ -43,6 +43,8 @@ func (l *keyList) add(m *maker, rows *batch.Batch, row int) error {
 		l.words = operator.AppendJSON(l.words[:0], m.by, m.view(rows), row)
 	}
 	words := l.words[:min(len(l.words), 2*display.ExcerptLimit)]
+	l.table.Lock()
+	defer l.table.Unlock()
 	return l.table.AddWithText(words, rows.Columns[highColumn].Ints[row], rows.Columns[lowColumn].Ints[row], 1)
 }
 

@@ -45,8 +45,9 @@ func appendOrder(keys, from *batch.Column) {
 	case from.Kind == batch.Text, from.Leaf.DType == schema.Uint64:
 		keys.AppendRange(from, 0, len(from.Absent))
 	case from.Kind == batch.Int:
-		for _, v := range from.Ints {
-			keys.AddInt(int64(uint64(v) ^ signBit))
+		added := keys.GrowInts(len(from.Ints))
+		for i, v := range from.Ints {
+			added[i] = int64(uint64(v) ^ signBit)
 		}
 	default:
 		for _, v := range from.Floats {

@@ -38,6 +38,7 @@ func (g *group) sortingFor(live operator.Set) sorting {
 			s.Leaves[orderColumn] = batch.Scalar(schema.Bytes)
 		}
 	}
+	s.IsHashed = true
 	carried := live.Clone()
 	carried.Add(operator.ColumnsOf(slices.Concat(g.by, g.once))...)
 	for _, watcher := range g.watchers {
@@ -92,10 +93,9 @@ func (w *writer) Process(r *operator.Records) error {
 	}
 	columns := w.held.Columns
 	w.key = r.Pick(w.key, operator.ColumnsOf(w.by))
+	high, low := columns[highColumn].GrowInts(r.Len), columns[lowColumn].GrowInts(r.Len)
 	for row := range r.Len {
-		high, low := hashOfKey(&w.hasher, w.key, row)
-		columns[highColumn].AddInt(high)
-		columns[lowColumn].AddInt(low)
+		high[row], low[row] = hashOfKey(&w.hasher, w.key, row)
 	}
 	columns[splitColumn].AppendRange(r.Columns[operator.Split], 0, r.Len)
 	if w.Keys > orderColumn {

@@ -30,7 +30,7 @@ const (
 type Store struct{ ID string }
 
 // Layout is that of the table from which the files are written: high, low and the mark plus one.
-var Layout = spill.Ints(3, 3)
+var Layout = spill.Ints(3, 3).OfHashes()
 
 // withdrawn sorts before every mark.
 const withdrawn = 0

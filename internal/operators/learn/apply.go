@@ -36,18 +36,22 @@ func (l *learn) load(ctx context.Context, notes operator.Notes) (*applied, error
 	if err != nil {
 		return nil, err
 	}
+	l.loaded[path] = l.newApplied(figures)
+	return l.loaded[path], nil
+}
+
+func (l *learn) newApplied(figures Learned) *applied {
 	a := &applied{figures, map[string]*textset.Set{}}
 	for _, f := range l.features {
 		if a.classes[f.key] != nil {
 			continue
 		}
-		a.classes[f.key] = new(textset.Set)
+		a.classes[f.key] = textset.WithRoom(len(figures.Features[f.key].Names))
 		for _, name := range figures.Features[f.key].Names {
 			a.classes[f.key].Add(values.View(name))
 		}
 	}
-	l.loaded[path] = a
-	return a, nil
+	return a
 }
 
 func (l *learn) application() operator.Phase {
@@ -147,7 +151,7 @@ func recordOf(column *batch.Column, value int) int {
 }
 
 func (a *applier) classify(r *operator.Records, c *appliedColumn, from *batch.Column) {
-	c.values.Ints = c.classes.AppendNumbers(c.values.Ints, from.Texts.Values, from.Texts.Ends)
+	c.values.Ints = c.classes.FindAll(c.values.Ints, from.Texts.Values, from.Texts.Ends)
 	unknown, unknowns := int64(c.classes.Find(values.View(c.asked.Unknown))), int64(0)
 	hasNoClass := c.asked.Default == features.NoClass
 	for i, class := range c.values.Ints {

@@ -2,10 +2,8 @@ package learn
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
 	"fmt"
-	"io"
 	"slices"
 
 	"github.com/recordmill/recordmill/internal/columns/spill"
@@ -13,17 +11,20 @@ import (
 	"github.com/recordmill/recordmill/internal/operators/operator"
 	"github.com/recordmill/recordmill/internal/schema"
 	"github.com/recordmill/recordmill/internal/sources"
-	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/internal/storage/parts"
 	"github.com/recordmill/recordmill/internal/support/display"
+	"github.com/recordmill/recordmill/internal/values"
 )
 
 // mostClasses bounds those that a step learns, in all its labels.
 const mostClasses = 2_000_000
 
+// classesLayout has the number of a feature, a count that falls as it sorts, and a name. That is the order of the classes.
+var classesLayout = spill.Ints(2, 3).WithText()
+
 type class struct {
-	Name  string `json:"n"`
-	Count int64  `json:"c"`
+	Name  string
+	Count int64
 }
 
 // trim puts a label's classes in order, and keeps as many as it may have.
@@ -41,43 +42,54 @@ func (l *learn) divide(r *operator.Round) ([]parts.Slice, error) {
 	return r.Slices(r.TakeTable(l.table("names"))), nil
 }
 
-// addUp returns the path of the classes that it has found, by feature.
-func (l *learn) addUp(t *operator.Task, slice parts.Slice) (string, error) {
-	found := make([][]class, len(l.features))
+// addUp finds the classes among some names. Those of a label with max_classes wait in memory, since few may stay.
+func (l *learn) addUp(t *operator.Task, slice parts.Slice) (_ operator.None, err error) {
+	table, best := t.Table(l.table("classes"), classesLayout), make([][]class, len(l.features))
 	c := spill.NewCursor(t.Ctx, namesLayout, slice)
-	for c.Valid() {
+	var name []byte
+	for c.Valid() && err == nil {
 		high, low, number := c.Int(0), c.Int(1), c.Int(2)
-		own, mustStay := class{Name: string(c.Text(4))}, false
+		name = append(name[:0], c.Text(4)...)
+		count, mustStay := int64(0), false
 		for ; c.Valid() && c.Int(0) == high && c.Int(1) == low; c.Next() {
-			own.Count += max(c.Int(3), 0)
+			count += max(c.Int(3), 0)
 			mustStay = mustStay || c.Int(3) == isNeeded
 		}
-		asked := l.features[number].asked
-		if own.Count < int64(asked.Learn.MinCount) && !mustStay || own.Name == asked.Unknown {
-			continue
-		}
-		found[number] = append(found[number], own)
-		if most := asked.Learn.MaxClasses; most > 0 && len(found[number]) > 2*most+1<<14 {
-			found[number] = trim(found[number], asked.Learn)
-		}
-	}
-	if err := c.Close(); err != nil {
-		return "", err
-	}
-	for number, classes := range found {
-		if classes != nil {
-			found[number] = trim(classes, l.features[number].asked.Learn)
+		switch asked := l.features[number].asked; {
+		case count < int64(asked.Learn.MinCount) && !mustStay, string(name) == asked.Unknown:
+		case asked.Learn.MaxClasses == 0:
+			err = table.AddWithText(name, number, ^count)
+		default:
+			best[number] = withClass(best[number], name, count, asked.Learn)
 		}
 	}
-	file, err := t.Folder.Write(0, func(w io.Writer) error { return json.NewEncoder(w).Encode(found) })
-	return file.Path, err
+	for number, classes := range best {
+		for i := 0; i < len(classes) && err == nil; i++ {
+			err = table.AddWithText(values.View(classes[i].Name), int64(number), ^classes[i].Count)
+		}
+	}
+	return operator.None{}, cmp.Or(err, c.Close())
 }
 
-func (l *learn) collect(r *operator.Round, paths []string) error {
+// withClass adds one to a label's best so far, unless the last trimming shows that it cannot stay.
+func withClass(best []class, name []byte, count int64, limits *schema.Learn) []class {
+	most := limits.MaxClasses
+	if len(best) >= most {
+		if last := best[most-1]; count < last.Count || count == last.Count && string(name) > last.Name {
+			return best
+		}
+	}
+	if best = append(best, class{string(name), count}); len(best) == most || len(best) > 2*most {
+		return trim(best, limits)
+	}
+	return best
+}
+
+func (l *learn) collect(r *operator.Round, _ []operator.None) error {
 	if r.Notes.Get(givenNote) != "" || r.State.Total() == 0 {
 		return nil
 	}
-	classes, err := l.readClasses(r.Ctx, paths)
+	classes, err := l.readClasses(r)
 	if err != nil {
 		return err
 	}
@@ -96,7 +108,7 @@ func (l *learn) collect(r *operator.Round, paths []string) error {
 		}
 		learned[f.key] = figures
 	}
-	_, err = addFigures(r.Ctx, r.Notes, learned)
+	_, err = l.addFigures(r.Ctx, r.Notes, learned)
 	return err
 }
 
@@ -129,37 +141,34 @@ func (l *learn) readSums(r *operator.Round) ([]stats.ExactTotal, error) {
 	return sums, nil
 }
 
-func (l *learn) readClasses(ctx context.Context, paths []string) ([][]class, error) {
-	all := make([][]class, len(l.features))
-	for _, path := range paths {
-		var found [][]class
-		if err := storage.ReadJSON(ctx, path, &found); err != nil {
-			return nil, err
-		}
-		total, largest := 0, 0
-		for number, classes := range found {
-			if classes != nil {
-				all[number] = trim(append(all[number], classes...), l.features[number].asked.Learn)
-			}
-			total += len(all[number])
-			if len(all[number]) > len(all[largest]) {
-				largest = number
-			}
-		}
-		if total > mostClasses {
-			return nil, &sources.DataError{Message: fmt.Sprintf("feature %s: a step learns at most %s classes in all; set max_classes or min_count, and unknown",
-				display.Quote(l.features[largest].read.Key), display.Number(mostClasses))}
+// readClasses returns the names of each feature's.
+func (l *learn) readClasses(r *operator.Round) ([][]string, error) {
+	names, total := make([][]string, len(l.features)), 0
+	c := spill.NewCursor(r.Ctx, classesLayout, parts.Slice{Runs: r.TakeTable(l.table("classes"))})
+	for ; c.Valid() && total <= mostClasses; c.Next() {
+		number := c.Int(0)
+		if most := l.features[number].asked.Learn.MaxClasses; most == 0 || len(names[number]) < most {
+			names[number] = append(names[number], string(c.Text(2)))
+			total++
 		}
 	}
-	return all, nil
+	if err := c.Close(); err != nil || total <= mostClasses {
+		return names, err
+	}
+	largest := 0
+	for number := range names {
+		if len(names[number]) > len(names[largest]) {
+			largest = number
+		}
+	}
+	return nil, &sources.DataError{Message: fmt.Sprintf("feature %s: a step learns at most %s classes in all; set max_classes or min_count, and unknown",
+		display.Quote(l.features[largest].read.Key), display.Number(mostClasses))}
 }
 
-func (f *feature) figuresOf(classes []class, sum stats.ExactTotal) (figures Figures) {
+func (f *feature) figuresOf(names []string, sum stats.ExactTotal) Figures {
+	figures := Figures{Names: names}
 	if f.asked.Unknown != "" {
-		figures.Names = []string{f.asked.Unknown}
-	}
-	for _, c := range classes {
-		figures.Names = append(figures.Names, c.Name)
+		figures.Names = slices.Insert(names, 0, f.asked.Unknown)
 	}
 	if sum.Count > 0 {
 		mean, std := sum.Moments()

@@ -2,6 +2,7 @@ package learn
 
 import (
 	"encoding/json"
+	"slices"
 
 	"github.com/zeebo/xxh3"
 
@@ -19,7 +20,7 @@ const maxNameSize = 1024
 
 var (
 	// namesLayout has the halves of a hash of all that follows the count; the number of a feature; a count; and a name.
-	namesLayout = spill.Ints(4, 2).WithText()
+	namesLayout = spill.Ints(4, 2).WithText().OfHashes()
 	// sumsLayout has the number of a feature, and a stats.ExactTotal as JSON.
 	sumsLayout = spill.Ints(1, 1).WithText()
 )
@@ -48,10 +49,14 @@ func (l *learn) survey(env *operator.Env) operator.Phase {
 	phase.Reads = append(phase.Reads, protected...)
 	phase.Start = func(c *operator.Context) (operator.Processor, error) {
 		own := &counter{learn: l, context: c, protected: protected, split: operator.SplitID(l.from)}
+		own.written = c.Table(l.table("names"), namesLayout)
 		own.names, own.sums = make([]nameCounts, len(l.features)), make([]*stats.ExactSum, len(l.features))
 		return own, nil
 	}
-	phase.Then = append(operator.Merging("Counts", l.table("names"), namesLayout), operator.NewStage("Learn", l.divide, l.addUp, l.collect))
+	phase.Then = slices.Concat(
+		operator.Merging("Counts", l.table("names"), namesLayout),
+		[]operator.Stage{operator.NewStage("Learn", l.divide, l.addUp, l.collect)},
+	)
 	return phase
 }
 
@@ -64,7 +69,9 @@ type counter struct {
 	// names and sums are by feature.
 	names   []nameCounts
 	sums    []*stats.ExactSum
+	written *operator.Table
 	inSplit []int
+	numbers []int64
 }
 
 func (c *counter) Process(r *operator.Records) error {
@@ -85,7 +92,8 @@ func (c *counter) Process(r *operator.Records) error {
 		switch column := r.Columns[f.read.Column]; {
 		case !f.isCounted:
 		case f.isLabel():
-			held += c.names[i].add(column)
+			c.numbers = c.names[i].add(column, c.numbers[:0])
+			held += c.names[i].size()
 		default:
 			if c.sums[i] == nil {
 				c.sums[i] = new(stats.ExactSum)
@@ -133,7 +141,7 @@ func (c *counter) writeName(feature int, name []byte, count int64) error {
 		return nil
 	}
 	hash := xxh3.Hash128Seed(name, uint64(feature))
-	return c.context.Table(c.table("names"), namesLayout).AddWithText(name, int64(hash.Hi), int64(hash.Lo), int64(feature), count)
+	return c.written.AddWithText(name, int64(hash.Hi), int64(hash.Lo), int64(feature), count)
 }
 
 func (c *counter) writeNames() error {
@@ -171,19 +179,16 @@ type nameCounts struct {
 	counts []int64
 }
 
-// add returns how many bytes the counts take.
-func (n *nameCounts) add(column *batch.Column) int {
-	start := 0
-	for _, end := range column.Texts.Ends {
-		name := column.Texts.Values[start:end]
-		if start = end; len(name) > maxNameSize {
-			continue
-		}
-		if number := n.names.Add(name); number < len(n.counts) {
+// add works in a buffer, which it returns.
+func (n *nameCounts) add(column *batch.Column, numbers []int64) []int64 {
+	numbers = n.names.AddAll(numbers, column.Texts.Values, column.Texts.Ends, maxNameSize)
+	n.counts = append(n.counts, make([]int64, n.names.Len()-len(n.counts))...)
+	for _, number := range numbers {
+		if number >= 0 {
 			n.counts[number]++
-		} else {
-			n.counts = append(n.counts, 1)
 		}
 	}
-	return n.names.Size() + 8*len(n.counts)
+	return numbers
 }
+
+func (n *nameCounts) size() int { return n.names.Size() + 8*len(n.counts) }

@@ -1,6 +1,7 @@
 package learn
 
 import (
+	"bytes"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -57,7 +58,7 @@ func readFigures(ctx context.Context, notes operator.Notes) (Learned, error) {
 }
 
 // addFigures adds to those of the steps before, and returns all as JSON.
-func addFigures(ctx context.Context, notes operator.Notes, more map[string]Figures) ([]byte, error) {
+func (l *learn) addFigures(ctx context.Context, notes operator.Notes, more map[string]Figures) ([]byte, error) {
 	all, err := readFigures(ctx, notes)
 	if err != nil {
 		return nil, err
@@ -67,19 +68,23 @@ func addFigures(ctx context.Context, notes operator.Notes, more map[string]Figur
 	if err != nil {
 		return nil, err
 	}
-	return data, notes.Write(ctx, figuresNote, data)
+	if err := notes.Write(ctx, figuresNote, data); err != nil {
+		return nil, err
+	}
+	l.loading.Lock()
+	defer l.loading.Unlock()
+	l.loaded[notes.Get(figuresNote)] = l.newApplied(all)
+	return data, nil
 }
 
 func files(ctx context.Context, notes operator.Notes) (map[string][]byte, error) {
-	if notes.Get(figuresNote) == "" {
-		return nil, nil
-	}
-	all, err := readFigures(ctx, notes)
-	if err != nil {
+	data, err := notes.Read(ctx, figuresNote)
+	if data == nil || err != nil {
 		return nil, err
 	}
-	data, err := json.MarshalIndent(all, "", " ")
-	return map[string][]byte{filenames.Learned: append(data, '\n')}, err
+	var indented bytes.Buffer
+	err = json.Indent(&indented, append(data, '\n'), "", " ")
+	return map[string][]byte{filenames.Learned: indented.Bytes()}, err
 }
 
 // prepare takes the figures of the dataset that is extended, or of --learned, in place of learning.
@@ -102,7 +107,7 @@ func (l *learn) prepare(p *operator.Preparation, env *operator.Env) (err error) 
 		return nil
 	}
 	p.Notes.Set(givenNote, "true")
-	data, err := addFigures(p.Ctx, p.Notes, own)
+	data, err := l.addFigures(p.Ctx, p.Notes, own)
 	if given != nil {
 		p.Hashes[GivenSetting] = fmt.Sprintf("%.16x", sha256.Sum256([]byte("["+string(data)+"]")))
 	}

@@ -55,6 +55,7 @@ type joiner struct {
 
 	pieces    operator.Pieces
 	rows, out *batch.Batch
+	firstRows []int64
 	// found holds rows that are still to be added to out.
 	found  []int
 	faults []record.RowFault
@@ -69,11 +70,11 @@ func (j *joiner) fill(r *operator.Records) int {
 	keys, table := r.Columns[j.lookup.By], j.lookup.table
 	mayBeBlank := keys.Kind != batch.Int || keys.Leaf.Optional || keys.Leaf.Feature.Type == schema.ClassLabel
 	most := max(operator.MostMade/max(j.values.largestRow, 1), 1)
-	var buffer [8]byte
-	for i := range r.Len {
-		row := -1
-		if !mayBeBlank || !keys.IsBlank(i) {
-			row = table.Find(keyOf(keys, i, &buffer))
+	j.firstRows = table.findAll(j.firstRows[:0], keys)
+	for i, first := range j.firstRows {
+		row := int(first)
+		if mayBeBlank && keys.IsBlank(i) {
+			row = -1
 		}
 		if row >= 0 && !j.lookup.settings.Many && j.values.IsPlain(row) {
 			if j.found = append(j.found, row); len(j.found) < most {

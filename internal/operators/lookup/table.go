@@ -55,6 +55,27 @@ func (t *Table) Find(key []byte) int {
 	return -1
 }
 
+// findAll appends what Find gives for each of a column's keys.
+func (t *Table) findAll(rows []int64, keys *batch.Column) []int64 {
+	switch keys.Kind {
+	case batch.Text:
+		rows = t.keys.FindAll(rows, keys.Texts.Values, keys.Texts.Ends)
+	case batch.Int:
+		rows = t.keys.FindWords(append(rows, keys.Ints...))
+	default:
+		for _, v := range keys.Floats {
+			rows = append(rows, int64(math.Float64bits(v+0))) // -0 is 0
+		}
+		rows = t.keys.FindWords(rows)
+	}
+	for i, number := range rows {
+		if number >= 0 {
+			rows[i] = int64(t.first[number])
+		}
+	}
+	return rows
+}
+
 // Next returns the next row with the same key, or -1.
 func (t *Table) Next(row int) int {
 	if t.next == nil {

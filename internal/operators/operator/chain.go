@@ -5,6 +5,7 @@ import (
 
 	"github.com/recordmill/recordmill/internal/columns/stats"
 	"github.com/recordmill/recordmill/internal/operators/accounts"
+	"github.com/recordmill/recordmill/internal/storage/parts"
 )
 
 // A Link is a phase at its place in a pass.
@@ -90,6 +91,8 @@ func (t *Tally) Add(other Tally) {
 type Chain struct {
 	Task  *Task
 	Tally Tally
+	// Verdicts has, of each table that the phases name, the part for the chain's records.
+	Verdicts map[string]parts.Slice
 	// OnLoss is told of each record that is rejected, and OnRepeatedLoss of those that a repeat rejects.
 	// With ListsDropped they are told of dropped ones too.
 	OnLoss, OnRepeatedLoss func(Loss)

@@ -148,6 +148,9 @@ func (s *SplitWriters) Add(split int64, records parts.Records) error {
 	return s.writeWaiting()
 }
 
+// EndPart makes a split's next records begin another file.
+func (s *SplitWriters) EndPart(split int64) error { return s.writers[split].EndPart() }
+
 func (s *SplitWriters) writeWaiting() error {
 	s.waitingSize = 0
 	for _, w := range s.writers {

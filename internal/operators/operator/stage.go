@@ -144,7 +144,7 @@ func (r *Round) TableNames(prefix string) (names []string) {
 func (r *Round) Warn(message string) { r.State.Warnings = append(r.State.Warnings, message) }
 
 // TaskBytes returns how many bytes each task should take of so many. It gives even a little data to several threads.
-func (s Sizes) TaskBytes(total int64) int64 { return min(max(total/8, s.TaskSize/8, 1), 4*s.TaskSize) }
+func (s Sizes) TaskBytes(total int64) int64 { return min(max(total/4, s.TaskSize/4, 1), 4*s.TaskSize) }
 
 // Slices cuts sorted runs whose keys are hashes into tasks.
 func (r *Round) Slices(runs []parts.Run) []parts.Slice {

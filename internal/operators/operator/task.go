@@ -81,8 +81,6 @@ type Task struct {
 	Folder *parts.Folder
 	// Columns is how many the spec has in all.
 	Columns int
-	// Verdicts has the task's part of each table that its phases name.
-	Verdicts map[string]parts.Slice
 
 	mu     sync.Mutex
 	tables map[string]*Table

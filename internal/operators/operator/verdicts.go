@@ -18,7 +18,7 @@ type Judge struct {
 
 // NewJudge opens the task's part of the phase's verdicts.
 func (c *Context) NewJudge() *Judge {
-	return &Judge{context: c, cursor: spill.NewCursor(c.Task.Ctx, VerdictLayout, c.Task.Verdicts[c.link.Verdicts])}
+	return &Judge{context: c, cursor: spill.NewCursor(c.Task.Ctx, VerdictLayout, c.chain.Verdicts[c.link.Verdicts])}
 }
 
 // Process implements Processor.

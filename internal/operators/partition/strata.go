@@ -31,7 +31,7 @@ const mostClasses = 100_000
 
 var (
 	// keysLayout has a key, a class and a record's number. An earlier append's key has its split and isPublished instead.
-	keysLayout = spill.Ints(3, 1)
+	keysLayout = spill.Ints(3, 1).OfHashes()
 	// homesLayout has a key's home, the key, how many of its records are of that class, and one record's class and number.
 	homesLayout = spill.Ints(5, 2)
 	// countsLayout has a class, a split or undealt, and a count.

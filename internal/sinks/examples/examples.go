@@ -4,6 +4,7 @@
 package examples
 
 import (
+	"cmp"
 	"encoding/binary"
 	"io"
 	"slices"
@@ -17,6 +18,7 @@ import (
 	"github.com/recordmill/recordmill/internal/sinks/tfds"
 	"github.com/recordmill/recordmill/internal/storage/container"
 	"github.com/recordmill/recordmill/internal/storage/parts"
+	"github.com/recordmill/recordmill/tfrecord"
 )
 
 // TablePrefix stands before a split's name in that of the table with its framed records.
@@ -55,10 +57,11 @@ func (e *examples) contain(w io.Writer, threads int) (io.WriteCloser, error) {
 	return container.Named(e.output.Container).NewWriter(w, options)
 }
 
-func (e *examples) NewOutlet(task *operator.Task, fields []operator.Field, isShard bool) operator.Outlet {
+func (e *examples) NewOutlet(task *operator.Task, fields []operator.Field, guess sink.Guess) operator.Outlet {
 	o := &outlet{examples: e, task: task, fields: fields, SplitWriters: operator.NewSplitWriters(task, TablePrefix)}
+	o.expected, o.cuts = guess.Records, map[int64][]int64{}
 	o.Prepare = func(w *parts.Writer) {
-		if w.OnePart = isShard; isShard && !e.isPlain() {
+		if w.OnePart = guess.IsAligned; guess.IsAligned && !e.isPlain() {
 			w.Contain = func(file io.Writer) (io.WriteCloser, error) { return e.contain(file, 1) }
 		}
 	}
@@ -73,11 +76,42 @@ type outlet struct {
 	// In a shuffle records go to the sorter, which numbers the splits by their place in sorted.
 	sorter *parts.Sorter
 	sorted []int64
+	// expected is as in the guess. cuts has the records that each split's parts are still to get.
+	expected map[string]int64
+	cuts     map[int64][]int64
+}
+
+// addAligned ends a part where a shard is likely to end. The size of the first records says how many there will be.
+func (o *outlet) addAligned(split int64, records parts.Records) error {
+	cuts, isKnown := o.cuts[split]
+	if total := o.expected[o.task.Env.Splits.Of(split)]; !isKnown && total > 0 {
+		cuts = o.LayOut(total, int64(float64(total)*float64(len(records.Data))/float64(records.Count)))
+	}
+	for ; len(cuts) > 1 && cuts[0] <= records.Count; cuts = cuts[1:] {
+		head, size := parts.Records{Count: cuts[0]}, 0
+		for range head.Count {
+			size += tfrecord.Overhead + int(binary.LittleEndian.Uint32(records.Data[size:]))
+		}
+		head.Data, records.Data = records.Data[:size], records.Data[size:]
+		records.Count -= head.Count
+		head.Sum()
+		records.Sum()
+		if err := cmp.Or(o.Add(split, head), o.EndPart(split)); err != nil {
+			return err
+		}
+	}
+	if o.cuts[split] = cuts; records.Count == 0 {
+		return nil
+	}
+	if cuts != nil {
+		cuts[0] -= records.Count
+	}
+	return o.Add(split, records)
 }
 
 func (o *outlet) add(split int64, records parts.Records) error {
 	if !o.isKeyed {
-		return o.Add(split, records)
+		return o.addAligned(split, records)
 	}
 	if o.sorter == nil {
 		o.sorter = parts.NewSorter(o.task.Folder, o.task.Env.SortSize)

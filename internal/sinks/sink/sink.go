@@ -13,8 +13,8 @@ import (
 type Sink interface {
 	// Needs returns the columns that it reads beside the stored features and the split.
 	Needs() []operator.Column
-	// NewOutlet takes one task's records, which have the given fields. IsShard says that they are likely to make exactly one shard.
-	NewOutlet(task *operator.Task, fields []operator.Field, isShard bool) operator.Outlet
+	// NewOutlet takes one task's records, which have the given fields.
+	NewOutlet(task *operator.Task, fields []operator.Field, guess Guess) operator.Outlet
 	// Stages turn what the outlets have stored into the shards and files of the state.
 	Stages() []operator.Stage
 	// Metadata returns the files that describe a dataset to its readers, by name.
@@ -25,6 +25,13 @@ type Sink interface {
 	CanAlign() bool
 	// LayOut returns the records in each of a split's shards, given how many bytes its outlets would store.
 	LayOut(records, bytes int64) []int64
+}
+
+// A Guess is what a task's records are likely to be. A wrong one costs only a copy.
+type Guess struct {
+	// IsAligned says that they make whole shards. They make one for each split, unless Records says how many they are.
+	IsAligned bool
+	Records   map[string]int64
 }
 
 // Config is what a sink needs to know of its build.
