@@ -220,6 +220,9 @@ func (s *search) walk(root string, glob []string) ([]File, error) {
 	if err := s.refuseTables(root, files, tableHints); err != nil {
 		return nil, err
 	}
+	if files, err = s.withoutUncommitted(files, tableHints); err != nil {
+		return nil, err
+	}
 	files, faults := s.settleDatasets(root, glob, files)
 	files = s.withoutStrayDatasets(root, s.withoutUnreadable(files))
 	for _, file := range files {

@@ -3,7 +3,9 @@ package sources
 import (
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
+	"strconv"
 
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/internal/storage/container"
@@ -70,6 +72,9 @@ func isOwnDataset(listing storage.Listing) bool {
 // listDataset returns one version of the files in dir, or nil if that is no dataset of Recordmill's.
 func (s *search) listDataset(dir string, mustBeWhole bool) (storage.Listing, error) {
 	listing, err := storage.ListByName(s.ctx, dir)
+	if err == nil && mustBeWhole && !isOwnDataset(listing) && listing.Has(filenames.Info) {
+		err = checkNumbered(dir, listing)
+	}
 	if err != nil || !isOwnDataset(listing) {
 		return nil, err
 	}
@@ -83,6 +88,28 @@ func (s *search) listDataset(dir string, mustBeWhole bool) (storage.Listing, err
 		s.datasets[dir] = true
 	}
 	return listing, err
+}
+
+var numberedShard = regexp.MustCompile(`^(.+-)(\d{5,6})-of-(\d{5,6})$`)
+
+// checkNumbered holds a dataset of TFDS's to the totals in its shards' names.
+func checkNumbered(dir string, listing storage.Listing) error {
+	isChecked := map[string]bool{}
+	for _, name := range slices.Sorted(maps.Keys(listing)) {
+		parts := numberedShard.FindStringSubmatch(name)
+		if parts == nil || !isShard(name) || isChecked[parts[1]+parts[3]] {
+			continue
+		}
+		isChecked[parts[1]+parts[3]] = true
+		total, _ := strconv.Atoi(parts[3])
+		for number := range total {
+			if shard := fmt.Sprintf("%s%0*d-of-%s", parts[1], len(parts[2]), number, parts[3]); !listing.Has(shard) {
+				return &DataError{fmt.Sprintf("%s is no whole dataset: its shard %s is missing; to read its shards as they are, name them with a glob",
+					display.Escape(dir), display.Escape(shard))}
+			}
+		}
+	}
+	return nil
 }
 
 // checkWhole holds a dataset's shards to its manifest.

@@ -31,7 +31,7 @@ var tableLayouts = []tableLayout{
 // noteTableHints adds each folder on a path below root that holds one with the name of a table's log.
 func noteTableHints(hints map[string]bool, root string, segments []string) {
 	for i, segment := range segments {
-		if slices.ContainsFunc(tableLayouts, func(l tableLayout) bool { return l.logFolder == segment }) {
+		if segment == sparkLogFolder || slices.ContainsFunc(tableLayouts, func(l tableLayout) bool { return l.logFolder == segment }) {
 			hints[storage.Join(root, segments[:i]...)] = true
 		}
 	}

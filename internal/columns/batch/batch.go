@@ -38,7 +38,6 @@ const (
 	Clipped ChangeKind = iota
 	DeepPixels
 	Turned
-	TurnedBesideBoxes
 	OtherSize
 	Truncated
 	Unknown

@@ -31,12 +31,11 @@ type Changes [batch.ChangeKinds]int64
 
 var changeWords = [batch.ChangeKinds]struct{ noun, rest string }{
 
-	batch.Clipped:           {"bbox value", "clipped to fit the image"},
-	batch.DeepPixels:        {"image", "with 16 bits a channel, which TFDS decodes to 8; the stored bytes have all 16, for tf.io.decode_png with dtype=tf.uint16"},
-	batch.Turned:            {"image", "with an EXIF orientation, which viewers apply and TensorFlow does not; set orientation to apply or ignore"},
-	batch.TurnedBesideBoxes: {"image", "with an EXIF orientation, which viewers apply and TensorFlow does not, so boxes that were drawn in a viewer will not fit"},
-	batch.OtherSize:         {"image", "with another width and height than the record states"},
-	batch.Truncated:         {"sequence", "cut to max_length"},
+	batch.Clipped:    {"bbox value", "clipped to fit the image"},
+	batch.DeepPixels: {"image", "with 16 bits a channel, which TFDS decodes to 8; the stored bytes have all 16, for tf.io.decode_png with dtype=tf.uint16"},
+	batch.Turned:     {"image", "with an EXIF orientation, which viewers apply and TensorFlow does not; set orientation to apply or ignore"},
+	batch.OtherSize:  {"image", "with another width and height than the record states"},
+	batch.Truncated:  {"sequence", "cut to max_length"},
 
 	batch.Unknown:        {"value", "of no known class, stored as the class that unknown names"},
 	batch.NarrowedPixels: {"image", "went from 16 bits a channel to 8"},

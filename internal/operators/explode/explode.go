@@ -65,6 +65,7 @@ func newExplode(site *operator.Site) operator.Operator {
 	nodes, e.count = e.withNumber(nodes, "count", settings.Count)
 	e.out.SetNodes(nodes)
 	e.out.Origin.IsPiece = true
+	e.out.Origin.Overlaps = site.In.Origin.Overlaps || window.Overlaps(settings.Window)
 	e.out.Watchers = nil // a piece that is rejected leaves the rest of its record
 	return e
 }

@@ -216,6 +216,11 @@ func (g *gatherer) fits(held rows, start, end int) bool {
 	return start >= held.base && held.at(end) <= held.end && g.maker.fits(held.Batch, held.at(start), held.at(end))
 }
 
+// reject lists the group by its key alone, since which of its rows are at hand depends on where batches end.
+func (g *gatherer) reject(held rows, fault *record.Error) {
+	g.context.RejectUnmade(&operator.Schema{Fields: g.by, Origin: g.out.Origin}, g.maker.view(held.Batch), held.start, fault)
+}
+
 func (g *gatherer) makeWhole(held rows) error {
 	c, length := &g.current, g.settings.Length
 	start, end := 0, min(c.seen, cmp.Or(length.Max, c.seen))
@@ -233,7 +238,7 @@ func (g *gatherer) makeWhole(held rows) error {
 	if c.fault != nil {
 		g.tellWatchers(held, c.fault)
 		g.context.Count(rowsRejected, c.seen)
-		g.context.RejectUnmade(g.out, g.maker.view(held.Batch), held.start, c.fault)
+		g.reject(held, c.fault)
 		return g.context.Err()
 	}
 	g.context.Count(rowsCut, c.seen-(end-start))
@@ -256,7 +261,7 @@ func (g *gatherer) makeWindows(held rows, isEnd bool) error {
 		c.covered, c.windowEnd = c.covered+fresh, end
 		if fault := g.checkWindow(held, start, end); fault != nil {
 			g.context.Count(rowsRejected, fresh)
-			g.context.RejectUnmade(g.out, g.maker.view(held.Batch), held.start, fault)
+			g.reject(held, fault)
 			continue
 		}
 		g.maker.add(held, start, end, c.before+end, end == c.seen)

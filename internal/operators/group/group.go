@@ -74,7 +74,7 @@ func newGroup(site *operator.Site) operator.Operator {
 	}
 	g.findMembers(shared)
 	g.out.SetNodes(g.withSequence(operator.Only(site.In.Nodes, shared.Has)))
-	g.out.Origin = operator.Origin{Noun: "group", Key: g.by}
+	g.out.Origin = operator.Origin{Noun: "group", Key: g.by, Overlaps: window.Overlaps(settings.Window)}
 	g.out.Watchers = nil
 	return g
 }

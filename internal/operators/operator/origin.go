@@ -14,6 +14,8 @@ import (
 type Origin struct {
 	// IsPiece says that the record is only a part of what stands there.
 	IsPiece bool
+	// Overlaps says that records with the same origin may share elements.
+	Overlaps bool
 	// Noun is set for a record that was made from several, such as "group". Key then has the features that those shared.
 	Noun string
 	Key  []Field

@@ -175,8 +175,13 @@ func (s *strata) divideHomes(r *operator.Round) ([]parts.Slice, error) {
 // needs returns how many more of a class's records each split should get.
 func (s *strata) needs(all shares, class int64) (needs []int64) {
 	total, before := float64(all.total(class)), int64(0)
+	// Classes that are too small to give every split a record would all round the same way, and leave one empty.
+	rounding := 0.5
+	if total*s.weights.leastShare() < 1 {
+		rounding = float64(uint64(class)>>40) / (1 << 24)
+	}
 	for i, name := range s.weights.names {
-		upTo := int64(math.Round(total * s.weights.bounds[i]))
+		upTo := int64(total*s.weights.bounds[i] + rounding)
 		need := upTo - before - all[class][operator.SplitID(name)]
 		if s.settings.Weights[name] == 0 {
 			need = math.MinInt64

@@ -41,6 +41,17 @@ func (w weights) split(hash uint64) (index int) {
 	return index
 }
 
+// leastShare returns the least that is above 0.
+func (w weights) leastShare() float64 {
+	least, before := 1.0, 0.0
+	for _, bound := range w.bounds {
+		if bound > before {
+			least, before = min(least, bound-before), bound
+		}
+	}
+	return least
+}
+
 func (w weights) ids(splits *operator.SplitNames) (ids []int64) {
 	for _, name := range w.names {
 		ids = append(ids, splits.Add(name))
@@ -73,10 +84,16 @@ type hashing struct {
 }
 
 // newHashing goes by the key of a later group, if by is not given, so that no group is torn apart.
+// Windows that overlap go by the key of the group that they came from.
 func (p *partition) newHashing(later *operator.Later) *hashing {
 	site := p.site
 	h := &hashing{partition: p, columns: p.by}
 	switch key := operator.ColumnsOf(later.Key); {
+	case len(key) == 0 && p.by == nil && site.In.Origin.Overlaps:
+		if h.columns = operator.ColumnsOf(site.In.Origin.Key); len(h.columns) == 0 {
+			site.Problem("", "the windows overlap, so dealing them one by one would put the same elements in two splits; "+
+				"give by, such as the id of their record, or put the partition before explode")
+		}
 	case len(key) == 0:
 	case p.by == nil:
 		h.columns = key

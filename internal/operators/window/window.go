@@ -43,6 +43,11 @@ func Length(w schema.Window) int {
 	return w.Size
 }
 
+// Overlaps reports whether an element can be in two windows.
+func Overlaps(w schema.Window) bool {
+	return w.Stride > 0 && w.Stride < w.Size || w.Prefixes && shortest(w) < w.Size
+}
+
 func shortest(w schema.Window) int {
 	if w.Prefixes {
 		return max(w.MinSize, 1)

@@ -40,8 +40,11 @@ func (c *Converter) imageFile(l *column, data []byte) ([]byte, *Error) {
 			return nil, l.fault(kindFile, "the image's EXIF data asks for a turn, which the boxes cannot follow "+
 				"unless they and one image come from the record's own fields; orientation: ignore leaves it unturned")
 		}
-		c.noteChangeIf(!options.Turns && c.boxes != nil, l, batch.TurnedBesideBoxes)
-		c.noteChangeIf(!options.Turns && c.boxes == nil, l, batch.Turned)
+		if !options.Turns && (c.boxes != nil || media.Orientation == TurnRefused) {
+			return nil, l.fault(kindFile, "the image's EXIF data asks for a turn, which viewers apply and TensorFlow does not, so its boxes may not fit; "+
+				"set orientation: ignore if they are for the stored pixels, or else orientation: apply")
+		}
+		c.noteChangeIf(!options.Turns, l, batch.Turned)
 	}
 	l.image, l.geometry = head, (picture.Geometry{})
 	if !options.Changes(head) {

@@ -171,6 +171,8 @@ func (r *Reader) choose(schema *arrow.Schema) {
 	for number, field := range schema.Fields() {
 		if r.options.Wants(field.Name) {
 			r.table.Columns, r.numbers = append(r.table.Columns, field.Name), append(r.numbers, number)
+		} else {
+			r.table.Unread = append(r.table.Unread, field.Name)
 		}
 	}
 }

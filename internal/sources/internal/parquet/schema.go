@@ -105,8 +105,16 @@ func newSchema(elements []format.SchemaElement, wants func(...string) bool) (*sc
 	for _, field := range b.root.children {
 		b.table.Columns = append(b.table.Columns, field.name)
 	}
+	for _, column := range root.children {
+		if len(b.table.Unread) < mostUnread && !slices.Contains(b.table.Columns, column.Name) {
+			b.table.Unread = append(b.table.Unread, column.Name)
+		}
+	}
 	return &b.schema, b.err
 }
+
+// mostUnread bounds the names that are kept only for messages.
+const mostUnread = 1000
 
 func (b *schemaBuilder) nest(depth int) (*element, error) {
 	switch {
