@@ -3,6 +3,7 @@
 package release
 
 import (
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -13,9 +14,20 @@ import (
 // They are not built again for comparison, but the datasets that the release made of them must still be read.
 var changedSpecs = map[string]string{}
 
+// refusedAppends has the ready specs whose datasets no longer take a second copy of their data,
+// with the way out that the refusal must name.
+var refusedAppends = map[string]string{
+	"census.yaml":    "--overwrite",
+	"episodes.yaml":  "within: append",
+	"movielens.yaml": "within: append",
+	"windows.yaml":   "within: append",
+}
+
 func TestTheChangelogNamesEachChangedSpec(t *testing.T) {
+	all := maps.Clone(refusedAppends)
+	maps.Copy(all, changedSpecs)
 	eachRelease(t, func(t *testing.T, old release) {
-		for name, why := range changedSpecs {
+		for name, why := range all {
 			if _, err := os.Stat(filepath.Join(string(old), "specs", name)); err != nil {
 				t.Errorf("%s is none of the release's specs: %v", name, err)
 			}

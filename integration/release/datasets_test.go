@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/recordmill/recordmill/integration/internal/rig"
@@ -129,6 +130,10 @@ func TestAStoredDatasetGrowsAsItWouldHave(t *testing.T) {
 				r.before.Run(t, r.build(".", output, container, "--append", "--force")...).Reports("built")
 			}
 			want := r.before.Run(t, r.build("more", "old", container, "--append")...).Reports("appended")
+			if wayOut, isRefused := refusedAppends[r.spec]; isRefused {
+				r.wantRefusal(t, wayOut, r.build("more", "new", container, "--append"))
+				continue
+			}
 			got := r.now.Run(t, r.build("more", "new", container, "--append")...).Reports("appended")
 			if got != want || got.Records == 0 {
 				t.Errorf("%s: got %+v, want %+v", container, got, want)
@@ -138,4 +143,21 @@ func TestAStoredDatasetGrowsAsItWouldHave(t *testing.T) {
 			r.now.Run(t, r.build("more", "new", container, "--append")...).Reports("up_to_date")
 		}
 	})
+}
+
+// wantRefusal runs a build that must fail, name a way out, and leave the dataset in the folder new as it was.
+func (r trial) wantRefusal(t *testing.T, wayOut string, build []string) {
+	t.Helper()
+	folder := filepath.Join(r.now.Dir, "new")
+	before := rig.ReadFolder(t, folder)
+	if result := r.now.Run(t, build...); result.Code == 0 || !strings.Contains(result.Stderr, wayOut) {
+		t.Errorf("want a refusal that names %q, got %s", wayOut, result)
+	}
+	after := rig.ReadFolder(t, folder)
+	for name, data := range before {
+		if !bytes.Equal(after[name], data) {
+			t.Errorf("the refused build changed %s", name)
+		}
+	}
+	r.now.Run(t, "verify", "new").Succeeds()
 }

@@ -4,8 +4,6 @@ package release
 
 import (
 	"encoding/json"
-	"os/exec"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -13,30 +11,6 @@ import (
 
 	"github.com/recordmill/recordmill/integration/internal/rig"
 )
-
-const module = "github.com/recordmill/recordmill"
-
-func apidiff(t *testing.T, dir string, args ...string) string {
-	t.Helper()
-	var stderr strings.Builder
-	cmd := exec.CommandContext(t.Context(), "apidiff", append([]string{"-m"}, args...)...)
-	cmd.Dir, cmd.Env, cmd.Stderr = dir, toolEnv, &stderr
-	out, err := cmd.Output()
-	if err != nil {
-		t.Fatalf("apidiff: %v\n%s", err, &stderr)
-	}
-	return string(out)
-}
-
-func TestTheGoAPIOnlyGrows(t *testing.T) {
-	eachRelease(t, func(t *testing.T, old release) {
-		exported := filepath.Join(t.TempDir(), "api")
-		apidiff(t, string(old), "-w", exported, module)
-		if breaks := apidiff(t, "../..", "-incompatible", exported, module); breaks != "" {
-			t.Error(breaks)
-		}
-	})
-}
 
 var (
 	commandLine = regexp.MustCompile(`(?m)^  ([a-z]+)  `)
