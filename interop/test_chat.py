@@ -117,6 +117,7 @@ TEMPLATES = {
 
 def build(mill, folder, chats):
     tokens = {"type": "tokens", "from": "messages", "tokenizer": str(folder), "chat": True, "tools": "tools"}
+    tokens["special_in_text"] = "token"
     return cat(
         mill.build({"tools": {"type": "json", "optional": True, "store": False}, "tokens": tokens}, chats).folder
     )

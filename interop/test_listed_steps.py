@@ -3,6 +3,7 @@
 import families
 import pandas as pd
 import pytest
+import tensorflow_datasets as tfds
 from loading import load
 from samples import DATA, jsonl
 
@@ -60,3 +61,32 @@ def test_chunks(recipe):
             for number, start in enumerate(starts)
         ]
     assert load(recipe("chunks")) == expected
+
+
+@pytest.mark.parametrize("container", ["tfrecord", "array_record"])
+def test_tfds_knows_the_features_that_the_last_step_left(mill, container):
+    plays = {1: "aabc", 2: "bac", 3: "c"}
+    rows = [{"user": user, "time": at, "item": item} for user, own in plays.items() for at, item in enumerate(own)]
+    mill.write_records(reversed(rows))
+    history = {"type": "class_label", "sequence_rank": 1, "learn": True, "unknown": "other"}
+    later = {
+        "history": history | {"value": "events.slice(0, size(events) - 1).map(e, e.item)"},
+        "label": {"type": "class_label", "names_from": "history", "value": "events[size(events) - 1].item"},
+    }
+    dataset = mill.build_spec(
+        f"--container={container}",
+        features={"user": "int64", "time": "int64", "item": "string"},
+        steps=[
+            {"group": {"by": "user", "order_by": "time", "into": "events"}},
+            {"explode": {"of": "events", "window": {"size": 3, "stride": 1}, "index": "at"}},
+            {"features": later},
+        ],
+    )
+    assert dataset.tfds_warnings == []
+    builder = tfds.builder_from_directory(dataset.folder)
+    features = builder.info.features
+    assert set(features) == {"user", "events", "at", "history", "label"}
+    assert features["label"].names == features["history"].names == ["other", "a", "b"]
+    records = load(dataset.folder) if container == "tfrecord" else builder.as_data_source(split="train")
+    got = [(r["user"], r["at"], list(r["events"]["time"]), list(r["history"]), r["label"]) for r in records]
+    assert sorted(got) == [(1, 0, [0, 1, 2], [1, 1], 2), (1, 1, [1, 2, 3], [1, 2], 0), (2, 0, [0, 1, 2], [2, 1], 0)]

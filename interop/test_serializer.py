@@ -39,7 +39,9 @@ def random_feature(rng, dtype):
     shape += [rng.randint(1, 3) for _ in range(rng.randrange(3))]
     if rank == 0 and shape and rng.random() < 0.5:
         shape[rng.randrange(len(shape))] = None
-    return {"dtype": dtype, "shape": shape, "sequence_rank": rank, "optional": rng.random() < 0.25}
+    feature = {"dtype": dtype, "shape": shape, "sequence_rank": rank, "optional": rng.random() < 0.25}
+    # TFDS rounds a float64, and lets a large float become infinite.
+    return feature | {"narrow": True} if "float" in dtype else feature
 
 
 def random_value(rng, feature):

@@ -16,7 +16,8 @@ PUBLISHED = [
     "t5-small/spiece.model",
     "xlm-roberta-base/sentencepiece.bpe.model",
 ]
-TRAINED = [path.name for path in sorted((ROOT / "internal/rules/tokenizer/testdata").glob("*")) if path.stem != "expected"]
+TESTDATA = ROOT / "internal/rules/tokenizer/testdata"
+TRAINED = [path.name for path in sorted(TESTDATA.glob("*")) if path.stem != "expected"]
 ARTICLES = jsonl(DATA / "articles/articles.jsonl")
 BPE = DATA / "tokenizers/bpe/tokenizer.json"
 
@@ -49,7 +50,8 @@ def built(mill, texts, **settings):
 @pytest.mark.parametrize("name", PUBLISHED + TRAINED)
 def test_the_ids_are_the_librarys(mill, trained, texts, name):
     path = (trained if name in TRAINED else MODELS) / name
-    pairs = zip(texts, built(mill, texts, tokenizer=str(path)), families.expected(path, texts), strict=True)
+    ours = built(mill, texts, tokenizer=str(path), special_in_text="token")
+    pairs = zip(texts, ours, families.expected(path, texts), strict=True)
     wrong = sorted((case for case in pairs if case[1] != case[2]), key=lambda case: len(case[0]))
     assert not wrong, f"{len(wrong)} differ, such as {wrong[:3]!a}"
 
