@@ -12,9 +12,9 @@ func TestEveryStageGivesTheSameBytesOnFlink(t *testing.T) {
 	rig.EachStagedSample(t, func(t *testing.T, files rig.Files, flags []string) {
 		want := files.BuildLocally(t, flags...)
 
-		// Only the stages after the first write parts that are not kept.
+		// The workers are killed in a stage after the reading.
 		bucket := rig.GCS.NewBucket(t, files)
-		gate := rig.GCS.Gate(t, func(r rig.Request) bool { return r.Writes("/parts/") && !r.Writes("/kept/") })
+		gate := rig.GCS.Gate(t, func(r rig.Request) bool { return r.Writes("/kept/stages/") })
 		workers := startWorkers(t, gate.Env...)
 		launcher := rig.Shell{}.Start(t, bucket.Build(workers.flags(flags...)...)...)
 		launcher.Reach(gate.Reached)

@@ -11,7 +11,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 )
 
-// A spec cannot have both group and pack, so the stages take two.
+// The short keys cannot have both group and pack, so they take two specs. The third has a list of steps.
 var stagedSpecs = map[string]string{
 	"group": `
 input:
@@ -36,6 +36,27 @@ features:
   id: {dtype: int64, store: false}
   odd: {dtype: bool, value: id % 2 == 1, store: false}
   ids: {dtype: int32, sequence_rank: 1, value: "[id, id, id]"}`,
+	"steps": `
+input:
+  paths: [data/*.jsonl, TOPIC]
+features:
+  id: int64
+  user: {dtype: int64, value: id % 40}
+  item: {dtype: string, value: string(id * id % 23)}
+steps:
+  - dedup: {by: id}
+  - group: {by: user, order_by: id, into: events}
+  - explode: {of: events, window: {size: 4, min_size: 2, stride: 1, prefixes: true}, index: at, count: windows}
+  - partition: {rules: {test: at == windows - 1, train: "true"}}
+  - features:
+      history:
+        type: class_label
+        sequence_rank: 1
+        learn: true
+        unknown: other
+        value: events.slice(0, size(events) - 1).map(e, e.item)
+      label: {type: class_label, names_from: history, value: "events[size(events) - 1].item"}
+  - drop: [events, at, windows]`,
 }
 
 // EachStagedSample runs a test on specs that take every stage of a build, with their files, a topic and the flags.
