@@ -8,118 +8,214 @@ linters:
       comparison: false
     misspell:
       ignore-rules: [unlabelled]
-    # Imports point down the table in docs/design.md.
+    # Imports point down. Each rule below lists all of this module that a layer may import.
     depguard:
       rules:
         beam:
           files: ["!**/pipeline/**", "!**/transforms/*.go", "!**/examples/**", "!**/integration/**"]
           deny:
             - {pkg: github.com/apache/beam, desc: only transforms and the command know Beam}
+        support:
+          list-mode: lax
+          files: ["${base-path}/internal/support/**", "!$test"]
+          deny: &module
+            - {pkg: github.com/recordmill/recordmill/, desc: it is not below this layer}
+          allow:
+            - &support github.com/recordmill/recordmill/internal/support
+        values:
+          list-mode: lax
+          files: ["${base-path}/internal/values/**", "!$test"]
+          deny: *module
+          allow:
+            - *support
+            - &values github.com/recordmill/recordmill/internal/values
+        formats:
+          list-mode: lax
+          files: ["${base-path}/{tfrecord,arrayrecord,tfexample,jsontensor}/**", "!$test"]
+          deny: *module
+          allow:
+            - *support
+            - *values
+            - &tfexample github.com/recordmill/recordmill/tfexample
+        storage:
+          list-mode: lax
+          files: ["${base-path}/internal/storage/**", "${base-path}/buckets/**", "!$test"]
+          deny: *module
+          allow:
+            - *support
+            - *values
+            - &storage github.com/recordmill/recordmill/internal/storage
+            - &tfrecord github.com/recordmill/recordmill/tfrecord
+            - &arrayrecord github.com/recordmill/recordmill/arrayrecord
+        schema:
+          list-mode: lax
+          files: ["${base-path}/internal/schema/**", "!$test"]
+          deny: *module
+          allow:
+            - *support
+            - *values
+            - *storage
+        columns:
+          list-mode: lax
+          files: ["${base-path}/internal/columns/**", "!$test"]
+          deny: *module
+          allow:
+            - *support
+            - *values
+            - *storage
+            - &schema github.com/recordmill/recordmill/internal/schema
+            - &columns github.com/recordmill/recordmill/internal/columns
+            - *tfexample
+            - *tfrecord
+        rules:
+          list-mode: lax
+          files: ["${base-path}/internal/rules/**", "!$test"]
+          deny: *module
+          allow:
+            - *support
+            - *values
+            - *storage
+            - *schema
+            - *columns
+            - &rules github.com/recordmill/recordmill/internal/rules
+            - *tfexample
+        # TFDS's metadata lies below the sources, which read it too.
+        tfds:
+          list-mode: lax
+          files: ["${base-path}/internal/sinks/tfds/**", "!$test"]
+          deny: *module
+          allow:
+            - *support
+            - *values
+            - *storage
+            - *schema
+            - *tfrecord
+        sources:
+          list-mode: lax
+          files: ["${base-path}/internal/sources/**", "!$test"]
+          deny: *module
+          allow:
+            - *support
+            - *values
+            - *storage
+            - *schema
+            - *columns
+            - *rules
+            - &sinks-tfds github.com/recordmill/recordmill/internal/sinks/tfds
+            - &sources github.com/recordmill/recordmill/internal/sources
+            - *tfexample
+            - *tfrecord
+            - *arrayrecord
+        operators:
+          list-mode: lax
+          files: ["${base-path}/internal/operators/**", "!$test"]
+          deny: *module
+          allow:
+            - *support
+            - *values
+            - *storage
+            - *schema
+            - *columns
+            - *rules
+            - *sources
+            - &operators github.com/recordmill/recordmill/internal/operators
+            - *tfexample
+            - *tfrecord
+        specs:
+          list-mode: lax
+          files: ["${base-path}/specs/**", "!$test"]
+          deny: *module
+          allow:
+            - *schema
+            - *operators
+        shards:
+          list-mode: lax
+          files: ["${base-path}/shards/**", "!$test"]
+          deny: *module
+          allow:
+            - *support
+            - *values
+            - *storage
+            - *schema
+            - *columns
+            - *rules
+            - *sinks-tfds
+            - &operators-accounts github.com/recordmill/recordmill/internal/operators/accounts
+            - &specs github.com/recordmill/recordmill/specs
+            - *tfexample
+        sinks:
+          list-mode: lax
+          files: ["${base-path}/internal/sinks/**", "!$test"]
+          deny: *module
+          allow:
+            - *support
+            - *values
+            - *storage
+            - *schema
+            - *columns
+            - *rules
+            - &operators-operator github.com/recordmill/recordmill/internal/operators/operator
+            - *operators-accounts
+            - &sinks github.com/recordmill/recordmill/internal/sinks
+            - &shards github.com/recordmill/recordmill/shards
+            - *tfrecord
+        # The engine knows steps only as operators, but for the features that it reads.
+        engine:
+          list-mode: lax
+          files: ["${base-path}/internal/engine/**", "!${base-path}/internal/engine/decide/**", "!$test"]
+          deny: *module
+          allow:
+            - *support
+            - *values
+            - *storage
+            - *schema
+            - *columns
+            - *rules
+            - *sources
+            - &operators-itself github.com/recordmill/recordmill/internal/operators$
+            - *operators-operator
+            - *operators-accounts
+            - &operators-features github.com/recordmill/recordmill/internal/operators/features
+            - *sinks
+            - &engine github.com/recordmill/recordmill/internal/engine
+            - *shards
+            - *tfrecord
+        # An append is also judged by what the dataset has learned and looked up.
+        decide:
+          list-mode: lax
+          files: ["${base-path}/internal/engine/decide/**", "!$test"]
+          deny: *module
+          allow:
+            - *support
+            - *values
+            - *storage
+            - *schema
+            - *sources
+            - *operators-itself
+            - *operators-features
+            - &operators-learn github.com/recordmill/recordmill/internal/operators/learn
+            - &operators-lookup github.com/recordmill/recordmill/internal/operators/lookup
+            - *engine
+            - *shards
+        serializer:
+          list-mode: lax
+          files: ["${base-path}/serializer/**", "!$test"]
+          deny: *module
+          allow:
+            - *support
+            - *values
+            - *storage
+            - *schema
+            - *columns
+            - *rules
+            - *operators-features
+            - &engine-single github.com/recordmill/recordmill/internal/engine/single
+            - *specs
+            - *tfexample
         transforms:
           files: ["${base-path}/transforms/**", "!$test"]
           deny:
-            - &pipeline {pkg: github.com/recordmill/recordmill/pipeline, desc: it is a higher layer}
-        build:
-          files: ["${base-path}/internal/engine/**", "!$test"]
-          deny:
-            - *pipeline
-            - &transforms {pkg: github.com/recordmill/recordmill/transforms, desc: it is a higher layer}
-        shards:
-          files: ["${base-path}/shards/**", "!$test"]
-          deny:
-            - *pipeline
-            - *transforms
-            - &build {pkg: github.com/recordmill/recordmill/internal/engine, desc: it is a higher layer}
-        serializer:
-          files: ["${base-path}/serializer/**", "!$test"]
-          deny:
-            - *pipeline
-            - *transforms
-            - *build
-            - &shards {pkg: github.com/recordmill/recordmill/shards, desc: it is a higher layer}
-        steps:
-          files: ["${base-path}/internal/{steps,sources}/**", "!$test"]
-          deny:
-            - *pipeline
-            - *transforms
-            - *build
-            - *shards
-            - &serializer {pkg: github.com/recordmill/recordmill/serializer, desc: it is a higher layer}
-        record:
-          files: ["${base-path}/internal/{record,tfds,batch,encode,stats}/**", "!$test"]
-          deny:
-            - *pipeline
-            - *transforms
-            - *build
-            - *shards
-            - &sources {pkg: github.com/recordmill/recordmill/internal/sources, desc: it is a higher layer}
-            - {pkg: github.com/recordmill/recordmill/internal/operators/steps, desc: it is a higher layer}
-            - *serializer
-        specs:
-          files: ["${base-path}/specs/**", "!$test"]
-          deny:
-            - *pipeline
-            - *transforms
-            - *build
-            - *shards
-            - *sources
-            - *serializer
-            - &record {pkg: github.com/recordmill/recordmill/internal/rules/record, desc: it is a higher layer}
-            - &tfds {pkg: github.com/recordmill/recordmill/internal/sinks/tfds, desc: it is a higher layer}
-        jsontensor:
-          files: ["${base-path}/jsontensor/**", "!$test"]
-          deny:
-            - *pipeline
-            - *transforms
-            - *build
-            - *shards
-            - *sources
-            - *serializer
-            - *record
-            - *tfds
-            - &specs {pkg: github.com/recordmill/recordmill/specs, desc: it is a higher layer}
-        tfexample:
-          files: ["${base-path}/tfexample/**", "!$test"]
-          deny:
-            - *pipeline
-            - *transforms
-            - *build
-            - *shards
-            - *sources
-            - *serializer
-            - *record
-            - *tfds
-            - *specs
-            - &jsontensor {pkg: github.com/recordmill/recordmill/jsontensor, desc: it is a higher layer}
-        tfrecord:
-          files: ["${base-path}/{tfrecord,arrayrecord,internal/storage/container}/**", "!$test"]
-          deny:
-            - *pipeline
-            - *transforms
-            - *build
-            - *shards
-            - *sources
-            - *serializer
-            - *record
-            - *tfds
-            - *specs
-            - *jsontensor
-            - &tfexample {pkg: github.com/recordmill/recordmill/tfexample, desc: it is a higher layer}
-        internal:
-          files: ["${base-path}/internal/**", "!${base-path}/internal/{build,steps,sources,record,tfds,batch,encode,stats,container}/**", "!$test"]
-          deny:
-            - *pipeline
-            - *transforms
-            - *build
-            - *shards
-            - *sources
-            - *serializer
-            - *record
-            - *tfds
-            - *specs
-            - *jsontensor
-            - *tfexample
-            - &tfrecord {pkg: github.com/recordmill/recordmill/tfrecord, desc: it is a higher layer}
+            - {pkg: github.com/recordmill/recordmill/pipeline, desc: it is not below this layer}
 
 issues:
   max-issues-per-linter: 0
