@@ -6,7 +6,10 @@ PYTHON ?= python3
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
 # This tag leaves out the parts of gRPC that the GCS client links and Recordmill does not use. With it everywhere, the targets share what they compile.
 LEAN := disable_grpc_modules
-export GOFLAGS := $(shell go env GOFLAGS) -tags=$(LEAN)
+# go test would vet every dependency anew for a few of the checks that lint makes.
+export GOFLAGS := $(shell go env GOFLAGS) -tags=$(LEAN) -vet=off
+# The compiler is faster if it collects its garbage less often.
+ROOMY := GOGC=400
 LINK := -ldflags '-s -w -X main.version=$(VERSION)'
 PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 TAGS := $(LEAN),cloud,flink,dataflow,kafka,release,prism
@@ -14,14 +17,18 @@ TAGS := $(LEAN),cloud,flink,dataflow,kafka,release,prism
 RELEASES := f48dded387f1d06024966bc37acc15cea1ef5875
 
 export RECORDMILL := $(CURDIR)/build/recordmill
-export PATH := $(CURDIR)/build/tools/bin:$(CURDIR)/build/go-tools:$(PATH)
+export PATH := $(CURDIR)/build/tools/bin:$(PATH)
 # A shared cache replays findings under another checkout's paths, where their nolint lines are not found.
 export GOLANGCI_LINT_CACHE := $(CURDIR)/build/golangci-cache
 
-.PHONY: recordmill install dist test test-prism test-race lint test-release test-interop test-cloud test-flink test-dataflow test-kafka bench downloads clean
+.PHONY: recordmill compile install dist test test-prism test-race lint test-release test-interop test-cloud test-flink test-dataflow test-kafka bench downloads clean
 
 recordmill:
-	go build $(LINK) -o $(RECORDMILL) ./pipeline
+	$(ROOMY) go build $(LINK) -o $(RECORDMILL) ./pipeline
+
+# Fills Go's cache with all that the tests and lint share.
+compile: recordmill
+	$(ROOMY) go list -export -test -deps -tags $(TAGS) ./... >/dev/null
 
 install: recordmill
 	install -d '$(DESTDIR)$(PREFIX)/bin'
@@ -47,19 +54,23 @@ ISOLATED := go test -count=1 -timeout 20m -tags $(LEAN),prism -exec $(CURDIR)/in
 test-prism: recordmill
 	$(ISOLATED) -run Prism ./transforms ./pipeline ./integration/prism
 
+# The race detector compiles every dependency again, so these tests must link neither Beam nor a cloud client.
+RACED := $(foreach layer,engine operators sinks columns,./internal/$(layer)/...) ./internal/storage/parts ./internal/sources ./shards ./tfrecord ./arrayrecord
 test-race:
-	CGO_ENABLED=1 go test -race -short -timeout 25m ./internal/engine/parts ./internal/sources ./internal/storage/cloud ./transforms ./shards ./tfrecord ./arrayrecord
+	! go list -test -deps $(RACED) | grep -E '^(github.com/apache/beam|cloud.google.com|gocloud.dev|github.com/aws|google.golang.org/api)/'
+	$(ROOMY) CGO_ENABLED=1 go test -race -short -timeout 25m -exec 'env -u GOGC' $(RACED)
 
+# golangci-lint runs the analyzers of go vet, but reports nothing about assembly or generated code.
 lint: build/tools/.done build/venv/.done
 	! git ls-files '*.go' | xargs gofmt -l | grep .
-	go vet -tags $(TAGS) ./...
+	go vet ./internal/values/simd ./tfexample
 	golangci-lint run --build-tags $(TAGS) ./...
 	build/venv/bin/ruff check .
 	build/venv/bin/ruff format --check .
 	build/venv/bin/mypy bench
 	build/venv/bin/mypy interop
 
-test-release: recordmill build/go-tools/apidiff $(RELEASES:%=build/releases/%/recordmill)
+test-release: recordmill $(RELEASES:%=build/releases/%/recordmill)
 	RELEASES='$(RELEASES:%=$(CURDIR)/build/releases/%)' go test -count=1 -tags $(LEAN),release ./integration/release
 
 test-interop: recordmill build/venv/.done build/models/.done build/loaders/.done
@@ -101,9 +112,6 @@ build/loaders/.done: requirements.txt
 build/tools/.done:
 	micromamba create -q -y -p $(CURDIR)/build/tools -c conda-forge golangci-lint=2.12.2 seaweedfs=4.18
 	touch $@
-
-build/go-tools/apidiff:
-	GOBIN=$(CURDIR)/build/go-tools go install golang.org/x/exp/cmd/apidiff@v0.0.0-20261014143641-f0251eb4aa3e
 
 build/releases/%/recordmill:
 	mkdir -p $(@D)
