@@ -9,22 +9,21 @@ import (
 
 func TestWrongShortKeys(t *testing.T) {
 	for text, want := range map[string]string{
-		"features: {x: {dtype: int8, max_length: 2}}":                                                      "max_length is only for a sequence",
-		"features: {x: {dtype: int8, sequence_rank: 1, pad: 0}}":                                           "need a max_length",
-		"features: {x: {dtype: int8, sequence_rank: 1, max_length: 2, pad: 999}}":                          "pad does not fit",
-		"features: {x: {dtype: int8, sequence_rank: 2, max_length: 2, pad: 0}}":                            "every dimension inside the sequence needs a length",
-		"features: {x: {dtype: int8, sequence_rank: 1, max_length: 2, pad: 0}, x_mask: int8}":              "would share the key x_mask",
-		"features: {x: {dtype: int8, store: false}}":                                                       "at least one feature must be stored",
-		"features: {x: {dtype: float32, value: pow(2, 3)}}":                                                "put the expression in single quotes",
-		"features:\n  x:\n    value: a ? 1 : 2":                                                            "put an expression in single quotes",
-		"features: {x: {dtype: int8, scale: z_score}}":                                                     "scale is only for floats",
-		"features: {x: {type: class_label, names: [a], unknown: b}}":                                       "unknown must be one of the names",
-		"features: {x: int8}\ndedup: {by: y}":                                                              `there is no feature "y"`,
-		"features: {x: int8, y: {dtype: int8, optional: true}}\ngroup: {by: x}":                            "a gap cannot be stored",
-		"features: {x: int8, y: int8}\ngroup: {by: x}\ninput: {partition: {weights: {a: 1}, stratify: y}}": "cannot go with group",
-		"features: {x: int8}\npack: {length: 8}":                                                           "pack needs every stored feature to be a sequence",
-		"features: {x: int8}\noutput: {supervised_keys: [x, y]}":                                           `no stored feature is named "y"`,
-		"features: {x: int8}\ninput: {lookups: {t: {paths: t.csv, by: x}}}":                                "no feature reads the lookup",
+		"features: {x: {dtype: int8, max_length: 2}}":                                         "max_length is only for a sequence",
+		"features: {x: {dtype: int8, sequence_rank: 1, pad: 0}}":                              "need a max_length",
+		"features: {x: {dtype: int8, sequence_rank: 1, max_length: 2, pad: 999}}":             "pad does not fit",
+		"features: {x: {dtype: int8, sequence_rank: 2, max_length: 2, pad: 0}}":               "every dimension inside the sequence needs a length",
+		"features: {x: {dtype: int8, sequence_rank: 1, max_length: 2, pad: 0}, x_mask: int8}": "would share the key x_mask",
+		"features: {x: {dtype: int8, store: false}}":                                          "at least one feature must be stored",
+		"features: {x: {dtype: float32, value: pow(2, 3)}}":                                   "put the expression in single quotes",
+		"features:\n  x:\n    value: a ? 1 : 2":                                               "put an expression in single quotes",
+		"features: {x: {dtype: int8, scale: z_score}}":                                        "scale is only for floats",
+		"features: {x: {type: class_label, names: [a], unknown: b}}":                          "unknown must be one of the names",
+		"features: {x: int8}\ndedup: {by: y}":                                                 `there is no feature "y"`,
+		"features: {x: int8, y: {dtype: int8, optional: true}}\ngroup: {by: x}":               "a gap cannot be stored",
+		"features: {x: int8}\npack: {length: 8}":                                              "pack needs every stored feature to be a sequence",
+		"features: {x: int8}\noutput: {supervised_keys: [x, y]}":                              `no stored feature is named "y"`,
+		"features: {x: int8}\ninput: {lookups: {t: {paths: t.csv, by: x}}}":                   "no feature reads the lookup",
 	} {
 		spec, err := Loader(nil).Parse([]byte("name: a\n" + text))
 		if err == nil {

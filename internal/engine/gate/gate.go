@@ -39,13 +39,9 @@ func Judge(e *schema.Expect, f Facts) (breaches []shards.Breach, notes []string)
 		add(shards.Breach{Rule: MinRecords, Figure: float64(f.Records), Limit: float64(e.MinRecords)},
 			"this run has %s, and the least is %s", display.Count(f.Records, "record"), display.Number(e.MinRecords))
 	}
-	dropped := f.Accounts.Duplicates
-	for _, count := range f.Accounts.Dropped {
-		dropped += count
-	}
-	if share := float64(dropped) / float64(f.Accounts.Read); e.MaxDropped != nil && share > *e.MaxDropped {
-		add(shards.Breach{Rule: "max_dropped", Figure: share, Limit: *e.MaxDropped}, "%s of the records were dropped (%s of %s), and the limit is %s",
-			percentAbove(share, *e.MaxDropped), display.Number(dropped), display.Number(f.Accounts.Read), percent(*e.MaxDropped))
+	if share, counts := droppedShare(f.Accounts); e.MaxDropped != nil && share > *e.MaxDropped {
+		add(shards.Breach{Rule: "max_dropped", Figure: share, Limit: *e.MaxDropped}, "%s of the records were dropped (%s), and the limit is %s",
+			percentAbove(share, *e.MaxDropped), counts, percent(*e.MaxDropped))
 	}
 	for _, name := range e.Disjoint {
 		if leak := f.Leaks[name]; leak.Values > 0 {

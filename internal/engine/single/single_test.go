@@ -7,13 +7,13 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
+	"github.com/recordmill/recordmill/internal/operators"
 	"github.com/recordmill/recordmill/internal/operators/features"
-	"github.com/recordmill/recordmill/internal/schema"
 )
 
 func open(t *testing.T, text string) *Single {
 	t.Helper()
-	spec, err := schema.Parse([]byte("name: a\n" + text))
+	spec, err := operators.Loader(nil).Parse([]byte("name: a\n" + text))
 	if err != nil {
 		t.Fatal(err)
 	}
