@@ -16,6 +16,7 @@ import (
 	"github.com/recordmill/recordmill/internal/sources"
 	"github.com/recordmill/recordmill/internal/sources/feed"
 	"github.com/recordmill/recordmill/serializer"
+	"github.com/recordmill/recordmill/specs"
 	"github.com/recordmill/recordmill/tfrecord"
 )
 
@@ -39,7 +40,7 @@ func zstded(text string) string {
 var bzipped = string(must(hex.DecodeString("425a6839314159265359229de2e900000659800010100030102000000a2000310c0812807a89c226868be2ee48a70a120453bc5d20")))
 
 func framed(features string, records ...string) string {
-	s := must(serializer.New(setup{features: features}.spec("")))
+	s := must(serializer.New((*specs.Spec)(setup{features: features}.spec(""))))
 	var out []byte
 	for _, record := range records {
 		out = tfrecord.Append(out, must(s.AppendJSON(nil, []byte(record))))

@@ -51,7 +51,7 @@ func members(t *rapid.T, o Options, depth, outerRank int) map[string]*Feature {
 		if o.Encodings && f.DType != "string" && f.DType != "bytes" {
 			f.Encoding = rapid.SampledFrom([]string{"", "", "bytes", "zlib"}).Draw(t, "encoding")
 		}
-		f.Narrow = f.DType == "float64" && f.Encoding == ""
+		f.Narrow = strings.Contains(f.DType, "float")
 		f.Shape = slices.Repeat([]int{-1}, f.SequenceRank)
 		for range rapid.IntRange(0, 2).Draw(t, "rank") {
 			mayBeUnknown := !o.Restorable || f.Encoding != "" || outerRank == 0 && !slices.Contains(f.Shape, -1)
