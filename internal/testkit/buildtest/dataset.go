@@ -1,0 +1,98 @@
+package buildtest
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/recordmill/recordmill/internal/storage"
+	"github.com/recordmill/recordmill/serializer"
+	"github.com/recordmill/recordmill/shards"
+)
+
+// Files returns the content of each file that a reader of the output sees.
+func (p *Project) Files() map[string]string {
+	p.t.Helper()
+	entries, err := storage.List(p.Ctx, p.Out)
+	p.check(err)
+	files := map[string]string{}
+	for _, entry := range entries {
+		if entry.IsDir {
+			continue
+		}
+		data, err := storage.ReadFile(p.Ctx, entry.Path)
+		p.check(err)
+		files[storage.Base(entry.Path)] = string(data)
+	}
+	return files
+}
+
+// Records verifies the dataset, and returns each split's records as cat prints them.
+func (p *Project) Records() map[string][]string {
+	p.t.Helper()
+	manifest, faults, err := shards.Verify(p.Ctx, p.Out)
+	p.check(err)
+	if faults != nil {
+		p.t.Fatal(faults)
+	}
+	spec, err := shards.ReadSpec(p.Ctx, p.Out)
+	p.check(err)
+	reader, err := serializer.NewDeserializer(spec)
+	p.check(err)
+	files := p.Files()
+	records := map[string][]string{}
+	for _, split := range manifest.Splits {
+		add := func(example []byte) error {
+			text, err := reader.AppendJSON(nil, example)
+			records[split.Name] = append(records[split.Name], string(text))
+			return err
+		}
+		for _, shard := range split.Shards {
+			shards.Scan(strings.NewReader(files[shard.Name]), shard.Name, add, func(fault shards.Fault) bool {
+				p.check(fault)
+				return false
+			})
+		}
+	}
+	return records
+}
+
+// Want checks a split's records, in order.
+func (p *Project) Want(split string, want ...string) {
+	p.t.Helper()
+	p.compare(split, p.Records()[split], want)
+}
+
+// WantInAnyOrder checks a split's records.
+func (p *Project) WantInAnyOrder(split string, want ...string) {
+	p.t.Helper()
+	got := p.Records()[split]
+	slices.Sort(got)
+	p.compare(split, got, slices.Sorted(slices.Values(want)))
+}
+
+func (p *Project) compare(split string, got, want []string) {
+	p.t.Helper()
+	if !slices.Equal(got, want) {
+		p.t.Errorf("%s has\n%s\nwant\n%s\nThe spec is:\n%s", split, strings.Join(got, "\n"), strings.Join(want, "\n"), p.Spec)
+	}
+}
+
+// WantFiles checks that the output has just these files, byte for byte.
+func (p *Project) WantFiles(want map[string]string) {
+	p.t.Helper()
+	got := p.Files()
+	names := slices.Sorted(maps.Keys(got))
+	if wantNames := slices.Sorted(maps.Keys(want)); !slices.Equal(names, wantNames) {
+		p.t.Fatalf("the files are %v, want %v. The spec is:\n%s", names, wantNames, p.Spec)
+	}
+	for _, name := range names {
+		at := 0
+		for at < min(len(got[name]), len(want[name])) && got[name][at] == want[name][at] {
+			at++
+		}
+		if from := max(at-60, 0); got[name] != want[name] {
+			p.t.Errorf("%s differs at byte %d:\n got %.160q\nwant %.160q", name, at, got[name][from:], want[name][from:])
+		}
+	}
+}
