@@ -15,6 +15,8 @@ type field struct {
 	name, kind string
 	rank       int
 	fields     []field
+	// masks names the features that go wherever this one does.
+	masks []string
 }
 
 // A plan is a list of steps as far as it has been drawn.
@@ -126,6 +128,14 @@ func (p *plan) some(keys []string) []string {
 
 func (p *plan) field(name string) field {
 	return p.fields[slices.IndexFunc(p.fields, func(f field) bool { return f.name == name })]
+}
+
+func (p *plan) withMasks(names []string) []string {
+	all := slices.Clone(names)
+	for _, name := range names {
+		all = append(all, p.field(name).masks...)
+	}
+	return all
 }
 
 func (p *plan) remove(names ...string) {

@@ -89,8 +89,7 @@ func (c *trial) drawFile(name string, firstUser int, earlier []object) []object 
 	for range 10 + c.IntN(50) {
 		values := drawValues(c.Rand, 1000*build+len(c.builds[build]), firstUser+c.IntN(1+c.IntN(20)))
 		if c.IntN(25) == 0 {
-			values["time"] = "never"
-			lines = append(lines, text(values))
+			lines = append(lines, text(values)[:20])
 			c.unfit[build]++
 			continue
 		}

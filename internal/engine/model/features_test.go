@@ -12,6 +12,9 @@ import (
 func (p *plan) compute() bool {
 	a, b := p.number(), p.number()
 	name := oneOf(p, append(topLevel(p.keys(0, "int64")), p.newName("n"), p.newName("n"))...)
+	if p.packed == name {
+		return false
+	}
 	source := fmt.Sprintf("(%s + 3 * %s) %% 11", a.source, b.source)
 	mayBeBad := !p.mayNotReject && p.IntN(3) > 0
 	if mayBeBad {
@@ -189,9 +192,10 @@ func (p *plan) drop() bool {
 }
 
 func (p *plan) dropThese(names []string) bool {
+	all := p.withMasks(names)
 	p.remove(names...)
 	return p.add(step{kind: "drop", settings: names, each: func(r record) ([]record, bool) {
-		r.values = without(r.values, names...)
+		r.values = without(r.values, all...)
 		return []record{r}, false
 	}})
 }

@@ -21,7 +21,7 @@ func (p *plan) group() bool {
 	if slices.Contains(scalars, "user") && p.IntN(3) > 0 {
 		g.by = []string{"user"}
 	}
-	if len(g.by) == 0 || len(p.fields) < len(g.by)+3 {
+	if len(g.by) == 0 || len(p.fields) < len(g.by)+3 || slices.Contains(g.by, p.packed) {
 		return false
 	}
 	if p.sometimes() && !p.byHash(g.by, false) {
@@ -162,6 +162,7 @@ func (p *plan) explode() bool {
 	}
 	p.endLookAhead()
 	settings := object{"of": of}
+	all := p.withMasks(of)
 	w := window{size: 1, stride: 1}
 	hasWindow := p.IntN(2) == 0
 	if hasWindow {
@@ -188,7 +189,7 @@ func (p *plan) explode() bool {
 		spans := w.cut(length)
 		for i, span := range spans {
 			piece := r
-			for _, name := range of {
+			for _, name := range all {
 				list := r.get(name).([]any)[span[0]:span[1]]
 				if piece = piece.with(name, list); !hasWindow {
 					piece = piece.with(name, list[0])
@@ -206,7 +207,7 @@ func (p *plan) explode() bool {
 // pack drops all but one sequence, and packs that.
 func (p *plan) pack() bool {
 	lists := topLevel(p.keys(1, "int64"))
-	if lists == nil {
+	if lists == nil || p.packed != "" {
 		return false
 	}
 	name := oneOf(p, lists...)
@@ -227,8 +228,7 @@ func (p *plan) pack() bool {
 	p.isLoose = p.isUnordered || method == "whole"
 	p.isEnded = p.isLoose
 	p.packed = name
-	p.set(field{name: name + "_segment_ids", kind: "int32", rank: 1})
-	p.set(field{name: name + "_positions", kind: "int32", rank: 1})
+	p.set(field{name: name, kind: "int64", rank: 1, masks: []string{name + "_segment_ids", name + "_positions"}})
 	return p.add(step{kind: "pack", settings: object{"length": length, "method": method}, apply: func(s *state, in []record) (out []record) {
 		bySplit := map[string][]record{}
 		for _, r := range in {

@@ -193,27 +193,33 @@ func (p *plan) dedup() bool {
 	}
 	p.hasDedup = true
 	return p.add(step{kind: "dedup", settings: settings, apply: func(s *state, in []record) (out []record) {
+		// A copy that will be bad goes on only if all of them will.
+		rank := func(r record) int {
+			switch {
+			case willBeBad(r, s.later):
+				return 0
+			case r.isHeldOut:
+				return 2
+			}
+			return 1
+		}
 		winners := map[string]int{}
 		for i, r := range in {
 			key, ok := keyOf(r)
-			if !ok || s.seen[key] || willBeBad(r, s.later) {
-				continue
-			}
-			if winner, ok := winners[key]; !ok || r.isHeldOut && !in[winner].isHeldOut {
+			if winner, hasWinner := winners[key]; ok && !s.seen[key] && (!hasWinner || rank(r) > rank(in[winner])) {
 				winners[key] = i
 			}
 		}
 		for i, r := range in {
 			key, ok := keyOf(r)
-			// If all the copies will be bad there is no winner, and each goes on to be rejected.
-			if winner, hasWinner := winners[key]; !ok || hasWinner && winner == i || !hasWinner && !s.seen[key] {
+			if winner, hasWinner := winners[key]; !ok || hasWinner && winner == i {
 				out = append(out, r)
 			} else {
 				s.dropped++
 			}
 		}
-		for key := range winners {
-			s.seen[key] = true
+		for key, winner := range winners {
+			s.seen[key] = rank(in[winner]) > 0
 		}
 		return out
 	}})
