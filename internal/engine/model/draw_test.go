@@ -30,7 +30,7 @@ type plan struct {
 	observe func([]step) []record
 
 	// These say what may still follow.
-	isEnded, hasLearned, hasDedup, mayNotReject bool
+	isEnded, hasLearned, hasDedup, hasWindows, mayNotReject bool
 	// isUnordered says that the order of the records is open, and isLoose that even which share a packed row is.
 	isUnordered, isLoose bool
 	// packed names the sequence of the last pack.
@@ -194,6 +194,7 @@ func (p *plan) condition() (source string, holds func(record) bool) {
 
 func (p *plan) window() (window, object) {
 	w := window{size: 2 + p.IntN(3), stride: 1 + p.IntN(4)}
+	p.hasWindows = true
 	settings := object{"size": w.size, "stride": w.stride}
 	if p.IntN(2) == 0 {
 		w.least = 1 + p.IntN(w.size-1)

@@ -12,8 +12,8 @@ import (
 func (p *plan) compute() bool {
 	a, b := p.number(), p.number()
 	name := oneOf(p, append(topLevel(p.keys(0, "int64")), p.newName("n"), p.newName("n"))...)
-	if p.packed == name {
-		return false
+	if name == p.packed {
+		return false // the manual does not say what becomes of its masks
 	}
 	source := fmt.Sprintf("(%s + 3 * %s) %% 11", a.source, b.source)
 	mayBeBad := !p.mayNotReject && p.IntN(3) > 0

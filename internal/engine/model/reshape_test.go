@@ -21,7 +21,7 @@ func (p *plan) group() bool {
 	if slices.Contains(scalars, "user") && p.IntN(3) > 0 {
 		g.by = []string{"user"}
 	}
-	if len(g.by) == 0 || len(p.fields) < len(g.by)+3 || slices.Contains(g.by, p.packed) {
+	if len(g.by) == 0 || len(p.fields) < len(g.by)+3 || p.packed != "" {
 		return false
 	}
 	if p.sometimes() && !p.byHash(g.by, false) {

@@ -89,7 +89,8 @@ func (p *plan) byHash(by []string, isStated bool) bool {
 
 // byRecord deals whole records, with or without classes. Since its key is what is stored, it is the last step.
 func (p *plan) byRecord() bool {
-	if len(p.steps) < 2 {
+	// Windows that overlap are not dealt one by one.
+	if len(p.steps) < 2 || p.hasWindows {
 		return false
 	}
 	name, share, settings := p.weights()

@@ -1,0 +1,36 @@
+package learn_test
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/recordmill/recordmill/internal/testkit/buildtest"
+	"github.com/recordmill/recordmill/shards"
+)
+
+func TestFiguresComeFromTrainAlone(t *testing.T) {
+	p := buildtest.New(t, `input: {splits: {train: train.csv, test: test.csv}}
+features:
+  z: {dtype: float32, from: x, fill: mean, scale: z_score}
+  c: {type: class_label, learn: true, unknown: other}`)
+	p.Write("train.csv", "x,c", "1,b", "5,a")
+	p.Write("test.csv", "x,c", "4,only here", ",a")
+	p.Build()
+	p.Want("test", `{"z":0.5,"c":"other"}`, `{"z":0.0,"c":"a"}`)
+}
+
+func TestClassesGoByCountAndThenByBytes(t *testing.T) {
+	p := buildtest.With(t, `features:
+  all: {type: class_label, sequence_rank: 1, learn: {max_classes: 3}, unknown: "?"}
+  next: {type: class_label, names_from: all}`, `{"all": ["b", "z", "a", "z", "B"], "next": "b"}`, `{"all": [], "next": "b"}`)
+	p.Build()
+	spec, err := shards.ReadSpec(p.Ctx, p.Out)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, f := range spec.Features {
+		if !slices.Equal(f.Names, []string{"?", "z", "B", "a"}) {
+			t.Errorf("%s has %q", f.Name, f.Names)
+		}
+	}
+}
