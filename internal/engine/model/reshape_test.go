@@ -168,9 +168,12 @@ func (p *plan) explode() bool {
 	if hasWindow {
 		w, settings["window"] = p.window()
 	}
-	for i := 0; i < len(of) && !hasWindow; i++ {
-		f := p.field(of[i])
-		f.rank = 0
+	for _, name := range of {
+		f := p.field(name)
+		f.isFixed = w.least == 0
+		if !hasWindow {
+			f.rank = 0
+		}
 		p.set(f)
 	}
 	index, count := p.newName("at"), p.newName("of")
@@ -211,6 +214,9 @@ func (p *plan) pack() bool {
 		return false
 	}
 	name := oneOf(p, lists...)
+	if p.field(name).isFixed {
+		return false
+	}
 	var others []string
 	for _, f := range p.fields {
 		if f.name != name {
