@@ -13,10 +13,11 @@ import (
 	"github.com/recordmill/recordmill/internal/engine/stages"
 )
 
+// The generic register.DoFn would save a call by reflection, but takes a minute to compile.
 func init() {
-	register.DoFn4x1[context.Context, []byte, func([]byte), func([]byte), error](&startFn{})
-	register.DoFn3x1[context.Context, []byte, func([]byte), error](&taskFn{})
-	register.DoFn5x1[context.Context, []byte, func(*[]byte) bool, func([]byte), func([]byte), error](&advanceFn{})
+	beam.RegisterDoFn(&startFn{})
+	beam.RegisterDoFn(&taskFn{})
+	beam.RegisterDoFn(&advanceFn{})
 	register.Emitter1[[]byte]()
 	register.Iter1[[]byte]()
 }

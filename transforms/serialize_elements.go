@@ -20,8 +20,8 @@ import (
 )
 
 func init() {
-	register.DoFn4x1[context.Context, beam.T, func([]byte), func(beam.T, serializer.Error), error](&serializeElementFn{})
-	register.DoFn5x1[context.Context, beam.T, func([]byte), func(beam.T, serializer.Error), func(beam.T, string), error](&processElementFn{})
+	beam.RegisterDoFn(&serializeElementFn{})
+	beam.RegisterDoFn(&processElementFn{})
 	register.Emitter2[beam.T, serializer.Error]()
 	register.Emitter2[beam.T, string]()
 	beam.RegisterType(reflect.TypeFor[serializer.Error]())

@@ -16,9 +16,9 @@ import (
 )
 
 func init() {
-	register.DoFn3x1[context.Context, []byte, func(int64, []byte), error](&groupRecordFn{})
-	register.DoFn5x1[context.Context, beam.Window, int64, func(*[]byte) bool, func(int64, []byte), error](&writeStepFn{})
-	register.DoFn4x1[context.Context, int64, func(*[]byte) bool, func(string), error](&publishFn{})
+	beam.RegisterDoFn(&groupRecordFn{})
+	beam.RegisterDoFn(&writeStepFn{})
+	beam.RegisterDoFn(&publishFn{})
 	register.Emitter2[int64, []byte]()
 	register.Emitter1[string]()
 }

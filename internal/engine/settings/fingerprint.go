@@ -124,12 +124,30 @@ func Changes(storedSpec, nextSpec *schema.Spec, stored, next *shards.Manifest, i
 	names := slices.Concat(slices.Collect(maps.Keys(stored.Settings)), slices.Collect(maps.Keys(next.Settings)))
 	slices.Sort(names)
 	for _, name := range slices.Compact(names) {
-		was, is := cmp.Or(stored.Settings[name], "not set"), cmp.Or(next.Settings[name], "not set")
+		was, is := cmp.Or(stored.Settings[name], notSet), cmp.Or(next.Settings[name], notSet)
 		if was != is && (!isAppend || isLasting(name, stored, storedSpec)) {
-			changes = append(changes, fmt.Sprintf("%s was %s and is now %s", display.Escape(name), display.Excerpt(was), display.Excerpt(is)))
+			changes = append(changes, wordChange(name, was, is))
 		}
 	}
 	return changes
+}
+
+const notSet = "not set"
+
+// wordChange does not show the values of a step, which are not in a spec's terms.
+func wordChange(name, was, is string) string {
+	step, isChoice := strings.CutPrefix(name, choicesPrefix)
+	switch {
+	case !strings.HasPrefix(step, stepPrefix):
+		return fmt.Sprintf("%s was %s and is now %s", display.Escape(name), display.Excerpt(was), display.Excerpt(is))
+	case isChoice:
+		return "the choices of " + display.Escape(step) + " have changed"
+	case was == notSet:
+		return display.Escape(step) + " is new"
+	case is == notSet:
+		return display.Escape(step) + " is gone"
+	}
+	return display.Escape(step) + " has changed"
 }
 
 // isLasting reports whether the setting with a name in a manifest must stay as the stored dataset has it. A new feature may bring its own.

@@ -65,6 +65,9 @@ func without(value any, names ...string) any {
 // stepPrefix begins the name of each lasting setting of a step in the list.
 const stepPrefix = "step "
 
+// choicesPrefix stands before that in the name of what an append may change.
+const choicesPrefix = "choices of "
+
 // eachStep visits two settings for each step in the list: what must stay, and what an append may change.
 func (v Values) eachStep(visit func(name string, value any)) {
 	for i, step := range v.Steps {
@@ -81,7 +84,7 @@ func (v Values) eachStep(visit func(name string, value any)) {
 			}
 		})
 		if asJSON(whole) != asJSON(without(compact(whole), append([]string{"Root"}, choices...)...)) {
-			visit("choices of "+name, Hash(whole)[:16])
+			visit(choicesPrefix+name, Hash(whole)[:16])
 		}
 	}
 }

@@ -117,7 +117,7 @@ func TestValues(t *testing.T) {
 
 func TestHashIsThatOfAPartition(t *testing.T) {
 	env, in := setUp(t, sample)
-	spec, _ := schema.Parse([]byte(testSpec + "input: {partition: {by: [i, s], weights: {a: 1}}}"))
+	spec, _ := schema.Parse([]byte(testSpec))
 	program, _ := record.Compile(spec)
 	converter := program.NewConverter()
 	hashed, _ := compileAny(env, `hash([i, s])`)
