@@ -75,7 +75,7 @@ func TestWrongSpecs(t *testing.T) {
 		one + "input: {paths: a, partition: {weights: {a: -1, b: 2}}}":                               "0 or more",
 		"features: {a: {type: bbox, shape: [], sequence_rank: 1}}":                                   "shape",
 		"features: {a: {features: {b: {type: audio, shape: [1], sequence_rank: 9}}}}":                "shape",
-		"features: {a: bool, b: bool}\ngroup: {by: a, into: a}":                                      "give group.into another name",
+		"features: {a: bool, b: bool}\ngroup: {by: a, into: a}":                                      "give into another name",
 		lookup + "features: {a: {type: audio, from: [t, path]}}":                                     "a table is held in memory",
 		lookup + "features: {a: {type: bbox, from: [t, box]}, i: {type: image, orientation: apply}}": "come from its own fields",
 		one + "---\nname: other":                                                                     "one YAML document",

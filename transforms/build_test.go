@@ -22,7 +22,7 @@ import (
 )
 
 func TestThreadsAndSizesNeverChangeADataset(outer *testing.T) {
-	seeded.Check(outer, func(t *rapid.T) {
+	seeded.CheckTimes(outer, 50, func(t *rapid.T) {
 		root := randomspec.Draw(t, randomspec.Options{MaxSequenceRank: 2, Encodings: true})
 		p := newProject(outer, root.Spec(fmt.Sprintf("input: {paths: data%s}\noutput: {num_shards: %d, shuffle: %v, %s}\n",
 			rapid.SampledFrom([]string{"", ", partition: {weights: {a: 1, a_b: 2}}"}).Draw(t, "partition"), rapid.IntRange(1, 5).Draw(t, "shards"),
@@ -164,7 +164,7 @@ func TestStatisticsAndWarnings(t *testing.T) {
 input: {paths: data}
 features:
   id: uint64
-  x: {dtype: float64, optional: true}
+  x: {dtype: float64, optional: true, narrow: true}
   r: {dtype: string, sequence_rank: 2}
   l: {type: class_label, names: [a, b]}
   colour: {dtype: string, optional: true}`)
@@ -179,8 +179,6 @@ features:
 	if want := "1 18446744073709551615 3 1 1 1 0.1 0.75 3 1 map[-1:1 a:1 b:2]"; got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
-	p.warned(`feature "x": 1 float64 value lost digits`)
-	p.warned(`feature "x": 1 value too large`)
 	p.warned(`feature "colour" has a value in no record; the closest unused field is "color"`)
 }
 

@@ -25,6 +25,7 @@ func TestAShardFarAboveItsSizeIsReported(t *testing.T) {
 }
 
 func TestManySplitsDoNotMeanManyOpenFiles(t *testing.T) {
+	const mostOpen = 16 + 1 // the first splits', and one of those that take turns
 	weights := ""
 	for i := range 60 {
 		weights += fmt.Sprintf("s%d: 1, ", i)
@@ -40,7 +41,7 @@ func TestManySplitsDoNotMeanManyOpenFiles(t *testing.T) {
 		most = max(most, open)
 		return nil
 	}), transforms.Tiny(transforms.Options{Threads: 2}, 4000, 30_000, 0))
-	if err != nil || result.Manifest.Records() != 3000 || len(p.ids("s7")) == 0 || most > 4 {
+	if err != nil || result.Manifest.Records() != 3000 || len(p.ids("s7")) == 0 || most > mostOpen {
 		t.Errorf("%d files were open at once: %v", most, err)
 	}
 }

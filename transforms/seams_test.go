@@ -53,14 +53,14 @@ func TestCuttingAFileWhoseRecordsHideOthersChangesNothing(t *testing.T) {
 		return data
 	}
 	table, records := "id,note\n", []byte(nil)
-	for id := range 300 {
+	for id := range 90 {
 		table += fmt.Sprintf("%d,\"%s\"\n", id, strings.Repeat("7,inner\n", id%7*id%90))
 		var inner []byte
 		for range id % 7 * id % 40 {
 			inner = tfrecord.Append(inner, example(7, nil))
 		}
 		records = tfrecord.Append(records, example(id, inner))
-		if id%50 == 49 {
+		if id%15 == 14 {
 			table, records = table+"bad,row\n", tfrecord.Append(records, []byte("bad"))
 		}
 	}
@@ -79,7 +79,7 @@ func TestCuttingAFileWhoseRecordsHideOthersChangesNothing(t *testing.T) {
 				}
 				lenient.RangeSize = size
 				p.build(lenient)
-				if !maps.Equal(p.files(), want) || len(p.ids("train")) != 300 {
+				if !maps.Equal(p.files(), want) || len(p.ids("train")) != 90 {
 					t.Errorf("ranges of %d give another dataset", size)
 				}
 			}

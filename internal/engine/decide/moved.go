@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"maps"
 	"runtime"
 	"slices"
@@ -106,9 +107,11 @@ var checksums sync.Map
 
 // checksumOf hashes a file or, for a member, its archive.
 func checksumOf(ctx context.Context, file sources.File) (string, error) {
-	path := storage.Outermost(file.Path, file.Version)
-	version := cmp.Or(storage.ArchiveVersion(file.Version), file.Version)
-	once, _ := checksums.LoadOrStore([2]string{path, version}, sync.OnceValues(func() (string, error) { return hashFile(ctx, path) }))
+	path, version := storage.Outermost(file.Path, file.Version), file.Version
+	for storage.ArchiveVersion(version) != "" {
+		version = storage.ArchiveVersion(version)
+	}
+	once, _ := checksums.LoadOrStore([2]string{path, version}, sync.OnceValues(func() (string, error) { return hashFile(ctx, path, version) }))
 	sum, err := once.(func() (string, error))()
 	if err != nil {
 		checksums.Delete([2]string{path, version})
@@ -116,10 +119,15 @@ func checksumOf(ctx context.Context, file sources.File) (string, error) {
 	return sum, err
 }
 
-func hashFile(ctx context.Context, path string) (string, error) {
+// hashFile fails with storage.ErrChanged unless the file still has the version.
+func hashFile(ctx context.Context, path, version string) (string, error) {
+	r, err := storage.Open(ctx, path, version, 0, -1)
+	if err != nil {
+		return "", err
+	}
 	hash := xxh3.New()
-	err := storage.CopyTo(ctx, hash, path)
-	return fmt.Sprintf("%016x", hash.Sum64()), err
+	_, err = io.Copy(hash, r)
+	return fmt.Sprintf("%016x", hash.Sum64()), cmp.Or(err, r.Close())
 }
 
 // addChecksums notes those of the new local files of a dataset that grows.
@@ -138,7 +146,7 @@ func (r Request) addChecksums(ctx context.Context, d *Decision) error {
 			if file.IsMember() {
 				sums[i], err = checksumOf(ctx, file)
 			} else {
-				sums[i], err = hashFile(ctx, file.Path)
+				sums[i], err = hashFile(ctx, file.Path, file.Version)
 			}
 			return sources.Explain(file, err)
 		})
