@@ -17,6 +17,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 
+	_ "github.com/recordmill/recordmill/buckets"
 	"github.com/recordmill/recordmill/integration/internal/rig"
 )
 
