@@ -111,7 +111,7 @@ func equal(t *rapid.T, what string, got, want any) {
 func TestDedupAndLearnAgreeWithAPlainModel(outer *testing.T) {
 	checkStages(outer, func(t *rapid.T, p *project) {
 		p.spec = `{name: a, input: {paths: data, partition: {from: fold}}, keep: {early: time < 3}, dedup: {by: [user, time]}, features: {
-  id: int64, user: int64, time: int64, fold: string, x: {dtype: float32, scale: z_score},
+  id: int64, user: int64, time: int64, fold: string, x: {dtype: float32, scale: {method: z_score, constant: zero}},
   item: {type: class_label, learn: {max_classes: 3, min_count: 2}, unknown: other}}}`
 		events := drawEvents(t, p)
 		kept := slices.DeleteFunc(slices.Clone(events), func(e event) bool { return e.Time >= 3 })

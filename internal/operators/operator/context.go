@@ -72,9 +72,6 @@ func (c *Context) Sweep(r *Records) {
 	r.Keep(c.kept)
 }
 
-// IsLost reports whether a record of the current batch has been rejected or dropped.
-func (c *Context) IsLost(record int) bool { return len(c.isLost) > 0 && c.isLost[record] }
-
 // Reject makes a record of the current batch a bad one, unless it is lost already.
 func (c *Context) Reject(r *Records, record int, fault *record.Error) {
 	if c.mark(r, record) {

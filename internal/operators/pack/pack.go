@@ -60,7 +60,7 @@ func newPack(site *operator.Site) operator.Operator {
 	for _, f := range p.fields {
 		if !isPackable(f) {
 			site.FeatureProblem(f, "", "pack needs every stored feature to be a sequence of numbers that is not optional, padded, "+
-				"encoded or in a group; store: false or a step drop leaves one out")
+				"of a fixed length, encoded or in a group; store: false or a step drop leaves one out")
 		}
 		nodes = append(nodes, p.packed(*f.Node)...)
 	}
