@@ -106,12 +106,13 @@ func (r *Request) Complete() error {
 	spec.Version = cmp.Or(spec.Version, schema.DefaultVersion)
 	spec.Output.Dir = cmp.Or(spec.Output.Dir, spec.DefaultOutputDir())
 	spec.Output.Compression = cmp.Or(spec.Output.Compression, string(tfrecord.None))
+	r.Compiled = program.StoredSpec()
 	r.fillSizes(program)
 	if problem := r.problem(program); problem != "" {
 		return schema.Problems{{Message: problem}}
 	}
 	if !r.isComplete {
-		for _, warning := range r.newSink(nil).Warnings(program.StoredSpec()) {
+		for _, warning := range r.newSink(nil).Warnings(r.Compiled) {
 			r.warn(warning)
 		}
 	}

@@ -1,6 +1,10 @@
 package batch
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/recordmill/recordmill/internal/support/memory"
+)
 
 // extend lengthens a slice, and returns the new part.
 func extend[T any](s *[]T, n int) []T {
@@ -203,4 +207,49 @@ func (b *Batch) Pointers() []*Column {
 		columns[i] = &b.Columns[i]
 	}
 	return columns
+}
+
+func (c *Column) capacity() int {
+	return 8*(cap(c.Ints)+cap(c.Floats)+cap(c.Texts.Ends)) + cap(c.Texts.Values)
+}
+
+// Capacity returns about how many bytes of memory the batch holds for values.
+func (b *Batch) Capacity() (bytes int) {
+	for i := range b.Columns {
+		bytes += b.Columns[i].capacity()
+	}
+	return bytes
+}
+
+// Empty is Truncate(0), and gives up the memory of a huge column.
+func (c *Column) Empty() {
+	size := c.capacity()
+	if size < memory.Huge {
+		c.Truncate(0)
+		return
+	}
+	*c = *NewColumn(c.Leaf)
+	memory.Dropped(size)
+}
+
+// Empty is that for all the columns.
+func (b *Batch) Empty() {
+	for i := range b.Columns {
+		b.Columns[i].Empty()
+	}
+	b.Len, b.Changes = 0, b.Changes[:0]
+}
+
+// Take adds all the records of a column that is not needed any more. It takes over the memory of a huge one.
+func (c *Column) Take(from *Column) {
+	records := len(from.Absent)
+	if len(c.Absent) > 0 || from.SizeBetween(0, records) < memory.Huge {
+		c.AppendRange(from, 0, records)
+		return
+	}
+	c.CopyLists(from)
+	c.Ints, from.Ints = from.Ints, nil
+	c.Floats, from.Floats = from.Floats, nil
+	c.Texts, from.Texts = from.Texts, Lists[byte]{}
+	from.Truncate(0)
 }

@@ -15,16 +15,53 @@ package block
 
 import (
 	"encoding/binary"
+	"io"
 	"math"
 	"slices"
 	"unsafe"
 
 	"github.com/recordmill/recordmill/internal/columns/batch"
+	"github.com/recordmill/recordmill/internal/support/memory"
 	"github.com/recordmill/recordmill/internal/values/simd"
 )
 
 // An Encoder holds one goroutine's buffer.
-type Encoder struct{ lengths, runValues, runLengths []int64 }
+type Encoder struct {
+	lengths, runValues, runLengths []int64
+	// w and err are set while a block is written.
+	w   io.Writer
+	err error
+}
+
+// Write is Append for a file, with a buffer that it returns. Large texts go there without a copy.
+func (e *Encoder) Write(w io.Writer, buffer []byte, columns []*batch.Column, records int) ([]byte, error) {
+	e.w, e.err = w, nil
+	buffer = e.Append(buffer[:0], columns, records)
+	e.write(buffer)
+	e.w = nil
+	return buffer, e.err
+}
+
+func (e *Encoder) write(data []byte) {
+	if e.err == nil {
+		_, e.err = e.w.Write(data)
+	}
+}
+
+const largeTexts = 64 << 10
+
+func (e *Encoder) appendTexts(dst, texts []byte) []byte {
+	switch {
+	case len(texts) < largeTexts:
+	case e.w != nil:
+		e.write(dst)
+		e.write(texts)
+		return dst[:0]
+	case len(texts) >= memory.Huge:
+		dst = slices.Grow(dst, len(texts)+len(texts)/8) // so that the columns after it do not move it
+	}
+	return append(dst, texts...)
+}
 
 // Append appends a block of some columns, which have so many records.
 func (e *Encoder) Append(dst []byte, columns []*batch.Column, records int) []byte {
@@ -47,7 +84,7 @@ func (e *Encoder) appendColumn(dst []byte, c *batch.Column) []byte {
 	case batch.Float:
 		dst = appendFloats(dst, c.Floats)
 	default:
-		dst = append(e.appendEnds(dst, c.Texts.Ends), c.Texts.Values...)
+		dst = e.appendTexts(e.appendEnds(dst, c.Texts.Ends), c.Texts.Values)
 	}
 	if c.IsScalar {
 		return dst

@@ -21,7 +21,10 @@ func (d *Decoder) Decode(data []byte, columns []*batch.Column) (records int, res
 	for _, c := range columns {
 		d.column(c, records)
 	}
-	return records, d.data
+	if rest, d.data = d.data, nil; len(rest) == 0 {
+		return records, nil // which does not keep the data in memory
+	}
+	return records, rest
 }
 
 func (d *Decoder) column(c *batch.Column, records int) {

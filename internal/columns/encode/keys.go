@@ -3,6 +3,7 @@ package encode
 import (
 	"encoding/binary"
 	"math"
+	"slices"
 
 	"github.com/recordmill/recordmill/internal/columns/batch"
 	"github.com/recordmill/recordmill/internal/schema"
@@ -125,6 +126,8 @@ func AppendValues(dst []byte, c *batch.Column, start, end int) []byte {
 	case c.Kind == batch.Int:
 		return simd.AppendVarints(dst, c.Ints[start:end])
 	case c.Kind == batch.Text:
+		const mostOverhead = 6
+		dst = slices.Grow(dst, batch.Start(c.Texts.Ends, end)-batch.Start(c.Texts.Ends, start)+mostOverhead*(end-start))
 		for i := start; i < end; i++ {
 			dst = appendField(dst, firstField, c.Texts.At(i))
 		}

@@ -10,6 +10,7 @@ import (
 	"github.com/recordmill/recordmill/internal/columns/block"
 	"github.com/recordmill/recordmill/internal/columns/order"
 	"github.com/recordmill/recordmill/internal/storage/parts"
+	"github.com/recordmill/recordmill/internal/support/memory"
 )
 
 // A Merger reads the records of a slice of sorted runs, in order.
@@ -55,17 +56,19 @@ func (m *Merger) Close() {
 
 // Next returns some more records, which are valid until the next call, or io.EOF.
 func (m *Merger) Next() (*batch.Batch, error) {
+	m.sorted.Empty()
 	taken, records, err := m.NextUnsorted()
 	if err != nil {
 		return nil, err
 	}
-	m.sorted.Truncate(0)
 	m.sorted.Append(taken, records)
+	taken.Empty()
 	return m.sorted, nil
 }
 
 // NextUnsorted is Next without the last copy: it returns the records, and their numbers in order.
 func (m *Merger) NextUnsorted() (*batch.Batch, []int, error) {
+	m.taken.Empty()
 	if err := m.refill(); err != nil {
 		return nil, nil, err
 	}
@@ -78,7 +81,7 @@ func (m *Merger) NextUnsorted() (*batch.Batch, []int, error) {
 			bound = i
 		}
 	}
-	m.taken.Truncate(0)
+
 	for i, run := range m.runs {
 		// Records that equal the bound come after it if their run is a later one.
 		end := run.next + sort.Search(run.end-run.next, func(k int) bool {
@@ -87,6 +90,11 @@ func (m *Merger) NextUnsorted() (*batch.Batch, []int, error) {
 		})
 		m.taken.AppendRange(run.held, run.next, end)
 		run.next = end
+	}
+	for _, run := range m.runs {
+		if run.next == run.end {
+			run.held.Empty()
+		}
 	}
 	return m.taken, m.sorter.Sort(m.taken.Columns[:m.keys], m.taken.Len), nil
 }
@@ -107,6 +115,7 @@ func (m *Merger) refill() error {
 				return err
 			}
 			run.held.Len, _ = m.decoder.Decode(m.data, run.columns)
+			memory.Empty(&m.data)
 			keys := run.held.Columns[0].Ints
 			run.next = sort.Search(len(keys), func(i int) bool { return uint64(keys[i]) >= m.first })
 			run.end = sort.Search(len(keys), func(i int) bool { return uint64(keys[i]) > m.last })

@@ -1,12 +1,14 @@
 package spill
 
 import (
+	"cmp"
 	"fmt"
 	"sync"
 
 	"github.com/recordmill/recordmill/internal/columns/batch"
 	"github.com/recordmill/recordmill/internal/columns/order"
 	"github.com/recordmill/recordmill/internal/storage/parts"
+	"github.com/recordmill/recordmill/internal/support/memory"
 )
 
 // sortingSize is what a record takes in memory and in its sorting, beside its values.
@@ -77,12 +79,16 @@ func (s *Sorter) Add(b *batch.Batch) error {
 	if s.buckets == nil {
 		s.makeBuckets()
 	}
+	size := b.SizeBetween(0, b.Len)
+	if size >= memory.Huge {
+		return cmp.Or(s.write(), s.writeRun(b)) // too large to be worth a copy
+	}
 	if s.layout.IsHashed {
 		s.deal(b)
 	} else {
 		s.batches[0].AppendRange(b, 0, b.Len)
 	}
-	if s.held += b.SizeBetween(0, b.Len) + sortingSize*b.Len; s.held < s.limit {
+	if s.held += size + sortingSize*b.Len; s.held < s.limit {
 		return nil
 	}
 	return s.write()
@@ -131,20 +137,29 @@ func (s *Sorter) write() error {
 	if s.held == 0 {
 		return nil
 	}
-	w := NewWriter(s.folder, s.layout, min(blockSize, s.limit/4))
-	defer w.Abort()
+	err := s.writeRun(s.batches...)
 	for i, b := range s.batches {
-		if err := w.AddInOrder(b, s.order.Sort(b.Columns[:s.layout.Keys], b.Len)); err != nil {
-			return err
-		}
 		// A frequent key makes its bucket large, and the next such key may have another.
 		if b.SizeBetween(0, b.Len) > 4*s.limit/len(s.batches) {
 			s.batches[i] = b.NewAlike()
 		}
 		b.Truncate(0)
 	}
+	s.held = 0
+	return err
+}
+
+// writeRun takes batches whose keys follow one another.
+func (s *Sorter) writeRun(batches ...*batch.Batch) error {
+	w := NewWriter(s.folder, s.layout, min(blockSize, s.limit/4))
+	defer w.Abort()
+	for _, b := range batches {
+		if err := w.AddInOrder(b, s.order.Sort(b.Columns[:s.layout.Keys], b.Len)); err != nil {
+			return err
+		}
+	}
 	run, err := w.Close()
-	s.runs, s.held = append(s.runs, run), 0
+	s.runs = append(s.runs, run)
 	return err
 }
 

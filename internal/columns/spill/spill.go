@@ -80,9 +80,9 @@ func (w *Writer) flush() error {
 	if err := w.file.Begin(int64(pending.Len), uint64(pending.Columns[0].Ints[0])); err != nil {
 		return err
 	}
-	w.encoded = w.encoder.Append(w.encoded[:0], w.columns, pending.Len)
-	pending.Truncate(0)
-	_, err := w.file.Write(w.encoded)
+	var err error
+	w.encoded, err = w.encoder.Write(w.file, w.encoded, w.columns, pending.Len)
+	pending.Empty()
 	return err
 }
 

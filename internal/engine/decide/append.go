@@ -31,7 +31,7 @@ func (r Request) decideAppend(ctx context.Context, dir string, d *Decision, file
 	if err != nil {
 		return err
 	}
-	changes := slices.Concat(settings.Changes((*schema.Spec)(stored), r.Spec, old, &d.Target.Base, true), found.changes, changedFiles)
+	changes := slices.Concat(r.Changes((*schema.Spec)(stored), old, &d.Target.Base, true), found.changes, changedFiles)
 	if len(changes) > 0 {
 		return r.refuse("cannot append: %s; undo that, or build anew with --append --overwrite", listSome(changes))
 	}

@@ -119,7 +119,7 @@ func (r Request) refuseDifferent(ctx context.Context, dir string, old, next *sha
 	if err != nil {
 		return err
 	}
-	changes := slices.Concat(settings.Changes((*schema.Spec)(stored), r.Spec, old, next, false), inputChanges(old.Inputs, next.Inputs), changedFiles)
+	changes := slices.Concat(r.Changes((*schema.Spec)(stored), old, next, false), inputChanges(old.Inputs, next.Inputs), changedFiles)
 	if isSame {
 		changes = []string{fmt.Sprintf("it was built skipping %s, more than --max_bad_records allows", display.Count(old.Rejected, "bad record"))}
 	} else if len(changes) == 0 {

@@ -37,6 +37,7 @@ type Pool struct {
 
 	program *operators.Program
 	reading sources.Settings
+	budget  *feed.Budget
 	idle    chan *Worker
 	// waiting counts those who want a worker, so that helpers make way.
 	waiting atomic.Int32
@@ -54,12 +55,15 @@ func NewPool(program *operators.Program, config Config) *Pool {
 	if program.Rules.NamesFiles() {
 		p.reading.TextChunkSize = cmp.Or(config.ChunkSize, 2<<10)
 	}
-	budget := feed.NewBudget(config.Threads, config.MaxRecordSize)
+	p.budget = feed.NewBudget(config.Threads, config.MaxRecordSize)
 	for range config.Threads {
-		p.idle <- &Worker{pool: p, workspace: budget.NewWorkspace()}
+		p.idle <- &Worker{pool: p, workspace: p.budget.NewWorkspace()}
 	}
 	return p
 }
+
+// EndReading gives up the memory that a large record has taken.
+func (p *Pool) EndReading() { p.budget.DropLarge() }
 
 // A Variant is the rules by which some files are read.
 type Variant struct {

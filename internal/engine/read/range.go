@@ -11,6 +11,7 @@ import (
 	"github.com/recordmill/recordmill/internal/engine/passes"
 	"github.com/recordmill/recordmill/internal/sources"
 	"github.com/recordmill/recordmill/internal/sources/feed"
+	"github.com/recordmill/recordmill/internal/support/memory"
 	"github.com/recordmill/recordmill/internal/support/panics"
 )
 
@@ -92,6 +93,7 @@ func (j *job) work(w *Worker, isHelper bool) {
 			j.recruit()
 		}
 		piece := result.piece
+
 		f.run(chunk, result)
 		wasHuge := len(w.workspace.Buffer) > feed.HugeSize || result.size() > feed.HugeSize
 		j.finish(result)
@@ -103,6 +105,7 @@ func (j *job) work(w *Worker, isHelper bool) {
 		// Buffers that grew with a huge record are dropped, so that each thread does not keep a set.
 		if wasHuge {
 			f.close()
+			memory.Dropped(memory.Huge)
 		}
 	}
 }

@@ -79,7 +79,12 @@ func eachFeature(features []schema.Feature, prefix string, visit func(key string
 }
 
 // Stored returns the spec of the records as the dataset holds them.
-func (v Values) Stored() *schema.Spec { return operators.Stored(v.Spec) }
+func (v Values) Stored() *schema.Spec {
+	if v.Compiled != nil {
+		return v.Compiled
+	}
+	return operators.Stored(v.Spec)
+}
 
 // Fingerprint sets a manifest's settings, and its fingerprint from those, the features and its inputs.
 func (v Values) Fingerprint(m *shards.Manifest) error {
@@ -119,8 +124,8 @@ func (v Values) Manifest(files []sources.File) (shards.Manifest, error) {
 
 // Changes words how the next dataset's features and settings differ from a stored one's.
 // For an append it gives only the changes that are not allowed.
-func Changes(storedSpec, nextSpec *schema.Spec, stored, next *shards.Manifest, isAppend bool) []string {
-	changes := FeatureChanges(storedSpec.Features, operators.Stored(nextSpec).Features, "", isAppend)
+func (v Values) Changes(storedSpec *schema.Spec, stored, next *shards.Manifest, isAppend bool) []string {
+	changes := FeatureChanges(storedSpec.Features, v.Stored().Features, "", isAppend)
 	names := slices.Concat(slices.Collect(maps.Keys(stored.Settings)), slices.Collect(maps.Keys(next.Settings)))
 	slices.Sort(names)
 	for _, name := range slices.Compact(names) {

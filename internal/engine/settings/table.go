@@ -16,6 +16,9 @@ import (
 // Values are a build's settings, as far as they can change its bytes.
 type Values struct {
 	*schema.Spec
+	// Compiled, if set, is what Stored returns.
+	Compiled *schema.Spec `json:"-"`
+
 	Limit               int64
 	MaxRecordSize       int
 	Append, KeepDropped bool

@@ -142,6 +142,9 @@ func (l *List) Run(ctx context.Context, w *read.Worker, m Message) (Message, err
 }
 
 func (b *Build) do(ctx context.Context, s *stage, e envelope, j *job) (*receipt, error) {
+	if !s.readsInput && b.Pool != nil {
+		b.Pool.EndReading()
+	}
 	if s.loadsFiles {
 		if err := b.Load(ctx); err != nil {
 			return nil, err

@@ -10,6 +10,7 @@ import (
 	"github.com/recordmill/recordmill/internal/operators/operator"
 	"github.com/recordmill/recordmill/internal/sources/feed"
 	"github.com/recordmill/recordmill/internal/storage/parts"
+	"github.com/recordmill/recordmill/internal/support/memory"
 )
 
 // A Task reads some stretches.
@@ -105,6 +106,12 @@ func (r *reader) readStretch(s Stretch, to operator.Processor) (err error) {
 	}
 	for len(r.groups[0].rest) > 0 {
 		r.decodeEntry(s.LinesBefore)
+		for _, g := range r.groups {
+			if len(g.rest) == 0 {
+
+				memory.Empty(&g.block)
+			}
+		}
 		r.mark()
 		if err := to.Process(r.records); err != nil {
 			return err

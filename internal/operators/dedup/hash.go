@@ -64,6 +64,7 @@ func (h *hashing) start(c *operator.Context) (operator.Processor, error) {
 				high[record], low[record] = hasher.Hash(nil, key, record)
 			}
 		}
+		examples.Release()
 		r.Put([]operator.Column{h.high, h.low}, hashes)
 		return c.Emit(r)
 	}), nil

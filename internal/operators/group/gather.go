@@ -10,6 +10,7 @@ import (
 	"github.com/recordmill/recordmill/internal/operators/window"
 	"github.com/recordmill/recordmill/internal/rules/record"
 	"github.com/recordmill/recordmill/internal/support/display"
+	"github.com/recordmill/recordmill/internal/support/memory"
 )
 
 // A gatherer finds the groups in sorted rows, and the stretches of them that become records.
@@ -104,7 +105,11 @@ func (g *gatherer) add(b *batch.Batch, start, end int, isEnd bool) (err error) {
 	}
 	held := given
 	if g.pending.Len > 0 || !isEnd {
+		before := g.pending.Capacity()
 		g.pending.AppendRange(given.Batch, given.start, given.end)
+		if g.pending.Capacity() > before {
+			memory.Dropped(before)
+		}
 		held = rows{g.pending, 0, g.pending.Len, c.base}
 	}
 	switch {
@@ -116,20 +121,12 @@ func (g *gatherer) add(b *batch.Batch, start, end int, isEnd bool) (err error) {
 	if !isEnd {
 		g.trim()
 	} else if held.Batch == g.pending {
-		g.release()
+		g.pending.Empty() // before a huge record is serialized
 	}
 	if err != nil {
 		return err
 	}
 	return g.maker.flushIfFull()
-}
-
-// release empties pending. After a large group it gives up the memory, before the record is serialized.
-func (g *gatherer) release() {
-	if g.pending.SizeBetween(0, g.pending.Len) > operator.MostMade {
-		g.pending = g.pending.NewAlike()
-	}
-	g.pending.Truncate(0)
 }
 
 // inspect looks for faults in new rows of a group that makes one record, and returns those of them that it may need.

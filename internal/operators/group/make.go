@@ -174,7 +174,7 @@ func (m *maker) flush() error {
 	err := m.context.Emit(m.records)
 	for _, column := range m.owned {
 		if column != nil {
-			column.Truncate(0)
+			column.Empty()
 		}
 	}
 	m.records.Len, m.held = 0, 0

@@ -102,7 +102,7 @@ func (w *writer) Process(r *operator.Records) error {
 		appendOrder(&columns[orderColumn], r.Columns[w.order.Column])
 	}
 	for i, c := range w.carried {
-		columns[w.Keys+i].AppendRange(r.Columns[c], 0, r.Len)
+		columns[w.Keys+i].Take(r.Columns[c])
 	}
 	w.held.Len += r.Len
 	return nil
@@ -123,7 +123,7 @@ func (w *writer) Take() operator.Flush {
 			return nil
 		}
 		err := w.rows.Add(held)
-		held.Truncate(0)
+		held.Empty()
 		w.spares.Put(held)
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 	"github.com/recordmill/recordmill/internal/columns/batch"
 	"github.com/recordmill/recordmill/internal/columns/encode"
 	"github.com/recordmill/recordmill/internal/schema"
+	"github.com/recordmill/recordmill/internal/support/memory"
 	"github.com/recordmill/recordmill/tfrecord"
 )
 
@@ -39,6 +40,9 @@ func (e *Examples) Take(r *Records) {
 	e.encoder.Pack(r.View(&e.view, e.columns))
 	e.framed = e.encoder.AppendFramed(e.framed[:0], 0)
 }
+
+// Release follows the last use of a batch's Examples.
+func (e *Examples) Release() { memory.Empty(&e.framed) }
 
 // At returns one record's Example.
 func (e *Examples) At(record int) []byte {

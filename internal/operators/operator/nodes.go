@@ -11,6 +11,7 @@ func (n *Node) IsGroup() bool { return n.Members != nil }
 
 // FeaturesOf returns the features of some nodes, with those of their members.
 func FeaturesOf(nodes []Node) (features []schema.Feature) {
+	features = slices.Grow(features, len(nodes))
 	for _, n := range nodes {
 		n.Features = FeaturesOf(n.Members)
 		features = append(features, n.Feature)
@@ -30,7 +31,8 @@ func Walk(nodes []Node, visit func(*Node)) {
 }
 
 // Map returns a tree in which each node that is no group has been changed, or left out. A group that is left empty goes too.
-func Map(nodes []Node, change func(Node) (_ Node, isKept bool)) (mapped []Node) {
+func Map(nodes []Node, change func(Node) (_ Node, isKept bool)) []Node {
+	mapped := make([]Node, 0, len(nodes))
 	for _, n := range nodes {
 		isKept := false
 		if n.IsGroup() {
@@ -42,6 +44,9 @@ func Map(nodes []Node, change func(Node) (_ Node, isKept bool)) (mapped []Node) 
 		if isKept {
 			mapped = append(mapped, n)
 		}
+	}
+	if len(mapped) == 0 {
+		return nil
 	}
 	return mapped
 }

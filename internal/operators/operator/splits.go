@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/recordmill/recordmill/internal/storage/parts"
+	"github.com/recordmill/recordmill/internal/support/memory"
 	"github.com/recordmill/recordmill/internal/values/simd"
 )
 
@@ -64,12 +65,22 @@ var spareBuffers = sync.Pool{New: func() any { return new(parts.Records) }}
 
 // Of returns a split's.
 func (b *SplitBuffers) Of(split int64) *parts.Records {
-	if i := slices.Index(b.splits, split); i >= 0 {
-		return b.buffers[i]
+	for i := len(b.splits) - 1; i >= 0; i-- {
+		if b.splits[i] == split && len(b.buffers[i].Data) < memory.Huge {
+			return b.buffers[i]
+		} else if b.splits[i] == split {
+			break
+		}
 	}
 	b.splits = append(b.splits, split)
 	b.buffers = append(b.buffers, spareBuffers.Get().(*parts.Records))
 	return b.buffers[len(b.buffers)-1]
+}
+
+// Adopt adds one huge record without a copy.
+func (b *SplitBuffers) Adopt(split int64, record []byte) {
+	b.splits = append(b.splits, split)
+	b.buffers = append(b.buffers, &parts.Records{Data: record, Count: 1})
 }
 
 // Held implements that method of Writer.

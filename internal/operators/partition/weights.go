@@ -143,6 +143,7 @@ func (h *keyHasher) hashesOf(r *operator.Records) []uint64 {
 	for record := range r.Len {
 		h.hashes = append(h.hashes, xxhash.Sum64(h.examples.At(record)))
 	}
+	h.examples.Release()
 	return h.hashes
 }
 

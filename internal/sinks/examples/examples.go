@@ -18,6 +18,7 @@ import (
 	"github.com/recordmill/recordmill/internal/sinks/tfds"
 	"github.com/recordmill/recordmill/internal/storage/container"
 	"github.com/recordmill/recordmill/internal/storage/parts"
+	"github.com/recordmill/recordmill/internal/support/memory"
 	"github.com/recordmill/recordmill/tfrecord"
 )
 
@@ -164,13 +165,30 @@ func (w *writer) Process(r *operator.Records) error {
 	}
 	w.framed = w.appendFramed(w.framed[:0], r)
 	for split, members := range w.dealer.Deal(r) {
-		buffer, starts := w.Of(split), w.encoder.Starts
-		for _, record := range members {
-			buffer.Data = append(buffer.Data, w.framed[starts[record]:starts[record+1]]...)
-		}
-		buffer.Count += int64(len(members))
+		w.deal(split, members)
+	}
+	if cap(w.framed) >= memory.Huge {
+		w.framed = nil
 	}
 	return nil
+}
+
+// deal gives a split its own of the framed records.
+func (w *writer) deal(split int64, members []int) {
+	var buffer *parts.Records
+	for _, record := range members {
+		framed := w.framed[w.encoder.Starts[record]:w.encoder.Starts[record+1]]
+		if len(framed) >= memory.Huge {
+			w.Adopt(split, framed)
+			buffer = nil
+			continue
+		}
+		if buffer == nil {
+			buffer = w.Of(split)
+		}
+		buffer.Data = append(buffer.Data, framed...)
+		buffer.Count++
+	}
 }
 
 // pack readies the encoder, without the records that are too large for an Example.

@@ -1,6 +1,7 @@
 package feed
 
 import (
+	"github.com/recordmill/recordmill/internal/support/memory"
 	"github.com/recordmill/recordmill/internal/values"
 )
 
@@ -27,6 +28,16 @@ func NewBudget(threads, maxRecordSize int) *Budget {
 	b := &Budget{large: make(chan []byte, 1), share: share, size: maxRecordSize + 2*ChunkSize}
 	b.large <- nil
 	return b
+}
+
+// DropLarge gives up the large buffer, unless a chunk has it.
+func (b *Budget) DropLarge() {
+	select {
+	case large := <-b.large:
+		b.large <- nil
+		memory.Dropped(cap(large))
+	default:
+	}
 }
 
 // A Workspace is the memory that one goroutine reuses from chunk to chunk.
