@@ -9,6 +9,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/recordmill/recordmill/internal/schema"
+	"github.com/recordmill/recordmill/internal/support/memory"
 )
 
 // AppendKey appends a record's value. Equal values give equal bytes, and none are the start of another's.
@@ -73,12 +74,30 @@ type KeyHasher struct{ key []byte }
 
 // Hash returns the two halves of the hash of a record's values in some columns, after a prefix.
 func (h *KeyHasher) Hash(prefix []byte, columns []*Column, record int) (high, low int64) {
-	key := append(h.key[:0], prefix...)
-	for _, c := range columns {
-		key = c.AppendKey(key, record)
+	if len(prefix) >= largePrefix {
+		return h.hashAfterLarge(prefix, columns, record)
 	}
-	h.key = key
-	hash := xxh3.Hash128(key)
+	h.key = append(h.key[:0], prefix...)
+	for _, c := range columns {
+		h.key = c.AppendKey(h.key, record)
+	}
+	hash := xxh3.Hash128(h.key)
+	if cap(h.key) >= memory.Huge {
+		memory.Empty(&h.key)
+	}
+	return int64(hash.Hi), int64(hash.Lo)
+}
+
+const largePrefix = 1 << 20
+
+// hashAfterLarge gives the same without a copy of the prefix.
+func (h *KeyHasher) hashAfterLarge(prefix []byte, columns []*Column, record int) (high, low int64) {
+	stream := xxh3.New()
+	_, _ = stream.Write(prefix) // a hash takes all
+	for _, c := range columns {
+		_, _ = stream.Write(c.AppendKey(nil, record))
+	}
+	hash := stream.Sum128()
 	return int64(hash.Hi), int64(hash.Lo)
 }
 

@@ -61,6 +61,12 @@ func NewWriter(folder *parts.Folder, layout Layout, size int) *Writer {
 func (w *Writer) AddInOrder(from *batch.Batch, records []int) error {
 	step := max(w.size/2*from.Len/max(from.SizeBetween(0, from.Len), 1), 1)
 	for some := range slices.Chunk(records, step) {
+		// A large record gets a block to itself, which only one task has to read.
+		if step == 1 && from.SizeBetween(some[0], some[0]+1) > w.size {
+			if err := w.flush(); err != nil {
+				return err
+			}
+		}
 		w.pending.Append(from, some)
 		if w.pending.SizeBetween(0, w.pending.Len) < w.size*3/4 {
 			continue
@@ -79,6 +85,9 @@ func (w *Writer) flush() error {
 	}
 	if err := w.file.Begin(int64(pending.Len), uint64(pending.Columns[0].Ints[0])); err != nil {
 		return err
+	}
+	if keys := pending.Columns[0].Ints; keys[0] == keys[len(keys)-1] {
+		w.file.SetOneKey()
 	}
 	var err error
 	w.encoded, err = w.encoder.Write(w.file, w.encoded, w.columns, pending.Len)

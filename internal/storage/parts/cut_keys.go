@@ -44,6 +44,9 @@ func CutByKey(runs []Run, firsts []uint64) []Slice {
 			for from+1 < len(blocks) && blocks[from+1].Blocks[0].FirstKey < cut[i].First {
 				from++
 			}
+			if from < len(blocks) && blocks[from].Blocks[0].HasOneKey && blocks[from].Blocks[0].FirstKey < cut[i].First {
+				from++
+			}
 			for to < len(blocks) && blocks[to].Blocks[0].FirstKey <= ^cut[i].Beyond {
 				to++
 			}

@@ -47,6 +47,8 @@ type Block struct {
 	Bytes    int64  `json:"b"`
 	CRC      uint32 `json:"c"`
 	FirstKey uint64 `json:"k,omitempty"`
+	// HasOneKey says that its records all have that. It is set where it saves reading much.
+	HasOneKey bool `json:"o,omitempty"`
 	// Weight is whatever its writer counts beside the records.
 	Weight int64 `json:"w,omitempty"`
 }
@@ -139,6 +141,9 @@ func (w *Writer) Begin(records int64, key uint64) error {
 	w.block.Records += records
 	return nil
 }
+
+// SetOneKey says that the records of the current block all have its first key.
+func (w *Writer) SetOneKey() { w.block.HasOneKey = true }
 
 func (w *Writer) Write(p []byte) (int, error) { return w.write(p, checksum.Update(w.block.CRC, p)) }
 
