@@ -269,7 +269,7 @@ func TestAReadFollowsItsLeaderAndResumes(t *testing.T) {
 	defer stop()
 	receipts := 0
 	_, err := p.try(storage.WithInterceptor(ctx, func(op, path string) error {
-		if op == "create" && strings.Contains(path, "/ranges/") {
+		if op == "create" && strings.Contains(path, "/receipts/") {
 			if receipts++; receipts == 3 {
 				stop()
 			}

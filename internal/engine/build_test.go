@@ -13,6 +13,7 @@ import (
 	"github.com/recordmill/recordmill/internal/engine"
 	"github.com/recordmill/recordmill/internal/engine/publish"
 	"github.com/recordmill/recordmill/internal/engine/stages"
+	"github.com/recordmill/recordmill/internal/operators/operator"
 	"github.com/recordmill/recordmill/internal/schema"
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/shards"
@@ -36,7 +37,8 @@ func newRequest(t *testing.T, shuffle bool) *engine.Request {
 	if err := os.WriteFile(filepath.Join(spec.Dir, "ids.jsonl"), lines, 0o666); err != nil {
 		t.Fatal(err)
 	}
-	r := &engine.Request{Runner: "loop", RangeSize: 500, Tuning: stages.Tuning{ChunkSize: 100, SortSize: 1000, FanIn: 3, TaskSize: 1}}
+	r := &engine.Request{Runner: "loop", RangeSize: 500}
+	r.Tuning = engine.Tuning{ChunkSize: 100, Sizes: operator.Sizes{SortSize: 1000, FanIn: 3, TaskSize: 1}}
 	r.Spec = spec
 	return r
 }

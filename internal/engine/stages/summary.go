@@ -91,6 +91,16 @@ func (b *Build) findExamples(r *round) (err error) {
 	return err
 }
 
+// whyNone words why a step of some kind has given no record.
+func (b *Build) whyNone(kind string) string {
+	for _, step := range b.Program.Steps {
+		if step.Kind.Name == kind && step.Kind.WhyNone != "" {
+			return step.Kind.WhyNone
+		}
+	}
+	return "made none that is good"
+}
+
 // whyEmpty words what became of the records, of which none is left.
 func (b *Build) whyEmpty(state *State, isFailure bool) string {
 	s := &state.Summary
@@ -109,7 +119,7 @@ func (b *Build) whyEmpty(state *State, isFailure bool) string {
 		return s.Examples[0] + "\nevery record is bad, so there is nothing to write"
 	case emptied >= 0:
 		step := s.Steps[emptied]
-		why := fmt.Sprintf("no record is left: %s was given %s, and made none that is good", step.Step, display.Number(step.In))
+		why := fmt.Sprintf("no record is left: %s was given %s, and %s", step.Step, display.Number(step.In), b.whyNone(step.Step))
 		return strings.Join(append(slices.Clip(s.Examples), why+"; recordmill preview shows each step"), "\n")
 	case drops == nil:
 		return strings.Join(append(slices.Clip(s.Examples), "no record is left"), "\n")

@@ -18,7 +18,7 @@ import (
 )
 
 // Kind takes a *schema.Group.
-var Kind = operator.Kind{Name: "group", Decode: decode, New: newGroup, Gathers: true}
+var Kind = operator.Kind{Name: "group", Decode: decode, New: newGroup, Gathers: true, WhyNone: "each group is bad, or shorter than a window"}
 
 // withinAppend lets a key that an earlier append had begin another group.
 const withinAppend = "append"

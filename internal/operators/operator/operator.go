@@ -25,6 +25,8 @@ type Kind struct {
 	Filters bool
 	// Gathers says that it makes one record from several.
 	Gathers bool
+	// WhyNone, if set, words how the step can give no record though it drops none.
+	WhyNone string
 }
 
 // An Operator is one step of one spec. It never changes once its files are loaded.
