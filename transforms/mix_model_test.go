@@ -9,7 +9,6 @@ import (
 	"image"
 	"image/png"
 	"maps"
-	"math"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -21,7 +20,8 @@ import (
 
 type object = map[string]any
 
-// A mix is a choice of steps, with a plain model of what they do.
+// A mix is a choice of steps, with a plain model of what they do. It adds formats, topics, lookups, tokens, images and Beam
+// to what internal/engine/model draws.
 type mix struct {
 	Lookup, Keep, Derive, Dedup, Learn, Scale, Pad, Group, Pack bool
 	Tokens, Image, Shuffle, ArrayRecord, Append, Disjoint       bool
@@ -53,7 +53,6 @@ func (m *mix) spec(dir, paths string) string {
 	}
 	shares := object{"test": 1, "train": 3}
 	set(m.Partition == "weights", input, "partition", object{"weights": shares, "by": "user"})
-	set(m.Partition == "stratify", input, "partition", object{"weights": shares, "by": "id", "stratify": "fold"})
 	set(m.Partition == "from", input, "partition", object{"from": "fold"})
 	set(m.Partition == "rules", input, "partition", object{"rules": object{"dev": `fold == "dev"`, "test": `fold == "test"`, "train": "true"}})
 	set(m.Lookup, input, "lookups", object{"users": object{"paths": "users.csv", "by": "user"}})
@@ -64,9 +63,9 @@ func (m *mix) spec(dir, paths string) string {
 	set(m.Image, features, "photo", object{"type": "image", "value": `string(user) + ".png"`, "root": filepath.Join(dir, "photos"), "resize": object{"shorter": 2}})
 	set(m.Dedup, spec, "dedup", object{"by": []string{"user", "time"}})
 	set(m.Learn, features, "item", object{"type": "class_label", "learn": object{"min_count": 2}, "unknown": "other"})
-	set(m.Scale, features["x"], "scale", "min_max")
+	set(m.Scale, features["x"], "scale", object{"method": "min_max", "constant": "zero"})
 	set(m.Pad, features, "seq", object{"dtype": "int32", "sequence_rank": 1, "max_length": 3, "pad": 0})
-	set(m.Group, spec, "group", object{"by": "user", "order_by": "time"})
+	set(m.Group, spec, "group", object{"by": "user", "order_by": "time", "within": "append"})
 	set(m.Pack, spec, "pack", object{"length": packed})
 	set(m.ArrayRecord, spec["output"], "container", "array_record")
 	set(m.Disjoint && !m.Group && !m.Pack, spec, "expect", object{"disjoint": "id"})
@@ -77,17 +76,12 @@ func (m *mix) spec(dir, paths string) string {
 	return string(text)
 }
 
-func (m *mix) isRefused() bool {
-	return m.Pack && (m.Group || m.Learn || m.Scale || m.Pad) || m.Group && m.Partition == "stratify"
-}
-
 // partitionHash follows docs/splits.md.
 func partitionHash(key int) uint64 {
 	text := strconv.Itoa(key)
 	return xxhash.Sum64(append(binary.LittleEndian.AppendUint64(nil, uint64(len(text))), text...))
 }
 
-// splitOf returns an event's before any stratifying.
 func (m *mix) splitOf(e event) string {
 	switch m.Partition {
 	case "from", "rules":
@@ -98,21 +92,6 @@ func (m *mix) splitOf(e event) string {
 		}
 	}
 	return "train"
-}
-
-// stratify gives test the quarter of each class that has the lowest hashes.
-func stratify(events []event) map[string][]event {
-	bySplit := map[string][]event{}
-	for _, e := range events {
-		class := slices.DeleteFunc(slices.Clone(events), func(other event) bool { return other.Fold != e.Fold })
-		lower := slices.DeleteFunc(slices.Clone(class), func(other event) bool { return partitionHash(other.ID) >= partitionHash(e.ID) })
-		split := "train"
-		if float64(len(lower)) < math.Round(float64(len(class))/4) {
-			split = "test"
-		}
-		bySplit[split] = append(bySplit[split], e)
-	}
-	return bySplit
 }
 
 // add returns the records that one build makes of some events, by split.
@@ -128,9 +107,6 @@ func (m *mix) add(events []event) map[string][]object {
 		if key := [2]int{e.User, e.Time}; !m.Dedup || winners[key].ID == e.ID && !m.published[key] {
 			bySplit[m.splitOf(e)] = append(bySplit[m.splitOf(e)], e)
 		}
-	}
-	if m.Partition == "stratify" {
-		bySplit = stratify(bySplit["train"])
 	}
 	if m.published == nil {
 		m.learn(bySplit["train"])

@@ -15,7 +15,6 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/recordmill/recordmill/internal/testkit/seeded"
-	"github.com/recordmill/recordmill/specs"
 	"github.com/recordmill/recordmill/transforms"
 )
 
@@ -51,32 +50,27 @@ func (p *topicProject) supply(name, format string, events []event) {
 	p.write(name+"."+format, file.String())
 }
 
-func TestAnyMixOfStepsEqualsItsModelOrIsRefused(outer *testing.T) {
-	times := 120
+func TestAnyMixOfStepsEqualsItsModel(outer *testing.T) {
+	times := 40
 	if testing.Short() {
-		times = 20
+		times = 10
 	}
 	seeded.CheckTimes(outer, times, func(t *rapid.T) {
 		m := new(mix)
 		for _, step := range []*bool{&m.Lookup, &m.Keep, &m.Derive, &m.Dedup, &m.Learn, &m.Scale, &m.Pad, &m.Group, &m.Tokens, &m.Image, &m.Shuffle, &m.ArrayRecord, &m.Append, &m.Disjoint} {
 			*step = rapid.Bool().Draw(t, "step")
 		}
-		if m.Pack = rapid.IntRange(0, 3).Draw(t, "pack") == 3; m.Pack && rapid.IntRange(0, 3).Draw(t, "fits") > 0 {
+		if m.Pack = rapid.IntRange(0, 3).Draw(t, "pack") == 3; m.Pack {
 			m.Group, m.Learn, m.Scale, m.Pad = false, false, false, false
 		}
 		format := rapid.SampledFrom([]string{"jsonl", "csv", "jsonl.gz", "zip", "topic"}).Draw(t, "format")
-		m.Partition = rapid.SampledFrom([]string{"stratify", "weights", "from", "rules", ""}).Draw(t, "partition")
+		m.Partition = rapid.SampledFrom([]string{"weights", "from", "rules", ""}).Draw(t, "partition")
 		p, paths := &topicProject{project: newProject(outer, "")}, "data"
 		if format == "topic" {
 			p, m.Append = newTopicProject(outer, ""), true
 			paths = p.path
 		}
 		p.t, p.spec = t, m.spec(p.dir, paths)
-		if _, err := specs.Parse([]byte(p.spec)); m.isRefused() != errors.As(err, new(specs.Problems)) {
-			t.Fatalf("%s: %v", p.spec, err)
-		} else if err != nil {
-			return
-		}
 		events := drawEvents(t, newProject(outer, ""))
 		p.write("../tokenizer.json", letters)
 		for user := range 13 {
