@@ -14,17 +14,19 @@ import (
 func TestABatchIsBoundedByWhatItHolds(t *testing.T) {
 	const records, size, mostMiB = 1200, 1_000_000, 500
 	const lookup = "name: a\ninput: {paths: in.csv, lookups: {t: {paths: table.csv, by: k}}}\n"
+	longList := fmt.Sprintf(`[%sk].map(i, "%s")`, strings.Repeat("k, ", 249), strings.Repeat("x", size/250))
 	for name, c := range map[string]struct {
 		spec string
 		want int
 	}{
 		"a large looked-up value": {lookup + `features: {k: int64, big: {dtype: string, from: [t, big], store: false}}
 steps: [features: {n: {dtype: int64, value: size(big)}}]`, size},
-		"long lists from an expression": {lookup + `features:
+		"long lists from an expression": {`name: a
+input: {paths: in.csv}
+features:
   k: int64
-  some: {dtype: int64, sequence_rank: 1, from: [t, some], separator: " ", store: false}
-  list: {dtype: int64, sequence_rank: 1, value: some + some + some + some + some + some + some + some, store: false}
-  n: {dtype: int64, value: size(list)}`, size / 8},
+  list: {dtype: string, sequence_rank: 1, store: false, value: '` + longList + `'}
+  n: {dtype: int64, value: size(list)}`, 250},
 		"long padding in a step": {`name: a
 input: {paths: in.csv}
 features: {k: int64}
@@ -37,7 +39,7 @@ steps:
 			for file, content := range map[string]string{
 				"spec.yaml": c.spec,
 				"in.csv":    "k\n" + strings.Repeat("1\n", records),
-				"table.csv": "k,big,some\n1," + strings.Repeat("x", size) + "," + strings.Repeat("7 ", size/64-1) + "7\n",
+				"table.csv": "k,big\n1," + strings.Repeat("x", size) + "\n",
 			} {
 				if err := os.WriteFile(filepath.Join(dir, file), []byte(content), 0o666); err != nil {
 					t.Fatal(err)
