@@ -60,7 +60,7 @@ func (p *Pass) addSurvey(index int) {
 }
 
 // triedAfter returns those of the links after a survey that show which records will be rejected.
-// They end where records stop being the same ones.
+// A record that is taken apart counts as rejected if any piece is. They end where records are put together.
 func triedAfter(links []operator.Link) []operator.Link {
 	end := 0
 	for i, link := range links {
@@ -70,9 +70,7 @@ func triedAfter(links []operator.Link) []operator.Link {
 		if link.MayReject {
 			end = i + 1
 		}
-		if link.FansOut {
-			break
-		}
+
 	}
 	if end == 0 {
 		return nil

@@ -48,7 +48,8 @@ func newDedup(site *operator.Site) operator.Operator {
 		d.by = append(d.by, site.Fields(site.Visible(), "by", name)...)
 	}
 	d.high, d.low, d.displaces = d.out.NewInts(), d.out.NewInts(), d.out.NewInts()
-	watcher := operator.Watcher{Reads: []operator.Column{d.high, d.low, d.displaces}, Protected: d.displaces, OnReject: d.onReject}
+	watcher := operator.Watcher{Reads: []operator.Column{d.high, d.low, d.displaces}, Protected: d.displaces}
+	watcher.OnReject, watcher.OnDerivedReject = d.onReject, d.refuseIfDisplacing
 	d.out.Watchers = append(d.out.Watchers, watcher)
 	return d
 }
@@ -101,15 +102,19 @@ func (d *dedup) startDropping(c *operator.Context) (operator.Processor, error) {
 	return judge, nil
 }
 
+func (d *dedup) refuseIfDisplacing(_ *operator.Context, r *operator.Records, record int, loss operator.Loss) error {
+	if r.Ints(d.displaces)[record] == 0 {
+		return nil
+	}
+	return &sources.DataError{Message: fmt.Sprintf(
+		"%s: %v\n%s has dropped other records for this one, so it cannot be skipped; mend it, or put dedup after the step that rejects it",
+		loss.Where(), loss.Fault, d.site.Title())}
+}
+
 // onReject makes sure that a record which a later step rejects has displaced no other, and displaces none in later appends.
 func (d *dedup) onReject(c *operator.Context, r *operator.Records, record int, loss operator.Loss) error {
-	if r.Ints(d.displaces)[record] == 1 {
-		return &sources.DataError{Message: fmt.Sprintf(
-			"%s: %v\n%s has dropped other records for this one, so it cannot be skipped; mend it, or put dedup after the step that rejects it",
-			loss.Where(), loss.Fault, d.site.Title())}
-	}
-	if !c.Task.Env.Appendable {
-		return nil
+	if err := d.refuseIfDisplacing(c, r, record, loss); err != nil || !c.Task.Env.Appendable {
+		return err
 	}
 	table := c.Table(d.store.Table(), keystore.Layout)
 	table.Lock()

@@ -75,6 +75,8 @@ func (d *dedup) addPublished(t *operator.Task, file keystore.File) (operator.Non
 type finder struct {
 	env              *operator.Env
 	verdicts, stored *operator.Table
+	// isOfWholeRecords says that records with equal keys are equal, and so meet the same fate in one split.
+	isOfWholeRecords bool
 	// The winner is the first record of the current hash.
 	high, low, winnerRank, winner int64
 	hasDisplaced                  bool
@@ -84,6 +86,7 @@ type finder struct {
 
 func (d *dedup) find(t *operator.Task, slice parts.Slice) (forTrain int64, _ error) {
 	f := &finder{env: t.Env, verdicts: t.Table(d.table("verdicts"), operator.VerdictLayout), stored: t.Table(d.store.Table(), keystore.Layout)}
+	f.isOfWholeRecords = d.by == nil
 	merger := spill.NewMerger(t.Ctx, keysLayout, slice)
 	defer merger.Close()
 	for {
@@ -115,7 +118,8 @@ func (f *finder) take(high, low, rank, number int64) error {
 	if f.winnerRank == publishedInTrain && rank == newInOther {
 		f.forTrain++
 	}
-	if f.env.SkipsBad && f.winnerRank >= newInOther && rank != doomed && !f.hasDisplaced {
+	mayFareBetter := !f.isOfWholeRecords || rank != f.winnerRank
+	if f.env.SkipsBad && f.winnerRank >= newInOther && rank != doomed && mayFareBetter && !f.hasDisplaced {
 		f.hasDisplaced = true
 		if err := f.verdicts.AddInts(f.winner, hasDisplaced); err != nil {
 			return err

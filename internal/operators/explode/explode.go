@@ -66,7 +66,7 @@ func newExplode(site *operator.Site) operator.Operator {
 	e.out.SetNodes(nodes)
 	e.out.Origin.IsPiece = true
 	e.out.Origin.Overlaps = site.In.Origin.Overlaps || window.Overlaps(settings.Window)
-	e.out.Watchers = nil // a piece that is rejected leaves the rest of its record
+	e.out.Watchers = site.In.DerivedWatchers()
 	return e
 }
 

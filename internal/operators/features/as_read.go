@@ -70,6 +70,9 @@ func (s *step) withFixedBoxes(own []schema.Feature) []schema.Feature {
 			isDerived = isDerived || top.Value.Text != "" || leaf.Feature.Value.Text != "" || s.site.Spec.Input.LookupOf(&top) != nil
 		}
 	}
+	if s.hasLaterBoxes() {
+		boxes, isDerived = boxes+1, true
+	}
 	if boxes == 0 || images == 1 && !isDerived {
 		return own
 	}
@@ -82,6 +85,15 @@ func (s *step) withFixedBoxes(own []schema.Feature) []schema.Feature {
 		case m.Orientation == "":
 			m.Orientation = record.TurnRefused
 		}
+	})
+}
+
+// hasLaterBoxes reports whether a later step makes boxes from something else.
+func (s *step) hasLaterBoxes() bool {
+	isNewBox := func(l schema.Leaf) bool { return l.Feature.Type == schema.BBox }
+	return slices.ContainsFunc(s.site.Spec.Steps[s.site.Number:], func(later schema.Step) bool {
+		features, _ := schema.SettingsOf[[]schema.Feature](later) // another kind of step has none
+		return later.Kind == kindName && slices.ContainsFunc(schema.LeavesOf(features...), isNewBox)
 	})
 }
 

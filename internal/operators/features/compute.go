@@ -57,13 +57,14 @@ func (f *filler) fill(r *operator.Records) (done int) {
 }
 
 func (f *filler) emit(r *operator.Records) error {
-	r.Put(f.columns, f.converter.Batch)
-	r.PutChanges(f.columns, f.converter.Batch)
+
 	for _, fault := range f.faults {
 		if fault.Row < r.Len && f.context.Err() == nil {
 			f.context.Reject(r, fault.Row, fault.Err)
 		}
 	}
+	r.Put(f.columns, f.converter.Batch)
+	r.PutChanges(f.columns, f.converter.Batch)
 	return f.context.Emit(r)
 }
 
@@ -91,8 +92,11 @@ func asRowFaults(key string, faults []expr.Fault) (rows []record.RowFault) {
 	return rows
 }
 
-// asksForNonFinite matches an expression that spells NaN or an infinity.
-var asksForNonFinite = regexp.MustCompile(`(?i)["'][-+]?(nan|inf|infinity)["']`)
+// These match an expression that spells NaN, or an infinity.
+var (
+	asksForNaN      = regexp.MustCompile(`(?i)["'][-+]?nan["']`)
+	asksForInfinity = regexp.MustCompile(`(?i)["'][-+]?(inf|infinity)["']`)
+)
 
 // checkOfResults returns the phases that reject a record for which an expression has made NaN or an infinity
 // from finite numbers. They come after the rules, which may drop such a record.
@@ -107,8 +111,8 @@ func (d *derivations) checkOfResults(later *operator.Later) (phases []operator.P
 			if !isUsed || !s.asMade.Leaf(c).DType.IsFloat() {
 				continue
 			}
-			if sources, isAsked := d.floatSources(c); !isAsked {
-				phases = append(phases, checkOfResult(s.asMade, c, sources))
+			if sources, texts := d.floatSources(c); !asksForInfinity.MatchString(texts) {
+				phases = append(phases, checkOfResult(s.asMade, c, sources, asksForNaN.MatchString(texts)))
 			}
 		}
 	}
@@ -116,17 +120,18 @@ func (d *derivations) checkOfResults(later *operator.Later) (phases []operator.P
 }
 
 // floatSources returns the floats that a computed column is made from, and that are not computed themselves.
-func (d *derivations) floatSources(computed operator.Column) (sources []operator.Column, isAsked bool) {
+// It also returns the expressions on the way, and their defaults.
+func (d *derivations) floatSources(computed operator.Column) (sources []operator.Column, texts string) {
 	for _, c := range d.closure([]operator.Column{computed}).List() {
 		leaf := d.step.asMade.Leaf(c)
 		if maker := d.makers[c]; maker != nil && maker.feature.Value.Text != "" {
 			// A default may be NaN, as that of a list with fill is.
-			isAsked = isAsked || asksForNonFinite.MatchString(maker.feature.Value.Text+` "`+leaf.Feature.Default+`"`)
+			texts += maker.feature.Value.Text + ` "` + leaf.Feature.Default + `" `
 		} else if leaf.DType.IsFloat() {
 			sources = append(sources, c)
 		}
 	}
-	return sources, isAsked
+	return sources, texts
 }
 
 func isNotFinite(v float64) bool { return !(math.Abs(v) <= math.MaxFloat64) }
@@ -140,7 +145,16 @@ func firstNotFinite(c *batch.Column, record int) int {
 	return -1
 }
 
-func checkOfResult(in *operator.Schema, computed operator.Column, sources []operator.Column) operator.Phase {
+func firstInfinite(c *batch.Column, start, end int) int {
+	for i := start; i < end; i++ {
+		if math.IsInf(c.Floats[i], 0) {
+			return i
+		}
+	}
+	return -1
+}
+
+func checkOfResult(in *operator.Schema, computed operator.Column, sources []operator.Column, allowsNaN bool) operator.Phase {
 	const cause = "its value is no finite number, though all that it is made from is; " +
 		`keep such records out with a rule, or ask for the result, as in x > 0.0 ? log(x) : double("NaN")`
 	start := func(c *operator.Context) (operator.Processor, error) {
@@ -151,6 +165,9 @@ func checkOfResult(in *operator.Schema, computed operator.Column, sources []oper
 			}
 			for row := range r.Len {
 				i := firstNotFinite(column, row)
+				if allowsNaN && i >= 0 {
+					i = firstInfinite(column, i, column.Start(row+1))
+				}
 				if i < 0 || slices.ContainsFunc(sources, func(s operator.Column) bool { return firstNotFinite(r.Columns[s], row) >= 0 }) {
 					continue
 				}

@@ -24,6 +24,7 @@ func (d *derivations) convert(at place) operator.Phase {
 			leaves = append(leaves, sizes...)
 		}
 	}
+	s.checkFilling(at, leaves)
 	var names []string
 	var reads []operator.Column
 	for _, leaf := range slices.Compact(slices.Sorted(slices.Values(leaves))) {

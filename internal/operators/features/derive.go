@@ -103,11 +103,22 @@ func (d *derivations) derive(at place, lookups map[string]*lookup.Lookup) *deriv
 		own.phase.Reads = []operator.Column{own.lookup.By}
 	case s.site.Number == 0 || derivesAny(at.feature.Features):
 		return nil
+	case at.feature.Type == schema.JSON && s.namesGroup(at.inputPath):
+		whole := *at.feature
+		whole.Value, at.feature = schema.Expression{Text: strings.Join(at.inputPath, ".")}, &whole
+		own.phase = d.compute(at)
 	default:
 		own.phase = d.convert(at)
 	}
 	own.needs = own.phase.Reads
 	return own
+}
+
+// namesGroup reports whether a path leads to a group of an earlier step.
+func (s *step) namesGroup(path []string) bool {
+	key := strings.ReplaceAll(strings.Join(path, "/"), ".", "/")
+	fields := s.site.In.FieldsNamed(key)
+	return fields != nil && fields[0].Key != key
 }
 
 func derivesAny(features []schema.Feature) bool {

@@ -13,8 +13,10 @@ import (
 	"github.com/recordmill/recordmill/internal/schema"
 )
 
+const kindName = "features"
+
 // Kind takes a []schema.Feature.
-var Kind = operator.Kind{Name: "features", Decode: decode, New: newStep}
+var Kind = operator.Kind{Name: kindName, Decode: decode, New: newStep}
 
 func decode(d *schema.Decoder, node *yaml.Node, _ schema.Positions) any { return d.Features(node) }
 
@@ -66,29 +68,12 @@ func layOut(site *operator.Site, asked []schema.Feature) *step {
 	}
 	maker := nodeMaker{step: s, next: s.firstLeaf}
 	asMade, finished := maker.nodes(asked, s.features[s.earlier:], false, nil)
+	s.checkMasks(finished)
 	s.asMade = s.out.Clone()
 	s.asMade.SetNodes(replaced(site.In.Nodes, asMade))
 	s.out.SetNodes(replaced(site.In.Nodes, finished))
 	s.checkTools()
 	return s
-}
-
-// replaced puts each new node in the place of the one with its name, or else at the end. An old one's masks go with it.
-func replaced(old, added []operator.Node) []operator.Node {
-	if len(old) == 0 {
-		return added
-	}
-	nodes := slices.DeleteFunc(slices.Clone(old), func(n operator.Node) bool {
-		return n.MaskOf != "" && operator.Named(added, n.MaskOf) >= 0
-	})
-	for _, n := range added {
-		if i := operator.Named(nodes, n.Name); i >= 0 {
-			nodes[i] = n
-		} else {
-			nodes = append(nodes, n)
-		}
-	}
-	return nodes
 }
 
 func (s *step) Output() *operator.Schema { return s.out }
@@ -105,6 +90,10 @@ func (s *step) plan(later *operator.Later, d *derivations, phases []operator.Pha
 	phases = append(phases, d.checkOfResults(later)...)
 	for _, b := range s.bounds {
 		phases = append(phases, b.phase(s))
+	}
+	// A record that is lost on the way is shown as the step was given it.
+	for i := 0; i < len(phases) && s.site.Number > 0; i++ {
+		phases[i].In = s.site.In
 	}
 	return operator.Plan{Phases: append(phases, s.countOfChanges()), Report: s.checkRates}
 }

@@ -49,7 +49,7 @@ func (s *step) shareNames(key string, f *schema.Feature, siblings map[string]*sc
 		return
 	}
 	copyClasses(f, earlier[0].Feature, earlierLabel+earlier[0].Key)
-	f.Unknown = earlier[0].Node.UnknownClass
+	f.Unknown, f.IDs = earlier[0].Node.UnknownClass, earlier[0].Feature.IDs
 }
 
 func copyClasses(to, from *schema.Feature, key string) {

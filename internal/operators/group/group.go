@@ -75,7 +75,7 @@ func newGroup(site *operator.Site) operator.Operator {
 	g.findMembers(shared)
 	g.out.SetNodes(g.withSequence(operator.Only(site.In.Nodes, shared.Has)))
 	g.out.Origin = operator.Origin{Noun: "group", Key: g.by, Overlaps: window.Overlaps(settings.Window)}
-	g.out.Watchers = nil
+	g.out.Watchers = site.In.DerivedWatchers()
 	return g
 }
 

@@ -118,6 +118,11 @@ func (m *maker) add(from rows, start, end, place int, hasLast bool) {
 		c.to.AppendRange(&from.Columns[c.from], start, start+1)
 		m.held += from.Columns[c.from].SizeBetween(start, start+1)
 	}
+	for _, watcher := range m.watchers {
+		if protected := m.owned[watcher.Protected]; protected != nil {
+			protected.Ints[m.records.Len] = slices.Max(m.columnIn(from.Batch, watcher.Protected).Ints[start:end])
+		}
+	}
 	m.addFlags(m.first, end-start, 0, isFirst)
 	m.addFlags(m.last, end-start, end-start-1, hasLast)
 	if m.mask != operator.NoColumn {

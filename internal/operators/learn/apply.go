@@ -153,7 +153,7 @@ func recordOf(column *batch.Column, value int) int {
 func (a *applier) classify(r *operator.Records, c *appliedColumn, from *batch.Column) {
 	c.values.Ints = c.classes.FindAll(c.values.Ints, from.Texts.Values, from.Texts.Ends)
 	unknown, unknowns := int64(c.classes.Find(values.View(c.asked.Unknown))), int64(0)
-	hasNoClass := c.asked.Default == features.NoClass
+	hasNoClass := c.asked.Default == features.NoClass || c.read.Node.Pending.Classes != nil && !from.IsScalar
 	for i, class := range c.values.Ints {
 		switch {
 		case class >= 0:

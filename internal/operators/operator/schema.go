@@ -114,8 +114,18 @@ type Watcher struct {
 	Reads []Column
 	// Protected is 1 for a record that must not be rejected.
 	Protected Column
-	// OnReject may fail the build.
-	OnReject func(c *Context, r *Records, record int, loss Loss) error
+	// OnReject may fail the build. OnDerivedReject is for a record that a later step has made from a
+	// part of one, or from several. It reads only Protected, which is then 1 if it was for any of those.
+	OnReject, OnDerivedReject func(c *Context, r *Records, record int, loss Loss) error
+}
+
+// DerivedWatchers returns the watchers for the records that a step makes from those of the schema.
+func (s *Schema) DerivedWatchers() (derived []Watcher) {
+	for _, w := range s.Watchers {
+		w.Reads, w.OnReject = []Column{w.Protected}, w.OnDerivedReject
+		derived = append(derived, w)
+	}
+	return derived
 }
 
 // NewSchema returns that of records without features, in the given splits.
