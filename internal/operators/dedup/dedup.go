@@ -46,6 +46,9 @@ func newDedup(site *operator.Site) operator.Operator {
 	d := &dedup{site: site, out: site.In.Clone(), store: keystore.Store{ID: site.ID()}}
 	for _, name := range settings.By {
 		d.by = append(d.by, site.Fields(site.Visible(), "by", name)...)
+		if site.Number > 0 {
+			d.by = append(d.by, site.In.MasksOf(name)...) // they tell filling from data
+		}
 	}
 	d.high, d.low, d.displaces = d.out.NewInts(), d.out.NewInts(), d.out.NewInts()
 	watcher := operator.Watcher{Reads: []operator.Column{d.high, d.low, d.displaces}, Protected: d.displaces}

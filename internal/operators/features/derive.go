@@ -107,6 +107,10 @@ func (d *derivations) derive(at place, lookups map[string]*lookup.Lookup) *deriv
 		whole := *at.feature
 		whole.Value, at.feature = schema.Expression{Text: strings.Join(at.inputPath, ".")}, &whole
 		own.phase = d.compute(at)
+	case !at.feature.IsGroup() && at.feature.Type != schema.BBox && s.namesGroup(at.inputPath):
+		s.site.Problems.Add(at.feature.Position("from"), "%s: feature %s: %s is a group; name one of its features",
+			s.site.Title(), display.Quote(at.key), display.Quote(strings.Join(at.inputPath, "/")))
+		return nil
 	default:
 		own.phase = d.convert(at)
 	}

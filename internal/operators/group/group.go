@@ -75,6 +75,8 @@ func newGroup(site *operator.Site) operator.Operator {
 	g.findMembers(shared)
 	g.out.SetNodes(g.withSequence(operator.Only(site.In.Nodes, shared.Has)))
 	g.out.Origin = operator.Origin{Noun: "group", Key: g.by, Overlaps: window.Overlaps(settings.Window)}
+	// A key of its own does not keep together what overlapped before.
+	g.out.Origin.IsMixed = site.In.Origin.Overlaps || site.In.Origin.IsMixed
 	g.out.Watchers = site.In.DerivedWatchers()
 	return g
 }

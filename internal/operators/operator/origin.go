@@ -15,7 +15,8 @@ type Origin struct {
 	// IsPiece says that the record is only a part of what stands there.
 	IsPiece bool
 	// Overlaps says that records with the same origin may share elements.
-	Overlaps bool
+	// IsMixed says that others may too.
+	Overlaps, IsMixed bool
 	// Noun is set for a record that was made from several, such as "group". Key then has the features that those shared.
 	Noun string
 	Key  []Field

@@ -58,9 +58,9 @@ func newPack(site *operator.Site) operator.Operator {
 	}
 	var nodes []operator.Node
 	for _, f := range p.fields {
-		if !isPackable(f) {
+		if !isPackable(f) || slices.ContainsFunc(site.In.MasksOf(f.Key), func(mask operator.Field) bool { return mask.Node.MarksFilling }) {
 			site.FeatureProblem(f, "", "pack needs every stored feature to be a sequence of numbers that is not optional, padded, "+
-				"of a fixed length, encoded or in a group; store: false or a step drop leaves one out")
+				"encoded or in a group; store: false or a step drop leaves one out")
 		}
 		nodes = append(nodes, p.packed(*f.Node)...)
 	}
@@ -75,7 +75,7 @@ func newPack(site *operator.Site) operator.Operator {
 }
 
 func isPackable(f operator.Field) bool {
-	isSequence := f.SequenceRank == 1 && slices.Equal(f.Shape, []int{schema.Unknown})
+	isSequence := f.SequenceRank == 1 && len(f.Shape) == 1
 	return isSequence && len(f.Path) == 1 && !f.Optional && !f.DType.IsBytes() && f.Feature.Encoding == ""
 }
 

@@ -89,10 +89,10 @@ func (p *partition) newHashing(later *operator.Later) *hashing {
 	site := p.site
 	h := &hashing{partition: p, columns: p.by}
 	switch key := operator.ColumnsOf(later.Key); {
-	case len(key) == 0 && p.by == nil && site.In.Origin.Overlaps:
-		if h.columns = operator.ColumnsOf(site.In.Origin.Key); len(h.columns) == 0 {
+	case len(key) == 0 && p.by == nil && (site.In.Origin.Overlaps || site.In.Origin.IsMixed):
+		if h.columns = operator.ColumnsOf(site.In.Origin.Key); len(h.columns) == 0 || site.In.Origin.IsMixed {
 			site.Problem("", "the windows overlap, so dealing them one by one would put the same elements in two splits; "+
-				"give by, such as the id of their record, or put the partition before explode")
+				"give by, such as the id of their record, or put the partition before the windows")
 		}
 	case len(key) == 0:
 	case p.by == nil:

@@ -3,7 +3,6 @@ package record
 import (
 	"encoding/binary"
 	"errors"
-	"math"
 	"strconv"
 
 	"github.com/cespare/xxhash/v2"
@@ -56,19 +55,6 @@ func (h *KeyHasher) AppendHashes(dst []uint64, columns []*batch.Column, records 
 		dst, h.key = append(dst, xxhash.Sum64(key)), key
 	}
 	return dst
-}
-
-// AppendKeyText appends a feature's value as a Key that read the same field would have it. A label gives its name.
-func AppendKeyText(dst []byte, column *batch.Column, i int) []byte {
-	switch names := column.Leaf.Feature.Names; {
-	case column.Kind == batch.Float:
-		return appendKeyText(dst, &values.Token{Kind: values.Float, Bits: math.Float64bits(column.Floats[i])})
-	case column.Kind == batch.Text:
-		return appendKeyText(dst, &values.Token{Kind: values.String, Text: column.Texts.At(i)})
-	case names != nil && column.Ints[i] >= 0:
-		return appendKeyText(dst, &values.Token{Kind: values.String, Text: values.View(names[column.Ints[i]])})
-	}
-	return appendValueText(dst, column, i)
 }
 
 func appendValueText(dst []byte, column *batch.Column, i int) []byte {
