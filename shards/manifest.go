@@ -80,6 +80,10 @@ type Input struct {
 	Split   string `json:"split"`
 	Size    int64  `json:"size"`
 	Version string `json:"version"`
+	// Through names the dataset that an inherited input came through.
+	Through string `json:"through,omitempty"`
+	// Partial says that --limit may have left out some records of an inherited input.
+	Partial bool `json:"partial,omitempty"`
 }
 
 // AllFiles returns every file but the manifest: the shards, and then Files.

@@ -3,6 +3,7 @@ package decide
 import (
 	"cmp"
 	"context"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -35,7 +36,7 @@ func (r Request) decideAppend(ctx context.Context, dir string, d *Decision, file
 	if len(changes) > 0 {
 		return r.refuse("cannot append: %s; undo that, or build anew with --append --overwrite", listSome(changes))
 	}
-	if err := cmp.Or(r.checkTables(old), r.checkFolders(ctx, found)); err != nil {
+	if err := cmp.Or(r.checkTables(old), r.checkWholeRecords((*schema.Spec)(stored)), r.checkFolders(ctx, found)); err != nil {
 		return err
 	}
 	d.takeReady(found.fresh, r.Ready)
@@ -65,35 +66,74 @@ func (r Request) checkTables(old *shards.Manifest) error {
 	return nil
 }
 
-// checkFolders refuses a key=value folder that has both lost files and gained some, as one does that is written again.
-func (r Request) checkFolders(ctx context.Context, found comparison) error {
-	if r.Input.Spool {
+// checkWholeRecords refuses a new feature where a step goes by the whole record, as equal input would no longer give equal records.
+func (r Request) checkWholeRecords(stored *schema.Spec) error {
+	if len(r.Stored().Leaves()) <= len(stored.Leaves()) {
 		return nil
 	}
-	gained := map[string]string{}
-	for _, file := range found.fresh {
-		name := settings.PathName(r.Dir, file.Path)
-		gained[keyedFolder(name)] = name
-	}
-	for _, lost := range found.missing {
-		folder := keyedFolder(lost.Name)
-		if folder == "" || gained[folder] == "" || !r.isGone(ctx, lost.Name) {
-			continue
+	steps := []schema.Step{{Kind: "partition", Settings: r.Input.Partition}, {Kind: "dedup", Settings: r.Dedup}, {Kind: "group", Settings: r.Group}}
+	isGroupedLater := false
+	for _, step := range slices.Backward(append(steps, r.Steps...)) {
+		isWhole := false
+		switch s := step.Settings.(type) {
+		case *schema.Group:
+			isGroupedLater = isGroupedLater || s != nil
+		case *schema.Partition:
+			isWhole = s != nil && s.Weights != nil && len(s.By) == 0 && !isGroupedLater
+		case *schema.Dedup:
+			isWhole = s != nil && len(s.By) == 0
 		}
-		return r.refuse("cannot append: the folder %s has lost %s and gained %s, so its records may have been written again; "+
-			"--append --overwrite builds the dataset anew, and input.spool: true says that files are deleted once they are read",
-			display.Escape(folder), display.Escape(storage.Base(lost.Name)), display.Escape(storage.Base(gained[folder])))
+		if isWhole {
+			return r.refuse("cannot append: a feature is new and %s goes by the whole record, so a row that came before would not be known again; "+
+				"build anew with --append --overwrite, and give %[1]s a key with by, so that features can be added later", step.Kind)
+		}
 	}
 	return nil
 }
 
-// keyedFolder returns the innermost key=value folder in a file's name, with those above it, or "".
-func keyedFolder(name string) string {
-	folders := strings.Split(name, "/")
-	for i := len(folders) - 2; i >= 0; i-- {
-		if strings.Contains(folders[i], "=") {
-			return strings.Join(folders[:i+1], "/")
+// checkFolders refuses a key=value folder that has both lost files and gained some, as one does that is written again.
+// Files below different values of one key, such as h=1 and h=2, are not the same records.
+func (r Request) checkFolders(ctx context.Context, found comparison) error {
+	if r.Input.Spool {
+		return nil
+	}
+	// gained has a new file for each folder, and for each key that comes next below it.
+	gained := map[string]map[string]string{}
+	for _, file := range found.fresh {
+		name := settings.PathName(r.Dir, file.Path)
+		for _, folder := range keyedFolders(name) {
+			if gained[folder.path] == nil {
+				gained[folder.path] = map[string]string{}
+			}
+			gained[folder.path][folder.nextKey] = name
 		}
 	}
-	return ""
+	for _, lost := range found.missing {
+		for _, folder := range keyedFolders(lost.Name) {
+			for _, key := range slices.Sorted(maps.Keys(gained[folder.path])) {
+				if key != "" && key == folder.nextKey || !r.isGone(ctx, lost.Name) {
+					continue
+				}
+				return r.refuse("cannot append: the folder %s has lost %s and gained %s, so its records may have been written again; "+
+					"--append --overwrite builds the dataset anew, and input.spool: true says that files are deleted once they are read",
+					display.Escape(folder.path), display.Escape(storage.Base(lost.Name)), display.Escape(storage.Base(gained[folder.path][key])))
+			}
+		}
+	}
+	return nil
+}
+
+// A keyedFolder is one named key=value. Its nextKey is that of the next such folder on the way to a file, or "".
+type keyedFolder struct{ path, nextKey string }
+
+// keyedFolders returns those in a file's name, from the innermost.
+func keyedFolders(name string) (keyed []keyedFolder) {
+	folders, nextKey := strings.Split(name, "/"), ""
+	for i := len(folders) - 2; i >= 0; i-- {
+		if key, _, ok := strings.Cut(folders[i], "="); ok {
+			keyed = append(keyed, keyedFolder{strings.Join(folders[:i+1], "/"), nextKey})
+			nextKey = key
+		}
+	}
+	return keyed
 }

@@ -83,7 +83,7 @@ func (r Request) Decide(ctx context.Context, dir string, existing publish.Existi
 	if err := existing.CheckReplaceable(r.Output.Dir); err != nil {
 		return d, err
 	}
-	if err := r.inherit(ctx, &d); err != nil {
+	if err := r.inherit(ctx, dir, &d); err != nil {
 		return d, err
 	}
 	return d, r.addChecksums(ctx, &d)

@@ -1,19 +1,15 @@
 package decide
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"maps"
-	"net/url"
 	"slices"
 	"strings"
 
 	"github.com/recordmill/recordmill/internal/engine/publish"
 	"github.com/recordmill/recordmill/internal/engine/settings"
 	"github.com/recordmill/recordmill/internal/operators/features"
-	"github.com/recordmill/recordmill/internal/operators/learn"
 	"github.com/recordmill/recordmill/internal/schema"
 	"github.com/recordmill/recordmill/internal/sources"
 	"github.com/recordmill/recordmill/internal/storage"
@@ -22,46 +18,41 @@ import (
 	"github.com/recordmill/recordmill/shards"
 )
 
-// The names of the facts that a dataset's files show. The key of a feature follows.
-const (
-	tokenizerFact = "tokenizer of "
-	scaleFact     = "scale of "
-)
+// A parent is a dataset that is input.
+type parent struct {
+	dir      string
+	manifest *shards.Manifest
+	spec     *schema.Spec
+}
 
 // inherit gives the next dataset the record of inputs and the facts of the datasets that it is made from.
-// It refuses those whose values do not mean the same.
-func (r Request) inherit(ctx context.Context, d *Decision) error {
-	base := &d.Target.Base
-	facts, origins := map[string]string{}, map[string]string{}
-	maps.Copy(facts, base.Facts)
-	for _, dir := range datasetsAmong(d.Files) {
-		m, err := shards.ReadManifest(ctx, dir)
+// It refuses those whose values do not mean the same, and those whose records the dataset in dir already has.
+func (r Request) inherit(ctx context.Context, dir string, d *Decision) error {
+	var parents []parent
+	for _, from := range datasetsAmong(d.Files) {
+		m, err := shards.ReadManifest(ctx, from)
 		if errors.Is(err, shards.ErrNoDataset) {
-			continue // TFDS wrote it
+			m = new(shards.Manifest) // TFDS wrote it
 		} else if err != nil {
 			return err
 		}
-		own, err := r.factsOf(ctx, dir, m)
+		spec, err := sources.StoredSpec(ctx, from)
 		if err != nil {
 			return err
-		}
-		for _, name := range slices.Sorted(maps.Keys(own)) {
-			if known, ok := facts[name]; ok && known != own[name] {
-				return &shards.Refusal{Message: fmt.Sprintf("%s and %s differ in the %s, so their values do not mean the same; "+
-					"build them alike, or build one dataset from the input of both",
-					display.Escape(cmp.Or(origins[name], r.Output.Dir)), display.Escape(dir), display.Escape(name))}
-			}
-			facts[name], origins[name] = own[name], dir
-		}
-		if err := r.carryTokenizers(&d.Target, dir, m); err != nil {
-			return err
-		}
-		if r.Limit == 0 {
-			inheritInputs(base, m)
+		} else if spec != nil {
+			parents = append(parents, parent{from, m, spec})
 		}
 	}
-	base.Facts = facts
-	return nil
+	for _, p := range parents {
+		if err := r.checkOverlap(ctx, d.Current, p); err != nil {
+			return err
+		}
+		if err := r.carryTokenizers(&d.Target, p); err != nil {
+			return err
+		}
+		r.inheritInputs(&d.Target.Base, p)
+	}
+	return r.inheritFacts(ctx, dir, d, parents)
 }
 
 func datasetsAmong(files []sources.File) (dirs []string) {
@@ -73,74 +64,98 @@ func datasetsAmong(files []sources.File) (dirs []string) {
 	return dirs
 }
 
-// factsOf returns those of a dataset that are about features which the spec reads.
-func (r Request) factsOf(ctx context.Context, dir string, m *shards.Manifest) (map[string]string, error) {
-	facts := map[string]string{}
-	maps.Copy(facts, m.Facts)
-	for _, file := range m.Files {
-		if escaped, ok := strings.CutSuffix(file.Name, filenames.TokenizerSuffix); ok {
-			key, _ := url.PathUnescape(escaped) // a name that is none matches no feature
-			facts[tokenizerFact+key] = fmt.Sprintf("%d bytes with the checksum %08x", file.Bytes, file.CRC32C)
-		}
-		if file.Name != filenames.Learned {
-			continue
-		}
-		var learned learn.Learned
-		if err := storage.ReadJSON(ctx, storage.Join(dir, file.Name), &learned); err != nil {
-			return nil, err
-		}
-		for key, figures := range learned.Features {
-			if figures.Moments != nil && isScaled(m, key) {
-				facts[scaleFact+key] = settings.Hash(figures.Moments)[:16]
-			}
-		}
-	}
-	maps.DeleteFunc(facts, func(name, _ string) bool {
-		_, key, isOfFeature := strings.Cut(name, " of ")
-		return !isOfFeature || !r.reads(key)
-	})
-	return facts, nil
-}
-
-// isScaled is false for a feature that is known to have been only filled.
-func isScaled(m *shards.Manifest, key string) bool {
-	return m.Settings["scale of "+key] != "" || m.Settings["fill of "+key] == ""
-}
-
-// reads reports whether the spec reads the field with a key, in a group or not.
-func (r Request) reads(key string) bool {
-	key, _, _ = strings.Cut(key, " of step ")
-	return slices.ContainsFunc(r.Leaves(), func(l schema.Leaf) bool {
-		field := strings.Join(append(slices.Clip(l.Path[:len(l.Path)-1]), l.Feature.InputPath()...), "/")
-		return l.Feature.Value.Text == "" && (field == key || strings.HasSuffix(field, "/"+key))
-	})
-}
-
 // carryTokenizers takes over the tokenizer of each feature that is stored as it is read.
-func (r Request) carryTokenizers(target *publish.Target, dir string, m *shards.Manifest) (err error) {
+func (r Request) carryTokenizers(target *publish.Target, p parent) (err error) {
+	read := r.fieldsIn(p.spec)
 	for _, leaf := range r.Stored().Leaves() {
 		name := filenames.Tokenizer(leaf.Key)
-		isThere := slices.ContainsFunc(m.Files, func(f shards.File) bool { return f.Name == name })
-		if !isThere || !r.reads(leaf.Key) || r.Hashes[features.TokenizerSetting+leaf.Key] != "" || r.Steps != nil {
+		isThere := slices.ContainsFunc(p.manifest.Files, func(f shards.File) bool { return f.Name == name })
+		isRead := slices.ContainsFunc(read, func(f field) bool { return f.stored.Key == leaf.Key })
+		if !isThere || !isRead || r.Hashes[features.TokenizerSetting+leaf.Key] != "" || r.Steps != nil {
 			continue
 		}
 		if target.Carried == nil {
 			target.Carried = map[string]string{}
 		}
-		if target.Carried[name], err = storage.Abs(storage.Join(dir, name)); err != nil {
+		if target.Carried[name], err = storage.Abs(storage.Join(p.dir, name)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func inheritInputs(base, from *shards.Manifest) {
+// checkOverlap refuses a parent that was made from an input which the old dataset has by another route.
+func (r Request) checkOverlap(ctx context.Context, old *shards.Manifest, p parent) error {
+	if old == nil {
+		return nil
+	}
+	byVersion := map[string][]shards.Input{}
+	for _, input := range slices.Concat(old.Inputs, old.Inherited) {
+		byVersion[input.Version] = append(byVersion[input.Version], input)
+	}
+	isParent := map[string]bool{"": false}
+	for _, input := range slices.Concat(p.manifest.Inherited, p.manifest.Inputs) {
+		isHad, isFromParent := false, false
+		for _, had := range byVersion[input.Version] {
+			sum, hadSum := p.manifest.Checksums[input.Name], old.Checksums[had.Name]
+			if input.Version == "" || !mayNameOneFile(input.Name, had.Name) || sum != "" && hadSum != "" && sum != hadSum {
+				continue
+			}
+			if _, ok := isParent[had.Through]; !ok {
+				isParent[had.Through] = r.hasGrownInto(ctx, old, had.Through, p)
+			}
+			isHad = true
+			isFromParent = isFromParent || isParent[had.Through]
+		}
+		if isHad && !isFromParent {
+			return r.refuse("cannot append: %s was made from %s, which the dataset already has, so records would be added twice; "+
+				"leave it out, or build anew with --append --overwrite", display.Escape(p.dir), display.Escape(input.Name))
+		}
+	}
+	return nil
+}
+
+// mayNameOneFile allows for names that are relative to different specs.
+func mayNameOneFile(a, b string) bool {
+	return a == b || strings.HasSuffix(a, "/"+b) || strings.HasSuffix(b, "/"+a)
+}
+
+// hasGrownInto reports whether a parent is the dataset that the old one read under a name, with all the shards that it had then.
+func (r Request) hasGrownInto(ctx context.Context, old *shards.Manifest, name string, p parent) bool {
+	var names storage.RealNames
+	then, now := storage.Join(name, filenames.Manifest), storage.Join(p.dir, filenames.Manifest)
+	if names.File(r.pathOf(then)) != names.File(now) && !r.isGone(ctx, then) {
+		return false
+	}
+	sizes := map[string]int64{}
+	for _, split := range p.manifest.Splits {
+		for _, shard := range split.Shards {
+			sizes[shard.Name] = shard.Bytes
+		}
+	}
+	return !slices.ContainsFunc(old.Inputs, func(input shards.Input) bool {
+		return storage.Dir(input.Name) == name && sizes[storage.Base(input.Name)] != input.Size
+	})
+}
+
+// asFile returns an input without what says how it was inherited.
+func asFile(input shards.Input) shards.Input {
+	input.Through, input.Partial = "", false
+	return input
+}
+
+func (r Request) inheritInputs(base *shards.Manifest, p parent) {
+	from := p.manifest
+	isLimited := r.Limit > 0 || from.Settings["--limit"] != ""
 	has := map[shards.Input]bool{}
 	for _, input := range base.Inherited {
 		has[input] = true
 	}
 	base.Inherited = slices.Clip(base.Inherited)
+	through := settings.PathName(r.Dir, p.dir)
 	for _, input := range slices.Concat(from.Inherited, from.Inputs) {
+		input.Through = through
+		input.Partial = input.Partial || isLimited
 		if !has[input] {
 			base.Inherited, has[input] = append(base.Inherited, input), true
 		}
@@ -149,6 +164,9 @@ func inheritInputs(base, from *shards.Manifest) {
 		sums := maps.Clone(from.Checksums)
 		maps.Copy(sums, base.Checksums)
 		base.Checksums = sums
+	}
+	if isLimited {
+		return
 	}
 	for _, topic := range from.Topics {
 		if !slices.ContainsFunc(base.Topics, func(t shards.Topic) bool { return t.Name == topic.Name && t.Split == topic.Split }) {

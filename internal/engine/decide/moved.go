@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/recordmill/recordmill/internal/engine/settings"
+	"github.com/recordmill/recordmill/internal/schema"
 	"github.com/recordmill/recordmill/internal/sources"
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/internal/support/display"
@@ -35,10 +36,13 @@ func (r Request) newFiles(ctx context.Context, old *shards.Manifest, files []sou
 	for _, input := range inputs {
 		present[input.Name] = true
 	}
+	partial := map[string]bool{}
 	// On local disk a version is a time and a size, which a file keeps when it moves.
 	unmatched := map[string][]shards.Input{}
 	for _, input := range slices.Concat(old.Inputs, old.Inherited) {
-		known[input], names[input.Name] = true, true
+		known[asFile(input)] = known[asFile(input)] || !input.Partial
+		names[input.Name] = true
+		partial[input.Name] = partial[input.Name] || input.Partial
 		if !present[input.Name] {
 			unmatched[input.Version] = append(unmatched[input.Version], input)
 		}
@@ -48,6 +52,8 @@ func (r Request) newFiles(ctx context.Context, old *shards.Manifest, files []sou
 		case files[i].IsPipe:
 			c.changes = append(c.changes, "the input "+display.Escape(input.Name)+" is a pipe")
 		case known[input]:
+		case partial[input.Name]:
+			c.changes = append(c.changes, partlyHeld(input.Name))
 		case names[input.Name]:
 			c.changes = append(c.changes, "the input "+display.Escape(input.Name)+" changed after it was added")
 		default:
@@ -67,6 +73,10 @@ func (r Request) newFiles(ctx context.Context, old *shards.Manifest, files []sou
 	return c, nil
 }
 
+func partlyHeld(name string) string {
+	return "the dataset may hold a part of the input " + display.Escape(name) + ", through one that was built with --limit"
+}
+
 // formerOf returns which of some old inputs with a file's size and time it is, moved, or -1.
 func (r Request) formerOf(ctx context.Context, old *shards.Manifest, file sources.File, input shards.Input, alike []shards.Input) (int, error) {
 	for i, former := range alike {
@@ -76,17 +86,39 @@ func (r Request) formerOf(ctx context.Context, old *shards.Manifest, file source
 		}
 		now, was := display.Escape(input.Name), display.Escape(former.Name)
 		switch {
+		case former.Partial:
+			return -1, r.refuse("cannot append: %s; build anew with --append --overwrite", partlyHeld(input.Name))
 		case sum == "":
 			return -1, r.refuse("cannot append: %s has the size and time of %s, which is gone, and the dataset has no checksum to tell whether it is that file; "+
 				"move it back, or touch it to add it as new", now, was)
 		case !slices.Equal(keyedNames(former.Name), keyedNames(input.Name)) || former.Split != input.Split:
 			return -1, r.refuse("cannot append: %s is %s, moved to another split or key=value folder, so its records would differ; "+
 				"move it back, or build anew with --append --overwrite", now, was)
+		case r.changesPathFields(file, former.Name, input.Name):
+			return -1, r.refuse("cannot append: %s is %s, moved, and the spec reads its path, name or folder, so its record would differ; "+
+				"move it back, or build anew with --append --overwrite", now, was)
 		}
 		r.Warn(now + " is " + was + ", moved, and is not added again")
 		return i, nil
 	}
 	return -1, nil
+}
+
+// changesPathFields reports whether a file that is one record has, under its new name, another value in a field that the spec reads.
+func (r Request) changesPathFields(file sources.File, was, now string) bool {
+	if !slices.Contains([]string{"files", "yolo", "voc"}, r.Input.Format) {
+		return false
+	}
+	below := strings.TrimPrefix(file.Path[file.RootLength:], "/")
+	return r.readsField("name") && storage.Base(was) != storage.Base(now) ||
+		r.readsField("folder") && storage.Base(storage.Dir(was)) != storage.Base(storage.Dir(now)) ||
+		r.readsField("path") && !strings.HasSuffix("/"+was, "/"+below)
+}
+
+func (r Request) readsField(name string) bool {
+	return r.Input.Partition != nil && slices.Contains(r.Input.Partition.By, name) ||
+		slices.ContainsFunc(r.Input.Lookups, func(l schema.Lookup) bool { return l.By == name }) ||
+		slices.ContainsFunc(r.Features, func(f schema.Feature) bool { return f.Value.Text == "" && f.InputPath()[0] == name })
 }
 
 func keyedNames(name string) []string {

@@ -28,8 +28,8 @@ func (s *step) countOfChanges() operator.Phase {
 	return operator.Phase{IsCheap: true, Start: start}
 }
 
-// rateFact stands before the key of a sound without sample_rate, in the name of the fact that has the rate of all.
-const rateFact = "sample rate of "
+// RateFact stands before the key of a sound without sample_rate, in the name of the fact that has the rate of all.
+const RateFact = "sample rate of "
 
 // checkRates refuses sounds of different rates, in this build or across appends.
 func (s *step) checkRates(r *operator.Report) error {
@@ -42,15 +42,19 @@ func (s *step) checkRates(r *operator.Report) error {
 		if len(rates) == 0 {
 			continue
 		}
-		earlier, err := strconv.Atoi(r.Facts[rateFact+leaf.Key])
+		earlier, err := strconv.Atoi(r.Facts[RateFact+leaf.Key])
+		if stated := leaf.Feature.Media.SampleRate; err == nil && stated > 0 && stated != earlier {
+			return &sources.DataError{Message: fmt.Sprintf("feature %s: sample_rate is %d, and the dataset's sounds have the rate %d; "+
+				"set it to that, or build anew with --append --overwrite", display.Quote(leaf.Key), stated, earlier)}
+		}
 		if err == nil && rates[earlier] == "" {
-			rates[earlier] = "an earlier append"
+			rates[earlier] = "the dataset that is read or appended to"
 		}
 		if len(rates) > 1 {
 			return mixedRates(leaf.Key, rates)
 		}
 		for rate := range r.Findings.Rates[leaf.Key] {
-			r.Facts[rateFact+leaf.Key] = strconv.Itoa(rate)
+			r.Facts[RateFact+leaf.Key] = strconv.Itoa(rate)
 		}
 	}
 	return nil

@@ -25,6 +25,8 @@ func (p *Program) ForDataset(stored *schema.Spec) (*Program, error) {
 	for i := 0; err == nil && i < len(adapted.leaves); i++ {
 		if l := adapted.leaves[i]; l.labels != nil {
 			l.labels.storedNames = a.storedNames[l.Key]
+		} else if l.class == learnedName {
+			l.namesByIndex = a.storedNames[l.Key]
 		}
 	}
 	return adapted, err
@@ -108,6 +110,8 @@ func (a *adapter) adaptLeaf(f *schema.Feature, key string, stored *schema.Featur
 		f.Layout, f.Size = "", nil
 	case f.Type == schema.Image && turnsByDefault(f.Media) && isResizedAlike(f.Media, stored.Media):
 		f.Media.Orientation = "ignore"
+	case f.Type == schema.ClassLabel && f.Names == nil && f.NumClasses == 0:
+		a.storedNames[key] = stored.Names
 	case f.Type == schema.ClassLabel && f.Names != nil && stored.Names != nil:
 		f.IDs = nil
 		if len(f.Names) >= len(stored.Names) && slices.Equal(f.Names[:len(stored.Names)], stored.Names) {

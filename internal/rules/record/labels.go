@@ -59,7 +59,28 @@ func (c *Converter) putName(l *column) *Error {
 	case values.Bool:
 		l.putBytes(strconv.AppendBool(c.scratch[:0], t.Bits != 0))
 	default:
+		if l.namesByIndex != nil {
+			return c.putStoredName(l)
+		}
 		return c.putKey(l)
+	}
+	return nil
+}
+
+// putStoredName takes an index into the classes of the dataset that is being read.
+func (c *Converter) putStoredName(l *column) *Error {
+	index, negative, fault := c.wholeNumber(l)
+	switch {
+	case fault != nil:
+		return fault
+	case !negative && index < uint64(len(l.namesByIndex)):
+		l.putBytes([]byte(l.namesByIndex[index]))
+	case l.IsScalar && l.feature.Optional:
+		l.absent = true
+	case l.feature.Default == `""`: // this is how "default: -1" is read in a list
+		l.putBytes(nil)
+	default:
+		return l.fault(kindLabel, "the input's label has no class, so it has no name to learn; set default: -1")
 	}
 	return nil
 }

@@ -44,6 +44,8 @@ type leaf struct {
 	least, most int64
 	labels      *labels
 	time        *timeRules
+	// namesByIndex are the classes of the dataset that a learnedName is read from.
+	namesByIndex []string
 	// imageSize holds the leaves that read the width and height for a box in pixels.
 	imageSize   []*leaf
 	isImageSize bool
