@@ -72,3 +72,22 @@ func TestBadMessages(t *testing.T) {
 		}
 	}
 }
+
+// The expected texts are those that transformers renders.
+func TestBlanksBeforeTags(t *testing.T) {
+	for template, want := range map[string]string{
+		"{{ 1 }} {% if true %}b{% endif %}":                        "1 b",
+		"{% if true %}a{% endif %} {% if true %}b{% endif %}":      "a b",
+		"{% if true %}{{ 1 }} {% endif %}b":                        "1 b",
+		"{{ 1 }} {# x #}b":                                         "1 b",
+		"{{ 1 }} {%- if true %}b{% endif %}":                       "1b",
+		"{{ 1 -}} {% if true %}b{% endif %}":                       "1b",
+		"{% if true %}\r\n \t{% if true %}b{% endif %}{% endif %}": "b",
+		"a\n  {# x #}\n  {%+ if true %}b{% endif %}":               "a\n  b",
+		"{{ 'a\n  {% b' }}":                                        "a\n  {% b",
+	} {
+		if got := trained("{% generation %}"+template+"{% endgeneration %}", messages); got != "["+want+"]" {
+			t.Errorf("%q gives %q; want %q", template, got, want)
+		}
+	}
+}

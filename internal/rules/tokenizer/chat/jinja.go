@@ -24,7 +24,8 @@ var allowedTags = []string{"for", "if", "macro", "set", "raw", "with", "filter",
 func (t *Template) compile(source string, named map[string]string) (err error) {
 	defer recoverInto(&err)
 	settings := config.New()
-	settings.TrimBlocks, settings.LeftStripBlocks = true, true
+	settings.TrimBlocks = true
+	source = withoutIndents(source, settings)
 	tags := map[string]parser.ControlStructureParser{"generation": t.parseGeneration}
 	for _, name := range allowedTags {
 		tags[name], _ = builtins.ControlStructures.Get(name)
