@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"compress/bzip2"
 	"errors"
+	"fmt"
 	"io"
 	"strings"
 	"sync"
@@ -14,6 +15,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/recordmill/recordmill/internal/storage/decompress"
+	"github.com/recordmill/recordmill/internal/support/display"
 )
 
 // IsZip reports whether a file begins as a zip file does, with a member or with none.
@@ -23,6 +25,9 @@ func IsZip(head []byte) bool {
 
 func readZip(source Source) (members Archive, err error) {
 	const bzip2Method = 12
+	if err := checkNotJoined(source); err != nil {
+		return nil, err
+	}
 	r, err := zip.NewReader(source, source.Size)
 	if errors.Is(err, zip.ErrFormat) || err == io.ErrUnexpectedEOF {
 		return nil, errors.New("the zip file is cut off or damaged: its list of members cannot be read")
@@ -38,6 +43,9 @@ func readZip(source Source) (members Archive, err error) {
 			return nil, err
 		}
 		if file.Mode().IsDir() || strings.HasSuffix(name, `\`) {
+			if file.UncompressedSize64 > 0 {
+				return nil, fmt.Errorf("the zip file is damaged: the folder %s has content", display.Quote(name))
+			}
 			continue
 		}
 		content := &zipMember{archive: source.ReaderAt, file: file}
@@ -55,7 +63,10 @@ func readZip(source Source) (members Archive, err error) {
 		}
 		members = append(members, member)
 	}
-	return members, nil
+	if source.Access != Anywhere {
+		return members, nil // going back would mean decompressing it again
+	}
+	return members, checkOddNames(source, r.File)
 }
 
 // An inflater is reused, since setting one up takes longer than a small member does.

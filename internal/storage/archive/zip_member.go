@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io"
 	"sync"
 	"sync/atomic"
@@ -44,6 +45,10 @@ func (m *zipMember) open(offset int64) (io.ReadCloser, error) {
 			m.file.Method)
 	} else if err != nil {
 		return nil, explainZip(err)
+	}
+	// Open has read the header up to the name, so this reads on from there.
+	if err := checkName(m.archive, m.file); err != nil {
+		return nil, cmp.Or(err, content.Close())
 	}
 	r := &zipStream{ReadCloser: content, member: m, left: m.file.UncompressedSize64}
 	if _, err := io.CopyN(io.Discard, r, offset); err != nil {
@@ -90,6 +95,8 @@ type zipStream struct {
 	io.ReadCloser
 	member *zipMember
 	left   uint64
+	// crc is kept only for a member that states 0, which archive/zip takes for no checksum.
+	crc uint32
 }
 
 func (z *zipStream) Read(p []byte) (int, error) {
@@ -97,6 +104,12 @@ func (z *zipStream) Read(p []byte) (int, error) {
 	z.left -= uint64(n)
 	if z.left == 0 && err == nil {
 		_, err = io.CopyN(io.Discard, z.ReadCloser, 1)
+	}
+	if z.member.file.CRC32 == 0 {
+		z.crc = crc32.Update(z.crc, crc32.IEEETable, p[:n])
+	}
+	if err == io.EOF && z.crc != 0 {
+		return 0, errChecksum
 	}
 	if err == io.EOF {
 		z.member.isSound.Store(true)
