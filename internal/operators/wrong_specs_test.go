@@ -1,6 +1,7 @@
 package operators
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -31,6 +32,27 @@ func TestWrongShortKeys(t *testing.T) {
 		}
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s:\n got %v\nwant %s", text, err, want)
+		}
+	}
+}
+
+func TestALabelThatLosesValuesIsNoKey(t *testing.T) {
+	const (
+		features = "name: a\nfeatures: {k: {type: class_label, %s, unknown: o}, raw: {dtype: string, from: k, store: false}, v: {dtype: string, from: [t, v]}}\n"
+		keys     = "input: {lookups: {t: {paths: t.csv, by: %s, key: k}}}\ndedup: {by: %s}"
+	)
+	for _, c := range []struct{ classes, lookupBy, dedupBy, want string }{
+		{"names: [o, cat]", "k", "raw", `the lookup "t" would take all its unknown values for one key`},
+		{"names: [o, cat]", "raw", "k", "dedup would take all its unknown values for one key"},
+		{"names: [o, cat]", "raw", "raw", "<nil>"},
+		{"learn: true", "k", "k", "<nil>"},
+	} {
+		spec, err := Loader(nil).Parse(fmt.Appendf(nil, features+keys, c.classes, c.lookupBy, c.dedupBy))
+		if err == nil {
+			_, err = Compile(&operator.Env{Spec: spec})
+		}
+		if !strings.Contains(fmt.Sprint(err), c.want) {
+			t.Errorf("%v: got %v", c, err)
 		}
 	}
 }

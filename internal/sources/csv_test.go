@@ -24,6 +24,14 @@ func TestCSVCells(t *testing.T) {
 		{name: "blank rows in one column", features: "a: string", content: "a\nx\n\n\"\"\n", want: `{"a":"x"}` + "\n" + `{"a":""}` + "\n" + `{"a":""}`},
 		{name: "empty and optional", features: "a: string, b: {dtype: string, optional: true}", content: "a,b\nx,\n", want: `{"a":"x"}`},
 		{name: "empty with a default", features: "b: {dtype: int64, default: 7}", content: "a,b\nx,\n", want: `{"b":7}`},
+		{
+			name: "gaps between separators", features: `a: {dtype: int64, sequence_rank: 1, separator: "|", default: 7}`,
+			content: "a,b\n1|n/a||3,x\n", want: `{"a":[1,7,7,3]}`,
+		},
+		{
+			name: "stated gaps between separators", features: `a: {dtype: int64, sequence_rank: 1, separator: "|", default: 7}`,
+			input: `null_values: ["-9"]`, content: "a,b\n1|-9,x\n", want: `{"a":[1,7]}`,
+		},
 		{name: "empty and required", features: "b: int64", content: "a,b\nx,\n", want: `a.csv:2: feature "b"…`},
 		{
 			name: "null words", features: numbers, content: "a,b,c\nNA,N/A,NA\nnull,\\N,null\n",

@@ -58,13 +58,14 @@ func Find(ctx context.Context, spec *schema.Spec, options FindOptions) (files []
 	if options.Exclude != "" {
 		s.exclude = s.names.Dir(options.Exclude)
 	}
+	splits := withEffectiveFields(spec)
 	overlaps := newOverlaps(options.Warn)
-	if err := overlaps.addTopics(spec.Input.Splits); err != nil {
+	if err := overlaps.addTopics(splits); err != nil {
 		return nil, err
 	}
 	type fileInSplit struct{ identity, split string }
 	isTaken := map[fileInSplit]bool{}
-	for _, split := range spec.Input.Splits {
+	for _, split := range splits {
 		found, err := s.matchAll(cmp.Or(spec.Input.Base, spec.Dir, "."), split)
 		if err != nil {
 			return nil, err
@@ -106,7 +107,7 @@ func (s *search) checkFile(file File, split schema.Split, overlaps *overlaps) er
 	if file.IsInDataset {
 		fields = nil // a dataset is read by its own names
 	}
-	return overlaps.add(s.names.File(file.Path), file.Name(), reading{file.Split, fields})
+	return overlaps.add(s.names.Content(file.Path), file.Name(), reading{file.Split, fields})
 }
 
 // NumberBySplit brings each split's files together, in the order in which the splits first appear.

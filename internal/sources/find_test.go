@@ -91,3 +91,22 @@ func TestALineARecord(t *testing.T) {
 		{name: "stated", file: "a.csv", input: "format: text", content: "text\n", want: `{"text":"text"}`},
 	})
 }
+
+func TestOneFileInTrainAndTest(t *testing.T) {
+	dir := files{"a.csv": "x,y\n1,2\n", "copy.csv": "x,y\n1,2\n"}.writeTo(t.TempDir())
+	must(0, os.Link(filepath.Join(dir, "a.csv"), filepath.Join(dir, "hard.csv")))
+	for test, wantsRefusal := range map[string]bool{
+		"hard.csv":                          true,
+		"{paths: a.csv, fields: {x: x}}":    true,
+		"{paths: a.csv, fields: {zz: y}}":   true,
+		"{paths: a.csv, fields: {next: y}}": true,
+		"{paths: a.csv, fields: {x: y}}":    false,
+		"copy.csv":                          false,
+	} {
+		spec := setup{input: "splits: {train: a.csv, test: " + test + "}", features: "x: int64, next: {dtype: int64, value: x + 1}"}.spec(dir)
+		_, err := sources.Find(t.Context(), spec, sources.FindOptions{})
+		if (err != nil) != wantsRefusal || err != nil && !strings.Contains(err.Error(), "is in both the splits train and test") {
+			t.Errorf("%s gave the error %v", test, err)
+		}
+	}
+}

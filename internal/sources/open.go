@@ -63,6 +63,8 @@ type Opened struct {
 	// text is the file's content. It is UTF-8 after the first markLength bytes, unless the format is binary.
 	text       *peeked
 	markLength int
+	// isDecoded says that the file has another encoding.
+	isDecoded bool
 	// isDirect says that text is the stored bytes, so that offsets in it are those of the file.
 	isDirect bool
 	dialect  *csv.Dialect

@@ -3,6 +3,7 @@ package sources
 import (
 	"fmt"
 	"maps"
+	"slices"
 
 	"github.com/recordmill/recordmill/internal/schema"
 	"github.com/recordmill/recordmill/internal/storage/address"
@@ -64,4 +65,31 @@ func (o *overlaps) addTopics(splits []schema.Split) error {
 		}
 	}
 	return nil
+}
+
+// withEffectiveFields returns the spec's splits without those entries of their fields that change no record.
+func withEffectiveFields(spec *schema.Spec) []schema.Split {
+	if len(spec.Input.Splits) < 2 {
+		return spec.Input.Splits
+	}
+	isRead := map[string]bool{}
+	for _, f := range spec.Features {
+		if path := f.InputPath(); len(path) > 0 && f.Value.Text == "" && spec.Input.LookupOf(&f) == nil {
+			isRead[path[0]] = true
+		}
+	}
+	for _, leaf := range schema.LeavesOf(spec.Features...) {
+		for _, field := range leaf.Feature.Size {
+			isRead[field] = true
+		}
+	}
+	for _, lookup := range spec.Input.Lookups {
+		isRead[lookup.By] = true
+	}
+	splits := slices.Clone(spec.Input.Splits)
+	for i := range splits {
+		splits[i].Fields = maps.Clone(splits[i].Fields)
+		maps.DeleteFunc(splits[i].Fields, func(field, other string) bool { return field == other || !isRead[field] })
+	}
+	return splits
 }

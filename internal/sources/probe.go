@@ -39,6 +39,7 @@ func (o *Opened) decodeText() error {
 		o.markLength = found.MarkLength
 		return nil
 	}
+	o.isDecoded = true
 	o.text, o.isDirect = &peeked{rest: found.NewReader(o.text.from(found.MarkLength))}, false
 	return o.text.peek(headSize)
 }

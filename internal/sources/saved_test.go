@@ -137,6 +137,7 @@ func TestDamagedTextIsNeverGuessedAt(t *testing.T) {
 		{name: "a character cut short", content: "a\n\xe2\x82 b\n", want: anyRecord + "\na.txt:2: …input.encoding"},
 		{name: "a bad byte further on", content: filler + "\ncaf\xe9\n", want: anyRecord + "\na.txt:2: …input.encoding"},
 		{name: "in CSV", file: "a.csv", content: "text\n" + filler + "\ncaf\xe9\n", want: anyRecord + "\na.csv:3: …input.encoding"},
+		{name: "in a stated encoding", file: "a.csv", input: "encoding: shift_jis", content: "text,b\n\x81,1\n", want: "a.csv:2: the row is not valid in the file's encoding…"},
 		{name: "in a header", file: "a.csv", content: "text,\xe9\né,1\n", want: "error: a.csv: the header is not UTF-8…input.encoding"},
 		{name: "in JSONL", file: "a.jsonl", content: "{\"text\":\"é\"}\n{\"text\":\"\xe9\"}\n", want: anyRecord + "\na.jsonl:2: …input.encoding…"},
 		{name: "Windows-1252", content: "it\x92s\n", want: "a.txt:1: …input.encoding"},

@@ -31,11 +31,31 @@ func (n *RealNames) Dir(dir string) string {
 
 // File is Dir for a file.
 func (n *RealNames) File(path string) string {
-	path = Join(n.Dir(Dir(path)), Base(path))
-	if info, err := os.Lstat(path); err == nil && info.Mode()&fs.ModeSymlink != 0 {
-		return n.Dir(path)
+	name, _ := n.file(path)
+	return name
+}
+
+// Content is like File, but also gives the same for all the hard links to a file. So it need not be a path.
+func (n *RealNames) Content(path string) string {
+	name, info := n.file(path)
+	if info == nil {
+		return name
 	}
-	return path
+	return cmp.Or(sharedInode(info), name)
+}
+
+// file also describes the file, if it is local and exists.
+func (n *RealNames) file(path string) (string, fs.FileInfo) {
+	path = Join(n.Dir(Dir(path)), Base(path))
+	info, err := os.Lstat(path)
+	if err == nil && info.Mode()&fs.ModeSymlink != 0 {
+		path = n.Dir(path)
+		info, err = os.Lstat(path)
+	}
+	if err != nil {
+		return path, nil
+	}
+	return path, info
 }
 
 // Changed returns, in order, the paths whose files do not have the given versions. A missing file has the version "".

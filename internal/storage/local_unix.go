@@ -4,8 +4,11 @@ package storage
 
 import (
 	"errors"
+	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"syscall"
 
 	"golang.org/x/sys/unix"
 )
@@ -29,4 +32,13 @@ func Replaceable(dir string) bool {
 	}
 	above := filepath.Dir(dir)
 	return unix.Stat(above, &parent) == nil && self.Dev == parent.Dev && unix.Access(above, unix.W_OK) == nil
+}
+
+// sharedInode returns what the hard links to a file have in common, or "" if it has only one name or is empty.
+func sharedInode(info fs.FileInfo) string {
+	stat, ok := info.Sys().(*syscall.Stat_t)
+	if !ok || stat.Nlink < 2 || info.Size() == 0 {
+		return ""
+	}
+	return fmt.Sprintf("inode %d of device %d", stat.Ino, stat.Dev)
 }

@@ -2,6 +2,7 @@ package storage
 
 import (
 	"errors"
+	"io/fs"
 	"os"
 
 	"golang.org/x/sys/windows"
@@ -22,3 +23,6 @@ func tryLock(file *os.File) (locked bool, err error) {
 
 // Replaceable reports whether a local folder can be swapped for one made beside it.
 func Replaceable(string) bool { return true }
+
+// sharedInode knows of no hard links here.
+func sharedInode(fs.FileInfo) string { return "" }

@@ -50,6 +50,11 @@ func newDedup(site *operator.Site) operator.Operator {
 			d.by = append(d.by, site.In.MasksOf(name)...) // they tell filling from data
 		}
 	}
+	if site.Number == 0 {
+		for _, f := range d.by {
+			site.CheckKeyLabel(f.Leaf, "dedup")
+		}
+	}
 	d.high, d.low, d.displaces = d.out.NewInts(), d.out.NewInts(), d.out.NewInts()
 	watcher := operator.Watcher{Reads: []operator.Column{d.high, d.low, d.displaces}, Protected: d.displaces}
 	watcher.OnReject, watcher.OnDerivedReject = d.onReject, d.refuseIfDisplacing

@@ -11,6 +11,7 @@ import (
 	"github.com/recordmill/recordmill/internal/operators/operator"
 	"github.com/recordmill/recordmill/internal/rules/record"
 	"github.com/recordmill/recordmill/internal/schema"
+	"github.com/recordmill/recordmill/internal/support/display"
 )
 
 // A Reading is the first operator of every spec. It makes the spec's own features from the input and its lookups.
@@ -122,6 +123,7 @@ func (r *Reading) newLookups() (lookups []*lookup.Lookup, byName map[string]*loo
 		var feature *schema.Feature
 		if !slices.Contains(r.keyColumns, by) {
 			feature = s.asMade.Leaf(by).Feature
+			s.site.CheckKeyLabel(s.asMade.Leaf(by), "the lookup "+display.Quote(r.spec.Input.Lookups[i].Name))
 		}
 		l, err := lookup.New(&r.spec.Input.Lookups[i], by, feature)
 		s.note(err)

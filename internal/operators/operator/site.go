@@ -74,6 +74,14 @@ func (s *Site) FeatureProblem(f Field, key, format string, args ...any) {
 	s.Problems.Add(at, "feature %s: %s", display.Quote(f.Key), cause)
 }
 
+// CheckKeyLabel refuses, as a key of what compares values as they were read, a label that loses some while it is read.
+func (s *Site) CheckKeyLabel(key schema.Leaf, user string) {
+	if f := key.Feature; f.Unknown != "" && f.Learn == nil {
+		s.Problems.Add(f.Position("unknown"), "feature %s: %s would take all its unknown values for one key; "+
+			"read the field as a second feature too, a string with store: false, and go by that", display.Quote(key.Key), user)
+	}
+}
+
 // HasProblems reports whether the spec has any so far.
 func (s *Site) HasProblems() bool { return len(*s.Problems) > 0 }
 

@@ -14,12 +14,23 @@ func (c *Converter) separated(n *node, depth int) *Error {
 	list, text := &c.pieces, c.token.Text
 	list.Reset()
 	list.BeginList()
+	hasGaps := n.leaf != nil && (n.leaf.class == integer || n.leaf.class == float || n.leaf.class == boolean)
 	for piece := range bytes.SplitSeq(text, values.View(n.feature.Separator)) {
-		if len(text) > 0 {
+		switch {
+		case len(text) == 0:
+		case hasGaps && c.isMissingPiece(piece):
+			list.Add(values.Token{Kind: values.Null})
+		default:
 			list.Add(values.Token{Kind: values.Cell, Text: piece})
 		}
 	}
 	list.End()
 	list.Next(&c.token)
 	return c.list(list, n, depth, 0)
+}
+
+// isMissingPiece spares most numbers the search among the words for a missing cell.
+func (c *Converter) isMissingPiece(piece []byte) bool {
+	endsInDigit := len(piece) > 0 && piece[len(piece)-1]-'0' <= 9
+	return (!endsInDigit || c.file.table().Nulls != nil) && c.isMissingCell(piece, false)
 }

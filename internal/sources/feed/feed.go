@@ -167,6 +167,8 @@ type Options struct {
 	TextChunkSize int
 	// KeptOfTooLarge is how much of a JSON value above the limit a sink gets, if more than an excerpt.
 	KeptOfTooLarge int
+	// IsDecoded says that the text has been turned into UTF-8 from another encoding.
+	IsDecoded bool
 	// Wants reports whether any feature reads the field at path, or reads inside
 	// it, or reads a value that holds it. Lists add nothing to a path.
 	Wants func(path ...string) bool

@@ -98,3 +98,12 @@ func decodeWhole(data []byte, stated, advice string) ([]byte, error) {
 	}
 	return text, nil
 }
+
+// Invalid returns the error for a part of a file, such as a row, that is not UTF-8 as it is read.
+// IsDecoded says that the file has another encoding, by its mark or by the spec.
+func Invalid(part string, isDecoded bool) error {
+	if isDecoded {
+		return fmt.Errorf("the %s is not valid in the file's encoding, which is that of its byte-order mark or else input.encoding", part)
+	}
+	return fmt.Errorf("the %s is not UTF-8; %s", part, Advice)
+}

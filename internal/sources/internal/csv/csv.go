@@ -15,7 +15,6 @@ import (
 )
 
 var (
-	errNotUTF8      = errors.New("the row is not UTF-8; " + textenc.Advice)
 	errSecondHeader = errors.New("the row repeats the header")
 	errJoinedRows   = errors.New("a quoted cell spans lines that each look like a row; " +
 		"if quotes are plain text here, set input.quote: none, and if not, input.format: csv")
@@ -29,6 +28,7 @@ func Open(stream blocks.Stream, lines int64, d *Dialect, options feed.Options) *
 		t := feed.StateOf[table](w)
 		t.reset(d, block, offset, lines)
 		t.sink, t.limit, t.tooLarge = sink, options.MaxRecordSize, tooLarge
+		t.isDecoded = options.IsDecoded
 		t.read()
 		return t.lines
 	}
@@ -58,7 +58,7 @@ func (t *table) readOddRow() (more bool) {
 	case len(text) > t.limit:
 		text, err = text[:min(len(text), display.ExcerptLimit)], t.tooLarge
 	case !t.isValid && !utf8.Valid(text):
-		err = errNotUTF8
+		err = textenc.Invalid("row", t.isDecoded)
 	case err == nil && len(t.Table.Columns) > 1 && r.isBlankFrom(0):
 		t.sink.BlankRow()
 		t.rows = 0

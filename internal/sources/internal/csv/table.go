@@ -19,6 +19,8 @@ type table struct {
 	sink     feed.Sink
 	limit    int
 	tooLarge error
+	// isDecoded is as in feed.Options.
+	isDecoded bool
 
 	// data is the chunk, which begins at offset in its file. The next row begins at next, after so many lines.
 	data          []byte

@@ -3,7 +3,6 @@ package lines
 
 import (
 	"bytes"
-	"errors"
 	"unicode/utf8"
 
 	"github.com/recordmill/recordmill/internal/sources/feed"
@@ -25,13 +24,11 @@ func OpenJSON(stream blocks.Stream, options feed.Options) feed.Reader {
 	})
 }
 
-var errNotUTF8 = errors.New("the line is not UTF-8; " + textenc.Advice)
-
 // OpenText reads each line, an empty one too, as a record with one field.
 func OpenText(stream blocks.Stream, field string, options feed.Options) feed.Reader {
 	return open(stream, options, func(w *feed.Workspace, sink feed.Sink, at feed.Place, line []byte) bool {
 		if !utf8.Valid(line) {
-			return sink.Reject(at, line, errNotUTF8)
+			return sink.Reject(at, line, textenc.Invalid("line", options.IsDecoded))
 		}
 		if stream.LineEnd == '\r' && bytes.IndexByte(line, '\n') >= 0 {
 			return sink.Reject(at, line, blocks.ErrMixedLineEnds)
