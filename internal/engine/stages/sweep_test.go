@@ -136,7 +136,11 @@ func sweep(t *testing.T, p *buildtest.Project) {
 		restore(t, p, old)
 		f := &fault{n: n, isDeadly: n%3 == 0, counts: isOfSteps}
 		call := fmt.Sprintf("call %d, %s", n, clean.calls[n-1])
-		if err := f.try(p); err == nil || !strings.Contains(err.Error(), errInjected.Error()) {
+		err := f.try(p)
+		if err == nil && len(f.calls) < n {
+			continue // a process reads some files of the earlier dataset only in its first build
+		}
+		if err == nil || !strings.Contains(err.Error(), errInjected.Error()) {
 			t.Fatalf("%s: the error is %v", call, err)
 		}
 		if seen := p.Files(); seen["manifest.json"] != "" && !maps.Equal(seen, old) && !maps.Equal(seen, next) {
@@ -146,7 +150,7 @@ func sweep(t *testing.T, p *buildtest.Project) {
 		if _, err := p.Try(p.Ctx); err != nil || !maps.Equal(p.Files(), next) {
 			t.Fatalf("%s: the next run gives other files, or %v", call, err)
 		}
-		err := storage.Walk(p.Ctx, storage.Dir(p.Out), func(info storage.Info) error {
+		err = storage.Walk(p.Ctx, storage.Dir(p.Out), func(info storage.Info) error {
 			if !info.IsDir && storage.Dir(info.Path) != p.Out {
 				return errors.New("the next run leaves " + info.Path)
 			}
