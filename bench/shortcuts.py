@@ -58,16 +58,16 @@ class Shortcut:
 
 
 SHORTCUTS = {
-    "spinning": Shortcut("build/convert/range.go", "300 * time.Microsecond", "0", workload("embed", "gzip")),
-    "int_rows": Shortcut("record/numbers.go", "case depth+2 == l.end", "case false", workload("text", "plain")),
+    "spinning": Shortcut("engine/read/range.go", "300 * time.Microsecond", "0", workload("embed", "gzip")),
+    "int_rows": Shortcut("rules/record/numbers.go", "case depth+2 == l.end", "case false", workload("text", "plain")),
     "parquet_int_rows": Shortcut(
         "sources/internal/parquet/nested.go", "!b.assembleIntRows(tape, n)", "true", workload("text", "parquet")
     ),
-    "plain_times": Shortcut("record/times.go", "values.PlainTime(text, r.unit)", "0, false", trips("trips.csv")),
-    "one_reading": Shortcut("record/converter.go", "c.isFinal(fault, text)", "false", bad_records),
-    "prefetch": Shortcut("tokenizer/cache.go", "touched += pair[0].key[0]", "_ = pair", tokens),
-    "merge_filter": Shortcut("tokenizer/bpe.go", "*word&bit == 0", "false && *word&bit == 0", tokens),
-    "eight_letters": Shortcut("tokenizer/scanners.go", "kind == letter &&", "false &&", tokens),
+    "plain_times": Shortcut("rules/record/times.go", "values.PlainTime(text, r.unit)", "0, false", trips("trips.csv")),
+    "one_reading": Shortcut("rules/record/converter.go", "c.isFinal(fault, text)", "false", bad_records),
+    "prefetch": Shortcut("rules/tokenizer/cache.go", "touched += pair[0].key[0]", "_ = pair", tokens),
+    "merge_filter": Shortcut("rules/tokenizer/bpe.go", "*word&bit == 0", "false && *word&bit == 0", tokens),
+    "eight_letters": Shortcut("rules/tokenizer/scanners.go", "kind == letter &&", "false &&", tokens),
 }
 
 
