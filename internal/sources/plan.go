@@ -22,8 +22,9 @@ type Piece struct {
 	FirstRow, EndRow int64 `json:",omitempty"`
 	// IsExact says that a record is known to begin at Start.
 	IsExact bool `json:",omitempty"`
-	// IsAligned says that the range which the piece begins was cut to make one shard.
-	IsAligned bool `json:",omitempty"`
+	// IsAligned says that the range which the piece begins was cut to make one shard or, if it is known to have so many Records, several.
+	IsAligned bool  `json:",omitempty"`
+	Records   int64 `json:",omitempty"`
 }
 
 // Whole returns all of a file as a piece.

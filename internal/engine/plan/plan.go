@@ -78,5 +78,8 @@ func (p Planner) cutSplit(ctx context.Context, files []sources.File) ([]sources.
 		}
 		return aligned, err
 	}
+	if counted, err := p.countedRange(ctx, files, whole, variant.Settings); err != nil || counted != nil {
+		return []sources.Range{counted}, err
+	}
 	return sources.Plan(ctx, files, p.RangeSize, variant.Settings)
 }

@@ -44,7 +44,8 @@ func Unseen(path string) error {
 const readAgain = -1
 
 func (b *Build) readRange(j *job, pass *passes.Pass, pieces sources.Range) (err error) {
-	run, r := pass.NewRun(j.task, b.sink(), sink.Guess{IsAligned: pieces[0].IsAligned}), &j.receipt
+	guess := sink.Guess{IsAligned: pieces[0].IsAligned, Records: map[string]int64{pieces[0].Split: pieces[0].Records}}
+	run, r := pass.NewRun(j.task, b.sink(), guess), &j.receipt
 	defer run.Abort()
 	r.Reading, err = j.worker.Read(run, pieces, func() bool { return b.Stop.wants(j.number) })
 	if errors.As(err, new(*sources.DataError)) {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/recordmill/recordmill/internal/columns/batch"
+	"github.com/recordmill/recordmill/internal/columns/textset"
 	"github.com/recordmill/recordmill/internal/schema"
 	"github.com/recordmill/recordmill/internal/support/display"
 	"github.com/recordmill/recordmill/internal/values"
@@ -15,8 +16,9 @@ const unlabelled = -1
 
 // labels finds a class by its name or by the data's own id.
 type labels struct {
-	byName, byID map[string]int64
-	count        int64
+	byName *textset.Set
+	byID   map[string]int64
+	count  int64
 	// storedNames are those of the dataset that is being read, if it numbers them otherwise.
 	storedNames []string
 	// hasNumerals says that some name could be taken for an index, and hasSpaces that some name or id has white space around it.
@@ -24,27 +26,33 @@ type labels struct {
 }
 
 func newLabels(f *schema.Feature) *labels {
-	c := &labels{byName: make(map[string]int64, len(f.Names)), count: int64(max(len(f.Names), f.NumClasses))}
+	c := &labels{byName: textset.WithRoom(len(f.Names)), count: int64(max(len(f.Names), f.NumClasses))}
 	for i, name := range f.Names {
-		c.byName[name] = int64(i)
+		c.byName.Add(values.View(name))
 		c.hasNumerals = c.hasNumerals || values.IsNumber([]byte(name)) && name != strconv.Itoa(i)
 		c.hasSpaces = c.hasSpaces || strings.TrimSpace(name) != name
 	}
 	if f.IDs != nil {
 		c.byID = make(map[string]int64, len(f.IDs))
 		for _, id := range f.IDs {
-			c.byID[id.ID], c.hasSpaces = c.byName[id.Name], c.hasSpaces || strings.TrimSpace(id.ID) != id.ID
+			c.byID[id.ID] = c.indexOf(id.Name)
+			c.hasSpaces = c.hasSpaces || strings.TrimSpace(id.ID) != id.ID
 		}
 	}
 	return c
 }
 
+func (c *labels) indexOf(name string) int64 { return int64(c.byName.Find(values.View(name))) }
+
 // named looks text up as an id, then as a name.
 func (c *labels) named(text []byte) (index int64, ok bool) {
-	if index, ok = c.byID[string(text)]; !ok {
-		index, ok = c.byName[string(text)]
+	if c.byID != nil {
+		if index, ok = c.byID[string(text)]; ok {
+			return index, true
+		}
 	}
-	return index, ok
+	index = int64(c.byName.Find(text))
+	return max(index, 0), index >= 0
 }
 
 // putName takes any plain value as a class's name.
@@ -90,7 +98,7 @@ func (c *Converter) putLabel(l *column) *Error {
 	if kind := c.token.Kind; fault == nil || l.feature.Unknown == "" || kind == values.List || kind == values.Object {
 		return fault
 	}
-	l.putInt(l.labels.byName[l.feature.Unknown])
+	l.putInt(l.labels.indexOf(l.feature.Unknown))
 	c.noteChange(l, batch.Unknown)
 	return nil
 }

@@ -82,11 +82,25 @@ type outlet struct {
 	cuts     map[int64][]int64
 }
 
+// likelyShards returns the records of each, or nil if they would be too many or too small to be worth a part each.
+func (o *outlet) likelyShards(records int64, recordSize float64) []int64 {
+	const mostParts = 1000
+	bytes := float64(records) * recordSize
+	if o.output.NumShards > mostParts || bytes > mostParts*float64(cmp.Or(o.output.ShardSize, schema.DefaultShardSize)) {
+		return nil
+	}
+	cuts := o.LayOut(records, int64(bytes))
+	if bytes/float64(len(cuts)) < float64(o.task.Env.TaskSize) {
+		return nil
+	}
+	return cuts
+}
+
 // addAligned ends a part where a shard is likely to end. The size of the first records says how many there will be.
 func (o *outlet) addAligned(split int64, records parts.Records) error {
 	cuts, isKnown := o.cuts[split]
 	if total := o.expected[o.task.Env.Splits.Of(split)]; !isKnown && total > 0 {
-		cuts = o.LayOut(total, int64(float64(total)*float64(len(records.Data))/float64(records.Count)))
+		cuts = o.likelyShards(total, float64(len(records.Data))/float64(records.Count))
 	}
 	for ; len(cuts) > 1 && cuts[0] <= records.Count; cuts = cuts[1:] {
 		head, size := parts.Records{Count: cuts[0]}, 0
