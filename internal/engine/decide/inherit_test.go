@@ -197,3 +197,16 @@ func TestNoFeatureIsAddedWhereAStepGoesByTheWholeRecord(t *testing.T) {
 		}
 	}
 }
+
+func TestWhatIsMadeFromDroppedTokensKeepsTheirTokenizer(t *testing.T) {
+	cutWith := func(word string) string {
+		p := buildtest.With(t, "", `{"text": "a"}`)
+		p.Write("tokenizer.json", `{"model": {"type": "WordPiece", "unk_token": "?", "continuing_subword_prefix": "##",
+			"max_input_chars_per_word": 100, "vocab": {"?": 0, "`+word+`": 1}}}`)
+		p.Spec = "features: {k: {type: tokens, from: text, tokenizer: " + filepath.Join(p.Dir, "tokenizer.json") + "}}\n" +
+			`steps: [features: {j: {dtype: int32, sequence_rank: 1, value: "k.slice(0, 1)"}}, drop: k]`
+		p.Build()
+		return p.Out
+	}
+	derived(t, "features: {j: {dtype: int32, sequence_rank: 1}}", cutWith("a"), cutWith("b")).Fails("tokenizer of k")
+}
