@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -93,10 +94,13 @@ func (r Result) Succeeds() Result {
 	return r
 }
 
+// A run that is slow says so.
+var progressLine = regexp.MustCompile(`(?m)^running for .*\n`)
+
 // Fails wants an exit code, and an error of one line that has all the given words. A line of advice may follow.
 func (r Result) Fails(code int, words ...string) Result {
 	r.t.Helper()
-	_, rest, _ := strings.Cut(strings.TrimSpace(r.Stderr), "\n")
+	_, rest, _ := strings.Cut(strings.TrimSpace(progressLine.ReplaceAllString(r.Stderr, "")), "\n")
 	isRight := r.Code == code && (rest == "" || strings.HasPrefix(rest, "to skip bad records") && !strings.Contains(rest, "\n"))
 	for _, word := range words {
 		isRight = isRight && strings.Contains(r.Stderr, word)
