@@ -17,8 +17,6 @@ type field struct {
 	fields     []field
 	// masks names the features that go wherever this one does.
 	masks []string
-	// isFixed says that it is a sequence of a stated length.
-	isFixed bool
 }
 
 // A plan is a list of steps as far as it has been drawn.

@@ -170,7 +170,6 @@ func (p *plan) explode() bool {
 	}
 	for _, name := range of {
 		f := p.field(name)
-		f.isFixed = w.least == 0
 		if !hasWindow {
 			f.rank = 0
 		}
@@ -214,9 +213,6 @@ func (p *plan) pack() bool {
 		return false
 	}
 	name := oneOf(p, lists...)
-	if p.field(name).isFixed {
-		return false
-	}
 	var others []string
 	for _, f := range p.fields {
 		if f.name != name {
