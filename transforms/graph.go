@@ -1,6 +1,7 @@
 package transforms
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -24,6 +25,8 @@ func init() {
 
 // buildGraph returns the graph of a build. Its elements are small descriptions of work, and
 // records flow through storage. Every step may be run twice.
+//
+// The graph is one chain: Flink's optimizer follows every path, so a branch in each stage would double its time.
 func buildGraph(request *engine.Request, output *publish.Output) (*beam.Pipeline, error) {
 	names, err := request.StageNames()
 	if err != nil {
@@ -31,12 +34,11 @@ func buildGraph(request *engine.Request, output *publish.Output) (*beam.Pipeline
 	}
 	p, s := beam.NewPipelineWithRoot()
 	encoded := mustJSON(request)
-	checkpoint, tasks := beam.ParDo2(s.Scope("Start"), &startFn{Request: encoded, Output: mustJSON(output)}, beam.Impulse(s))
+	work := beam.ParDo(s.Scope("Start"), &startFn{Request: encoded, Output: mustJSON(output)}, beam.Impulse(s))
 	for _, stage := range names {
-		scope := s.Scope(stage)
-		results := beam.ParDo(scope, &taskFn{Request: encoded}, beam.Reshuffle(scope, tasks))
-		// The checkpoint drives the step, since there may be no results at all.
-		checkpoint, tasks = beam.ParDo2(s.Scope("After"+stage), &advanceFn{Request: encoded}, checkpoint, beam.SideInput{Input: results})
+		scope, after := s.Scope(stage), s.Scope("After"+stage)
+		results := beam.ParDo(scope, &taskFn{Request: encoded}, beam.Reshuffle(scope, work))
+		work = beam.ParDo(after, &advanceFn{Request: encoded}, beam.GroupByKey(after, results))
 	}
 	return p, nil
 }
@@ -47,26 +49,36 @@ func decodeRequest(ctx context.Context, encoded []byte) (*engine.Request, error)
 	return request, json.Unmarshal(encoded, request)
 }
 
-func emitNext(next engine.Next, emitCheckpoint, emitTask func([]byte)) {
+// An element has one of its fields. A stage's checkpoint travels with its tasks, and then with their results, of which there may be none.
+type element struct {
+	Checkpoint *engine.Checkpoint `json:",omitempty"`
+	Task       *engine.Task       `json:",omitempty"`
+	Result     *stages.Message    `json:",omitempty"`
+}
+
+// wholeStage is the key that brings a stage's results together.
+const wholeStage = 0
+
+func emitNext(next engine.Next, emit func([]byte)) {
 	if next.Checkpoint != nil {
-		emitCheckpoint(mustJSON(next.Checkpoint))
+		emit(mustJSON(element{Checkpoint: next.Checkpoint}))
 	}
 	for _, task := range next.Tasks {
-		emitTask(mustJSON(task))
+		emit(mustJSON(element{Task: &task}))
 	}
 }
 
 // startFn emits the first stage's checkpoint and tasks.
 type startFn struct{ Request, Output []byte }
 
-func (fn *startFn) ProcessElement(ctx context.Context, _ []byte, emitCheckpoint, emitTask func([]byte)) error {
+func (fn *startFn) ProcessElement(ctx context.Context, _ []byte, emit func([]byte)) error {
 	request, requestErr := decodeRequest(ctx, fn.Request)
 	output, outputErr := decode[*publish.Output](fn.Output)
 	if err := errors.Join(requestErr, outputErr); err != nil {
 		return err
 	}
 	next, err := request.Start(ctx, output)
-	emitNext(next, emitCheckpoint, emitTask)
+	emitNext(next, emit)
 	return marked(err)
 }
 
@@ -77,33 +89,41 @@ type taskFn struct {
 	bundle *engine.Bundle
 }
 
-func (fn *taskFn) StartBundle(context.Context, func([]byte)) error {
+func (fn *taskFn) StartBundle(context.Context, func(int64, []byte)) error {
 	fn.bundle = nil
 	return nil
 }
 
-func (fn *taskFn) ProcessElement(ctx context.Context, element []byte, _ func([]byte)) error {
-	task, err := decode[engine.Task](element)
-	if err == nil && fn.bundle == nil {
-		var request *engine.Request
-		if request, err = decodeRequest(ctx, fn.Request); err == nil {
-			fn.bundle, err = request.NewBundle(ctx, task.Output)
+func (fn *taskFn) ProcessElement(ctx context.Context, encoded []byte, emit func(int64, []byte)) error {
+	e, err := decode[element](encoded)
+	if err != nil {
+		return err
+	}
+	if e.Task == nil {
+		emit(wholeStage, encoded)
+		return nil
+	}
+	if fn.bundle == nil {
+		request, err := decodeRequest(ctx, fn.Request)
+		if err != nil {
+			return err
+		}
+		if fn.bundle, err = request.NewBundle(ctx, e.Task.Output); err != nil {
+			return err
 		}
 	}
-	if err == nil {
-		fn.bundle.Add(task)
-	}
-	return err
+	fn.bundle.Add(*e.Task)
+	return nil
 }
 
-func (fn *taskFn) FinishBundle(ctx context.Context, emit func([]byte)) error {
+func (fn *taskFn) FinishBundle(ctx context.Context, emit func(int64, []byte)) error {
 	if fn.bundle == nil {
 		return nil
 	}
 	results, err := fn.bundle.Wait()
 	for _, result := range results {
 		countRecords(ctx, result.Counts)
-		emit(mustJSON(result))
+		emit(wholeStage, mustJSON(element{Result: &result}))
 	}
 	return marked(err)
 }
@@ -111,14 +131,23 @@ func (fn *taskFn) FinishBundle(ctx context.Context, emit func([]byte)) error {
 // advanceFn sees all the results of one stage, and emits whatever the engine says comes next.
 type advanceFn struct{ Request []byte }
 
-func (fn *advanceFn) ProcessElement(ctx context.Context, element []byte, nextResult func(*[]byte) bool, emitCheckpoint, emitTask func([]byte)) error {
+func (fn *advanceFn) ProcessElement(ctx context.Context, _ int64, nextElement func(*[]byte) bool, emit func([]byte)) error {
 	request, requestErr := decodeRequest(ctx, fn.Request)
-	checkpoint, checkpointErr := decode[engine.Checkpoint](element)
-	results, resultsErr := decodeAll[stages.Message](nextResult)
-	if err := errors.Join(requestErr, checkpointErr, resultsErr); err != nil {
+	elements, elementsErr := decodeAll[element](nextElement)
+	if err := errors.Join(requestErr, elementsErr); err != nil {
 		return err
 	}
-	next, err := request.Advance(ctx, checkpoint, results)
-	emitNext(next, emitCheckpoint, emitTask)
+	var checkpoint *engine.Checkpoint
+	var results []stages.Message
+	for _, e := range elements {
+		if checkpoint = cmp.Or(checkpoint, e.Checkpoint); e.Result != nil {
+			results = append(results, *e.Result)
+		}
+	}
+	if checkpoint == nil {
+		return marked(stages.ErrIncomplete)
+	}
+	next, err := request.Advance(ctx, *checkpoint, results)
+	emitNext(next, emit)
 	return marked(err)
 }

@@ -89,7 +89,7 @@ func withEffectiveFields(spec *schema.Spec) []schema.Split {
 	splits := slices.Clone(spec.Input.Splits)
 	for i := range splits {
 		splits[i].Fields = maps.Clone(splits[i].Fields)
-		maps.DeleteFunc(splits[i].Fields, func(field, other string) bool { return field == other || !isRead[field] })
+		maps.DeleteFunc(splits[i].Fields, func(field, other string) bool { return field == other || !isRead[field] && spec.Features != nil })
 	}
 	return splits
 }

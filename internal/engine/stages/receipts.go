@@ -136,6 +136,10 @@ func (l *List) Run(ctx context.Context, w *read.Worker, m Message) (Message, err
 		return m, err
 	case s.readsInput:
 		m.Counts = b.noteRange(ctx, m.Number, e.Task, done, isReused)
+	case done.Pass != nil:
+		m.Counts.Rejected = done.Pass.Causes.Total()
+	default:
+		m.Counts.Written = done.Records
 	}
 	m.Body, err = json.Marshal(result{path, isReused})
 	return m, err

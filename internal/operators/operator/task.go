@@ -93,7 +93,12 @@ type Output struct {
 	Tables map[string][]parts.Run `json:",omitempty"`
 	// Files are for the dataset, by name.
 	Files map[string]parts.File `json:",omitempty"`
+	// Records counts those that it has written to shards.
+	Records int64 `json:",omitempty"`
 }
+
+// CountWritten notes records that the task has written to shards.
+func (t *Task) CountWritten(records int64) { t.output.Records += records }
 
 // A Table sorts what a task adds to it. Threads that share the task hold its lock as they add.
 type Table struct {

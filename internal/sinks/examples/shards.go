@@ -91,6 +91,9 @@ func (e *examples) divideSplit(env *operator.Env, split string, runs []parts.Run
 }
 
 func (e *examples) writeShards(t *operator.Task, task shardsTask) ([]operator.StagedShard, error) {
+	for _, shard := range task.Shards {
+		t.CountWritten(shard.Records)
+	}
 	part, sum, isWhole := task.Slice.Whole(task.Shards[0].Records)
 	if isWhole && len(task.Shards) == 1 && e.CanAlign() && (part.Contained != nil || e.isPlain()) {
 		task.Shards[0].File = parts.File{Path: part.Path, Sum: sum}
