@@ -17,7 +17,7 @@ import (
 type Checkpoint struct {
 	Output      *publish.Output
 	Fingerprint string
-	// State is the path of the stages.State.
+	// State is the path of the stages.State, or "" if that is in the launcher's memory.
 	State string
 }
 
@@ -49,7 +49,7 @@ func (r *Request) Start(ctx context.Context, output *publish.Output) (Next, erro
 		}
 		*state = *stages.NewState(planned.Notes)
 		p.stage.Store(&p.stages.Names()[0])
-		return startStage(ctx, p.stages, Checkpoint{Output: output, Fingerprint: planned.Base.Fingerprint}, state)
+		return r.start(ctx, p, Checkpoint{Output: output, Fingerprint: planned.Base.Fingerprint}, state)
 	})
 }
 
@@ -79,7 +79,9 @@ func (r *Request) prepareDetached(ctx context.Context) (*publish.Output, error) 
 // Advance takes all results of a stage, and starts the next or publishes the dataset.
 func (r *Request) Advance(ctx context.Context, from Checkpoint, results []stages.Message) (Next, error) {
 	return r.step(ctx, from.Output, func(ctx context.Context, p *process, state *stages.State) (Next, error) {
-		if err := storage.ReadJSON(ctx, from.State, state); errors.Is(err, fs.ErrNotExist) {
+		if from.State == "" {
+			*state = *p.state
+		} else if err := storage.ReadJSON(ctx, from.State, state); errors.Is(err, fs.ErrNotExist) {
 			if r.Detached && publish.Published(ctx, from.Output.Dir, from.Fingerprint) != nil {
 				return Next{}, nil // an earlier attempt published it and cleared up
 			}
@@ -93,23 +95,40 @@ func (r *Request) Advance(ctx context.Context, from Checkpoint, results []stages
 			return Next{}, err
 		} else if more {
 			p.stage.Store(&p.stages.Names()[state.Stage])
-			return startStage(ctx, p.stages, from, state)
+			return r.start(ctx, p, from, state)
 		}
 		return Next{}, r.commit(ctx, p, state)
 	})
 }
 
+// start begins the stage that the state is at. Where each step runs once and in this process, the state stays in memory.
+func (r *Request) start(ctx context.Context, p *process, at Checkpoint, state *stages.State) (Next, error) {
+	if !r.isLocal() {
+		return startStage(ctx, p.stages, at, state)
+	}
+	p.state = state
+	return tasksOf(ctx, p.stages, at, state)
+}
+
 func startStage(ctx context.Context, list *stages.List, at Checkpoint, state *stages.State) (Next, error) {
+	at.State = at.Output.Temp("state-" + rand.Text())
+	next, err := tasksOf(ctx, list, at, state)
+	if err != nil {
+		return Next{}, err
+	}
+	return next, storage.WriteJSON(ctx, at.State, storage.Scratch, state)
+}
+
+func tasksOf(ctx context.Context, list *stages.List, at Checkpoint, state *stages.State) (Next, error) {
 	messages, err := list.Start(ctx, state)
 	if err != nil {
 		return Next{}, err
 	}
-	at.State = at.Output.Temp("state-" + rand.Text())
 	next := Next{Checkpoint: &at}
 	for _, message := range messages {
 		next.Tasks = append(next.Tasks, Task{at.Output, message})
 	}
-	return next, storage.WriteJSON(ctx, at.State, storage.Scratch, state)
+	return next, nil
 }
 
 // step runs a serial step in its process, and records its failure for the launcher.

@@ -25,6 +25,8 @@ import (
 type process struct {
 	build  *stages.Build
 	stages *stages.List
+	// state is the build's, where that is not stored.
+	state *stages.State
 	// stage is the name of the one under way.
 	stage atomic.Pointer[string]
 

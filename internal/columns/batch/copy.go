@@ -58,24 +58,34 @@ const shortText = 32
 
 func gatherTexts(dst, from *Lists[byte], places []int) {
 	ends, at := extend(&dst.Ends, len(places)), len(dst.Values)
-	end := at
+	out, in := dst.Values[:cap(dst.Values)], from.Values
 	for i, place := range places {
-		end += from.Ends[place] - Start(from.Ends, place)
-		ends[i] = end
-	}
-	out, in := slices.Grow(dst.Values, end-at+shortText)[:end+shortText], from.Values
-	for i, place := range places {
-		size := ends[i] - at
-		start := from.Ends[place] - size
+		start, end := 0, from.Ends[place]
+		if place > 0 {
+			start = from.Ends[place-1]
+		}
+		size := end - start
+		if at+max(size, shortText) > len(out) {
+			out = slices.Grow(out[:at], sizeOfTexts(from, places[i:])+shortText)
+			out = out[:cap(out)]
+		}
 		if size <= shortText && start+shortText <= len(in) {
-			moved := *(*[shortText]byte)(in[start:])
+			moved := *(*[shortText]byte)(in[start:]) // a direct move would allow for overlap, and be a call
 			*(*[shortText]byte)(out[at:]) = moved
 		} else {
-			copy(out[at:], in[start:start+size])
+			copy(out[at:], in[start:end])
 		}
 		at += size
+		ends[i] = at
 	}
-	dst.Values = out[:end]
+	dst.Values = out[:at]
+}
+
+func sizeOfTexts(from *Lists[byte], places []int) (size int) {
+	for _, place := range places {
+		size += from.Ends[place] - Start(from.Ends, place)
+	}
+	return size
 }
 
 // AppendRange adds the records from start up to end of another column of the same feature.
@@ -252,4 +262,17 @@ func (c *Column) Take(from *Column) {
 	c.Floats, from.Floats = from.Floats, nil
 	c.Texts, from.Texts = from.Texts, Lists[byte]{}
 	from.Truncate(0)
+}
+
+// Reserve makes room for so many times what another batch of the same columns holds.
+func (b *Batch) Reserve(like *Batch, times float64) {
+	room := func(length int) int { return int(float64(length) * times) }
+	for i := range b.Columns {
+		c, from := &b.Columns[i], &like.Columns[i]
+		c.Ints = slices.Grow(c.Ints, room(len(from.Ints)))
+		c.Floats = slices.Grow(c.Floats, room(len(from.Floats)))
+		c.Texts.Values = slices.Grow(c.Texts.Values, room(len(from.Texts.Values)))
+		c.Texts.Ends = slices.Grow(c.Texts.Ends, room(len(from.Texts.Ends)))
+		c.Absent = slices.Grow(c.Absent, room(len(from.Absent)))
+	}
 }

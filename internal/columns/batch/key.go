@@ -88,6 +88,21 @@ func (h *KeyHasher) Hash(prefix []byte, columns []*Column, record int) (high, lo
 	return int64(hash.Hi), int64(hash.Lo)
 }
 
+// HashAll is Hash without a prefix, for each of so many records as the results have room for.
+func (h *KeyHasher) HashAll(high, low []int64, columns []*Column) {
+	if c := columns[0]; len(columns) == 1 && c.IsScalar && c.Kind == Int && !c.Leaf.Optional {
+		var key [binary.MaxVarintLen64]byte
+		for record, v := range c.Ints {
+			hash := xxh3.Hash128(key[:binary.PutVarint(key[:], v)])
+			high[record], low[record] = int64(hash.Hi), int64(hash.Lo)
+		}
+		return
+	}
+	for record := range high {
+		high[record], low[record] = h.Hash(nil, columns, record)
+	}
+}
+
 const largePrefix = 1 << 20
 
 // hashAfterLarge gives the same without a copy of the prefix.

@@ -2,6 +2,7 @@ package block
 
 import (
 	"encoding/binary"
+	"slices"
 
 	"github.com/recordmill/recordmill/internal/columns/batch"
 	"github.com/recordmill/recordmill/internal/values/simd"
@@ -14,7 +15,7 @@ type Decoder struct {
 }
 
 // Decode replaces the records of some columns with those of the block that data begins with, and returns what follows it.
-// The data must have passed its checksum.
+// The data must have passed its checksum. Texts stay in it, so it must not be reused while the columns are.
 func (d *Decoder) Decode(data []byte, columns []*batch.Column) (records int, rest []byte) {
 	d.data = data
 	records = d.count()
@@ -42,7 +43,7 @@ func (d *Decoder) column(c *batch.Column, records int) {
 	default:
 		c.Texts.Ends = d.ends(c.Texts.Ends)
 		size := batch.Start(c.Texts.Ends, len(c.Texts.Ends))
-		c.Texts.Values = append(c.Texts.Values[:0], d.take(size)...)
+		c.Texts.Values = slices.Clip(d.take(size))
 	}
 	if c.IsScalar {
 		return

@@ -25,7 +25,6 @@ type Merger struct {
 	sorted      *batch.Batch
 	sorter      order.Sorter
 	decoder     block.Decoder
-	data        []byte
 }
 
 // An openRun has a block, whose records from next up to end are still to be taken.
@@ -33,6 +32,7 @@ type openRun struct {
 	blocks    *parts.BlockReader
 	held      *batch.Batch
 	columns   []*batch.Column
+	data      []byte
 	next, end int
 }
 
@@ -109,13 +109,13 @@ func (m *Merger) refill() error {
 	for _, run := range m.runs {
 		for run.next == run.end {
 			var err error
-			if m.data, err = run.blocks.Next(m.data); err == io.EOF {
+			if run.data, err = run.blocks.Next(run.data); err == io.EOF {
 				break
 			} else if err != nil {
 				return err
 			}
-			run.held.Len, _ = m.decoder.Decode(m.data, run.columns)
-			memory.Empty(&m.data)
+			run.held.Len, _ = m.decoder.Decode(run.data, run.columns)
+			memory.Empty(&run.data)
 			keys := run.held.Columns[0].Ints
 			run.next = sort.Search(len(keys), func(i int) bool { return uint64(keys[i]) >= m.first })
 			run.end = sort.Search(len(keys), func(i int) bool { return uint64(keys[i]) > m.last })

@@ -88,7 +88,14 @@ func (s *Sorter) Add(b *batch.Batch) error {
 	} else {
 		s.batches[0].AppendRange(b, 0, b.Len)
 	}
-	if s.held += size + sortingSize*b.Len; s.held < s.limit {
+	size += sortingSize * b.Len
+	// Once the records are many, the buckets get all their room at once. Growing by steps costs as much as dealing.
+	if many := s.limit / 16; s.held < many && s.held+size >= many && s.layout.IsHashed {
+		for _, bucket := range s.batches {
+			bucket.Reserve(b, 1.1*float64(s.limit-many)/float64(size*len(s.batches)))
+		}
+	}
+	if s.held += size; s.held < s.limit {
 		return nil
 	}
 	return s.write()

@@ -38,7 +38,7 @@ func (l Layout) WithText() Layout {
 }
 
 // blockSize is about how many bytes a block's records take in memory. A merge holds one block of each run.
-const blockSize = 192 << 10
+const blockSize = 96 << 10
 
 // A Writer writes records that are already sorted, as one run.
 type Writer struct {

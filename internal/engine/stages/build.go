@@ -108,7 +108,10 @@ func (r *round) withTaskSize(size int64) *operator.Round {
 // then write the records in order, straight into what are likely to be the shards.
 func (b *Build) divide(r *round, pass *passes.Pass) (tasks []any, err error) {
 	round, isOne := &r.Round, pass.IsLast() && !b.IsCheck && b.Sink.CanAlign() && r.state.StoredBytes <= 64*r.Env.TaskSize
-	if isOne {
+	// Pieces wait in memory for their turn. Those of a stash can be small at no cost.
+	if isOne && pass.From != nil {
+		round = r.withTaskSize(r.Env.TaskSize / 8)
+	} else if isOne {
 		round = r.withTaskSize(r.Env.TaskSize / 2)
 	}
 	var pieces []any

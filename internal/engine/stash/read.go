@@ -3,6 +3,7 @@ package stash
 import (
 	"encoding/binary"
 	"maps"
+	"sync"
 
 	"github.com/recordmill/recordmill/internal/columns/batch"
 	"github.com/recordmill/recordmill/internal/columns/block"
@@ -64,6 +65,8 @@ type reader struct {
 
 var marked = []operator.Column{operator.Number, operator.Position, operator.Depth}
 
+var spareBlocks = sync.Pool{New: func() any { return new([]byte) }}
+
 type groupReader struct {
 	columns     []operator.Column
 	batch       *batch.Batch
@@ -86,7 +89,13 @@ func (l *Layout) Read(t *operator.Task, task Task, needed operator.Set, to opera
 			blocks = append(blocks, s.Groups[group]...)
 		}
 		g := &groupReader{columns: columns, batch: batch.New(l.Schema.Leaves(columns)), blocks: parts.NewBlockReader(t.Ctx, parts.Join(blocks))}
-		defer g.blocks.Close()
+		buffer := spareBlocks.Get().(*[]byte)
+		g.block = *buffer
+		defer func() {
+			g.blocks.Close()
+			*buffer = g.block
+			spareBlocks.Put(buffer)
+		}()
 		g.pointers, r.groups = g.batch.Pointers(), append(r.groups, g)
 	}
 	for _, s := range task.Stretches {

@@ -76,10 +76,11 @@ func (g *group) addEarlierKeys(t *operator.Task, source keystore.Source) (operat
 		return operator.None{}, source.File.Each(t.Ctx, func(high, low int64, _ byte) error { return keys.AddWithText(nil, high, low, 0) })
 	}
 	var hasher batch.KeyHasher
+	var high, low [1]int64
 
 	return operator.None{}, source.EachRecord(t.Ctx, operator.LeavesOf(g.by), func(b *batch.Batch) error {
-		high, low := hashOfKey(&hasher, b.Pointers(), 0)
-		return keys.AddWithText(nil, high, low, 0)
+		hashKeys(&hasher, high[:], low[:], b.Pointers())
+		return keys.AddWithText(nil, high[0], low[0], 0)
 	})
 }
 

@@ -28,6 +28,8 @@ type sorting struct {
 	spill.Layout
 	// carried are the columns after the keys.
 	carried []operator.Column
+	// restored, if set, is made from the key of the order once the rows are sorted, and follows them.
+	restored operator.Column
 }
 
 func (g *group) sortingFor(live operator.Set) sorting {
@@ -45,15 +47,22 @@ func (g *group) sortingFor(live operator.Set) sorting {
 		carried.Add(watcher.Reads...)
 	}
 	carried.Remove(g.first, g.last, g.mask, operator.Split, operator.Position, operator.Depth, operator.Number)
+	// The key of an integer order is as good as its values, which saves moving them too.
+	if order := g.order; carried.Has(order.Column) && order.Column != operator.NoColumn && batch.NewColumn(order.Leaf).Kind == batch.Int && !order.Optional {
+		carried.Remove(order.Column)
+		s.restored = order.Column
+	}
 	s.carried = carried.List()
 	s.Leaves = append(s.Leaves, g.site.In.Leaves(s.carried)...)
 	return s
 }
 
-// hashOfKey decides the order of the groups in their shards, so it is part of the format.
-func hashOfKey(hasher *batch.KeyHasher, key []*batch.Column, row int) (high, low int64) {
-	high, low = hasher.Hash(nil, key, row)
-	return int64(bits.ReverseBytes64(uint64(high))), low
+// hashKeys decides the order of the groups in their shards, so it is part of the format.
+func hashKeys(hasher *batch.KeyHasher, high, low []int64, key []*batch.Column) {
+	hasher.HashAll(high, low, key)
+	for row, hash := range high {
+		high[row] = int64(bits.ReverseBytes64(uint64(hash)))
+	}
 }
 
 func (g *group) table(name string) string { return g.site.ID() + " " + name }
@@ -94,9 +103,7 @@ func (w *writer) Process(r *operator.Records) error {
 	columns := w.held.Columns
 	w.key = r.Pick(w.key, operator.ColumnsOf(w.by))
 	high, low := columns[highColumn].GrowInts(r.Len), columns[lowColumn].GrowInts(r.Len)
-	for row := range r.Len {
-		high[row], low[row] = hashOfKey(&w.hasher, w.key, row)
-	}
+	hashKeys(&w.hasher, high, low, w.key)
 	columns[splitColumn].AppendRange(r.Columns[operator.Split], 0, r.Len)
 	if w.Keys > orderColumn {
 		appendOrder(&columns[orderColumn], r.Columns[w.order.Column])
@@ -157,20 +164,24 @@ func (g *group) Read(c *operator.Context, body json.RawMessage) error {
 		return err
 	}
 	s := g.sortingFor(c.Live())
-	gatherer, err := g.newGatherer(c, s, own)
+	gatherer, err := g.newGatherer(c, g.withRestored(s), own)
 	if err != nil {
 		return err
 	}
 	merger := spill.NewMerger(c.Task.Ctx, s.Layout, own.Rows)
 	defer merger.Close()
+	restorer := g.newRestorer(s)
 	for {
+		if restorer != nil {
+			clear(restorer.rows.Columns) // so that a huge batch can be freed
+		}
 		rows, err := merger.Next()
 		if err == io.EOF {
 			return gatherer.close()
 		} else if err != nil {
 			return err
 		}
-		if err := gatherer.take(rows); err != nil {
+		if err := gatherer.take(restorer.restore(rows)); err != nil {
 			return err
 		}
 	}

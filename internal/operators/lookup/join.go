@@ -71,6 +71,13 @@ func (j *joiner) fill(r *operator.Records) int {
 	mayBeBlank := keys.Kind != batch.Int || keys.Leaf.Optional || keys.Leaf.Feature.Type == schema.ClassLabel
 	most := max(operator.MostMade/max(j.values.largestRow, 1), 1)
 	j.firstRows = table.findAll(j.firstRows[:0], keys)
+	if r.Len <= most && !mayBeBlank && j.isOneRowEach() {
+		for _, row := range j.firstRows {
+			j.found = append(j.found, int(row))
+		}
+		j.flush()
+		return r.Len
+	}
 	for i, first := range j.firstRows {
 		row := int(first)
 		if mayBeBlank && keys.IsBlank(i) {
@@ -91,6 +98,11 @@ func (j *joiner) fill(r *operator.Records) int {
 	}
 	j.flush()
 	return r.Len
+}
+
+// isOneRowEach reports whether every record of the batch has just one row, which is taken as it is.
+func (j *joiner) isOneRowEach() bool {
+	return !j.lookup.settings.Many && len(j.values.Faults)+len(j.values.Changed) == 0 && slices.Min(j.firstRows) >= 0
 }
 
 func (j *joiner) emit(r *operator.Records) error {

@@ -68,6 +68,9 @@ func (t *Table) findAll(rows []int64, keys *batch.Column) []int64 {
 		}
 		rows = t.keys.FindWords(rows)
 	}
+	if len(t.first) == 0 || int(t.first[len(t.first)-1]) == len(t.first)-1 {
+		return rows // each key has the number of its row
+	}
 	for i, number := range rows {
 		if number >= 0 {
 			rows[i] = int64(t.first[number])

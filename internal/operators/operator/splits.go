@@ -203,4 +203,4 @@ func (s *SplitWriters) Abort() {
 }
 
 // BlockSize is where a block ends, in records that are stored in order.
-func (s Sizes) BlockSize() int64 { return min(parts.PlainBlockSize, max(s.TaskSize/8, 1)) }
+func (s Sizes) BlockSize() int64 { return min(parts.PlainBlockSize, max(s.TaskSize/16, 1)) }

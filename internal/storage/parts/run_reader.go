@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/internal/storage/checksum"
@@ -39,7 +38,10 @@ func (r *BlockReader) Next(buffer []byte) ([]byte, error) {
 	}
 	size := int(r.left[0].Bytes)
 	r.left = r.left[1:]
-	buffer = slices.Grow(buffer[:0], size)[:size]
+	if cap(buffer) < size {
+		buffer = make([]byte, size+min(size/2, 1<<20)) // the next is likely to be about as large
+	}
+	buffer = buffer[:size]
 	_, err := io.ReadFull(r.reader, buffer)
 	return buffer, err
 }
