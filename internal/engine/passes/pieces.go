@@ -100,10 +100,11 @@ func (q *queue) put(piece int, d *Delivery, isLast bool) error {
 	}
 	q.isDelivering = true
 	for due := q.takeDue(); due != nil && q.err == nil; due = q.takeDue() {
+		size := due.Size
 		q.mu.Unlock()
 		err := panics.Catch(func() error { return q.run.Deliver(due, 0) })
 		q.mu.Lock()
-		q.err, q.size = cmp.Or(q.err, err), q.size-due.Size
+		q.err, q.size = cmp.Or(q.err, err), q.size-size
 		q.changed.Broadcast()
 	}
 	q.isDelivering = false

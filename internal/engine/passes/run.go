@@ -68,7 +68,7 @@ type Delivery struct {
 	flush  operator.Flush
 }
 
-// Deliver stores what a thread has made. Its places count from so many lines into their piece of a file.
+// Deliver stores what a thread has made, and uses it up. Its places count from so many lines into their piece of a file.
 func (r *Run) Deliver(d *Delivery, linesBefore int64) error {
 	if r.Weigh != nil {
 		r.Weigh(d)
@@ -91,7 +91,22 @@ func (r *Run) Deliver(d *Delivery, linesBefore int64) error {
 			return err
 		}
 	}
-	return d.flush(linesBefore)
+	err := d.flush(linesBefore)
+	d.recycle()
+	return err
+}
+
+var spareDeliveries = sync.Pool{New: func() any { return new(Delivery) }}
+
+func (d *Delivery) recycle() {
+	if d.Lists.Size()+d.unmade.Size() > operator.MostMade {
+		return
+	}
+	for _, list := range []*rejects.List{&d.unmade.Bad, &d.Bad, &d.Dropped} {
+		list.Truncate(0)
+	}
+	d.Records, d.flush = 0, nil
+	spareDeliveries.Put(d)
 }
 
 // Close follows the last delivery, and the closing of all threads.

@@ -107,7 +107,7 @@ func (t *Thread) Rejected() int { return t.held.Bad.Len() }
 func (t *Thread) Take() *Delivery {
 	d := t.held
 	d.Size = t.size()
-	d.flush, t.held = t.writer.Take(), new(Delivery)
+	d.flush, t.held = t.writer.Take(), spareDeliveries.Get().(*Delivery)
 	return d
 }
 

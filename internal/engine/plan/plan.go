@@ -81,5 +81,10 @@ func (p Planner) cutSplit(ctx context.Context, files []sources.File) ([]sources.
 	if counted, err := p.countedRange(ctx, files, whole, variant.Settings); err != nil || counted != nil {
 		return []sources.Range{counted}, err
 	}
-	return sources.Plan(ctx, files, p.RangeSize, variant.Settings)
+	ranges, err := sources.Plan(ctx, files, p.RangeSize, variant.Settings)
+	// A split that cannot be cut, as a compressed file cannot, may well make one shard.
+	if size := whole.Bytes(); len(ranges) == 1 && size > p.AlignFrom/32 && size/4 < p.AlignFrom && p.canAlign() {
+		ranges[0][0].IsAligned = true
+	}
+	return ranges, err
 }

@@ -13,11 +13,11 @@ import (
 // restLost is the kind of a reject that stands for the rest of its file.
 const restLost = "rest_of_file"
 
-// lossAt describes a record that does not get into the batch.
-func (f *feeder) lossAt(at feed.Place, raw func() []byte) operator.Loss {
-	source := f.source
-	source.Unit = at.Unit
-	return operator.Loss{Source: &source, Place: at.N, Number: int64(len(f.places)), Raw: raw}
+// addLoss lists a record that does not get into the batch. It is bad if it has a fault, and else dropped by the rule.
+func (f *feeder) addLoss(at feed.Place, raw []byte, fault *record.Error, rule string) {
+	f.source.Unit = at.Unit
+	loss := operator.Loss{Source: &f.source, Place: at.N, Number: int64(len(f.places)), Fault: fault, Rule: rule}
+	f.thread.Pending.AddBefore(loss, raw)
 }
 
 // dropEarly reports whether a keep rule drops the record, whatever else is wrong with it.
@@ -32,9 +32,7 @@ func (f *feeder) dropEarly(at feed.Place, g *features.Given) bool {
 	}
 	account.Dropped[rule]++
 	if f.job.run.Task.Env.KeepsDropped {
-		loss := f.lossAt(at, g.Readable)
-		loss.Rule = rule
-		f.thread.Pending.AddBefore(loss)
+		f.addLoss(at, g.Readable(), nil, rule)
 	}
 	return true
 }
@@ -46,24 +44,24 @@ func (f *feeder) lose(at feed.Place, g *features.Given, cause error) (more bool)
 		return false
 	}
 	if !f.dropEarly(at, g) {
-		f.reject(at, g.Raw, cause)
+		f.reject(at, g.Raw(), cause)
 	}
 	return true
 }
 
-func (f *feeder) reject(at feed.Place, raw func() []byte, cause error) {
-	loss := f.lossAt(at, raw)
-	if !errors.As(cause, &loss.Fault) {
-		loss.Fault = &record.Error{Kind: kindOfUnreadable(cause), Cause: cause.Error()}
+func (f *feeder) reject(at feed.Place, raw []byte, cause error) {
+	fault, ok := errors.AsType[*record.Error](cause)
+	if !ok {
+		fault = &record.Error{Kind: kindOfUnreadable(cause), Cause: cause.Error()}
 	}
-	f.thread.Pending.AddBefore(loss)
+	f.addLoss(at, raw, fault, "")
 	f.result.unfit++
 }
 
 // Reject implements feed.Sink.
 func (f *feeder) Reject(at feed.Place, raw []byte, cause error) bool {
 	f.count(1)
-	f.reject(at, func() []byte { return raw }, cause)
+	f.reject(at, raw, cause)
 	if f.job.pool.StopsAtEndless && f.result.piece.IsPipe && errors.Is(cause, feed.ErrTooLarge) {
 		f.result.isEndless = true
 		return false

@@ -47,6 +47,17 @@ func (l *List) Add(cause Cause, n int64, value string, raw []byte) {
 	l.texts.Add(raw)
 }
 
+func (l *List) addAll(more *List) {
+	for _, e := range more.entries {
+		l.entries = append(l.entries, entry{len(l.causes) + e.cause, e.n})
+	}
+	l.causes = append(l.causes, more.causes...)
+	for _, end := range more.texts.Ends {
+		l.texts.Ends = append(l.texts.Ends, len(l.texts.Values)+end)
+	}
+	l.texts.Values = append(l.texts.Values, more.texts.Values...)
+}
+
 // At returns reject i, which is valid until the list changes.
 func (l *List) At(i int) Reject {
 	r := Reject{Cause: l.causes[l.entries[i].cause], N: l.entries[i].n, Value: l.texts.At(2 * i), Raw: l.texts.At(2*i + 1)}

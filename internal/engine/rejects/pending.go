@@ -34,24 +34,31 @@ func (p *Pending) Len() int { return p.list.Len() }
 func (p *Pending) Size() int { return p.list.Size() }
 
 // AddLoss takes what a step has lost.
-func (p *Pending) AddLoss(loss operator.Loss) { p.add(2*loss.Number+1, loss) }
+func (p *Pending) AddLoss(loss operator.Loss) {
+	var raw []byte
+	if loss.Fault == nil || p.WithRaw {
+		raw = loss.Raw()
+	}
+	p.add(2*loss.Number+1, loss, raw)
+}
 
 // AddBefore takes a record that never got into the batch. It came before the one whose Number the loss has.
-func (p *Pending) AddBefore(loss operator.Loss) { p.add(2*loss.Number, loss) }
+func (p *Pending) AddBefore(loss operator.Loss, raw []byte) {
+	if loss.Fault != nil && !p.WithRaw {
+		raw = nil
+	}
+	p.add(2*loss.Number, loss, raw)
+}
 
-func (p *Pending) add(order int64, loss operator.Loss) {
+func (p *Pending) add(order int64, loss operator.Loss, raw []byte) {
 	cause := Cause{File: loss.Source.File, IsMidFile: loss.Source.IsMidFile, Unit: loss.Source.Unit, Kind: Dropped, Message: loss.Rule}
 	var value string
-	var raw []byte
 	if fault := loss.Fault; fault != nil {
 		cause.Feature, cause.Kind = fault.Feature, fault.Kind
 		cause.Message, value = p.wording.Of(fault), fault.Value
 		if loss.Subject != "" {
 			cause.Message = loss.Subject + ": " + cause.Message
 		}
-	}
-	if loss.Fault == nil || p.WithRaw {
-		raw = loss.Raw()
 	}
 	p.list.Add(cause, loss.Place, value, raw)
 	p.orders = append(p.orders, order)
@@ -62,6 +69,19 @@ func (p *Pending) MoveTo(lists *Lists) {
 	if p.Len() == 0 {
 		return
 	}
+	if slices.IsSorted(p.orders) && !slices.ContainsFunc(p.list.causes, func(c *Cause) bool { return c.Kind == Dropped }) {
+		lists.Bad.addAll(&p.list)
+	} else {
+		p.moveEach(lists)
+	}
+	if p.Size() > feed.LargeSize {
+		p.list = List{}
+	}
+	p.list.Truncate(0)
+	p.orders = p.orders[:0]
+}
+
+func (p *Pending) moveEach(lists *Lists) {
 	sorted := batch.Numbers(p.Len())
 	slices.SortStableFunc(sorted, func(a, b int) int { return cmp.Compare(p.orders[a], p.orders[b]) })
 	for _, i := range sorted {
@@ -71,11 +91,6 @@ func (p *Pending) MoveTo(lists *Lists) {
 		}
 		list.Add(*r.Cause, r.N, values.ViewString(r.Value), r.Raw)
 	}
-	if p.Size() > feed.LargeSize {
-		p.list = List{}
-	}
-	p.list.Truncate(0)
-	p.orders = p.orders[:0]
 }
 
 // A Count is that of the bad records of one kind and feature.

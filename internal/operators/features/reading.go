@@ -24,6 +24,8 @@ type Reading struct {
 	keyColumns []operator.Column
 	lookupKeys int
 	lookupsBy  []operator.Column
+	// tableRows has, for each lookup, the column of the row that a record has found.
+	tableRows []operator.Column
 
 	// Rules is set once the operator has been planned.
 	Rules *Rules
@@ -39,6 +41,7 @@ func NewReading(site *operator.Site) *Reading {
 	}
 	r.lookupKeys = len(r.keys)
 	out := r.step.out
+	r.codeLookups()
 	out.InputFields = map[string]operator.Column{}
 	if partition := spec.Input.Partition; partition != nil {
 		for _, name := range partition.By {
@@ -47,6 +50,27 @@ func NewReading(site *operator.Site) *Reading {
 	}
 	out.AsRead = r.step.asMade
 	return r
+}
+
+// codeLookups lets later steps move the number of a table's row in place of its texts.
+func (r *Reading) codeLookups() {
+	s := r.step
+	s.out.Coded = map[operator.Column]*operator.Coding{}
+	rowsOf := map[*schema.Lookup]operator.Column{}
+	for i := range r.spec.Input.Lookups {
+		s.asMade.NewInts()
+		r.tableRows = append(r.tableRows, s.out.NewInts())
+		rowsOf[&r.spec.Input.Lookups[i]] = r.tableRows[i]
+	}
+	s.walkOwn(func(at place) bool {
+		l := r.spec.Input.LookupOf(at.feature)
+		for i := at.first; i < at.last && l != nil && !l.Many; i++ {
+			if leaf := s.leaves[i]; leaf.DType.IsBytes() && len(leaf.Shape) == 0 {
+				s.out.Coded[s.columns[i]] = &operator.Coding{Codes: rowsOf[l]}
+			}
+		}
+		return false
+	})
 }
 
 // columnFor returns that of the feature with the given key or input name, or else of a key that reads that field.
@@ -126,7 +150,9 @@ func (r *Reading) newLookups() (lookups []*lookup.Lookup, byName map[string]*loo
 			s.site.CheckKeyLabel(s.asMade.Leaf(by), "the lookup "+display.Quote(r.spec.Input.Lookups[i].Name))
 		}
 		l, err := lookup.New(&r.spec.Input.Lookups[i], by, feature)
-		s.note(err)
+		if s.note(err); l != nil {
+			l.Rows, l.Coded = r.tableRows[i], s.out.Coded
+		}
 		lookups, byName[r.spec.Input.Lookups[i].Name] = append(lookups, l), l
 	}
 	return lookups, byName

@@ -53,6 +53,8 @@ type group struct {
 	members           []operator.Field
 	first, last, mask operator.Column
 	store             keystore.Store
+	// coded are the members that are sorted as their codes.
+	coded []operator.Column
 	// watchers are those to tell of the rows of a group that is rejected.
 	watchers []operator.Watcher
 }
@@ -77,6 +79,7 @@ func newGroup(site *operator.Site) operator.Operator {
 	g.out.Origin = operator.Origin{Noun: "group", Key: g.by, Overlaps: window.Overlaps(settings.Window)}
 	// A key of its own does not keep together what overlapped before.
 	g.out.Origin.IsMixed = site.In.Origin.Overlaps || site.In.Origin.IsMixed
+	g.out.Coded = nil
 	g.out.Watchers = site.In.DerivedWatchers()
 	return g
 }
@@ -207,6 +210,12 @@ func (g *group) Plan(later *operator.Later) operator.Plan {
 		g.watchers = g.site.In.Watchers
 	}
 	phase.Reads = g.reads()
+	for _, f := range g.members {
+		if coding := g.site.In.Coded[f.Column]; coding != nil && f.Column != g.order.Column && !f.Node.Unstored {
+			g.coded = append(g.coded, f.Column)
+			phase.Reads, phase.Makes = append(phase.Reads, coding.Codes), append(phase.Makes, f.Column)
+		}
+	}
 	plan := operator.Plan{Report: report}
 	if g.checksKeys(later.Env) {
 		phase.Then, plan.Prepare = g.keyStages(later.Env), g.checkEarlier

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -55,40 +54,6 @@ func appendOrder(keys, from *batch.Column) {
 			keys.AddInt(int64(orderOfFloat(v)))
 		}
 	}
-}
-
-// withRestored describes the sorted rows once a restorer has added its column.
-func (g *group) withRestored(s sorting) sorting {
-	if s.restored != operator.NoColumn {
-		s.carried = append(slices.Clip(s.carried), s.restored)
-		s.Leaves = append(slices.Clip(s.Leaves), g.order.Leaf)
-	}
-	return s
-}
-
-// A restorer gives sorted rows the integers that their order was made from. It is nil where those are carried.
-type restorer struct {
-	values *batch.Column
-	rows   batch.Batch
-}
-
-func (g *group) newRestorer(s sorting) *restorer {
-	if s.restored == operator.NoColumn {
-		return nil
-	}
-	return &restorer{values: batch.NewColumn(g.order.Leaf)}
-}
-
-func (r *restorer) restore(rows *batch.Batch) *batch.Batch {
-	if r == nil {
-		return rows
-	}
-	r.values.Truncate(0)
-	keys := rows.Columns[orderColumn]
-	keys.Leaf = r.values.Leaf
-	appendOrder(r.values, &keys) // which is its own inverse
-	r.rows.Columns, r.rows.Len = append(append(r.rows.Columns[:0], rows.Columns...), *r.values), rows.Len
-	return &r.rows
 }
 
 func orderOfFloat(v float64) uint64 {

@@ -28,8 +28,8 @@ type sorting struct {
 	spill.Layout
 	// carried are the columns after the keys.
 	carried []operator.Column
-	// restored, if set, is made from the key of the order once the rows are sorted, and follows them.
-	restored operator.Column
+	// restored are made once the rows are sorted, from their codes or from the key of their order.
+	restored []operator.Column
 }
 
 func (g *group) sortingFor(live operator.Set) sorting {
@@ -50,7 +50,12 @@ func (g *group) sortingFor(live operator.Set) sorting {
 	// The key of an integer order is as good as its values, which saves moving them too.
 	if order := g.order; carried.Has(order.Column) && order.Column != operator.NoColumn && batch.NewColumn(order.Leaf).Kind == batch.Int && !order.Optional {
 		carried.Remove(order.Column)
-		s.restored = order.Column
+		s.restored = append(s.restored, order.Column)
+	}
+	for _, c := range live.Among(g.coded) {
+		carried.Remove(c)
+		carried.Add(g.site.In.Coded[c].Codes)
+		s.restored = append(s.restored, c)
 	}
 	s.carried = carried.List()
 	s.Leaves = append(s.Leaves, g.site.In.Leaves(s.carried)...)
@@ -172,16 +177,13 @@ func (g *group) Read(c *operator.Context, body json.RawMessage) error {
 	defer merger.Close()
 	restorer := g.newRestorer(s)
 	for {
-		if restorer != nil {
-			clear(restorer.rows.Columns) // so that a huge batch can be freed
-		}
 		rows, err := merger.Next()
 		if err == io.EOF {
 			return gatherer.close()
 		} else if err != nil {
 			return err
 		}
-		if err := gatherer.take(restorer.restore(rows)); err != nil {
+		if err := restorer.each(rows, gatherer.take); err != nil {
 			return err
 		}
 	}

@@ -28,17 +28,53 @@ func (l *Lookup) Phase(features []schema.Feature, columns []operator.Column, in 
 	}
 	number := len(l.readers) - 1
 	l.readers = append(l.readers, reader.NeedingAllColumns())
+	unmatched, needsRow := withoutRow.NewConverter(), ""
+	if err := unmatched.AddJSON([]byte("{}")); err != nil {
+		needsRow = err.(*record.Error).Feature //nolint:errorlint // It is never wrapped.
+	}
+	for i, c := range columns {
+		if coding := l.Coded[c]; coding != nil {
+			l.complete(coding, number, i, &unmatched.Batch.Columns[i])
+		}
+	}
 	start := func(c *operator.Context) (operator.Processor, error) {
 		j := &joiner{lookup: l, context: c, columns: columns, values: l.table.Values[number], counts: number == 0}
 		j.out, j.rows = batch.New(in.Leaves(columns)), j.values.NewAlike()
-		unmatched := withoutRow.NewConverter()
-		if err := unmatched.AddJSON([]byte("{}")); err != nil {
-			j.needsRow = err.(*record.Error).Feature //nolint:errorlint // It is never wrapped.
+		j.unmatched, j.needsRow = unmatched.Batch, needsRow
+		j.codes = batch.NewColumn(batch.Scalar(schema.Int64))
+		for _, column := range columns {
+			j.isSkipped = append(j.isSkipped, l.Coded[column] != nil && !c.Live().Has(column) && !c.IsRepeat())
 		}
-		j.unmatched = unmatched.Batch
 		return j, nil
 	}
-	return operator.Phase{In: in, Reads: []operator.Column{l.By}, Makes: columns, MayReject: true, Start: start}, nil
+	makes := columns
+	if number == 0 && l.Rows != operator.NoColumn {
+		makes = append(slices.Clip(columns), l.Rows)
+	}
+	return operator.Phase{In: in, Reads: []operator.Column{l.By}, Makes: makes, MayReject: true, Start: start}, nil
+}
+
+// complete sets the functions of a coding, for a column of one of the table's Values.
+func (l *Lookup) complete(coding *operator.Coding, number, column int, unmatched *batch.Column) {
+	coding.Largest = func() int { return max(l.table.Values[number].largestRow, unmatched.Size()) }
+	coding.Append = func(values *batch.Column, codes []int64) {
+		from := &l.table.Values[number].Columns[column]
+		var buffer [256]int
+		rows := buffer[:0]
+		for _, code := range codes {
+			if code >= 0 {
+				rows = append(rows, int(code))
+			}
+			if code < 0 || len(rows) == cap(rows) {
+				values.Append(from, rows)
+				rows = rows[:0]
+			}
+			if code < 0 {
+				values.AppendRange(unmatched, 0, 1)
+			}
+		}
+		values.Append(from, rows)
+	}
 }
 
 // A joiner gathers some features from a table.
@@ -56,6 +92,9 @@ type joiner struct {
 	pieces    operator.Pieces
 	rows, out *batch.Batch
 	firstRows []int64
+	codes     *batch.Column
+	// isSkipped marks the columns that later steps make again from the codes, and so need not be gathered in bulk.
+	isSkipped []bool
 	// found holds rows that are still to be added to out.
 	found  []int
 	faults []record.RowFault
@@ -75,13 +114,18 @@ func (j *joiner) fill(r *operator.Records) int {
 		for _, row := range j.firstRows {
 			j.found = append(j.found, int(row))
 		}
-		j.flush()
+		for i := range j.out.Columns {
+			if !j.isSkipped[i] {
+				j.out.Columns[i].Append(&j.values.Columns[i], j.found)
+			}
+		}
+		j.out.Len, j.found = r.Len, j.found[:0]
 		return r.Len
 	}
 	for i, first := range j.firstRows {
 		row := int(first)
 		if mayBeBlank && keys.IsBlank(i) {
-			row = -1
+			row, j.firstRows[i] = -1, -1
 		}
 		if row >= 0 && !j.lookup.settings.Many && j.values.IsPlain(row) {
 			if j.found = append(j.found, row); len(j.found) < most {
@@ -108,6 +152,15 @@ func (j *joiner) isOneRowEach() bool {
 func (j *joiner) emit(r *operator.Records) error {
 	r.Put(j.columns, j.out)
 	r.PutChanges(j.columns, j.out)
+	for i, isSkipped := range j.isSkipped {
+		if isSkipped {
+			r.Columns[j.columns[i]] = nil
+		}
+	}
+	if j.counts && j.context.Live().Has(j.lookup.Rows) {
+		copy(j.codes.ResetInts(r.Len), j.firstRows)
+		r.Columns[j.lookup.Rows] = j.codes
+	}
 	for _, fault := range j.faults {
 		j.context.Reject(r, fault.Row, fault.Err)
 	}

@@ -29,6 +29,9 @@ type Lookup struct {
 	settings *schema.Lookup
 	// By is the column of the records' keys.
 	By operator.Column
+	// Rows is the column of the row that each has found, or -1. The lookup completes the codings of its features in Coded.
+	Rows  operator.Column
+	Coded map[operator.Column]*operator.Coding
 	// readers has a program for the table's key, and then one for each phase.
 	readers []*record.Program
 	table   *Table

@@ -50,6 +50,8 @@ type Schema struct {
 	Learned []string
 
 	Origin Origin
+	// Coded has the columns that can be made again from another, which is cheaper to move.
+	Coded map[Column]*Coding
 	// Watchers are told of each record that is rejected.
 	Watchers []Watcher
 
@@ -107,6 +109,14 @@ type Field struct {
 	schema.Leaf
 	Column Column
 	Node   *Node
+}
+
+// A Coding says how a column of scalars follows from one of integers. Its functions work once the files are loaded.
+type Coding struct {
+	Codes Column
+	// Append adds the values for some codes, and Largest returns how many bytes one may take.
+	Append  func(values *batch.Column, codes []int64)
+	Largest func() int
 }
 
 // A Watcher is a step's interest in the records that later steps reject.

@@ -70,7 +70,7 @@ func newPack(site *operator.Site) operator.Operator {
 	p.out.SetNodes(nodes)
 	p.made = operator.ColumnsOf(p.out.Fields)
 	p.out.Origin = operator.Origin{Noun: "packed row"}
-	p.out.Watchers = nil
+	p.out.Watchers, p.out.Coded = nil, nil
 	return p
 }
 

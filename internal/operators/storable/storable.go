@@ -36,13 +36,18 @@ func isPlainlySafe(column *batch.Column) bool {
 	if column.Leaf.DType != schema.Float32 {
 		return false
 	}
-	// The exponent's bits carry into the sign from 2^127 on.
-	const shift = (2048 - 1023 - 127) << 52
-	var carried uint64
-	for _, v := range column.Floats {
-		carried |= math.Float64bits(v)&^(1<<63) + shift
+	var a, b, c, d float64
+	rest := column.Floats
+	for ; len(rest) >= 4; rest = rest[4:] {
+		a += rest[0] * rest[0]
+		b += rest[1] * rest[1]
+		c += rest[2] * rest[2]
+		d += rest[3] * rest[3]
 	}
-	return carried>>63 == 0
+	for _, v := range rest {
+		a += v * v
+	}
+	return a+b+c+d < math.MaxFloat32*math.MaxFloat32
 }
 
 func check(c *operator.Context, r *operator.Records, leaf schema.Leaf, column *batch.Column) {
