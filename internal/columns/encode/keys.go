@@ -7,6 +7,7 @@ import (
 
 	"github.com/recordmill/recordmill/internal/columns/batch"
 	"github.com/recordmill/recordmill/internal/schema"
+	"github.com/recordmill/recordmill/internal/support/memory"
 	"github.com/recordmill/recordmill/internal/values"
 	"github.com/recordmill/recordmill/internal/values/simd"
 	"github.com/recordmill/recordmill/tfexample"
@@ -124,6 +125,9 @@ func (k *key) pack(c *batch.Column, tensors *Tensors) {
 func AppendValues(dst []byte, c *batch.Column, start, end int) []byte {
 	switch {
 	case c.Kind == batch.Int:
+		if 8*(end-start) >= memory.Huge {
+			dst = slices.Grow(dst, binary.MaxVarintLen64*(end-start)+64) // growing by steps would hold it twice
+		}
 		return simd.AppendVarints(dst, c.Ints[start:end])
 	case c.Kind == batch.Text:
 		const mostOverhead = 6

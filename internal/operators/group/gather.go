@@ -105,11 +105,7 @@ func (g *gatherer) add(b *batch.Batch, start, end int, isEnd bool) (err error) {
 	}
 	held := given
 	if g.pending.Len > 0 || !isEnd {
-		before := g.pending.Capacity()
-		g.pending.AppendRange(given.Batch, given.start, given.end)
-		if g.pending.Capacity() > before {
-			memory.Dropped(before)
-		}
+		g.hold(given)
 		held = rows{g.pending, 0, g.pending.Len, c.base}
 	}
 	switch {
@@ -127,6 +123,27 @@ func (g *gatherer) add(b *batch.Batch, start, end int, isEnd bool) (err error) {
 		return err
 	}
 	return g.maker.flushIfFull()
+}
+
+// keepsFirstRows reports whether a group's record always begins with its first row.
+func (g *gatherer) keepsFirstRows() bool {
+	return g.settings.Window.Size == 0 && g.settings.Length.Truncate != "start"
+}
+
+// hold adds rows to pending. Where only the first row's keys will be looked at, it holds no others: they may be most of a row.
+func (g *gatherer) hold(given rows) {
+	pending, before := g.pending, g.pending.Capacity()
+	for i := range pending.Columns {
+		end := given.end
+		if g.keepsFirstRows() && !g.maker.readsEveryRow(i) {
+			end = min(end, given.start+1-len(pending.Columns[i].Absent))
+		}
+		pending.Columns[i].AppendRange(&given.Columns[i], given.start, end)
+	}
+	pending.Len += given.end - given.start
+	if pending.Capacity() > before {
+		memory.Dropped(before)
+	}
 }
 
 // inspect looks for faults in new rows of a group that makes one record, and returns those of them that it may need.
@@ -172,10 +189,13 @@ func (g *gatherer) checkOnce(given rows, first *[]int64) *record.Error {
 }
 
 func (g *gatherer) tellWatchers(given rows, fault *record.Error) {
-	for row := given.start; row < given.end && g.watchers != nil; row++ {
-		view := g.maker.view(given.Batch)
-		subject := "the group " + display.Excerpt(operator.AppendJSON(nil, g.by, view, row))
-		g.context.TellWatchers(g.watchers, view, row, operator.Loss{Subject: subject, Fault: fault})
+	if g.watchers == nil || given.start == given.end {
+		return
+	}
+	view := g.maker.view(given.Batch)
+	loss := operator.Loss{Subject: "the group " + display.Excerpt(operator.AppendJSON(nil, g.by, view, given.start)), Fault: fault}
+	for row := given.start; row < given.end; row++ {
+		g.context.TellWatchers(g.watchers, view, row, loss)
 	}
 }
 
@@ -188,10 +208,11 @@ func (g *gatherer) trim() {
 	}
 	first := min(max(needed-c.base, 0), pending.Len-1)
 	fitting := first + sort.Search(pending.Len-first, func(i int) bool { return g.maker.fits(pending, first+i, pending.Len) })
-	if fitting > first && g.settings.Window.Size == 0 && g.settings.Length.Truncate != "start" {
+	if fitting > first && g.keepsFirstRows() {
 		c.fault = cmp.Or(c.fault, g.tooLarge(c.seen))
 		g.tellWatchers(rows{pending, 0, pending.Len, c.base}, c.fault)
-		fitting = pending.Len
+		pending.Truncate(1)
+		return
 	}
 	// Moving the rest is worth its time only once half can go.
 	if first = min(fitting, pending.Len-1); first > 0 && first >= pending.Len/2 || first > 0 && !g.maker.fits(pending, first/2, pending.Len) {

@@ -82,6 +82,14 @@ func (m *maker) addColumn(column operator.Column) error {
 	return nil
 }
 
+// readsEveryRow reports whether a column of the rows is needed for more than a record's first.
+func (m *maker) readsEveryRow(column int) bool {
+	isWatched := func(w operator.Watcher) bool {
+		return column >= m.Keys && slices.Contains(w.Reads, m.carried[column-m.Keys])
+	}
+	return slices.ContainsFunc(m.nested, func(c madeColumn) bool { return c.from == column }) || slices.ContainsFunc(m.watchers, isWatched)
+}
+
 func (m *maker) columnIn(rows *batch.Batch, c operator.Column) *batch.Column {
 	return &rows.Columns[m.Keys+slices.Index(m.carried, c)]
 }
