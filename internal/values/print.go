@@ -160,7 +160,7 @@ func appendShortRuns(dst, text []byte) (_ []byte, taken int) {
 // appendOddRune appends the first character of a text that does not begin with printable ASCII.
 func appendOddRune(dst, text []byte, isPrinted bool) (_ []byte, size int) {
 	switch r, size := utf8.DecodeRune(text); {
-	case r >= 0xa0 && size > 1 && !(isPrinted && movesText(r)):
+	case r >= 0xa0 && size > 1 && (!isPrinted || !movesText(r)):
 		return append(dst, text[:size]...), size
 	case r == '\n':
 		return append(dst, `\n`...), size

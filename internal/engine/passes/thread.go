@@ -119,7 +119,7 @@ func (t *Thread) Close() error {
 	}
 	t.run.mu.Lock()
 	defer t.run.mu.Unlock()
-	t.run.result.Tally.Add(t.Chain.Tally)
+	t.run.result.Add(t.Chain.Tally)
 	for split, records := range t.records {
 		t.run.result.Records[t.run.Task.Env.Splits.Of(split)] += records
 	}

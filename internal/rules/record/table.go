@@ -210,7 +210,10 @@ func (c *Converter) checkColumnsSuffice(table *values.Table) error {
 	for i, l := range c.leaves {
 		mayLack := !c.needsAllColumns || i >= c.stored
 		n := l.node
-		for n != c.root && !covered[n] && !(mayLack && (n.feature.Optional || n.feature.Default != "")) {
+		for n != c.root && !covered[n] {
+			if mayLack && (n.feature.Optional || n.feature.Default != "") {
+				break
+			}
 			n = n.parent
 		}
 		if n == c.root {
