@@ -251,7 +251,7 @@ func (c *leafCounts) feature(leaf schema.Leaf) *Feature {
 	c.attachTo(f, leaf)
 	addLabel := func(index, count int64) {
 		if f.Labels == nil {
-			f.Labels = map[string]int64{}
+			f.Labels = make(map[string]int64, len(c.labels)+len(c.rareLabels))
 		}
 		if index >= 0 && leaf.Feature.Names != nil {
 			f.Labels[leaf.Feature.Names[index]] += count

@@ -94,7 +94,7 @@ func (f *Feature) merge(other *Feature) {
 	}
 	for name, count := range other.Labels {
 		if f.Labels == nil {
-			f.Labels = map[string]int64{}
+			f.Labels = make(map[string]int64, len(other.Labels))
 		}
 		f.Labels[name] += count
 	}

@@ -22,6 +22,7 @@ func init() {
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(-1)
 		ballast = make([]byte, ballastSize)
+		askForLargePages()
 		debug.SetGCPercent(growthPercent)
 	}
 }
