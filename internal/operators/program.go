@@ -51,6 +51,9 @@ func Compile(env *operator.Env) (*Program, error) {
 		if checks[number] != nil {
 			phases = append(phases, storable.Phase(step.Out, checks[number]))
 		}
+		if number == len(p.Steps)-1 {
+			phases = append(phases, step.Out.NotingStored(env)...)
+		}
 		for _, phase := range phases {
 			p.Links = append(p.Links, operator.Link{Phase: &phase, Step: number})
 		}

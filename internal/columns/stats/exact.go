@@ -85,13 +85,22 @@ func (t ExactTotal) Plus(other ExactTotal) ExactTotal {
 }
 
 // Moments returns the mean and the population's standard deviation of one number or more.
-func (t ExactTotal) Moments() (mean, std float64) {
+// Rounding is by how many deviations the true mean exceeds the one that is returned.
+func (t ExactTotal) Moments() (mean, std, rounding float64) {
 	count := big.NewInt(t.Count)
 	perCount := func(total *big.Float) float64 {
-		v, _ := total.SetMantExp(total.Quo(total, new(big.Float).SetInt(count)), leastExponent).Float64()
+		quotient := new(big.Float).Quo(total, new(big.Float).SetInt(count))
+		v, _ := quotient.SetMantExp(quotient, leastExponent).Float64()
 		return v
 	}
 	precise := func(v *big.Int) *big.Float { return new(big.Float).SetPrec(256).SetInt(v) }
 	spread := precise(new(big.Int).Sub(new(big.Int).Mul(t.Squares, count), new(big.Int).Mul(t.Sum, t.Sum)))
-	return perCount(precise(t.Sum)), perCount(spread.Sqrt(spread))
+	spread.Sqrt(spread)
+	mean, std = perCount(precise(t.Sum)), perCount(spread)
+	if spread.Sign() > 0 {
+		units, _ := new(big.Float).SetMantExp(big.NewFloat(mean), -leastExponent).Int(nil)
+		rest := precise(units.Sub(t.Sum, units.Mul(units, count)))
+		rounding, _ = rest.Quo(rest, spread).Float64()
+	}
+	return mean, std, rounding
 }

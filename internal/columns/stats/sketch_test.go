@@ -91,7 +91,7 @@ func TestFiguresThatAnOlderDatasetLacksAreLeftOut(t *testing.T) {
 func TestAnExactSumLosesNothing(t *testing.T) {
 	var sum ExactSum
 	sum.Add(&batch.Column{Floats: []float64{1e300, 3, math.NaN(), -1e300, 5e-324, math.Inf(1)}})
-	if mean, std := sum.Total().Plus(sum.Total()).Moments(); mean != 0.75 || math.Abs(std/1e300-math.Sqrt(0.5)) > 1e-15 {
+	if mean, std, _ := sum.Total().Plus(sum.Total()).Moments(); mean != 0.75 || math.Abs(std/1e300-math.Sqrt(0.5)) > 1e-15 {
 		t.Errorf("got %v and %v", mean, std)
 	}
 }

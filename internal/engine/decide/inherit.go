@@ -43,6 +43,9 @@ func (r Request) inherit(ctx context.Context, dir string, d *Decision) error {
 			parents = append(parents, parent{from, m, spec})
 		}
 	}
+	if err := r.checkRoutes(d.Files, parents); err != nil {
+		return err
+	}
 	for _, p := range parents {
 		if err := r.checkOverlap(ctx, d.Current, p); err != nil {
 			return err

@@ -210,3 +210,24 @@ func TestWhatIsMadeFromDroppedTokensKeepsTheirTokenizer(t *testing.T) {
 	}
 	derived(t, "features: {j: {dtype: int32, sequence_rank: 1}}", cutWith("a"), cutWith("b")).Fails("tokenizer of k")
 }
+
+func TestOneBuildTakesNoInputByTwoRoutes(t *testing.T) {
+	parent := grown(t, plain, "1", "2")
+	files := filepath.Join(parent.Dir, "in")
+	made := func(spec, input string) string {
+		p := derived(t, spec, input)
+		p.Build()
+		return p.Out
+	}
+	derived(t, plain, parent.Out, files).Fails("a.jsonl", "stored twice", "dedup")
+	derived(t, plain, parent.Out, made(plain, parent.Out)).Fails("stored twice")
+	derived(t, plain, parent.Out, made(plain+"\noutput: {shuffle: true}", files)).Fails("a.jsonl", "in the same way")
+
+	for _, merged := range []*buildtest.Project{
+		derived(t, plain+"\ndedup: true", parent.Out, files),
+		derived(t, plain, made(plain+"\nkeep: {low: x < 2.0}", files), made(plain+"\nkeep: {high: x >= 2.0}", files)),
+	} {
+		merged.Build()
+		merged.WantInAnyOrder("train", records("1.0", "2.0")...)
+	}
+}

@@ -146,7 +146,7 @@ func (p *plan) learn() bool {
 			if isGood {
 				out = append(out, r)
 			} else {
-				s.rejected++
+				s.reject(r)
 			}
 		}
 		return out

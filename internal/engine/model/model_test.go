@@ -19,6 +19,30 @@ type record struct {
 	split  string
 	// isHeldOut says that the split has files of its own, or was chosen by a rule.
 	isHeldOut bool
+	// keys are those of the groups that it comes from.
+	keys []*groupKey
+}
+
+// A groupKey is forgotten if one of its records is rejected and none is stored.
+type groupKey struct {
+	seen                 map[string]bool
+	text                 string
+	isRejected, isStored bool
+}
+
+func noteStored(records []record) {
+	for _, r := range records {
+		for _, key := range r.keys {
+			key.isStored = true
+		}
+	}
+}
+
+func (s *state) reject(r record) {
+	s.rejected++
+	for _, key := range r.keys {
+		key.isRejected = true
+	}
 }
 
 func (r record) with(name string, value any) record {
@@ -86,6 +110,7 @@ type state struct {
 type run struct {
 	states  []*state
 	records []record
+	keys    []*groupKey
 	// classes holds those of each label.
 	classes map[string][]string
 	// order stands for that of groups, which the manual leaves open.
@@ -117,6 +142,10 @@ func simulate(steps []step, builds [][]record, order func([][]record)) *run {
 			}
 			break
 		}
+		noteStored(records)
+		for _, key := range r.keys {
+			key.seen[key.text] = key.isStored || !key.isRejected
+		}
 		r.records = append(r.records, records...)
 		r.builds++
 	}
@@ -131,7 +160,7 @@ func (s *state) take(step step, in []record) (out []record) {
 		left, isBad := step.each(in[i])
 		out = append(out, left...)
 		if isBad {
-			s.rejected++
+			s.reject(in[i])
 		} else if len(left) == 0 {
 			s.dropped++
 		}

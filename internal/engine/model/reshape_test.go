@@ -85,18 +85,20 @@ func (g grouping) apply(s *state, in []record) []record {
 		rows[key] = append(rows[key], r)
 	}
 	var groups [][]record
+	own := map[string]*groupKey{}
 	for _, key := range keys {
 		if s.seen[key[1]] && !g.isPerPart {
 			s.refusal = "within"
 		}
+		if own[key[1]] == nil {
+			own[key[1]] = &groupKey{seen: s.seen, text: key[1]}
+			s.keys = append(s.keys, own[key[1]])
+		}
 		var made []record
 		for _, session := range g.sessions(rows[key]) {
-			made = append(made, g.records(s, session)...)
+			made = append(made, g.records(s, session, own[key[1]])...)
 		}
 		groups = append(groups, made)
-	}
-	for _, key := range keys {
-		s.seen[key[1]] = true
 	}
 	s.order(groups)
 	return slices.Concat(groups...)
@@ -118,7 +120,11 @@ func (g grouping) sessions(rows []record) (sessions [][]record) {
 	return append(sessions, rows[start:])
 }
 
-func (g grouping) records(s *state, rows []record) (out []record) {
+func (g grouping) records(s *state, rows []record, own *groupKey) (out []record) {
+	keys := []*groupKey{own}
+	for _, row := range rows {
+		keys = append(keys, row.keys...)
+	}
 	spans := [][2]int{{0, len(rows)}}
 	if g.window.size > 0 {
 		spans = g.window.cut(len(rows))
@@ -127,8 +133,9 @@ func (g grouping) records(s *state, rows []record) (out []record) {
 	for _, span := range spans {
 		start, end := span[0], span[1]
 		r := rows[start]
+		r.keys = keys
 		if slices.ContainsFunc(rows[start:end], func(row record) bool { return !slices.Equal(row.pick(g.once), r.pick(g.once)) }) {
-			s.rejected++
+			s.reject(r)
 			continue
 		}
 		if g.most > 0 && g.cutsStart {
@@ -235,8 +242,9 @@ func (p *plan) pack() bool {
 		bySplit := map[string][]record{}
 		for _, r := range in {
 			if method == "whole" && len(r.get(name).([]any)) > length {
-				s.rejected++
+				s.reject(r)
 			} else {
+				noteStored([]record{r})
 				bySplit[r.split] = append(bySplit[r.split], r)
 			}
 		}

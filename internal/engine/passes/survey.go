@@ -60,7 +60,7 @@ func (p *Pass) addSurvey(index int) {
 }
 
 // triedAfter returns those of the links after a survey that show which records will be rejected.
-// A record that is taken apart counts as rejected if any piece is. They end where records are put together.
+// They end where records are put together.
 func triedAfter(links []operator.Link) []operator.Link {
 	end := 0
 	for i, link := range links {
@@ -70,7 +70,6 @@ func triedAfter(links []operator.Link) []operator.Link {
 		if link.MayReject {
 			end = i + 1
 		}
-
 	}
 	if end == 0 {
 		return nil
@@ -122,10 +121,27 @@ func dooming(table string) *operator.Phase {
 			clear(doomed.ResetInts(r.Len))
 			r.Columns[operator.Doomed] = doomed
 		}
-		judge.Apply = func(_ *operator.Records, record int, _ int64) { doomed.Ints[record] = 1 }
+		judge.Apply = func(_ *operator.Records, record int, verdict int64) { doomed.Ints[record] |= verdict }
 		return judge, nil
 	}
 	return &operator.Phase{Makes: []operator.Column{operator.Doomed}, Verdicts: table, Start: start}
+}
+
+// notingPieces ends a trial in which records are taken apart.
+func notingPieces(doomed *operator.Table) operator.ProcessorFunc {
+	previous := int64(-1)
+	return func(r *operator.Records) error {
+		for _, number := range r.Ints(operator.Number) {
+			if number == previous {
+				continue
+			}
+			previous = number
+			if err := doomed.AddInts(number, operator.WillBeStored); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
 }
 
 // A StashTask is one of a pass or a survey that reads a stash.
@@ -157,12 +173,18 @@ func DivideStash(r *operator.Round, stretches []stash.Stretch, links []operator.
 func (s *Survey) Run(t *operator.Task, from *stash.Layout, task StashTask) error {
 	chain := &operator.Chain{Task: t, Verdicts: task.Verdicts}
 	var failure error
+	end := operator.Discard
 	if s.doomed != "" {
 		table := chain.NewContext(&operator.Link{}).Table(s.doomed, operator.VerdictLayout)
-		chain.OnRepeatedLoss = func(loss operator.Loss) { failure = cmp.Or(failure, table.AddInts(loss.Number, 1)) }
+		chain.OnRepeatedLoss = func(loss operator.Loss) {
+			failure = cmp.Or(failure, table.AddInts(loss.Number, operator.WillBeRejected))
+		}
+		if slices.ContainsFunc(s.Links, func(l operator.Link) bool { return l.FansOut }) {
+			end = notingPieces(table)
+		}
 	}
 	defer chain.Abort()
-	if err := chain.Start(s.Links, operator.Discard); err != nil {
+	if err := chain.Start(s.Links, end); err != nil {
 		return err
 	}
 	if err := from.Read(t, task.Task, s.Inputs, chain); err != nil {

@@ -211,3 +211,12 @@ func FeatureChanges(stored, next []schema.Feature, prefix string, isAppend bool)
 	}
 	return changes
 }
+
+// OfRecords returns those of a manifest's settings that decide which records its inputs gave, and what those hold.
+func OfRecords(m *shards.Manifest) map[string]string {
+	own := maps.Clone(m.Settings)
+	maps.DeleteFunc(own, func(name, _ string) bool {
+		return name == "name" || name == "version" || strings.HasPrefix(name, "output.") || strings.HasPrefix(name, "--")
+	})
+	return own
+}

@@ -60,7 +60,7 @@ func (b *Build) List() *List {
 		l.addAll(pass.Then)
 	}
 	for i := 0; i < len(b.Program.Links) && b.Passes != nil; i++ {
-		l.addAll(b.Program.Links[i].Finally)
+		l.addAll(b.Program.Links[len(b.Program.Links)-1-i].Finally)
 	}
 	if !b.IsCheck {
 		l.addAll(b.Sink.Stages())

@@ -4,15 +4,12 @@
 package dedup
 
 import (
-	"fmt"
-
 	"gopkg.in/yaml.v3"
 
 	"github.com/recordmill/recordmill/internal/columns/batch"
 	"github.com/recordmill/recordmill/internal/operators/keystore"
 	"github.com/recordmill/recordmill/internal/operators/operator"
 	"github.com/recordmill/recordmill/internal/schema"
-	"github.com/recordmill/recordmill/internal/sources"
 )
 
 // Kind takes a *schema.Dedup, which is nil for "dedup: false".
@@ -56,9 +53,8 @@ func newDedup(site *operator.Site) operator.Operator {
 		}
 	}
 	d.high, d.low, d.displaces = d.out.NewInts(), d.out.NewInts(), d.out.NewInts()
-	watcher := operator.Watcher{Reads: []operator.Column{d.high, d.low, d.displaces}, Protected: d.displaces}
-	watcher.OnReject, watcher.OnDerivedReject = d.onReject, d.refuseIfDisplacing
-	d.out.Watchers = append(d.out.Watchers, watcher)
+	d.out.Guards = append(d.out.Guards, operator.Guard{Step: site.Title(), Protected: d.displaces})
+	d.out.Lineages = append(d.out.Lineages, operator.Lineage{High: d.high, Low: d.low, Note: d.store.Note})
 	return d
 }
 
@@ -108,24 +104,4 @@ func (d *dedup) startDropping(c *operator.Context) (operator.Processor, error) {
 		}
 	}
 	return judge, nil
-}
-
-func (d *dedup) refuseIfDisplacing(_ *operator.Context, r *operator.Records, record int, loss operator.Loss) error {
-	if r.Ints(d.displaces)[record] == 0 {
-		return nil
-	}
-	return &sources.DataError{Message: fmt.Sprintf(
-		"%s: %v\n%s has dropped other records for this one, so it cannot be skipped; mend it, or put dedup after the step that rejects it",
-		loss.Where(), loss.Fault, d.site.Title())}
-}
-
-// onReject makes sure that a record which a later step rejects has displaced no other, and displaces none in later appends.
-func (d *dedup) onReject(c *operator.Context, r *operator.Records, record int, loss operator.Loss) error {
-	if err := d.refuseIfDisplacing(c, r, record, loss); err != nil || !c.Task.Env.Appendable {
-		return err
-	}
-	table := c.Table(d.store.Table(), keystore.Layout)
-	table.Lock()
-	defer table.Unlock()
-	return keystore.Withdraw(table, r.Ints(d.high)[record], r.Ints(d.low)[record])
 }

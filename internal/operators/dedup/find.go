@@ -18,7 +18,8 @@ const (
 	publishedInTrain
 	newInOther
 	newInTrain
-	// doomed is the rank of a record that a later step will reject.
+	// A later step will reject some pieces of a record that is partlyDoomed, and all that is left of one that is doomed.
+	partlyDoomed
 	doomed
 )
 
@@ -40,8 +41,10 @@ func (d *dedup) startRanking(c *operator.Context) (operator.Processor, error) {
 			switch {
 			case high[record] == blank && low[record] == blank:
 				continue
-			case isDoomed != nil && isDoomed.Ints[record] == 1:
+			case isDoomed != nil && isDoomed.Ints[record] == operator.WillBeRejected:
 				rank = doomed
+			case isDoomed != nil && isDoomed.Ints[record] == operator.WillBeRejected|operator.WillBeStored:
+				rank = partlyDoomed
 			case slices.Contains(likeTrain, splits[record]):
 				rank = newInTrain
 			}
@@ -119,7 +122,7 @@ func (f *finder) take(high, low, rank, number int64) error {
 		f.forTrain++
 	}
 	mayFareBetter := !f.isOfWholeRecords || rank != f.winnerRank
-	if f.env.SkipsBad && f.winnerRank >= newInOther && rank != doomed && mayFareBetter && !f.hasDisplaced {
+	if f.env.SkipsBad && f.winnerRank >= newInOther && rank < partlyDoomed && mayFareBetter && !f.hasDisplaced {
 		f.hasDisplaced = true
 		if err := f.verdicts.AddInts(f.winner, hasDisplaced); err != nil {
 			return err

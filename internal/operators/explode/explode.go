@@ -61,12 +61,12 @@ func newExplode(site *operator.Site) operator.Operator {
 		e.addSequence(name)
 	}
 	nodes := e.reshaped(site.In.Nodes)
-	nodes, e.index = e.withNumber(nodes, "index", settings.Index)
-	nodes, e.count = e.withNumber(nodes, "count", settings.Count)
+	nodes, e.index = site.WithScalar(e.out, nodes, "index", settings.Index, schema.Int64)
+	nodes, e.count = site.WithScalar(e.out, nodes, "count", settings.Count, schema.Int64)
 	e.out.SetNodes(nodes)
 	e.out.Origin.IsPiece = true
 	e.out.Origin.Overlaps = site.In.Origin.Overlaps || window.Overlaps(settings.Window)
-	e.out.Watchers = site.In.DerivedWatchers()
+	e.out.Lineages = site.In.SharedLineages()
 	return e
 }
 
@@ -125,17 +125,6 @@ func (e *explode) reshaped(nodes []operator.Node) []operator.Node {
 		}
 	}
 	return nodes
-}
-
-func (e *explode) withNumber(nodes []operator.Node, key, name string) ([]operator.Node, operator.Column) {
-	if name == "" {
-		return nodes, operator.NoColumn
-	}
-	if operator.Named(nodes, name) >= 0 {
-		e.site.Problem(key, "there is a feature %s already; choose another name, or drop that first", display.Quote(name))
-	}
-	n := operator.Node{Feature: schema.Feature{Name: name, DType: schema.Int64}, Column: e.out.NewInts()}
-	return append(nodes, n), n.Column
 }
 
 func (e *explode) Output() *operator.Schema { return e.out }

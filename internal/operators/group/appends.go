@@ -59,14 +59,13 @@ func (g *group) checkEarlier(p *operator.Preparation) error {
 		display.Escape(p.Earlier.Dir), advice)}
 }
 
-func (g *group) keyStages(env *operator.Env) []operator.Stage {
+func (g *group) keyStages() []operator.Stage {
 	earlier := func(r *operator.Round) ([]keystore.Source, error) { return g.store.Sources(r.Earlier), nil }
 	divide := func(r *operator.Round) ([]parts.Slice, error) { return r.Slices(r.TakeTable(g.table("keys"))), nil }
 	return slices.Concat(
 		[]operator.Stage{operator.NewStage("ReadGroupKeys", earlier, g.addEarlierKeys, nil)},
 		operator.Merging("GroupKeys", g.table("keys"), keysLayout),
 		[]operator.Stage{operator.NewStage("FindDividedGroups", divide, g.findDivided, g.refuseDivided)},
-		g.store.Writing(env),
 	)
 }
 

@@ -100,6 +100,7 @@ func (g *gatherer) add(b *batch.Batch, start, end int, isEnd bool) (err error) {
 	if c.seen += end - start; c.seen == 0 {
 		return nil
 	}
+	g.link(given)
 	if g.settings.Window.Size == 0 {
 		given = g.inspect(given)
 	}
@@ -156,7 +157,7 @@ func (g *gatherer) inspect(given rows) rows {
 		c.fault = tooLong(length.Max, c.seen)
 	}
 	if c.fault != nil {
-		g.tellWatchers(given, c.fault)
+		g.checkGuards(given, c.fault)
 	}
 	switch {
 	case c.fault != nil && given.base > 0:
@@ -188,14 +189,14 @@ func (g *gatherer) checkOnce(given rows, first *[]int64) *record.Error {
 	return nil
 }
 
-func (g *gatherer) tellWatchers(given rows, fault *record.Error) {
-	if g.watchers == nil || given.start == given.end {
+func (g *gatherer) checkGuards(given rows, fault *record.Error) {
+	if g.site.In.Guards == nil || given.start >= given.end {
 		return
 	}
 	view := g.maker.view(given.Batch)
 	loss := operator.Loss{Subject: "the group " + display.Excerpt(operator.AppendJSON(nil, g.by, view, given.start)), Fault: fault}
 	for row := given.start; row < given.end; row++ {
-		g.context.TellWatchers(g.watchers, view, row, loss)
+		g.context.CheckGuards(g.site.In.Guards, view, row, loss)
 	}
 }
 
@@ -210,7 +211,7 @@ func (g *gatherer) trim() {
 	fitting := first + sort.Search(pending.Len-first, func(i int) bool { return g.maker.fits(pending, first+i, pending.Len) })
 	if fitting > first && g.keepsFirstRows() {
 		c.fault = cmp.Or(c.fault, g.tooLarge(c.seen))
-		g.tellWatchers(rows{pending, 0, pending.Len, c.base}, c.fault)
+		g.checkGuards(rows{pending, 0, pending.Len, c.base}, c.fault)
 		pending.Truncate(1)
 		return
 	}
@@ -236,6 +237,7 @@ func (g *gatherer) fits(held rows, start, end int) bool {
 
 // reject lists the group by its key alone, since which of its rows are at hand depends on where batches end.
 func (g *gatherer) reject(held rows, fault *record.Error) {
+	g.noteRejected()
 	g.context.RejectUnmade(&operator.Schema{Fields: g.by, Origin: g.out.Origin}, g.maker.view(held.Batch), held.start, fault)
 }
 
@@ -254,14 +256,24 @@ func (g *gatherer) makeWhole(held rows) error {
 		c.fault = g.tooLarge(c.seen)
 	}
 	if c.fault != nil {
-		g.tellWatchers(held, c.fault)
+		g.checkGuards(held, c.fault)
 		g.context.Count(rowsRejected, c.seen)
 		g.reject(held, c.fault)
 		return g.context.Err()
 	}
 	g.context.Count(rowsCut, c.seen-(end-start))
-	g.maker.add(held, start, end, c.before+c.seen, end == c.seen)
+	g.make(held, start, end, c.seen)
 	return nil
+}
+
+// make makes a record of the rows from number start up to end. Place tells it from the group's other records.
+func (g *gatherer) make(held rows, start, end, place int) {
+	g.maker.add(held, start, end, g.current.before+place, end == g.current.seen)
+	if g.heirs != nil {
+		high, low := g.number()
+		g.maker.owned[g.lineage.High].AddInt(high)
+		g.maker.owned[g.lineage.Low].AddInt(low)
+	}
 }
 
 // makeWindows holds back a window that ends with the latest row, which may turn out to be the group's last.
@@ -278,11 +290,12 @@ func (g *gatherer) makeWindows(held rows, isEnd bool) error {
 		fresh := end - max(start, c.windowEnd)
 		c.covered, c.windowEnd = c.covered+fresh, end
 		if fault := g.checkWindow(held, start, end); fault != nil {
+			g.checkGuards(rows{held.Batch, max(held.at(start), held.start), held.at(end), start}, fault)
 			g.context.Count(rowsRejected, fresh)
 			g.reject(held, fault)
 			continue
 		}
-		g.maker.add(held, start, end, c.before+end, end == c.seen)
+		g.make(held, start, end, end)
 		if err := g.maker.flushIfFull(); err != nil {
 			return err
 		}

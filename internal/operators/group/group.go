@@ -55,8 +55,11 @@ type group struct {
 	store             keystore.Store
 	// coded are the members that are sorted as their codes.
 	coded []operator.Column
-	// watchers are those to tell of the rows of a group that is rejected.
-	watchers []operator.Watcher
+	// protected are the columns of the rows' guards, and watched those and the columns of their lineages.
+	protected, watched []operator.Column
+	// lineage is the groups' own, and heirs are those to which they pass their fates.
+	lineage operator.Lineage
+	heirs   []operator.Lineage
 }
 
 func newGroup(site *operator.Site) operator.Operator {
@@ -80,7 +83,7 @@ func newGroup(site *operator.Site) operator.Operator {
 	// A key of its own does not keep together what overlapped before.
 	g.out.Origin.IsMixed = site.In.Origin.Overlaps || site.In.Origin.IsMixed
 	g.out.Coded = nil
-	g.out.Watchers = site.In.DerivedWatchers()
+	g.addLineage()
 	return g
 }
 
@@ -167,8 +170,8 @@ func (g *group) withSequence(nodes []operator.Node) []operator.Node {
 		g.site.Problem("into", "the rows and a feature of by or once would both be named %s; give into another name", display.Quote(rows.Name))
 	}
 	members := operator.Only(g.site.In.Nodes, operator.NewSet(operator.ColumnsOf(g.members)...).Has)
-	members, g.first = g.withFlag(members, "first", s.First)
-	members, g.last = g.withFlag(members, "last", s.Last)
+	members, g.first = g.site.WithScalar(g.out, members, "first", s.First, schema.Bool)
+	members, g.last = g.site.WithScalar(g.out, members, "last", s.Last, schema.Bool)
 	finished := s.Length.Apply(rows)
 	if members != nil {
 		nodes = append(nodes, operator.Node{Feature: finished[0], Members: members})
@@ -178,17 +181,6 @@ func (g *group) withSequence(nodes []operator.Node) []operator.Node {
 		nodes = append(nodes, operator.Node{Feature: finished[1], Column: g.mask, MaskOf: rows.Name, MarksFilling: true})
 	}
 	return nodes
-}
-
-func (g *group) withFlag(members []operator.Node, key, name string) ([]operator.Node, operator.Column) {
-	if name == "" {
-		return members, operator.NoColumn
-	}
-	if operator.Named(members, name) >= 0 {
-		g.site.Problem(key, "the rows have a feature %s already; choose another name", display.Quote(name))
-	}
-	n := operator.Node{Feature: schema.Feature{Name: name, DType: schema.Bool}, Column: g.out.NewInts()}
-	return append(members, n), n.Column
 }
 
 func (g *group) Output() *operator.Schema { return g.out }
@@ -205,10 +197,9 @@ const (
 
 func (g *group) Plan(later *operator.Later) operator.Plan {
 	phase := operator.Phase{Name: "Group", In: g.out, MayReject: true, Exchange: g}
-	phase.Makes = operator.NewSet(g.first, g.last, g.mask, operator.Position, operator.Depth).List()
-	if later.Env.SkipsBad {
-		g.watchers = g.site.In.Watchers
-	}
+	phase.Makes = g.made().List()
+	g.protected = g.site.In.ProtectedColumns(later.Env)
+	g.watched = slices.Concat(g.protected, g.site.In.LineageColumns(later.Env))
 	phase.Reads = g.reads()
 	for _, f := range g.members {
 		if coding := g.site.In.Coded[f.Column]; coding != nil && f.Column != g.order.Column && !f.Node.Unstored {
@@ -217,8 +208,10 @@ func (g *group) Plan(later *operator.Later) operator.Plan {
 		}
 	}
 	plan := operator.Plan{Report: report}
+	phase.Finally = g.fateStages(later.Env)
 	if g.checksKeys(later.Env) {
-		phase.Then, plan.Prepare = g.keyStages(later.Env), g.checkEarlier
+		phase.Then, plan.Prepare = g.keyStages(), g.checkEarlier
+		phase.Finally = append(phase.Finally, g.store.Writing(later.Env)...)
 	}
 	plan.Phases = slices.Concat(g.checkOfOrder(), []operator.Phase{phase}, g.out.NamesOfLabels())
 	return plan
@@ -227,10 +220,13 @@ func (g *group) Plan(later *operator.Later) operator.Plan {
 func (g *group) reads() []operator.Column {
 	reads := operator.NewSet(operator.Split, g.order.Column)
 	reads.Add(operator.ColumnsOf(slices.Concat(g.by, g.once))...)
-	for _, watcher := range g.watchers {
-		reads.Add(watcher.Reads...)
-	}
+	reads.Add(g.watched...)
 	return reads.List()
+}
+
+// made returns the columns that the rows do not bring.
+func (g *group) made() operator.Set {
+	return operator.NewSet(g.first, g.last, g.mask, g.lineage.High, g.lineage.Low, operator.Position, operator.Depth)
 }
 
 func report(r *operator.Report) error {

@@ -46,7 +46,7 @@ func (g *group) newMaker(c *operator.Context, s sorting, totals map[string]int64
 	}
 	m.flags, m.noFlag = batch.NewColumn(batch.Scalar(schema.Bool)), batch.NewColumn(batch.Scalar(schema.Bool))
 	m.noFlag.AddInt(0)
-	for _, column := range operator.NewSet(g.first, g.last, g.mask, operator.Split, operator.Position, operator.Depth).List() {
+	for _, column := range append(g.made().List(), operator.Split) {
 		m.owned[column] = batch.NewColumn(g.out.Leaf(column))
 	}
 	for _, column := range c.Live().Among(s.carried) {
@@ -84,10 +84,8 @@ func (m *maker) addColumn(column operator.Column) error {
 
 // readsEveryRow reports whether a column of the rows is needed for more than a record's first.
 func (m *maker) readsEveryRow(column int) bool {
-	isWatched := func(w operator.Watcher) bool {
-		return column >= m.Keys && slices.Contains(w.Reads, m.carried[column-m.Keys])
-	}
-	return slices.ContainsFunc(m.nested, func(c madeColumn) bool { return c.from == column }) || slices.ContainsFunc(m.watchers, isWatched)
+	isProtected := column >= m.Keys && slices.Contains(m.protected, m.carried[column-m.Keys])
+	return isProtected || slices.ContainsFunc(m.nested, func(c madeColumn) bool { return c.from == column })
 }
 
 func (m *maker) columnIn(rows *batch.Batch, c operator.Column) *batch.Column {
@@ -126,9 +124,9 @@ func (m *maker) add(from rows, start, end, place int, hasLast bool) {
 		c.to.AppendRange(&from.Columns[c.from], start, start+1)
 		m.held += from.Columns[c.from].SizeBetween(start, start+1)
 	}
-	for _, watcher := range m.watchers {
-		if protected := m.owned[watcher.Protected]; protected != nil {
-			protected.Ints[m.records.Len] = slices.Max(m.columnIn(from.Batch, watcher.Protected).Ints[start:end])
+	for _, column := range m.protected {
+		if made := m.owned[column]; made != nil {
+			made.Ints[m.records.Len] = slices.Max(m.columnIn(from.Batch, column).Ints[start:end])
 		}
 	}
 	m.addFlags(m.first, end-start, 0, isFirst)

@@ -43,10 +43,8 @@ func (g *group) sortingFor(live operator.Set) sorting {
 	s.IsHashed = true
 	carried := live.Clone()
 	carried.Add(operator.ColumnsOf(slices.Concat(g.by, g.once))...)
-	for _, watcher := range g.watchers {
-		carried.Add(watcher.Reads...)
-	}
-	carried.Remove(g.first, g.last, g.mask, operator.Split, operator.Position, operator.Depth, operator.Number)
+	carried.Add(g.watched...)
+	carried.Remove(append(g.made().List(), operator.Split, operator.Number)...)
 	// The key of an integer order is as good as its values, which saves moving them too.
 	if order := g.order; carried.Has(order.Column) && order.Column != operator.NoColumn && batch.NewColumn(order.Leaf).Kind == batch.Int && !order.Optional {
 		carried.Remove(order.Column)

@@ -29,23 +29,26 @@ const (
 // A Store is that of one step.
 type Store struct{ ID string }
 
-// Layout is that of the table from which the files are written: high, low and the mark plus one.
+// Layout is that of the table from which the files are written: high, low, and a Fate or else firstMark plus the mark.
 var Layout = spill.Ints(3, 3).OfHashes()
 
-// withdrawn sorts before every mark.
-const withdrawn = 0
+// firstMark sorts after every Fate.
+const firstMark = int64(operator.Rejected) + 1
 
 // Table names the one from which the files are written.
 func (s Store) Table() string { return s.ID + " stored keys" }
 
 // Add stores an entry. Of several with the same high and low, that with the least mark is kept.
 func Add(table *operator.Table, high, low int64, mark byte) error {
-	return table.AddInts(high, low, int64(mark)+1)
+	return table.AddInts(high, low, firstMark+int64(mark))
 }
 
-// Withdraw keeps an entry out of the files.
-func Withdraw(table *operator.Table, high, low int64) error {
-	return table.AddInts(high, low, withdrawn)
+// Note is that of a lineage. An entry is left out if a record with its key is rejected, and none is stored.
+func (s Store) Note(t *operator.Task, high, low int64, fate operator.Fate) error {
+	table := t.Table(s.Table(), Layout)
+	table.Lock()
+	defer table.Unlock()
+	return table.AddInts(high, low, int64(fate))
 }
 
 func (s Store) fileName(number int) string {
@@ -122,16 +125,19 @@ func (s Store) write(t *operator.Task, task writeTask) (operator.None, error) {
 		c := spill.NewCursor(t.Ctx, Layout, task.Slice)
 		var entry [entrySize]byte
 		for c.Valid() {
-			high, low, mark := c.Int(0), c.Int(1), c.Int(2)
-			for c.Valid() && c.Int(0) == high && c.Int(1) == low {
-				c.Next()
+			high, low, first := c.Int(0), c.Int(1), c.Int(2)
+			mark := first
+			for ; c.Valid() && c.Int(0) == high && c.Int(1) == low; c.Next() {
+				if mark < firstMark {
+					mark = c.Int(2)
+				}
 			}
-			if mark == withdrawn {
+			if mark < firstMark || first == int64(operator.Rejected) {
 				continue
 			}
 			binary.BigEndian.PutUint64(entry[:], uint64(high))
 			binary.BigEndian.PutUint64(entry[8:], uint64(low))
-			entry[16] = byte(mark - 1)
+			entry[16] = byte(mark - firstMark)
 			_, _ = w.Write(entry[:]) // the buffer keeps its error
 		}
 		return c.Close()

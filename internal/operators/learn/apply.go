@@ -180,13 +180,15 @@ func (a *applier) scale(r *operator.Records, c *appliedColumn, from *batch.Colum
 	c.values.Floats = append(c.values.Floats, from.Floats...)
 	for i, v := range from.Floats {
 		isAbsent := from.IsScalar && from.Absent[i]
-		switch {
-		case isAbsent && (c.asked.Fill == "" || c.done.Optional):
+		if isAbsent && (c.asked.Fill == "" || c.done.Optional) {
 			continue
-		case isAbsent:
-			v, c.values.Absent[i] = c.Mean, false
-		case c.asked.Fill != "" && math.IsNaN(v):
-			v = c.Mean
+		}
+		if isAbsent {
+			c.values.Absent[i] = false
+		}
+		if isAbsent || c.asked.Fill != "" && math.IsNaN(v) {
+			c.values.Floats[i] = c.scaledMean()
+			continue
 		}
 		scaled, cause := c.scaled(v)
 		if c.values.Floats[i] = scaled; cause != "" {
@@ -194,6 +196,17 @@ func (a *applier) scale(r *operator.Records, c *appliedColumn, from *batch.Colum
 			a.context.Reject(r, recordOf(from, i), &record.Error{Feature: c.read.Key, Kind: "range", Cause: cause, Value: value})
 		}
 	}
+}
+
+func (c *appliedColumn) scaledMean() float64 {
+	if c.asked.Scale == "z_score" {
+		return 0
+	}
+	scaled, _ := c.scaled(c.Mean)
+	if c.asked.Scale != "" && c.MeanRounding != 0 {
+		scaled += c.MeanRounding * c.Std / (c.Max - c.Min)
+	}
+	return scaled
 }
 
 // scaled also words why a value cannot be scaled, if it cannot.
@@ -218,6 +231,9 @@ func (c *appliedColumn) scaled(v float64) (_ float64, cause string) {
 		scaled = (v/2 - center/2) / (c.Max/2 - c.Min/2)
 	} else if math.IsInf(v-center, 0) {
 		scaled = (v/2 - center/2) / spread * 2
+	}
+	if c.asked.Scale == "z_score" {
+		scaled -= c.MeanRounding
 	}
 	if math.IsInf(scaled, 0) && !c.asked.Narrow {
 		cause = "it is so far from what was learned that scaling makes it infinite; narrow: true stores that"

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/recordmill/recordmill/internal/columns/spill"
@@ -106,6 +107,10 @@ func (l *learn) collect(r *operator.Round, _ []operator.None) error {
 		if figures.Names == nil && figures.Moments == nil || !l.hasSplit(r.State) {
 			return l.nothingToLearn(f, r.State)
 		}
+		if m := figures.Moments; m != nil && f.asked.Scale != "" && m.Min != m.Max && m.Std < leastStd && (f.asked.Scale == "z_score" || f.asked.Fill != "") {
+			const cause = ": its values differ by less than 1e-314, which a float64 cannot scale exactly; multiply them first, with value"
+			return &sources.DataError{Message: "feature " + display.Quote(f.read.Key) + cause}
+		}
 		learned[f.key] = figures
 	}
 	_, err = l.addFigures(r.Ctx, r.Notes, learned)
@@ -171,8 +176,11 @@ func (f *feature) figuresOf(names []string, sum stats.ExactTotal) Figures {
 		figures.Names = slices.Insert(names, 0, f.asked.Unknown)
 	}
 	if sum.Count > 0 {
-		mean, std := sum.Moments()
+		mean, std, rounding := sum.Moments()
 		figures.Moments = &Moments{Count: sum.Count, Mean: mean, Std: std, Min: sum.Min, Max: sum.Max}
+		if math.Abs(rounding) > negligible {
+			figures.MeanRounding = rounding
+		}
 	}
 	return figures
 }

@@ -41,10 +41,8 @@ func (l *learn) survey(env *operator.Env) operator.Phase {
 		}
 	}
 	var protected []operator.Column
-	for _, watcher := range l.site.In.Watchers {
-		if env.SkipsBad && phase.Reads != nil {
-			protected = append(protected, watcher.Protected)
-		}
+	if phase.Reads != nil {
+		protected = l.site.In.ProtectedColumns(env)
 	}
 	phase.Reads = append(phase.Reads, protected...)
 	phase.Start = func(c *operator.Context) (operator.Processor, error) {

@@ -37,7 +37,17 @@ type Moments struct {
 	Std   float64 `json:"std"`
 	Min   float64 `json:"min"`
 	Max   float64 `json:"max"`
+	// MeanRounding is by how many Std the true mean exceeds Mean, unless that is negligible.
+	// It matters for numbers that differ only in their last digits.
+	MeanRounding float64 `json:"mean_rounding,omitempty"`
 }
+
+const (
+	// negligible is far below what a float32 shows of a scaled number.
+	negligible = 0x1p-32
+	// leastStd still has 32 bits.
+	leastStd = 0x1p-1043
+)
 
 // All steps share two notes: what they have learned so far, and whether that came from a dataset.
 const (

@@ -34,3 +34,15 @@ func TestClassesGoByCountAndThenByBytes(t *testing.T) {
 		}
 	}
 }
+
+func TestNumbersThatDifferInTheirLastDigitScaleExactly(t *testing.T) {
+	p := buildtest.With(t, `features:
+  z: {dtype: float64, from: x, fill: mean, scale: z_score}
+  m: {dtype: float64, from: x, fill: mean, scale: min_max}`, `{"x": 1}`, `{"x": 1.0000000000000002}`, `{}`)
+	p.Build()
+	p.Want("train", `{"z":-1.0,"m":0.0}`, `{"z":1.0,"m":1.0}`, `{"z":0.0,"m":0.5}`)
+}
+
+func TestASpreadThatAFloatCannotHoldIsRefused(t *testing.T) {
+	buildtest.With(t, "features: {x: {dtype: float64, scale: z_score}}", `{"x": 0}`, `{"x": 5e-324}`).Fails(`"x"`, "multiply them")
+}

@@ -56,10 +56,8 @@ func (l Link) needs(env *Env) []Column {
 	if l.MayReject || env.KeepsDropped {
 		reads = append(reads, l.In.Origin.Columns(env.KeepsDropped)...)
 	}
-	for _, watcher := range l.In.Watchers {
-		if l.MayReject && env.SkipsBad {
-			reads = append(reads, watcher.Reads...)
-		}
+	if l.MayReject {
+		reads = slices.Concat(reads, l.In.ProtectedColumns(env), l.In.LineageColumns(env))
 	}
 	return reads
 }

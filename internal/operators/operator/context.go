@@ -115,17 +115,8 @@ func (c *Context) report(s *Schema, r *Records, record int, loss Loss) {
 	s.describe(&loss, r, record, c.Task.Env.Splits, c.chain.Input)
 	tell(loss)
 	if loss.Fault != nil {
-		c.TellWatchers(s.Watchers, r, record, loss)
-	}
-}
-
-// TellWatchers tells them that a record is rejected, or is a row of one that is.
-func (c *Context) TellWatchers(watchers []Watcher, r *Records, record int, loss Loss) {
-	if c.link.IsRepeat || !c.Task.Env.SkipsBad {
-		return
-	}
-	for _, watcher := range watchers {
-		c.Fail(watcher.OnReject(c, r, record, loss))
+		c.CheckGuards(s.Guards, r, record, loss)
+		c.noteRejected(s.Lineages, r, record)
 	}
 }
 

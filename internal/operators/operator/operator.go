@@ -109,7 +109,7 @@ type Phase struct {
 	// Exchange takes the place of Start in a phase that rearranges all the records.
 	Exchange Exchange
 
-	// Then runs once the phase has seen every record, and Finally once all phases have.
+	// Then runs once the phase has seen every record, and Finally once all phases have: that of the last phase first.
 	Then, Finally []Stage
 }
 

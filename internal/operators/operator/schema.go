@@ -27,9 +27,15 @@ const (
 	Raw
 	// Number is its number among all the records of the stage that reads it.
 	Number
-	// Doomed is 1 for a record that a later step will reject.
+	// Doomed says, as a sum of WillBeRejected and WillBeStored, what later steps will do with a record or its pieces.
 	Doomed
 	firstFreeColumn
+)
+
+// The parts of a value of Doomed. A record that later steps leave whole does not have the second.
+const (
+	WillBeRejected = 1 << iota
+	WillBeStored
 )
 
 // A Schema describes the records between two steps.
@@ -52,8 +58,9 @@ type Schema struct {
 	Origin Origin
 	// Coded has the columns that can be made again from another, which is cheaper to move.
 	Coded map[Column]*Coding
-	// Watchers are told of each record that is rejected.
-	Watchers []Watcher
+	// Guards and Lineages are the interests of earlier steps in the records that are rejected.
+	Guards   []Guard
+	Lineages []Lineage
 
 	leaves []schema.Leaf
 }
@@ -119,25 +126,6 @@ type Coding struct {
 	Largest func() int
 }
 
-// A Watcher is a step's interest in the records that later steps reject.
-type Watcher struct {
-	Reads []Column
-	// Protected is 1 for a record that must not be rejected.
-	Protected Column
-	// OnReject may fail the build. OnDerivedReject is for a record that a later step has made from a
-	// part of one, or from several. It reads only Protected, which is then 1 if it was for any of those.
-	OnReject, OnDerivedReject func(c *Context, r *Records, record int, loss Loss) error
-}
-
-// DerivedWatchers returns the watchers for the records that a step makes from those of the schema.
-func (s *Schema) DerivedWatchers() (derived []Watcher) {
-	for _, w := range s.Watchers {
-		w.Reads, w.OnReject = []Column{w.Protected}, w.OnDerivedReject
-		derived = append(derived, w)
-	}
-	return derived
-}
-
 // NewSchema returns that of records without features, in the given splits.
 func NewSchema(splits []string) *Schema {
 	s := &Schema{Splits: splits, leaves: slices.Repeat([]schema.Leaf{batch.Scalar(schema.Int64)}, int(firstFreeColumn))}
@@ -152,7 +140,8 @@ func (s *Schema) Clone() *Schema {
 	clone.Splits = slices.Clip(s.Splits)
 	clone.Weighted = slices.Clip(s.Weighted)
 	clone.Learned = slices.Clip(s.Learned)
-	clone.Watchers = slices.Clip(s.Watchers)
+	clone.Guards = slices.Clip(s.Guards)
+	clone.Lineages = slices.Clip(s.Lineages)
 	return &clone
 }
 

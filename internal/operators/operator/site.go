@@ -161,3 +161,15 @@ func (s *Schema) MasksOf(name string) (masks []Field) {
 	}
 	return masks
 }
+
+// WithScalar adds to some nodes the feature that one of the step's keys names, if it does. The column is a new one of out.
+func (s *Site) WithScalar(out *Schema, nodes []Node, key, name string, dtype schema.DType) ([]Node, Column) {
+	if name == "" {
+		return nodes, NoColumn
+	}
+	if Named(nodes, name) >= 0 {
+		s.Problem(key, "there is a feature %s already; choose another name, or drop that first", display.Quote(name))
+	}
+	n := Node{Feature: schema.Feature{Name: name, DType: dtype}, Column: out.NewInts()}
+	return append(nodes, n), n.Column
+}

@@ -70,7 +70,10 @@ func newPack(site *operator.Site) operator.Operator {
 	p.out.SetNodes(nodes)
 	p.made = operator.ColumnsOf(p.out.Fields)
 	p.out.Origin = operator.Origin{Noun: "packed row"}
-	p.out.Watchers, p.out.Coded = nil, nil
+	p.out.Guards, p.out.Lineages, p.out.Coded = nil, nil, nil
+	for _, guard := range site.In.Guards {
+		p.out.Guards = append(p.out.Guards, operator.Guard{Step: guard.Step}) // a row does not say which records it holds
+	}
 	return p
 }
 
@@ -97,16 +100,16 @@ const (
 	fillingCount = "filling"
 )
 
-func (p *pack) Plan(*operator.Later) operator.Plan {
+func (p *pack) Plan(later *operator.Later) operator.Plan {
 	columns := operator.ColumnsOf(p.fields)
 	check := operator.Phase{In: p.site.In, Reads: columns, MayReject: true, Start: p.startChecking}
 	packing := operator.Phase{Name: "Pack", Reads: append(slices.Clone(columns), operator.Split), Exchange: p}
 	made := operator.NewSet(slices.Concat(p.made, []operator.Column{operator.Position, operator.Depth})...)
 	made.Remove(columns...)
 	packing.Makes = made.List()
-	phases := []operator.Phase{packing}
+	phases := append(p.site.In.NotingStored(later.Env), packing)
 	if len(columns) > 1 || p.settings.Whole {
-		phases = []operator.Phase{check, packing}
+		phases = slices.Insert(phases, 0, check)
 	}
 	return operator.Plan{Phases: append(phases, p.out.NamesOfLabels()...), Report: func(r *operator.Report) error {
 		own := accounts.Reshaped{RowsIn: r.Own.In - r.Own.Rejected, RecordsOut: r.Own.Out}
