@@ -39,6 +39,7 @@ func Compile(env *operator.Env) (*Program, error) {
 		env.Splits = new(operator.SplitNames)
 	}
 	p := &Program{Env: env, Steps: c.steps, Rules: c.reading.Rules, Stored: c.last().Out.Stored(), Columns: c.last().Out.Columns()}
+	p.Stored.LoseTrack()
 	for _, name := range p.Stored.Splits {
 		env.Splits.Add(name)
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/recordmill/recordmill/internal/columns/batch"
 	"github.com/recordmill/recordmill/internal/schema"
+	"github.com/recordmill/recordmill/internal/support/memory"
 	"github.com/recordmill/recordmill/tfexample"
 	"github.com/recordmill/recordmill/tfrecord"
 )
@@ -50,5 +51,29 @@ func TestEntriesAtEachBoundaryOfLengthEqualTheLibrarys(t *testing.T) {
 		if !bytes.Equal(e.AppendFramed(nil, 0), want) {
 			t.Errorf("keys of %d bytes", keySize+1)
 		}
+	}
+}
+
+func TestHugeListsEqualTheLibrarys(t *testing.T) {
+	spec := schema.Spec{Features: []schema.Feature{{Name: "a", DType: schema.Int64, Shape: []int{schema.Unknown}, Optional: true}}}
+	b, e := batch.New(spec.Leaves()), New(spec.Leaves(), false)
+	var want []byte
+	for _, list := range [][]int64{{1}, nil, slices.Repeat([]int64{-1, 0, 300}, memory.Huge/24+1), {}, {2}} {
+		example := &tfexample.Example{Features: &tfexample.Features{}}
+		if list != nil {
+			tfexample.Set(example, "a", list...)
+		}
+		b.Columns[0].Ints = append(b.Columns[0].Ints, list...)
+		b.Columns[0].Close(list == nil)
+		b.Len++
+		record, err := proto.Marshal(example)
+		if err != nil {
+			t.Fatal(err)
+		}
+		want = tfrecord.Append(want, record)
+	}
+	e.Pack(b)
+	if !bytes.Equal(e.AppendFramed(nil, 0), want) {
+		t.Error("the bytes differ")
 	}
 }

@@ -39,6 +39,10 @@ func (k *key) payloadsFrom(record int) *simd.Payloads {
 
 // addSizes adds the size of each record's entry.
 func (k *key) addSizes(sizes []int) {
+	if k.huge != nil {
+		k.addHugeSizes(sizes)
+		return
+	}
 	for record := 0; record < len(sizes); record++ {
 		record += k.short.AddSizes(sizes[record:], k.payloadsFrom(record))
 		if record < len(sizes) {
@@ -49,6 +53,10 @@ func (k *key) addSizes(sizes []int) {
 
 // write puts each record's entry at its place in next, and moves that on.
 func (k *key) write(out []byte, next []int) {
+	if k.huge != nil {
+		k.writeHuge(out, next)
+		return
+	}
 	for record := 0; record < len(next); record++ {
 		record += k.short.Write(out, next[record:], k.payloadsFrom(record))
 		if record < len(next) && !k.absent[record] {
@@ -85,19 +93,24 @@ func (k *key) entrySize(payload int) int {
 }
 
 func (k *key) appendEntry(dst, payload []byte) []byte {
-	dst = append(appendTag(appendTag(dst, firstField, k.entrySize(len(payload))), firstField, len(k.name)), k.name...)
-	if k.form == steps {
-		return appendField(dst, secondField, payload)
-	}
-	return k.appendFeature(dst, secondField, k.form, payload)
+	return append(k.appendEntryHead(dst, len(payload)), payload...)
 }
 
-// appendFeature appends a Feature as the field with the given tag.
-func (k *key) appendFeature(dst []byte, tag byte, f form, payload []byte) []byte {
-	list := listSize(f, len(payload))
-	dst = appendTag(appendTag(dst, tag, fieldSize(list)), k.listTag(), list)
-	if list != len(payload) {
-		dst = appendTag(dst, firstField, len(payload))
+// appendEntryHead appends all that stands before a payload of some size.
+func (k *key) appendEntryHead(dst []byte, payload int) []byte {
+	dst = append(appendTag(appendTag(dst, firstField, k.entrySize(payload)), firstField, len(k.name)), k.name...)
+	if k.form == steps {
+		return appendTag(dst, secondField, payload)
 	}
-	return append(dst, payload...)
+	return k.appendFeatureHead(dst, secondField, k.form, payload)
+}
+
+// appendFeatureHead is that for a Feature, as the field with the given tag.
+func (k *key) appendFeatureHead(dst []byte, tag byte, f form, payload int) []byte {
+	list := listSize(f, payload)
+	dst = appendTag(appendTag(dst, tag, fieldSize(list)), k.listTag(), list)
+	if list != payload {
+		dst = appendTag(dst, firstField, payload)
+	}
+	return dst
 }

@@ -39,6 +39,8 @@ type key struct {
 	payloads, buffer batch.Lists[byte]
 	absent           []bool
 	step             []byte
+	// huge is set in place of the payloads' bytes, if they would be too many.
+	huge *batch.Column
 }
 
 // StoredKind returns the kind of list that holds a leaf's values.
@@ -97,6 +99,7 @@ func (k *key) pack(c *batch.Column, tensors *Tensors) {
 		list = &stored
 	}
 	k.absent, out.Values, out.Ends = c.Absent, out.Values[:0], extend(out.Ends[:0], len(c.Absent))
+	k.huge = nil
 	switch {
 	case k.form == oneString:
 		out = &c.Texts
@@ -105,6 +108,9 @@ func (k *key) pack(c *batch.Column, tensors *Tensors) {
 			out.Values = k.appendSteps(out.Values, c.Lengths, list, record)
 			out.Ends[record] = len(out.Values)
 		}
+	case list == c && c.SizeBetween(0, len(c.Absent)) >= memory.Huge:
+		k.huge = c
+		k.measureHuge(out.Ends)
 	case list.Kind == batch.Float:
 		out.Values = AppendValues(out.Values, list, 0, len(list.Floats))
 		for record := range out.Ends {
@@ -125,9 +131,6 @@ func (k *key) pack(c *batch.Column, tensors *Tensors) {
 func AppendValues(dst []byte, c *batch.Column, start, end int) []byte {
 	switch {
 	case c.Kind == batch.Int:
-		if 8*(end-start) >= memory.Huge {
-			dst = slices.Grow(dst, binary.MaxVarintLen64*(end-start)+64) // growing by steps would hold it twice
-		}
 		return simd.AppendVarints(dst, c.Ints[start:end])
 	case c.Kind == batch.Text:
 		const mostOverhead = 6
@@ -165,7 +168,8 @@ func (k *key) appendSteps(dst []byte, lengths []batch.Lists[int64], list *batch.
 	itemSize := (list.Ends[record] - start) / max(items, 1)
 	step := func(items int) {
 		k.step = AppendValues(k.step[:0], list, start, start+items*itemSize)
-		dst, start = k.appendFeature(dst, firstField, f, k.step), start+items*itemSize
+		dst = append(k.appendFeatureHead(dst, firstField, f, len(k.step)), k.step...)
+		start += items * itemSize
 	}
 	if len(lengths) == 1 {
 		for range items {

@@ -2,6 +2,7 @@ package operator
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/recordmill/recordmill/internal/sources"
 )
@@ -43,6 +44,14 @@ func (s *Schema) SharedLineages() (shared []Lineage) {
 		shared = append(shared, lineage)
 	}
 	return shared
+}
+
+// LoseTrack is for records that no longer say which of the earlier ones they come from.
+func (s *Schema) LoseTrack() {
+	s.Guards, s.Lineages = slices.Clone(s.Guards), nil
+	for i := range s.Guards {
+		s.Guards[i].Protected = NoColumn
+	}
 }
 
 // ProtectedColumns returns those of the guards, if a bad record may be skipped.

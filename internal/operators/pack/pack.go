@@ -70,10 +70,8 @@ func newPack(site *operator.Site) operator.Operator {
 	p.out.SetNodes(nodes)
 	p.made = operator.ColumnsOf(p.out.Fields)
 	p.out.Origin = operator.Origin{Noun: "packed row"}
-	p.out.Guards, p.out.Lineages, p.out.Coded = nil, nil, nil
-	for _, guard := range site.In.Guards {
-		p.out.Guards = append(p.out.Guards, operator.Guard{Step: guard.Step}) // a row does not say which records it holds
-	}
+	p.out.Coded = nil
+	p.out.LoseTrack()
 	return p
 }
 
