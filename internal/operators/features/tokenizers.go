@@ -2,7 +2,6 @@ package features
 
 import (
 	"context"
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -40,10 +39,7 @@ func (s *step) findTokenizers(ctx context.Context, hashes map[string]string) (an
 				return nil, fmt.Errorf("feature %s: %w", display.Quote(t.key), err)
 			}
 		}
-		hash := fmt.Sprintf("%x", sha256.Sum256(source.Model))
-		if settings.Chat || t.asked.Length.Pad == "true" {
-			hash += fmt.Sprintf(" with %.8x", sha256.Sum256(slices.Concat(source.Config, source.Template)))
-		}
+		hash := source.Hash(settings.Chat || t.asked.Length.Pad == "true")
 		name := TokenizerSetting + t.key
 		if s.site.Number > 0 {
 			name = s.site.Title() + ": " + name
@@ -68,14 +64,12 @@ func (s *step) loadTokenizers(_ context.Context, found any, _ func(string)) erro
 
 // load returns the key of the spec that is at fault, with an error.
 func (t *tokenizing) load(source tokenizer.Source) (key string, err error) {
-	config, err := source.ParseConfig()
-	if err == nil {
-		t.model, err = tokenizer.Parse(source.Model)
-	}
+	var config tokenizer.Config
+	t.model, config, err = tokenizer.Load(source)
 	if err != nil {
 		return "tokenizer", fmt.Errorf("%s: %w", display.Escape(t.asked.Tokenizer.Path), err)
 	}
-	t.shared = operator.Tokens{File: source.Model, Decode: t.model.Decode}
+	t.shared = operator.Tokens{File: t.model.File(), Decode: t.model.Decode}
 	t.before, t.after = nil, nil
 	if t.asked.Tokenizer.Chat {
 		if t.template, err = chat.Parse(config.Template, config.Tokens, t.model.SpecialTexts()); err != nil {

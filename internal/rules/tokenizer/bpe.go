@@ -62,8 +62,8 @@ func (b *bpe) addMerge(left, right, rank, id int32) {
 	*m = merge{pair, rank, id}
 }
 
-// A symbol knows its neighbours, and the rank and the id of its merge with the next.
-type symbol struct{ id, previous, next, rank, merged int32 }
+// A symbol knows where it ends in the word, its neighbours, and the rank and the id of its merge with the next.
+type symbol struct{ id, end, previous, next, rank, merged int32 }
 
 func (b *bpe) rate(s *symbol, next int32) {
 	if word, bit := b.filterBit(s.id, next); *word&bit == 0 {
@@ -86,13 +86,14 @@ func (b *bpe) appendIDs(dst []int64, word []byte, s *scratch) ([]int64, bool) {
 	}
 	if b.takesWhole {
 		if id := b.find(s.text); id >= 0 {
+			s.noteEnd(len(word))
 			return append(dst, int64(id)), true
 		}
 	}
 	s.symbols = slices.Grow(s.symbols[:0], len(word))
 	if b.isByteLevel && b.prefix == "" && b.suffix == "" {
 		for i, c := range word {
-			s.add(b.byteIDs[c], i > 0 && b.byteIDs[word[i-1]] < 0, b)
+			s.add(b.byteIDs[c], i+1, i > 0 && b.byteIDs[word[i-1]] < 0, b)
 		}
 	} else {
 		b.addCharacters(s, len(s.text))
@@ -100,28 +101,36 @@ func (b *bpe) appendIDs(dst []int64, word []byte, s *scratch) ([]int64, bool) {
 	dst = slices.Grow(dst, b.join(s))
 	for i := int32(0); int(i) < len(s.symbols); i = s.symbols[i].next {
 		dst = append(dst, int64(s.symbols[i].id))
+		s.noteEnd(int(s.symbols[i].end))
 	}
 	return dst, true
 }
 
 // add leaves out an unknown character if there is no token for that, as the library does.
-func (s *scratch) add(id int32, followsUnknown bool, b *bpe) {
-	if id < 0 {
-		id = b.unknown
-		if id < 0 || followsUnknown && b.fusesUnknown {
-			return
-		}
-	}
+func (s *scratch) add(id int32, end int, followsUnknown bool, b *bpe) {
 	n := int32(len(s.symbols))
-	s.symbols = append(s.symbols, symbol{id: id, previous: n - 1, next: n + 1, rank: noRank})
+	switch {
+	case id >= 0:
+	case b.unknown < 0:
+		return
+	case followsUnknown && b.fusesUnknown:
+		s.symbols[n-1].end = int32(end)
+		return
+	default:
+		id = b.unknown
+	}
+	s.symbols = append(s.symbols, symbol{id: id, end: int32(end), previous: n - 1, next: n + 1, rank: noRank})
 }
 
 // addCharacters takes the word from the first so many bytes of the scratch text.
 func (b *bpe) addCharacters(s *scratch, size int) {
-	wasUnknown := false
+	wasUnknown, inWord := false, 0
 	for start, end := 0, 0; start < size; start = end {
 		_, width := utf8.DecodeRune(s.text[start:size])
 		end = start + width
+		if inWord++; !b.isByteLevel {
+			inWord = end
+		}
 		token := s.text[start:end]
 		if b.prefix != "" || b.suffix != "" {
 			s.text = append(append(s.text[:size], b.prefix[:len(b.prefix)*min(start, 1)]...), token...)
@@ -131,12 +140,12 @@ func (b *bpe) addCharacters(s *scratch, size int) {
 		id := b.find(token)
 		if id < 0 && b.hasFallback && !slices.ContainsFunc(token, func(c byte) bool { return b.byteIDs[c] < 0 }) {
 			for _, c := range token {
-				s.add(b.byteIDs[c], false, b)
+				s.add(b.byteIDs[c], inWord, false, b)
 			}
 			wasUnknown = false
 			continue
 		}
-		s.add(id, wasUnknown, b)
+		s.add(id, inWord, wasUnknown, b)
 		wasUnknown = id < 0
 	}
 }
@@ -184,7 +193,8 @@ func (b *bpe) join(s *scratch) (left int) {
 		}
 		own := &symbols[i]
 		gone := &symbols[own.next]
-		own.id, own.next, gone.rank = own.merged, gone.next, noRank
+		own.id, own.end = own.merged, gone.end
+		own.next, gone.rank = gone.next, noRank
 		if int(own.next) < len(symbols) {
 			symbols[own.next].previous = i
 		}

@@ -66,11 +66,11 @@ func (e *entry) appendTo(dst []int64) []int64 {
 }
 
 // appendWords first touches the entries of many words. Nothing waits for those loads, so they overlap.
-func (e *Encoder) appendWords(dst []int64, w *words) []int64 {
+func (e *Encoder) appendWords(text []byte, spans []span) {
 	var keys [64][2]uint64
 	var pairs [len(keys)]*[2]entry
-	text, c := w.text, &e.cache
-	for spans := w.spans; len(spans) > 0 && !e.hasFailed(dst); spans = spans[min(len(spans), len(keys)):] {
+	dst, c := e.ids, &e.cache
+	for ; len(spans) > 0 && !e.hasFailed(); spans = spans[min(len(spans), len(keys)):] {
 		some, touched := spans[:min(len(spans), len(keys))], uint64(0)
 		c.makeRoom()
 		for i, s := range some {
@@ -91,8 +91,16 @@ func (e *Encoder) appendWords(dst []int64, w *words) []int64 {
 				dst = slices.Grow(e.appendWord(dst, text[s.start:s.end]), mostShortIDs*len(some))
 			}
 		}
+		e.ids = dst
 	}
-	return dst
+}
+
+// appendNew makes the ids of a word that is not remembered.
+func (e *Encoder) appendNew(dst []int64, word []byte) (_ []int64, mayRemember bool) {
+	special := e.special
+	e.ids = dst
+	e.appendFrom(e.cachedStage, piece{text: word})
+	return e.ids, e.err == nil && e.special == special
 }
 
 // noKey is that of no word.

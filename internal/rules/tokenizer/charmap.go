@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
+	"slices"
 	"unicode/utf8"
 
 	"github.com/rivo/uniseg"
@@ -70,6 +71,17 @@ func loneSize(text []byte) int {
 		return size
 	}
 	return 0
+}
+
+func (m *characterMap) normalize(dst, text []byte, offsets []int) ([]byte, error) {
+	dst = m.appendByGrapheme(dst, text)
+	inside, _ := slices.BinarySearch(offsets, 1)
+	change(m.appendByGrapheme).move(offsets, text, dst)
+	// The library forgets that it has dropped a text's first character, and takes the next for it.
+	for i := inside; i < len(offsets) && offsets[i] == 0; i++ {
+		offsets[i] = firstSize(dst)
+	}
+	return dst, nil
 }
 
 // appendByGrapheme applies the map as the tokenizers library does: to a whole grapheme if that is short, and else to each character.

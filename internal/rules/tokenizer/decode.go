@@ -3,8 +3,8 @@ package tokenizer
 import (
 	"bytes"
 	"fmt"
-	"slices"
 	"strconv"
+	"unicode/utf8"
 )
 
 const spaceMark = "▁"
@@ -22,23 +22,28 @@ var byteCharacters, characterBytes = func() (characters [256]rune, inverse [324]
 	return characters, inverse
 }()
 
+// appendWritten appends a text as a byte-level vocabulary writes it.
+func appendWritten(dst, text []byte) []byte {
+	for _, c := range text {
+		dst = utf8.AppendRune(dst, byteCharacters[c])
+	}
+	return dst
+}
+
 func byteToken(b int) []byte { return fmt.Appendf(nil, "<0x%02X>", b) }
 
 // Decode returns the text of some ids for a person to read, special tokens included. What normalizing removed does not come back.
 func (t *Tokenizer) Decode(ids []int64) (text []byte) {
 	for _, id := range ids {
-		var token []byte
-		added := slices.IndexFunc(t.added, func(token addedToken) bool { return int64(token.ID) == id })
-		if added >= 0 {
-			token = []byte(t.added[added].Content)
-		} else if id >= 0 && id < int64(len(t.numbers)) && t.numbers[id] >= 0 {
-			token = t.tokens.At(int(t.numbers[id]))
+		token, added := t.text(int(id)), t.addedByID[int(id)]
+		if added != nil {
+			token = []byte(added.Content)
 		}
 		rest, isInside := bytes.CutPrefix(token, []byte(t.subwordPrefix))
 		switch b, err := strconv.ParseUint(string(bytes.Trim(token, "<>")), 0, 8); {
 		case t.subwordPrefix != "" && !isInside:
 			text = append(append(text, " "[:min(len(text), 1)]...), token...)
-		case t.isByteLevel && added < 0:
+		case t.isByteLevel && added == nil:
 			for _, character := range string(token) {
 				text = append(text, characterBytes[min(int(character), len(characterBytes)-1)])
 			}

@@ -1,11 +1,9 @@
 package tokenizer
 
 import (
-	"bytes"
 	"errors"
 	"slices"
-	"unicode"
-	"unicode/utf8"
+	"sort"
 )
 
 // An Encoder is one goroutine's means to run a tokenizer.
@@ -14,12 +12,21 @@ type Encoder struct {
 	specialAsText bool
 	cache         cache
 	scratch
-	// normalizing and splitting hold the text between two normalizers, and after each splitter.
+	// normalizing holds the text between two normalizers, and splitting its words after each splitter.
 	normalizing [2][]byte
 	splitting   []words
 	separated   words
-	special     int
-	// mostIDs is how many the text may give, and end the length that the result then has.
+	spaced      []byte
+	unknowns    int
+
+	// What follows belongs to the text at hand.
+	ids     []int64
+	offsets []int
+	cuts    []Cut
+	special int
+	// isWord puts a space before the text.
+	isWord bool
+	// mostIDs is how many the text may give, and end the length that ids then has.
 	mostIDs, end int
 	err          error
 }
@@ -28,200 +35,173 @@ type Encoder struct {
 type scratch struct {
 	symbols []symbol
 	queue   []candidate
-	paths   []path
+	scores  []float64
+	lasts   []int32
 	text    []byte
+	// ends is where each of a word's tokens ends. A model fills it only if wantsEnds.
+	ends      []int32
+	wantsEnds bool
 }
+
+func (s *scratch) noteEnd(end int) {
+	if s.wantsEnds {
+		s.ends = append(s.ends, int32(end))
+	}
+}
+
+// A text passes the normalizers, each splitter and the model. A stage is a splitter's number, with the model's after the last.
+const (
+	normalizingStage = -1
+	noStage          = -2
+)
 
 // NewEncoder returns one that takes the text of a special token as that token, or else as plain text.
 func (t *Tokenizer) NewEncoder(specialAsText bool) *Encoder {
-	return &Encoder{Tokenizer: t, specialAsText: specialAsText, splitting: make([]words, len(t.splitters))}
+	e := &Encoder{Tokenizer: t, specialAsText: specialAsText, splitting: make([]words, len(t.splitters))}
+	e.separated = words{next: normalizingStage, take: e.takeWords}
+	for stage := range e.splitting {
+		e.splitting[stage] = words{next: stage + 1, take: e.takeWords}
+	}
+	return e
 }
 
 var errUnknown = errors.New("the text has a character that the tokenizer has no token for, and it names no unknown token")
 
 // Append appends the ids of valid UTF-8, without Before and After. It also returns how many of them are special tokens.
 func (e *Encoder) Append(dst []int64, text []byte) (_ []int64, special int, _ error) {
+	return e.encode(dst, piece{text: text})
+}
+
+// AppendWord is Append for one of a list of words. A byte-level tokenizer takes it with a space in front, as within a sentence.
+func (e *Encoder) AppendWord(dst []int64, word []byte) (_ []int64, special int, err error) {
+	e.isWord = e.isByteLevel && !e.addsSpace
+	dst, special, err = e.Append(dst, word)
+	e.isWord = false
+	return dst, special, err
+}
+
+// TakeUnknown returns how many unknown tokens the model has given since the last call.
+func (e *Encoder) TakeUnknown() int {
+	count := e.unknowns
+	e.unknowns = 0
+	return count
+}
+
+func (e *Encoder) encode(dst []int64, p piece) (_ []int64, special int, _ error) {
+	start, unknowns := len(dst), e.unknowns
 	e.special, e.err = 0, nil
-	e.mostIDs = mostIDs(len(text))
-	e.end = len(dst) + e.mostIDs
-	if len(text) > smallBytes {
+	e.mostIDs = mostIDs(len(p.text))
+	e.end = start + e.mostIDs
+	if len(p.text) > smallBytes {
 		// A slice that grows step by step leaves several times its size behind.
-		dst = slices.Grow(dst, min(len(text), e.mostIDs)+manyWords)
+		dst = slices.Grow(dst, min(len(p.text), e.mostIDs)+spareIDs)
 	}
-	piece := e.appendPiece
-	if e.isSeparator != nil {
-		piece = e.appendSeparated
-	}
-	dst = e.appendBetween(dst, text, &e.raw, true, piece)
-	if e.hasFailed(dst) {
+	e.ids, p.lead = dst, firstSize(p.text)
+	e.appendBetween(p, &e.raw, e.appendRaw)
+	hasFailed := e.hasFailed()
+	dst, e.ids = e.ids, nil
+	if hasFailed {
+		e.unknowns = unknowns
 		return dst, e.special, e.err
+	}
+	if e.unknown >= 0 {
+		e.unknowns += count(dst[start:], int64(e.unknown))
 	}
 	return dst, e.special, nil
 }
 
+func count(ids []int64, wanted int64) (n int) {
+	for _, id := range ids {
+		if id == wanted {
+			n++
+		}
+	}
+	return n
+}
+
 // hasFailed reports whether there is no use in going on with the text.
-func (e *Encoder) hasFailed(dst []int64) bool {
-	if len(dst) > e.end {
-		e.failForIDs()
+func (e *Encoder) hasFailed() bool {
+	if len(e.ids) > e.end && e.err == nil {
+		e.err = tooManyIDs(e.mostIDs)
 	}
 	return e.err != nil
 }
 
-func (e *Encoder) failForIDs() {
+func (e *Encoder) fail(err error) {
 	if e.err == nil {
-		e.err = tooManyIDs(e.mostIDs)
-	}
-}
-
-// appendBetween appends the added tokens, and has the function append what lies between them.
-func (e *Encoder) appendBetween(dst []int64, text []byte, added *addedTokens, isFirst bool, between func([]int64, []byte, bool) []int64) []int64 {
-	for from := 0; from < len(text) && !e.hasFailed(dst); {
-		token, start, end := added.next(text, from, e.specialAsText)
-		if start > from {
-			dst = between(dst, text[from:start], isFirst && from == 0)
-		}
-		from = end
-		if token != nil {
-			dst = append(dst, int64(token.ID))
-		}
-		if token != nil && token.Special {
-			e.special++
-		}
-	}
-	return dst
-}
-
-func (t *Tokenizer) normalize(text []byte, buffers *[2][]byte) (_ []byte, err error) {
-	for i, normalize := range t.normalizers {
-		size := 0
-		if len(text) > smallBytes {
-			if size, err = normalizedSize(normalize, text); err != nil {
-				return nil, err
-			}
-		}
-		if text, err = normalize(slices.Grow(buffers[i%2][:0], size), text); err != nil {
-			return nil, err
-		}
-		buffers[i%2] = text
-	}
-	return text, nil
-}
-
-func (e *Encoder) appendPiece(dst []int64, text []byte, isFirst bool) []int64 {
-	text, err := e.normalize(text, &e.normalizing)
-	if err != nil {
 		e.err = err
 	}
-	return e.appendBetween(dst, text, &e.normalized, isFirst, e.appendNormalized)
 }
 
-func (e *Encoder) appendNormalized(dst []int64, text []byte, isFirst bool) []int64 {
-	return e.split(dst, text, 0, isFirst)
+// appendRaw takes what lies between the added tokens that are found before normalizing.
+func (e *Encoder) appendRaw(p piece) {
+	if e.cachedStage == normalizingStage && len(p.plain) == 0 {
+		e.split(p, &e.separated, e.separate)
+		return
+	}
+	e.appendFrom(normalizingStage, p)
 }
 
-// split takes a text through the splitters from the one with the given number on.
-func (e *Encoder) split(dst []int64, text []byte, number int, isFirst bool) []int64 {
-	if number == len(e.splitters) {
-		return e.appendUnsplit(dst, text)
+// appendFrom takes a piece through a stage and all later ones.
+func (e *Encoder) appendFrom(stage int, p piece) {
+	switch stage {
+	case normalizingStage:
+		e.appendBetween(e.normalizePiece(p), &e.normalized, e.appendNormalized)
+	case len(e.splitters):
+		e.appendModel(p)
+	default:
+		e.split(p, &e.splitting[stage], e.splitters[stage])
 	}
-	w := &e.splitting[number]
-	for rest := text; len(rest) > 0 && !e.hasFailed(dst); isFirst = false {
-		*w = words{text: rest, spans: w.spans[:0], buffer: w.buffer, most: e.mostIDs}
-		e.splitters[number](w, isFirst)
-		if w.isFull {
-			e.failForIDs()
-			break
-		}
-		if w.err != nil {
-			e.err = w.err
-			break
-		}
-		rest = w.rest
-		if number+1 == len(e.splitters) && e.wordStart == nil && e.isSeparator == nil {
-			dst = e.appendWords(dst, w)
-			continue
-		}
-		for _, s := range w.spans {
-			if e.hasFailed(dst) {
-				break
-			}
-			dst = e.split(dst, w.text[s.start:s.end], number+1, isFirst && s.start == 0)
-		}
-	}
-	return dst
 }
 
-// appendUnsplit cuts a text where no token could reach across, so that its words can be remembered.
-func (e *Encoder) appendUnsplit(dst []int64, text []byte) []int64 {
-	if e.isSeparator != nil || e.wordStart == nil && len(e.splitters) == 0 {
-		return e.appendModel(dst, text)
+func (e *Encoder) appendNormalized(p piece) {
+	if e.isWord && p.text[0] != ' ' {
+		e.spaced = append(append(e.spaced[:0], ' '), p.text...)
+		p.text = e.spaced
 	}
-	for from := 1; e.wordStart != nil && from < len(text); from++ {
-		i := bytes.Index(text[from:], e.wordStart)
-		if i < 0 {
-			break
-		}
-		from += i
-		if before, _ := utf8.DecodeLastRune(text[:from]); !e.joinsWord[before] {
-			dst, text, from = e.appendWord(dst, text[:from]), text[from:], 0
-			if e.hasFailed(dst) {
-				return dst
+	e.appendFrom(0, p)
+}
+
+func (e *Encoder) split(p piece, w *words, split splitter) {
+	w.piece = p
+	e.fail(split(w))
+	e.takeWords(w)
+	e.settle(len(w.cuts), false)
+	w.piece = piece{}
+}
+
+// takeWords passes on the words that a splitter has found so far. Only one with a cut inside is kept from the cache.
+func (e *Encoder) takeWords(w *words) {
+	for spans := w.spans; len(spans) > 0 && !e.hasFailed(); {
+		uncut := len(spans)
+		if w.next == e.cachedStage && len(w.cuts) > 0 {
+			uncut = sort.Search(len(spans), func(i int) bool { return int(spans[i].end) > w.cuts[0] })
+			if uncut == 0 && w.cuts[0] <= int(spans[0].start) {
+				e.settleUpTo(&w.piece, int(spans[0].start))
+				continue
 			}
 		}
-	}
-	return e.appendWord(dst, text)
-}
-
-func (e *Encoder) appendModel(dst []int64, word []byte) []int64 {
-	if len(word) > mostWordBytes && !takesAnyWord(e.model) {
-		e.err = errLongWord
-		return dst
-	}
-	dst, ok := e.model.appendIDs(dst, word, &e.scratch)
-	if !ok {
-		e.err = errUnknown
-	}
-	return dst
-}
-
-// appendSeparated takes each run between separators as a word, so that normalizing too is done only for a new one.
-func (e *Encoder) appendSeparated(dst []int64, text []byte, _ bool) []int64 {
-	isSeparator, w := e.isSeparator, &e.separated
-	w.text, w.spans = text, w.spans[:0]
-	flush := func() { dst, w.spans = e.appendWords(dst, w), w.spans[:0] }
-	for start := 0; start < len(text); start++ {
-		if isSeparator[text[start]] {
+		if w.next == e.cachedStage && uncut > 0 {
+			e.appendWords(w.text, spans[:uncut])
+			spans = spans[uncut:]
 			continue
 		}
-		end := start + 1
-		for end < len(text) && !isSeparator[text[end]] {
-			end++
-		}
-		if start > 0 && text[start] >= 0xcc && extendsSeparator(text[start:end]) {
-			flush()
-			dst = e.appendPiece(dst, text[start-1:end], false)
-		} else if w.add(start, end); len(w.spans) == mostSpans {
-			flush()
-		}
-		start = end
+		e.appendFrom(w.next, e.part(&w.piece, int(spans[0].start), int(spans[0].end)))
+		spans = spans[1:]
 	}
-	flush()
-	return dst
+	w.spans = w.spans[:0]
 }
 
-// extendsSeparator reports whether a word's first character may form one grapheme with a space before it.
-func extendsSeparator(word []byte) bool {
-	r, _ := utf8.DecodeRune(word)
-	return !is(r, letter|punctuation) && unicode.In(r, unicode.M, unicode.Cf, unicode.Sk) || r == 0xe33 || r == 0xeb3 || r == 0xff9e || r == 0xff9f
-}
-
-// appendNew makes the ids of a word that is not remembered.
-func (e *Encoder) appendNew(dst []int64, word []byte) (_ []int64, mayRemember bool) {
-	special := e.special
-	if e.isSeparator != nil {
-		dst = e.appendPiece(dst, word, false)
-	} else {
-		dst = e.appendModel(dst, word)
+func (e *Encoder) appendModel(p piece) {
+	if len(p.text) > mostWordBytes && !takesAnyWord(e.model) {
+		e.fail(errLongWord)
+		return
 	}
-	return dst, e.err == nil && e.special == special
+	before, ok := len(e.ids), false
+	e.ends, e.wantsEnds = e.ends[:0], len(p.cuts) > 0
+	if e.ids, ok = e.model.appendIDs(e.ids, p.text, &e.scratch); !ok {
+		e.fail(errUnknown)
+		return
+	}
+	e.settleInWord(p.cuts, before)
 }

@@ -13,27 +13,39 @@ import (
 
 var normalForms = map[string]norm.Form{"NFC": norm.NFC, "NFD": norm.NFD, "NFKC": norm.NFKC, "NFKD": norm.NFKD}
 
-// inForm passes over the characters that are newer than the library's tables.
 func inForm(form norm.Form) normalizer {
-	return func(dst, text []byte) (_ []byte, err error) {
-		if form.QuickSpan(text) == len(text) {
-			return append(dst, text...), nil
+	return func(dst, text []byte, offsets []int) ([]byte, error) {
+		dst, err := appendKnownInForm(dst, text, form)
+		if err != nil {
+			return nil, err
 		}
-		from := 0
-		for i, r := range values.ViewString(text) {
-			if r < 0x700 || is(r, normalizable) {
-				continue
-			}
-			if own := norm.NFKD.Properties(text[i:]); own.CCC() != 0 || own.Decomposition() != nil {
-				if dst, err = appendInForm(dst, text[from:i], form); err != nil {
-					return nil, err
-				}
-				from = i + own.Size()
-				dst = append(dst, text[i:from]...)
-			}
-		}
-		return appendInForm(dst, text[from:], form)
+		change(func(dst, part []byte) []byte {
+			dst, _ = appendKnownInForm(dst, part, form) // the whole has not failed
+			return dst
+		}).move(offsets, text, dst)
+		return dst, nil
 	}
+}
+
+// appendKnownInForm passes over the characters that are newer than the library's tables.
+func appendKnownInForm(dst, text []byte, form norm.Form) (_ []byte, err error) {
+	if form.QuickSpan(text) == len(text) {
+		return append(dst, text...), nil
+	}
+	from := 0
+	for i, r := range values.ViewString(text) {
+		if r < 0x700 || is(r, normalizable) {
+			continue
+		}
+		if own := norm.NFKD.Properties(text[i:]); own.CCC() != 0 || own.Decomposition() != nil {
+			if dst, err = appendInForm(dst, text[from:i], form); err != nil {
+				return nil, err
+			}
+			from = i + own.Size()
+			dst = append(dst, text[i:from]...)
+		}
+	}
+	return appendInForm(dst, text[from:], form)
 }
 
 // appendInForm takes a text in parts, each of which begins with ASCII, since that joins nothing before it.

@@ -1,9 +1,11 @@
 package tokenizer
 
 import (
-	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
+	"iter"
+	"maps"
 	"slices"
 
 	"github.com/recordmill/recordmill/internal/values"
@@ -33,27 +35,28 @@ type part struct {
 
 	// Cls and Sep are each a text and an id.
 	Cls, Sep      [2]any
-	Single        []struct{ SpecialToken, Sequence *struct{ ID string } }
+	Single, Pair  []templatePiece
 	SpecialTokens map[string]struct{ IDs []int64 } `json:"special_tokens"`
 }
 
-// members returns the text of each of an object's. The large ones are read without encoding/json, which would take most of a small build.
-func members(object []byte) map[string][]byte {
-	var s jsonscan.Scanner
-	var token values.Token
-	found := map[string][]byte{}
-	s.Reset(object)
-	s.Next(&token)
-	for i := 0; token.Kind == values.Object; i++ {
-		key, more := s.Member(i)
-		if !more {
-			break
+// eachMember visits the text of each of an object's.
+// The large ones are read without encoding/json, which would take most of a small build.
+func eachMember(object []byte) iter.Seq2[string, []byte] {
+	return func(yield func(string, []byte) bool) {
+		var s jsonscan.Scanner
+		var token values.Token
+		s.Reset(object)
+		s.Next(&token)
+		for i := 0; token.Kind == values.Object; i++ {
+			key, more := s.Member(i)
+			if !more || !yield(string(key), s.Source(s.Mark())) {
+				return
+			}
 		}
-		name := string(key)
-		found[name] = s.Source(s.Mark())
 	}
-	return found
 }
+
+func members(object []byte) map[string][]byte { return maps.Collect(eachMember(object)) }
 
 // decode reads all members but those that are left out.
 func decode(object map[string][]byte, into any, leftOut ...string) error {
@@ -84,72 +87,32 @@ func (t *Tokenizer) readJSON(content []byte) error {
 	if top["model"] == nil {
 		return errors.New("it is no tokenizer.json: it has no model")
 	}
-	loadClasses()
-	err, isLocal, dropsSpace := decode(top, &file, "model"), true, false
-	if err == nil && file.Normalizer != nil {
-		isLocal, err = t.addNormalizer(file.Normalizer)
+	if err := decode(top, &file, "model"); err != nil {
+		return err
 	}
-	if err == nil && file.PreTokenizer != nil {
-		dropsSpace, err = t.addSplitter(file.PreTokenizer)
+	isLocal, err := t.addNormalizer(cmp.Or(file.Normalizer, &nothing))
+	if err != nil {
+		return err
 	}
-	if err == nil && file.PostProcessor != nil {
-		err = t.addProcessor(file.PostProcessor)
+	dropsSpace, err := t.addSplitter(cmp.Or(file.PreTokenizer, &nothing))
+	if err != nil {
+		return err
 	}
-	if err == nil {
-		err = t.readModel(members(top["model"]))
+	if _, err := t.addProcessor(cmp.Or(file.PostProcessor, &nothing)); err != nil {
+		return err
 	}
-	t.added = file.Added
-	if err == nil && isLocal && dropsSpace {
-		t.isSeparator = new([256]bool)
-		for _, c := range []byte(" \t\n\r") {
-			normalized, _ := t.normalize([]byte{'a', c, 'a'}, new([2][]byte))
-			t.isSeparator[c] = len(bytes.FieldsFunc(normalized, isSpace)) == 2 && len(normalized) == 3
-		}
+	if err := t.readModel(members(top["model"])); err != nil {
+		return err
 	}
-	t.numberAdded()
-	return err
-}
-
-// numberAdded gives the added tokens the ids that the library does, whatever the file says.
-func (t *Tokenizer) numberAdded() {
-	next := t.tokens.Len()
-	for i := range t.added {
-		t.added[i].ID = int(t.find([]byte(t.added[i].Content)))
-		if t.added[i].ID < 0 {
-			t.added[i].ID, next = next, next+1
-		}
+	if isLocal && dropsSpace && !t.marksFirst && !t.isByteLevel {
+		t.findSeparators()
 	}
-}
-
-func (t *Tokenizer) addProcessor(p *part) error {
-	var before, after []int64
-	switch p.Type {
-	case "Sequence":
-		for i := range p.Processors {
-			if err := t.addProcessor(&p.Processors[i]); err != nil {
-				return err
-			}
-		}
-	case "ByteLevel":
-	case "BertProcessing", "RobertaProcessing":
-		first, _ := p.Cls[1].(float64)
-		last, _ := p.Sep[1].(float64)
-		before, after = []int64{int64(first)}, []int64{int64(last)}
-	case "TemplateProcessing":
-		side, texts := &before, 0
-		for _, piece := range p.Single {
-			if piece.SpecialToken != nil {
-				*side = append(*side, p.SpecialTokens[piece.SpecialToken.ID].IDs...)
-			} else {
-				side, texts = &after, texts+1
-			}
-		}
-		if texts != 1 {
-			return unsupported("post-processor", "TemplateProcessing that does not have the text once")
-		}
-	default:
-		return unsupported("post-processor", p.Type)
+	a := t.newAdder()
+	for _, token := range file.Added {
+		a.put(token)
 	}
-	t.Before, t.After = append(before, t.Before...), append(t.After, after...)
 	return nil
 }
+
+// nothing stands for a part that is null.
+var nothing = part{Type: "Sequence"}

@@ -45,7 +45,8 @@ func (t *Tokenizer) readModel(object map[string][]byte) error {
 	if err := t.readVocabulary(object["vocab"]); err != nil {
 		return err
 	}
-	w := &wordPiece{trie: newTrie(&t.vocabulary, func(int32) bool { return true }), unknown: t.find([]byte(m.UnknownToken)), mostCharacters: m.MostInWord}
+	t.unknown = t.find([]byte(m.UnknownToken))
+	w := &wordPiece{trie: newTrie(&t.vocabulary, nil), unknown: t.unknown, mostCharacters: m.MostInWord}
 	w.inside, t.model, t.subwordPrefix = w.walk([]byte(m.Prefix)), w, m.Prefix
 	return nil
 }
@@ -133,7 +134,7 @@ func (t *Tokenizer) readBPE(m modelSettings, vocabulary, merges []byte) error {
 	for rank, ids := range found {
 		b.addMerge(ids[0], ids[1], int32(rank), ids[2])
 	}
-	t.model = b
+	t.model, t.unknown = b, b.unknown
 	if !t.isByteLevel && !m.IgnoreMerges && m.Prefix+m.Suffix == "" {
 		t.findWordStarts()
 	}
@@ -156,6 +157,8 @@ func (t *Tokenizer) readUnigram(m modelSettings, vocabulary []byte) error {
 	if m.ByteFallback && !t.canFallBack() {
 		return unsupported("setting of Unigram", "byte_fallback without a token for every byte")
 	}
-	u.trie, u.hasFallback, t.model = newTrie(&t.vocabulary, func(int32) bool { return true }), m.ByteFallback, u
+	u.hasFallback = m.ByteFallback
+	u.prepare(nil)
+	t.model, t.unknown = u, u.unknown
 	return nil
 }

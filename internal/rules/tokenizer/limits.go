@@ -19,9 +19,9 @@ const (
 	// A text of up to usualBytes may give usualIDs. A longer one, for which the user has raised a limit, may give more.
 	usualBytes = 64 << 20
 	usualIDs   = 16 << 20
-	// Past smallBytes of text or manyWords, room is measured and made at once.
+	// Past smallBytes of text, room is measured and made at once.
 	smallBytes = 8 << 20
-	manyWords  = 1 << 20
+	spareIDs   = 1 << 20
 )
 
 var (
@@ -49,7 +49,7 @@ func normalizedSize(normalize normalizer, text []byte) (size int, err error) {
 		for end < len(text) && !utf8.RuneStart(text[end]) {
 			end++
 		}
-		if buffer, err = normalize(buffer[:0], text[:end]); err != nil {
+		if buffer, err = normalize(buffer[:0], text[:end], nil); err != nil {
 			return 0, err
 		}
 		size += len(buffer)

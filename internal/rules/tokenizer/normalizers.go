@@ -11,13 +11,75 @@ import (
 	"github.com/recordmill/recordmill/internal/values"
 )
 
-// A normalizer appends a text as it changes it.
-type normalizer func(dst, text []byte) ([]byte, error)
+// A normalizer appends a text to an empty buffer as it changes it. It moves each rising offset to where the characters before it end.
+type normalizer func(dst, text []byte, offsets []int) ([]byte, error)
 
-// A change is a normalizer that cannot fail.
+func normalize(normalizers []normalizer, text []byte, offsets []int, buffers *[2][]byte) (_ []byte, err error) {
+	for i, normalizer := range normalizers {
+		size := 0
+		if len(text) > smallBytes {
+			if size, err = normalizedSize(normalizer, text); err != nil {
+				return nil, err
+			}
+		}
+		if text, err = normalizer(slices.Grow(buffers[i%2][:0], size), text, offsets); err != nil {
+			return nil, err
+		}
+		buffers[i%2] = text
+	}
+	return text, nil
+}
+
+// A change is what a normalizer does that cannot fail, and looks only at the nearest characters.
 type change func(dst, text []byte) []byte
 
-func (c change) normalize(dst, text []byte) ([]byte, error) { return c(dst, text), nil }
+func (c change) normalize(dst, text []byte, offsets []int) ([]byte, error) {
+	dst = c(dst, text)
+	c.move(offsets, text, dst)
+	return dst, nil
+}
+
+// move counts the characters that the text up to each offset turns into. So one that is composed of several goes with the first,
+// as in the library. To stay linear it changes only the stretch since the last offset, with a little of what came before.
+func (c change) move(offsets []int, text, changed []byte) {
+	if len(offsets) == 0 || bytes.Equal(text, changed) {
+		return
+	}
+	const contextBytes = 64
+	var buffer []byte
+	characters := func(start, end int) int {
+		buffer = c(buffer[:0], text[start:end])
+		return utf8.RuneCount(buffer)
+	}
+	from, moved := 0, 0
+	for i, offset := range offsets {
+		start := max(from-contextBytes, 0)
+		for start > 0 && !utf8.RuneStart(text[start]) {
+			start--
+		}
+		for range characters(start, offset) - characters(start, from) {
+			moved += firstSize(changed[moved:])
+		}
+		from, offsets[i] = offset, moved
+	}
+}
+
+func stripping(left, right bool) normalizer {
+	return func(dst, text []byte, offsets []int) ([]byte, error) {
+		kept := text
+		if left {
+			kept = bytes.TrimLeftFunc(kept, isSpace)
+		}
+		dropped := len(text) - len(kept)
+		if right {
+			kept = bytes.TrimRightFunc(kept, isSpace)
+		}
+		for i := range offsets {
+			offsets[i] = min(max(offsets[i]-dropped, 0), len(kept))
+		}
+		return append(dst, kept...), nil
+	}
+}
 
 // addNormalizer reports whether the part does the same to a word whatever stands beyond the white space around it.
 func (t *Tokenizer) addNormalizer(p *part) (isLocal bool, err error) {
@@ -53,8 +115,7 @@ func (t *Tokenizer) addNormalizer(p *part) (isLocal bool, err error) {
 	case p.Type == "Nmt":
 		add(true, mapped(cleanForNMT))
 	case p.Type == "Strip":
-		add(p.StripLeft, func(dst, text []byte) []byte { return append(dst, bytes.TrimLeftFunc(text, isSpace)...) })
-		add(p.StripRight, func(dst, text []byte) []byte { return append(dst, bytes.TrimRightFunc(text, isSpace)...) })
+		t.normalizers = append(t.normalizers, stripping(p.StripLeft, p.StripRight))
 	case p.Type == "Prepend":
 		add(true, func(dst, text []byte) []byte {
 			return append(append(dst, p.Prepend[:len(p.Prepend)*min(len(text), 1)]...), text...)
@@ -70,7 +131,7 @@ func (t *Tokenizer) addNormalizer(p *part) (isLocal bool, err error) {
 			return false, errCharacterMap
 		}
 		m, err := newCharacterMap(data)
-		add(true, m.appendByGrapheme)
+		t.normalizers = append(t.normalizers, m.normalize)
 		return true, err
 	default:
 		return false, unsupported("normalizer", p.Type)
@@ -147,10 +208,24 @@ func appendSpacedIdeographs(dst, text []byte) []byte {
 	return dst
 }
 
+// replacing lets the content stand for the last character of a match, as the library does.
 func replacing(find finder, content string) normalizer {
-	return func(dst, text []byte) ([]byte, error) {
+	return func(dst, text []byte, offsets []int) ([]byte, error) {
 		from := 0
-		err := find(text, func(start, end int) { dst, from = append(append(dst, text[from:start]...), content...), end })
-		return append(dst, text[from:]...), err
+		copyUpTo := func(start, end int) {
+			for ; len(offsets) > 0 && offsets[0] < end; offsets = offsets[1:] {
+				offsets[0] = len(dst) + min(offsets[0], start) - from
+			}
+			dst, from = append(dst, text[from:start]...), end
+		}
+		if len(text) == 0 {
+			return dst, nil
+		}
+		err := find(text, func(start, end int) {
+			copyUpTo(start, end)
+			dst = append(dst, content...)
+		})
+		copyUpTo(len(text), len(text)+1)
+		return dst, err
 	}
 }

@@ -18,9 +18,6 @@ var scanners = map[string]splitter{gpt2Pattern: scanGPT2, llama3Pattern: scanLla
 // kinds are the classes that these patterns tell apart. A character in none of them is a sign.
 const kinds = letter | number | space
 
-// mostSpans is how many words a scanner gives at a time.
-const mostSpans = 4 << 10
-
 // endOfRun returns where the characters of a kind end.
 func endOfRun(text []byte, i int, kind class) int {
 	table := classes
@@ -74,9 +71,9 @@ func endOfSpace(text []byte, start, end int) int {
 	return end
 }
 
-func scanGPT2(w *words, _ bool) {
-	text, spans, start := w.text, w.spans, 0
-	for end := 0; start < len(text) && len(spans) < mostSpans; start = end {
+func scanGPT2(w *words) error {
+	text := w.text
+	for start, end := 0, 0; start < len(text); start = end {
 		end = start
 		if text[start] == ' ' && start+1 < len(text) {
 			end++
@@ -90,17 +87,17 @@ func scanGPT2(w *words, _ bool) {
 		default:
 			end = endOfSpace(text, start, endOfRun(text, end+size, space))
 		}
-		spans = append(spans, span{int32(start), int32(end)})
+		w.add(start, end)
 	}
-	w.spans, w.rest = spans, text[start:]
+	return nil
 }
 
 func isLineEnd(c byte) bool { return c == '\n' || c == '\r' }
 
 func scanLlama3(mostDigits int) splitter {
-	return func(w *words, _ bool) {
-		text, spans, start := w.text, w.spans, 0
-		for end := 0; start < len(text) && len(spans) < mostSpans; start = end {
+	return func(w *words) error {
+		text := w.text
+		for start, end := 0, 0; start < len(text); start = end {
 			own, size := classAt(text, start)
 			next, nextSize := space, 0
 			end = start + size
@@ -125,9 +122,9 @@ func scanLlama3(mostDigits int) splitter {
 			default:
 				end = endOfLines(text, start, endOfRun(text, end, space))
 			}
-			spans = append(spans, span{int32(start), int32(end)})
+			w.add(start, end)
 		}
-		w.spans, w.rest = spans, text[start:]
+		return nil
 	}
 }
 

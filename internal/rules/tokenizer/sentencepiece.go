@@ -1,12 +1,11 @@
 package tokenizer
 
 import (
-	"bytes"
 	"cmp"
+	"encoding/json"
 	"errors"
 	"math"
 	"slices"
-	"unicode/utf8"
 
 	"google.golang.org/protobuf/encoding/protowire"
 )
@@ -55,10 +54,11 @@ const (
 	trainerField, normalizerField                                        = 2, 3
 	pieceField, scoreField, kindField                                    = 1, 2, 3
 	modelTypeField, spaceAsSuffixField, byteFallbackField, padPieceField = 3, 24, 35, 48
+	bosPieceField, eosPieceField                                         = 46, 47
 	charsmapField, dummyPrefixField, trimsSpaceField, escapesSpaceField  = 2, 3, 4, 5
 
-	normalPiece, unknownPiece, userPiece, unusedPiece = 1, 2, 4, 5
-	unigramModel, bpeModel                            = 1, 2
+	normalPiece, unknownPiece, controlPiece, userPiece, unusedPiece = 1, 2, 3, 4, 5
+	unigramModel, bpeModel                                          = 1, 2
 )
 
 func (t *Tokenizer) readSentencePiece(content []byte) error {
@@ -68,7 +68,7 @@ func (t *Tokenizer) readSentencePiece(content []byte) error {
 	if !ok || !trainerOK || !settingsOK || file.firsts == nil {
 		return errNoModel
 	}
-	loadClasses()
+	n := &sentenceModel{space: " ", addsPrefix: settings.isOn(dummyPrefixField, true), trims: settings.isOn(trimsSpaceField, true)}
 	scores, pieceKinds, unknown := make([]float64, len(file.firsts)), make([]uint64, len(file.firsts)), int32(-1)
 	for id, data := range file.firsts {
 		piece, ok := parseMessage(data)
@@ -77,12 +77,20 @@ func (t *Tokenizer) readSentencePiece(content []byte) error {
 			return errNoModel
 		}
 		scores[id], pieceKinds[id] = float64(math.Float32frombits(uint32(piece.numbers[scoreField]))), cmp.Or(piece.numbers[kindField], normalPiece)
-		if pieceKinds[id] == unknownPiece {
+		switch pieceKinds[id] {
+		case unknownPiece:
 			unknown = int32(id)
+		case controlPiece:
+			n.controls = append(n.controls, id)
 		}
 	}
 	if pad := cmp.Or(string(trainer.texts[padPieceField]), "<pad>"); t.ID(pad) >= 0 {
-		t.padText = pad
+		n.padText = pad
+	}
+	n.roles = map[string]string{
+		"bos_token": cmp.Or(string(trainer.texts[bosPieceField]), "<s>"),
+		"eos_token": cmp.Or(string(trainer.texts[eosPieceField]), "</s>"),
+		"unk_token": string(t.text(int(unknown))),
 	}
 	charmap, err := newCharacterMap(settings.texts[charsmapField])
 	hasFallback := trainer.isOn(byteFallbackField, false)
@@ -102,13 +110,38 @@ func (t *Tokenizer) readSentencePiece(content []byte) error {
 	default:
 		t.model = t.sentenceBPE(scores, pieceKinds, unknown, hasFallback)
 	}
-	n := &sentenceNormalizer{
-		characterMap: charmap, users: newTrie(&t.vocabulary, func(id int32) bool { return pieceKinds[id] == userPiece }),
-		space: " ", addsPrefix: settings.isOn(dummyPrefixField, true), trims: settings.isOn(trimsSpaceField, true),
-	}
-	t.normalizers = []normalizer{change(n.appendNormalized).normalize}
+	n.characterMap = charmap
+	n.users = newTrie(&t.vocabulary, func(id int32) bool { return pieceKinds[id] == userPiece })
 	if settings.isOn(escapesSpaceField, true) {
 		n.space = spaceMark
+	}
+	t.sentence, t.normalizers = n, []normalizer{n.normalize}
+	t.unknown, t.pairErr = unknown, errNoPair
+	return t.readAddedField(file.texts[addedField])
+}
+
+// addedField is an extension of our own, which sentencepiece passes over. It holds the added tokens of the model's folder as JSON.
+const addedField = 20_000
+
+func withAddedField(model, added []byte) []byte {
+	return protowire.AppendBytes(protowire.AppendTag(slices.Clone(model), addedField, protowire.BytesType), added)
+}
+
+func (t *Tokenizer) readAddedField(field []byte) error {
+	if field == nil {
+		return nil
+	}
+	var added []addedToken
+	if json.Unmarshal(field, &added) != nil {
+		return errNoModel
+	}
+	a := t.newAdder()
+	for _, token := range added {
+		if token.ID < 0 || token.ID >= mostTokens {
+			return errNoModel
+		}
+		token.isPiece = token.Normalized
+		a.putWithID(token)
 	}
 	return nil
 }
@@ -123,10 +156,12 @@ func (t *Tokenizer) sentenceUnigram(scores []float64, kinds []uint64, unknown in
 			scores[id] = float64(float32(0.1 * float64(len(t.tokens.At(int(t.numbers[id])))-1)))
 		}
 	}
-	return &unigram{
-		trie:       newTrie(&t.vocabulary, func(id int32) bool { return kinds[id] == normalPiece || kinds[id] == userPiece }),
-		vocabulary: &t.vocabulary, scores: scores, unknown: unknown, unknownScore: float64(float32(least - unknownPenalty)), hasFallback: hasFallback, isNarrow: true,
+	u := &unigram{
+		vocabulary: &t.vocabulary, scores: scores, unknown: unknown, unknownScore: float64(float32(least - unknownPenalty)),
+		hasFallback: hasFallback, isNarrow: true,
 	}
+	u.prepare(func(id int32) bool { return kinds[id] == normalPiece || kinds[id] == userPiece })
+	return u
 }
 
 // sentenceBPE makes a merge of every two pieces that join to a third, which ranks by its score.
@@ -136,7 +171,7 @@ func (t *Tokenizer) sentenceBPE(scores []float64, kinds []uint64, unknown int32,
 	for number, id := range t.ids {
 		piece := t.tokens.At(number)
 		if kinds[id] == userPiece {
-			t.added = append(t.added, addedToken{ID: int(id), Content: string(piece), pattern: piece})
+			t.added = append(t.added, addedToken{ID: int(id), Content: string(piece), Normalized: true, isPiece: true})
 		}
 		rank, _ := slices.BinarySearch(ranked, scores[id])
 		for cut := 1; cut < len(piece) && kinds[id] == normalPiece; cut++ {
@@ -152,56 +187,4 @@ func (t *Tokenizer) sentenceBPE(scores []float64, kinds []uint64, unknown int32,
 	}
 	t.findWordStarts()
 	return b
-}
-
-type sentenceNormalizer struct {
-	*characterMap
-	// users has the pieces that the model's maker defined, which are never changed.
-	users             trie
-	space             string
-	addsPrefix, trims bool
-}
-
-// next returns what the start of a text becomes, and the size of that start.
-func (n *sentenceNormalizer) next(text []byte) (replacement []byte, size int) {
-	for i, node := 0, int32(root); i < len(text) && node >= 0; i++ {
-		node = n.users.child(node, text[i])
-		if node >= 0 && n.users.nodes[node].id >= 0 {
-			size = i + 1
-		}
-	}
-	if size == 0 {
-		replacement, size = n.match(text, true)
-		if size > 0 {
-			return replacement, size
-		}
-		_, size = utf8.DecodeRune(text)
-	}
-	return text[:size], size
-}
-
-func (n *sentenceNormalizer) appendNormalized(dst, text []byte) []byte {
-	start, followsSpace := len(dst), n.trims
-	if n.addsPrefix {
-		dst = append(dst, n.space...)
-	}
-	for len(text) > 0 {
-		replacement, size := n.next(text)
-		text = text[size:]
-		if followsSpace {
-			replacement = bytes.TrimLeft(replacement, " ")
-		}
-		for _, c := range replacement {
-			followsSpace = n.trims && c == ' '
-			if c == ' ' {
-				dst = append(dst, n.space...)
-			} else {
-				dst = append(dst, c)
-			}
-		}
-	}
-	for n.trims && bytes.HasSuffix(dst[start:], []byte(n.space)) {
-		dst = dst[:len(dst)-len(n.space)]
-	}
-	return dst
 }

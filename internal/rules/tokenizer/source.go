@@ -3,26 +3,36 @@ package tokenizer
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 	"strings"
 
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/internal/support/display"
 )
 
-// A Source is the content of a tokenizer's files. Config and Template may be empty.
-type Source struct{ Model, Config, Template []byte }
+// A Source is the content of a tokenizer's files.
+type Source struct {
+	Model []byte
+	// Beside has those of the other files that its folder holds, by their names.
+	Beside map[string][]byte
+}
 
 const (
-	configFile   = "tokenizer_config.json"
-	templateFile = "chat_template.jinja"
-	maxFileSize  = 256 << 20
+	jsonFile         = "tokenizer.json"
+	configFile       = "tokenizer_config.json"
+	specialFile      = "special_tokens_map.json"
+	addedFile        = "added_tokens.json"
+	templateFile     = "chat_template.jinja"
+	toolTemplateFile = "additional_chat_templates/tool_use.jinja"
+	jsonTemplateFile = "chat_template.json"
+	networkFile      = "config.json"
+	maxFileSize      = 256 << 20
 )
 
-var modelFiles = []string{"tokenizer.json", "tokenizer.model", "spiece.model", "sentencepiece.bpe.model"}
+var modelFiles = []string{jsonFile, "tokenizer.model", "spiece.model", "sentencepiece.bpe.model"}
 
 // Find reads a tokenizer's file, a folder that holds one, or hf://NAME[@REVISION]. One that is not there gives fs.ErrNotExist.
 func Find(ctx context.Context, path string) (Source, error) {
@@ -44,54 +54,53 @@ func Find(ctx context.Context, path string) (Source, error) {
 	})
 }
 
-func gather(path string, names []string, read func(file string) ([]byte, error)) (s Source, err error) {
-	optional := func(file string) (content []byte) {
-		if err == nil {
-			if content, err = read(file); errors.Is(err, fs.ErrNotExist) {
-				err = nil
+// gather takes the first of the names that is there as the model.
+func gather(path string, names []string, read func(file string) ([]byte, error)) (Source, error) {
+	for _, name := range names {
+		model, err := read(name)
+		if errors.Is(err, fs.ErrNotExist) {
+			continue
+		}
+		if err != nil {
+			return Source{}, err
+		}
+		s := Source{Model: model, Beside: map[string][]byte{}}
+		// A tokenizer.json beside a SentencePiece model tells whether the ids are the model's own.
+		hasTwin := len(names) == 1 && slices.Contains(modelFiles[1:], name)
+		return s, s.readBeside(read, hasTwin)
+	}
+	return Source{}, fmt.Errorf("%s has none of %s: %w", display.Escape(path), strings.Join(names, ", "), fs.ErrNotExist)
+}
+
+// readBeside asks only for the files that would count, since a cache that transformers has filled knows of no others.
+func (s Source) readBeside(read func(file string) ([]byte, error), hasTwin bool) error {
+	optional := func(files ...string) error {
+		for _, file := range files {
+			content, err := read(file)
+			if err == nil {
+				s.Beside[file] = content
+			} else if !errors.Is(err, fs.ErrNotExist) {
+				return err
 			}
 		}
-		return content
+		return nil
 	}
-	for i := 0; i < len(names) && s.Model == nil; i++ {
-		s.Model = optional(names[i])
+	if err := optional(configFile, templateFile, toolTemplateFile); err != nil {
+		return err
 	}
-	if s.Model == nil {
-		return s, cmp.Or(err, fmt.Errorf("%s has none of %s: %w", display.Escape(path), strings.Join(names, ", "), fs.ErrNotExist))
+	var more []string
+	config := members(s.Beside[configFile])
+	if config["added_tokens_decoder"] == nil {
+		more = append(more, specialFile, addedFile)
 	}
-	s.Config, s.Template = optional(configFile), optional(templateFile)
-	return s, err
-}
-
-// A Config is what stands beside a tokenizer.
-type Config struct {
-	Template string
-	// Tokens has the texts of special tokens by their roles, such as eos_token.
-	Tokens map[string]string
-}
-
-// ParseConfig reads the configuration and the template.
-func (s Source) ParseConfig() (Config, error) {
-	c := Config{Template: string(s.Template), Tokens: map[string]string{}}
-	var file map[string]any
-	if err := json.Unmarshal(s.Config, &file); s.Config != nil && err != nil {
-		return c, fmt.Errorf("%s: %w", configFile, err)
+	if s.Beside[templateFile] == nil && cmp.Or(string(config["chat_template"]), "null") == "null" {
+		more = append(more, jsonTemplateFile)
 	}
-	for name, value := range file {
-		if object, ok := value.(map[string]any); ok {
-			value = object["content"]
-		}
-		if text, ok := value.(string); ok && strings.HasSuffix(name, "_token") {
-			c.Tokens[name] = text
-		}
+	if !isJSON(s.Model) && config["tokenizer_class"] == nil {
+		more = append(more, networkFile)
 	}
-	own, _ := file["chat_template"].(string)
-	named, _ := file["chat_template"].([]any)
-	for _, entry := range named {
-		if object, _ := entry.(map[string]any); object["name"] == "default" {
-			own, _ = object["template"].(string)
-		}
+	if hasTwin {
+		more = append(more, jsonFile)
 	}
-	c.Template = cmp.Or(c.Template, own)
-	return c, nil
+	return optional(more...)
 }

@@ -7,7 +7,6 @@ package tokenizer
 import (
 	"bytes"
 	"cmp"
-	"crypto/sha256"
 	"fmt"
 	"sync"
 
@@ -20,21 +19,34 @@ type Tokenizer struct {
 	// Before and After are the special tokens that it puts around a text.
 	Before, After []int64
 
+	file []byte
 	vocabulary
-	raw, normalized addedTokens
 	added           []addedToken
-	normalizers     []normalizer
-	splitters       []splitter
-	model           model
+	addedByID       map[int]*addedToken
+	raw, normalized addedTokens
+	// isAmended says that the folder gives it other ids than its file does.
+	isAmended bool
+	// laterNormalizers, if set, are for the text after an added token.
+	normalizers, laterNormalizers []normalizer
+	splitters                     []splitter
+	model                         model
+	// unknown is the id that the model gives to what it has no token for, or -1.
+	unknown int32
+	pair    PairLayout
+	pairErr error
+
 	// isByteLevel says that the model takes a word's bytes, where its file has a character for each.
 	isByteLevel bool
+	// addsSpace says that such a tokenizer puts a space before a text, and marksFirst that a splitter needs a piece's lead.
+	addsSpace, marksFirst bool
 	// isSeparator marks the bytes at which a raw text may be cut into words that are tokenized apart. Most tokenizers have none.
 	isSeparator *[256]bool
-	// wordStart, if set, begins words where no splitter says so, unless it follows one of the characters in joinsWord.
-	wordStart []byte
-	joinsWord map[rune]bool
-	// subwordPrefix marks the tokens inside a word, and padText is a SentencePiece model's.
-	subwordPrefix, padText string
+	// byteLevelStage, if positive, is the stage after a ByteLevel that has split the text into words.
+	byteLevelStage, cachedStage int
+	// subwordPrefix marks the tokens inside a word.
+	subwordPrefix string
+	// sentence is set for a SentencePiece model.
+	sentence *sentenceModel
 }
 
 // A model appends the ids of one word. It reports false for one that it cannot write.
@@ -70,24 +82,32 @@ func (v *vocabulary) find(token []byte) int32 {
 	return -1
 }
 
+// text returns that of an id, or nil.
+func (v *vocabulary) text(id int) []byte {
+	if id < 0 || id >= len(v.numbers) || v.numbers[id] < 0 {
+		return nil
+	}
+	return v.tokens.At(int(v.numbers[id]))
+}
+
 // last is the latest tokenizer to be parsed. A worker compiles its spec for each bundle, and a watch for each round.
 var last struct {
 	sync.Mutex
-	hash      [sha256.Size]byte
 	tokenizer *Tokenizer
 }
 
-// Parse reads a tokenizer.json or a SentencePiece model. One with a part that is not implemented gives an error that names it.
+// Parse reads a tokenizer.json or a SentencePiece model, and keeps the content.
+// One with a part that is not implemented gives an error that names it.
 func Parse(content []byte) (t *Tokenizer, err error) {
-	hash := sha256.Sum256(content)
 	last.Lock()
 	defer last.Unlock()
-	if last.hash == hash {
+	if last.tokenizer != nil && bytes.Equal(last.tokenizer.file, content) {
 		return last.tokenizer, nil
 	}
-	t = new(Tokenizer)
-	if text := bytes.TrimLeft(content, "\ufeff \t\r\n"); bytes.HasPrefix(text, []byte("{")) {
-		err = t.readJSON(text)
+	loadClasses()
+	t = &Tokenizer{file: content, unknown: -1, pair: PairLayout{SecondType: 1}}
+	if isJSON(content) {
+		err = t.readJSON(trimJSON(content))
 	} else {
 		err = t.readSentencePiece(content)
 	}
@@ -95,9 +115,13 @@ func Parse(content []byte) (t *Tokenizer, err error) {
 		return nil, err
 	}
 	t.indexAdded()
-	last.hash, last.tokenizer = hash, t
+	last.tokenizer = t
 	return t, nil
 }
+
+func trimJSON(content []byte) []byte { return bytes.TrimLeft(content, "\ufeff \t\r\n") }
+
+func isJSON(content []byte) bool { return bytes.HasPrefix(trimJSON(content), []byte("{")) }
 
 func unsupported(what string, name any) error {
 	return fmt.Errorf("the %s %q is not implemented", what, fmt.Sprint(name))
@@ -134,7 +158,10 @@ func (t *Tokenizer) SpecialTexts() (texts []string) {
 
 // PadText returns that of the pad token, or "". Older configurations leave it to their model's class, which has it under a usual name.
 func (t *Tokenizer) PadText(config Config) string {
-	text := cmp.Or(config.Tokens["pad_token"], t.padText)
+	text := config.Tokens["pad_token"]
+	if t.sentence != nil {
+		text = cmp.Or(text, t.sentence.padText)
+	}
 	for _, special := range t.SpecialTexts() {
 		if text == "" && (special == "[PAD]" || special == "<pad>") {
 			text = special

@@ -3,6 +3,7 @@ package tokenizer
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -104,13 +105,14 @@ func FuzzScannersAgreeWithTheirPatterns(f *testing.F) {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		if !utf8.ValidString(text) || len(text) > mostSpans {
+		if !utf8.ValidString(text) || len(text) >= mostSpans/2 {
 			return
 		}
 		for expression, scan := range scanners {
-			got, want := words{text: []byte(text)}, words{text: []byte(text)}
-			scan(&got, true)
-			general[expression](&want, true)
+			got, want := words{piece: piece{text: []byte(text)}}, words{piece: piece{text: []byte(text)}}
+			if err := errors.Join(scan(&got), general[expression](&want)); err != nil {
+				t.Fatal(err)
+			}
 			if !slices.Equal(got.spans, want.spans) {
 				t.Fatalf("%s cuts %+q at %v; want %v", expression, text, got.spans, want.spans)
 			}

@@ -16,11 +16,11 @@ type trieNode struct{ id, first, children int32 }
 
 const root = 0
 
-// newTrie takes the tokens whose ids are wanted.
+// newTrie takes the tokens whose ids are wanted, which nil says of all.
 func newTrie(v *vocabulary, isWanted func(id int32) bool) (t trie) {
 	var numbers []int32
 	for number, id := range v.ids {
-		if isWanted(id) {
+		if isWanted == nil || isWanted(id) {
 			numbers = append(numbers, int32(number))
 		}
 	}
@@ -73,6 +73,18 @@ func (t *trie) child(node int32, label byte) int32 {
 		}
 	}
 	return -1
+}
+
+// longest returns the id and the size of the longest token that a text begins with, from a node on, or -1.
+func (t *trie) longest(node int32, text []byte) (id int32, size int) {
+	id = -1
+	for i := 0; i < len(text) && node >= 0; i++ {
+		node = t.child(node, text[i])
+		if node >= 0 && t.nodes[node].id >= 0 {
+			id, size = t.nodes[node].id, i+1
+		}
+	}
+	return id, size
 }
 
 func (t *trie) walk(text []byte) int32 {

@@ -2,6 +2,7 @@ package tokenizer
 
 import (
 	"math"
+	"math/bits"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,77 +19,99 @@ type unigram struct {
 	hasFallback  bool
 	// isNarrow rounds each sum to float32, as SentencePiece does.
 	isNarrow bool
+	// reach is a power of two above the size of any token or character.
+	reach int
 }
 
 const unknownPenalty = 10
 
-// A path is the best way to an offset: its score, and its last token with where that starts. It has none yet if start is -1.
-type path struct {
-	score     float64
-	start, id int32
+// These stand in a word's lasts where no token's id does.
+const (
+	unreached = -1
+	stranger  = -2
+)
+
+// prepare takes the tokens that a text may be cut into, as newTrie does.
+func (u *unigram) prepare(isWanted func(id int32) bool) {
+	u.trie = newTrie(u.vocabulary, isWanted)
+	longest := utf8.UTFMax
+	for number := range u.tokens.Len() {
+		longest = max(longest, len(u.tokens.At(number)))
+	}
+	u.reach = 1 << bits.Len(uint(longest))
 }
 
-func (u *unigram) offer(best *path, score float64, start int, id int32) {
-	if u.isNarrow {
-		score = float64(float32(score))
-	}
-	if best.start < 0 || score > best.score {
-		*best = path{score, int32(start), id}
-	}
-}
-
+// appendIDs keeps for each offset the last token of the best way there. The scores are needed only as far as a token reaches.
 func (u *unigram) appendIDs(dst []int64, word []byte, s *scratch) ([]int64, bool) {
-	s.paths = slices.Grow(s.paths[:0], len(word)+1)[:len(word)+1]
-	paths := s.paths
-	for i := range paths {
-		paths[i] = path{start: -1}
+	s.lasts = slices.Grow(s.lasts[:0], len(word)+1)[:len(word)+1]
+	s.scores = slices.Grow(s.scores[:0], u.reach)[:u.reach]
+	lasts, scores, mask := s.lasts, s.scores, u.reach-1
+	for i := range lasts {
+		lasts[i] = unreached
 	}
-	for start, width := 0, 0; start < len(word); start += width {
-		width = 1
-		if word[start] >= utf8.RuneSelf {
-			_, width = utf8.DecodeRune(word[start:])
+	offer := func(end int, score float64, id int32) {
+		if u.isNarrow {
+			score = float64(float32(score))
 		}
-		before, isKnown := paths[start].score, false
+		if lasts[end] == unreached || score > scores[end&mask] {
+			lasts[end], scores[end&mask] = id, score
+		}
+	}
+	scores[0] = 0
+	for start, width := 0, 0; start < len(word); start += width {
+		width = firstSize(word[start:])
+		before, isKnown := scores[start&mask], false
 		for end, node := start, int32(root); end < len(word); {
 			node = u.child(node, word[end])
 			if node < 0 {
 				break
 			}
 			end++
-			if u.nodes[node].id >= 0 {
-				id := u.nodes[node].id
-				u.offer(&paths[end], before+u.scores[id], start, id)
+			if id := u.nodes[node].id; id >= 0 {
+				offer(end, before+u.scores[id], id)
 				isKnown = isKnown || end-start == width
 			}
 		}
 		if !isKnown {
-			u.offer(&paths[start+width], before+u.unknownScore, start, u.unknown)
+			offer(start+width, before+u.unknownScore, stranger)
 		}
 	}
-	return u.appendBest(dst, word, paths)
+	return u.appendBest(dst, word, s)
+}
+
+// before returns the last token of the best way to an offset, and where it starts.
+func (u *unigram) before(word []byte, lasts []int32, end int) (id int32, start int) {
+	if id = lasts[end]; id >= 0 {
+		return id, end - len(u.text(int(id)))
+	}
+	_, size := utf8.DecodeLastRune(word[:end])
+	return u.unknown, end - size
 }
 
 // appendBest joins neighbouring unknown characters into one token, or else writes their bytes.
-func (u *unigram) appendBest(dst []int64, word []byte, paths []path) (_ []int64, ok bool) {
-	before := len(dst)
+func (u *unigram) appendBest(dst []int64, word []byte, s *scratch) (_ []int64, ok bool) {
+	first := len(dst)
 	for end := len(word); end > 0; {
-		id, start := paths[end].id, int(paths[end].start)
-		for id == u.unknown && start > 0 && paths[start].id == u.unknown {
-			start = int(paths[start].start)
+		id, start := u.before(word, s.lasts, end)
+		for id == u.unknown && start > 0 && (s.lasts[start] == stranger || s.lasts[start] == u.unknown) {
+			_, start = u.before(word, s.lasts, start)
 		}
 		switch {
 		case id < 0:
-			return dst[:before], false
+			return dst[:first], false
 		case id == u.unknown && u.hasFallback && u.find(word[start:end]) != id:
 			for i := end - 1; i >= start; i-- {
 				dst = append(dst, int64(u.find(byteToken(int(word[i])))))
+				s.noteEnd(i + 1)
 			}
 		default:
 			dst = append(dst, int64(id))
+			s.noteEnd(end)
 		}
 		end = start
 	}
-	slices.Reverse(dst[before:])
+	slices.Reverse(dst[first:])
+	slices.Reverse(s.ends)
 	return dst, true
 }
 

@@ -10,20 +10,18 @@ type wordPiece struct {
 	mostCharacters  int
 }
 
-func (w *wordPiece) appendIDs(dst []int64, word []byte, _ *scratch) ([]int64, bool) {
+func (w *wordPiece) appendIDs(dst []int64, word []byte, s *scratch) ([]int64, bool) {
 	before, node := len(dst), int32(root)
 	isKnown := len(word) <= w.mostCharacters || utf8.RuneCount(word) <= w.mostCharacters
-	for ; len(word) > 0 && isKnown; node = w.inside {
-		id, size := int32(-1), 0
-		for i := 0; i < len(word) && node >= 0; i++ {
-			node = w.child(node, word[i])
-			if node >= 0 && w.nodes[node].id >= 0 {
-				id, size = w.nodes[node].id, i+1
-			}
-		}
-		dst, word, isKnown = append(dst, int64(id)), word[size:], id >= 0
+	for end := 0; end < len(word) && isKnown; node = w.inside {
+		id, size := w.longest(node, word[end:])
+		dst, isKnown = append(dst, int64(id)), id >= 0
+		end += size
+		s.noteEnd(end)
 	}
 	if !isKnown {
+		s.ends = s.ends[:0]
+		s.noteEnd(len(word))
 		return append(dst[:before], int64(w.unknown)), w.unknown >= 0
 	}
 	return dst, true
