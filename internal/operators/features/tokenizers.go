@@ -78,7 +78,7 @@ func (t *tokenizing) load(source tokenizer.Source) (key string, err error) {
 	t.shared = operator.Tokens{File: source.Model, Decode: t.model.Decode}
 	t.before, t.after = nil, nil
 	if t.asked.Tokenizer.Chat {
-		if t.template, err = chat.Parse(config.Template, config.Tokens, t.model.SpecialTexts()); err != nil {
+		if t.template, err = chat.New(chat.Options{Template: config.Template, Tokens: config.Tokens, Specials: t.model.SpecialTexts()}); err != nil {
 			return "chat", err
 		}
 	} else if !t.asked.Tokenizer.NoSpecialTokens {

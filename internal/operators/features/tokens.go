@@ -69,11 +69,12 @@ func (t *tokenizing) phase(s *step) operator.Phase {
 // A tokenMaker is one thread's means to make a feature's tokens.
 type tokenMaker struct {
 	*tokenizing
-	context *operator.Context
-	encoder *tokenizer.Encoder
-	pieces  operator.Pieces
-	out     *batch.Batch
-	faults  []record.RowFault
+	context  *operator.Context
+	encoder  *tokenizer.Encoder
+	renderer *chat.Renderer
+	pieces   operator.Pieces
+	out      *batch.Batch
+	faults   []record.RowFault
 	// trained marks the ids of a chat that the loss covers.
 	trained []int64
 }
@@ -189,7 +190,10 @@ func appendTimes(list []int64, value int64, times int) []int64 {
 
 // appendChat also sets trained. A token that lies partly in one of the assistant's turns counts as in it.
 func (m *tokenMaker) appendChat(ids []int64, messages, tools []byte) (_ []int64, special int, err error) {
-	rendered, err := m.template.Render(messages, tools)
+	if m.renderer == nil {
+		m.renderer = m.template.NewRenderer()
+	}
+	rendered, err := m.renderer.Render(chat.Input{Messages: messages, Tools: tools})
 	if err != nil {
 		return nil, 0, err
 	}
@@ -211,9 +215,9 @@ func (m *tokenMaker) appendChat(ids []int64, messages, tools []byte) (_ []int64,
 		}
 		return count, len(m.model.Decode(ids[start+same:start+count])) < len(rest)
 	}
-	for _, turn := range rendered.Turns {
-		first, _ := tokensBefore(turn[0])
-		end, isAcross := tokensBefore(turn[1])
+	for _, turn := range rendered.Trained {
+		first, _ := tokensBefore(turn.Start)
+		end, isAcross := tokensBefore(turn.End)
 		if isAcross {
 			end = min(end+1, len(m.trained))
 		}
@@ -221,5 +225,8 @@ func (m *tokenMaker) appendChat(ids []int64, messages, tools []byte) (_ []int64,
 			m.trained[i] = 1
 		}
 	}
-	return ids, rendered.SpecialInText, nil
+	if rendered.HasSpecialText {
+		special = 1
+	}
+	return ids, special, nil
 }

@@ -1,0 +1,213 @@
+package chat
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/recordmill/recordmill/internal/rules/jinja"
+	"github.com/recordmill/recordmill/internal/support/display"
+)
+
+const (
+	user      = "user"
+	assistant = "assistant"
+)
+
+// A conversation is one record, as the template gets it.
+type conversation struct {
+	reader
+	isShareGPT bool
+
+	messages []message
+	// values has the object of each message.
+	values []jinja.Value
+	// inPrompt counts the first messages, which are not trained on.
+	inPrompt int
+	// tools is nil or a list.
+	tools         jinja.Value
+	textArguments []textArguments
+	fields        []field
+}
+
+// A message's turn is its index plus one.
+type message struct {
+	object *jinja.Dict
+	role   string
+	// isWritten and areWordsWritten say whether the text has any of its values, and any of its words.
+	isWritten, areWordsWritten bool
+	// firstRun is where its turn starts in the text, or nil.
+	firstRun *run
+}
+
+func (c *conversation) at(turn int32) *message { return &c.messages[turn-1] }
+
+func (c *conversation) isAssistant(turn int32) bool { return turn > 0 && c.at(turn).role == assistant }
+
+func (c *conversation) read(in Input) error {
+	c.machine.Release()
+	c.messages, c.values, c.textArguments = c.messages[:0], c.values[:0], c.textArguments[:0]
+	c.inPrompt = 0
+	hasPrompt := len(in.Prompt) > 0
+	if hasPrompt {
+		if err := c.addAll(in.Prompt, in.DropsNulls, user); err != nil {
+			return fmt.Errorf("the prompt: %w", err)
+		}
+		c.inPrompt = len(c.messages)
+	}
+	speaker := ""
+	if hasPrompt {
+		speaker = assistant
+	}
+	if err := c.addAll(in.Messages, in.DropsNulls, speaker); err != nil {
+		return err
+	}
+	if len(c.messages) == c.inPrompt {
+		return errors.New("want a list of messages, got none")
+	}
+	c.dropRepeatedPrompt()
+	for i, m := range c.messages {
+		m.object.Turn = int32(i + 1)
+		c.values = append(c.values, m.object)
+		if err := c.readCalls(m.object); err != nil {
+			return fmt.Errorf("message %d: %w", i+1, err)
+		}
+	}
+	if err := c.readTools(in.Tools, in.DropsNulls); err != nil {
+		return fmt.Errorf("the tools: %w", err)
+	}
+	return nil
+}
+
+// addAll takes a list of messages. With a speaker, it also takes one message, or what the speaker says.
+func (c *conversation) addAll(source []byte, dropsNulls bool, speaker string) error {
+	value, err := c.reader.read(source, dropsNulls)
+	if err != nil {
+		return err
+	}
+	if text, ok := value.(*jinja.Text); ok {
+		value, err = c.unwrapMessages(text, speaker)
+	}
+	if err != nil {
+		return fmt.Errorf("want a list of messages, got the string %s", display.Excerpt(source))
+	}
+	switch value := value.(type) {
+	case *jinja.List:
+		for _, item := range value.Items {
+			if err := c.add(item); err != nil {
+				return err
+			}
+		}
+		return nil
+	case *jinja.Dict:
+		if speaker != "" {
+			return c.add(value)
+		}
+	case *jinja.Text:
+		c.messages = append(c.messages, message{object: c.newObject("role", speaker, "content", value), role: speaker})
+		return nil
+	case jinja.Null:
+		if speaker == user {
+			return nil
+		}
+	}
+	return fmt.Errorf("want a list of messages, got %s", display.Excerpt(source))
+}
+
+// unwrapMessages leaves a speaker's text as it is, unless it is the JSON text of messages.
+func (c *conversation) unwrapMessages(text *jinja.Text, speaker string) (jinja.Value, error) {
+	if speaker == "" {
+		return c.unwrap(text)
+	}
+	if !strings.HasPrefix(strings.TrimSpace(text.String()), "[") {
+		return text, nil
+	}
+	value, err := c.unwrap(text)
+	if items := itemsOf(value); err == nil && len(items) > 0 && c.looksLikeMessage(items[0]) {
+		return value, nil
+	}
+	return text, nil
+}
+
+func (c *conversation) looksLikeMessage(value jinja.Value) bool {
+	if c.isShareGPT {
+		return member(value, "from") != nil && member(value, "value") != nil
+	}
+	return member(value, "role") != nil && member(value, "content") != nil
+}
+
+func (c *conversation) add(value jinja.Value) (err error) {
+	number := len(c.messages) - c.inPrompt + 1
+	if text, ok := value.(*jinja.Text); ok {
+		value, _ = c.unwrap(text) // what is no JSON has no role either
+	}
+	if c.isShareGPT {
+		if value, err = c.fromShareGPT(value); err != nil {
+			return fmt.Errorf("message %d %w", number, err)
+		}
+	}
+	role, ok := member(value, "role").(*jinja.Text)
+	if !ok && member(value, "from") != nil {
+		return fmt.Errorf("message %d has from and no role; set chat.layout to sharegpt", number)
+	}
+	if !ok {
+		return fmt.Errorf("message %d is no object with role and content", number)
+	}
+	c.messages = append(c.messages, message{object: c.normalize(value.(*jinja.Dict)), role: role.String()})
+	return nil
+}
+
+// reasoningKeys are the names that reasoning goes by. The first that a message has counts.
+var reasoningKeys = []string{"reasoning_content", "thinking", "reasoning"}
+
+// normalize does what transformers does to a message: it drops the keys that are null, and gives reasoning both usual names.
+func (c *conversation) normalize(given *jinja.Dict) *jinja.Dict {
+	var reasoning jinja.Value
+	for _, key := range slices.Backward(reasoningKeys) {
+		if value := given.Get(key); !isNull(value) {
+			reasoning = value
+		}
+	}
+	object := c.machine.NewDict(given.Len() + 2)
+	if reasoning != nil {
+		object.Set(c.text("thinking"), reasoning)
+	}
+	for key, value := range given.All() {
+		if !isNull(value) {
+			object.Set(key, value)
+		}
+	}
+	if reasoning != nil {
+		object.Set(c.text("reasoning_content"), reasoning)
+	}
+	return object
+}
+
+// dropRepeatedPrompt is for the preference data whose two conversations each hold the prompt again.
+func (c *conversation) dropRepeatedPrompt() {
+	prompt, rest := c.messages[:c.inPrompt], c.messages[c.inPrompt:]
+	if len(prompt) == 0 || rest[0].role == assistant {
+		return
+	}
+	for end := len(rest) - 1; end >= len(prompt); end-- {
+		if slices.EqualFunc(prompt, rest[end-len(prompt):end], saySame) {
+			c.messages, c.inPrompt = slices.Delete(c.messages, 0, len(prompt)), end
+			return
+		}
+	}
+}
+
+func saySame(a, b message) bool {
+	if a.role != b.role {
+		return false
+	}
+	words := func(m message) (all []string) {
+		eachText(cmp.Or(m.object.Get("content"), m.object.Get("tool_calls")), func(text *jinja.Text) {
+			all = append(all, text.String())
+		})
+		return all
+	}
+	return slices.Equal(words(a), words(b))
+}
