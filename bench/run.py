@@ -7,6 +7,7 @@ import tempfile
 import time
 from pathlib import Path
 
+import chats
 import cliffs
 import containers
 import everyday
@@ -29,6 +30,7 @@ COMMANDS = {
     "everyday": everyday,
     "steps": steps,
     "tokens": tokens,
+    "chats": chats,
     "containers": containers,
     "photos": photos,
     "topics": topics,

@@ -40,7 +40,7 @@ var catCommand = command{
 		flags.Int64Var(&o.index, "index", -1, "print only the record at index `n`, from 0, or with --limit those from there on")
 		flags.StringVar(&o.features, "features", "", "print only these features or groups: `a,b/c`")
 		flags.StringVar(&o.where, "where", "", "print only the records for which this CEL `expression` holds")
-		flags.BoolVar(&o.decode, "decode", false, "print tokens as text")
+		flags.BoolVar(&o.decode, "decode", false, "print tokens as text, and a loss mask as the texts that it covers")
 		flags.BoolVar(&o.count, "count", false, "print only the number of records")
 		return o.run
 	},

@@ -43,12 +43,13 @@ func Compile(env *operator.Env) (*Program, error) {
 	for _, name := range p.Stored.Splits {
 		env.Splits.Add(name)
 	}
-	checks := p.floatChecks()
+	checks, deferred := p.floatChecks(), p.deferredChecks()
 	for number, step := range p.Steps {
 		var phases []operator.Phase
 		for _, plan := range step.plans {
 			phases = append(phases, plan.Phases...)
 		}
+		phases = append(phases, deferred[number]...)
 		if checks[number] != nil {
 			phases = append(phases, storable.Phase(step.Out, checks[number]))
 		}
@@ -80,6 +81,30 @@ func (p *Program) floatChecks() map[int][]operator.Column {
 		checks[at] = append(checks[at], f.Column)
 	}
 	return checks
+}
+
+// deferredChecks returns the plans' checks, by the step after which they run: the last rule before the records are reshaped.
+func (p *Program) deferredChecks() map[int][]operator.Phase {
+	checks := map[int][]operator.Phase{}
+	for number, step := range p.Steps {
+		at := number
+		for next := number + 1; next < len(p.Steps) && !p.Steps[next].reshapes(); next++ {
+			if p.Steps[next].Kind.Filters {
+				at = next
+			}
+		}
+		for _, plan := range step.plans {
+			for _, check := range plan.Checks {
+				check.In = p.Steps[at].Out
+				checks[at] = append(checks[at], check)
+			}
+		}
+	}
+	return checks
+}
+
+func (s *Step) reshapes() bool {
+	return s.Kind.Gathers || slices.ContainsFunc(s.plans[0].Phases, func(phase operator.Phase) bool { return phase.FansOut })
 }
 
 // endOf returns the phase at which the records that leave a step are counted.

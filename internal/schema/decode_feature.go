@@ -33,7 +33,7 @@ func (d *Decoder) feature(p pair) Feature {
 		}
 		return f
 	}
-	d.Fields(p.value, "a feature", f.at, "", d.WithLength(&f.Length, d.withMedia(&f, Keys{
+	d.Fields(p.value, "a feature", f.at, "", d.WithLength(&f.Length, d.withMedia(&f, d.withTokens(&f, Keys{
 		"dtype":         func(n *yaml.Node) { f.DType = DType(d.Text(n)) },
 		"type":          func(n *yaml.Node) { f.Type = Type(d.Text(n)) },
 		"shape":         func(n *yaml.Node) { f.Shape = d.shape(n) },
@@ -66,23 +66,8 @@ func (d *Decoder) feature(p pair) Feature {
 		"fill":        func(n *yaml.Node) { f.Fill = d.Text(n) },
 		"scale":       func(n *yaml.Node) { d.scale(n, &f) },
 		"names_from":  func(n *yaml.Node) { f.NamesFrom = d.Text(n) },
-		"tokenizer": func(n *yaml.Node) {
-			f.Tokenizer.Path = n.Value
-			if !strings.HasPrefix(n.Value, "hf://") {
-				f.Tokenizer.Path = d.resolvedPath(n)
-			}
-		},
-		"special_tokens": func(n *yaml.Node) { f.Tokenizer.NoSpecialTokens = !d.Flag(n) },
-		"bos":            func(n *yaml.Node) { f.Tokenizer.BOS = string(d.appendJSON(nil, n)) },
-		"eos":            func(n *yaml.Node) { f.Tokenizer.EOS = string(d.appendJSON(nil, n)) },
-		"special_in_text": func(n *yaml.Node) {
-			choice := d.Choice(n, "special_in_text", "token", "text")
-			f.Tokenizer.SpecialAsText, f.Tokenizer.SpecialAsToken = choice == "text", choice == "token"
-		},
-		"chat":  func(n *yaml.Node) { f.Tokenizer.Chat = d.Flag(n) },
-		"tools": func(n *yaml.Node) { f.Tokenizer.Tools = d.Text(n) },
-		"rlds":  func(n *yaml.Node) { f.RLDS = d.Flag(n) },
-	})))
+		"rlds":        func(n *yaml.Node) { f.RLDS = d.Flag(n) },
+	}))))
 	d.notBoth(f.at, "names", "names_file")
 	return f
 }

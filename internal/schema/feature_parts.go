@@ -12,20 +12,5 @@ type Length struct {
 // Learn makes a label's classes from the data. A limit of 0 is none.
 type Learn struct{ MaxClasses, MinCount int }
 
-// A Tokenizer says how a feature of the type tokens is made from text.
-type Tokenizer struct {
-	// Path is a tokenizer.json, a SentencePiece model, a folder that holds one, or hf://NAME[@REVISION].
-	Path string
-	// NoSpecialTokens leaves out those that the tokenizer itself adds.
-	NoSpecialTokens bool
-	// BOS and EOS each add a token, given as JSON: its text or its id.
-	BOS, EOS string
-	// A special token's text inside the data stays text, or becomes that token. With neither, its record is bad.
-	SpecialAsText, SpecialAsToken bool
-	// Chat renders a list of messages with the tokenizer's template. Tools names a JSON feature with the tools that it is given.
-	Chat  bool
-	Tools string
-}
-
 // Learns reports whether the feature needs figures from the whole dataset.
 func (f *Feature) Learns() bool { return f.Learn != nil || f.Fill != "" || f.Scale != "" }

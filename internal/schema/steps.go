@@ -107,4 +107,8 @@ type Pack struct {
 	Length int
 	// Whole never cuts a record.
 	Whole bool
+	// Lengths, in place of Length, has one for each feature by name. A mask goes with its feature.
+	Lengths map[string]int
+	// Fill has, by the name of a feature, the value that fills its short rows, as JSON. That is 0 for any other.
+	Fill map[string]string
 }

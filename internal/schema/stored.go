@@ -5,11 +5,8 @@ import (
 	"slices"
 )
 
-// What follows a feature's name in the names of its masks.
-const (
-	MaskSuffix     = "_mask"
-	LossMaskSuffix = "_loss_mask"
-)
+// MaskSuffix follows a feature's name in that of the mask which tells its values from its padding.
+const MaskSuffix = "_mask"
 
 // Storing returns the spec of a dataset that has the given features: this one, without its steps.
 func (s *Spec) Storing(features []Feature) *Spec {
@@ -66,19 +63,6 @@ func (f Feature) Finished() []Feature {
 	f.Fill, f.Scale = "", ""
 	f.ConstantIsZero = false
 	return length.Apply(f)
-}
-
-// finishedTokens returns the ids, their mask if they are padded, and their loss mask if they are a chat.
-func (f Feature) finishedTokens() []Feature {
-	ids := Feature{Name: f.Name, DType: Int32, SequenceRank: 1, Unstored: f.Unstored, at: f.at}
-	ids.Optional = f.Optional && f.Default == ""
-	finished := f.Length.Apply(ids)
-	if f.Tokenizer.Chat {
-		lossMask := finished[0]
-		lossMask.Name += LossMaskSuffix
-		finished = append(finished, lossMask)
-	}
-	return finished
 }
 
 // Apply returns a sequence as it is once padded, and then its mask.

@@ -140,7 +140,7 @@ func (c featureCheck) checkOwnKeys() {
 		{"rlds", "a sequence of groups", c.RLDS, c.IsGroup() && c.SequenceRank == 1},
 		{"separator", "a feature with a sequence_rank or a shape, and no group", c.Separator != "", !c.IsGroup() && (c.SequenceRank > 0 || len(c.Shape) > 0 && c.Type != Image || c.Type == BBox)},
 		{"max_length", "a sequence; set sequence_rank", c.Length.Max != 0, c.SequenceRank > 0 || c.Type == Tokens},
-		{"tokenizer", "type tokens, as are bos, eos, chat and the keys for special tokens", c.Tokenizer != Tokenizer{}, c.Type == Tokens},
+		{"tokenizer", "type tokens, as are bos, eos, chat, prompt, pair, words and the keys for special tokens", c.Tokenizer != Tokenizer{}, c.Type == Tokens},
 	} {
 		if rule.given && !rule.allowed {
 			c.problem(rule.key, "%s is only for %s", rule.key, rule.owner)

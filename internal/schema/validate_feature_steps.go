@@ -17,15 +17,12 @@ func (c featureCheck) checkSteps(outerRank int) {
 	if problem := NotOneOf("scale", c.Scale, []string{"z_score", "min_max"}); c.Scale != "" && problem != "" {
 		c.problem("scale", "%s", problem)
 	}
+	c.checkTokens()
 	switch isComputed := c.Value.Text != ""; {
 	case c.Type == Tokens && c.Tokenizer.Path == "":
 		c.problem("type", "tokens need a tokenizer, such as tokenizer.json or hf://openai-community/gpt2")
 	case c.Type == Tokens && (outerRank > 0 || c.SequenceRank > 0 || c.Shape != nil):
 		c.problem("type", "tokens are one sequence from one text, so they take no shape or sequence_rank, and cannot stand in a sequence")
-	case c.Tokenizer.Chat && c.Tokenizer.SpecialAsText:
-		c.problem("special_in_text", "a chat is one text with its template's special tokens, so special_in_text cannot be text")
-	case c.Tokenizer.Tools != "" && !c.Tokenizer.Chat:
-		c.problem("tools", "tools needs chat: true")
 	case isComputed && c.From != nil:
 		c.problem("value", "give from or value, not both")
 	case isComputed && c.Size != nil:

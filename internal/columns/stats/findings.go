@@ -17,7 +17,7 @@ type Findings struct {
 	// Rates has, by the key of a sound without sample_rate, a file for each rate that was met.
 	Rates map[string]map[int]string `json:",omitempty"`
 	// Truncated counts the elements that were cut from sequences, and Tokens the ids that were stored.
-	Truncated, Tokens int64 `json:",omitempty"`
+	Truncated, Tokens, UnknownTokens int64 `json:",omitempty"`
 	// Unseen maps the features that no record had to the fields that they read. It is nil before any is looked at.
 	Unseen map[string]string
 	// Unused holds some of the fields that no feature reads.
@@ -90,7 +90,9 @@ func (f *Findings) Merge(other Findings) {
 		}
 	}
 	f.Statistics.Merge(other.Statistics)
-	f.Truncated, f.Tokens = f.Truncated+other.Truncated, f.Tokens+other.Tokens
+	f.Truncated += other.Truncated
+	f.Tokens += other.Tokens
+	f.UnknownTokens += other.UnknownTokens
 	for key, c := range other.Changes {
 		if f.Changes == nil {
 			f.Changes = map[string]Changes{}

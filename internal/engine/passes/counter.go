@@ -14,11 +14,10 @@ type counter struct {
 	names   *operator.SplitNames
 	columns []operator.Column
 	// statistics is nil if they are turned off. It numbers the splits by their place in splits.
-	statistics *stats.Counter
-	splits     []int64
-	// ids has the columns of tokens that are not padded, and masks one for each of the others.
-	ids, masks []operator.Column
-	tokens     int64
+	statistics       *stats.Counter
+	splits           []int64
+	tokenized        []tokenized
+	tokens, unknowns int64
 
 	view       batch.Batch
 	share      *batch.Batch
@@ -43,12 +42,18 @@ func newCounter(t *operator.Task, stored *operator.Schema) (*counter, error) {
 	return c, nil
 }
 
+// tokenized is a feature of tokens, with any mask that is 0 for its filling.
+type tokenized struct {
+	operator.Field
+	mask operator.Column
+}
+
 func (c *counter) addTokens(ids operator.Field, masks []operator.Field) {
+	own := tokenized{Field: ids}
 	if i := slices.IndexFunc(masks, func(mask operator.Field) bool { return mask.Node.MarksFilling }); i >= 0 {
-		c.masks = append(c.masks, masks[i].Column)
-	} else {
-		c.ids = append(c.ids, ids.Column)
+		own.mask = masks[i].Column
 	}
+	c.tokenized = append(c.tokenized, own)
 }
 
 // add takes those of a batch's records that are in one split.
@@ -74,18 +79,29 @@ func (c *counter) add(r *operator.Records, split int64, members []int) {
 }
 
 func (c *counter) countTokens(r *operator.Records) {
-	for _, ids := range c.ids {
-		c.tokens += int64(r.Columns[ids].Count())
-	}
-	for _, mask := range c.masks {
-		for _, v := range r.Ints(mask) {
+	for _, t := range c.tokenized {
+		ids, unknown := r.Ints(t.Column), t.Node.Tokens.Unknown
+		var mask []int64
+		if t.mask == operator.NoColumn {
+			c.tokens += int64(len(ids))
+		} else {
+			mask = r.Ints(t.mask)
+		}
+		for _, v := range mask {
 			c.tokens += min(v, 1)
+		}
+		for i := 0; i < len(ids) && unknown >= 0; i++ {
+			// A group's mask is of its rows, not of their tokens.
+			if ids[i] == unknown && (len(mask) != len(ids) || mask[i] != 0) {
+				c.unknowns++
+			}
 		}
 	}
 }
 
 func (c *counter) addTo(findings *stats.Findings) {
 	findings.Tokens += c.tokens
+	findings.UnknownTokens += c.unknowns
 	if c.statistics == nil {
 		return
 	}

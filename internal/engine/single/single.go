@@ -150,6 +150,9 @@ func (s *Single) SetFile(ctx context.Context, dir string, fields map[string]stri
 	s.Reader.SetFile(s.task, &s.source, fields)
 }
 
+// SetHasSchema says whether the next records come from a file with one.
+func (s *Single) SetHasSchema(hasSchema bool) { s.source.HasSchema = hasSchema }
+
 // Take runs a record of the split train. A bad one gives a *record.Error.
 func (s *Single) Take(g *features.Given) (Verdict, error) { return s.TakeIn(operator.Train, g) }
 

@@ -66,6 +66,7 @@ func (b *Build) summarize(r *round, pass *passes.Pass) error {
 	s.Records, s.Rejected = state.Total(), s.Causes.Total()
 	s.BlankRows, s.Warnings = reading.BlankRows, reading.GuessWarnings()
 	s.Accounts = shards.Accounts{Read: reading.Read, Tokens: findings.Tokens, Truncated: findings.Truncated, Tombstones: reading.Tombstones}
+	s.Accounts.UnknownTokens = findings.UnknownTokens
 	if s.Records > 0 {
 		s.Warnings = append(s.Warnings, findings.Warnings()...)
 	}

@@ -22,6 +22,8 @@ type Accounts struct {
 	// Tokens counts the ids that are stored, and Truncated the elements that max_length cut from sequences.
 	Tokens    int64 `json:"tokens,omitempty"`
 	Truncated int64 `json:"truncated,omitempty"`
+	// UnknownTokens counts those of the Tokens that stand for text which the tokenizer has no token for.
+	UnknownTokens int64 `json:"unknown_tokens,omitempty"`
 	// Tombstones counts a topic's messages that have no value. They are no records, and not among those read.
 	Tombstones int64 `json:"tombstones,omitempty"`
 }
@@ -67,6 +69,7 @@ func (a *Accounts) Add(more Accounts) {
 	a.Read += more.Read
 	a.Duplicates += more.Duplicates
 	a.Tokens += more.Tokens
+	a.UnknownTokens += more.UnknownTokens
 	a.Truncated += more.Truncated
 	a.Tombstones += more.Tombstones
 	a.Dropped = Sum(a.Dropped, more.Dropped)

@@ -11,14 +11,15 @@ import (
 )
 
 // asRead returns the features as they are first made. Those that wait for what is learned have room for their gaps.
-func asRead(asked []schema.Feature, isInside bool) (read []schema.Feature) {
+// A feature of tokens takes its text from one of those in computed, if it names that.
+func asRead(asked, computed []schema.Feature, isInside bool) (read []schema.Feature) {
 	for _, f := range asked {
 		switch isScalar := len(f.Dims()) == 0 && !isInside; {
 		case f.Type == schema.Tokens:
-			read = append(read, tokensAndText(f)...)
+			read = append(read, tokensAndTexts(f, computed)...)
 			continue
 		case f.IsGroup():
-			f.Features = asRead(f.Features, isInside || f.SequenceRank > 0 || f.Optional)
+			f.Features = asRead(f.Features, nil, isInside || f.SequenceRank > 0 || f.Optional)
 		case f.Learn != nil && f.Default == NoClass && isScalar:
 			f.Default, f.Optional = "", true
 		case f.Learn != nil && f.Default == NoClass:
@@ -36,22 +37,6 @@ func asRead(asked []schema.Feature, isInside bool) (read []schema.Feature) {
 
 // NoClass is the default that gives a label no class.
 const NoClass = "-1"
-
-// tokensAndText returns a feature's ids and masks, and then an unstored feature of the same name for its text.
-// The ids keep the Tokenizer. Their Length is applied as they are made.
-func tokensAndText(f schema.Feature) []schema.Feature {
-	made := f.Finished()
-	made[0].Tokenizer = f.Tokenizer
-	text := f
-	text.Type, text.DType = schema.Text, ""
-	text.Unstored = true
-	text.Length = schema.Length{}
-	text.Tokenizer = schema.Tokenizer{}
-	if f.Tokenizer.Chat {
-		text.Type = schema.JSON
-	}
-	return append(made, text)
-}
 
 // withFixedBoxes keeps images from being turned or cropped where the record's boxes could not follow.
 func (s *step) withFixedBoxes(own []schema.Feature) []schema.Feature {
@@ -121,9 +106,9 @@ func (m *nodeMaker) nodes(asked, read []schema.Feature, isUnstored bool, within 
 	for _, f := range asked {
 		f.Unstored = f.Unstored || isUnstored
 		if f.Type == schema.Tokens {
-			tokens := m.tokenNodes(f)
-			asMade, finished = append(asMade, tokens...), append(finished, tokens...)
-			read = read[len(tokens)+1:]
+			nodes, count := m.tokenNodes(f)
+			asMade, finished = append(asMade, nodes...), append(finished, nodes...)
+			read = read[count:]
 			continue
 		}
 		own := within
@@ -180,22 +165,4 @@ func (m *nodeMaker) finishLeaf(n *operator.Node, asked schema.Feature, within *b
 	if !asked.Unstored {
 		s.keys[n.Column] = leaf.Key
 	}
-}
-
-func (m *nodeMaker) tokenNodes(asked schema.Feature) (nodes []operator.Node) {
-	s, first := m.step, m.next
-	for _, f := range asked.Finished() {
-		isPadding := strings.TrimPrefix(f.Name, asked.Name) == schema.MaskSuffix
-		nodes = append(nodes, operator.Node{Feature: f, Column: s.columns[m.next], MaskOf: asked.Name, MarksFilling: isPadding})
-		m.next++
-	}
-	t := &tokenizing{asked: asked, key: s.leaves[first].Key, columns: s.columns[first:m.next], text: s.columns[m.next]}
-	m.next++
-	t.shared.Path = asked.Tokenizer.Path
-	nodes[0].MaskOf, nodes[0].Tokens = "", &t.shared
-	s.tokens[first] = t
-	if !asked.Unstored {
-		s.keys[nodes[0].Column] = t.key
-	}
-	return nodes
 }

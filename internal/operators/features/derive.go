@@ -95,7 +95,7 @@ func (d *derivations) derive(at place, lookups map[string]*lookup.Lookup) *deriv
 	switch {
 	case isTokens:
 		t := s.tokens[at.first]
-		own.phase, own.last = t.phase(s), at.first+len(t.columns)
+		own.phase, own.last = t.Phase(s.asMade), at.first+len(t.Made)
 	case at.feature.Value.Text != "":
 		own.phase = d.compute(at)
 	case s.site.Number == 0 && at.isOutermost && lookups[at.inputPath[0]] != nil:

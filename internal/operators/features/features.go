@@ -10,6 +10,7 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"github.com/recordmill/recordmill/internal/operators/operator"
+	"github.com/recordmill/recordmill/internal/operators/tokens"
 	"github.com/recordmill/recordmill/internal/schema"
 )
 
@@ -35,7 +36,7 @@ type step struct {
 	asMade, out *operator.Schema
 	bounds      []*bound
 	// tokens is by the leaf of a feature's ids.
-	tokens map[int]*tokenizing
+	tokens map[int]*tokens.Feature
 	// keys names the stored feature that each of the step's columns belongs to.
 	keys map[operator.Column]string
 }
@@ -58,9 +59,13 @@ func newStep(site *operator.Site) operator.Operator {
 func layOut(site *operator.Site, asked []schema.Feature) *step {
 	seen := site.In.Seen()
 	s := &step{site: site, features: seen.Features(), earlier: len(seen.Nodes), firstLeaf: len(seen.Fields)}
-	s.tokens, s.keys = map[int]*tokenizing{}, map[operator.Column]string{}
+	s.tokens, s.keys = map[int]*tokens.Feature{}, map[operator.Column]string{}
 	asked = s.withSharedNames(asked)
-	s.features = append(s.features, s.withFixedBoxes(asRead(asked, false))...)
+	computed := asked
+	if site.Number > 0 {
+		computed = nil // there, from names features anyway
+	}
+	s.features = append(s.features, s.withFixedBoxes(asRead(asked, computed, false))...)
 	s.leaves, s.columns = schema.LeavesOf(s.features...), operator.ColumnsOf(seen.Fields)
 	s.out = site.In.Clone()
 	for _, leaf := range s.leaves[s.firstLeaf:] {
@@ -72,7 +77,7 @@ func layOut(site *operator.Site, asked []schema.Feature) *step {
 	s.asMade = s.out.Clone()
 	s.asMade.SetNodes(replaced(site.In.Nodes, asMade))
 	s.out.SetNodes(replaced(site.In.Nodes, finished))
-	s.checkTools()
+	s.findTools()
 	return s
 }
 
@@ -95,7 +100,7 @@ func (s *step) plan(later *operator.Later, d *derivations, phases []operator.Pha
 	for i := 0; i < len(phases) && s.site.Number > 0; i++ {
 		phases[i].In = s.site.In
 	}
-	return operator.Plan{Phases: append(phases, s.countOfChanges()), Report: s.checkRates}
+	return operator.Plan{Phases: append(phases, s.countOfChanges()), Checks: s.checksOfLoss(later), Report: s.checkRates}
 }
 
 // leafNamed returns the number of the first leaf with a key, or -1.

@@ -109,7 +109,7 @@ func (r *Reading) Plan(later *operator.Later) operator.Plan {
 	lookups, byName := r.newLookups()
 	d := s.newDerivations(byName)
 	r.Rules = new(Rules)
-	var phases []operator.Phase
+	phases := []operator.Phase{markingSchemas}
 	for _, rule := range r.spec.Keep {
 		test := keep.Phase(d.expressions, rule, s.asMade)
 		needed := d.closure(test.Reads)
@@ -138,6 +138,22 @@ func (r *Reading) Plan(later *operator.Later) operator.Plan {
 		return s.checkRates(report)
 	}
 	return plan
+}
+
+// markingSchemas makes the column HasSchema, which stays with a record when its Source does not.
+var markingSchemas = operator.Phase{
+	Makes: []operator.Column{operator.HasSchema}, IsPure: true,
+	Start: func(c *operator.Context) (operator.Processor, error) {
+		column := batch.NewColumn(batch.Scalar(schema.Int64))
+		return operator.ProcessorFunc(func(r *operator.Records) error {
+			clear(column.ResetInts(r.Len))
+			for i := 0; i < r.Len && r.Source.HasSchema; i++ {
+				column.Ints[i] = 1
+			}
+			r.Columns[operator.HasSchema] = column
+			return c.Emit(r)
+		}), nil
+	},
 }
 
 func (r *Reading) newLookups() (lookups []*lookup.Lookup, byName map[string]*lookup.Lookup) {

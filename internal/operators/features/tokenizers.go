@@ -1,50 +1,141 @@
 package features
 
 import (
+	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
 	"slices"
+	"strings"
 
+	"github.com/recordmill/recordmill/internal/columns/batch"
 	"github.com/recordmill/recordmill/internal/operators/operator"
+	"github.com/recordmill/recordmill/internal/operators/tokens"
 	"github.com/recordmill/recordmill/internal/rules/tokenizer"
-	"github.com/recordmill/recordmill/internal/rules/tokenizer/chat"
+	"github.com/recordmill/recordmill/internal/schema"
 	"github.com/recordmill/recordmill/internal/support/display"
 )
 
 // TokenizerSetting stands before a feature's key in the name under which a manifest has its tokenizer's hash.
 const TokenizerSetting = "tokenizer of "
 
-func (s *step) tokenizings() (all []*tokenizing) {
+// tokensAndTexts returns a feature's ids and masks, and then unstored features for its text and for any prompt or pair.
+// The ids keep the Tokenizer. Their Length is applied as they are made.
+func tokensAndTexts(f schema.Feature, siblings []schema.Feature) []schema.Feature {
+	made := f.Finished()
+	made[0].Tokenizer = f.Tokenizer
+	text := f
+	text.Type, text.DType = schema.Text, ""
+	text.Unstored = true
+	text.Length = schema.Length{}
+	text.Tokenizer = schema.Tokenizer{}
+	if f.Tokenizer.Chat {
+		text.Type = schema.JSON
+	}
+	if f.Tokenizer.Words {
+		text.SequenceRank = 1
+	}
+	made = append(made, withValueOfNamed(text, siblings))
+	if field := f.Tokenizer.OtherField(); field != "" {
+		text.Name, text.From = f.Name+" ("+field+")", []string{field}
+		text.Value, text.Default = schema.Expression{}, ""
+		made = append(made, withValueOfNamed(text, siblings))
+	}
+	return made
+}
+
+// withValueOfNamed makes a text the same as the computed feature that it names, if there is one.
+func withValueOfNamed(text schema.Feature, siblings []schema.Feature) schema.Feature {
+	for _, named := range siblings {
+		if named.Value.Text != "" && named.Type != schema.Tokens && slices.Equal(text.From, []string{named.Name}) {
+			text.From, text.Value = nil, named.Value
+			text.Default = cmp.Or(named.Default, text.Default)
+		}
+	}
+	return text
+}
+
+// tokenNodes also returns how many of the features that are read belong to it.
+func (m *nodeMaker) tokenNodes(asked schema.Feature) (nodes []operator.Node, read int) {
+	s, first := m.step, m.next
+	for _, f := range asked.Finished() {
+		isPadding := strings.TrimPrefix(f.Name, asked.Name) == schema.MaskSuffix
+		nodes = append(nodes, operator.Node{Feature: f, Column: s.columns[m.next], MaskOf: asked.Name, MarksFilling: isPadding})
+		m.next++
+	}
+	t := &tokens.Feature{Asked: asked, Key: s.leaves[first].Key, Made: s.columns[first:m.next], Text: s.columns[m.next]}
+	m.next++
+	if asked.Tokenizer.OtherField() != "" {
+		t.Other = s.columns[m.next]
+		m.next++
+	}
+	if asked.Tokenizer.HasLossMask() {
+		t.Untrained = s.out.NewColumn(batch.Scalar(schema.String))
+	}
+	t.Shared.Path = asked.Tokenizer.Path
+	nodes[0].MaskOf, nodes[0].Tokens = "", &t.Shared
+	s.tokens[first] = t
+	if !asked.Unstored {
+		s.keys[nodes[0].Column] = t.Key
+	}
+	return nodes, m.next - first
+}
+
+func (s *step) tokenFeatures() (all []*tokens.Feature) {
 	for _, leaf := range slices.Sorted(maps.Keys(s.tokens)) {
 		all = append(all, s.tokens[leaf])
 	}
 	return all
 }
 
+func (s *step) findTools() {
+	for _, t := range s.tokenFeatures() {
+		name := t.Asked.Tokenizer.Tools
+		if name == "" {
+			continue
+		}
+		i := s.leafNamed(name)
+		if i < 0 || s.leaves[i].Feature.Type != schema.JSON || len(s.leaves[i].Shape) > 0 {
+			s.note(t.Problem("tools", errors.New("tools must name a feature of the type json")))
+			continue
+		}
+		t.Tools = s.columns[i]
+	}
+}
+
+// checksOfLoss returns one for each loss mask that is of any use.
+func (s *step) checksOfLoss(later *operator.Later) (checks []operator.Phase) {
+	for _, t := range s.tokenFeatures() {
+		mask := t.Made[len(t.Made)-1]
+		if t.Untrained != operator.NoColumn && (later.Read.Has(mask) || slices.Contains(operator.ColumnsOf(later.Stored.Fields), mask)) {
+			checks = append(checks, t.CheckOfLoss())
+		}
+	}
+	return checks
+}
+
 // findTokenizers returns their content by path, since workers may not see the launcher's disk.
 func (s *step) findTokenizers(ctx context.Context, hashes map[string]string) (any, error) {
 	found := map[string]tokenizer.Source{}
-	for _, t := range s.tokenizings() {
-		settings := t.asked.Tokenizer
+	for _, t := range s.tokenFeatures() {
+		settings := t.Asked.Tokenizer
 		source, isKnown := found[settings.Path]
 		if !isKnown {
 			var err error
 			if source, err = tokenizer.Find(ctx, settings.Path); errors.Is(err, fs.ErrNotExist) {
-				return nil, t.problem("tokenizer", err)
+				return nil, t.Problem("tokenizer", err)
 			} else if err != nil {
-				return nil, fmt.Errorf("feature %s: %w", display.Quote(t.key), err)
+				return nil, fmt.Errorf("feature %s: %w", display.Quote(t.Key), err)
 			}
 		}
-		hash := source.Hash(settings.Chat || t.asked.Length.Pad == "true")
-		name := TokenizerSetting + t.key
+		name := TokenizerSetting + t.Key
 		if s.site.Number > 0 {
 			name = s.site.Title() + ": " + name
 		}
-		found[settings.Path], hashes[name] = source, hash
+		found[settings.Path] = source
+		hashes[name] = source.Hash(settings.Chat || t.Asked.Length.Pad == "true")
 	}
 	return found, nil
 }
@@ -54,68 +145,10 @@ func (s *step) loadTokenizers(_ context.Context, found any, _ func(string)) erro
 	if err != nil {
 		return err
 	}
-	for _, t := range s.tokenizings() {
-		if key, err := t.load(sources[t.asked.Tokenizer.Path]); err != nil {
-			return t.problem(key, err)
+	for _, t := range s.tokenFeatures() {
+		if err := t.Load(sources[t.Asked.Tokenizer.Path]); err != nil {
+			return err
 		}
 	}
 	return nil
-}
-
-// load returns the key of the spec that is at fault, with an error.
-func (t *tokenizing) load(source tokenizer.Source) (key string, err error) {
-	var config tokenizer.Config
-	t.model, config, err = tokenizer.Load(source)
-	if err != nil {
-		return "tokenizer", fmt.Errorf("%s: %w", display.Escape(t.asked.Tokenizer.Path), err)
-	}
-	t.shared = operator.Tokens{File: t.model.File(), Decode: t.model.Decode}
-	t.before, t.after = nil, nil
-	if t.asked.Tokenizer.Chat {
-		if t.template, err = chat.New(chat.Options{Template: config.Template, Tokens: config.Tokens, Specials: t.model.SpecialTexts()}); err != nil {
-			return "chat", err
-		}
-	} else if !t.asked.Tokenizer.NoSpecialTokens {
-		t.before, t.after = t.model.Before, t.model.After
-	}
-	pad := t.asked.Length.Pad
-	if pad == "true" {
-		text := t.model.PadText(config)
-		if text == "" {
-			return "pad", errors.New("the tokenizer names no pad token; give pad a token's text or id")
-		}
-		quoted, _ := json.Marshal(text) // a string always can be
-		pad = string(quoted)
-	}
-	ids := map[string][]int64{}
-	for _, given := range [][2]string{{"bos", t.asked.Tokenizer.BOS}, {"eos", t.asked.Tokenizer.EOS}, {"pad", pad}} {
-		if ids[given[0]], err = t.find(given[1]); err != nil {
-			return given[0], err
-		}
-	}
-	t.before, t.after, t.pad = slices.Concat(ids["bos"], t.before), slices.Concat(t.after, ids["eos"]), append(ids["pad"], 0)[0]
-	if special := len(t.before) + len(t.after); t.asked.Length.Max > 0 && t.asked.Length.Max <= special {
-		return "max_length", fmt.Errorf("max_length leaves no room beside %s", display.Count(special, "special token"))
-	}
-	return "", nil
-}
-
-// find takes a token's text or id as JSON, or nothing.
-func (t *tokenizing) find(given string) ([]int64, error) {
-	var text string
-	var id int64
-	switch {
-	case given == "":
-		return nil, nil
-	case json.Unmarshal([]byte(given), &id) == nil && id >= 0 && id < int64(t.model.Size()):
-		return []int64{id}, nil
-	case json.Unmarshal([]byte(given), &text) == nil && t.model.ID(text) >= 0:
-		return []int64{int64(t.model.ID(text))}, nil
-	}
-	special := t.model.SpecialTexts()
-	advice := display.Suggest(text, special)
-	if advice == "" && len(special) > 0 {
-		advice = "; give a token's id or its text, such as " + display.Quote(special[0])
-	}
-	return nil, fmt.Errorf("the tokenizer has no token %s%s", display.Excerpt(given), advice)
 }

@@ -54,6 +54,8 @@ type Later struct {
 // A Plan is an operator's work. All but its phases may be nil.
 type Plan struct {
 	Phases []Phase
+	// Checks only reject records. They are put after the later rules, which may drop those first.
+	Checks []Phase
 	// FindFiles runs in the launcher. It returns what Load needs in any process, and adds
 	// a hash of each file's content under the name of a setting.
 	FindFiles func(ctx context.Context, hashes map[string]string) (any, error)

@@ -27,6 +27,8 @@ type Source struct {
 	Unit      feed.Unit
 	// IsMidFile says that their lines count from the start of a piece, inside the file.
 	IsMidFile bool
+	// HasSchema says that their file gives each object every key that any has, with null where it was missing.
+	HasSchema bool
 	// Ordinal and Whole are the File and Whole of stats.Marks.
 	Ordinal int
 	Whole   int64

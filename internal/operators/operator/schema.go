@@ -29,6 +29,8 @@ const (
 	Number
 	// Doomed says, as a sum of WillBeRejected and WillBeStored, what later steps will do with a record or its pieces.
 	Doomed
+	// HasSchema is 1 for a record whose Source has one.
+	HasSchema
 	firstFreeColumn
 )
 
@@ -90,6 +92,8 @@ type Tokens struct {
 	Path   string
 	File   []byte
 	Decode func(ids []int64) []byte
+	// Unknown is the id for what it has no token for, or -1.
+	Unknown int64
 }
 
 // Pending is what remains to be done to a feature once its figures are known.

@@ -1,4 +1,4 @@
-// Package pack joins the records' sequences into rows of one length.
+// Package pack joins the records' sequences into rows of fixed lengths.
 //
 // It sees a split as all its values end to end, and cuts that into stretches at fixed offsets.
 // So the rows depend on the data alone, and a task finds its start from the weights of the stored blocks.
@@ -23,7 +23,22 @@ var Kind = operator.Kind{Name: "pack", Decode: decode, New: newPack, Gathers: tr
 func decode(d *schema.Decoder, node *yaml.Node, at schema.Positions) any {
 	p := new(schema.Pack)
 	d.Fields(node, "pack", at, "", schema.Keys{
-		"length": func(n *yaml.Node) { p.Length = d.Count(n) },
+		"length": func(n *yaml.Node) {
+			if n.Kind != yaml.MappingNode {
+				p.Length = d.Count(n)
+				return
+			}
+			p.Lengths = map[string]int{}
+			d.Entries(n, "length", func(name string, position schema.Position, value *yaml.Node) {
+				at["length."+name], p.Lengths[name] = position, d.Count(value)
+			})
+		},
+		"fill": func(n *yaml.Node) {
+			p.Fill = map[string]string{}
+			d.Entries(n, "fill", func(name string, position schema.Position, value *yaml.Node) {
+				at["fill."+name], p.Fill[name] = position, d.Text(value)
+			})
+		},
 		"method": func(n *yaml.Node) { p.Whole = d.Choice(n, "method", "concat", "whole") == "whole" },
 	})
 	return p
@@ -42,6 +57,11 @@ type pack struct {
 	// fields are the stored features, which are all packed. Made has three columns for each: its own, its segment ids and its positions.
 	fields []operator.Field
 	made   []operator.Column
+	lanes  []lane
+	// laneOf is by field.
+	laneOf []int
+	// rowSize is the sum of the lanes' lengths.
+	rowSize int64
 }
 
 func newPack(site *operator.Site) operator.Operator {
@@ -49,23 +69,27 @@ func newPack(site *operator.Site) operator.Operator {
 	if !ok || settings == nil {
 		return nil
 	}
-	if settings.Length < 1 || settings.Length > schema.MaxPadded {
-		site.Problem("", "it needs a length, of at most %s", display.Number(schema.MaxPadded))
-	}
+
 	p := &pack{site: site, settings: settings, out: site.In.Clone(), fields: site.In.Stored().Fields}
 	if p.fields == nil {
 		site.Problem("", "it needs a stored feature")
 	}
-	var nodes []operator.Node
 	for _, f := range p.fields {
 		if !isPackable(f) || slices.ContainsFunc(site.In.MasksOf(f.Key), func(mask operator.Field) bool { return mask.Node.MarksFilling }) {
 			site.FeatureProblem(f, "", "pack needs every stored feature to be a sequence of numbers that is not optional, padded, "+
 				"encoded or in a group; store: false or a step drop leaves one out")
 		}
-		nodes = append(nodes, p.packed(*f.Node)...)
+	}
+	if !site.HasProblems() {
+		p.findLanes()
+		p.checkFill()
 	}
 	if site.HasProblems() {
 		return nil
+	}
+	var nodes []operator.Node
+	for i, f := range p.fields {
+		nodes = append(nodes, p.packed(*f.Node, p.lanes[p.laneOf[i]].length)...)
 	}
 	p.out.SetNodes(nodes)
 	p.made = operator.ColumnsOf(p.out.Fields)
@@ -80,8 +104,8 @@ func isPackable(f operator.Field) bool {
 	return isSequence && len(f.Path) == 1 && !f.Optional && !f.DType.IsBytes() && f.Feature.Encoding == ""
 }
 
-func (p *pack) packed(n operator.Node) []operator.Node {
-	n.Shape, n.Default = []int{p.settings.Length}, ""
+func (p *pack) packed(n operator.Node, length int) []operator.Node {
+	n.Shape, n.Default = []int{length}, ""
 	nodes := []operator.Node{n}
 	for _, suffix := range []string{segmentsSuffix, positionsSuffix} {
 		feature := schema.Feature{Name: n.Name + suffix, DType: schema.Int32, Shape: n.Shape, SequenceRank: 1}
@@ -129,17 +153,21 @@ func (p *pack) startChecking(c *operator.Context) (operator.Processor, error) {
 }
 
 func (p *pack) faultOf(r *operator.Records, row int) *record.Error {
-	first := p.fields[0]
-	length := r.Columns[first.Column].Length(row)
-	if p.settings.Whole && length > p.settings.Length {
-		cause := fmt.Sprintf("%s do not fit a row of %d; set max_length, or method: concat", display.Count(length, "value"), p.settings.Length)
-		return &record.Error{Feature: first.Key, Kind: "shape", Cause: cause}
-	}
-	for _, f := range p.fields[1:] {
-		if own := r.Columns[f.Column].Length(row); own != length {
-			cause := fmt.Sprintf("pack needs sequences of equal length, but this has %s and %s has %d", display.Count(own, "value"), display.Quote(first.Key), length)
-			return &record.Error{Feature: f.Key, Kind: "shape", Cause: cause}
+	for i, f := range p.fields {
+		lane := p.lanes[p.laneOf[i]]
+		first := p.fields[lane.first]
+		length, own := r.Columns[first.Column].Length(row), r.Columns[f.Column].Length(row)
+		var cause string
+		switch {
+		case own != length:
+			cause = fmt.Sprintf("pack needs sequences of equal length, but this has %s and %s has %d; "+
+				"if they may differ, give each feature a length, with method: whole", display.Count(own, "value"), display.Quote(first.Key), length)
+		case p.settings.Whole && own > lane.length:
+			cause = fmt.Sprintf("%s do not fit a row of %d; set max_length, or method: concat", display.Count(own, "value"), lane.length)
+		default:
+			continue
 		}
+		return &record.Error{Feature: f.Key, Kind: "shape", Cause: cause}
 	}
 	return nil
 }

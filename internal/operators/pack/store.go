@@ -18,7 +18,7 @@ func (p *pack) NewOutlet(task *operator.Task, _ operator.Set) operator.Outlet {
 	return &outlet{p, operator.NewSplitWriters(task, p.tablePrefix())}
 }
 
-// An outlet writes each split's records in order, as blocks whose weight is their number of values.
+// An outlet writes each split's records in order, as blocks whose weight is the number of values in their lanes.
 type outlet struct {
 	*pack
 	*operator.SplitWriters
@@ -49,7 +49,9 @@ func (w *writer) Process(r *operator.Records) error {
 		buffer := w.Of(split)
 		buffer.Data = w.encoder.Append(buffer.Data, own.Pointers(), own.Len)
 		buffer.Count += int64(own.Len)
-		buffer.Weight += int64(own.Columns[0].Count())
+		for _, lane := range w.lanes {
+			buffer.Weight += int64(own.Columns[lane.first].Count())
+		}
 	}
 	return nil
 }
@@ -68,7 +70,7 @@ type task struct {
 
 // stretchSize is a row for concat. For whole it is the values of the records that may be reordered among themselves.
 func (p *pack) stretchSize() int64 {
-	length := int64(p.settings.Length)
+	length := p.rowSize
 	if p.settings.Whole {
 		return length * min(max((1<<20)/length, 128), 1024, max((1<<24)/length, 1))
 	}
@@ -98,17 +100,21 @@ func (p *pack) Read(c *operator.Context, body json.RawMessage) error {
 	if err := json.Unmarshal(body, &own); err != nil {
 		return err
 	}
-	packer, in := p.newPacker(c, own), batch.New(operator.LeavesOf(p.fields))
+	packer, err := p.newPacker(c, own)
+	if err != nil {
+		return err
+	}
+	in := batch.New(operator.LeavesOf(p.fields))
 	var decoder block.Decoder
 	offset := own.Offset
-	err := parts.ReadBlocks(c.Task.Ctx, own.Rows, func(data []byte) (bool, error) {
+	err = parts.ReadBlocks(c.Task.Ctx, own.Rows, func(data []byte) (bool, error) {
 		for len(data) > 0 {
 			in.Len, data = decoder.Decode(data, in.Pointers())
 			for record := 0; record < in.Len && offset < own.End; record++ {
 				if err := packer.take(in, record, offset); err != nil {
 					return false, err
 				}
-				offset += int64(in.Columns[0].Length(record))
+				offset += p.weigh(in, record)
 			}
 		}
 		return true, nil

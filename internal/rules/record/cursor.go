@@ -24,6 +24,9 @@ type cursor struct {
 	lengthKeys                    []*slot
 	listKeys                      []schema.StoredKeys
 
+	// maskOf is set for a loss mask whose tokens are shown as text.
+	maskOf *cursor
+
 	present bool
 	stored
 	// levels holds the lengths of the lists at each leading depth, and used how many of each are restored.

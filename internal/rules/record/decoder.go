@@ -50,11 +50,15 @@ func (d *Decoder) AppendJSON(dst, example []byte) ([]byte, error) {
 }
 
 // ShowAsText makes the decoder restore each innermost list of a feature's integers as the text that the function gives.
+// In place of its loss mask it then restores the stretches of that text which the mask covers.
 func (d *Decoder) ShowAsText(key string, toText func(ids []int64) []byte) {
-	for i := range d.cursors {
-		if d.cursors[i].Key == key {
-			d.cursors[i].toText = toText
-		}
+	i := slices.IndexFunc(d.cursors, func(c cursor) bool { return c.Key == key })
+	if i < 0 {
+		return
+	}
+	d.cursors[i].toText = toText
+	if mask := slices.IndexFunc(d.cursors, func(c cursor) bool { return c.Key == key+schema.LossMaskSuffix }); mask >= 0 {
+		d.cursors[mask].maskOf = &d.cursors[i]
 	}
 }
 

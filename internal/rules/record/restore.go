@@ -1,6 +1,7 @@
 package record
 
 import (
+	"iter"
 	"math"
 	"strconv"
 	"strings"
@@ -70,13 +71,36 @@ func (c *cursor) restoreInts(out output, n int) bool {
 	if c.class != integer || c.next+n > len(c.ints) || c.flip != 0 || !c.holdsAll(c.ints[c.next:][:n]) {
 		return false
 	}
-	if c.toText != nil {
-		out.Text(c.toText(c.ints[c.next:][:n]))
-	} else {
-		out.Ints(c.ints[c.next:][:n])
+	switch list := c.ints[c.next:][:n]; {
+	case c.toText != nil:
+		out.Text(c.toText(list))
+	case c.maskOf != nil && len(c.maskOf.ints) == len(c.ints):
+		out.BeginList()
+		for start, end := range Covered(list) {
+			out.Text(c.maskOf.toText(c.maskOf.ints[c.next+start : c.next+end]))
+		}
+		out.End()
+	default:
+		out.Ints(list)
 	}
 	c.next += n
 	return true
+}
+
+// Covered gives the start and end of each stretch of a mask that is not 0.
+func Covered(mask []int64) iter.Seq2[int, int] {
+	return func(yield func(start, end int) bool) {
+		for start := 0; start < len(mask); start++ {
+			end := start
+			for end < len(mask) && mask[end] != 0 {
+				end++
+			}
+			if end > start && !yield(start, end) {
+				return
+			}
+			start = end
+		}
+	}
 }
 
 // nested writes lists of the given lengths around calls of value.

@@ -146,6 +146,9 @@ func (t *Tokenizer) ID(text string) int {
 	return int(t.find(values.View(text)))
 }
 
+// UnknownID returns the id that stands for what the model has no token for, or -1.
+func (t *Tokenizer) UnknownID() int64 { return int64(t.unknown) }
+
 // SpecialTexts returns those of the special tokens.
 func (t *Tokenizer) SpecialTexts() (texts []string) {
 	for _, token := range t.added {

@@ -95,6 +95,7 @@ func (v *viewer) read(ctx context.Context, program *operators.Program, file sour
 	err = sources.ReadWhole(ctx, file, settings, v, func(opened *sources.Opened, linesBefore int64) bool {
 		v.linesBefore = linesBefore
 		v.SetFile(ctx, opened.Dir(), file.Fields())
+		v.SetHasSchema(opened.IsTyped())
 		return v.left > 0 && v.err == nil
 	})
 	return cmp.Or(sources.Explain(file, v.err), err)
@@ -125,6 +126,9 @@ func (v *viewer) show(at feed.Place, raw []byte, verdict single.Verdict, fault e
 		if verdict.Records != nil {
 			row[len(row)-1] = shortened(verdict.Records.Columns[f.Column].AppendJSON(nil, 0), valueWidth)
 		}
+	}
+	if verdict.Records != nil {
+		v.notes = append(v.notes, trainedTexts(row[0], v.Out, verdict.Records, 0)...)
 	}
 	v.rows, v.left = append(v.rows, append(row, shortened(raw, inputWidth))), v.left-1
 	return v.left > 0

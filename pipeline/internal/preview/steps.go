@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/recordmill/recordmill/internal/engine"
@@ -26,6 +27,7 @@ const stepWidth = 48
 type stepTable struct {
 	rows    [][]string
 	records int
+	trained []string
 }
 
 // needsAll reports whether a step's result for one record depends on others.
@@ -66,6 +68,9 @@ func laterSteps(ctx context.Context, program *operators.Program, files []sources
 		if table.rows != nil {
 			section += "\n" + report.Aligned(table.rows, strings.Repeat("l", len(table.rows[0])))
 		}
+		if table.trained != nil {
+			section += "\n" + strings.Join(table.trained, "\n")
+		}
 		sections = append(sections, section)
 	}
 	if outcome.Rejected > 0 {
@@ -96,6 +101,7 @@ func runSample(ctx context.Context, program *operators.Program, size, limit int)
 			for _, f := range s.Fields {
 				row = append(row, shortened(f.AppendValue(nil, r, record), stepWidth))
 			}
+			table.trained = append(table.trained, trainedTexts("record "+strconv.Itoa(len(table.rows)), s, r, record)...)
 			table.rows = append(table.rows, row)
 		}
 		table.records += r.Len

@@ -54,6 +54,9 @@ func (l Ledger) Totals() []string {
 	if a.Tokens > 0 {
 		lines = append(lines, display.Count(a.Tokens, "token"))
 	}
+	if a.UnknownTokens > 0 {
+		lines = append(lines, display.Count(a.UnknownTokens, "unknown token")+", for text that the tokenizer has no token for")
+	}
 	if a.Truncated > 0 {
 		lines = append(lines, display.Count(a.Truncated, "value")+" cut by max_length")
 	}
