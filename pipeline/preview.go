@@ -19,7 +19,7 @@ var previewCommand = command{
 			spec, err := f.load(ctx, args)
 			if err != nil {
 				return err
-			} else if *limit < 1 || len(spec.Input.Splits) == 0 {
+			} else if *limit < 1 || len(spec.Input.AllSplits()) == 0 {
 				return usageError("preview needs a --limit of 1 or more, and --input or input.paths in the spec")
 			}
 			table, err := preview.Table(ctx, spec, f.options.Learned, *limit, c.warn)

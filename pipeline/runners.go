@@ -151,6 +151,13 @@ func reach(runner string, spec *schema.Spec, isDetached bool) error {
 // localPath returns a local path that the build uses, if there is one.
 func localPath(spec *schema.Spec) string {
 	paths := []string{spec.Output.Dir}
+	for _, own := range spec.BySource() {
+		paths = append(paths, inputPaths(own)...)
+	}
+	return cmp.Or(slices.DeleteFunc(paths, storage.IsBucket)...)
+}
+
+func inputPaths(spec *schema.Spec) (paths []string) {
 	for _, split := range spec.Input.Splits {
 		for _, path := range split.Paths {
 			paths = append(paths, storage.Resolve(cmp.Or(spec.Input.Base, spec.Dir), path))
@@ -164,7 +171,7 @@ func localPath(spec *schema.Spec) string {
 	for _, leaf := range spec.Leaves() {
 		paths = append(paths, leaf.Feature.Root)
 	}
-	return cmp.Or(slices.DeleteFunc(paths, storage.IsBucket)...)
+	return paths
 }
 
 // routeLogs silences Beam and its runners, unless they were asked for. It must follow beam.Init, which sets the loggers too.

@@ -27,8 +27,8 @@ type specFlags struct {
 	overrides []func(*schema.Spec)
 	options   transforms.Options
 	json      bool
-	// Whether --num_shards and --shard_size were given.
-	byCount, bySize bool
+	// Whether --num_shards, --shard_size and --format were given.
+	byCount, bySize, hasFormat bool
 }
 
 func asIs(text string) (string, error) { return text, nil }
@@ -45,12 +45,12 @@ func (f *specFlags) defineInput(flags *flag.FlagSet) {
 		}
 		return nil
 	})
-	flags.Func("input", "a `[split=]glob` in place of the spec's paths; repeatable; - is standard input, and kafka://BROKER/TOPIC a topic", func(text string) error {
+	flags.Func("input", "a `[split=]glob` in place of the spec's paths, or source[/split]=glob in place of one source's; repeatable; - is standard input, and kafka://BROKER/TOPIC a topic", func(text string) error {
 		f.inputs = append(f.inputs, text)
 		return nil
 	})
 	override(f, flags.Func, "format", "the input's `format`: "+strings.Join(sources.FormatNames(), ", "), asIs,
-		func(s *schema.Spec, v string) { s.Input.Format = v })
+		func(s *schema.Spec, v string) { s.Input.Format, f.hasFormat = v, true })
 	flags.StringVar(&f.options.Learned, "learned", "", "apply the classes and figures of the dataset in this `folder`, in place of learning them")
 }
 
@@ -149,10 +149,8 @@ func (f *specFlags) load(ctx context.Context, args []string) (*schema.Spec, erro
 	if f.byCount && f.bySize {
 		return nil, usageError("give --shard_size or --num_shards, not both")
 	}
-	if f.inputs != nil {
-		if spec.Input.Splits, err = inputSplits(f.inputs, spec); err != nil {
-			return nil, err
-		}
+	if err := f.applyInputs(spec); err != nil {
+		return nil, err
 	}
 	if spec.Output.Dir == "" {
 		spec.Output.Dir = spec.DefaultOutputDir()
@@ -168,6 +166,45 @@ func (f *specFlags) load(ctx context.Context, args []string) (*schema.Spec, erro
 		return nil, f.noSpec()
 	}
 	return spec, problems.Err()
+}
+
+var sourcePrefix = regexp.MustCompile(`^([A-Za-z0-9_-]+)(?:[/.:]([A-Za-z0-9_]+))?=(.+)$`)
+
+// applyInputs puts the paths of --input in place of the spec's, or of those of the sources that it names.
+func (f *specFlags) applyInputs(spec *schema.Spec) (err error) {
+	if spec.Input.Sources == nil {
+		if f.inputs != nil {
+			spec.Input.Splits, err = inputSplits(f.inputs, spec)
+		}
+		return err
+	}
+	if f.hasFormat {
+		return usageError("the spec has sources, each with its own format, so it takes no --format")
+	}
+	bySource := map[int][]string{}
+	for _, input := range f.inputs {
+		parts := sourcePrefix.FindStringSubmatch(input)
+		if parts == nil || spec.Input.SourceNumber(parts[1]) < 0 {
+			return usageError("the spec has sources, so --input is SOURCE=PATH or SOURCE/SPLIT=PATH, as in --input=" +
+				spec.Input.Sources[0].Name + "=new.jsonl; got " + display.Quote(input))
+		}
+		number := spec.Input.SourceNumber(parts[1])
+		if parts[2] != "" {
+			parts[3] = parts[2] + "=" + parts[3]
+		} else if splitPrefix.MatchString(parts[3]) {
+			parts[3] = "./" + parts[3] // it is a key=value folder
+		}
+		bySource[number] = append(bySource[number], parts[3])
+	}
+	for number, inputs := range bySource {
+		source := &spec.Input.Sources[number]
+		own := &schema.Spec{Input: source.Input}
+		if own.Input.Splits, err = inputSplits(inputs, own); err != nil {
+			return err
+		}
+		source.Input = own.Input
+	}
+	return nil
 }
 
 func (f *specFlags) noSpec() error {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -161,7 +160,7 @@ func countLines(result transforms.Result, spec *schema.Spec) []string {
 
 // ruleNames returns those of all the keep rules, as they are written.
 func ruleNames(spec *schema.Spec) (names []string) {
-	rules := slices.Clone(spec.Keep)
+	rules := spec.AllKeep()
 	for _, step := range spec.Steps {
 		if own, ok := step.Settings.([]schema.Rule); ok {
 			rules = append(rules, own...)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/recordmill/recordmill/internal/schema"
@@ -19,10 +20,11 @@ const waitedIntervals = 20
 // watch appends round after round. Being stopped is its normal end.
 func (b *build) watch(ctx context.Context, spec *schema.Spec) error {
 	var before, now map[string]string
+	hasMarkers := !slices.ContainsFunc(spec.BySource(), func(own *schema.Spec) bool { return own.Input.ReadyMarker == "" })
 	b.options.Append = true
 	b.options.Ready = func(path, version string) bool {
 		now[path] = version
-		return spec.Input.ReadyMarker != "" || before[path] == version
+		return hasMarkers || before[path] == version
 	}
 	// No message that the dataset lacks came before caughtUp. At the start that is unknown, so the first round does not wait.
 	var caughtUp time.Time

@@ -80,6 +80,8 @@ type Input struct {
 	Split   string `json:"split"`
 	Size    int64  `json:"size"`
 	Version string `json:"version"`
+	// Source names the one of input.sources that read it, if the spec has those.
+	Source string `json:"source,omitempty"`
 	// Through names the dataset that an inherited input came through.
 	Through string `json:"through,omitempty"`
 	// Partial says that --limit may have left out some records of an inherited input.

@@ -4,6 +4,8 @@ package shards
 type Topic struct {
 	Name  string `json:"name"`
 	Split string `json:"split"`
+	// Source is as in an Input.
+	Source string `json:"source,omitempty"`
 	// ID changes if the topic is deleted and made again. Kafka before 2.8 gives none.
 	ID string `json:"id,omitempty"`
 	// NextOffsets has, for each partition, the first offset that the dataset does not cover.

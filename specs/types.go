@@ -6,6 +6,7 @@ package specs
 
 import (
 	"github.com/recordmill/recordmill/internal/operators/explode"
+	"github.com/recordmill/recordmill/internal/operators/mix"
 	"github.com/recordmill/recordmill/internal/schema"
 )
 
@@ -15,6 +16,7 @@ type Spec schema.Spec
 // Where the records come from, and where they go.
 type (
 	Input  = schema.Input
+	Source = schema.Source
 	Split  = schema.Split
 	Lookup = schema.Lookup
 	Output = schema.Output
@@ -45,6 +47,7 @@ type (
 type (
 	Step       = schema.Step
 	Explode    = explode.Settings
+	Mix        = mix.Settings
 	Expression = schema.Expression
 	Rule       = schema.Rule
 	Partition  = schema.Partition

@@ -111,9 +111,11 @@ func earlierOf(ctx context.Context, dir string, m *shards.Manifest) (*operator.E
 }
 
 func (r *Request) decide(ctx context.Context, b *stages.Build, existing publish.Existing, files []sources.File) (decide.Decision, error) {
-	if r.Append && r.Input.Format != "files" {
+	if r.Append {
 		// An empty file may yet be filled, which would be a change if it were listed.
-		files = slices.DeleteFunc(files, func(f sources.File) bool { return f.Size == 0 && !f.IsPipe })
+		files = slices.DeleteFunc(files, func(f sources.File) bool {
+			return f.Size == 0 && !f.IsPipe && r.OfSource(f.Source).Input.Format != "files"
+		})
 	}
 	round, err := r.planRound(ctx, existing.Manifest, b.Program.Learns())
 	if err != nil {
@@ -149,7 +151,7 @@ func (r *Request) findFiles(ctx context.Context) ([]sources.File, error) {
 // addSplitsOf gives the request's own copy of the spec the splits that datasets among the files bring, and reports whether any was new.
 func (r *Request) addSplitsOf(files []sources.File) (isAnyNew bool) {
 	for i, file := range files {
-		if (i == 0 || file.Split != files[i-1].Split) && !slices.ContainsFunc(r.Input.Splits, func(s schema.Split) bool { return s.Name == file.Split }) {
+		if (i == 0 || file.Split != files[i-1].Split) && !slices.ContainsFunc(r.Input.AllSplits(), func(s schema.Split) bool { return s.Name == file.Split }) {
 			r.Input.Splits, isAnyNew = append(slices.Clip(r.Input.Splits), schema.Split{Name: file.Split, Paths: []string{}, IsNamed: true}), true
 		}
 	}

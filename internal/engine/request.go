@@ -23,6 +23,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/recordmill/recordmill/internal/engine/plan"
 	"github.com/recordmill/recordmill/internal/engine/rejects"
 	"github.com/recordmill/recordmill/internal/engine/settings"
 	"github.com/recordmill/recordmill/internal/operators"
@@ -83,10 +84,7 @@ type Progress struct {
 }
 
 const (
-	defaultRangeSize = 32 << 20
-	// namedFilesRangeSize is smaller, since a record that names a file is far more work than its own bytes.
-	namedFilesRangeSize = 4 << 20
-	defaultLeaseTerm    = 2 * time.Minute
+	defaultLeaseTerm = 2 * time.Minute
 	// detachedLeaseTerm outlasts the pauses in which a cluster starts workers and nobody renews.
 	detachedLeaseTerm = 30 * time.Minute
 	// directRunner runs each step once, in this process.
@@ -107,7 +105,7 @@ func (r *Request) Complete() error {
 	spec.Output.Dir = cmp.Or(spec.Output.Dir, spec.DefaultOutputDir())
 	spec.Output.Compression = cmp.Or(spec.Output.Compression, string(tfrecord.None))
 	r.Compiled = program.StoredSpec()
-	r.fillSizes(program)
+	r.fillSizes()
 	if problem := r.problem(program); problem != "" {
 		return schema.Problems{{Message: problem}}
 	}
@@ -120,7 +118,7 @@ func (r *Request) Complete() error {
 	return nil
 }
 
-func (r *Request) fillSizes(program *operators.Program) {
+func (r *Request) fillSizes() {
 	t := &r.Tuning
 	t.SortSize = cmp.Or(t.SortSize, parts.SortSize)
 	t.FanIn = cmp.Or(t.FanIn, 256)
@@ -128,11 +126,7 @@ func (r *Request) fillSizes(program *operators.Program) {
 	if r.RangeSize != 0 || r.isCheck {
 		t.AlignFrom = math.MaxInt64
 	}
-	t.AlignFrom = cmp.Or(t.AlignFrom, defaultRangeSize)
-	if program.Rules.NamesFiles() && r.Input.Format != "files" {
-		r.RangeSize = cmp.Or(r.RangeSize, namedFilesRangeSize)
-	}
-	r.RangeSize = cmp.Or(r.RangeSize, defaultRangeSize)
+	t.AlignFrom = cmp.Or(t.AlignFrom, plan.DefaultRangeSize)
 	if r.Detached {
 		r.LeaseTerm = cmp.Or(r.LeaseTerm, detachedLeaseTerm)
 	}
@@ -158,7 +152,7 @@ func (r *Request) withEncoding(ctx context.Context) context.Context {
 }
 
 func (r *Request) problem(program *operators.Program) string {
-	piped := slices.DeleteFunc(slices.Clone(r.Input.Splits), func(s schema.Split) bool { return !slices.Contains(s.Paths, sources.StandardInput) })
+	piped := slices.DeleteFunc(r.Input.AllSplits(), func(s schema.Split) bool { return !slices.Contains(s.Paths, sources.StandardInput) })
 	readsStandardInput := len(piped) > 0
 	switch err := storage.CheckScheme(r.Output.Dir); {
 	case err != nil:
@@ -167,7 +161,7 @@ func (r *Request) problem(program *operators.Program) string {
 		return "a dataset is a folder, and cannot go to standard output; recordmill cat prints one"
 	case len(piped) > 1:
 		return "standard input can be read only once, so it cannot fill both the splits " + piped[0].Name + " and " + piped[1].Name
-	case len(r.Input.Splits) == 0:
+	case len(r.Input.AllSplits()) == 0:
 		return "there is no input: give --input, or input.paths in the spec"
 	case r.Threads < 0 || r.Limit < 0 || r.RangeSize < 0 || r.LeaseTerm < 0:
 		return "--threads, --limit and --lease cannot be negative"

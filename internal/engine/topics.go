@@ -17,7 +17,7 @@ func (r *Request) planRound(ctx context.Context, old *shards.Manifest, learns bo
 	if r.isCheck {
 		return round, nil // which reads a topic as it does a file
 	}
-	if round, err = rounds.Plan(ctx, &r.Input, old.Topics, r.StartAt); err != nil {
+	if round, err = rounds.Plan(ctx, r.Spec, old.Topics, r.StartAt); err != nil {
 		return round, err
 	}
 	for i := 0; i < len(round.Lost) && r.SkipLost; i++ {
@@ -48,7 +48,7 @@ func (r *Request) lag(ctx context.Context, m *shards.Manifest) *int64 {
 	if !r.Input.ReadsTopics() || r.isCheck {
 		return nil
 	}
-	round, err := rounds.Plan(ctx, &r.Input, cmp.Or(m, new(shards.Manifest)).Topics, r.StartAt)
+	round, err := rounds.Plan(ctx, r.Spec, cmp.Or(m, new(shards.Manifest)).Topics, r.StartAt)
 	if err != nil {
 		return nil
 	}

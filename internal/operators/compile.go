@@ -14,6 +14,7 @@ import (
 	"github.com/recordmill/recordmill/internal/operators/group"
 	"github.com/recordmill/recordmill/internal/operators/keep"
 	"github.com/recordmill/recordmill/internal/operators/learn"
+	"github.com/recordmill/recordmill/internal/operators/mix"
 	"github.com/recordmill/recordmill/internal/operators/operator"
 	"github.com/recordmill/recordmill/internal/operators/pack"
 	"github.com/recordmill/recordmill/internal/operators/partition"
@@ -31,6 +32,7 @@ var kinds = []operator.Kind{
 	dedup.Kind,
 	group.Kind,
 	explode.Kind,
+	mix.Kind,
 	pack.Kind,
 }
 
@@ -56,14 +58,19 @@ type Step struct {
 
 	operators []operator.Operator
 	plans     []operator.Plan
+	// sourceOf names, by the index of an operator, the only source that it is for.
+	sourceOf map[int]string
 }
 
 // A compiler makes a spec's operators, from the first to the last.
 type compiler struct {
 	spec     *schema.Spec
 	problems schema.Problems
-	reading  *features.Reading
+	// readings is by the name of a source.
+	readings map[string]*features.Reading
 	steps    []*Step
+	// lateProblems each add those that the planning of a source's partition has found.
+	lateProblems []func()
 }
 
 func (c *compiler) last() *Step { return c.steps[len(c.steps)-1] }
@@ -109,13 +116,62 @@ func (c *compiler) stored() *schema.Spec { return c.spec.Storing(c.last().Out.St
 
 func (c *compiler) addReading() {
 	var splits []string
-	for _, split := range c.spec.Input.Splits {
-		splits = append(splits, split.Name)
+	for _, split := range c.spec.Input.AllSplits() {
+		if !slices.Contains(splits, split.Name) {
+			splits = append(splits, split.Name)
+		}
 	}
-	step := c.spec.ShortStep(keep.Kind.Name, c.spec.Keep)
-	c.reading = features.NewReading(&operator.Site{Spec: c.spec, Step: step, In: operator.NewSchema(splits), Problems: &c.problems})
-	c.steps = []*Step{{Kind: keep.Kind, Title: keep.Kind.Name, IsListed: len(c.spec.Keep) > 0, Out: c.reading.Output()}}
-	c.last().operators = []operator.Operator{c.reading}
+	site := &operator.Site{Spec: c.spec, Step: c.spec.ShortStep(keep.Kind.Name, c.spec.Keep), In: operator.NewSchema(splits), Problems: &c.problems}
+	first := &Step{Kind: keep.Kind, Title: keep.Kind.Name, IsListed: len(c.spec.Keep) > 0, sourceOf: map[int]string{}}
+	c.steps = []*Step{first}
+	if c.spec.Input.Sources != nil {
+		c.addSources(site)
+		return
+	}
+	reading := features.NewReading(site)
+	c.readings = map[string]*features.Reading{"": reading}
+	first.add(reading, "")
+}
+
+// add adds an operator for the records of one source, or for all.
+func (s *Step) add(op operator.Operator, source string) {
+	if source != "" {
+		s.sourceOf[len(s.operators)] = source
+	}
+	s.operators, s.Out = append(s.operators, op), op.Output()
+}
+
+// addSources gives the first step the work of each source: its reading, and any partition of its own.
+func (c *compiler) addSources(site *operator.Site) {
+	first, shared := c.last(), features.NewShared(site)
+	first.add(shared, "")
+	c.readings = map[string]*features.Reading{}
+	for _, source := range shared.Sources {
+		first.add(source, source.Name)
+		first.IsListed = first.IsListed || len(source.Spec().Keep) > 0
+		c.readings[source.Name] = source.Reading
+	}
+	for i, source := range shared.Sources {
+		if divides := c.spec.Input.Sources[i].Input.Partition; divides != nil && c.problems == nil {
+			c.addPartitionOf(source, divides)
+		}
+	}
+}
+
+func (c *compiler) addPartitionOf(source *features.Source, divides *schema.Partition) {
+	first, spec := c.last(), source.Spec()
+	in := first.Out.Clone()
+	in.InputFields = source.InputFields()
+	var problems schema.Problems
+	op := partition.Kind.New(&operator.Site{Spec: spec, Step: spec.ShortStep(partition.Kind.Name, divides), In: in, Problems: &problems})
+	c.problems.AddOfSource(source.Name, problems)
+	first.add(op, source.Name)
+	first.IsListed = true
+	// The other sources may leave records in train.
+	if !slices.Contains(first.Out.Splits, schema.DefaultSplit) && len(c.spec.Input.Sources) > 1 {
+		first.Out.Splits = append(slices.Clip(first.Out.Splits), schema.DefaultSplit)
+	}
+	c.lateProblems = append(c.lateProblems, func() { c.problems.AddOfSource(source.Name, problems) })
 }
 
 // addShortSteps adds those that have a key of their own outside the list.
@@ -150,7 +206,7 @@ func (c *compiler) addListed(step schema.Step, number int) {
 	}
 	own := c.last()
 	if learning := learn.Kind.New(c.site(step, number)); learning != nil {
-		own.operators, own.Out = append(own.operators, learning), learning.Output()
+		own.add(learning, "")
 	}
 }
 
@@ -188,6 +244,9 @@ func (c *compiler) plan(env *operator.Env) {
 				later.Key = keyed.Key()
 			}
 		}
+	}
+	for _, add := range c.lateProblems {
+		add()
 	}
 }
 

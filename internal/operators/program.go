@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/recordmill/recordmill/internal/operators/accounts"
 	"github.com/recordmill/recordmill/internal/operators/features"
 	"github.com/recordmill/recordmill/internal/operators/operator"
 	"github.com/recordmill/recordmill/internal/operators/storable"
@@ -16,15 +17,19 @@ import (
 // A Program is a compiled spec. It never changes once its files are loaded.
 type Program struct {
 	Env *operator.Env
-	// Steps begins with the reading of the input, which Rules describe.
+	// Steps begins with the reading of the input.
 	Steps []*Step
-	Rules *features.Rules
 	// Links are the phases of all the steps, in order.
 	Links []operator.Link
 	// Stored describes the dataset's records, and Columns is how many the steps use in all.
 	Stored  *operator.Schema
 	Columns int
+
+	readings map[string]*features.Reading
 }
+
+// RulesOf returns those by which a source is read. A spec without sources has those of "".
+func (p *Program) RulesOf(source string) *features.Rules { return p.readings[source].Rules }
 
 // Compile compiles the spec of a build. A wrong one gives an error of type [schema.Problems].
 func Compile(env *operator.Env) (*Program, error) {
@@ -38,7 +43,7 @@ func Compile(env *operator.Env) (*Program, error) {
 	if env.Splits == nil {
 		env.Splits = new(operator.SplitNames)
 	}
-	p := &Program{Env: env, Steps: c.steps, Rules: c.reading.Rules, Stored: c.last().Out.Stored(), Columns: c.last().Out.Columns()}
+	p := &Program{Env: env, Steps: c.steps, readings: c.readings, Stored: c.last().Out.Stored(), Columns: c.last().Out.Columns()}
 	p.Stored.LoseTrack()
 	for _, name := range p.Stored.Splits {
 		env.Splits.Add(name)
@@ -46,15 +51,17 @@ func Compile(env *operator.Env) (*Program, error) {
 	checks, deferred := p.floatChecks(), p.deferredChecks()
 	for number, step := range p.Steps {
 		var phases []operator.Phase
-		for _, plan := range step.plans {
-			phases = append(phases, plan.Phases...)
+		for i, plan := range step.plans {
+			for _, phase := range plan.Phases {
+				p.Links = append(p.Links, operator.Link{Phase: &phase, Step: number, Source: step.sourceOf[i]})
+			}
 		}
 		phases = append(phases, deferred[number]...)
 		if checks[number] != nil {
 			phases = append(phases, storable.Phase(step.Out, checks[number]))
 		}
 		if number == len(p.Steps)-1 {
-			phases = append(phases, step.Out.NotingStored(env)...)
+			phases = slices.Concat(phases, step.Out.NotingStored(env), step.Out.CountingSources())
 		}
 		for _, phase := range phases {
 			p.Links = append(p.Links, operator.Link{Phase: &phase, Step: number})
@@ -204,6 +211,10 @@ func (p *Program) Prepare(preparation *operator.Preparation) error {
 // First is how many records went into the first.
 func (p *Program) Report(tally *operator.Tally, first int64, report operator.Report) error {
 	var failure error
+	for _, source := range p.Env.Spec.Input.Sources {
+		tally.Source(source.Name).Epochs = 1
+	}
+	report.All.Sources = accounts.SumSources(tally.Sources)
 	for number, step := range p.Steps {
 		report.Own = *tally.Step(number)
 		report.Own.Step, report.Own.In = step.Kind.Name, first

@@ -39,6 +39,18 @@ func (d *Decoder) spec(root *yaml.Node) *Spec {
 }
 
 func (d *Decoder) input(node *yaml.Node, s *Spec) {
+	var sources *yaml.Node
+	known := d.inputKeys(s)
+	known["sources"] = func(n *yaml.Node) { sources = n }
+	d.Fields(node, "input", s.at, "input.", known)
+	d.notBoth(s.at, "input.paths", "input.splits")
+	if sources != nil {
+		s.Input.Sources = d.sources(sources, s.Input)
+	}
+}
+
+// inputKeys are those that the input and a source both have.
+func (d *Decoder) inputKeys(s *Spec) Keys {
 	in, at := &s.Input, s.at
 	known := d.formatKeys(in)
 	maps.Copy(known, Keys{
@@ -52,8 +64,7 @@ func (d *Decoder) input(node *yaml.Node, s *Spec) {
 			in.RefuseUnknownFields = d.Choice(n, "unknown_fields", "ignore", "error") == "error"
 		},
 	})
-	d.Fields(node, "input", at, "input.", known)
-	d.notBoth(at, "input.paths", "input.splits")
+	return known
 }
 
 // formatKeys are those that the input and a lookup's table both have.
@@ -84,17 +95,20 @@ func (d *Decoder) splits(node *yaml.Node, at Positions) (splits []Split) {
 			d.Fields(p.value, "a split", Positions{}, "", Keys{
 				"paths":   func(n *yaml.Node) { split.Paths = d.paths(n) },
 				"columns": func(n *yaml.Node) { split.Columns = d.Texts(n) },
-				"fields": func(n *yaml.Node) {
-					split.Fields = map[string]string{}
-					for _, p := range d.pairs(n, "fields") {
-						split.Fields[p.key.Value] = d.word(p.value)
-					}
-				},
+				"fields":  func(n *yaml.Node) { split.Fields = d.fieldNames(n) },
 			})
 		}
 		splits = append(splits, split)
 	}
 	return splits
+}
+
+func (d *Decoder) fieldNames(node *yaml.Node) map[string]string {
+	names := map[string]string{}
+	for _, p := range d.pairs(node, "fields") {
+		names[p.key.Value] = d.word(p.value)
+	}
+	return names
 }
 
 func (d *Decoder) output(node *yaml.Node, out *Output, at Positions) {

@@ -137,3 +137,6 @@ func (d *Decoder) IsOn(n *yaml.Node, what string, at Positions, known Keys) bool
 	d.Fields(n, what, at, "", known)
 	return true
 }
+
+// Expression reads one.
+func (d *Decoder) Expression(n *yaml.Node) Expression { return d.expression(n) }

@@ -4,8 +4,9 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/recordmill/recordmill/internal/support/display"
 	"gopkg.in/yaml.v3"
+
+	"github.com/recordmill/recordmill/internal/support/display"
 )
 
 // A Lookup is a table whose rows are joined to the records, as the input field Name.
@@ -66,7 +67,7 @@ func (s *Spec) checkLookups(problems *Problems) {
 				featureCheck{f, f.Name, problems}.checkLookedUp(l)
 			}
 		}
-		if !isRead {
+		if !isRead && s.Input.Sources == nil {
 			problems.Add(at, "no feature reads the lookup %s; give one from: [%s, COLUMN]", display.Quote(l.Name), display.Excerpt(l.Name))
 		}
 	}

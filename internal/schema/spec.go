@@ -29,6 +29,7 @@ type Spec struct {
 
 	at      Positions
 	stepsAt map[string]Positions
+	source  string
 }
 
 // Position returns where one of the spec's keys stands, such as "output.index", or else where the spec begins.
@@ -39,6 +40,8 @@ type Input struct {
 	// Format is a name such as "jsonl" or "csv". If empty, it is told from each file's name and content.
 	Format string
 	Splits []Split
+	// Sources, in place of Splits, are several inputs. Each is read in its own way.
+	Sources []Source `json:",omitempty"`
 	// Base, if set, is the folder that relative paths start from, in place of the spec's Dir.
 	Base      string
 	Partition *Partition

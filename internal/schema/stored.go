@@ -19,6 +19,7 @@ func (s *Spec) Storing(features []Feature) *Spec {
 	stored.Steps = nil
 	stored.Expect = nil
 	stored.Input.Lookups = nil
+	stored.Input.Sources = nil
 	stored.Source = ""
 	if p := s.Input.Partition; p != nil && (p.Weights == nil || p.Stratify != "") {
 		stored.Input.Partition = nil

@@ -10,7 +10,7 @@ import (
 
 // ReadsTopics reports whether any of the paths names a topic of Kafka.
 func (in *Input) ReadsTopics() bool {
-	return slices.ContainsFunc(in.Splits, func(s Split) bool { return slices.ContainsFunc(s.Paths, address.IsTopic) })
+	return slices.ContainsFunc(in.AllSplits(), func(s Split) bool { return slices.ContainsFunc(s.Paths, address.IsTopic) })
 }
 
 func (s *Spec) checkTopics(problems *Problems) {
@@ -18,7 +18,7 @@ func (s *Spec) checkTopics(problems *Problems) {
 	if registry, err := url.Parse(in.SchemaRegistry); in.SchemaRegistry != "" && (err != nil || registry.Scheme != "http" && registry.Scheme != "https" || registry.User != nil) {
 		problems.Add(s.at.Of("input.schema_registry"), "input.schema_registry must be an http:// or https:// URL; a user goes in SCHEMA_REGISTRY_USERNAME and SCHEMA_REGISTRY_PASSWORD")
 	}
-	if !in.ReadsTopics() {
+	if !in.ReadsTopics() || in.Sources != nil {
 		return
 	}
 	if !slices.Contains([]string{"", "json", "jsonl", "avro", TFRecord, "text"}, in.Format) || in.Records != "" || in.Orient != "" {

@@ -48,6 +48,7 @@ func (s *Spec) Check(problems *Problems) []Feature {
 	sound.checkLeaves(problems)
 	if len(*problems) == 0 {
 		s.checkLookups(problems)
+		s.checkSources(problems)
 	}
 	return sound.Features
 }

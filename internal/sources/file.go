@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/recordmill/recordmill/internal/schema"
 	"github.com/recordmill/recordmill/internal/sources/kafka"
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/internal/storage/archive"
@@ -21,7 +22,9 @@ type File struct {
 	Path string
 	// RootLength is that of the folder in Path below which the file was searched for.
 	RootLength int `json:",omitempty"`
-	Split      string
+	// Source names the one of input.sources that reads it, if the spec has those.
+	Source string `json:",omitempty"`
+	Split  string
 	// Ordinal is the file's place in its split.
 	Ordinal int
 	Size    int64
@@ -116,9 +119,9 @@ func (f File) Name() string {
 // hiveNull is how Hive and Spark spell a null in a folder's name.
 const hiveNull = "__HIVE_DEFAULT_PARTITION__"
 
-// Fields returns the key=value segments of the file's folder. A null value is "".
+// Fields returns the key=value segments of the file's folder, and the name of any source. A null value is "".
 func (f File) Fields() map[string]string {
-	if f.Above == "" && !strings.Contains(f.Path, "=") {
+	if f.Above == "" && f.Source == "" && !strings.Contains(f.Path, "=") {
 		return nil
 	}
 	fields := map[string]string{}
@@ -132,6 +135,9 @@ func (f File) Fields() map[string]string {
 				fields[key] = ""
 			}
 		}
+	}
+	if f.Source != "" {
+		fields[schema.SourceField] = f.Source
 	}
 	return fields
 }

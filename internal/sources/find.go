@@ -47,7 +47,24 @@ func Find(ctx context.Context, spec *schema.Spec, options FindOptions) (files []
 	if options.Warn == nil {
 		options.Warn = func(string) {}
 	}
+	shared := newOverlaps(options.Warn)
+	for number, own := range spec.BySource() {
+		overlaps := shared
+		if spec.Input.Sources != nil && spec.Input.Sources[number].Keep != nil {
+			overlaps = newOverlaps(options.Warn) // its rules may take other records of a file than another source does
+		}
+		found, err := findOfSource(ctx, own, options, overlaps)
+		if err != nil {
+			return nil, InSource(own.SourceName(), err)
+		}
+		files = append(files, found...)
+	}
+	return NumberBySplit(files), nil
+}
+
+func findOfSource(ctx context.Context, spec *schema.Spec, options FindOptions, overlaps *overlaps) (files []File, err error) {
 	s := &search{
+		source:        spec.SourceName(),
 		ctx:           storage.WithNameEncoding(ctx, spec.Input.Encoding),
 		input:         &spec.Input,
 		options:       options,
@@ -59,7 +76,6 @@ func Find(ctx context.Context, spec *schema.Spec, options FindOptions) (files []
 		s.exclude = s.names.Dir(options.Exclude)
 	}
 	splits := withEffectiveFields(spec)
-	overlaps := newOverlaps(options.Warn)
 	if err := overlaps.addTopics(splits); err != nil {
 		return nil, err
 	}
@@ -72,7 +88,7 @@ func Find(ctx context.Context, spec *schema.Spec, options FindOptions) (files []
 		}
 		keepsSplits := split.Name == schema.DefaultSplit && !split.IsNamed && spec.Input.Partition == nil
 		for _, file := range found {
-			file.Split = split.Name
+			file.Source, file.Split = s.source, split.Name
 			if keepsSplits {
 				file.Split = cmp.Or(file.ownSplit, split.Name)
 			}
@@ -91,7 +107,7 @@ func Find(ctx context.Context, spec *schema.Spec, options FindOptions) (files []
 		}
 		files = append(files, found...)
 	}
-	return NumberBySplit(files), nil
+	return files, nil
 }
 
 // checkFile refuses a spec that does not fit one of the files that its split has found.
@@ -100,7 +116,11 @@ func (s *search) checkFile(file File, split schema.Split, overlaps *overlaps) er
 		dataset := display.Escape(storage.Dir(file.Path))
 		return schema.Problems{{Message: key + " is for JSON, but " + dataset + " is a dataset; remove the key"}}
 	}
-	if len(s.input.Splits) == 1 {
+	if file.IsInDataset && s.source != "" && len(split.Fields) > 0 {
+		dataset := display.Escape(storage.Dir(file.Path))
+		return schema.Problems{{Message: dataset + " is a dataset, which takes no fields; give the source its own features, with from"}}
+	}
+	if len(s.input.Splits) == 1 && s.source == "" {
 		return nil
 	}
 	fields := split.Fields
@@ -128,6 +148,7 @@ func NumberBySplit(files []File) []File {
 // A search matches the patterns of one call of Find.
 type search struct {
 	ctx     context.Context
+	source  string
 	input   *schema.Input
 	options FindOptions
 	exclude string

@@ -131,7 +131,20 @@ func Explain(file File, err error) error {
 	if errors.As(err, new(*panics.Error)) {
 		return fmt.Errorf("%s: %w", at.In(file.Name()), err)
 	}
-	return &DataError{at.In(file.Name()) + ": " + err.Error()}
+	return &DataError{schema.InSource(file.Source, at.In(file.Name())+": "+err.Error())}
+}
+
+// InSource puts a source's name, if it has one, in front of an error.
+func InSource(name string, err error) error {
+	if name == "" || err == nil {
+		return err
+	}
+	if own, ok := errors.AsType[schema.Problems](err); ok {
+		var named schema.Problems
+		named.AddOfSource(name, own)
+		return named
+	}
+	return fmt.Errorf("%s%w", schema.InSource(name, ""), err)
 }
 
 // A DataError is a fault in the input itself, which trying again will not mend.

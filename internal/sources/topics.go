@@ -19,11 +19,11 @@ const OffsetSize = 256
 const mostPieces = 1000
 
 // Partitions returns a file for each of a topic's that has offsets between its Start and its End.
-func Partitions(topic kafka.Topic, split string) (files []File) {
+func Partitions(topic kafka.Topic, source, split string) (files []File) {
 	for number, p := range topic.Partitions {
 		if p.Start < p.End {
 			files = append(files, File{
-				Path: topic.String() + "/" + strconv.Itoa(number), Split: split, Size: (p.End - p.Start) * OffsetSize,
+				Path: topic.String() + "/" + strconv.Itoa(number), Source: source, Split: split, Size: (p.End - p.Start) * OffsetSize,
 				Partition: &kafka.Partition{
 					Address: topic.Address, TopicID: topic.ID, Number: int32(number), First: p.Start, LastEpoch: p.LastEpoch,
 				},
@@ -42,7 +42,7 @@ func (s *search) matchTopics(split schema.Split) (files []File, _ error) {
 		if err != nil {
 			return nil, err
 		}
-		partitions := Partitions(topic, split.Name)
+		partitions := Partitions(topic, s.source, split.Name)
 		files = append(files, partitions...)
 		if partitions == nil && !s.options.AllowNone {
 			return nil, fmt.Errorf("%s holds no committed message", path)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/recordmill/recordmill/internal/engine/publish"
 	"github.com/recordmill/recordmill/internal/engine/settings"
+	"github.com/recordmill/recordmill/internal/operators/features"
 	"github.com/recordmill/recordmill/internal/operators/lookup"
 	"github.com/recordmill/recordmill/internal/schema"
 	"github.com/recordmill/recordmill/internal/sources"
@@ -54,8 +55,17 @@ func (r Request) decideAppend(ctx context.Context, dir string, d *Decision, file
 
 // checkTables refuses a lookup's table that is not the one which the old records were joined to.
 func (r Request) checkTables(old *shards.Manifest) error {
-	for _, l := range r.Input.Lookups {
-		setting := lookup.TableSetting + l.Name
+	for _, spec := range r.BySource() {
+		if err := r.checkTablesOf(spec, old); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r Request) checkTablesOf(spec *schema.Spec, old *shards.Manifest) error {
+	for _, l := range spec.Input.Lookups {
+		setting := features.SourceSetting(spec.SourceName(), lookup.TableSetting+l.Name)
 		if was := old.Settings[setting]; was == "" || was == r.Hashes[setting] || l.Changes != "" {
 			continue
 		}
@@ -72,6 +82,9 @@ func (r Request) checkWholeRecords(stored *schema.Spec) error {
 		return nil
 	}
 	steps := []schema.Step{{Kind: "partition", Settings: r.Input.Partition}, {Kind: "dedup", Settings: r.Dedup}, {Kind: "group", Settings: r.Group}}
+	for _, source := range r.Input.Sources {
+		steps = slices.Insert(steps, 0, schema.Step{Kind: "partition", Settings: source.Input.Partition})
+	}
 	isGroupedLater := false
 	for _, step := range slices.Backward(append(steps, r.Steps...)) {
 		isWhole := false
@@ -94,9 +107,6 @@ func (r Request) checkWholeRecords(stored *schema.Spec) error {
 // checkFolders refuses a key=value folder that has both lost files and gained some, as one does that is written again.
 // Files below different values of one key, such as h=1 and h=2, are not the same records.
 func (r Request) checkFolders(ctx context.Context, found comparison) error {
-	if r.Input.Spool {
-		return nil
-	}
 	// gained has a new file for each folder, and for each key that comes next below it.
 	gained := map[string]map[string]string{}
 	for _, file := range found.fresh {
@@ -109,6 +119,9 @@ func (r Request) checkFolders(ctx context.Context, found comparison) error {
 		}
 	}
 	for _, lost := range found.missing {
+		if r.OfSource(lost.Source).Input.Spool {
+			continue
+		}
 		for _, folder := range keyedFolders(lost.Name) {
 			for _, key := range slices.Sorted(maps.Keys(gained[folder.path])) {
 				if key != "" && key == folder.nextKey || !r.isGone(ctx, lost.Name) {

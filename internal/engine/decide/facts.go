@@ -50,14 +50,17 @@ func (r Request) inheritFacts(ctx context.Context, dir string, d *Decision, pare
 		origins = append(origins, old)
 	}
 	for _, p := range parents {
-		facts, err := r.factsAsRead(ctx, p)
+		facts, err := r.of(p.source).factsAsRead(ctx, p)
 		if err != nil {
 			return err
 		}
 		origins = append(origins, origin{p.dir, facts})
 	}
-	if i := slices.IndexFunc(d.Files, func(f sources.File) bool { return !f.IsInDataset }); i >= 0 {
-		origins = append(origins, origin{d.Files[i].Path, unscaled(r.Leaves())})
+	for _, spec := range r.BySource() {
+		isRaw := func(f sources.File) bool { return !f.IsInDataset && f.Source == spec.SourceName() }
+		if i := slices.IndexFunc(d.Files, isRaw); i >= 0 {
+			origins = append(origins, origin{d.Files[i].Path, unscaled(spec.Leaves())})
+		}
 	}
 	facts, sourceOf := map[string]string{}, map[string]string{}
 	for _, o := range origins {

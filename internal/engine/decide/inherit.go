@@ -3,6 +3,7 @@ package decide
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -20,7 +21,9 @@ import (
 
 // A parent is a dataset that is input.
 type parent struct {
-	dir      string
+	dir string
+	// source names the one that reads it, if the spec has those.
+	source   string
 	manifest *shards.Manifest
 	spec     *schema.Spec
 }
@@ -29,7 +32,8 @@ type parent struct {
 // It refuses those whose values do not mean the same, and those whose records the dataset in dir already has.
 func (r Request) inherit(ctx context.Context, dir string, d *Decision) error {
 	var parents []parent
-	for _, from := range datasetsAmong(d.Files) {
+	for _, file := range firstOfEachDataset(d.Files) {
+		from := storage.Dir(file.Path)
 		m, err := shards.ReadManifest(ctx, from)
 		if errors.Is(err, shards.ErrNoDataset) {
 			m = new(shards.Manifest) // TFDS wrote it
@@ -40,7 +44,7 @@ func (r Request) inherit(ctx context.Context, dir string, d *Decision) error {
 		if err != nil {
 			return err
 		} else if spec != nil {
-			parents = append(parents, parent{from, m, spec})
+			parents = append(parents, parent{from, file.Source, m, spec})
 		}
 	}
 	if err := r.checkRoutes(d.Files, parents); err != nil {
@@ -50,7 +54,10 @@ func (r Request) inherit(ctx context.Context, dir string, d *Decision) error {
 		if err := r.checkOverlap(ctx, d.Current, p); err != nil {
 			return err
 		}
-		if err := r.carryTokenizers(&d.Target, p); err != nil {
+		if err := r.checkTokenizers(p); err != nil {
+			return err
+		}
+		if err := r.of(p.source).carryTokenizers(&d.Target, p); err != nil {
 			return err
 		}
 		r.inheritInputs(&d.Target.Base, p)
@@ -58,13 +65,20 @@ func (r Request) inherit(ctx context.Context, dir string, d *Decision) error {
 	return r.inheritFacts(ctx, dir, d, parents)
 }
 
-func datasetsAmong(files []sources.File) (dirs []string) {
+// of returns the request with the spec of one source.
+func (r Request) of(source string) Request {
+	r.Spec = r.OfSource(source)
+	return r
+}
+
+func firstOfEachDataset(files []sources.File) (first []sources.File) {
+	isSeen := map[[2]string]bool{}
 	for _, file := range files {
-		if dir := storage.Dir(file.Path); file.IsInDataset && !slices.Contains(dirs, dir) {
-			dirs = append(dirs, dir)
+		if key := [2]string{file.Source, storage.Dir(file.Path)}; file.IsInDataset && !isSeen[key] {
+			first, isSeen[key] = append(first, file), true
 		}
 	}
-	return dirs
+	return first
 }
 
 // carryTokenizers takes over the tokenizer of each feature that is stored as it is read.
@@ -82,6 +96,21 @@ func (r Request) carryTokenizers(target *publish.Target, p parent) (err error) {
 		}
 		if target.Carried[name], err = storage.Abs(storage.Join(p.dir, name)); err != nil {
 			return err
+		}
+	}
+	return nil
+}
+
+// checkTokenizers refuses a source's dataset whose ids stand in for tokens that the spec makes with another tokenizer.
+func (r Request) checkTokenizers(p parent) error {
+	for _, f := range r.of(p.source).fieldsIn(p.spec) {
+		// A hash begins with that of the vocabulary.
+		own, _, _ := strings.Cut(r.Hashes[features.TokenizerSetting+f.own.Key], " ")
+		theirs, _, _ := strings.Cut(p.manifest.Settings[features.TokenizerSetting+f.stored.Key], " ")
+		if f.own.Feature.Type != schema.Tokens && own != "" && theirs != "" && own != theirs {
+			message := fmt.Sprintf("%s has made %s with another tokenizer than the spec's, so its ids do not mean the same",
+				display.Escape(p.dir), display.Quote(f.stored.Key))
+			return &shards.Refusal{Message: schema.InSource(p.source, message)}
 		}
 	}
 	return nil

@@ -32,7 +32,7 @@ type comparison struct {
 
 // newFiles sorts out files, whose entries would be inputs.
 func (r Request) newFiles(ctx context.Context, old *shards.Manifest, files []sources.File, inputs []shards.Input) (c comparison, _ error) {
-	known, names, present := map[shards.Input]bool{}, map[string]bool{}, map[string]bool{}
+	known, names, present := map[shards.Input]bool{}, map[[2]string]bool{}, map[string]bool{}
 	for _, input := range inputs {
 		present[input.Name] = true
 	}
@@ -40,21 +40,27 @@ func (r Request) newFiles(ctx context.Context, old *shards.Manifest, files []sou
 	// On local disk a version is a time and a size, which a file keeps when it moves.
 	unmatched := map[string][]shards.Input{}
 	for _, input := range slices.Concat(old.Inputs, old.Inherited) {
+		// What was read by a source that the spec no longer has, or by none, counts as read by all.
+		if input.Through != "" || r.Input.SourceNumber(input.Source) < 0 {
+			input.Source = ""
+		}
 		known[asFile(input)] = known[asFile(input)] || !input.Partial
-		names[input.Name] = true
+		names[[2]string{input.Source, input.Name}] = true
 		partial[input.Name] = partial[input.Name] || input.Partial
 		if !present[input.Name] {
 			unmatched[input.Version] = append(unmatched[input.Version], input)
 		}
 	}
 	for i, input := range inputs {
+		ofAny := input
+		ofAny.Source = ""
 		switch {
 		case files[i].IsPipe:
 			c.changes = append(c.changes, "the input "+display.Escape(input.Name)+" is a pipe")
-		case known[input]:
+		case known[input] || known[ofAny]:
 		case partial[input.Name]:
 			c.changes = append(c.changes, partlyHeld(input.Name))
-		case names[input.Name]:
+		case names[[2]string{input.Source, input.Name}] || names[[2]string{"", input.Name}]:
 			c.changes = append(c.changes, "the input "+display.Escape(input.Name)+" changed after it was added")
 		default:
 			former, err := r.formerOf(ctx, old, files[i], input, unmatched[input.Version])
@@ -91,8 +97,8 @@ func (r Request) formerOf(ctx context.Context, old *shards.Manifest, file source
 		case sum == "":
 			return -1, r.refuse("cannot append: %s has the size and time of %s, which is gone, and the dataset has no checksum to tell whether it is that file; "+
 				"move it back, or touch it to add it as new", now, was)
-		case !slices.Equal(keyedNames(former.Name), keyedNames(input.Name)) || former.Split != input.Split:
-			return -1, r.refuse("cannot append: %s is %s, moved to another split or key=value folder, so its records would differ; "+
+		case !slices.Equal(keyedNames(former.Name), keyedNames(input.Name)) || former.Split != input.Split || former.Source != "" && former.Source != input.Source:
+			return -1, r.refuse("cannot append: %s is %s, moved to another source, split or key=value folder, so its records would differ; "+
 				"move it back, or build anew with --append --overwrite", now, was)
 		case r.changesPathFields(file, former.Name, input.Name):
 			return -1, r.refuse("cannot append: %s is %s, moved, and the spec reads its path, name or folder, so its record would differ; "+
@@ -106,6 +112,7 @@ func (r Request) formerOf(ctx context.Context, old *shards.Manifest, file source
 
 // changesPathFields reports whether a file that is one record has, under its new name, another value in a field that the spec reads.
 func (r Request) changesPathFields(file sources.File, was, now string) bool {
+	r.Spec = r.OfSource(file.Source)
 	if !slices.Contains([]string{"files", "yolo", "voc"}, r.Input.Format) {
 		return false
 	}

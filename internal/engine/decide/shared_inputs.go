@@ -26,13 +26,14 @@ func (r Request) checkRoutes(files []sources.File, parents []parent) error {
 	}
 	byVersion := map[string][]route{}
 	for _, file := range files {
-		input := shards.Input{Name: settings.PathName(r.Dir, file.Path), Version: file.WholeVersion()}
+		input := shards.Input{Name: settings.PathName(r.Dir, file.Path), Source: file.Source, Version: file.WholeVersion()}
 		byVersion[input.Version] = append(byVersion[input.Version], route{input: input})
 	}
 	for i := range parents {
 		p := &parents[i]
 		for _, input := range slices.Concat(p.manifest.Inherited, p.manifest.Inputs) {
 			next := route{input, p}
+			next.input.Source = p.source
 			if j := slices.IndexFunc(byVersion[input.Version], next.repeats); j >= 0 {
 				return r.refuseRoutes(byVersion[input.Version][j], next)
 			}
@@ -44,7 +45,8 @@ func (r Request) checkRoutes(files []sources.File, parents []parent) error {
 
 // repeats reports whether a route through a parent brings the records of an earlier one.
 func (r route) repeats(earlier route) bool {
-	if r.input.Version == "" || r.parent == earlier.parent || !mayNameOneFile(r.input.Name, earlier.input.Name) {
+	// Two sources may well take different things from one file.
+	if r.input.Version == "" || r.input.Source != earlier.input.Source || r.parent == earlier.parent || !mayNameOneFile(r.input.Name, earlier.input.Name) {
 		return false
 	}
 	if earlier.parent == nil {

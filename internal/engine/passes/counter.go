@@ -16,7 +16,7 @@ type counter struct {
 	// statistics is nil if they are turned off. It numbers the splits by their place in splits.
 	statistics       *stats.Counter
 	splits           []int64
-	tokenized        []tokenized
+	tokenized        []operator.Tokenized
 	tokens, unknowns int64
 
 	view       batch.Batch
@@ -32,28 +32,13 @@ func newCounter(t *operator.Task, stored *operator.Schema) (*counter, error) {
 		if err != nil {
 			return nil, err
 		}
-		if leaves = append(leaves, leaf); f.Node.Tokens != nil {
-			c.addTokens(f, stored.MasksOf(f.Key))
-		}
+		leaves = append(leaves, leaf)
 	}
+	c.tokenized = stored.Tokenized()
 	if !t.Env.Spec.Output.NoStatistics {
 		c.statistics = stats.NewCounter(leaves)
 	}
 	return c, nil
-}
-
-// tokenized is a feature of tokens, with any mask that is 0 for its filling.
-type tokenized struct {
-	operator.Field
-	mask operator.Column
-}
-
-func (c *counter) addTokens(ids operator.Field, masks []operator.Field) {
-	own := tokenized{Field: ids}
-	if i := slices.IndexFunc(masks, func(mask operator.Field) bool { return mask.Node.MarksFilling }); i >= 0 {
-		own.mask = masks[i].Column
-	}
-	c.tokenized = append(c.tokenized, own)
 }
 
 // add takes those of a batch's records that are in one split.
@@ -80,22 +65,8 @@ func (c *counter) add(r *operator.Records, split int64, members []int) {
 
 func (c *counter) countTokens(r *operator.Records) {
 	for _, t := range c.tokenized {
-		ids, unknown := r.Ints(t.Column), t.Node.Tokens.Unknown
-		var mask []int64
-		if t.mask == operator.NoColumn {
-			c.tokens += int64(len(ids))
-		} else {
-			mask = r.Ints(t.mask)
-		}
-		for _, v := range mask {
-			c.tokens += min(v, 1)
-		}
-		for i := 0; i < len(ids) && unknown >= 0; i++ {
-			// A group's mask is of its rows, not of their tokens.
-			if ids[i] == unknown && (len(mask) != len(ids) || mask[i] != 0) {
-				c.unknowns++
-			}
-		}
+		c.tokens += t.Count(r, 0, r.Len)
+		c.unknowns += t.CountUnknown(r)
 	}
 }
 

@@ -5,6 +5,7 @@
 package passes
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/recordmill/recordmill/internal/columns/batch"
@@ -37,7 +38,12 @@ type Pass struct {
 	// first is the index of its first link in the program, and surveys those of its surveys.
 	first   int
 	surveys []int
+	// bySource has the first pass as it is for each source, if the spec has those.
+	bySource map[string]*Pass
 }
+
+// For returns the first pass as it is for the records of a source.
+func (p *Pass) For(source string) *Pass { return cmp.Or(p.bySource[source], p) }
 
 // Exchange returns the one that the pass reads, or nil.
 func (p *Pass) Exchange() operator.Exchange {
@@ -65,6 +71,9 @@ func Cut(program *operators.Program, output sink.Sink) []*Pass {
 			end = all[i+1].first
 		}
 		pass.fuse(program.Links[pass.first:end], needed)
+		if i == 0 {
+			pass.fuseSources(program.Links[:end], needed)
+		}
 		if needed = pass.Inputs; i > 0 {
 			needed = pass.connect(all[i-1])
 		}
@@ -117,6 +126,36 @@ func (p *Pass) fuse(links []operator.Link, needed operator.Set) {
 	for _, link := range p.Links {
 		p.Then = append(p.Then, link.Then...)
 	}
+}
+
+func (p *Pass) fuseSources(links []operator.Link, needed operator.Set) {
+	p.bySource = map[string]*Pass{}
+	for _, source := range p.program.Env.Spec.Input.Sources {
+		own := *p
+		own.Then = nil
+		own.fuse(operator.LinksFor(source.Name, links), needed)
+		p.bySource[source.Name] = &own
+	}
+}
+
+// Rounds returns how often the pass reads its stash.
+func (p *Pass) Rounds(notes operator.Notes) int {
+	if i := p.chooser(); i >= 0 {
+		return p.Links[i].Rounds(notes)
+	}
+	return 1
+}
+
+func (p *Pass) chooser() int {
+	return slices.IndexFunc(p.Links, func(l operator.Link) bool { return l.Rounds != nil })
+}
+
+// linksIn returns those of a round. After the first, the links before the one that has asked for it count nothing.
+func (p *Pass) linksIn(round int) []operator.Link {
+	if round == 0 {
+		return p.Links
+	}
+	return slices.Concat(repeated(p.Links[:p.chooser()], ""), p.Links[p.chooser():])
 }
 
 // connect makes the pass before it end where it begins, and returns the columns which that must give.

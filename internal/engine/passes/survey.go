@@ -87,7 +87,7 @@ func (p *Pass) addTrial(links, tried []operator.Link, table string) {
 			survey := p.newSurvey(links, link, scope)
 			survey.Name = "Try" + survey.Name
 			p.Surveys = append(p.Surveys, survey)
-		case link.Verdicts != "":
+		case link.Verdicts != "" || link.Rounds != nil:
 			links = append(links, operator.Link{Phase: zeros(link.Makes)})
 		case !link.IsSurvey:
 			links = append(links, link)
@@ -149,13 +149,26 @@ type StashTask struct {
 	stash.Task
 	// Verdicts has its part of each table that the links name.
 	Verdicts map[string]parts.Slice `json:",omitempty"`
+	Round    int                    `json:",omitempty"`
+}
+
+// Divide returns the tasks of a pass that reads a stash, in all its rounds.
+func (p *Pass) Divide(r *operator.Round, stretches []stash.Stretch) (tasks []StashTask) {
+	once := DivideStash(r, stretches, p.Links)
+	for round := range p.Rounds(r.Notes) {
+		for _, task := range once {
+			task.Round = round
+			tasks = append(tasks, task)
+		}
+	}
+	return tasks
 }
 
 // DivideStash returns the tasks of taking a stash's records through some links.
 func DivideStash(r *operator.Round, stretches []stash.Stretch, links []operator.Link) (tasks []StashTask) {
 	var firsts []uint64
 	for _, task := range stash.Divide(stretches, r.Env.Sizes) {
-		tasks = append(tasks, StashTask{task, map[string]parts.Slice{}})
+		tasks = append(tasks, StashTask{Task: task, Verdicts: map[string]parts.Slice{}})
 		firsts = append(firsts, uint64(task.First))
 	}
 	for _, link := range links {

@@ -5,7 +5,6 @@ import (
 	"github.com/recordmill/recordmill/internal/operators/operator"
 	"github.com/recordmill/recordmill/internal/sources"
 	"github.com/recordmill/recordmill/internal/sources/feed"
-	"github.com/recordmill/recordmill/internal/storage/parts"
 	"github.com/recordmill/recordmill/internal/support/display"
 )
 
@@ -29,20 +28,22 @@ type Thread struct {
 }
 
 // NewThread starts the pass's phases. OnFull must take what the thread holds.
-func (r *Run) NewThread(onFull func(*Thread) error) (*Thread, error) { return r.newThread(nil, onFull) }
+func (r *Run) NewThread(onFull func(*Thread) error) (*Thread, error) {
+	return r.newThread(StashTask{}, onFull)
+}
 
-func (r *Run) newThread(verdicts map[string]parts.Slice, onFull func(*Thread) error) (_ *Thread, err error) {
+func (r *Run) newThread(stashed StashTask, onFull func(*Thread) error) (_ *Thread, err error) {
 	env := r.Task.Env
 	t := &Thread{run: r, onFull: onFull, MostHeld: feed.LargeSize, records: map[int64]int64{}, held: new(Delivery)}
 	t.Pending.WithRaw, t.unmade.WithRaw = env.SkipsBad, env.SkipsBad
-	t.Chain = operator.Chain{Task: r.Task, Verdicts: verdicts, OnLoss: t.onLoss, ListsDropped: env.KeepsDropped, AfterBatch: t.settle}
+	t.Chain = operator.Chain{Task: r.Task, Verdicts: stashed.Verdicts, Round: stashed.Round, OnLoss: t.onLoss, ListsDropped: env.KeepsDropped, AfterBatch: t.settle}
 	t.writer = r.outlet.NewWriter(t.Chain.NewContext(&r.Pass.end))
 	if r.Pass.IsLast() {
 		if t.counter, err = newCounter(r.Task, r.Pass.program.Stored); err != nil {
 			return nil, err
 		}
 	}
-	if err := t.Chain.Start(r.Pass.Links, operator.ProcessorFunc(t.write)); err != nil {
+	if err := t.Chain.Start(r.Pass.linksIn(stashed.Round), operator.ProcessorFunc(t.write)); err != nil {
 		t.Chain.Abort()
 		return nil, err
 	}

@@ -25,7 +25,7 @@ const largestAligned = 512 << 20
 func (p Planner) alignedRanges(ctx context.Context, files []sources.File, whole sources.Range, reading *sources.Settings) ([]sources.Range, error) {
 	size, out := whole.Bytes(), p.Program.Env.Spec.Output
 	// Small files are dear to count, and a sample of named or converted files is dear to measure.
-	isCheap := size/int64(len(files)) >= p.AlignFrom/4 && !p.Program.Rules.NamesFiles()
+	isCheap := size/int64(len(files)) >= p.AlignFrom/4 && !p.Program.RulesOf(files[0].Source).NamesFiles()
 	head := sources.Range{{File: files[0], End: min(files[0].Size, 2<<20)}}
 	if sources.IsOneRecord(files[0], reading) && !slices.ContainsFunc(files, func(f sources.File) bool { return !sources.IsOneRecord(f, reading) }) {
 		hasMedia := func(l schema.Leaf) bool { return l.Feature.Media != schema.Media{} }

@@ -2,7 +2,9 @@
 package plan
 
 import (
+	"cmp"
 	"context"
+	"math"
 	"slices"
 
 	"github.com/recordmill/recordmill/internal/engine/passes"
@@ -35,10 +37,11 @@ type Source func(context.Context) (Plan, error)
 type Planner struct {
 	Program *operators.Program
 	// Pass is the first.
-	Pass      *passes.Pass
-	Sink      sink.Sink
-	Pool      *read.Pool
-	Notes     operator.Notes
+	Pass  *passes.Pass
+	Sink  sink.Sink
+	Pool  *read.Pool
+	Notes operator.Notes
+	// RangeSize is 0 for the usual one.
 	RangeSize int64
 	// AlignFrom is the size above which a split is cut where its shards end.
 	AlignFrom int64
@@ -47,17 +50,39 @@ type Planner struct {
 // Cut returns the ranges of some files, in order.
 func (p Planner) Cut(ctx context.Context, files []sources.File) (all []sources.Range, err error) {
 	for len(files) > 0 {
-		end := slices.IndexFunc(files, func(f sources.File) bool { return f.Split != files[0].Split })
+		split := files[0].Split
+		end := slices.IndexFunc(files, func(f sources.File) bool { return f.Split != split || f.Source != files[0].Source })
 		if end < 0 {
 			end = len(files)
 		}
-		ranges, err := p.cutSplit(ctx, files[:end])
+		own := p.of(files[0].Source)
+		if files[0].Ordinal > 0 || end < len(files) && files[end].Split == split {
+			own.AlignFrom = math.MaxInt64 // the split's shards hold other sources too
+		}
+		ranges, err := own.cutSplit(ctx, files[:end])
 		if err != nil {
 			return nil, err
 		}
 		all, files = append(all, ranges...), files[end:]
 	}
 	return all, nil
+}
+
+const (
+	// DefaultRangeSize is the usual RangeSize.
+	DefaultRangeSize = 32 << 20
+	// namedFilesRangeSize is smaller, since a record that names a file is far more work than its own bytes.
+	namedFilesRangeSize = 4 << 20
+)
+
+// of returns the planner for the files of a source.
+func (p Planner) of(source string) Planner {
+	p.Pass = p.Pass.For(source)
+	if p.Program.RulesOf(source).NamesFiles() && p.Program.Env.Spec.OfSource(source).Input.Format != "files" {
+		p.RangeSize = cmp.Or(p.RangeSize, namedFilesRangeSize)
+	}
+	p.RangeSize = cmp.Or(p.RangeSize, DefaultRangeSize)
+	return p
 }
 
 func (p Planner) cutSplit(ctx context.Context, files []sources.File) ([]sources.Range, error) {

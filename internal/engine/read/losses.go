@@ -17,6 +17,7 @@ const restLost = "rest_of_file"
 func (f *feeder) addLoss(at feed.Place, raw []byte, fault *record.Error, rule string) {
 	f.source.Unit = at.Unit
 	loss := operator.Loss{Source: &f.source, Place: at.N, Number: int64(len(f.places)), Fault: fault, Rule: rule}
+	loss.SourceName = f.result.piece.Source
 	f.thread.Pending.AddBefore(loss, raw)
 }
 
@@ -31,6 +32,7 @@ func (f *feeder) dropEarly(at feed.Place, g *features.Given) bool {
 		account.Dropped = map[string]int64{}
 	}
 	account.Dropped[rule]++
+	f.countForSource(rule)
 	if f.job.run.Task.Env.KeepsDropped {
 		f.addLoss(at, g.Readable(), nil, rule)
 	}
@@ -56,6 +58,14 @@ func (f *feeder) reject(at feed.Place, raw []byte, cause error) {
 	}
 	f.addLoss(at, raw, fault, "")
 	f.result.unfit++
+	f.countForSource("")
+}
+
+// countForSource takes the rule that has dropped a record, or "" for a bad one.
+func (f *feeder) countForSource(rule string) {
+	if name := f.result.piece.Source; name != "" {
+		f.thread.Chain.Tally.Source(name).Lose(rule)
+	}
 }
 
 // Reject implements feed.Sink.

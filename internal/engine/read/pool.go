@@ -52,9 +52,7 @@ func NewPool(program *operators.Program, config Config) *Pool {
 	p := &Pool{Config: config, program: program, idle: make(chan *Worker, config.Threads)}
 	p.reading = sources.Settings{MaxRecordSize: config.MaxRecordSize, TextChunkSize: config.ChunkSize}
 	p.reading.OnRead = func(n int) { p.BytesRead.Add(int64(n)) }
-	if program.Rules.NamesFiles() {
-		p.reading.TextChunkSize = cmp.Or(config.ChunkSize, 2<<10)
-	}
+
 	p.budget = feed.NewBudget(config.Threads, config.MaxRecordSize)
 	for range config.Threads {
 		p.idle <- &Worker{pool: p, workspace: p.budget.NewWorkspace()}
@@ -73,14 +71,18 @@ type Variant struct {
 
 // VariantFor returns that of a file.
 func (p *Pool) VariantFor(ctx context.Context, file sources.File) (*Variant, error) {
-	name := p.program.Rules.Variant(file)
+	own, reading := p.program.RulesOf(file.Source), p.reading
+	if own.NamesFiles() {
+		reading.TextChunkSize = cmp.Or(p.ChunkSize, 2<<10)
+	}
+	name := [2]string{file.Source, own.Variant(file)}
 	known, ok := p.variants.Load(name)
 	if !ok {
-		rules, err := p.program.Rules.ForFile(ctx, file)
+		rules, err := own.ForFile(ctx, file)
 		if err != nil {
 			return nil, err
 		}
-		known, _ = p.variants.LoadOrStore(name, &Variant{rules, rules.Settings(p.reading)})
+		known, _ = p.variants.LoadOrStore(name, &Variant{rules, rules.Settings(reading)})
 	}
 	return known.(*Variant), nil
 }

@@ -99,7 +99,7 @@ func (l *List) AppendEncoded(dst []byte) []byte {
 		if c.IsMidFile {
 			isMidFile = "yes"
 		}
-		for _, text := range [...]string{c.File, isMidFile, string(c.Unit), c.Feature, c.Kind, c.Message} {
+		for _, text := range [...]string{c.File, isMidFile, string(c.Unit), c.Feature, c.Kind, c.Message, c.Source} {
 			number(len(text))
 			dst = append(dst, text...)
 		}
@@ -136,7 +136,7 @@ func (l *List) decode(data []byte) (rest []byte, err error) {
 	l.Truncate(0)
 	l.LinesBefore = int64(number())
 	for n := number(); n > 0 && err == nil; n-- {
-		l.causes = append(l.causes, &Cause{text(), text() != "", feed.Unit(text()), text(), text(), text()})
+		l.causes = append(l.causes, &Cause{text(), text() != "", feed.Unit(text()), text(), text(), text(), text()})
 	}
 	end := 0
 	for n := number(); n > 0 && err == nil; n-- {

@@ -4,6 +4,7 @@ package rejects
 import (
 	"context"
 
+	"github.com/recordmill/recordmill/internal/schema"
 	"github.com/recordmill/recordmill/internal/sources"
 	"github.com/recordmill/recordmill/internal/sources/feed"
 	"github.com/recordmill/recordmill/internal/storage/parts"
@@ -18,6 +19,8 @@ type Cause struct {
 	Feature, Kind string
 	// Message is all of it but the value that it may end with.
 	Message string
+	// Source names the one of input.sources, if the spec has those.
+	Source string
 }
 
 // Dropped is the kind of a record that is listed though it is not bad. Its Message is the rule's name.
@@ -44,7 +47,7 @@ func (r Reject) String() string {
 	if len(r.Value) > 0 {
 		text += ": " + string(r.Value)
 	}
-	return text
+	return schema.InSource(r.Source, text)
 }
 
 // A LineCounter follows the ranges in order, to tell each where in its file it begins.

@@ -78,7 +78,11 @@ func (p *page) writeTo(w io.Writer) (err error) {
 type lineForm struct{ head, middle []byte }
 
 func newLineForm(c *Cause) *lineForm {
-	f := &lineForm{head: values.AppendString([]byte(`{"file":`), []byte(c.File))}
+	f := &lineForm{head: []byte("{")}
+	if c.Source != "" {
+		f.head = append(values.AppendString(append(f.head, `"source":`...), []byte(c.Source)), ',')
+	}
+	f.head = values.AppendString(append(f.head, `"file":`...), []byte(c.File))
 	if c.Unit != feed.WholeFile {
 		f.head = append(f.head, `,"`+c.Unit+`":`...)
 	}

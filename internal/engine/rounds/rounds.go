@@ -30,27 +30,32 @@ type Round struct {
 }
 
 // Plan takes the topics of the dataset that is appended to. Start is for those that it lacks.
-func Plan(ctx context.Context, input *schema.Input, known []shards.Topic, start kafka.Start) (r Round, _ error) {
+func Plan(ctx context.Context, spec *schema.Spec, known []shards.Topic, start kafka.Start) (r Round, _ error) {
 	r.Topics = slices.Clone(known)
-	for _, split := range input.Splits {
-		for _, path := range split.Paths {
-			if !address.IsTopic(path) {
-				continue
-			}
-			if err := r.add(ctx, path, split.Name, start); err != nil {
-				return r, err
+	for _, own := range spec.BySource() {
+		for _, split := range own.Input.Splits {
+			for _, path := range split.Paths {
+				if !address.IsTopic(path) {
+					continue
+				}
+				if err := r.add(ctx, spec, own.SourceName(), split.Name, path, start); err != nil {
+					return r, sources.InSource(own.SourceName(), err)
+				}
 			}
 		}
 	}
 	return r, nil
 }
 
-func (r *Round) add(ctx context.Context, path, split string, start kafka.Start) error {
+func (r *Round) add(ctx context.Context, spec *schema.Spec, source, split, path string, start kafka.Start) error {
 	at, err := address.Parse(path)
 	if err != nil {
 		return err
 	}
-	i := slices.IndexFunc(r.Topics, func(t shards.Topic) bool { return t.Name == at.Topic && t.Split == split })
+	// A source takes over what was read under a name that the spec no longer has, so that no message comes twice.
+	i := slices.IndexFunc(r.Topics, func(t shards.Topic) bool {
+		return t.Name == at.Topic && t.Split == split && (t.Source == source || spec.Input.SourceNumber(t.Source) < 0)
+	})
 	isNew := i < 0
 	if isNew {
 		i = len(r.Topics)
@@ -58,6 +63,7 @@ func (r *Round) add(ctx context.Context, path, split string, start kafka.Start) 
 		r.IsFirst = true
 	}
 	entry := &r.Topics[i]
+	entry.Source = source
 	topic, err := kafka.ListAgain(ctx, at, start, entry.LeaderEpochs)
 	if err != nil {
 		return err
@@ -71,7 +77,7 @@ func (r *Round) add(ctx context.Context, path, split string, start kafka.Start) 
 	for _, p := range topic.Partitions {
 		r.Offsets += p.End - p.Start
 	}
-	r.Files = append(r.Files, sources.Partitions(topic, split)...)
+	r.Files = append(r.Files, sources.Partitions(topic, source, split)...)
 	return nil
 }
 

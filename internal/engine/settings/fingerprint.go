@@ -86,17 +86,24 @@ func (v Values) Stored() *schema.Spec {
 	return operators.Stored(v.Spec)
 }
 
-// Fingerprint sets a manifest's settings, and its fingerprint from those, the features and its inputs.
-func (v Values) Fingerprint(m *shards.Manifest) error {
-	m.Settings = map[string]string{}
+// settings returns those that are not at their default, as a manifest has them.
+func (v Values) settings() map[string]string {
+	all := map[string]string{}
 	v.recorded(func(s Setting, name string, value any) {
 		if path, ok := value.(localPath); ok && path != "" {
 			value = PathName(v.Dir, string(path))
 		}
 		if text := asJSON(value); text != asJSON(s.Default) {
-			m.Settings[name] = strings.Trim(text, `"`)
+			all[name] = strings.Trim(text, `"`)
 		}
 	})
+	return all
+}
+
+// Fingerprint sets a manifest's settings, and its fingerprint from those, the features and its inputs.
+func (v Values) Fingerprint(m *shards.Manifest) error {
+	m.Settings = v.settings()
+	v.addSources(m.Settings)
 	features, err := v.Stored().MarshalFeatures()
 	m.Fingerprint = Hash(string(features), m.Settings, m.Inputs)
 	if m.Topics != nil {
@@ -117,7 +124,7 @@ func (v Values) Manifest(files []sources.File) (shards.Manifest, error) {
 		if !utf8.ValidString(name) {
 			name = display.Escape(name)
 		}
-		m.Inputs = append(m.Inputs, shards.Input{Name: name, Split: file.Split, Size: file.Size, Version: file.WholeVersion()})
+		m.Inputs = append(m.Inputs, shards.Input{Name: name, Source: file.Source, Split: file.Split, Size: file.Size, Version: file.WholeVersion()})
 	}
 	return m, v.Fingerprint(&m)
 }
@@ -130,7 +137,7 @@ func (v Values) Changes(storedSpec *schema.Spec, stored, next *shards.Manifest, 
 	slices.Sort(names)
 	for _, name := range slices.Compact(names) {
 		was, is := cmp.Or(stored.Settings[name], notSet), cmp.Or(next.Settings[name], notSet)
-		if was != is && (!isAppend || isLasting(name, stored, storedSpec)) {
+		if was != is && (!isAppend || isLastingOfSource(name, stored, next, storedSpec)) {
 			changes = append(changes, wordChange(name, was, is))
 		}
 	}

@@ -78,15 +78,20 @@ func (v Values) eachStep(visit func(name string, value any)) {
 			lasting = Hash(lasting)[:16]
 		}
 		visit(name, json.RawMessage(asJSONText(lasting)))
-		whole := edit(without(compact(step.Settings), "Path"), func(fields map[string]any, name string) {
-			if root, ok := fields[name].(string); ok && name == "Root" {
-				fields[name] = PathName(v.Dir, root)
-			}
-		})
+		whole := v.withPortablePaths(step.Settings)
 		if asJSON(whole) != asJSON(without(compact(whole), append([]string{"Root"}, choices...)...)) {
 			visit(choicesPrefix+name, Hash(whole)[:16])
 		}
 	}
+}
+
+// withPortablePaths returns some settings in compact form, without what changes when the spec's folder moves.
+func (v Values) withPortablePaths(settings any) any {
+	return edit(without(compact(settings), "Path"), func(fields map[string]any, name string) {
+		if root, ok := fields[name].(string); ok && name == "Root" {
+			fields[name] = PathName(v.Dir, root)
+		}
+	})
 }
 
 // asJSONText leaves JSON as it is, and quotes a hash.

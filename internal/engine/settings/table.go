@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/recordmill/recordmill/internal/operators/features"
+	"github.com/recordmill/recordmill/internal/operators/mix"
 	"github.com/recordmill/recordmill/internal/schema"
 	"github.com/recordmill/recordmill/internal/sources/kafka"
 	"github.com/recordmill/recordmill/shards"
@@ -89,6 +90,7 @@ var Table = []Setting{
 	{Key: "input.partition.from", Default: "", Effect: Lasting, value: func(v Values) any { return v.partition().From }},
 	{Key: "input.lookups", name: "how tables are joined", Effect: Lasting, value: Values.joins},
 	{Key: "input.lookups", name: "how tables are read", Effect: PerAppend, value: Values.tableFormats},
+	{Key: "input.sources", name: features.SourcePrefix, Effect: PerAppend}, // each has these rows again
 	{Key: "input.ready_marker"},
 	{Key: "input.spool"},
 	{Key: "input.schema_registry"},
@@ -199,7 +201,7 @@ func (v Values) partition() *schema.Partition {
 }
 
 func (v Values) seed() any {
-	if !v.Output.Shuffle {
+	if !v.Output.Shuffle && !slices.ContainsFunc(v.Steps, func(step schema.Step) bool { return step.Kind == mix.Kind.Name }) {
 		return 0
 	}
 	return v.Output.Seed

@@ -52,7 +52,7 @@ func Compile(spec *schema.Spec, learned string) (*operators.Program, error) {
 
 // Check is Compile for a spec all of whose steps must work on one record.
 func Check(spec *schema.Spec, learned string) (*operators.Program, error) {
-	program, err := Compile(spec, learned)
+	program, err := Compile(spec.WithoutSources(), learned)
 	if err != nil {
 		return nil, err
 	}
@@ -102,7 +102,7 @@ func Open(ctx context.Context, program *operators.Program) (*Single, error) {
 	if err != nil {
 		return nil, err
 	}
-	s, err := New(task, program, program.Rules, len(program.Steps))
+	s, err := New(task, program, "", program.RulesOf(""), len(program.Steps))
 	task.Ctx = context.WithoutCancel(ctx)
 	if err == nil {
 		s.SetFile(task.Ctx, "", nil)
@@ -111,7 +111,7 @@ func Open(ctx context.Context, program *operators.Program) (*Single, error) {
 }
 
 // New starts the first so many steps. It leaves out their verdicts, which change no record and need all of them.
-func New(task *operator.Task, program *operators.Program, rules *features.Rules, steps int) (_ *Single, err error) {
+func New(task *operator.Task, program *operators.Program, source string, rules *features.Rules, steps int) (_ *Single, err error) {
 	out := program.Steps[steps-1].Out.Stored()
 	s := &Single{Out: out, task: task, rules: rules, columns: operator.ColumnsOf(out.Fields), split: batch.NewColumn(out.Leaf(operator.Split))}
 	s.encoder = encode.New(operator.LeavesOf(out.Fields), program.Env.Spec.Output.SequenceExample)
@@ -120,8 +120,8 @@ func New(task *operator.Task, program *operators.Program, rules *features.Rules,
 	}
 	var links []operator.Link
 	isDealtLater := false
-	for _, link := range program.Links {
-		needsAll := link.IsSurvey || link.Verdicts != "" || link.Then != nil
+	for _, link := range operator.LinksFor(source, program.Links) {
+		needsAll := link.IsSurvey || link.Verdicts != "" || link.Rounds != nil || link.Then != nil
 		if link.Step < steps && !needsAll && !link.EndsStep {
 			link.IsRepeat = true
 			links = append(links, link)

@@ -116,7 +116,7 @@ func (b *Build) divide(r *round, pass *passes.Pass) (tasks []any, err error) {
 	}
 	var pieces []any
 	if pass.From != nil {
-		pieces = operator.AsAny(passes.DivideStash(round, r.state.Stash, pass.Links))
+		pieces = operator.AsAny(pass.Divide(round, r.state.Stash))
 	} else if pieces, err = pass.Exchange().Divide(round); err != nil {
 		return nil, err
 	}

@@ -24,7 +24,7 @@ import (
 )
 
 // receiptFormat changes whenever a receipt or its parts do, so that those of another version are not reused.
-const receiptFormat = 3
+const receiptFormat = 4
 
 // A receipt says what one task gave.
 type receipt struct {

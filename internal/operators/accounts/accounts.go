@@ -12,6 +12,8 @@ type Accounts struct {
 	Read int64 `json:"read"`
 	// Steps has the spec's steps in order. A dataset that an earlier version began has none.
 	Steps []Step `json:"steps,omitempty"`
+	// Sources is by the name of each of input.sources.
+	Sources map[string]*Source `json:"sources,omitempty"`
 	// Dropped, Duplicates, Group and Pack add up all the steps of their kinds. Dropped is by the name of a keep rule.
 	Dropped    map[string]int64 `json:"dropped,omitempty"`
 	Duplicates int64            `json:"duplicates,omitempty"`
@@ -38,6 +40,53 @@ type Step struct {
 	Dropped map[string]int64 `json:"dropped,omitempty"`
 	// Counts holds whatever else the step counts, under names of its own.
 	Counts map[string]int64 `json:"counts,omitempty"`
+}
+
+// A Source counts the records of one.
+type Source struct {
+	Read     int64 `json:"read"`
+	Rejected int64 `json:"rejected"`
+	// Dropped is by the name of the rule, in all steps.
+	Dropped map[string]int64 `json:"dropped,omitempty"`
+	// Records and Tokens are those that are stored or, if they are packed, those that went into the rows.
+	Records int64 `json:"records"`
+	Tokens  int64 `json:"tokens,omitempty"`
+	// Epochs is how often mix has used its records of train, on average. It is 1 without that step.
+	Epochs float64 `json:"epochs"`
+}
+
+// Lose counts a record that a rule has dropped or, if that is "", a bad one.
+func (s *Source) Lose(rule string) {
+	if rule == "" {
+		s.Rejected++
+		return
+	}
+	if s.Dropped == nil {
+		s.Dropped = map[string]int64{}
+	}
+	s.Dropped[rule]++
+}
+
+// SumSources adds up accounts by name. The result shares nothing with them.
+func SumSources(all ...map[string]*Source) (sum map[string]*Source) {
+	for _, sources := range all {
+		for name, more := range sources {
+			if sum == nil {
+				sum = map[string]*Source{}
+			}
+			if sum[name] == nil {
+				sum[name] = new(Source)
+			}
+			own := sum[name]
+			own.Read += more.Read
+			own.Rejected += more.Rejected
+			own.Records += more.Records
+			own.Tokens += more.Tokens
+			own.Dropped = Sum(own.Dropped, more.Dropped)
+			own.Epochs = max(own.Epochs, more.Epochs) // what mix has made takes no append
+		}
+	}
+	return sum
 }
 
 // Reshaped counts a step that makes records from rows.
@@ -74,6 +123,7 @@ func (a *Accounts) Add(more Accounts) {
 	a.Tombstones += more.Tombstones
 	a.Dropped = Sum(a.Dropped, more.Dropped)
 	a.Unmatched = Sum(a.Unmatched, more.Unmatched)
+	a.Sources = SumSources(a.Sources, more.Sources)
 	a.Group = joined(a.Group, more.Group)
 	a.Pack = joined(a.Pack, more.Pack)
 	a.Steps = slices.Clone(a.Steps)

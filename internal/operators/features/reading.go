@@ -141,20 +141,12 @@ func (r *Reading) Plan(later *operator.Later) operator.Plan {
 }
 
 // markingSchemas makes the column HasSchema, which stays with a record when its Source does not.
-var markingSchemas = operator.Phase{
-	Makes: []operator.Column{operator.HasSchema}, IsPure: true,
-	Start: func(c *operator.Context) (operator.Processor, error) {
-		column := batch.NewColumn(batch.Scalar(schema.Int64))
-		return operator.ProcessorFunc(func(r *operator.Records) error {
-			clear(column.ResetInts(r.Len))
-			for i := 0; i < r.Len && r.Source.HasSchema; i++ {
-				column.Ints[i] = 1
-			}
-			r.Columns[operator.HasSchema] = column
-			return c.Emit(r)
-		}), nil
-	},
-}
+var markingSchemas = constant(operator.HasSchema, func(r *operator.Records) int64 {
+	if r.Source.HasSchema {
+		return 1
+	}
+	return 0
+})
 
 func (r *Reading) newLookups() (lookups []*lookup.Lookup, byName map[string]*lookup.Lookup) {
 	s := r.step

@@ -14,6 +14,8 @@ type Link struct {
 	// Step is the number of the account that it counts in, and EndsStep says that it is that step's last phase.
 	Step     int
 	EndsStep bool
+	// Source, if set, names the only one whose records it is for.
+	Source string
 	// IsRepeat says that another pass counts and lists what this one loses.
 	IsRepeat bool
 	// Scope keeps the tables and notes of a survey that is only tried out apart from the real ones.
@@ -22,6 +24,11 @@ type Link struct {
 	// Live has the columns that are needed after the phase, and dead those that it is the last to need.
 	Live Set
 	dead []Column
+}
+
+// LinksFor returns those of some links that the records of a source go through.
+func LinksFor(source string, links []Link) []Link {
+	return slices.DeleteFunc(slices.Clone(links), func(l Link) bool { return l.Source != "" && l.Source != source })
 }
 
 // Fuse readies some links for running in turn, given the columns that are needed after the last. It leaves out
@@ -66,6 +73,7 @@ func (l Link) needs(env *Env) []Column {
 type Tally struct {
 	// Steps is by the number of a step. Their In is left for whoever has them all.
 	Steps    []accounts.Step
+	Sources  map[string]*accounts.Source `json:",omitempty"`
 	Findings stats.Findings
 }
 
@@ -82,6 +90,7 @@ func (t *Tally) Add(other Tally) {
 	for number, step := range other.Steps {
 		t.Step(number).Add(step)
 	}
+	t.Sources = accounts.SumSources(t.Sources, other.Sources)
 	t.Findings.Merge(other.Findings)
 }
 
@@ -91,6 +100,8 @@ type Chain struct {
 	Tally Tally
 	// Verdicts has, of each table that the phases name, the part for the chain's records.
 	Verdicts map[string]parts.Slice
+	// Round counts how often the records have been given before, for a phase with Rounds.
+	Round int
 	// OnLoss is told of each record that is rejected, and OnRepeatedLoss of those that a repeat rejects.
 	// With ListsDropped they are told of dropped ones too.
 	OnLoss, OnRepeatedLoss func(Loss)

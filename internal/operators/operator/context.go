@@ -103,6 +103,7 @@ func (c *Context) RejectUnmade(s *Schema, r *Records, record int, fault *record.
 
 func (c *Context) report(s *Schema, r *Records, record int, loss Loss) {
 	tell := c.chain.OnLoss
+	loss.SourceName = c.SourceOf(r, record)
 	if c.link.IsRepeat {
 		tell = c.chain.OnRepeatedLoss
 	} else {
@@ -121,6 +122,9 @@ func (c *Context) report(s *Schema, r *Records, record int, loss Loss) {
 }
 
 func (c *Context) count(loss Loss) {
+	if loss.SourceName != "" {
+		c.chain.Tally.Source(loss.SourceName).Lose(loss.Rule)
+	}
 	account := c.chain.Tally.Step(c.link.Step)
 	if loss.Fault != nil {
 		account.Rejected++
@@ -157,6 +161,9 @@ func (c *Context) Findings() *stats.Findings {
 	}
 	return &c.chain.Tally.Findings
 }
+
+// Round is as in the Chain.
+func (c *Context) Round() int { return c.chain.Round }
 
 // IsRepeat reports whether another pass takes the same records through the phase, and is the one that counts.
 func (c *Context) IsRepeat() bool { return c.link.IsRepeat }

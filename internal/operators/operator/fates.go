@@ -48,6 +48,7 @@ func (s *Schema) SharedLineages() (shared []Lineage) {
 
 // LoseTrack is for records that no longer say which of the earlier ones they come from.
 func (s *Schema) LoseTrack() {
+	s.HasSources = false
 	s.Guards, s.Lineages = slices.Clone(s.Guards), nil
 	for i := range s.Guards {
 		s.Guards[i].Protected = NoColumn

@@ -101,6 +101,10 @@ type Phase struct {
 	// Verdicts names a table that is sorted by the Number of a record. The phase is given its task's part of that.
 	Verdicts string
 
+	// Rounds, if set, says that the phase chooses among the records by what a survey has found, and returns how often
+	// it is to be given them all. It must follow that survey.
+	Rounds func(Notes) int
+
 	// IsSurvey says that the phase only looks at the records, and that its stages must end before any record goes on.
 	IsSurvey bool
 	// IsSettled, if set, reports whether what the survey would find is known already, so that it is skipped.

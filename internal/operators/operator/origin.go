@@ -41,6 +41,8 @@ type Loss struct {
 	// Source and Place say where it came from, and Number is as in that column, or -1.
 	Source        *Source
 	Place, Number int64
+	// SourceName is that of the one of input.sources, if the spec has those.
+	SourceName string
 	// Subject names a record that has no place.
 	Subject string
 	// Raw returns its input, or else its features. It works only while the loss is being reported.

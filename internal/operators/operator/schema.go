@@ -31,6 +31,8 @@ const (
 	Doomed
 	// HasSchema is 1 for a record whose Source has one.
 	HasSchema
+	// SourceNumber is the index of a record's source in the spec, if that has any.
+	SourceNumber
 	firstFreeColumn
 )
 
@@ -56,6 +58,11 @@ type Schema struct {
 	LearnedAt *schema.Position
 	// Learned has the keys under which figures have been learned.
 	Learned []string
+
+	// HasSources says that the records have the column SourceNumber.
+	HasSources bool
+	// RepeatedBy is the title of a step that may have given a record more than once.
+	RepeatedBy string
 
 	Origin Origin
 	// Coded has the columns that can be made again from another, which is cheaper to move.

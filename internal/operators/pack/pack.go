@@ -129,7 +129,7 @@ func (p *pack) Plan(later *operator.Later) operator.Plan {
 	made := operator.NewSet(slices.Concat(p.made, []operator.Column{operator.Position, operator.Depth})...)
 	made.Remove(columns...)
 	packing.Makes = made.List()
-	phases := append(p.site.In.NotingStored(later.Env), packing)
+	phases := slices.Concat(p.site.In.NotingStored(later.Env), p.site.In.CountingSources(), []operator.Phase{packing})
 	if len(columns) > 1 || p.settings.Whole {
 		phases = slices.Insert(phases, 0, check)
 	}

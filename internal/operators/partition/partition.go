@@ -93,6 +93,9 @@ func (p *partition) checkOrder() {
 		p.site.Problem("", "the feature %s has learned from train before this, and so would have seen the records of the other splits; put the partition first",
 			display.Quote(in.Learned[0]))
 	}
+	if in.RepeatedBy != "" {
+		p.site.Problem("", "%s repeats records before this, and its repeats are for train alone; put the partition first", in.RepeatedBy)
+	}
 	if len(in.Splits) > 0 && !slices.Contains(in.Splits, schema.DefaultSplit) {
 		p.site.Problem("", "a partition divides input.paths or the split train, and there is neither")
 	}

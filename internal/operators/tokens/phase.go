@@ -6,6 +6,7 @@ import (
 	"github.com/recordmill/recordmill/internal/columns/batch"
 	"github.com/recordmill/recordmill/internal/operators/operator"
 	"github.com/recordmill/recordmill/internal/rules/record"
+	"github.com/recordmill/recordmill/internal/schema"
 )
 
 // kind is that of the bad records.
@@ -47,6 +48,28 @@ func (f *Feature) CheckOfLoss() operator.Phase {
 		}), nil
 	}
 	return operator.Phase{Reads: []operator.Column{f.Untrained}, MayReject: true, IsCheap: true, Start: start}
+}
+
+// JudgingReadyMask makes the column Untrained for records whose loss mask was read.
+func (f *Feature) JudgingReadyMask() operator.Phase {
+	mask := f.Made[len(f.Made)-1]
+	start := func(c *operator.Context) (operator.Processor, error) {
+		causes := batch.NewColumn(batch.Scalar(schema.String))
+		return operator.ProcessorFunc(func(r *operator.Records) error {
+			causes.Truncate(0)
+			masks := r.Columns[mask]
+			for row, isAbsent := range masks.Absent {
+				if isAbsent || slices.Contains(masks.Ints[masks.Start(row):masks.Start(row+1)], 1) {
+					causes.AddText(nil)
+				} else {
+					causes.AddText([]byte("the loss mask has no 1"))
+				}
+			}
+			r.Columns[f.Untrained] = causes
+			return c.Emit(r)
+		}), nil
+	}
+	return operator.Phase{Reads: []operator.Column{mask}, Makes: []operator.Column{f.Untrained}, IsPure: true, Start: start}
 }
 
 // A maker is one thread's means to make a feature's columns.

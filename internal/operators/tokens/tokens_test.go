@@ -132,3 +132,22 @@ func TestAnAppendKeepsTheLayout(t *testing.T) {
 	p.Spec = strings.Replace(p.Spec, "chat: true", "chat: {loss: last_turn}", 1)
 	p.Fails("chat.loss of t")
 }
+
+func TestSourcesOfOtherLayoutsShareAFeature(t *testing.T) {
+	p := project(t, `features: {t: {TOKENS, chat: true}}
+input:
+  sources:
+    chats: in
+    pairs: {paths: pairs.csv, features: {t: {TOKENS, prompt: q, from: a}}}
+    ready: {paths: ready.jsonl, features: {t: &ids {dtype: int32, sequence_rank: 1}, t_loss_mask: *ids}}`,
+		`{"t": `+chat("user", "a", "assistant", "b")+`}`)
+	p.Write("pairs.csv", "q,a", "b ,a", "b,")
+	p.Write("ready.jsonl", `{"t": [4, 4], "t_loss_mask": [0, 1]}`, `{"t": [4], "t_loss_mask": [0]}`)
+	p.SkipBad()
+	sources := p.Build().Sources
+	p.Want("train", `{"t":[1,6,3,2,1,7,4,2],"t_loss_mask":[0,0,0,0,0,0,1,1]}`,
+		`{"t":[1,4,3,2],"t_loss_mask":[0,0,1,1]}`, `{"t":[4,4],"t_loss_mask":[0,1]}`)
+	if sources["chats"].Tokens != 8 || sources["pairs"].Tokens != 4 || sources["pairs"].Rejected != 1 || sources["ready"].Rejected != 1 {
+		t.Errorf("got %+v, %+v and %+v", sources["chats"], sources["pairs"], sources["ready"])
+	}
+}

@@ -50,12 +50,12 @@ func Table(ctx context.Context, spec *schema.Spec, learnedDir string, limit int,
 	if err != nil {
 		return "", err
 	}
-	v := &viewer{hasSplit: spec.Input.Partition != nil || len(spec.Input.Splits) > 1}
+	v := &viewer{hasSplit: len(program.Stored.Splits) > 1 || spec.Input.Partition != nil}
 	if v.task, err = single.Load(ctx, program, warn); err != nil {
 		return "", err
 	}
 	for i := 0; i < len(files) && err == nil; i++ {
-		if i == 0 || files[i].Split != files[i-1].Split {
+		if i == 0 || files[i].Split != files[i-1].Split || files[i].Source != files[i-1].Source {
 			v.left = limit
 		}
 		if v.left > 0 {
@@ -83,10 +83,10 @@ func firstSteps(program *operators.Program) int {
 }
 
 func (v *viewer) read(ctx context.Context, program *operators.Program, file sources.File) error {
-	rules, err := program.Rules.ForFile(ctx, file)
+	rules, err := program.RulesOf(file.Source).ForFile(ctx, file)
 	if err == nil && rules != v.rules {
 		v.rules = rules
-		v.Single, err = single.New(v.task, program, rules, firstSteps(program))
+		v.Single, err = single.New(v.task, program, file.Source, rules, firstSteps(program))
 	}
 	if v.file = file; err != nil {
 		return err
@@ -111,12 +111,15 @@ func shortened(text []byte, width int) string {
 
 func (v *viewer) show(at feed.Place, raw []byte, verdict single.Verdict, fault error) bool {
 	row := []string{at.After(v.linesBefore).In(storage.Base(v.file.Name())), "kept"}
+	if v.file.Source != "" {
+		row[0] = v.file.Source + ": " + row[0]
+	}
 	switch {
 	case fault != nil:
 		row[1], v.notes = "bad", append(v.notes, row[0]+": "+display.Escape(fault.Error()))
 	case verdict.Records == nil:
 		row[1] = "dropped by " + verdict.Dropped
-	case v.Spec().Input.Partition == nil && v.hasSplit, v.file.Split != schema.DefaultSplit:
+	case v.Spec().OfSource(v.file.Source).Input.Partition == nil && v.hasSplit, v.file.Split != schema.DefaultSplit:
 		row[1] += " in " + v.file.Split
 	case verdict.Split != "":
 		row[1] += " in " + verdict.Split
@@ -173,7 +176,7 @@ func (v *viewer) text(spec *schema.Spec) string {
 	for _, f := range v.Out.Fields {
 		header = append(header, f.Key)
 	}
-	for _, rule := range spec.Keep {
+	for _, rule := range spec.AllKeep() {
 		if slices.ContainsFunc(v.rows, func(row []string) bool { return row[1] == "dropped by "+rule.Name }) {
 			v.notes = append(v.notes, display.Escape(rule.Name+": "+strings.Join(strings.Fields(rule.Text), " ")))
 		}

@@ -33,13 +33,19 @@ func (l Ledger) Lines() []string {
 		parts := append([]string{inAndOut(step)}, l.details(i)...)
 		lines = append(lines, "  "+display.Escape(step.Step)+": "+strings.Join(parts, ", "))
 	}
+	if len(l.Accounts.Sources) > 0 {
+		lines = append(lines, "by source:")
+	}
+	for _, s := range l.sourceRows() {
+		lines = append(lines, "  "+display.Escape(s.Name)+": "+s.String())
+	}
 	return lines
 }
 
 // Totals follows the input's records up to the first step that makes others of them. So its lines add up to those read.
 func (l Ledger) Totals() []string {
 	a := l.Accounts
-	if len(a.Steps)+len(a.Dropped)+len(a.Unmatched) == 0 && a.Duplicates+a.Tokens+a.Truncated == 0 && a.Group == nil && a.Pack == nil {
+	if len(a.Steps)+len(a.Sources)+len(a.Dropped)+len(a.Unmatched) == 0 && a.Duplicates+a.Tokens+a.Truncated == 0 && a.Group == nil && a.Pack == nil {
 		return nil
 	}
 	input := l.ofInput()
@@ -113,7 +119,7 @@ func (l Ledger) withoutSteps() fates {
 // firstReshaping returns the number of the first step whose records are not the input's, or else how many steps there are.
 func (l Ledger) firstReshaping() int {
 	for i, step := range l.Accounts.Steps {
-		if slices.Contains([]string{"group", "explode", "pack"}, step.Step) {
+		if slices.Contains([]string{"group", "explode", "mix", "pack"}, step.Step) {
 			return i
 		}
 	}
@@ -148,14 +154,17 @@ func (l Ledger) details(number int) []string {
 		return counted(parts, sum(step.Dropped), "dropped") // the totals say why
 	case step.Step == "dedup":
 		return counted(parts, sum(step.Dropped), "dropped as duplicates")
+	case step.Step == "mix":
+		return append(counted(parts, sum(step.Dropped), "not chosen"), mixedShares(step.Counts)...)
 	case step.Step == "explode":
 		return counted(parts, sum(step.Dropped), "gave no piece")
 	}
 	return append(parts, l.byRule(step.Dropped)...)
 }
 
-// ownCounts words those of group and pack. A lookup's are among the totals.
+// ownCounts words those of group, mix and pack. A lookup's are among the totals.
 func ownCounts(counts map[string]int64) (parts []string) {
+	parts = counted(parts, counts["repeats"], "of them repeats")
 	parts = counted(parts, counts["rows_uncovered"], "in no window")
 	parts = counted(parts, counts["rows_cut"], "cut by max_length")
 	parts = counted(parts, counts["rows_rejected"], "in bad groups")

@@ -33,6 +33,7 @@ type page struct {
 	Totals, SampleStatement string
 	ShardRows               [][]string
 	Funnel                  []funnelRow
+	Sources                 []sourceRow
 	Missing                 *balance
 	Cards                   []card
 	Pictures                []picture
@@ -67,7 +68,7 @@ func (d *Dataset) HTML(ctx context.Context) ([]byte, error) {
 			return nil, err
 		}
 	}
-	p.Funnel = d.Ledger().funnel()
+	p.Funnel, p.Sources = d.Ledger().funnel(), d.Ledger().sourceRows()
 	p.SampleStatement, p.Missing = p.sampleStatement(), p.missingValues()
 	for i := range d.Features {
 		p.Cards = append(p.Cards, p.card(i))
