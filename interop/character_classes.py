@@ -1,4 +1,4 @@
-"""Writes internal/rules/tokenizer/classes.txt: how Hugging Face's tokenizers see each code point.
+"""Writes classes.txt and oniguruma/properties.txt in internal/rules/tokenizer: how tokenizers sees each code point.
 
 Its parts use several versions of Unicode, none of them Go's, so the classes are found by asking it.
 """
@@ -12,6 +12,15 @@ CHARACTERS = [chr(point) for point in range(0x110000) if not 0xD800 <= point < 0
 # The library takes quadratic time on some long texts.
 CHUNKS = [CHARACTERS[start : start + 256] for start in range(0, len(CHARACTERS), 256)]
 PATH = Path(__file__).resolve().parent.parent / "internal/rules/tokenizer/classes.txt"
+PROPERTIES_PATH = PATH.parent / "oniguruma/properties.txt"
+HEADER = "# Written by interop/character_classes.py."
+PROPERTIES = """
+    Lu Ll Lt Lm Lo Mn Mc Me Nd Nl No Pc Pd Ps Pe Pi Pf Po Sm Sc Sk So Zs Zl Zp Cc Cf Co
+    Alpha Upper Lower Space Ideographic Emoji Emoji_Presentation Emoji_Modifier Extended_Pictographic
+    Common Inherited Latin Greek Cyrillic Armenian Georgian Hebrew Arabic Syriac Thaana Ethiopic Tifinagh
+    Devanagari Bengali Gurmukhi Gujarati Oriya Tamil Telugu Kannada Malayalam Sinhala Thai Lao Tibetan Myanmar Khmer
+    Mongolian Han Hiragana Katakana Hangul Bopomofo Yi
+"""
 
 
 def removed_by(change: Callable[[str], str]) -> set[str]:
@@ -64,8 +73,14 @@ def text() -> str:
     lower = each(normalizers.Lowercase())
     pairs = " ".join(f"{ord(upper):x}-{ord(result):x}" for upper, result in lower.items() if len(result) == 1)
     lines = [f"{name} {ranges(characters)}" for name, characters in classes.items()]
-    return "\n".join(["# Written by interop/character_classes.py.", *lines, f"lower {pairs}", ""])
+    return "\n".join([HEADER, *lines, f"lower {pairs}", ""])
+
+
+def properties() -> str:
+    lines = [name + " " + ranges(matching(rf"\p{{{name}}}")) for name in PROPERTIES.split()]
+    return "\n".join([HEADER, *lines, ""])
 
 
 if __name__ == "__main__":
     PATH.write_text(text())
+    PROPERTIES_PATH.write_text(properties())

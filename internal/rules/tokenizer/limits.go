@@ -11,9 +11,6 @@ import (
 const (
 	// mostWordBytes bounds what a model takes at once, at up to 40 bytes of memory for each.
 	mostWordBytes = 16 << 20
-	// mostPatternBytes and mostMatches bound a regular expression, whose library holds all the characters and matches.
-	mostPatternBytes = 16 << 20
-	mostMatches      = 8 << 20
 	// mostMarkedBytes bounds the text around a long run of combining marks, which takes a slow path.
 	mostMarkedBytes = 1 << 20
 	// A text of up to usualBytes may give usualIDs. A longer one, for which the user has raised a limit, may give more.
@@ -27,8 +24,6 @@ const (
 var (
 	errLongWord = fmt.Errorf("the text has a stretch of more than %d MiB that the tokenizer takes as one word; "+
 		"cut it into several records", mostWordBytes>>20)
-	errLongForPattern = fmt.Errorf("the tokenizer's regular expression takes at most %d MiB of text, with %s matches; "+
-		"cut it into several records", mostPatternBytes>>20, display.Number(mostMatches))
 	errManyMarks = fmt.Errorf("the text has a long run of combining marks within more than %d MiB that has no ASCII character",
 		mostMarkedBytes>>20)
 )
