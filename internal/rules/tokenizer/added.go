@@ -133,7 +133,7 @@ func standsAlone(text []byte, start, end int) bool {
 
 // appendBetween appends the added tokens, and has the function append what lies between them.
 func (e *Encoder) appendBetween(p piece, added *addedTokens, between func(piece)) {
-	for from, searched := 0, 0; from < len(p.text) && !e.hasFailed(); {
+	for from, searched := 0, 0; searched < len(p.text) && !e.hasFailed(); {
 		token, start, end := added.next(&p, searched, e.specialAsText)
 		// As in the library, a token of white space is still found in what the one before has stripped.
 		searched = end
@@ -150,8 +150,8 @@ func (e *Encoder) appendBetween(p piece, added *addedTokens, between func(piece)
 			}
 			between(own)
 		}
-		if token != nil {
-			e.settle(len(e.part(&p, min(start, end), end).cuts), true)
+		if token != nil && end > start {
+			e.settle(len(e.part(&p, start, end).cuts), true)
 			e.appendAdded(token)
 		}
 		from = end

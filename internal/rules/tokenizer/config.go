@@ -131,6 +131,9 @@ func (c *settings) readTokens(s Source, file string) error {
 		for role := range eachMember(keys[key]) {
 			c.setRole(role, named[role])
 		}
+		if key == "additional_special_tokens" && len(c.extra) > 0 {
+			continue // the configuration's list goes first
+		}
 		for _, token := range list {
 			if !slices.ContainsFunc(c.extra, func(known listedToken) bool { return known.Content == token.Content }) {
 				c.extra = append(c.extra, token.in(file))

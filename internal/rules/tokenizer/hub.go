@@ -16,67 +16,94 @@ import (
 	"strings"
 	"time"
 
-	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/internal/support/display"
 )
 
-// A hub reads one revision of a model from Hugging Face, and keeps its files where that site's own library does.
+// A hub reads one revision of a model from Hugging Face.
 type hub struct {
 	name, revision  string
 	endpoint, token string
-	cache           string
-	// commit is known once the hub has answered, and offline says why it is not asked.
-	commit  string
-	offline string
+	cache           hubCache
+	// commit is known once the hub has named it, and files has what it has given, with nil for a file that is not there.
+	commit string
+	files  map[string][]byte
 }
+
+// An outage is why the hub cannot serve for now.
+type outage string
+
+func (o outage) Error() string { return string(o) }
 
 var (
 	hubNamePattern = regexp.MustCompile(`^(\w[\w.-]*(?:/\w[\w.-]*)?)(?:@(\w[\w.-]*(?:/\w[\w.-]*)*))?$`)
 	commitPattern  = regexp.MustCompile(`^[0-9a-f]{40}$`)
 )
 
+func isSet(variable string) bool {
+	return slices.Contains([]string{"1", "true", "yes", "on"}, strings.ToLower(os.Getenv(variable)))
+}
+
+// pathIn returns that of an environment variable, in which ~/ is the user's folder.
+func pathIn(variable, otherwise string) string {
+	path := cmp.Or(os.Getenv(variable), otherwise)
+	if rest, isOwn := strings.CutPrefix(path, "~/"); isOwn {
+		user, _ := os.UserHomeDir() // without one, it is in the working folder
+		return filepath.Join(user, rest)
+	}
+	return path
+}
+
+const noImplicitToken = "HF_HUB_DISABLE_IMPLICIT_TOKEN"
+
 func openHub(name string) (*hub, error) {
 	parts := hubNamePattern.FindStringSubmatch(name)
 	if parts == nil {
 		return nil, fmt.Errorf("want hf://OWNER/NAME or hf://OWNER/NAME@REVISION, got hf://%s: %w", display.Excerpt(name), fs.ErrNotExist)
 	}
-	user, _ := os.UserHomeDir() // without one, the cache is in the working folder
-	home := cmp.Or(os.Getenv("HF_HOME"), filepath.Join(cmp.Or(os.Getenv("XDG_CACHE_HOME"), filepath.Join(user, ".cache")), "huggingface"))
-	saved, _ := os.ReadFile(filepath.Join(home, "token")) // most users have none
-	h := &hub{
-		name: parts[1], revision: cmp.Or(parts[2], "main"), token: strings.TrimSpace(cmp.Or(os.Getenv("HF_TOKEN"), string(saved))),
-		endpoint: strings.TrimSuffix(cmp.Or(os.Getenv("HF_ENDPOINT"), "https://huggingface.co"), "/"),
-		cache:    filepath.Join(cmp.Or(os.Getenv("HF_HUB_CACHE"), filepath.Join(home, "hub")), "models--"+strings.ReplaceAll(parts[1], "/", "--")),
-	}
-	if slices.Contains([]string{"1", "true", "yes", "on"}, strings.ToLower(os.Getenv("HF_HUB_OFFLINE"))) {
-		h.offline = "HF_HUB_OFFLINE is set"
+	h := &hub{name: parts[1], revision: cmp.Or(parts[2], "main"), files: map[string][]byte{}}
+	h.endpoint = strings.TrimSuffix(cmp.Or(os.Getenv("HF_ENDPOINT"), "https://huggingface.co"), "/")
+	home := pathIn("HF_HOME", filepath.Join(pathIn("XDG_CACHE_HOME", "~/.cache"), "huggingface"))
+	folder := "models--" + strings.ReplaceAll(h.name, "/", "--")
+	h.cache = hubCache{filepath.Join(pathIn("HF_HUB_CACHE", filepath.Join(home, "hub")), folder), h.revision}
+	if !isSet(noImplicitToken) {
+		saved, _ := os.ReadFile(pathIn("HF_TOKEN_PATH", filepath.Join(home, "token"))) // most users have none
+		h.token = strings.TrimSpace(cmp.Or(os.Getenv("HF_TOKEN"), string(saved)))
 	}
 	return h, nil
 }
 
-func (h *hub) read(ctx context.Context, file string) ([]byte, error) {
-	if h.offline == "" {
-		content, err := h.download(ctx, file)
-		unreached, ok := errors.AsType[*url.Error](err)
-		if !ok || ctx.Err() != nil {
-			return content, cmp.Or(ctx.Err(), err)
-		}
-		// Only the cause: the address may be a signed one.
-		h.offline = "the hub cannot be reached (" + unreached.Err.Error() + ")"
-		if h.commit != "" {
-			return nil, fmt.Errorf("hf://%s: %s", h.name, h.offline)
-		}
+// gather takes all the files from the hub or all from the cache, so that they belong together.
+func (h *hub) gather(ctx context.Context, path string) (Source, error) {
+	if isSet("HF_HUB_OFFLINE") {
+		return h.gatherCached(ctx, path, "HF_HUB_OFFLINE is set", true)
 	}
-	commit, _ := os.ReadFile(filepath.Join(h.cache, "refs", h.revision)) // a commit has no entry there
-	snapshot := filepath.Join(h.cache, "snapshots", cmp.Or(strings.TrimSpace(string(commit)), h.revision))
-	if _, err := os.Stat(snapshot); err != nil {
-		return nil, fmt.Errorf("hf://%s: %s, and it is not in the cache %s", h.name, h.offline, display.Escape(filepath.Dir(h.cache)))
+	source, err := gather(path, modelFiles, func(file string) ([]byte, error) { return h.download(ctx, file) })
+	if ctx.Err() != nil {
+		return Source{}, ctx.Err()
 	}
-	return storage.ReadAtMost(ctx, filepath.Join(snapshot, file), maxFileSize)
+	if cause, isDown := errors.AsType[outage](err); isDown {
+		return h.gatherCached(ctx, path, cause, false)
+	}
+	if err == nil && h.commit != "" {
+		h.cache.keep(ctx, h.commit, h.files)
+	}
+	return source, err
+}
+
+func (h *hub) gatherCached(ctx context.Context, path string, cause outage, isTrusted bool) (source Source, err error) {
+	read, err := h.cache.reader(ctx, isTrusted)
+	if err == nil {
+		source, err = gather(path, modelFiles, read)
+	}
+	if err != nil {
+		return Source{}, fmt.Errorf("hf://%s: %s, and %w", h.name, string(cause), err)
+	}
+	return source, nil
 }
 
 func (h *hub) download(ctx context.Context, file string) ([]byte, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, h.endpoint+"/"+h.name+"/resolve/"+url.PathEscape(h.revision)+"/"+file, nil)
+	address := h.endpoint + "/" + h.name + "/resolve/" + url.PathEscape(h.revision) + "/" + file
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err != nil {
 		return nil, errors.New("HF_ENDPOINT is no address")
 	}
@@ -85,30 +112,53 @@ func (h *hub) download(ctx context.Context, file string) ([]byte, error) {
 	}
 	response, err := (&http.Client{Timeout: 5 * time.Minute}).Do(request)
 	if err != nil {
-		return nil, err
+		// Only the cause: the address may be a signed one.
+		return nil, outage(fmt.Sprintf("the hub cannot be reached (%v)", errors.Unwrap(err)))
 	}
 	defer func() { _ = response.Body.Close() }() // it has been read, or is not wanted
-	switch status := response.StatusCode; {
-	case status == http.StatusNotFound:
-		return nil, fs.ErrNotExist
-	case status == http.StatusUnauthorized || status == http.StatusForbidden:
-		remedy := map[bool]string{true: "set HF_TOKEN", false: "HF_TOKEN may lack access"}[h.token == ""]
-		return nil, fmt.Errorf("hf://%s: the hub denied %s (%d); the model does not exist, or it is private or gated and %s", h.name, file, status, remedy)
-	case status != http.StatusOK:
-		return nil, fmt.Errorf("hf://%s: the hub answered %d for %s", h.name, status, file)
+	h.files[file] = nil
+	if err := cmp.Or(h.noteCommit(response), h.checkStatus(response.StatusCode, file)); err != nil {
+		return nil, err
 	}
 	content, err := io.ReadAll(http.MaxBytesReader(nil, response.Body, maxFileSize))
 	if err != nil {
 		return nil, fmt.Errorf("hf://%s: reading %s: %w", h.name, file, err)
 	}
+	h.files[file] = content
+	return content, nil
+}
+
+// noteCommit takes that of the first answer, since a redirect may lead to another repository's.
+func (h *hub) noteCommit(response *http.Response) error {
+	commit := ""
 	for r := response; r != nil; r = r.Request.Response {
-		if commit := r.Header.Get("X-Repo-Commit"); commitPattern.MatchString(commit) {
-			h.commit = commit
+		if own := r.Header.Get("X-Repo-Commit"); commitPattern.MatchString(own) {
+			commit = own
 		}
 	}
-	// A cache that cannot be written costs only the next download.
-	if h.commit != "" && storage.WriteFile(ctx, filepath.Join(h.cache, "snapshots", h.commit, file), storage.Replace, content) == nil {
-		_ = storage.WriteFile(ctx, filepath.Join(h.cache, "refs", h.revision), storage.Replace, []byte(h.commit))
+	if h.commit = cmp.Or(h.commit, commit); commit != "" && commit != h.commit {
+		return fmt.Errorf("hf://%s: the model changed while it was read; try again", h.name)
 	}
-	return content, nil
+	return nil
+}
+
+func (h *hub) checkStatus(status int, file string) error {
+	switch {
+	case status == http.StatusOK:
+		return nil
+	case status == http.StatusNotFound:
+		return fs.ErrNotExist
+	case status == http.StatusTooManyRequests || status >= http.StatusInternalServerError:
+		return outage(fmt.Sprintf("the hub answered %d for %s", status, file))
+	case status != http.StatusUnauthorized && status != http.StatusForbidden:
+		return fmt.Errorf("hf://%s: the hub answered %d for %s", h.name, status, file)
+	}
+	remedy := "HF_TOKEN may lack access"
+	if isSet(noImplicitToken) {
+		remedy = noImplicitToken + " keeps any token from being sent"
+	} else if h.token == "" {
+		remedy = "set HF_TOKEN"
+	}
+	return fmt.Errorf("hf://%s: the hub denied %s (%d); the model does not exist, or it is private or gated and %s",
+		h.name, file, status, remedy)
 }

@@ -22,6 +22,9 @@ func describesOtherIDs(reason string, args ...any) error {
 
 // amendSentencePiece leaves a model without a configuration as sentencepiece has it, where no text is a special token.
 func (t *Tokenizer) amendSentencePiece(s Source, c *settings) error {
+	if err := c.findClass(s); err != nil {
+		return err
+	}
 	if err := t.checkOwnIDs(s, c); err != nil {
 		return err
 	}
@@ -43,6 +46,8 @@ func (t *Tokenizer) amendSentencePiece(s Source, c *settings) error {
 	a.addNamed(c)
 	for i := range t.added {
 		token := &t.added[i]
+		// Llama's class finds the pieces that the model's maker defined before it puts a space in front.
+		token.isPiece = token.isPiece && (!c.isLlama() || !t.sentence.addsPrefix)
 		token.Normalized = token.isPiece
 		isOwn := token.isPiece || token.Special && int(t.find([]byte(token.Content))) == token.ID
 		t.isAmended = t.isAmended || !isOwn
@@ -51,17 +56,25 @@ func (t *Tokenizer) amendSentencePiece(s Source, c *settings) error {
 	return nil
 }
 
-func (t *Tokenizer) checkOwnIDs(s Source, c *settings) error {
+// typeClasses has the class that a type of model takes, where that matters.
+var typeClasses = map[string]string{"t5": "T5", "mt5": "T5", "llama": "Llama"}
+
+// findClass asks the network's configuration if the tokenizer's names no class.
+func (c *settings) findClass(s Source) error {
 	var network struct {
 		Type  string `json:"model_type"`
 		Class string `json:"tokenizer_class"`
 	}
-	if err := s.decode(networkFile, &network); err != nil {
-		return err
-	}
-	name := cmp.Or(c.Class, className(network.Class), network.Type)
-	if slices.Contains(otherIDs, strings.NewReplacer("-", "", "_", "").Replace(strings.ToLower(name))) {
-		return describesOtherIDs("it is for %s", display.Quote(name))
+	err := s.decode(networkFile, &network)
+	c.Class = cmp.Or(c.Class, className(network.Class), typeClasses[network.Type], network.Type)
+	return err
+}
+
+func (c *settings) isLlama() bool { return c.Class == "Llama" || c.Class == "CodeLlama" }
+
+func (t *Tokenizer) checkOwnIDs(s Source, c *settings) error {
+	if slices.Contains(otherIDs, strings.NewReplacer("-", "", "_", "").Replace(strings.ToLower(c.Class))) {
+		return describesOtherIDs("it is for %s", display.Quote(c.Class))
 	}
 	if s.Beside[jsonFile] == nil {
 		return nil
@@ -107,7 +120,7 @@ func (a *adder) addListed(c *settings) error {
 
 // placePrefix decides whether the text after an added token begins with a space of its own, as the whole text does.
 func (t *Tokenizer) placePrefix(c *settings) {
-	isLlama := c.Class == "Llama" || c.Class == "CodeLlama"
+	isLlama := c.isLlama()
 	first := *t.sentence
 	if isLlama && first.addsPrefix && !*cmp.Or(c.AddPrefixSpace, new(true)) {
 		first.addsPrefix, t.isAmended = false, true

@@ -41,7 +41,7 @@ func Find(ctx context.Context, path string) (Source, error) {
 		if err != nil {
 			return Source{}, err
 		}
-		return gather(path, modelFiles, func(file string) ([]byte, error) { return repository.read(ctx, file) })
+		return repository.gather(ctx, path)
 	}
 	dir, names := path, modelFiles
 	if info, err := storage.Stat(ctx, path); err == nil && !info.IsDir {
