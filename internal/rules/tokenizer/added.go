@@ -46,8 +46,8 @@ func (t *Tokenizer) indexAdded() {
 			pattern, _ = normalize(t.normalizers, pattern, nil, new([2][]byte)) // what fails on this does so on any text
 		}
 		t.normalized.add(token, pattern, &normalized)
-		if token.SingleWord || bytes.ContainsFunc(pattern, isSpace) {
-			t.isSeparator = nil
+		if t.separators != nil && (token.SingleWord || t.separators.wouldCut(pattern)) {
+			t.separators = nil
 		}
 	}
 	t.raw.trie, t.normalized.trie = newTrie(&raw, nil), newTrie(&normalized, nil)

@@ -1,182 +1,143 @@
 package tokenizer
 
 import (
+	"bytes"
 	"encoding/binary"
 	"math/bits"
 	"slices"
 
-	"github.com/recordmill/recordmill/internal/columns/textset"
+	"github.com/cespare/xxhash/v2"
 )
 
-// A cache remembers the ids of words, in at most about 30 MiB.
+// A cache remembers the ids of words, in at most 20 MiB.
 //
 // A short word with few ids stands whole in an entry, so that it takes one look at memory. It may be in either of two neighbours.
-// Any other goes into a set, which is emptied when it is full.
+// The entry of any other points into the spill, which is emptied when it is full.
 type cache struct {
-	entries []entry
-	misses  int
-	// touched keeps the compiler from dropping loads.
-	touched uint64
-	long    textset.Set
-	ends    []int32
-	ids     []int32
+	pairs  [][2]entry
+	misses int
+	// The spill has words, each followed by its ids in four bytes each. Dropped counts the bytes that it has had before.
+	spill   []byte
+	dropped uint64
 }
 
-// An entry's key is a word's bytes, with its size in the last. Each half of its ids has three, and the top of the last has their count.
+// An entry's key is a short word's bytes with its size in the last, or a long word's hash and size.
+//
+// Each half of ids has three, and the top of the second has their count. If that is spilled,
+// the first half says how many bytes the spill had been given before the word, and the rest of the second has the count.
 type entry struct {
-	key [2]uint64
+	key key
 	ids [2]uint64
 }
 
+type key struct{ low, high uint64 }
+
 const (
 	longestShort = 15
-	idBits       = 20
-	mostShortIDs = 6
 	longestWord  = 512
-	fewestSlots  = 1 << 10
-	mostSlots    = 1 << 19
-	mostLongSize = 8 << 20
+	idBits       = 20
+	countShift   = 3 * idBits
+	mostShortIDs = 6
+	spilled      = 15
+	fewestPairs  = 1 << 9
+	mostPairs    = 1 << 18
+	mostSpill    = 4 << 20
 )
 
-var keyMasks = func() (masks [longestShort + 1][2]uint64) {
+// keyMasks has the bits of a key that a word of each size fills.
+var keyMasks = func() (masks [longestShort + 1]key) {
 	for size := range masks {
-		masks[size] = [2]uint64{1<<(8*min(size, 8)) - 1, 1<<(8*max(size-8, 0)) - 1}
+		masks[size] = key{1<<(8*min(size, 8)) - 1, 1<<(8*max(size-8, 0)) - 1}
 	}
 	return masks
 }()
 
-// keyOf takes a word with room for 16 bytes.
-func keyOf(word []byte) [2]uint64 {
-	mask, wide := &keyMasks[len(word)&longestShort], word[:16]
-	return [2]uint64{binary.LittleEndian.Uint64(wide) & mask[0], binary.LittleEndian.Uint64(wide[8:])&mask[1] | uint64(len(word))<<56}
+func shortKey(wide *[16]byte, size uint) key {
+	mask := &keyMasks[size&longestShort]
+	return key{binary.LittleEndian.Uint64(wide[:]) & mask.low, binary.LittleEndian.Uint64(wide[8:])&mask.high | uint64(size)<<56}
 }
 
-func (c *cache) pair(key [2]uint64) *[2]entry {
-	high, low := bits.Mul64(key[0]^0x243f6a8885a308d3, key[1]^0x9e3779b97f4a7c15)
-	return (*[2]entry)(c.entries[int(high^low)&(len(c.entries)-2):])
+func keyOf(word []byte) key {
+	if len(word) > longestShort {
+		return key{xxhash.Sum64(word), 0xff<<56 | uint64(len(word))}
+	}
+	var wide [16]byte
+	return shortKey(&wide, uint(copy(wide[:], word)))
 }
 
-// appendTo needs room for mostShortIDs more.
-func (e *entry) appendTo(dst []int64) []int64 {
+func (k key) hash() int {
+	high, low := bits.Mul64(k.low^0x243f6a8885a308d3, k.high^0x9e3779b97f4a7c15)
+	return int(high ^ low)
+}
+
+func (e *entry) unpack(out *[mostShortIDs]int64) {
 	const mask = 1<<idBits - 1
-	out, first, second := (*[mostShortIDs]int64)(dst[len(dst):len(dst)+mostShortIDs]), int64(e.ids[0]), int64(e.ids[1])
+	first, second := int64(e.ids[0]), int64(e.ids[1])
 	out[0], out[1], out[2] = first&mask, first>>idBits&mask, first>>(2*idBits)&mask
 	out[3], out[4], out[5] = second&mask, second>>idBits&mask, second>>(2*idBits)&mask
-	return dst[:len(dst)+int(e.ids[1]>>60)]
 }
-
-// appendWords first touches the entries of many words. Nothing waits for those loads, so they overlap.
-func (e *Encoder) appendWords(text []byte, spans []span) {
-	var keys [64][2]uint64
-	var pairs [len(keys)]*[2]entry
-	dst, c := e.ids, &e.cache
-	for ; len(spans) > 0 && !e.hasFailed(); spans = spans[min(len(spans), len(keys)):] {
-		some, touched := spans[:min(len(spans), len(keys))], uint64(0)
-		c.makeRoom()
-		for i, s := range some {
-			keys[i] = noKey
-			if word := text[s.start:s.end]; len(word) <= longestShort && cap(word) >= 16 {
-				keys[i] = keyOf(word)
-			}
-			pairs[i] = c.pair(keys[i])
-		}
-		for _, pair := range pairs[:len(some)] {
-			touched += pair[0].key[0]
-		}
-		c.touched, dst = touched, slices.Grow(dst, mostShortIDs*len(some))
-		for i, s := range some {
-			if first, key := &pairs[i][0], &keys[i]; first.key[0] == key[0] && first.key[1] == key[1] {
-				dst = first.appendTo(dst)
-			} else {
-				dst = slices.Grow(e.appendWord(dst, text[s.start:s.end]), mostShortIDs*len(some))
-			}
-		}
-		e.ids = dst
-	}
-}
-
-// appendNew makes the ids of a word that is not remembered.
-func (e *Encoder) appendNew(dst []int64, word []byte) (_ []int64, mayRemember bool) {
-	special := e.special
-	e.ids = dst
-	e.appendFrom(e.cachedStage, piece{text: word})
-	return e.ids, e.err == nil && e.special == special
-}
-
-// noKey is that of no word.
-var noKey = [2]uint64{1: 0xff << 56}
 
 // makeRoom grows the table once enough words have been missed.
 func (c *cache) makeRoom() {
-	if c.entries == nil || c.misses > len(c.entries)/8 && len(c.entries) < mostSlots {
-		c.entries, c.misses = make([]entry, min(max(32*len(c.entries), fewestSlots), mostSlots)), 0
+	if c.pairs == nil || c.misses > len(c.pairs)/4 && len(c.pairs) < mostPairs {
+		c.dropped = max(c.dropped, 1) // so that nothing stands at 0
+		c.pairs, c.misses = make([][2]entry, min(max(32*len(c.pairs), fewestPairs), mostPairs)), 0
 	}
 }
 
-func (e *Encoder) appendWord(dst []int64, word []byte) []int64 {
-	if len(word) > longestShort {
-		return e.appendLong(dst, word)
-	}
-	c, roomy := &e.cache, word
-	if cap(word) < 16 {
-		roomy = append(make([]byte, 0, 16), word...)
-	}
-	c.makeRoom()
-	key := keyOf(roomy)
-	pair := c.pair(key)
-	if pair[1].key == key {
+func (c *cache) pairFor(own key) *[2]entry { return &c.pairs[own.hash()&(len(c.pairs)-1)] }
+
+// bringForward reports whether the pair has a key. Either way the first entry is then the one to use for it.
+func bringForward(pair *[2]entry, own key) bool {
+	if pair[0].key != own {
 		pair[0], pair[1] = pair[1], pair[0]
 	}
-	if pair[0].key == key {
-		return pair[0].appendTo(slices.Grow(dst, mostShortIDs))
-	}
-	start := len(dst)
-	c.misses++
-	if len(word) > mostShortIDs && c.long.Find(word) >= 0 {
-		return e.appendLong(dst, word)
-	}
-	dst, mayRemember := e.appendNew(dst, word)
-	made := entry{key: key, ids: [2]uint64{1: uint64(len(dst)-start) << 60}}
-	if !mayRemember {
-		return dst
-	} else if len(dst)-start > mostShortIDs {
-		c.addLong(word, dst[start:])
-		return dst
-	}
-	for i, id := range dst[start:] {
-		if id >= 1<<idBits {
-			return dst
-		}
-		made.ids[i/3] |= uint64(id) << (i % 3 * idBits)
-	}
-	pair[0], pair[1] = made, pair[0]
-	return dst
+	return pair[0].key == own
 }
 
-func (e *Encoder) appendLong(dst []int64, word []byte) []int64 {
-	c, start := &e.cache, len(dst)
-	if number := c.long.Find(word); number >= 0 {
-		for _, id := range c.ids[c.ends[number]:c.ends[number+1]] {
-			dst = append(dst, int64(id))
-		}
-		return dst
+// appendEntry reports false if the spill no longer has the word, or has another with its hash.
+func (c *cache) appendEntry(dst []int64, e *entry, word []byte) (_ []int64, isThere bool) {
+	if count := int(e.ids[1] >> countShift); count != spilled {
+		dst = slices.Grow(dst, mostShortIDs)
+		e.unpack((*[mostShortIDs]int64)(dst[len(dst) : len(dst)+mostShortIDs]))
+		return dst[:len(dst)+count], true
 	}
-	dst, mayRemember := e.appendNew(dst, word)
-	if mayRemember && len(word) <= longestWord {
-		c.addLong(word, dst[start:])
+	if e.ids[0] < c.dropped {
+		return dst, false
 	}
-	return dst
+	ids, isThere := bytes.CutPrefix(c.spill[e.ids[0]-c.dropped:], word)
+	if !isThere {
+		return dst, false
+	}
+	for i := range int(uint32(e.ids[1])) {
+		dst = append(dst, int64(binary.LittleEndian.Uint32(ids[4*i:])))
+	}
+	return dst, true
 }
 
-func (c *cache) addLong(word []byte, ids []int64) {
-	if c.ends == nil || c.long.Size()+4*len(c.ids) > mostLongSize {
-		c.long.Clear()
-		c.ends, c.ids = append(c.ends[:0], 0), c.ids[:0]
-	}
-	if c.long.Add(word) == len(c.ends)-1 {
-		for _, id := range ids {
-			c.ids = append(c.ids, int32(id))
+func (c *cache) newEntry(own key, word []byte, ids []int64) entry {
+	if len(word) <= longestShort && len(ids) <= mostShortIDs {
+		var all [mostShortIDs]uint64
+		for i, id := range ids {
+			all[i] = uint64(id)
 		}
-		c.ends = append(c.ends, int32(len(c.ids)))
+		if all[0]|all[1]|all[2]|all[3]|all[4]|all[5] < 1<<idBits {
+			first := all[0] | all[1]<<idBits | all[2]<<(2*idBits)
+			second := all[3] | all[4]<<idBits | all[5]<<(2*idBits)
+			return entry{own, [2]uint64{first, second | uint64(len(ids))<<countShift}}
+		}
 	}
+	if len(c.spill)+len(word)+4*len(ids) > mostSpill {
+		c.dropped += uint64(len(c.spill))
+		c.spill = c.spill[:0]
+	}
+	if cap(c.spill) < mostSpill && len(c.spill) > mostSpill/64 {
+		c.spill = append(make([]byte, 0, mostSpill), c.spill...)
+	}
+	made := entry{own, [2]uint64{c.dropped + uint64(len(c.spill)), spilled<<countShift | uint64(len(ids))}}
+	c.spill = append(c.spill, word...)
+	for _, id := range ids {
+		c.spill = binary.LittleEndian.AppendUint32(c.spill, uint32(id))
+	}
+	return made
 }

@@ -133,6 +133,13 @@ func (p *piece) plainWithin(start, end int) (own []int) {
 
 // normalizePiece moves each kind of offset in a pass of its own, since all but the cuts are rarely needed.
 func (e *Encoder) normalizePiece(p piece) piece {
+	if e.separators != nil && len(p.text) <= longestWord {
+		var ok bool
+		if e.normalizing[0], ok = e.separators.appendNormalized(e.normalizing[0][:0], p.text); ok {
+			p.text = e.normalizing[0]
+			return p
+		}
+	}
 	normalizers := e.normalizers
 	if p.lead == 0 && e.laterNormalizers != nil {
 		normalizers = e.laterNormalizers

@@ -11,6 +11,7 @@ type Encoder struct {
 	*Tokenizer
 	specialAsText bool
 	cache         cache
+	batch         wordBatch
 	scratch
 	// normalizing holds the text between two normalizers, and splitting its words after each splitter.
 	normalizing [2][]byte
@@ -33,7 +34,9 @@ type Encoder struct {
 
 // scratch holds the buffers of the models.
 type scratch struct {
+	short   shortWord
 	symbols []symbol
+	links   []link
 	queue   []candidate
 	scores  []float64
 	lasts   []int32
@@ -136,7 +139,7 @@ func (e *Encoder) fail(err error) {
 // appendRaw takes what lies between the added tokens that are found before normalizing.
 func (e *Encoder) appendRaw(p piece) {
 	if e.cachedStage == normalizingStage && len(p.plain) == 0 {
-		e.split(p, &e.separated, e.separate)
+		e.split(p, &e.separated, e.separators.split)
 		return
 	}
 	e.appendFrom(normalizingStage, p)

@@ -105,7 +105,7 @@ func (t *Tokenizer) readJSON(content []byte) error {
 		return err
 	}
 	if isLocal && dropsSpace && !t.marksFirst && !t.isByteLevel {
-		t.findSeparators()
+		t.findSeparators(file.PreTokenizer.Type == "BertPreTokenizer" && (file.Normalizer == nil || file.Normalizer.Type == "BertNormalizer"))
 	}
 	a := t.newAdder()
 	for _, token := range file.Added {

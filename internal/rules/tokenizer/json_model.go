@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 
 	"github.com/recordmill/recordmill/internal/support/display"
 	"github.com/recordmill/recordmill/internal/values"
@@ -116,29 +115,34 @@ func (t *Tokenizer) readBPE(m modelSettings, vocabulary, merges []byte) error {
 	if m.UnknownToken != "" {
 		b.unknown = t.find([]byte(m.UnknownToken))
 	}
-	var found [][3]int32
+	found, err := t.readMerges(merges, len(m.Prefix))
+	if err != nil {
+		return err
+	}
+	t.model, t.unknown = b, b.unknown
+	if !t.isByteLevel && !m.IgnoreMerges && !b.hasAffixes() {
+		t.findWordStarts()
+	}
+	return b.prepare(found)
+}
+
+func (t *Tokenizer) readMerges(list []byte, prefixSize int) ([]merge, error) {
+	merges := make([]merge, 0, t.tokens.Len())
 	var joined []byte
-	err := eachPair(merges, func(left []byte, second values.Token) error {
+	err := eachPair(list, func(left []byte, second values.Token) error {
 		right := second.Text
 		if second.Kind == values.Invalid {
 			left, right, _ = bytes.Cut(left, []byte(" "))
 		}
-		joined = append(append(joined[:0], left...), right[min(len(m.Prefix), len(right)):]...)
-		found = append(found, [3]int32{t.find(left), t.find(right), t.find(joined)})
-		if slices.Min(found[len(found)-1][:]) < 0 {
+		joined = append(append(joined[:0], left...), right[min(prefixSize, len(right)):]...)
+		own := merge{left: t.find(left), right: t.find(right), rank: int32(len(merges)), result: t.find(joined)}
+		if min(own.left, own.right, own.result) < 0 {
 			return fmt.Errorf("the merge of %s and %s is not in the vocabulary", display.Quote(left), display.Quote(right))
 		}
+		merges = append(merges, own)
 		return nil
 	})
-	b.prepare(len(found))
-	for rank, ids := range found {
-		b.addMerge(ids[0], ids[1], int32(rank), ids[2])
-	}
-	t.model, t.unknown = b, b.unknown
-	if !t.isByteLevel && !m.IgnoreMerges && m.Prefix+m.Suffix == "" {
-		t.findWordStarts()
-	}
-	return err
+	return merges, err
 }
 
 func (t *Tokenizer) readUnigram(m modelSettings, vocabulary []byte) error {

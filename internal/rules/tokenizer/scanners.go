@@ -1,10 +1,6 @@
 package tokenizer
 
-import (
-	"encoding/binary"
-	"math/bits"
-	"unicode/utf8"
-)
+import "unicode/utf8"
 
 // The patterns that most tokenizers split by have scanners, which a test holds to the general engine.
 const (
@@ -20,24 +16,9 @@ const kinds = letter | number | space
 
 // endOfRun returns where the characters of a kind end.
 func endOfRun(text []byte, i int, kind class) int {
-	table := classes
 	for i < len(text) {
-		if kind == letter && i+8 <= len(text) {
-			// The top bit of each byte that is no ASCII letter.
-			const ones, tops = 0x0101010101010101, 0x8080808080808080
-			word := binary.LittleEndian.Uint64(text[i:])
-			lower := word&^tops | 0x20*ones
-			others := (word | ^(lower + (0x80-'a')*ones) | (lower + (0x7f-'z')*ones)) & tops
-			i += bits.TrailingZeros64(others) / 8
-			if others == 0 {
-				continue
-			}
-		}
-		r, size := rune(text[i]), 1
-		if r >= utf8.RuneSelf {
-			r, size = utf8.DecodeRune(text[i:])
-		}
-		if table[r]&kinds != kind {
+		own, size := classAt(text, i)
+		if own&kinds != kind {
 			break
 		}
 		i += size
@@ -71,61 +52,88 @@ func endOfSpace(text []byte, start, end int) int {
 	return end
 }
 
-func scanGPT2(w *words) error {
-	text := w.text
-	for start, end := 0, 0; start < len(text); start = end {
-		end = start
-		if text[start] == ' ' && start+1 < len(text) {
-			end++
-		}
-		own, size := classAt(text, end)
-		switch {
-		case text[start] == '\'' && contraction(text[start:], false) > 0:
-			end = start + contraction(text[start:], false)
-		case own&space == 0:
-			end = endOfRun(text, end+size, own&kinds)
-		default:
-			end = endOfSpace(text, start, endOfRun(text, end+size, space))
-		}
-		w.add(start, end)
+var scanGPT2 = scanning(startsOfGPT2, endOfGPT2)
+
+func endOfGPT2(text []byte, start int) int {
+	end := start
+	if text[start] == ' ' && start+1 < len(text) {
+		end++
 	}
-	return nil
+	switch own, size := classAt(text, end); {
+	case text[start] == '\'' && contraction(text[start:], false) > 0:
+		return start + contraction(text[start:], false)
+	case own&space == 0:
+		return endOfRun(text, end+size, own&kinds)
+	default:
+		return endOfSpace(text, start, endOfRun(text, end+size, space))
+	}
+}
+
+func startsOfGPT2(b *block) uint64 {
+	starts := (firsts(b.letters) | firsts(b.numbers) | firsts(b.signs)) &^ (b.blanks << 1)
+	starts |= firsts(b.spaces) | b.spaces&^(b.spaces>>1)
+	return b.withContractions(starts, false)
 }
 
 func isLineEnd(c byte) bool { return c == '\n' || c == '\r' }
 
 func scanLlama3(mostDigits int) splitter {
-	return func(w *words) error {
-		text := w.text
-		for start, end := 0, 0; start < len(text); start = end {
-			own, size := classAt(text, start)
-			next, nextSize := space, 0
-			end = start + size
+	return scanning(
+		func(b *block) uint64 { return startsOfLlama3(b, mostDigits) },
+		func(text []byte, start int) int { return endOfLlama3(text, start, mostDigits) },
+	)
+}
+
+func endOfLlama3(text []byte, start, mostDigits int) int {
+	own, size := classAt(text, start)
+	end, next, nextSize := start+size, space, 0
+	if end < len(text) {
+		next, nextSize = classAt(text, end)
+	}
+	switch {
+	case text[start] == '\'' && contraction(text[start:], true) > 0:
+		return start + contraction(text[start:], true)
+	case own&letter != 0, next&letter != 0 && own&number == 0 && !isLineEnd(text[start]):
+		return endOfRun(text, end, letter)
+	case own&number != 0:
+		for digits := 1; digits < mostDigits && next&number != 0; digits++ {
+			end, next = end+nextSize, space
 			if end < len(text) {
 				next, nextSize = classAt(text, end)
 			}
-			switch {
-			case text[start] == '\'' && contraction(text[start:], true) > 0:
-				end = start + contraction(text[start:], true)
-			case own&letter != 0, next&letter != 0 && own&number == 0 && !isLineEnd(text[start]):
-				end = endOfRun(text, end, letter)
-			case own&number != 0:
-				for digits := 1; digits < mostDigits && next&number != 0; digits++ {
-					end, next = end+nextSize, space
-					if end < len(text) {
-						next, nextSize = classAt(text, end)
-					}
-				}
-			case own&space == 0, text[start] == ' ' && next&kinds == 0:
-				for end = endOfRun(text, end, 0); end < len(text) && isLineEnd(text[end]); end++ {
-				}
-			default:
-				end = endOfLines(text, start, endOfRun(text, end, space))
-			}
-			w.add(start, end)
 		}
-		return nil
+		return end
+	case own&space == 0, text[start] == ' ' && next&kinds == 0:
+		for end = endOfRun(text, end, 0); end < len(text) && isLineEnd(text[end]); end++ {
+		}
+		return end
 	}
+	return endOfLines(text, start, endOfRun(text, end, space))
+}
+
+// startsOfLlama3 adds masks where a bit is to pass through a run: the carry lands right after it.
+func startsOfLlama3(b *block, mostDigits int) uint64 {
+	nextCharacter := func(starts uint64) uint64 { return (starts<<1 + b.tails) &^ b.tails }
+	inLine := b.spaces &^ b.lineEnds
+	signs := firsts(b.signs) &^ (b.blanks << 1)
+	starts := signs | firsts(b.letters)&^(inLine<<1)&^nextCharacter(signs)
+
+	// Line ends right after signs belong to them.
+	afterSigns := b.lineEnds &^ (b.lineEnds + b.signs<<1&b.lineEnds)
+	starts |= firsts(b.spaces&^afterSigns) | inLine&^(b.spaces>>1)
+	for indents := inLine & (b.lineEnds << 1); indents != 0; indents &= indents - 1 {
+		if own := indents & -indents; (inLine+own)&b.lineEnds == 0 {
+			starts |= own
+		}
+	}
+
+	for digit, count := firsts(b.numbers), 0; digit != 0; digit = nextCharacter(digit) & b.numbers {
+		if count == 0 {
+			starts, count = starts|digit, mostDigits
+		}
+		count--
+	}
+	return b.withContractions(starts, true)
 }
 
 // endOfLines ends a run of white space after its last line end, if it has one.

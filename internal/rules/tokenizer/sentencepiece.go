@@ -108,7 +108,10 @@ func (t *Tokenizer) readSentencePiece(content []byte) error {
 	case slices.Contains(pieceKinds, unusedPiece):
 		return unsupported("kind of piece in a BPE model", "unused")
 	default:
-		t.model = t.sentenceBPE(scores, pieceKinds, unknown, hasFallback)
+		t.model, err = t.sentenceBPE(scores, pieceKinds, unknown, hasFallback)
+	}
+	if err != nil {
+		return err
 	}
 	n.characterMap = charmap
 	n.users = newTrie(&t.vocabulary, func(id int32) bool { return pieceKinds[id] == userPiece })
@@ -165,9 +168,9 @@ func (t *Tokenizer) sentenceUnigram(scores []float64, kinds []uint64, unknown in
 }
 
 // sentenceBPE makes a merge of every two pieces that join to a third, which ranks by its score.
-func (t *Tokenizer) sentenceBPE(scores []float64, kinds []uint64, unknown int32, hasFallback bool) model {
+func (t *Tokenizer) sentenceBPE(scores []float64, kinds []uint64, unknown int32, hasFallback bool) (model, error) {
 	ranked := slices.Compact(slices.Sorted(slices.Values(scores)))
-	var found [][4]int32
+	var found []merge
 	for number, id := range t.ids {
 		piece := t.tokens.At(number)
 		if kinds[id] == userPiece {
@@ -176,15 +179,11 @@ func (t *Tokenizer) sentenceBPE(scores []float64, kinds []uint64, unknown int32,
 		rank, _ := slices.BinarySearch(ranked, scores[id])
 		for cut := 1; cut < len(piece) && kinds[id] == normalPiece; cut++ {
 			if left, right := t.find(piece[:cut]), t.find(piece[cut:]); left >= 0 && right >= 0 {
-				found = append(found, [4]int32{left, right, int32(len(ranked) - rank), id})
+				found = append(found, merge{left, right, int32(len(ranked) - rank), id})
 			}
 		}
 	}
 	b := &bpe{vocabulary: &t.vocabulary, hasFallback: hasFallback, fusesUnknown: true, unknown: unknown}
-	b.prepare(len(found))
-	for _, m := range found {
-		b.addMerge(m[0], m[1], m[2], m[3])
-	}
 	t.findWordStarts()
-	return b
+	return b, b.prepare(found)
 }

@@ -57,7 +57,7 @@ func (t *Tokenizer) amendSentencePiece(s Source, c *settings) error {
 }
 
 // typeClasses has the class that a type of model takes, where that matters.
-var typeClasses = map[string]string{"t5": "T5", "mt5": "T5", "llama": "Llama"}
+var typeClasses = map[string]string{"t5": "T5", "mt5": "T5"}
 
 // findClass asks the network's configuration if the tokenizer's names no class.
 func (c *settings) findClass(s Source) error {

@@ -14,6 +14,7 @@ type words struct {
 	piece
 	spans  []span
 	buffer []byte
+	block  block
 	next   int
 	take   func(*words)
 }

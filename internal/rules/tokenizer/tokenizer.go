@@ -39,8 +39,8 @@ type Tokenizer struct {
 	isByteLevel bool
 	// addsSpace says that such a tokenizer puts a space before a text, and marksFirst that a splitter needs a piece's lead.
 	addsSpace, marksFirst bool
-	// isSeparator marks the bytes at which a raw text may be cut into words that are tokenized apart. Most tokenizers have none.
-	isSeparator *[256]bool
+	// separators is nil for most tokenizers.
+	separators *separators
 	// byteLevelStage, if positive, is the stage after a ByteLevel that has split the text into words.
 	byteLevelStage, cachedStage int
 	// subwordPrefix marks the tokens inside a word.

@@ -70,7 +70,7 @@ func TestTheCacheStaysBounded(t *testing.T) {
 	word := bytes.Repeat([]byte("q"), 200)
 	for i := range 30_000 {
 		word[i%200] = 'a' + byte(i*7/200%26)
-		if _, _, err := e.Append(nil, word); err != nil || e.cache.long.Size()+4*len(e.cache.ids) > mostLongSize+4<<10 {
+		if _, _, err := e.Append(nil, word); err != nil || cap(e.cache.spill) > mostSpill {
 			t.Fatal(i, err)
 		}
 	}

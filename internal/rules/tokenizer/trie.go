@@ -2,75 +2,23 @@ package tokenizer
 
 import (
 	"bytes"
+	"math/bits"
 	"slices"
 )
 
-// A trie finds the tokens that begin a text. A node's children lie side by side, with their bytes in labels.
-type trie struct {
-	nodes  []trieNode
-	labels []byte
-}
+// A trie finds the tokens that begin a text. It is a double array, so that each byte takes one look at memory:
+// a node's child for a byte is at the node's base plus that byte, if the node there has it as its parent.
+type trie struct{ nodes []trieNode }
 
-// A trieNode has the id of the token that ends there, or -1. One with 256 children has them by their bytes, gaps included.
-type trieNode struct{ id, first, children int32 }
+// A trieNode has the id of the token that ends there, or -1.
+type trieNode struct{ id, base, parent int32 }
 
 const root = 0
 
-// newTrie takes the tokens whose ids are wanted, which nil says of all.
-func newTrie(v *vocabulary, isWanted func(id int32) bool) (t trie) {
-	var numbers []int32
-	for number, id := range v.ids {
-		if isWanted == nil || isWanted(id) {
-			numbers = append(numbers, int32(number))
-		}
-	}
-	text := func(number int32) []byte { return v.tokens.At(int(number)) }
-	slices.SortFunc(numbers, func(a, b int32) int { return bytes.Compare(text(a), text(b)) })
-	t.nodes, t.labels = []trieNode{{id: -1}}, []byte{0}
-	var grow func(node int, numbers []int32, depth int)
-	grow = func(node int, numbers []int32, depth int) {
-		if len(numbers) > 0 && len(text(numbers[0])) == depth {
-			t.nodes[node].id, numbers = v.ids[numbers[0]], numbers[1:]
-		}
-		first := len(t.nodes)
-		for i, number := range numbers {
-			if label := text(number)[depth]; i == 0 || label != t.labels[len(t.labels)-1] {
-				t.nodes, t.labels = append(t.nodes, trieNode{id: -1}), append(t.labels, label)
-			}
-		}
-		if len(t.nodes)-first > 24 {
-			t.nodes, t.labels = t.nodes[:first], t.labels[:first]
-			for label := range 256 {
-				t.nodes, t.labels = append(t.nodes, trieNode{id: -1}), append(t.labels, byte(label))
-			}
-		}
-		end := len(t.nodes)
-		t.nodes[node].first, t.nodes[node].children = int32(first), int32(end-first)
-		for child := first; child < end; child++ {
-			count := 0
-			for count < len(numbers) && text(numbers[count])[depth] == t.labels[child] {
-				count++
-			}
-			if count > 0 {
-				grow(child, numbers[:count], depth+1)
-			}
-			numbers = numbers[count:]
-		}
-	}
-	grow(root, numbers, 0)
-	return t
-}
-
-// child returns the node that a byte leads to. A missing child is -1, or an empty node if the parent has all 256 slots.
+// child returns the node that a byte leads to, or -1.
 func (t *trie) child(node int32, label byte) int32 {
-	n := &t.nodes[node]
-	if n.children == 256 {
-		return n.first + int32(label)
-	}
-	for i, own := range t.labels[n.first : n.first+n.children] {
-		if own == label {
-			return n.first + int32(i)
-		}
+	if child := t.nodes[node].base + int32(label); t.nodes[child].parent == node {
+		return child
 	}
 	return -1
 }
@@ -93,4 +41,95 @@ func (t *trie) walk(text []byte) int32 {
 		node = t.child(node, text[i])
 	}
 	return node
+}
+
+type trieBuilder struct {
+	trie
+	// taken has a bit for each node, and the search for free ones starts in its word firstFree.
+	taken     []uint64
+	firstFree int
+	labels    []byte
+}
+
+type trieToken struct {
+	text []byte
+	id   int32
+}
+
+// newTrie takes the tokens whose ids are wanted, which nil says of all.
+func newTrie(v *vocabulary, isWanted func(id int32) bool) trie {
+	tokens := make([]trieToken, 0, len(v.ids))
+	for number, id := range v.ids {
+		if isWanted == nil || isWanted(id) {
+			tokens = append(tokens, trieToken{v.tokens.At(number), id})
+		}
+	}
+	slices.SortFunc(tokens, func(a, b trieToken) int { return bytes.Compare(a.text, b.text) })
+	b := trieBuilder{trie: trie{make([]trieNode, 0, 3*len(tokens))}}
+	b.extend(256)
+	b.taken[0] = 1 << root
+	b.grow(root, tokens, 0)
+	return b.trie
+}
+
+func (b *trieBuilder) extend(size int) {
+	for len(b.nodes) < size {
+		b.nodes = append(b.nodes, trieNode{id: -1, parent: -1})
+	}
+	for 64*len(b.taken) < size {
+		b.taken = append(b.taken, 0)
+	}
+}
+
+// grow takes the sorted tokens below a node, which share so many bytes. It calls itself only where they part.
+func (b *trieBuilder) grow(node int32, tokens []trieToken, depth int) {
+	for ; len(tokens) > 0; depth++ {
+		if len(tokens[0].text) == depth {
+			b.nodes[node].id, tokens = tokens[0].id, tokens[1:]
+		}
+		if len(tokens) == 0 {
+			return
+		}
+		b.labels = b.labels[:0]
+		for _, token := range tokens {
+			if label := token.text[depth]; len(b.labels) == 0 || label != b.labels[len(b.labels)-1] {
+				b.labels = append(b.labels, label)
+			}
+		}
+		base := b.place(node)
+		for {
+			label := tokens[0].text[depth]
+			count := slices.IndexFunc(tokens, func(token trieToken) bool { return token.text[depth] != label })
+			if node = base + int32(label); count < 0 {
+				break
+			}
+			b.grow(node, tokens[:count], depth+1)
+			tokens = tokens[count:]
+		}
+	}
+}
+
+// place gives a node children for the labels, and returns its base. It gives up on gaps that lie far behind.
+func (b *trieBuilder) place(node int32) int32 {
+	const searchedWords = 16
+	b.firstFree = max(b.firstFree, len(b.taken)-searchedWords)
+	for word := b.firstFree; ; word++ {
+		b.extend(64*(word+1) + 256)
+		if word == b.firstFree && ^b.taken[word] == 0 {
+			b.firstFree++
+		}
+		for free := ^b.taken[word]; free != 0; free &= free - 1 {
+			base := 64*word + bits.TrailingZeros64(free) - int(b.labels[0])
+			if base < 0 || slices.ContainsFunc(b.labels[1:], func(label byte) bool { return b.nodes[base+int(label)].parent >= 0 }) {
+				continue
+			}
+			for _, label := range b.labels {
+				child := base + int(label)
+				b.nodes[child].parent = node
+				b.taken[child/64] |= 1 << (child % 64)
+			}
+			b.nodes[node].base = int32(base)
+			return int32(base)
+		}
+	}
 }
