@@ -12,8 +12,10 @@ type bpe struct {
 	merges mergeTable
 	// byteIDs has the id of each byte in a byte-level model, or of its fallback token in another. It is -1 where there is none.
 	byteIDs [256]int32
-	// byteRanks, in a byte-level model without a prefix or a suffix, has the rank of each two bytes.
-	byteRanks                                          *[1 << 16]uint32
+	// asciiIDs has that of each character of one byte, or -1.
+	asciiIDs [utf8.RuneSelf]int32
+	// bytePairs, in a byte-level model without a prefix or a suffix, has the merge of each two bytes.
+	bytePairs                                          *[1 << 16]answer
 	isByteLevel, hasFallback, fusesUnknown, takesWhole bool
 	unknown                                            int32
 	prefix, suffix                                     string
@@ -34,12 +36,15 @@ func (b *bpe) prepare(merges []merge) error {
 			b.byteIDs[c] = b.find(byteToken(c))
 		}
 	}
+	for c := range b.asciiIDs {
+		b.asciiIDs[c] = b.find([]byte{byte(c)})
+	}
 	if !b.isByteLevel || b.hasAffixes() {
 		return nil
 	}
-	b.byteRanks = new([1 << 16]uint32)
-	for two := range b.byteRanks {
-		b.byteRanks[two] = b.merges.rank(b.byteIDs[two>>8]&noSymbol, b.byteIDs[two&0xff]&noSymbol)
+	b.bytePairs = new([1 << 16]answer)
+	for two := range b.bytePairs {
+		b.bytePairs[two] = b.merges.find(b.byteIDs[two>>8]&noSymbol, b.byteIDs[two&0xff]&noSymbol)
 	}
 	return nil
 }
@@ -76,7 +81,7 @@ func (b *bpe) set(w *shortWord, word []byte, s *scratch) {
 	if id := b.whole(word, s); id >= 0 {
 		w.ids[1] = id
 		w.close(1)
-	} else if b.byteRanks != nil && b.setBytes(w, word) {
+	} else if b.bytePairs != nil && b.setBytes(w, word) {
 		w.close(len(word))
 	} else {
 		b.setSymbols(s, word)
@@ -89,7 +94,7 @@ func (b *bpe) setBytes(w *shortWord, word []byte) bool {
 	all, two := int32(0), uint16(0)
 	for i, c := range word {
 		two = two<<8 | uint16(c)
-		w.keys[i&63] = b.byteRanks[two]<<placeBits | uint32(i)
+		w.note(i, b.bytePairs[two])
 		w.ids[(i+1)&63] = b.byteIDs[c]
 		all |= b.byteIDs[c]
 	}
@@ -142,8 +147,14 @@ func (b *bpe) setSymbols(s *scratch, word []byte) {
 	s.symbols = slices.Grow(s.symbols[:0], len(word))
 	wasUnknown := false
 	for start, end := 0, 0; start < len(word); start = end {
-		id, token := b.byteIDs[word[start]], []byte(nil)
-		if end = start + 1; b.byteRanks == nil {
+		var id int32
+		var token []byte
+		switch c := word[start]; {
+		case b.bytePairs != nil:
+			id, end = b.byteIDs[c], start+1
+		case c < utf8.RuneSelf && !b.hasAffixes():
+			id, token, end = b.asciiIDs[c], word[start:start+1], start+1
+		default:
 			token, end = b.character(s, word, start)
 			id = b.find(token)
 		}

@@ -10,15 +10,22 @@ import (
 type shortWord struct {
 	// places has a bit for each that still has a symbol.
 	places uint64
-	// width is how many keys are in use, and own is the place of the merge at hand.
-	width, own, previous uint8
-	merged               int32
-	// pairs and slots are what that merge's result is looked up by, with the symbol before it and the one after.
-	pairs [2]uint64
-	slots [2]int32
-	ids   [64]int32
+	// width is how many keys are in use, and least is the least of them.
+	width, least uint32
+	// The last merge's result is looked up with the symbol before it and with the one after.
+	lookups [2]lookup
 	// A key has the rank of a symbol's merge with the next above the symbol's place, so that the least is the next to merge.
-	keys [64]uint32
+	keys         [64]uint32
+	ids, results [64]int32
+}
+
+type lookup struct {
+	pair        uint64
+	slot, place int32
+}
+
+func (w *shortWord) note(place int, a answer) {
+	w.keys[place&63], w.results[place&63] = a.rank<<placeBits|uint32(place), a.result
 }
 
 const (
@@ -30,7 +37,7 @@ const (
 // close takes a word with its ids, and the keys of all but its last symbol.
 func (w *shortWord) close(symbols int) {
 	w.ids[0], w.ids[symbols+1] = noSymbol, noSymbol
-	w.places, w.width = 1<<(symbols+2)-1, uint8(symbols&^15+16)
+	w.places, w.width = 1<<(symbols+2)-1, uint32(symbols&^15+16)
 	w.keys[0] = noKey
 	copy(w.keys[symbols:w.width], noKeys)
 }
@@ -41,7 +48,7 @@ func (m *mergeTable) set(w *shortWord, symbols []symbol) {
 	for i, own := range symbols {
 		w.ids[i+1] = own.id
 		if i > 0 {
-			w.keys[i] = m.rank(symbols[i-1].id, own.id)<<placeBits | uint32(i)
+			w.note(i, m.find(symbols[i-1].id, own.id))
 		}
 	}
 	w.close(len(symbols))
@@ -58,44 +65,36 @@ func (w *shortWord) appendIDs(dst []int64) []int64 {
 // but those of different words overlap. So each step has a loop of its own, without a branch that is hard to foresee.
 func (m *mergeTable) joinFew(words []*shortWord) {
 	for len(words) > 0 {
-		for _, w := range words {
-			key := least(w.keys[:w.width])
-			w.own, w.merged = uint8(key&63), int32(key>>placeBits)
-		}
 		unfinished := 0
 		for _, w := range words {
+			w.least = least(w.keys[:w.width])
 			words[unfinished] = w
-			unfinished += int(uint32(w.merged-noRank) >> 31)
+			unfinished += int((w.least>>placeBits - noRank) >> 31)
 		}
 		words = words[:unfinished]
-		for _, w := range words {
-			w.merged = m.results[w.merged]
-		}
 		for _, w := range words {
 			m.mergeOnce(w)
 		}
 		for _, w := range words {
-			w.keys[w.previous&63] = rankIn(m.slots[w.slots[0]], w.pairs[0])<<placeBits | uint32(w.previous)
-			w.keys[w.own&63] = rankIn(m.slots[w.slots[1]], w.pairs[1])<<placeBits | uint32(w.own)
+			before, after := &w.lookups[0], &w.lookups[1]
+			w.note(int(before.place), m.slots[before.slot].answer(before.pair))
+			w.note(int(after.place), m.slots[after.slot].answer(after.pair))
 		}
 	}
 }
 
 func (m *mergeTable) mergeOnce(w *shortWord) {
-	own := w.own & 63
+	own := w.least & 63
 	later := w.places &^ (2<<own - 1)
 	gone := bits.TrailingZeros64(later) & 63
 	next := bits.TrailingZeros64(later&(later-1)) & 63
 	previous := (bits.Len64(w.places&(1<<own-1)) - 1) & 63
-	id := w.merged
-	if id < 0 {
-		id = m.tied[pairOf(w.ids[own], w.ids[gone])]
-	}
+	id := w.results[own]
 	w.places &^= 1 << gone
-	w.ids[own], w.keys[gone], w.previous = id, noKey, uint8(previous)
+	w.ids[own], w.keys[gone] = id, noKey
 	before, after := pairOf(w.ids[previous], id), pairOf(id, w.ids[next])
-	w.pairs[0], w.pairs[1] = before, after
-	w.slots[0], w.slots[1] = int32(m.slotOf(before)), int32(m.slotOf(after))
+	w.lookups[0] = lookup{before, int32(m.slotOf(before)), int32(previous)}
+	w.lookups[1] = lookup{after, int32(m.slotOf(after)), int32(own)}
 }
 
 // least takes a multiple of 16. Inlined, its result would be seen to form an address, and the compiler would branch for each min.
@@ -130,10 +129,10 @@ func (m *mergeTable) join(s *scratch) {
 	}
 }
 
-// A link has a symbol's neighbours, and the rank of its merge with the next.
+// A link has a symbol's neighbours, and its merge with the next.
 type link struct {
 	previous, next int32
-	rank           uint32
+	answer
 }
 
 // A candidate has a merge's rank in its high half and a symbol's index in its low half, so that the least is the next to merge.
@@ -148,7 +147,7 @@ func (m *mergeTable) joinMany(s *scratch) {
 	rate := func(i int32) {
 		own := &links[i]
 		if own.rank = noRank; own.next < count {
-			own.rank = m.rank(symbols[i].id, symbols[own.next].id)
+			own.answer = m.find(symbols[i].id, symbols[own.next].id)
 		}
 		if own.rank != noRank {
 			s.push(uint64(own.rank)<<32 | uint64(i))
@@ -166,7 +165,7 @@ func (m *mergeTable) joinMany(s *scratch) {
 			continue // a neighbour has merged since
 		}
 		gone := own.next
-		symbols[i] = symbol{m.result(own.rank, symbols[i].id, symbols[gone].id), symbols[gone].end}
+		symbols[i] = symbol{own.result, symbols[gone].end}
 		own.next, links[gone].rank = links[gone].next, noRank
 		if own.next < count {
 			links[own.next].previous = i

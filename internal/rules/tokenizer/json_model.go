@@ -147,13 +147,14 @@ func (t *Tokenizer) readMerges(list []byte, prefixSize int) ([]merge, error) {
 
 func (t *Tokenizer) readUnigram(m modelSettings, vocabulary []byte) error {
 	u := &unigram{vocabulary: &t.vocabulary, unknown: -1, unknownScore: math.Inf(1)}
+	var scores []float64
 	err := eachPair(vocabulary, func(token []byte, second values.Token) error {
 		score, err := parseScore(string(second.Text))
-		t.add(token, len(u.scores))
-		u.scores, u.unknownScore = append(u.scores, score), min(u.unknownScore, score-unknownPenalty)
+		t.add(token, len(scores))
+		scores, u.unknownScore = append(scores, score), min(u.unknownScore, score-unknownPenalty)
 		return err
 	})
-	if err != nil || m.UnknownID != nil && (*m.UnknownID < 0 || int(*m.UnknownID) >= len(u.scores)) {
+	if err != nil || m.UnknownID != nil && (*m.UnknownID < 0 || int(*m.UnknownID) >= len(scores)) {
 		return errVocabulary
 	} else if m.UnknownID != nil {
 		u.unknown = *m.UnknownID
@@ -162,7 +163,7 @@ func (t *Tokenizer) readUnigram(m modelSettings, vocabulary []byte) error {
 		return unsupported("setting of Unigram", "byte_fallback without a token for every byte")
 	}
 	u.hasFallback = m.ByteFallback
-	u.prepare(nil)
+	u.prepare(scores, nil)
 	t.model, t.unknown = u, u.unknown
 	return nil
 }

@@ -1,24 +1,23 @@
 package tokenizer
 
 import (
-	"cmp"
+	"encoding/binary"
 	"math/bits"
 	"slices"
 )
 
-// A mergeTable gives the rank of two neighbouring symbols. Merging a word waits for one such answer after another,
+// A mergeTable gives the rank and the result of two neighbouring symbols. Merging a word waits for one such answer after another,
 // so the table is a perfect hash: it is small, and an answer takes one look and no branch.
 //
 // A pair's hash picks a group. The group's pilot was chosen so that each of its pairs has a slot of its own.
 type mergeTable struct {
-	// A slot has the left id, the right id and the rank, from its top down.
-	slots  []uint64
+	slots  []mergeSlot
 	pilots []uint16
 	seed   uint64
-	// results has the id that each rank gives. It is -1 where merges with several share the rank, which tied then has.
-	results []int32
-	tied    map[uint64]int32
 }
+
+// A mergeSlot has the left id, the right id and the rank in eight bytes, from their top down, and then the result in four.
+type mergeSlot [12]byte
 
 type merge struct{ left, right, rank, result int32 }
 
@@ -31,6 +30,22 @@ const (
 )
 
 func pairOf(left, right int32) uint64 { return (uint64(left)<<symbolBits | uint64(right)) << rankBits }
+
+// An answer is a merge's rank and its result.
+type answer struct {
+	rank   uint32
+	result int32
+}
+
+// answer has noRank if the slot is for another pair.
+func (s *mergeSlot) answer(pair uint64) answer {
+	return answer{uint32(min(binary.LittleEndian.Uint64(s[:])^pair, noRank)), int32(binary.LittleEndian.Uint32(s[8:]))}
+}
+
+func (s *mergeSlot) set(m merge) {
+	binary.LittleEndian.PutUint64(s[:], pairOf(m.left, m.right)|uint64(m.rank))
+	binary.LittleEndian.PutUint32(s[8:], uint32(m.result))
+}
 
 func (m *mergeTable) hash(pair uint64) uint64 {
 	high, low := bits.Mul64(pair, m.seed)
@@ -48,84 +63,75 @@ func (m *mergeTable) slotOf(pair uint64) int {
 	return m.slot(hash, m.pilots[m.group(hash)])
 }
 
-// rankIn returns noRank if the slot has another pair.
-func rankIn(slot, pair uint64) uint32 { return uint32(min(slot^pair, noRank)) }
-
-func (m *mergeTable) rank(left, right int32) uint32 {
+func (m *mergeTable) find(left, right int32) answer {
 	pair := pairOf(left, right)
-	return rankIn(m.slots[m.slotOf(pair)], pair)
-}
-
-func (m *mergeTable) result(rank uint32, left, right int32) int32 {
-	if id := m.results[rank]; id >= 0 {
-		return id
-	}
-	return m.tied[pairOf(left, right)]
+	return m.slots[m.slotOf(pair)].answer(pair)
 }
 
 // newMergeTable takes ids below noSymbol, and ranks below noRank. Of two merges of one pair, the later counts.
 func newMergeTable(merges []merge) mergeTable {
 	size := 1 << bits.Len(uint(len(merges)+len(merges)/4))
-	m := mergeTable{slots: make([]uint64, size), pilots: make([]uint16, max(size/4, 1)), seed: 0x9e3779b97f4a7c15}
-	for !m.place(merges) {
+	m := mergeTable{slots: make([]mergeSlot, size), pilots: make([]uint16, max(size/4, 1)), seed: 0x9e3779b97f4a7c15}
+	for !m.choosePilots(merges) {
 		m.seed = m.seed*m.seed + 0x632be59bd9b4e01a
 	}
-	const unset = -2
-	m.tied = map[uint64]int32{}
-	for _, own := range merges {
-		for int(own.rank) >= len(m.results) {
-			m.results = append(m.results, unset)
-		}
-		if known := &m.results[own.rank]; *known == unset {
-			*known = own.result
-		} else if *known != own.result {
-			*known = -1
-		}
+	for i := range m.slots {
+		m.slots[i].set(merge{noSymbol, noSymbol, noRank, noSymbol})
 	}
 	for _, own := range merges {
-		if m.results[own.rank] < 0 {
-			m.tied[pairOf(own.left, own.right)] = own.result
-		}
+		m.slots[m.slotOf(pairOf(own.left, own.right))].set(own)
 	}
 	return m
 }
 
-const emptySlot = 1<<64 - 1
-
-// place reports whether the seed has worked. The largest groups go first, while most slots are free.
-func (m *mergeTable) place(merges []merge) bool {
-	for i := range m.slots {
-		m.slots[i] = emptySlot
+// choosePilots reports whether the seed has worked. The largest groups go first, while most slots are free.
+func (m *mergeTable) choosePilots(merges []merge) bool {
+	const mostInGroup = 24
+	// Each group is a chain of merges. Their numbers count from 1, so that 0 ends it.
+	heads, next := make([]int32, len(m.pilots)), make([]int32, len(merges)+1)
+	for i, own := range merges {
+		head := &heads[m.group(m.hash(pairOf(own.left, own.right)))]
+		next[i+1], *head = *head, int32(i+1)
 	}
-	groups := make([][]uint64, len(m.pilots))
-	const usualMost = 4
-	room := make([]uint64, usualMost*len(groups))
-	for i := range groups {
-		groups[i] = room[i*usualMost:][:0:usualMost]
+	// bySize has the hashes of the groups of each size, one group after another.
+	var bySize [mostInGroup + 1][]uint64
+	var pairs []uint64
+	for _, number := range heads {
+		for pairs = pairs[:0]; number != 0 && len(pairs) <= mostInGroup; number = next[number] {
+			if pair := pairOf(merges[number-1].left, merges[number-1].right); !slices.Contains(pairs, pair) {
+				pairs = append(pairs, pair)
+			}
+		}
+		if len(pairs) > mostInGroup {
+			return false
+		}
+		for _, pair := range pairs {
+			bySize[len(pairs)] = append(bySize[len(pairs)], m.hash(pair))
+		}
 	}
-	for _, own := range merges {
-		pair := pairOf(own.left, own.right)
-		group := &groups[m.group(m.hash(pair))]
-		*group = slices.DeleteFunc(*group, func(entry uint64) bool { return entry&^noRank == pair })
-		*group = append(*group, pair|uint64(own.rank))
+	isTaken := make([]bool, len(m.slots))
+	for size := mostInGroup; size > 0; size-- {
+		for hashes := range slices.Chunk(bySize[size], size) {
+			if !m.choosePilot(hashes, isTaken) {
+				return false
+			}
+		}
 	}
-	slices.SortFunc(groups, func(a, b []uint64) int { return cmp.Compare(len(b), len(a)) })
-	return !slices.ContainsFunc(groups, func(group []uint64) bool { return len(group) > 0 && !m.placeGroup(group) })
+	return true
 }
 
-func (m *mergeTable) placeGroup(entries []uint64) bool {
-	for pilot := range 1 << 16 {
-		slotOf := func(entry uint64) *uint64 { return &m.slots[m.slot(m.hash(entry&^noRank), uint16(pilot))] }
+func (m *mergeTable) choosePilot(hashes []uint64, isTaken []bool) bool {
+	for pilot := range uint16(1<<16 - 1) {
 		placed := 0
-		for ; placed < len(entries) && *slotOf(entries[placed]) == emptySlot; placed++ {
-			*slotOf(entries[placed]) = entries[placed]
+		for ; placed < len(hashes) && !isTaken[m.slot(hashes[placed], pilot)]; placed++ {
+			isTaken[m.slot(hashes[placed], pilot)] = true
 		}
-		if placed == len(entries) {
-			m.pilots[m.group(m.hash(entries[0]&^noRank))] = uint16(pilot)
+		if placed == len(hashes) {
+			m.pilots[m.group(hashes[0])] = pilot
 			return true
 		}
-		for _, entry := range entries[:placed] {
-			*slotOf(entry) = emptySlot
+		for _, hash := range hashes[:placed] {
+			isTaken[m.slot(hash, pilot)] = false
 		}
 	}
 	return false

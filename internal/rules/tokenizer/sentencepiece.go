@@ -160,10 +160,10 @@ func (t *Tokenizer) sentenceUnigram(scores []float64, kinds []uint64, unknown in
 		}
 	}
 	u := &unigram{
-		vocabulary: &t.vocabulary, scores: scores, unknown: unknown, unknownScore: float64(float32(least - unknownPenalty)),
+		vocabulary: &t.vocabulary, unknown: unknown, unknownScore: float64(float32(least - unknownPenalty)),
 		hasFallback: hasFallback, isNarrow: true,
 	}
-	u.prepare(func(id int32) bool { return kinds[id] == normalPiece || kinds[id] == userPiece })
+	u.prepare(scores, func(id int32) bool { return kinds[id] == normalPiece || kinds[id] == userPiece })
 	return u
 }
 

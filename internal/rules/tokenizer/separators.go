@@ -116,22 +116,26 @@ func (t *Tokenizer) findWordStarts() {
 	if t.find([]byte(spaceMark)) < 0 {
 		return
 	}
-	findMarks, joinsWord := literal(spaceMark), map[rune]bool{}
+	// The last bytes of the characters tell about most without a look at the map.
+	findMarks, joinsWord, mayJoin := literal(spaceMark), map[rune]bool{}, new([256]bool)
 	for number := range t.tokens.Len() {
 		token := t.tokens.At(number)
 		_ = findMarks(token, func(start, _ int) { // only a pattern can fail
 			if before, size := utf8.DecodeLastRune(token[:start]); size > 0 {
-				joinsWord[before] = true
+				joinsWord[before], mayJoin[token[start-1]] = true, true
 			}
 		})
 	}
 	t.splitters = append(t.splitters, func(w *words) error {
 		from := 0
 		err := findMarks(w.text, func(start, _ int) {
-			if before, _ := utf8.DecodeLastRune(w.text[:start]); !joinsWord[before] {
-				w.add(from, start)
-				from = start
+			if start > 0 && mayJoin[w.text[start-1]] {
+				if before, _ := utf8.DecodeLastRune(w.text[:start]); joinsWord[before] {
+					return
+				}
 			}
+			w.add(from, start)
+			from = start
 		})
 		w.add(from, len(w.text))
 		return err

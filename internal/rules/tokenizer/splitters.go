@@ -33,37 +33,6 @@ func (w *words) add(start, end int) {
 	}
 }
 
-// A finder visits the places in a text that match.
-type finder func(text []byte, visit func(start, end int)) error
-
-func characters(c class) finder {
-	return func(text []byte, visit func(start, end int)) error {
-		for i, size := 0, 0; i < len(text); i += size {
-			var own class
-			own, size = classAt(text, i)
-			if own&c != 0 {
-				visit(i, i+size)
-			}
-		}
-		return nil
-	}
-}
-
-func literal(part string) finder {
-	pattern := []byte(part)
-	return func(text []byte, visit func(start, end int)) error {
-		for from := 0; len(pattern) > 0; from += len(pattern) {
-			i := bytes.Index(text[from:], pattern)
-			if i < 0 {
-				break
-			}
-			from += i
-			visit(from, from+len(pattern))
-		}
-		return nil
-	}
-}
-
 // joins says, for each behaviour, whether a piece joins the one before it, given whether each of them is a match.
 var joins = map[string]func(previous, current bool) bool{
 	"Isolated":           func(bool, bool) bool { return false },

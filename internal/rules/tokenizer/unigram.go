@@ -13,14 +13,19 @@ import (
 type unigram struct {
 	trie
 	*vocabulary
-	scores       []float64
 	unknown      int32
 	unknownScore float64
 	hasFallback  bool
 	// isNarrow rounds each sum to float32, as SentencePiece does.
 	isNarrow bool
+	pieces   []unigramPiece
 	// reach is a power of two above the size of any token or character.
 	reach int
+}
+
+type unigramPiece struct {
+	score float64
+	size  int
 }
 
 const unknownPenalty = 10
@@ -31,12 +36,14 @@ const (
 	stranger  = -2
 )
 
-// prepare takes the tokens that a text may be cut into, as newTrie does.
-func (u *unigram) prepare(isWanted func(id int32) bool) {
+// prepare takes the score of each id, and the tokens that a text may be cut into, as newTrie does.
+func (u *unigram) prepare(scores []float64, isWanted func(id int32) bool) {
 	u.trie = newTrie(u.vocabulary, isWanted)
+	u.pieces = make([]unigramPiece, len(scores))
 	longest := utf8.UTFMax
-	for number := range u.tokens.Len() {
-		longest = max(longest, len(u.tokens.At(number)))
+	for id, score := range scores {
+		u.pieces[id] = unigramPiece{score, len(u.text(id))}
+		longest = max(longest, u.pieces[id].size)
 	}
 	u.reach = 1 << bits.Len(uint(longest))
 }
@@ -59,7 +66,9 @@ func (u *unigram) appendIDs(dst []int64, word []byte, s *scratch) ([]int64, bool
 	}
 	scores[0] = 0
 	for start, width := 0, 0; start < len(word); start += width {
-		width = firstSize(word[start:])
+		if width = 1; word[start] >= utf8.RuneSelf {
+			width = firstSize(word[start:])
+		}
 		before, isKnown := scores[start&mask], false
 		for end, node := start, int32(root); end < len(word); {
 			node = u.child(node, word[end])
@@ -68,7 +77,7 @@ func (u *unigram) appendIDs(dst []int64, word []byte, s *scratch) ([]int64, bool
 			}
 			end++
 			if id := u.nodes[node].id; id >= 0 {
-				offer(end, before+u.scores[id], id)
+				offer(end, before+u.pieces[id].score, id)
 				isKnown = isKnown || end-start == width
 			}
 		}
@@ -82,7 +91,7 @@ func (u *unigram) appendIDs(dst []int64, word []byte, s *scratch) ([]int64, bool
 // before returns the last token of the best way to an offset, and where it starts.
 func (u *unigram) before(word []byte, lasts []int32, end int) (id int32, start int) {
 	if id = lasts[end]; id >= 0 {
-		return id, end - len(u.text(int(id)))
+		return id, end - u.pieces[id].size
 	}
 	_, size := utf8.DecodeLastRune(word[:end])
 	return u.unknown, end - size
