@@ -15,6 +15,7 @@ import growth
 import libraries
 import limits
 import memory
+import mixtures
 import photos
 import shortcuts
 import soak
@@ -31,6 +32,7 @@ COMMANDS = {
     "steps": steps,
     "tokens": tokens,
     "chats": chats,
+    "mixtures": mixtures,
     "containers": containers,
     "photos": photos,
     "topics": topics,

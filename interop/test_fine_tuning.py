@@ -1,7 +1,9 @@
 """The layouts of fine-tuning equal what transformers and Grain make of the same records."""
 
+import csv
 import json
 import random
+from collections import Counter
 
 import grain
 import numpy as np
@@ -162,3 +164,36 @@ def test_packing_with_a_length_and_a_filling_for_each_feature(mill):
     assert sorted(n for row in members for n in row) == list(range(1, 300))
     assert rows == [row for numbers in members for row in packed([records[n - 1] for n in numbers], 1)]
     assert len(rows) <= 1.05 * len(packed(records, 128))
+
+
+def test_chat_layouts(recipe):
+    roles = {"human": "user", "gpt": "assistant", "system": "system"}
+    want = [("tutoring", own["tokens"], own["tokens_loss_mask"]) for own in load(recipe("chat_tuning"))]
+    for chat in jsonl(DATA / "dialogues/dialogues.jsonl"):
+        messages = [{"role": roles[m["from"]], "content": m["value"]} for m in chat["conversations"]]
+        want.append(("dialogues", *chatted(messages)))
+    for task in json.loads((DATA / "instructions/tasks.json").read_text()):
+        question = "\n\n".join(filter(None, [task["instruction"], task["input"]]))
+        messages = [{"role": "user", "content": question}, {"role": "assistant", "content": task["output"]}]
+        want.append(("instructions", *chatted(messages)))
+    got = [(own["source"], own["tokens"], own["tokens_loss_mask"]) for own in cat(recipe("chat_layouts"))]
+    assert sorted(got) == sorted(want)
+
+
+def test_mixture(recipe):
+    folder = recipe("mixture", "--shuffle=false")
+    with (DATA / "mixture/books.csv").open() as books, (DATA / "mixture/faq.tsv").open() as faq:
+        texts = {
+            "web": {r["text"] for r in jsonl(DATA / "articles/articles.jsonl") if len(r["text"]) >= 20},
+            "books": {r["content"] for r in csv.DictReader(books)},
+            "faq": {r["q"] + "\n" + r["a"] for r in csv.DictReader(faq, delimiter="\t")},
+        }
+    ids = [t for row in load(folder) for t, s in zip(row["tokens"], row["tokens_segment_ids"], strict=True) if s]
+    uses = Counter(BPE.decode(ids).split("<|endoftext|>")[:-1])
+    size = {text: len(BPE(text)["input_ids"]) + 1 for own in texts.values() for text in own}
+    assert set(uses) <= set(size) and max(uses.values()) == 2
+    counted = json.loads((folder / "manifest.json").read_text())["sources"]
+    for name, share in {"web": 0.7, "books": 0.2, "faq": 0.1}.items():
+        tokens = sum(size[text] * uses[text] for text in texts[name])
+        assert counted[name]["tokens"] == tokens
+        assert abs(tokens - share * len(ids)) <= max(size.values())

@@ -102,6 +102,27 @@ func TestATopicIsAppendedOnceByPartitionAndOffset(t *testing.T) {
 	}
 }
 
+func TestATopicMayBeOneOfSeveralSources(t *testing.T) {
+	for _, runner := range runners {
+		p, options := newTopicProject(t, idFeature), transforms.Options{Append: true, Runner: runner}
+		p.send(idMessages(0, 0, 3)...)
+		p.build(options)
+		// The topic goes on where it was, and a second source reads it from its start.
+		p.write("more.jsonl", idLines(10, 12))
+		p.spec = "name: ids\ninput:\n  sources:\n    live: " + p.path + "\n    files: more.jsonl\n" +
+			"    first: {paths: '" + p.path + "', keep: {first: id == 0}}\n" + idFeature
+		p.send(idMessages(0, 3, 5)...)
+		result := p.build(options)
+		if s := result.Sources; s["live"].Records != 2 || s["files"].Records != 2 || s["first"].Read != 5 {
+			t.Errorf("got %+v, %+v and %+v", s["live"], s["files"], s["first"])
+		}
+		p.has(idRange(0, 3), idRange(10, 12), idRange(3, 5), idRange(0, 1))
+		if result := p.build(options); result.Status != transforms.UpToDate {
+			t.Errorf("got %+v", result)
+		}
+	}
+}
+
 func TestOnlyCommittedMessagesAreRead(t *testing.T) {
 	p := newTopicProject(t, idFeature)
 	p.producer = p.connect(kgo.TransactionalID("t"))

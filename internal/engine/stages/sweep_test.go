@@ -24,9 +24,12 @@ var everyOperator = map[string]string{
   - drop: [item]`,
 	"learn": `steps:
   - features: {label: {type: class_label, from: item, learn: true, unknown: other}, x: {dtype: float32, from: id, scale: z_score}}`,
-	"stratify": "steps: [partition: {weights: {train: 2, test: 1}, by: id, stratify: item}]",
-	"dedup":    "steps: [dedup: {by: user}]",
-	"group":    "steps: [group: {by: user, order_by: id, once: [item]}]",
+	"stratify":                           "steps: [partition: {weights: {train: 2, test: 1}, by: id, stratify: item}]",
+	"dedup":                              "steps: [dedup: {by: user}]",
+	"group":                              "steps: [group: {by: user, order_by: id, once: [item]}]",
+	"group after dedup, and their fates": "steps: [dedup: {by: id}, group: {by: user}, features: {n: {dtype: int64, value: 12 / (user - 5)}}]",
+	"sources and mix": `input: {sources: {one: in, again: {paths: in, keep: {few: id < 3}}}}
+steps: [mix: {by: _source, weights: equal, max_repeats: 2}]`,
 	"pack":     "steps: [drop: [id, user, item], pack: {length: 5}]",
 	"disjoint": "steps: [partition: {weights: {train: 1, test: 1}, by: user}]\nexpect: {disjoint: user}",
 }
@@ -107,8 +110,8 @@ func TestEveryStorageCallOfEveryOperatorMayFail(t *testing.T) {
 			t.Parallel()
 			p := newProject(t, spec)
 			p.Write("in/a.jsonl", events(0, 8)...)
-			// An append makes all the calls of a first build, and reads keys as well. But it learns nothing.
-			if name != "learn" {
+			// An append makes all the calls of a first build, and reads keys as well. But it learns nothing, and cannot mix.
+			if name != "learn" && name != "sources and mix" {
 				p.Build()
 			}
 			p.Write("in/b.jsonl", events(8, 14)...)

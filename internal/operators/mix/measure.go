@@ -64,7 +64,7 @@ func (m *mix) measuring() operator.Phase {
 	phase := operator.Phase{In: m.site.In, Reads: []operator.Column{m.byColumn(), operator.Split}, Makes: made, MayReject: true}
 	var size *operator.Expression
 	if m.settings.Size.Text != "" {
-		size = m.site.Expressions().Value(m.settings.Size, "size")
+		size = m.site.Expressions().Number(m.settings.Size, "size")
 		phase.Reads = append(phase.Reads, size.Reads...)
 	}
 	phase.Start = func(c *operator.Context) (operator.Processor, error) {

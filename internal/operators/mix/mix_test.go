@@ -13,18 +13,18 @@ import (
 )
 
 type row struct {
-	ID   int
-	Kind string
-	Size int
+	ID    int
+	Kind  string
+	Words int
 }
 
-const features = "features: {id: int64, kind: string, size: int64}\n"
+const features = "features: {id: int64, kind: string, words: int64}\n"
 
 // project has 600 records of the kind a, 150 of b and 50 of c, with sizes from 1 to 9.
 func project(t *testing.T, rest string) *buildtest.Project {
 	var lines []string
 	for id := range 800 {
-		lines = append(lines, fmt.Sprintf(`{"id": %d, "kind": "%c", "size": %d}`, id, "aaaaaaaaaaaabbbc"[id%16], 1+id*7%9))
+		lines = append(lines, fmt.Sprintf(`{"id": %d, "kind": "%c", "words": %d}`, id, "aaaaaaaaaaaabbbc"[id%16], 1+id*7%9))
 	}
 	return buildtest.With(t, features+rest, lines...)
 }
@@ -93,11 +93,11 @@ func checkEvenUse(t *testing.T, rows []row) {
 }
 
 func TestSharesOfSizes(t *testing.T) {
-	p := project(t, "steps: [mix: {by: kind, weights: {a: 5, b: 3, c: 2}, size: size, total: 3000, max_repeats: 3}]")
+	p := project(t, "steps: [mix: {by: kind, weights: {a: 5, b: 3, c: 2}, size: words, total: 3000, max_repeats: 3}]")
 	p.Build()
 	rows, sizes := rowsOf(t, p, "train"), map[string]int{}
 	for _, r := range rows {
-		sizes[r.Kind] += r.Size
+		sizes[r.Kind] += r.Words
 	}
 	for kind, want := range map[string]int{"a": 1500, "b": 900, "c": 600} {
 		if sizes[kind] > want || sizes[kind] <= want-9 {
@@ -108,7 +108,7 @@ func TestSharesOfSizes(t *testing.T) {
 }
 
 func TestTheChoiceGoesByTheSeedAlone(t *testing.T) {
-	const mix = "steps: [dedup: {by: id}, mix: {by: kind, weights: {a: 2, b: 2, c: 1}, size: size, max_repeats: 2}]\n"
+	const mix = "steps: [dedup: {by: id}, mix: {by: kind, weights: {a: 2, b: 2, c: 1}, size: words, max_repeats: 2}]\n"
 	plain := project(t, mix)
 	plain.Build()
 	rough := plain.Fork()
@@ -157,7 +157,7 @@ func TestOtherSplitsStayAsTheyAre(t *testing.T) {
 }
 
 func TestRecordsThatAreRejectedLaterFillNoShare(t *testing.T) {
-	p := project(t, "steps: [mix: {by: kind, weights: equal, total: 60}, features: {size: {dtype: uint8, value: 'size - 4'}}]")
+	p := project(t, "steps: [mix: {by: kind, weights: equal, total: 60}, features: {words: {dtype: uint8, value: 'words - 4'}}]")
 	p.SkipBad()
 	p.Build()
 	if got := countsOf(rowsOf(t, p, "train")); !maps.Equal(got, map[string]int{"a": 20, "b": 20, "c": 20}) {
@@ -182,8 +182,9 @@ func TestWhatCannotBeMixedIsRefused(t *testing.T) {
 		"mix: {by: kind, weights: {a: 1, b: 1}}":             {`"c" has 50 records`, "no weight"},
 		"mix: {by: kind, weights: {a: 1, b: 1, c: 1, d: 1}}": {`"d" has 0 records`},
 		"mix: {by: kind, weights: {a: -1, b: 2}}":            {"0 or more"},
+		"mix: {by: kind, weights: equal, size: kind}":        {"must be a number"},
 		"mix: {by: kind}": {"needs weights"},
-		"mix: {by: kind, weights: equal, size: 'double(size) / 2.0'}":                                {"a.jsonl:1", "whole number"},
+		"mix: {by: kind, weights: equal, size: 'double(words) / 2.0'}":                               {"a.jsonl:1", "whole number"},
 		"mix: {by: kind, weights: equal, max_repeats: 2}, partition: {weights: {train: 1, test: 1}}": {"put the partition first"},
 	} {
 		project(t, "steps: ["+steps+"]").Fails(causes...)
@@ -195,6 +196,6 @@ func TestAnAppendIsRefused(t *testing.T) {
 	p.Options.Append = true
 	p.Build()
 	p.Build()
-	p.Write("in/b.jsonl", `{"id": 1000, "kind": "c", "size": 1}`)
+	p.Write("in/b.jsonl", `{"id": 1000, "kind": "c", "words": 1}`)
 	p.Fails("cannot append", "mix", "--overwrite")
 }

@@ -59,6 +59,11 @@ func (e *Expressions) Condition(rule schema.Rule, subject string) *Expression {
 	return compiled
 }
 
+// Number compiles one of the step's keys that gives a number for each record.
+func (e *Expressions) Number(source schema.Expression, key string) *Expression {
+	return e.take(e.environment().Number(source, key))
+}
+
 // Value compiles that of the feature with a key.
 func (e *Expressions) Value(source schema.Expression, key string) *Expression {
 	return e.take(e.environment().Value(source, key))

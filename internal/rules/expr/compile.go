@@ -49,6 +49,15 @@ func (e *Env) Condition(source schema.Expression, subject string) (*Program, sch
 	})
 }
 
+// Number compiles an expression whose result is one number.
+func (e *Env) Number(source schema.Expression, subject string) (*Program, schema.Problems) {
+	return e.compile(source, subject, func(c *compilation, root ast.Expr) {
+		if t := c.typeOf(root); !slices.Contains([]types.Kind{types.IntKind, types.UintKind, types.DoubleKind, types.DynKind}, t.Kind()) {
+			c.problemAt(0, "it must be a number, and this is %s; size(x) gives the length of a list or a text", describe(t))
+		}
+	})
+}
+
 // Value compiles the value of the feature with the given key.
 func (e *Env) Value(source schema.Expression, key string) (*Program, schema.Problems) {
 	return e.compile(source, "feature "+display.Quote(key), func(c *compilation, root ast.Expr) { c.checkFits(root, e.last[key]) })
