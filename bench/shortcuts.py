@@ -2,19 +2,22 @@
 
 import argparse
 import json
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
+from typing import Any
 
 from everyday import write_inputs
 from harness import BENCH, BUILD, RECORDMILL, Failure, Table, add_selection, build, scratch
 from inputs import spec_for, workload_file, write_spec
 from peers import install
-from steps import duplicates
+from steps import criteo, duplicates, save
 
 # A job writes its input to a folder, and returns a spec with the flags to build it.
 Job = Callable[[argparse.Namespace, Path], tuple[Path, list[str]]]
+GROUPS: dict[str, Any] = {"sequence_rank": 1, "features": {"n": "int64", "name": "string"}}
 
 
 def workload(name: str, form: str) -> Job:
@@ -36,6 +39,27 @@ def tokens(options: argparse.Namespace, folder: Path) -> tuple[Path, list[str]]:
 def bad_records(_: argparse.Namespace, folder: Path) -> tuple[Path, list[str]]:
     (folder / "rows.jsonl").write_text('{"id": "12x45", "name": "some name"}\n' * 10**6 + '{"id": 1, "name": "good"}')
     return write_spec(folder / "spec.yaml", "rows.jsonl", {"id": "int64", "name": "string"}), ["--max_bad_records=100%"]
+
+
+def clicks(_: argparse.Namespace, folder: Path) -> tuple[Path, list[str]]:
+    return save(folder / "spec.yaml", criteo(folder, 0.4)), []
+
+
+def computing(feature: dict[str, Any]) -> Job:
+    """The feature may name a text s, a list of numbers xs, and two lists of groups, a and b."""
+
+    def job(_: argparse.Namespace, folder: Path) -> tuple[Path, list[str]]:
+        with (folder / "rows.jsonl").open("w") as out:
+            for i in range(300_000):
+                groups = [{"n": i + k, "name": f"item {k}"} for k in range(4)]
+                row = {"s": f"user {i}", "xs": [i % 97 + k / 4 for k in range(16)], "a": groups[:3], "b": groups[3:]}
+                print(json.dumps(row), file=out)
+        read = {"s": {"dtype": "string"}, "xs": {"dtype": "float32", "sequence_rank": 1}, "a": GROUPS, "b": GROUPS}
+        named = re.findall(r"\w+", feature["value"])
+        features = {name: keys | {"store": False} for name, keys in read.items() if name in named}
+        return write_spec(folder / "spec.yaml", "rows.jsonl", features | {"result": feature}), []
+
+    return job
 
 
 @dataclass
@@ -68,6 +92,15 @@ SHORTCUTS = {
     "prefetch": Shortcut("rules/tokenizer/cache.go", "touched += pair[0].key[0]", "_ = pair", tokens),
     "merge_filter": Shortcut("rules/tokenizer/bpe.go", "*word&bit == 0", "false && *word&bit == 0", tokens),
     "eight_letters": Shortcut("rules/tokenizer/scanners.go", "kind == letter &&", "false &&", tokens),
+    "hash_bucket_loop": Shortcut("rules/expr/loops.go", " own.hashes,", "", clicks),
+    "sha256_loop": Shortcut(
+        "rules/expr/loops.go", " own.hashes,", "", computing({"dtype": "string", "value": "sha256(s)"})
+    ),
+    "sum_loop": Shortcut("rules/expr/loops.go", " own.totals,", "", computing({"dtype": "float32", "value": "sum(xs)"})),
+    "mean_loop": Shortcut(
+        "rules/expr/loops.go", " own.totals,", "", computing({"dtype": "float32", "value": "mean(xs)"})
+    ),
+    "join_loop": Shortcut("rules/expr/loops.go", " own.joinedLists,", "", computing(GROUPS | {"value": "a + b"})),
 }
 
 

@@ -31,14 +31,30 @@ def write_csv(path: Path, columns: dict[str, Any]) -> None:
     pyarrow.csv.write_csv(pa.table(columns), path, pyarrow.csv.WriteOptions(quoting_style="none"))
 
 
+def categories(r: np.random.Generator, rows: int) -> dict[str, Any]:
+    ranks = {f"C{i}": r.zipf(1.2, rows) % (10 * 10 ** (i % 5)) for i in range(26)}
+    return {name: np.char.mod("x%07x", (rank * 2654435761) % 2**28) for name, rank in ranks.items()}
+
+
 def vocabulary(folder: Path, scale: float) -> Spec:
     r, rows = np.random.default_rng(SEED), int(500_000 * scale)
     numbers = {f"I{i}": r.geometric(0.02, rows) for i in range(13)}
-    ranks = {f"C{i}": r.zipf(1.2, rows) % (10 * 10 ** (i % 5)) for i in range(26)}
-    words = {name: np.char.mod("x%07x", (rank * 2654435761) % 2**28) for name, rank in ranks.items()}
+    words = categories(r, rows)
     write_csv(folder / "clicks.csv", numbers | words)
     label = {"type": "class_label", "learn": {"min_count": 2}, "unknown": "other"}
     return {"input": {"paths": "clicks.csv"}, "features": dict.fromkeys(numbers, "int64") | dict.fromkeys(words, label)}
+
+
+def criteo(folder: Path, scale: float) -> Spec:
+    """The columns of vocabulary, with counts whose tails are as long as those in Criteo's logs."""
+    r, rows = np.random.default_rng(SEED), int(500_000 * scale)
+    numbers = {f"I{i}": r.lognormal(1 + i / 2, 2, rows).astype(int) for i in range(13)}
+    write_csv(folder / "clicks.csv", numbers | categories(r, rows))
+    features: Spec = dict.fromkeys(numbers, {"dtype": "int64", "buckets": {"quantiles": 100}})
+    for i in range(26):
+        features[f"text{i}"] = {"dtype": "string", "from": f"C{i}", "store": False}
+        features[f"C{i}"] = {"dtype": "int64", "value": f"hash_bucket(text{i}, 100000)"}
+    return {"input": {"paths": "clicks.csv"}, "features": features}
 
 
 def histories(folder: Path, scale: float) -> Spec:
@@ -68,7 +84,9 @@ def duplicates(folder: Path, scale: float) -> Spec:
     return {"input": {"paths": "corpus.jsonl"}, "dedup": {"by": "text"}, "features": features}
 
 
-JOBS: dict[str, Callable[[Path, float], Spec]] = {job.__name__: job for job in (vocabulary, histories, duplicates)}
+JOBS: dict[str, Callable[[Path, float], Spec]] = {
+    job.__name__: job for job in (vocabulary, criteo, histories, duplicates)
+}
 
 
 def save(path: Path, spec: Spec) -> Path:
@@ -127,6 +145,7 @@ def memory(table: Table, folder: Path) -> None:
     cases: dict[str, Spec] = {
         "dedup": {"dedup": {"by": "key"}, "features": {"key": "int64"}},
         "learn": {"features": {"key": label}},
+        "buckets": {"features": dict.fromkeys(["key", "heavy", "x"], {"buckets": {"quantiles": 1000}})},
         "group": {"group": {"by": "key"}, "features": {"key": "int64", "x": "int64"}},
         "group with a heavy key": {"group": {"by": "heavy"}, "features": {"heavy": "int64", "x": "int64"}},
     }

@@ -4,16 +4,19 @@ import itertools
 import multiprocessing
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
 import duckdb
+import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
 import tensorflow as tf
 from inputs import CORES
 
+COUNTS = [f"I{i}" for i in range(13)]
 WORDS = [f"C{i}" for i in range(26)]
 EVENTS = ["movie", "rating", "time", "title"]
 table: pa.Table
@@ -43,6 +46,43 @@ def vocabulary(engine: str, folder: Path) -> pa.Table:
     joins = " ".join(f"left join {rank.format(name)} v{name} using ({name})" for name in WORDS)
     numbers = ", ".join(f"coalesce(v{name}.r, 0) {name}" for name in WORDS)
     return db.sql(f"select columns('^I'), {numbers} from clicks {joins}").to_arrow_table()
+
+
+def hashed(column: pa.ChunkedArray) -> pa.Array:
+    """None of the libraries has TensorFlow's hash, so TensorFlow hashes each distinct word once."""
+    coded = column.dictionary_encode().combine_chunks()
+    buckets = tf.strings.to_hash_bucket_fast(coded.dictionary.to_numpy(zero_copy_only=False), 100_000)
+    return pa.array(buckets.numpy()).take(coded.indices)
+
+
+def criteo(engine: str, folder: Path) -> pa.Table:
+    path = folder / "clicks.csv"
+
+    def places(rows: int) -> list[int]:
+        return [-(-k * rows // 100) - 1 for k in range(1, 100)]
+
+    if engine == "pandas":
+        frame = pd.read_csv(path, engine="pyarrow")
+        for name in COUNTS:
+            frame[name] = np.searchsorted(np.sort(frame[name])[places(len(frame))], frame[name], "right")
+        clicks = pa.Table.from_pandas(frame)
+    elif engine == "polars":
+        read = pl.read_csv(path)
+        bounds = {name: pl.col(name).sort().gather(places(len(read))) for name in COUNTS}
+        clicks = read.with_columns(b.search_sorted(pl.col(name), "right") for name, b in bounds.items()).to_arrow()
+    else:
+        db = duckdb.connect()
+        db.sql(f"create table clicks as from '{path}'")
+        clicks = db.sql("from clicks").to_arrow_table()
+        # These shares lie between two ranks, where no rounding can choose the wrong one.
+        shares = [(place + 0.5) / len(clicks) for place in places(len(clicks))]
+        found = db.sql(f"select quantile_disc(columns('^I'), {shares}::double[]) from clicks").fetchall()[0]
+        # NumPy's search is quicker than an asof join.
+        for i, name in enumerate(COUNTS):
+            clicks = clicks.set_column(i, name, pa.array(np.searchsorted(found[i], clicks[name].to_numpy(), "right")))
+    with ThreadPoolExecutor(CORES) as threads:
+        words = dict(zip(WORDS, threads.map(hashed, clicks.select(WORDS).columns), strict=True))
+    return pa.table({name: clicks[name] for name in COUNTS} | words)
 
 
 def histories(engine: str, folder: Path) -> pa.Table:

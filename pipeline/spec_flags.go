@@ -37,7 +37,7 @@ func asIs(text string) (string, error) { return text, nil }
 func (f *specFlags) defineInput(flags *flag.FlagSet) {
 	f.vars = map[string]string{}
 	flags.StringVar(&f.path, "spec", "", "the spec's `file`")
-	flags.Func("var", "`name=value` for ${name} in the spec's paths; repeatable", func(text string) error {
+	flags.Func("var", "`name=value` for ${name} in the spec's paths and expressions; repeatable", func(text string) error {
 		name, value, ok := strings.Cut(text, "=")
 		f.vars[name] = value
 		if !ok || name == "" {

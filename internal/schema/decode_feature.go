@@ -58,13 +58,14 @@ func (d *Decoder) feature(p pair) Feature {
 		"unit":        func(n *yaml.Node) { f.Unit = d.Text(n) },
 		"epoch":       func(n *yaml.Node) { f.Epoch = d.Text(n) },
 		"narrow":      func(n *yaml.Node) { f.Narrow = d.Flag(n) },
-		"value":       func(n *yaml.Node) { f.Value = d.expression(n) },
+		"value":       func(n *yaml.Node) { f.Value = d.Expression(n) },
 		"store":       func(n *yaml.Node) { f.Unstored = !d.Flag(n) },
 		"separator":   func(n *yaml.Node) { f.Separator = d.Text(n) },
 		"learn":       func(n *yaml.Node) { f.Learn = d.learn(n) },
 		"unknown":     func(n *yaml.Node) { f.Unknown = d.word(n) },
 		"fill":        func(n *yaml.Node) { f.Fill = d.Text(n) },
 		"scale":       func(n *yaml.Node) { d.scale(n, &f) },
+		"buckets":     func(n *yaml.Node) { d.buckets(n, &f) },
 		"names_from":  func(n *yaml.Node) { f.NamesFrom = d.Text(n) },
 		"tokenizer": func(n *yaml.Node) {
 			f.Tokenizer.Path = n.Value
@@ -84,6 +85,9 @@ func (d *Decoder) feature(p pair) Feature {
 		"rlds":  func(n *yaml.Node) { f.RLDS = d.Flag(n) },
 	})))
 	d.notBoth(f.at, "names", "names_file")
+	if f.Quantiles > 0 && f.DType == "" && f.Type == "" && !f.IsGroup() {
+		f.DType = Int64
+	}
 	return f
 }
 
@@ -106,10 +110,22 @@ func (d *Decoder) scale(node *yaml.Node, f *Feature) {
 	}
 	d.Fields(node, "scale", f.at, "scale.", Keys{
 		"method":   func(n *yaml.Node) { f.Scale = d.Text(n) },
+		"by":       func(n *yaml.Node) { f.ScaleBy = d.Text(n) },
 		"constant": func(n *yaml.Node) { f.ConstantIsZero = d.Choice(n, "constant", "zero", "error") == "zero" },
 	})
 	if f.Scale == "" {
 		d.Problem(node, "scale needs a method: z_score or min_max")
+	}
+}
+
+func (d *Decoder) buckets(node *yaml.Node, f *Feature) {
+	if node.Kind == yaml.MappingNode {
+		d.Fields(node, "buckets", f.at, "buckets.", Keys{
+			"quantiles": func(n *yaml.Node) { f.Quantiles = int(d.integer(n, 2, maxQuantiles)) },
+		})
+	}
+	if f.Quantiles == 0 {
+		d.Problem(node, "buckets needs their number, as in buckets: {quantiles: 10}; for stated bounds write value: bucket(x, [0, 18, 65])")
 	}
 }
 

@@ -59,8 +59,8 @@ func (s *Spec) ShortStep(kind string, settings any) Step {
 	return Step{Kind: kind, Settings: settings, At: s.stepsAt[kind]}
 }
 
-// expression finds each character of the text in the file, past quotes, escapes and indentation.
-func (d *Decoder) expression(n *yaml.Node) Expression {
+// Expression reads one, and fills in its variables. It finds each character in the file, past quotes, escapes and indentation.
+func (d *Decoder) Expression(n *yaml.Node) Expression {
 	if n.Kind != yaml.ScalarNode || strings.TrimSpace(n.Value) == "" {
 		d.Problem(n, "want an expression here; put one that begins with [ or { in single quotes")
 		return Expression{Text: "true"}
@@ -96,7 +96,7 @@ func (d *Decoder) expression(n *yaml.Node) Expression {
 	if e.at == nil {
 		e.at = []Position{d.position(n)}
 	}
-	return e
+	return d.withVariables(n, e)
 }
 
 // Rules reads a mapping of names to conditions. It notes where each name stands under "rule NAME".
@@ -104,7 +104,7 @@ func (d *Decoder) Rules(node *yaml.Node, what string, at Positions) []Rule {
 	rules := []Rule{}
 	for _, p := range d.pairs(node, what) {
 		at["rule "+p.key.Value] = d.position(p.key)
-		rules = append(rules, Rule{p.key.Value, d.expression(p.value)})
+		rules = append(rules, Rule{p.key.Value, d.Expression(p.value)})
 	}
 	return rules
 }

@@ -92,12 +92,7 @@ var variablePattern = regexp.MustCompile(`\$\{(\w+)\}`)
 // filledIn reads text and fills in its variables.
 func (d *Decoder) filledIn(n *yaml.Node) string {
 	return variablePattern.ReplaceAllStringFunc(d.Text(n), func(reference string) string {
-		name := reference[2 : len(reference)-1]
-		value, ok := d.vars[name]
-		if !ok {
-			d.Problem(n, "%s has no value; give it with --var %s=value", reference, name)
-		}
-		return value
+		return d.variable(reference, d.position(n))
 	})
 }
 

@@ -43,6 +43,10 @@ type Feature struct {
 	Fill, Scale string
 	// ConstantIsZero scales any value to 0 if those that were learned from never varied.
 	ConstantIsZero bool
+	// ScaleBy names the feature for each of whose values a scale is learned.
+	ScaleBy string
+	// Quantiles, if set, stores a number as the int64 of its bucket, among so many that are learned.
+	Quantiles int
 
 	// Names are a class label's classes. IDs, if set, maps the data's own ids to them.
 	Names      []string
@@ -68,7 +72,8 @@ type Feature struct {
 	// Narrow lets a float lose digits, or become infinite, as it is stored.
 	Narrow bool
 
-	at Positions
+	at          Positions
+	isRemainder bool
 }
 
 // A LabelID gives the class for one of the data's own ids.

@@ -28,4 +28,19 @@ type Tokenizer struct {
 }
 
 // Learns reports whether the feature needs figures from the whole dataset.
-func (f *Feature) Learns() bool { return f.Learn != nil || f.Fill != "" || f.Scale != "" }
+func (f *Feature) Learns() bool { return f.Learn != nil || f.Fill != "" || f.Rescales() }
+
+// Rescales reports whether the stored numbers mean something only together with what was learned.
+func (f *Feature) Rescales() bool { return f.Scale != "" || f.Quantiles > 0 }
+
+// Remainder returns a feature that reads the same numbers, and holds by how much each exceeds its nearest float64.
+// That is 0 for all but integers beyond 2^53. The two together order decimals and integers of 64 bits exactly.
+func (f Feature) Remainder() Feature {
+	f.DType = Int64
+	f.Unstored = true
+	f.isRemainder = true
+	return f
+}
+
+// IsRemainder reports whether [Feature.Remainder] has made the feature.
+func (f *Feature) IsRemainder() bool { return f.isRemainder }

@@ -39,7 +39,7 @@ func checked(spec *Spec, err error) (*Spec, error) {
 
 // A Loader turns YAML into a spec, which is still to be checked.
 type Loader struct {
-	// Vars fill ${NAME} in paths.
+	// Vars fill ${NAME} in paths and expressions.
 	Vars map[string]string
 	// Steps is by kind.
 	Steps map[string]StepDecoder

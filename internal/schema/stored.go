@@ -58,6 +58,10 @@ func (f Feature) Finished() []Feature {
 	if f.Fill != "" && len(f.Dims()) == 0 {
 		f.Optional = false
 	}
+	if f.Quantiles > 0 {
+		f.DType = Int64
+		f.Narrow = false
+	}
 	length := f.Length
 	f.Value = Expression{}
 	f.Separator = ""
@@ -65,6 +69,8 @@ func (f Feature) Finished() []Feature {
 	f.Unknown, f.NamesFrom = "", ""
 	f.Fill, f.Scale = "", ""
 	f.ConstantIsZero = false
+	f.ScaleBy = ""
+	f.Quantiles = 0
 	return length.Apply(f)
 }
 

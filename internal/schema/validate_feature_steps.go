@@ -9,6 +9,9 @@ import (
 // MaxPadded bounds what a few bytes of spec can make each record take.
 const MaxPadded = 1 << 24
 
+// maxQuantiles bounds the buckets of one feature.
+const maxQuantiles = 100_000
+
 // checkSteps checks the steps that one feature has.
 func (c featureCheck) checkSteps(outerRank int) {
 	if problem := NotOneOf("fill", c.Fill, []string{"mean"}); c.Fill != "" && problem != "" {
@@ -17,6 +20,7 @@ func (c featureCheck) checkSteps(outerRank int) {
 	if problem := NotOneOf("scale", c.Scale, []string{"z_score", "min_max"}); c.Scale != "" && problem != "" {
 		c.problem("scale", "%s", problem)
 	}
+	c.checkLearning()
 	switch isComputed := c.Value.Text != ""; {
 	case c.Type == Tokens && c.Tokenizer.Path == "":
 		c.problem("type", "tokens need a tokenizer, such as tokenizer.json or hf://openai-community/gpt2")
@@ -44,6 +48,20 @@ func (c featureCheck) checkSteps(outerRank int) {
 	}
 	if key, problem := c.Length.Problem(appendLeaves(nil, []Feature{*c.Feature}, Leaf{})); problem != "" {
 		c.problem(key, "%s", problem)
+	}
+}
+
+func (c featureCheck) checkLearning() {
+	switch {
+	case c.ScaleBy != "" && c.Scale == "":
+		c.problem("scale", "scale needs a method: z_score or min_max")
+	case c.Quantiles == 0:
+	case c.Quantiles < 2 || c.Quantiles > maxQuantiles:
+		c.problem("buckets", "quantiles is from 2 to %s", display.Number(maxQuantiles))
+	case c.Scale != "":
+		c.problem("buckets", "give buckets or scale, not both")
+	case c.Encoding != "":
+		c.problem("buckets", "give buckets or encoding, not both; a later features step can encode the buckets")
 	}
 }
 

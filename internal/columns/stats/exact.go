@@ -10,13 +10,18 @@ import (
 
 // An ExactSum adds up finite floats and their squares without rounding, so that no order or grouping shows in the result.
 type ExactSum struct {
-	count    int64
-	min, max float64
-	// byExponent holds the sums of the mantissas, of the positive and the negative numbers, and of their squares.
-	byExponent [2047]struct {
-		signs   [2][2]uint64
-		squares [3]uint64
-	}
+	count      int64
+	min, max   float64
+	byExponent [2047]mantissaSums
+	// exponents lists those that have been met, and isMet marks them.
+	exponents []uint64
+	isMet     [2047]bool
+}
+
+// mantissaSums holds those of the positive and the negative numbers, and of their squares.
+type mantissaSums struct {
+	signs   [2][2]uint64
+	squares [3]uint64
 }
 
 // An ExactTotal has the sum in units of the least float64, and the squares in the square of that.
@@ -44,6 +49,10 @@ func (s *ExactSum) Add(column *batch.Column) {
 		if exponent > 0 {
 			exponent, mantissa = exponent-1, mantissa|1<<52
 		}
+		if !s.isMet[exponent] {
+			s.isMet[exponent] = true
+			s.exponents = append(s.exponents, exponent)
+		}
 		sum, squares := &s.byExponent[exponent].signs[pattern>>63], &s.byExponent[exponent].squares
 		var carry uint64
 		sum[0], carry = bits.Add64(sum[0], mantissa, 0)
@@ -55,17 +64,30 @@ func (s *ExactSum) Add(column *batch.Column) {
 	}
 }
 
+// Varies reports whether two different numbers have been added.
+func (s *ExactSum) Varies() bool { return s.count > 0 && s.min != s.max }
+
+// Reset forgets what has been added, in far less time than a new sum takes.
+func (s *ExactSum) Reset() {
+	for _, exponent := range s.exponents {
+		s.byExponent[exponent] = mantissaSums{}
+		s.isMet[exponent] = false
+	}
+	s.exponents = s.exponents[:0]
+	s.count = 0
+}
+
 // Total returns what has been added.
 func (s *ExactSum) Total() ExactTotal {
 	t, term := ExactTotal{s.count, s.min, s.max, new(big.Int), new(big.Int)}, new(big.Int)
-	apply := func(total *big.Int, operation func(a, b *big.Int) *big.Int, words []uint64, shift int) {
+	apply := func(total *big.Int, operation func(a, b *big.Int) *big.Int, words []uint64, shift uint64) {
 		for i, word := range words {
 			if word != 0 {
-				operation(total, term.Lsh(term.SetUint64(word), uint(shift+64*i)))
+				operation(total, term.Lsh(term.SetUint64(word), uint(shift)+64*uint(i)))
 			}
 		}
 	}
-	for exponent := range s.byExponent {
+	for _, exponent := range s.exponents {
 		own := &s.byExponent[exponent]
 		apply(t.Sum, t.Sum.Add, own.signs[0][:], exponent)
 		apply(t.Sum, t.Sum.Sub, own.signs[1][:], exponent)

@@ -70,7 +70,9 @@ func (r Request) inheritFacts(ctx context.Context, dir string, d *Decision, pare
 	}
 	maps.DeleteFunc(facts, func(_, fact string) bool { return fact == "" })
 	for _, leaf := range r.scaledInSteps() {
-		facts[stepScaleFact+leaf.Key] = leaf.Feature.Scale
+		if leaf.Feature.Scale != "" {
+			facts[stepScaleFact+leaf.Key] = leaf.Feature.Scale
+		}
 	}
 	d.Target.Base.Facts = facts
 	return nil
@@ -84,7 +86,8 @@ func disagreement(name, a, b, ofA, ofB string) error {
 	message := fmt.Sprintf("%s and %s differ in the %s, so their values do not mean the same; ", a, b, display.Escape(name))
 	switch key := display.Quote(strings.TrimPrefix(name, scaleFact)); {
 	case ofA == "" || ofB == "":
-		message = fmt.Sprintf("%s has scaled values of %s and %s has unscaled ones; make a dataset of those with the same scale and --learned first", a, key, b)
+		message = fmt.Sprintf("%s has scaled values of %s and %s has unscaled ones; "+
+			"make a dataset of those with the same scale or buckets and --learned first", a, key, b)
 	case strings.HasPrefix(name, classesFact):
 		message += "read it as a class_label with names or learn"
 	default:
@@ -193,8 +196,8 @@ func (r Request) factsAsRead(ctx context.Context, p parent) (map[string]string, 
 		own, stored, key := f.own.Feature, f.stored.Feature, f.stored.Key
 		facts[scaleFact+f.own.Key] = ofStored[scaleFact+key]
 		if ofStored[scaleFact+key] != "" && r.Learned != "" && r.scales(f.own) {
-			return nil, &shards.Refusal{Message: fmt.Sprintf("%s stores %s already scaled, and --learned would scale it again; take scale out of the spec",
-				display.Escape(p.dir), display.Quote(key))}
+			return nil, &shards.Refusal{Message: fmt.Sprintf("%s stores %s already scaled or in buckets, and --learned would scale it again; "+
+				"take scale or buckets out of the spec", display.Escape(p.dir), display.Quote(key))}
 		}
 		rate, classes := ofStored[features.RateFact+key], ofStored[classesFact+key]
 		if stored.Media.SampleRate > 0 {
@@ -246,8 +249,13 @@ func (p parent) facts(ctx context.Context) (map[string]string, error) {
 	for _, name := range slices.Sorted(maps.Keys(learned.Features)) {
 		key, _, _ := strings.Cut(name, " of step ")
 		way := cmp.Or(m.Settings["scale of "+name], m.Facts[stepScaleFact+key])
-		if moments := learned.Features[name].Moments; moments != nil && way != "" {
-			facts[scaleFact+key] = settings.Hash(facts[scaleFact+key], way, moments)[:16]
+		switch figures := learned.Features[name]; {
+		case figures.Bounds != nil:
+			facts[scaleFact+key] = settings.Hash(facts[scaleFact+key], figures.Bounds)[:16]
+		case figures.By != "":
+			facts[scaleFact+key] = settings.Hash(facts[scaleFact+key], way, figures)[:16]
+		case figures.Moments != nil && way != "":
+			facts[scaleFact+key] = settings.Hash(facts[scaleFact+key], way, figures.Moments)[:16]
 		}
 	}
 	return facts, nil
@@ -256,14 +264,14 @@ func (p parent) facts(ctx context.Context) (map[string]string, error) {
 func (r Request) scaledInSteps() (scaled []schema.Leaf) {
 	for _, step := range r.Steps {
 		made, _ := step.Settings.([]schema.Feature)
-		scaled = append(scaled, slices.DeleteFunc(schema.LeavesOf(made...), func(l schema.Leaf) bool { return l.Feature.Scale == "" })...)
+		scaled = append(scaled, slices.DeleteFunc(schema.LeavesOf(made...), func(l schema.Leaf) bool { return !l.Feature.Rescales() })...)
 	}
 	return scaled
 }
 
-// scales reports whether one of the spec's own features is scaled, at once or by a step.
+// scales reports whether one of the spec's own features is scaled or put into buckets, at once or by a step.
 func (r Request) scales(own schema.Leaf) bool {
-	return own.Feature.Scale != "" || slices.ContainsFunc(r.scaledInSteps(), func(l schema.Leaf) bool {
+	return own.Feature.Rescales() || slices.ContainsFunc(r.scaledInSteps(), func(l schema.Leaf) bool {
 		return l.Key == own.Key || strings.Join(l.Feature.InputPath(), "/") == own.Key
 	})
 }

@@ -151,6 +151,8 @@ var Table = []Setting{
 	{Key: "features.*.unknown", name: "unknown of ", Default: "", Effect: Lasting, ofFeature: func(f *schema.Feature) any { return f.Unknown }},
 	{Key: "features.*.fill", name: "fill of ", Default: "", Effect: Lasting, ofFeature: func(f *schema.Feature) any { return f.Fill }},
 	{Key: "features.*.scale", name: "scale of ", Default: "", Effect: Lasting, ofFeature: func(f *schema.Feature) any { return f.Scale }},
+	{Key: "features.*.scale", name: "key of the scale of ", Default: "", Effect: Lasting, ofFeature: func(f *schema.Feature) any { return f.ScaleBy }},
+	{Key: "features.*.buckets", name: "quantiles of ", Default: 0, Effect: Lasting, ofFeature: func(f *schema.Feature) any { return f.Quantiles }},
 	{Key: "features.*.tokenizer", name: features.TokenizerSetting, Effect: Lasting, ofFeature: func(*schema.Feature) any { return nil }}, // Hashes has it
 	{Key: "features.*.special_tokens", name: "no special tokens of ", Default: false, Effect: Lasting, ofFeature: func(f *schema.Feature) any { return f.Tokenizer.NoSpecialTokens }},
 	{Key: "features.*.bos", name: "bos of ", Default: "", Effect: Lasting, ofFeature: func(f *schema.Feature) any { return f.Tokenizer.BOS }},

@@ -29,10 +29,19 @@ func asRead(asked []schema.Feature, isInside bool) (read []schema.Feature) {
 		case !f.Optional || schema.CountUnknown(f.Dims()) > 0:
 			f.Default = "NaN"
 		}
+		if hasRemainders(f) {
+			f.DType = schema.Float64
+			read = append(read, f, f.Remainder())
+			continue
+		}
 		read = append(read, f)
 	}
 	return read
 }
+
+// hasRemainders reports whether a feature's dtype may be that of its buckets, so that its input may have any numbers.
+// It is then read as floats, which an unstored feature of the same name follows.
+func hasRemainders(f schema.Feature) bool { return f.Quantiles > 0 && !f.DType.IsFloat() }
 
 // NoClass is the default that gives a label no class.
 const NoClass = "-1"
@@ -145,6 +154,10 @@ func (m *nodeMaker) nodes(asked, read []schema.Feature, isUnstored bool, within 
 			finished = append(finished, operator.Node{Feature: parts[1], Column: own.mask, MaskOf: f.Name, MarksFilling: true})
 		}
 		read = read[1:]
+		if hasRemainders(f) {
+			done.Pending.Remainders = m.remainders(own)
+			read = read[1:]
+		}
 	}
 	return asMade, finished
 }
@@ -180,6 +193,18 @@ func (m *nodeMaker) finishLeaf(n *operator.Node, asked schema.Feature, within *b
 	if !asked.Unstored {
 		s.keys[n.Column] = leaf.Key
 	}
+}
+
+// remainders returns their column, which is cut as that of their feature is.
+func (m *nodeMaker) remainders(within *bound) operator.Column {
+	column, leaf := m.step.columns[m.next], m.step.leaves[m.next]
+	m.next++
+	if within == nil {
+		return column
+	}
+	cut := m.step.out.NewColumn(leaf)
+	within.members = append(within.members, member{from: column, to: cut})
+	return cut
 }
 
 func (m *nodeMaker) tokenNodes(asked schema.Feature) (nodes []operator.Node) {

@@ -53,7 +53,7 @@ func (s Store) IsMissing(earlier *operator.Earlier) bool {
 func AreStored(earlier *operator.Earlier, fields []operator.Field) bool {
 	leaves := earlier.Spec.Leaves()
 	for _, f := range fields {
-		isChanged := f.Feature.Unknown != "" || f.Feature.Fill != "" || f.Feature.Scale != "" || f.Feature.Length.Max > 0
+		isChanged := f.Feature.Unknown != "" || f.Feature.Fill != "" || f.Feature.Rescales() || f.Feature.Length.Max > 0
 		if p := f.Node.Pending; p != nil {
 			isChanged = p.Asked.Learn == nil || p.Asked.Unknown != ""
 		}

@@ -2,8 +2,6 @@ package learn
 
 import (
 	"context"
-	"fmt"
-	"math"
 	"slices"
 
 	"github.com/recordmill/recordmill/internal/columns/batch"
@@ -21,8 +19,9 @@ import (
 // applied is some figures, ready for all threads.
 type applied struct {
 	figures Learned
-	// classes is by the key of a label's figures.
+	// classes and bounds are by the key of a feature's figures.
 	classes map[string]*textset.Set
+	bounds  map[string]*bounds
 }
 
 func (l *learn) load(ctx context.Context, notes operator.Notes) (*applied, error) {
@@ -41,8 +40,9 @@ func (l *learn) load(ctx context.Context, notes operator.Notes) (*applied, error
 }
 
 func (l *learn) newApplied(figures Learned) *applied {
-	a := &applied{figures, map[string]*textset.Set{}}
+	a := &applied{figures, map[string]*textset.Set{}, map[string]*bounds{}}
 	for _, f := range l.features {
+		a.bounds[f.key] = newBounds(figures.Features[f.key].Bounds)
 		if a.classes[f.key] != nil {
 			continue
 		}
@@ -57,9 +57,9 @@ func (l *learn) newApplied(figures Learned) *applied {
 func (l *learn) application() operator.Phase {
 	phase := operator.Phase{In: l.site.In, IsCheap: true, Start: l.startApplying}
 	for _, f := range l.features {
-		phase.Reads = append(phase.Reads, f.read.Column)
+		phase.Reads = append(phase.Reads, f.columns()...)
 		phase.Makes = append(phase.Makes, f.done.Column)
-		phase.MayReject = phase.MayReject || f.isLabel() && f.asked.Unknown == "" || f.asked.Scale != ""
+		phase.MayReject = phase.MayReject || f.isLabel() && f.asked.Unknown == "" || f.asked.Rescales()
 	}
 	return phase
 }
@@ -70,12 +70,16 @@ type applier struct {
 	columns     []*appliedColumn
 	mostRecords int
 	pieces      operator.Pieces
+	// key and keys are buffers, for a scale by key and for buckets.
+	key  []byte
+	keys []uint64
 }
 
 type appliedColumn struct {
 	*feature
 	Figures
 	classes *textset.Set
+	bounds  *bounds
 	// values has the result. If that is to be padded, there is a filler.
 	values, padded, filler *batch.Column
 }
@@ -88,7 +92,7 @@ func (l *learn) startApplying(c *operator.Context) (operator.Processor, error) {
 	a := &applier{context: c}
 	var padded []schema.Leaf
 	for _, f := range l.features {
-		own := &appliedColumn{feature: f, Figures: known.figures.Features[f.key], classes: known.classes[f.key]}
+		own := &appliedColumn{feature: f, Figures: known.figures.Features[f.key], classes: known.classes[f.key], bounds: known.bounds[f.key]}
 		own.values = batch.NewColumn(f.done.Leaf)
 		a.columns = append(a.columns, own)
 		pending := f.read.Node.Pending
@@ -116,9 +120,12 @@ func (a *applier) apply(r *operator.Records) error {
 	for _, c := range a.columns {
 		from := r.Columns[c.read.Column]
 		c.values.CopyLists(from)
-		if c.isLabel() {
+		switch {
+		case c.isLabel():
 			a.classify(r, c, from)
-		} else {
+		case c.hasBuckets():
+			a.bucket(r, c, from)
+		default:
 			a.scale(r, c, from)
 		}
 		r.Columns[c.done.Column] = c.finished()
@@ -174,69 +181,4 @@ func (a *applier) classify(r *operator.Records, c *appliedColumn, from *batch.Co
 	if unknowns > 0 && !c.done.Node.Unstored {
 		a.context.Findings().CountChanges(c.done.Key, batch.Unknown, unknowns)
 	}
-}
-
-func (a *applier) scale(r *operator.Records, c *appliedColumn, from *batch.Column) {
-	c.values.Floats = append(c.values.Floats, from.Floats...)
-	for i, v := range from.Floats {
-		isAbsent := from.IsScalar && from.Absent[i]
-		if isAbsent && (c.asked.Fill == "" || c.done.Optional) {
-			continue
-		}
-		if isAbsent {
-			c.values.Absent[i] = false
-		}
-		if isAbsent || c.asked.Fill != "" && math.IsNaN(v) {
-			c.values.Floats[i] = c.scaledMean()
-			continue
-		}
-		scaled, cause := c.scaled(v)
-		if c.values.Floats[i] = scaled; cause != "" {
-			value := string(values.AppendFloat(nil, v, 64))
-			a.context.Reject(r, recordOf(from, i), &record.Error{Feature: c.read.Key, Kind: "range", Cause: cause, Value: value})
-		}
-	}
-}
-
-func (c *appliedColumn) scaledMean() float64 {
-	if c.asked.Scale == "z_score" {
-		return 0
-	}
-	scaled, _ := c.scaled(c.Mean)
-	if c.asked.Scale != "" && c.MeanRounding != 0 {
-		scaled += c.MeanRounding * c.Std / (c.Max - c.Min)
-	}
-	return scaled
-}
-
-// scaled also words why a value cannot be scaled, if it cannot.
-func (c *appliedColumn) scaled(v float64) (_ float64, cause string) {
-	if c.asked.Scale == "" || math.IsNaN(v) || math.IsInf(v, 0) {
-		return v, ""
-	}
-	if c.Min == c.Max {
-		if v != c.Min && !c.asked.ConstantIsZero {
-			cause = fmt.Sprintf("it was always %v where its scale was learned, so no other value can be scaled; "+
-				"learn again with --overwrite, or store 0 with scale: {method: %s, constant: zero}", c.Min, c.asked.Scale)
-		}
-		return 0, cause
-	}
-	center, spread := c.Mean, max(c.Std, math.SmallestNonzeroFloat64)
-	if c.asked.Scale == "min_max" {
-		center, spread = c.Min, c.Max-c.Min
-	}
-	// Halves of two finite numbers always have a finite difference.
-	scaled := (v - center) / spread
-	if math.IsInf(spread, 0) {
-		scaled = (v/2 - center/2) / (c.Max/2 - c.Min/2)
-	} else if math.IsInf(v-center, 0) {
-		scaled = (v/2 - center/2) / spread * 2
-	}
-	if c.asked.Scale == "z_score" {
-		scaled -= c.MeanRounding
-	}
-	if math.IsInf(scaled, 0) && !c.asked.Narrow {
-		cause = "it is so far from what was learned that scaling makes it infinite; narrow: true stores that"
-	}
-	return scaled, cause
 }

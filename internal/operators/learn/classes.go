@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 
@@ -98,16 +99,21 @@ func (l *learn) collect(r *operator.Round, _ []operator.None) error {
 	if err != nil {
 		return err
 	}
+	keys, err := l.readKeys(r)
+	if err != nil {
+		return err
+	}
 	learned := map[string]Figures{}
 	for number, f := range l.features {
-		if !f.isCounted {
+		if !f.isCounted || !f.isLabel() && !f.needsMoments() {
 			continue
 		}
 		figures := f.figuresOf(classes[number], sums[number])
 		if figures.Names == nil && figures.Moments == nil || !l.hasSplit(r.State) {
 			return l.nothingToLearn(f, r.State)
 		}
-		if m := figures.Moments; m != nil && f.asked.Scale != "" && m.Min != m.Max && m.Std < leastStd && (f.asked.Scale == "z_score" || f.asked.Fill != "") {
+		figures.By, figures.Keys = f.asked.ScaleBy, keys[number]
+		if f.isTooNarrow(figures.Moments) || slices.ContainsFunc(slices.Collect(maps.Values(figures.Keys)), f.isTooNarrow) {
 			const cause = ": its values differ by less than 1e-314, which a float64 cannot scale exactly; multiply them first, with value"
 			return &sources.DataError{Message: "feature " + display.Quote(f.read.Key) + cause}
 		}
@@ -117,6 +123,11 @@ func (l *learn) collect(r *operator.Round, _ []operator.None) error {
 	return err
 }
 
+func (f *feature) isTooNarrow(m *Moments) bool {
+	needsStd := f.asked.Scale == "z_score" || f.asked.Scale != "" && f.asked.Fill != ""
+	return needsStd && m.Min != m.Max && m.Std < leastStd
+}
+
 // hasSplit reports whether the split to learn from may have records. Train may yet be dealt to it.
 func (l *learn) hasSplit(state *operator.State) bool {
 	return state.Records[l.from] > 0 || state.Records[schema.DefaultSplit] > 0
@@ -124,7 +135,8 @@ func (l *learn) hasSplit(state *operator.State) bool {
 
 func (l *learn) nothingToLearn(f *feature, state *operator.State) error {
 	if !l.hasSplit(state) {
-		return &sources.DataError{Message: "learn, fill and scale take their figures from the split train, and there is none; --learned applies those of another dataset"}
+		return &sources.DataError{Message: "learn, fill, scale and buckets take their figures from the split train, and there is none; " +
+			"--learned applies those of another dataset"}
 	}
 	return &sources.DataError{Message: "feature " + display.Quote(f.read.Key) + ": the split " + l.from + " has no value to learn from"}
 }
@@ -176,11 +188,16 @@ func (f *feature) figuresOf(names []string, sum stats.ExactTotal) Figures {
 		figures.Names = slices.Insert(names, 0, f.asked.Unknown)
 	}
 	if sum.Count > 0 {
-		mean, std, rounding := sum.Moments()
-		figures.Moments = &Moments{Count: sum.Count, Mean: mean, Std: std, Min: sum.Min, Max: sum.Max}
-		if math.Abs(rounding) > negligible {
-			figures.MeanRounding = rounding
-		}
+		figures.Moments = momentsOf(sum)
 	}
 	return figures
+}
+
+func momentsOf(sum stats.ExactTotal) *Moments {
+	mean, std, rounding := sum.Moments()
+	m := &Moments{Count: sum.Count, Mean: mean, Std: std, Min: sum.Min, Max: sum.Max}
+	if math.Abs(rounding) > negligible {
+		m.MeanRounding = rounding
+	}
+	return m
 }

@@ -1,6 +1,7 @@
 package learn
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 
@@ -37,7 +38,7 @@ func (l *learn) survey(env *operator.Env) operator.Phase {
 	phase.IsSettled = func(notes operator.Notes) bool { return notes.Get(givenNote) != "" }
 	for _, f := range l.features {
 		if f.isCounted {
-			phase.Reads = append(phase.Reads, f.read.Column, operator.Split)
+			phase.Reads = slices.Concat(phase.Reads, f.columns(), []operator.Column{operator.Split})
 		}
 	}
 	var protected []operator.Column
@@ -46,63 +47,100 @@ func (l *learn) survey(env *operator.Env) operator.Phase {
 	}
 	phase.Reads = append(phase.Reads, protected...)
 	phase.Start = func(c *operator.Context) (operator.Processor, error) {
-		own := &counter{learn: l, context: c, protected: protected, split: operator.SplitID(l.from)}
+		own := &counter{learn: l, context: c, protected: protected, split: splitFilter{id: operator.SplitID(l.from)}}
 		own.written = c.Table(l.table("names"), namesLayout)
-		own.names, own.sums = make([]nameCounts, len(l.features)), make([]*stats.ExactSum, len(l.features))
+		for _, f := range l.features {
+			own.counts = append(own.counts, l.newCounts(f, env))
+		}
 		return own, nil
 	}
-	phase.Then = slices.Concat(
-		operator.Merging("Counts", l.table("names"), namesLayout),
-		[]operator.Stage{operator.NewStage("Learn", l.divide, l.addUp, l.collect)},
-	)
+	phase.Then = operator.Merging("Counts", l.table("names"), namesLayout)
+	if slices.ContainsFunc(l.features, func(f *feature) bool { return f.by != operator.NoColumn }) {
+		phase.Then = append(phase.Then, operator.Merging("Keyed", l.table("keyed"), keyedLayout)...)
+		phase.Then = append(phase.Then, operator.NewStage("SumKeys", l.divideKeyed, l.sumKeys, nil))
+	}
+	phase.Then = append(phase.Then, operator.NewStage("Learn", l.divide, l.addUp, l.collect))
+	if l.withBuckets() != nil {
+		phase.Then = append(phase.Then, operator.NewStage("Locate", l.divideHistograms, l.locate, l.collectSearches))
+	}
 	return phase
 }
 
-// A counter counts the names of labels, and sums numbers.
+// A splitFilter leaves the records of one split in a batch.
+type splitFilter struct {
+	id      int64
+	inSplit []int
+}
+
+func (f *splitFilter) keep(r *operator.Records) {
+	f.inSplit = f.inSplit[:0]
+	for record, split := range r.Ints(operator.Split) {
+		if split == f.id {
+			f.inSplit = append(f.inSplit, record)
+		}
+	}
+	if len(f.inSplit) < r.Len {
+		r.Keep(f.inSplit)
+	}
+}
+
+// A counter counts the names of labels, and sums and counts numbers.
 type counter struct {
 	*learn
 	context   *operator.Context
 	protected []operator.Column
-	split     int64
-	// names and sums are by feature.
-	names   []nameCounts
-	sums    []*stats.ExactSum
+	split     splitFilter
+	// counts is by feature.
+	counts  []*counts
 	written *operator.Table
-	inSplit []int
 	numbers []int64
+}
+
+// counts are those of one feature. What it does not need is empty or nil.
+type counts struct {
+	names     nameCounts
+	keyed     keyedNumbers
+	sum       *stats.ExactSum
+	histogram *histogram
+}
+
+func (l *learn) newCounts(f *feature, env *operator.Env) *counts {
+	own := new(counts)
+	if f.needsMoments() {
+		own.sum = new(stats.ExactSum)
+	}
+	if f.hasBuckets() {
+		own.histogram = l.newHistogram(f, env)
+	}
+	return own
 }
 
 func (c *counter) Process(r *operator.Records) error {
 	if err := c.noteNeeded(r); err != nil {
 		return err
 	}
-	c.inSplit = c.inSplit[:0]
-	for record, split := range r.Ints(operator.Split) {
-		if split == c.split {
-			c.inSplit = append(c.inSplit, record)
-		}
-	}
-	if len(c.inSplit) < r.Len {
-		r.Keep(c.inSplit)
-	}
+	c.split.keep(r)
 	held := 0
 	for i, f := range c.features {
-		switch column := r.Columns[f.read.Column]; {
-		case !f.isCounted:
-		case f.isLabel():
-			c.numbers = c.names[i].add(column, c.numbers[:0])
-			held += c.names[i].size()
-		default:
-			if c.sums[i] == nil {
-				c.sums[i] = new(stats.ExactSum)
-			}
-			c.sums[i].Add(column)
+		own, column := c.counts[i], r.Columns[f.read.Column]
+		if f.isCounted && f.isLabel() {
+			c.numbers = own.names.add(column, c.numbers[:0])
 		}
+		if f.by != operator.NoColumn {
+			own.keyed.add(r.Columns[f.by], column)
+		}
+		if own.sum != nil {
+			own.sum.Add(column)
+		}
+		if own.histogram != nil {
+			own.histogram.addColumn(column, f.remainders(r))
+		}
+		held += own.names.size() + own.keyed.size()
 	}
 	if held < c.context.Task.Env.SortSize {
 		return nil
 	}
-	return c.writeNames()
+	return c.writeHeld()
 }
 
 func (c *counter) noteNeeded(r *operator.Records) error {
@@ -142,33 +180,50 @@ func (c *counter) writeName(feature int, name []byte, count int64) error {
 	return c.written.AddWithText(name, int64(hash.Hi), int64(hash.Lo), int64(feature), count)
 }
 
-func (c *counter) writeNames() error {
-	for feature := range c.names {
-		own := &c.names[feature]
-		for number, count := range own.counts {
-			if err := c.writeName(feature, own.names.At(number), count); err != nil {
+// writeHeld writes what grows with the data.
+func (c *counter) writeHeld() error {
+	for feature, own := range c.counts {
+		for number, count := range own.names.counts {
+			if err := c.writeName(feature, own.names.names.At(number), count); err != nil {
 				return err
 			}
 		}
-		*own = nameCounts{}
+		own.names = nameCounts{}
+		if c.features[feature].by == operator.NoColumn {
+			continue
+		}
+		if err := own.keyed.write(c.context.Table(c.table("keyed"), keyedLayout), feature); err != nil {
+			return err
+		}
 	}
 	return nil
 }
 
+func (c *counter) writeSum(feature int, sum *stats.ExactSum) error {
+	if sum == nil {
+		return nil
+	}
+	total, err := json.Marshal(sum.Total())
+	if err != nil {
+		return err
+	}
+	return c.context.Table(c.table("sums"), sumsLayout).AddWithText(total, int64(feature))
+}
+
+func (c *counter) writeHistogram(feature int, h *histogram) error {
+	if h == nil {
+		return nil
+	}
+	return c.context.Table(c.table("histograms"), histogramsLayout).AddWithText(h.encode(), int64(feature))
+}
+
 func (c *counter) Close() error {
-	for feature, sum := range c.sums {
-		if sum == nil {
-			continue
-		}
-		total, err := json.Marshal(sum.Total())
-		if err != nil {
-			return err
-		}
-		if err := c.context.Table(c.table("sums"), sumsLayout).AddWithText(total, int64(feature)); err != nil {
+	for feature, own := range c.counts {
+		if err := cmp.Or(c.writeSum(feature, own.sum), c.writeHistogram(feature, own.histogram)); err != nil {
 			return err
 		}
 	}
-	return c.writeNames()
+	return c.writeHeld()
 }
 
 // nameCounts counts one label's names until they are written.

@@ -24,10 +24,14 @@ type Learned struct {
 	Features map[string]Figures `json:"features"`
 }
 
-// Figures are what was learned of one feature: a label's names, or else the moments of its finite numbers.
+// Figures are what was learned of one feature: a label's names, or else the moments of its finite numbers and its buckets' bounds.
 type Figures struct {
 	Names []string `json:"names,omitempty"`
 	*Moments
+	Bounds []number `json:"bounds,omitempty"`
+	// By names the feature that it is scaled by. Keys has the moments for each value of that whose numbers varied.
+	By   string              `json:"by,omitempty"`
+	Keys map[string]*Moments `json:"keys,omitempty"`
 }
 
 // Moments describe some numbers. Std is that of the population.
@@ -135,10 +139,14 @@ func (l *learn) figuresIn(ctx context.Context, dir string) (map[string]Figures, 
 	}
 	needed := map[string]Figures{}
 	for _, f := range l.features {
-		needed[f.key] = stored.Features[f.key]
-		if problem := f.problemWith(needed[f.key]); problem != "" {
+		figures := stored.Features[f.key]
+		if problem := f.problemWith(figures); problem != "" {
 			return nil, &operator.Refusal{Message: display.Escape(dir) + ": " + problem}
 		}
+		if !f.hasBuckets() {
+			figures.Bounds = nil // they would say that the new dataset stores buckets
+		}
+		needed[f.key] = figures
 	}
 	return needed, nil
 }
@@ -146,10 +154,23 @@ func (l *learn) figuresIn(ctx context.Context, dir string) (map[string]Figures, 
 func (f *feature) problemWith(figures Figures) string {
 	distinct := slices.Compact(slices.Sorted(slices.Values(figures.Names)))
 	switch {
-	case f.isLabel() && figures.Names == nil, !f.isLabel() && figures.Moments == nil, len(distinct) != len(figures.Names):
+	case f.isLabel() && figures.Names == nil, f.needsMoments() && figures.Moments == nil, len(distinct) != len(figures.Names):
 		return "nothing was learned there for the feature " + display.Quote(f.read.Key)
+	case f.hasBuckets() && (figures.Bounds == nil || !slices.IsSortedFunc(figures.Bounds, number.compare)):
+		return "no buckets were learned there for the feature " + display.Quote(f.read.Key)
+	case f.hasBuckets() && len(figures.Bounds)+1 != f.asked.Quantiles:
+		return fmt.Sprintf("%s has %d quantiles there, and %d here", display.Quote(f.read.Key), len(figures.Bounds)+1, f.asked.Quantiles)
+	case figures.By != f.asked.ScaleBy:
+		return fmt.Sprintf("%s was learned %s there, and is %s here", display.Quote(f.read.Key), byWhat(figures.By), byWhat(f.asked.ScaleBy))
 	case f.asked.Unknown != "" && !slices.Contains(figures.Names, f.asked.Unknown):
 		return fmt.Sprintf("the classes of %s that were learned there lack %s", display.Quote(f.read.Key), display.Quote(f.asked.Unknown))
 	}
 	return ""
+}
+
+func byWhat(key string) string {
+	if key == "" {
+		return "by no key"
+	}
+	return "by " + display.Quote(key)
 }

@@ -1,4 +1,4 @@
-// Package learn works out labels' classes and numbers' moments from the split train, and applies them to all records.
+// Package learn works out labels' classes, and numbers' moments and quantiles, from the split train, and applies them to all records.
 // It is no step of its own in a spec: it follows each step that makes features.
 package learn
 
@@ -35,7 +35,17 @@ type feature struct {
 	// key is that of its figures. It is counted unless they are another's.
 	key       string
 	isCounted bool
+	// by is the column of the key that it is scaled by, if it is.
+	by operator.Column
 }
+
+// columns returns those that it is made from.
+func (f *feature) columns() []operator.Column {
+	all := []operator.Column{f.read.Column, f.read.Node.Pending.Remainders, f.by}
+	return slices.DeleteFunc(all, func(c operator.Column) bool { return c == operator.NoColumn })
+}
+
+func (f *feature) needsMoments() bool { return f.asked.Fill != "" || f.asked.Scale != "" }
 
 func (f *feature) isLabel() bool { return f.asked.Learn != nil }
 
@@ -88,6 +98,9 @@ func (l *learn) addFeature(read operator.Field) *feature {
 		l.out.Learned = append(l.out.Learned, f.key)
 		l.out.LearnedAt = new(f.asked.Position(""))
 	}
+	if f.asked.ScaleBy != "" {
+		l.findKey(f)
+	}
 	l.features = append(l.features, f)
 	return f
 }
@@ -121,6 +134,9 @@ func (l *learn) Plan(later *operator.Later) operator.Plan {
 	plan := operator.Plan{Prepare: func(p *operator.Preparation) error { return l.prepare(p, later.Env) }, Files: files}
 	if survey := l.survey(later.Env); survey.Reads != nil {
 		plan.Phases = append(plan.Phases, survey)
+	}
+	if l.withBuckets() != nil {
+		plan.Phases = append(plan.Phases, l.selection())
 	}
 	plan.Phases = append(plan.Phases, l.application())
 	for _, f := range l.features {

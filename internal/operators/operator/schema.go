@@ -101,6 +101,8 @@ type Pending struct {
 	IsForGroup bool
 	// Classes is set for a label that takes those which an earlier step has learned.
 	Classes *Classes
+	// Remainders is set for buckets of what may be large integers. It has the values of [schema.Feature.Remainder].
+	Remainders Column
 }
 
 // Classes are those of a learned label.

@@ -121,7 +121,9 @@ func (e *Env) unknownFunction(name string) string {
 	if own := pythonFunctions[name]; own != "" {
 		return "CEL has no " + name + "; write " + own
 	}
-	known := slices.DeleteFunc(slices.Sorted(maps.Keys(e.cel.Functions())), func(name string) bool { return strings.ContainsAny(name, "@_") })
+	known := slices.DeleteFunc(slices.Sorted(maps.Keys(e.cel.Functions())), func(name string) bool {
+		return strings.ContainsAny(name, "@_") && name != "hash_bucket"
+	})
 	return "there is no function " + display.Quote(name) + display.Suggest(name, known)
 }
 
@@ -166,11 +168,15 @@ func (c *compilation) conversionAdvice(typeNames ...string) string {
 		return "; write 100 as 100u, or convert with int(x)"
 	case has("int") && has("bool"):
 		return "; write x != 0 for a truth value, and b ? 1 : 0 for a number"
+	case len(typeNames) == 2 && isListOfGroups(typeNames[0]) && isListOfGroups(typeNames[1]):
+		return "; both groups need features of the same names and types"
 	case has("int") && len(typeNames) == 1:
 		return "; convert with double(x) or string(x)"
 	}
 	return ""
 }
+
+func isListOfGroups(typeName string) bool { return strings.HasPrefix(typeName, "list("+groupPrefix) }
 
 // textAndNumberAdvice does not advise int(s) for a class label, whose name is no number.
 func (c *compilation) textAndNumberAdvice() string {

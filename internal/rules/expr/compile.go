@@ -129,6 +129,11 @@ func (c *compilation) settle(e ast.Expr) {
 		return
 	}
 	name, args := e.AsCall().FunctionName(), operands(e)
+	if name == "hash_bucket" {
+		if buckets, ok := args[1].AsLiteral().(types.Int); ok && buckets < 1 {
+			c.problem(args[1], tooFewBuckets)
+		}
+	}
 	if operator, isLoose := strictOperators[name]; isLoose {
 		c.checkComparable(e, operator, args)
 		name = operator

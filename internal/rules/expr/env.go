@@ -41,6 +41,8 @@ type field struct {
 	// start and end are the depths outside and inside the field's own lists.
 	start, end int
 	isOptional bool
+	// typeName is a group's. Groups of one shape share it, so that lists of them can be joined.
+	typeName string
 }
 
 const maxLength = 20_000
@@ -49,6 +51,7 @@ const maxLength = 20_000
 func NewEnv(features []schema.Feature) (*Env, error) {
 	e := &Env{root: new(field), byKey: map[string]*field{}, last: map[string]*field{}, variables: map[string]*field{}}
 	e.grow(e.root, features, (&schema.Spec{Features: features}).Leaves())
+	e.nameTypes(e.root, map[string]string{})
 	options := append(functions(),
 		cel.OptionalTypes(), ext.Strings(), ext.Math(), ext.Lists(ext.ListsMaxRangeSize(costLimit)), ext.Regex(), ext.Bindings(),
 		cel.CrossTypeNumericComparisons(true),
@@ -80,6 +83,10 @@ func (e *Env) grow(group *field, features []schema.Feature, leaves []schema.Leaf
 		} else {
 			child.leaf = &leaves[child.first]
 		}
+		if f.IsRemainder() {
+			group.last = child.last
+			continue
+		}
 		// The text behind some tokens has their name, and comes after them.
 		e.byKey[child.key], e.last[child.key] = cmp.Or(e.byKey[child.key], child), child
 		group.children, group.last = append(group.children, child), child.last
@@ -100,8 +107,27 @@ func (e *Env) keys() []string { return slices.Sorted(maps.Keys(e.byKey)) }
 
 const groupPrefix = "group "
 
+// nameTypes names the types of the groups inside one, each after the first group of its shape.
+func (e *Env) nameTypes(outer *field, byShape map[string]string) {
+	for _, group := range outer.children {
+		if group.leaf != nil {
+			continue
+		}
+		e.nameTypes(group, byShape)
+		var members []string
+		for _, member := range group.children {
+			members = append(members, strconv.Quote(member.name)+strconv.Quote(member.celType().String()))
+		}
+		shape := strings.Join(slices.Sorted(slices.Values(members)), "")
+		group.typeName = cmp.Or(byShape[shape], groupPrefix+group.key)
+		if e.byKey[group.key] == group {
+			byShape[shape] = group.typeName
+		}
+	}
+}
+
 func (f *field) celType() *types.Type {
-	t := types.NewObjectType(groupPrefix + f.key)
+	t := types.NewObjectType(f.typeName)
 	if f.leaf != nil {
 		t = valueType(f.leaf)
 	}

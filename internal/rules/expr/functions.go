@@ -1,7 +1,9 @@
 package expr
 
 import (
+	"crypto/sha256"
 	"encoding/binary"
+	"encoding/hex"
 	"errors"
 	"math"
 	"strconv"
@@ -11,7 +13,10 @@ import (
 	"cel.dev/cel-go/common/types/ref"
 	"cel.dev/cel-go/common/types/traits"
 	"github.com/cespare/xxhash/v2"
+	"github.com/dgryski/go-farm"
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/recordmill/recordmill/internal/values"
 )
 
 var errMissing = errors.New("the value is missing")
@@ -47,6 +52,17 @@ func functions() (options []cel.EnvOption) {
 	}))
 	add("hash", cel.IntType, []*cel.Type{cel.DynType}, cel.UnaryBinding(hash))
 	add("normalize", cel.StringType, []*cel.Type{cel.StringType, cel.StringType}, cel.BinaryBinding(normalize))
+	for _, text := range []*cel.Type{cel.StringType, cel.BytesType} {
+		add("sha256", cel.StringType, []*cel.Type{text}, cel.UnaryBinding(sha256Of))
+	}
+	for _, key := range []*cel.Type{cel.StringType, cel.BytesType, cel.IntType, cel.UintType} {
+		add("hash_bucket", cel.IntType, []*cel.Type{key, cel.IntType}, cel.BinaryBinding(hashBucket))
+	}
+	for _, zero := range []ref.Val{types.IntZero, types.Uint(0), types.Double(0)} {
+		number := zero.Type().(*types.Type)
+		add("sum", number, []*cel.Type{cel.ListType(number)}, cel.UnaryBinding(func(list ref.Val) ref.Val { return sum(zero, list) }))
+		add("mean", cel.DoubleType, []*cel.Type{cel.ListType(number)}, cel.UnaryBinding(mean))
+	}
 	for _, number := range numberTypes {
 		for name, f := range realLoops {
 			add(name, cel.DoubleType, []*cel.Type{number}, cel.UnaryBinding(func(v ref.Val) ref.Val { return types.Double(f(asFloat(v))) }))
@@ -82,6 +98,66 @@ func bucket(x, bounds ref.Val) ref.Val {
 		}
 	}
 	return count
+}
+
+func sum(zero, list ref.Val) ref.Val {
+	total := zero
+	for each := list.(traits.Lister).Iterator(); each.HasNext() == types.True; {
+		element := each.Next()
+		if element.Type() != zero.Type() {
+			return types.NewErr("sum takes numbers of one type; convert them with double(x)")
+		}
+		if total = total.(traits.Adder).Add(element); types.IsError(total) {
+			break
+		}
+	}
+	return total
+}
+
+// mean is missing for an empty list, as SQL's is.
+func mean(list ref.Val) ref.Val {
+	if size(list) == 0 {
+		return missingValue()
+	}
+	total := 0.0
+	for each := list.(traits.Lister).Iterator(); each.HasNext() == types.True; {
+		element := each.Next()
+		if t, ok := element.Type().(*types.Type); !ok || !isNumber(t) {
+			return types.NewErr("mean takes a list of numbers")
+		}
+		total += asFloat(element)
+	}
+	return types.Double(total / float64(size(list)))
+}
+
+// bytesOf returns those of a text, or an integer's decimal digits.
+func bytesOf(v ref.Val) []byte {
+	if data, ok := v.(types.Bytes); ok {
+		return data
+	}
+	return values.View(string(v.ConvertToType(types.StringType).(types.String)))
+}
+
+func sha256Of(text ref.Val) ref.Val { return types.String(appendSHA256(nil, bytesOf(text))) }
+
+func appendSHA256(dst, data []byte) []byte {
+	digest := sha256.Sum256(data)
+	return hex.AppendEncode(dst, digest[:])
+}
+
+const tooFewBuckets = "hash_bucket needs 1 bucket or more"
+
+func hashBucket(key, buckets ref.Val) ref.Val {
+	count := int64(buckets.(types.Int))
+	if count < 1 {
+		return types.NewErr(tooFewBuckets)
+	}
+	return types.Int(bucketOf(bytesOf(key), count))
+}
+
+// bucketOf is TensorFlow's to_hash_bucket_fast.
+func bucketOf(key []byte, buckets int64) int64 {
+	return int64(farm.Fingerprint64(key) % uint64(buckets))
 }
 
 func hash(v ref.Val) ref.Val {

@@ -138,7 +138,9 @@ func (guardedCosts) CallCost(function, _ string, args []ref.Val, result ref.Val)
 		return new(uint64(1 + size(result)/10))
 	case function == guardedPrefix+"split":
 		return new(uint64(1 + size(args[0])/10 + size(result)))
-	case isGuarded(function), function == "normalize", function == "hash", function == "bucket":
+	case function == "sum", function == "mean":
+		return new(uint64(1 + size(args[0])/10))
+	case isGuarded(function), slices.Contains([]string{"normalize", "hash", "hash_bucket", "sha256", "bucket"}, function):
 		return new(uint64(1 + (size(args[0])+size(args[len(args)-1])+size(result))/100))
 	}
 	return nil

@@ -169,7 +169,10 @@ func (c *compiler) call(e ast.Expr) loop {
 	if l := own.withConstantList(); l != nil || slices.ContainsFunc(own.args, func(l loop) bool { return l == nil }) {
 		return l
 	}
-	for _, family := range []func() loop{own.logic, own.comparison, own.arithmetic, own.numbers, own.text, own.time, own.lists} {
+	families := []func() loop{
+		own.logic, own.comparison, own.arithmetic, own.numbers, own.text, own.time, own.lists, own.hashes, own.totals, own.joinedLists,
+	}
+	for _, family := range families {
 		if l := family(); l != nil {
 			return l
 		}

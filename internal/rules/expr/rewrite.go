@@ -6,6 +6,7 @@ import (
 	"cel.dev/cel-go/common/ast"
 	"cel.dev/cel-go/common/operators"
 	"cel.dev/cel-go/common/types"
+	"cel.dev/cel-go/parser"
 
 	"github.com/recordmill/recordmill/internal/support/display"
 )
@@ -129,5 +130,24 @@ func (c *compilation) rewriteCall(e ast.Expr, bound []string) {
 	}
 	for _, arg := range args {
 		c.rewrite(arg, bound)
+	}
+	if name == operators.Add {
+		c.loosenObjects(args[0], args[1])
+		c.loosenObjects(args[1], args[0])
+	}
+}
+
+// loosenObjects lets a written list of objects be joined to a list of groups. The feature's rules then check each object.
+func (c *compilation) loosenObjects(list, other ast.Expr) {
+	// That is how a macro adds to its result.
+	isAccumulator := other.Kind() == ast.IdentKind && other.AsIdent() == parser.HiddenAccumulatorName
+	if list.Kind() != ast.ListKind || isAccumulator {
+		return
+	}
+	for _, element := range list.AsList().Elements() {
+		if element.Kind() == ast.MapKind {
+			object := factory.NewMap(c.newID(), element.AsMap().Entries())
+			element.SetKindCase(factory.NewCall(element.ID(), "dyn", object))
+		}
 	}
 }

@@ -23,6 +23,8 @@ const (
 	partitionKey
 	// learnedName is a label whose classes are not known yet.
 	learnedName
+	// floatRemainder is what a float64 loses of a number.
+	floatRemainder
 )
 
 var typeClasses = map[schema.Type]class{
@@ -57,6 +59,8 @@ func newLeaf(n *node, spec schema.Leaf) *leaf {
 	l := &leaf{node: n, Leaf: spec, isEncoded: n.feature.Encoding != "", width: batch.StoredWidth(spec)}
 	bits := spec.DType.Bits()
 	switch {
+	case n.feature.IsRemainder():
+		l.class = floatRemainder
 	case spec.DType == schema.Bool:
 		l.class, l.most = boolean, 1
 	case spec.DType.IsFloat():

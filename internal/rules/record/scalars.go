@@ -30,6 +30,8 @@ func (c *Converter) scalar(r values.Reader, l *column, mark int) *Error {
 		return c.putKey(l)
 	case learnedName:
 		return c.putName(l)
+	case floatRemainder:
+		return c.putRemainder(l)
 	}
 	data, fault := c.bytesValue(r, l)
 	if fault == nil {

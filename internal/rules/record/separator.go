@@ -2,6 +2,7 @@ package record
 
 import (
 	"bytes"
+	"slices"
 
 	"github.com/recordmill/recordmill/internal/values"
 )
@@ -14,7 +15,7 @@ func (c *Converter) separated(n *node, depth int) *Error {
 	list, text := &c.pieces, c.token.Text
 	list.Reset()
 	list.BeginList()
-	hasGaps := n.leaf != nil && (n.leaf.class == integer || n.leaf.class == float || n.leaf.class == boolean)
+	hasGaps := n.leaf != nil && slices.Contains([]class{integer, float, floatRemainder, boolean}, n.leaf.class)
 	for piece := range bytes.SplitSeq(text, values.View(n.feature.Separator)) {
 		switch {
 		case len(text) == 0:

@@ -100,6 +100,10 @@ func (c *Converter) fillCell(l *column, r values.Reader, row int) (isAbsent bool
 
 // takeRun adds the leading plain values of some rows.
 func (c *Converter) takeRun(l *column, v *values.Vector, first, end int) {
+	if l.class == floatRemainder {
+		c.takeRemainders(l, v, first, end)
+		return
+	}
 	switch v.Kind {
 	case values.Cell:
 		l.takeCells(v.Text, v.Spans[first:end], c.file.cells.Point)
