@@ -137,7 +137,7 @@ func storedKeys(f Feature) map[string]any {
 		"dtype": f.DType, "type": f.Type, "shape": finished[0].Dims(), "sequence_rank": f.SequenceRank,
 		"encoding": f.Encoding, "narrow": f.Narrow, "unit": f.Unit, "rlds": f.RLDS, "the keys of its media": f.Media,
 		"names": f.Names, "num_classes": f.NumClasses, "names_from": f.NamesFrom, "unknown": f.Unknown,
-		"learn": f.Learn, "fill": f.Fill, "scale": []any{f.Scale, f.ConstantIsZero},
+		"learn": f.Learn, "fill": f.Fill, "scale": []any{f.Scale, f.ScaleBy, f.ConstantIsZero}, "buckets": f.Quantiles,
 		"tokenizer": f.Tokenizer.Path, "pad": f.Length.Pad, "its masks": masks,
 	}
 	if f.Learns() {

@@ -102,14 +102,17 @@ func (s *Source) pairColumns() {
 }
 
 func (s *Source) pairFields(own, shared *operator.Schema) {
-	byKey := map[string]operator.Column{}
+	byKey := map[string]operator.Field{}
 	for _, f := range own.Fields {
-		byKey[f.Key] = f.Column
+		byKey[f.Key] = f
 	}
 	paired := operator.NewSet(s.as...)
 	for _, f := range shared.Fields {
 		if !paired.Has(f.Column) {
-			s.pair(byKey[f.Key], f.Column)
+			s.pair(byKey[f.Key].Column, f.Column)
+		}
+		if pending := f.Node.Pending; pending != nil && pending.Remainders != operator.NoColumn {
+			s.pair(byKey[f.Key].Node.Pending.Remainders, pending.Remainders)
 		}
 	}
 }

@@ -159,3 +159,15 @@ func TestADatasetIsASourceUnderItsNewName(t *testing.T) {
 	p.Build()
 	p.Want("train", `{"k":2,"s":"a"}`, `{"k":1,"s":"old"}`)
 }
+
+func TestFiguresAreLearnedFromAllSources(t *testing.T) {
+	p := buildtest.New(t, `input: {sources: {a: a.csv, b: {paths: b.csv, fields: {x: y}}}}
+features:
+  s: {dtype: string, from: _source, store: false}
+  bucket: {dtype: int64, from: x, buckets: {quantiles: 2}}
+  z: {dtype: float32, from: x, scale: {method: z_score, by: s}}`)
+	p.Write("a.csv", "x", "1", "2")
+	p.Write("b.csv", "y", "10", "30")
+	p.Build()
+	p.Want("train", `{"bucket":0,"z":-1.0}`, `{"bucket":1,"z":1.0}`, `{"bucket":1,"z":-1.0}`, `{"bucket":1,"z":1.0}`)
+}
