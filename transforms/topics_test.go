@@ -109,7 +109,7 @@ func TestATopicMayBeOneOfSeveralSources(t *testing.T) {
 		p.build(options)
 		// The topic goes on where it was, and a second source reads it from its start.
 		p.write("more.jsonl", idLines(10, 12))
-		p.spec = "name: ids\ninput:\n  sources:\n    live: " + p.path + "\n    files: more.jsonl\n" +
+		p.spec = "name: ids\ninput:\n  sources:\n    live: " + p.path + "\n    files: data/more.jsonl\n" +
 			"    first: {paths: '" + p.path + "', keep: {first: id == 0}}\n" + idFeature
 		p.send(idMessages(0, 3, 5)...)
 		result := p.build(options)

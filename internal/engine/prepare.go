@@ -136,10 +136,12 @@ func (r *Request) findFiles(ctx context.Context) ([]sources.File, error) {
 	files, err := sources.Find(ctx, r.Spec, options)
 	if errors.Is(err, sources.ErrNoMatch) && r.Append {
 		// The inputs of a dataset that grows may have been cleared away.
-		if _, noDataset := shards.ReadManifest(ctx, r.Output.Dir); noDataset == nil {
-			r.warn(err.Error())
-			options.AllowNone = true
-			files, err = sources.Find(ctx, r.Spec, options)
+		if old, noDataset := shards.ReadManifest(ctx, r.Output.Dir); noDataset == nil {
+			warning := err.Error()
+			options.AllowNone, options.Required = true, r.NewSources(old)
+			if files, err = sources.Find(ctx, r.Spec, options); err == nil {
+				r.warn(warning)
+			}
 		}
 	}
 	for i := 0; i < len(files) && err == nil && !r.isLocal(); i++ {

@@ -31,6 +31,8 @@ type FindOptions struct {
 	Exclude string
 	// AllowNone accepts a glob that matches nothing.
 	AllowNone bool
+	// Required names the sources whose globs must match even so.
+	Required []string
 	// AllowPartial accepts a dataset's folder that does not match its manifest, or has none.
 	AllowPartial bool
 	Warn         func(string)
@@ -63,6 +65,7 @@ func Find(ctx context.Context, spec *schema.Spec, options FindOptions) (files []
 }
 
 func findOfSource(ctx context.Context, spec *schema.Spec, options FindOptions, overlaps *overlaps) (files []File, err error) {
+	options.AllowNone = options.AllowNone && !slices.Contains(options.Required, spec.SourceName())
 	s := &search{
 		source:        spec.SourceName(),
 		ctx:           storage.WithNameEncoding(ctx, spec.Input.Encoding),

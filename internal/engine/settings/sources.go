@@ -36,6 +36,16 @@ func (v Values) addSources(shared map[string]string) {
 	}
 }
 
+// NewSources names those that a dataset was not built with.
+func (v Values) NewSources(stored *shards.Manifest) (names []string) {
+	for _, source := range v.Input.Sources {
+		if stored.Settings[features.SourceSetting(source.Name, readSetting)] == "" {
+			names = append(names, source.Name)
+		}
+	}
+	return names
+}
+
 const sourceFeaturePrefix = "the feature "
 
 // isLastingOfSource is isLasting for a setting that may be a source's. A source that is new or gone may have any.

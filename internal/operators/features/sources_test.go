@@ -99,6 +99,8 @@ func TestAnAppendTakesNewFilesAndNewSources(t *testing.T) {
 	p.Want("train", `{"k":1,"s":"a"}`, `{"k":2,"s":"a"}`, `{"k":10,"s":"b"}`)
 
 	spec := p.Spec
+	p.Spec += "    c: misspelt"
+	p.Fails(`source "c"`, "no input file matches")
 	p.Spec = strings.Replace(spec, "n * 10", "n * 100", 1)
 	p.Fails("source b: the feature k")
 	p.Spec = strings.Replace(spec, "a: a", "a: {paths: a, keep: {small: k < 9}}", 1)
