@@ -1,5 +1,6 @@
 """Chats equal transformers' apply_chat_template, and the loss mask its mask of a template that marks the turns."""
 
+import json
 import shutil
 
 import pytest
@@ -29,6 +30,12 @@ AWKWARD = [
             {"role": "tool", "content": "2"},
         ],
         "tools": [CALL],
+    },
+    {
+        "messages": [
+            {"role": "user", "content": "x", "tool_calls": None},
+            {"role": "assistant", "content": None, "tool_calls": [CALL], "reasoning": "hm"},
+        ]
     },
 ]
 # Each uses the idioms of a family's templates. The marks « and » stand around the assistant's turns.
@@ -77,7 +84,7 @@ TEMPLATES = {
     {%- set content = m.content if m.content is string else '' %}
     {%- if m.role == "assistant" %}
         {%- set thought = '' %}
-        {%- if m.thought is defined and m.thought is not none %}{% set thought = m.thought %}
+        {%- if m.thinking is defined and m.thinking is not none %}{% set thought = m.thinking %}
         {%- elif '</think>' in content %}
             {%- set thought = content.split('</think>')[0].rstrip('\\n').split('<think>')[-1].lstrip('\\n') %}
             {%- set content = content.split('</think>')[-1].lstrip('\\n') %}
@@ -144,6 +151,16 @@ def test_templates(mill, name, marks):
     decode = PreTrainedTokenizerFast.from_pretrained(folder).decode
     assert "".join(decode(own["tokens"]) for own in ours) == "".join(decode(own["tokens"]) for own in theirs)
     assert ours == theirs
+
+
+@pytest.mark.parametrize("name", ["headers", "reasoning"])
+def test_tools_as_json_text(mill, name):
+    folder, template = shutil.copytree(SMOL, mill.folder / "model"), marked(TEMPLATES[name])
+    (folder / "chat_template.jinja").write_text(template)
+    call = {"type": "function", "function": {"name": "f", "arguments": json.dumps(ARGUMENTS)}}
+    question, answer = AWKWARD[3]["messages"]
+    stored = {"messages": [question, answer | {"tool_calls": json.dumps([call])}], "tools": json.dumps([CALL])}
+    assert build(mill, folder, [stored]) == expected(folder, template, [AWKWARD[3] | {"tools": [CALL]}])
 
 
 def test_a_published_template(mill):

@@ -87,6 +87,7 @@ func (m *Machine) itemOf(object, key Value) Value {
 	if !ok {
 		return noSuchItem
 	}
+	m.scan(name.s)
 	if value := m.attributeOf(object, name.s); value != nil {
 		return value
 	}

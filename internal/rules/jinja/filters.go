@@ -74,6 +74,7 @@ func filterDefault(_ *Machine, self Value, a arguments) Value {
 
 func filterAttribute(m *Machine, self Value, a arguments) Value {
 	name := wantText(a.bind(1, "name")[0]).s
+	m.scan(name)
 	if u, ok := self.(*undefined); ok {
 		panic(u.failure())
 	}

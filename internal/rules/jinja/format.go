@@ -31,6 +31,9 @@ func (m *Machine) writeTextAs(t *Text, l layout) {
 var bases = map[string]int{"d": 10, "x": 16, "X": 16, "o": 8, "b": 2}
 
 func (m *Machine) writeNumberAs(v Value, l layout) {
+	if hasType[BigInt](v) {
+		panic(lacking("formatting %s", typeName(v)))
+	}
 	var digits string
 	if base, ok := bases[l.verb]; ok {
 		digits = strconv.FormatInt(int64(wantInt(v)), base)

@@ -10,6 +10,7 @@ type forStatement struct {
 
 	test       expression
 	testTarget target
+	testCost   int
 
 	scope  *scope
 	target target
@@ -65,7 +66,7 @@ func (s *forStatement) over(m *Machine, items Value, home *frame, depth int) flo
 	// As in Jinja2, the else runs unless some pass has reached the end of the body.
 	hasFinished := false
 	for i := 0; l.has(m, i); i++ {
-		m.spend(1)
+		m.spend(1 + len(s.scope.entry)/tokensPerStep)
 		l.index = i
 		m.item, m.turn = l.items[i], turn
 		if message, ok := m.item.(*Dict); ok && message.Turn != 0 {
@@ -102,6 +103,7 @@ func (s *forStatement) passing(m *Machine, all *generator) *generator {
 			} else {
 				s.testTarget.assign(m, item)
 			}
+			m.spend(s.testCost)
 			if isTrue(s.test.eval(m)) {
 				return item
 			}

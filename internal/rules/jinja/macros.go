@@ -7,6 +7,8 @@ type macroDefinition struct {
 	name       string
 	scope      *scope
 	parameters []parameter
+	// cost is that of the parameters, in steps.
+	cost int
 	// These are nil unless the body reads them.
 	caller, varargs, kwargs *symbol
 	body                    block
@@ -29,6 +31,7 @@ func (d *macroDefinition) eval(m *Machine) Value {
 
 func (c *macro) call(m *Machine, a arguments) Value {
 	m.descend()
+	m.spend(c.cost * (1 + len(a.names)))
 	caller, turn, line := m.frame, m.turn, m.line
 	m.frame = m.newFrame(c.scope, c.home)
 	c.bindPositional(m, a.positional())

@@ -68,7 +68,9 @@ func (p *parser) forStatement() statement {
 	if p.accept("if") {
 		p.openScope()
 		s.testTarget = pattern.target(p, p.scope.parameter)
+		cost := p.meter()
 		s.test = p.expression()
+		s.testCost = cost()
 		p.closeScope()
 	}
 	if s.isRecursive = p.accept("recursive"); s.isRecursive {
@@ -156,6 +158,7 @@ func (p *parser) macroHead(hasParameters bool) *macroDefinition {
 		return d
 	}
 	p.expect("(")
+	cost := p.meter()
 	for !p.accept(")") {
 		if len(d.parameters) > 0 {
 			p.expect(",")
@@ -172,6 +175,7 @@ func (p *parser) macroHead(hasParameters bool) *macroDefinition {
 		}
 		d.parameters = append(d.parameters, next)
 	}
+	d.cost = cost()
 	return d
 }
 

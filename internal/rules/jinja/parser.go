@@ -13,6 +13,8 @@ type parser struct {
 	template *Template
 	scope    *scope
 	depth    int
+	// paid counts the tokens whose cost is known.
+	paid int
 	// unknown has the filters and tests that do not exist. Under an if they fail only when they are reached.
 	unknown []*Error
 	// loaded counts how often each name has been read.
@@ -109,7 +111,7 @@ func (p *parser) blockUntil(ends ...string) (body block, end string) {
 	p.deeper()
 	defer func() { p.depth-- }()
 	for {
-		first, tokens := p.next(), len(p.tokens)
+		first, cost := p.next(), p.meter()
 		var s statement
 		switch {
 		case first.kind == tokenEnd && len(ends) == 0:
@@ -127,18 +129,21 @@ func (p *parser) blockUntil(ends ...string) (body block, end string) {
 			s = p.statement()
 			p.expect("%}")
 		}
-		body = append(body, step{s, first.line, costOf(s, tokens-len(p.tokens))})
+		body = append(body, step{s, first.line, cost()})
 	}
 }
 
-// costOf lets a long expression count as several steps. The statements within another count for themselves.
-func costOf(s statement, tokens int) int {
-	switch s.(type) {
-	case *printStatement, *setStatement:
-		return 1 + tokens/16
+// meter returns what tells the cost in steps of the tokens that are read from now on. Statements within count for themselves.
+func (p *parser) meter() (cost func() int) {
+	tokens, paid := len(p.tokens), p.paid
+	return func() int {
+		own := tokens - len(p.tokens) - (p.paid - paid)
+		p.paid += own
+		return 1 + own/tokensPerStep
 	}
-	return 1
 }
+
+const tokensPerStep = 16
 
 // body reads from the end of an opening tag.
 func (p *parser) body(ends ...string) (block, string) {

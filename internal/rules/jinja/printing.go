@@ -44,14 +44,8 @@ func (m *Machine) writeRepr(v Value) {
 		m.writeFrom("None", Origin{Field: v.field, IsRepr: true})
 	case *undefined:
 		m.writeLiteral("Undefined")
-	case bool:
-		m.writeLiteral(either(v, "True", "False"))
-	case int:
-		m.writeLiteral(strconv.Itoa(v))
-	case BigInt:
-		m.writeLiteral(string(v))
-	case float64:
-		m.writeLiteral(floatText(v))
+	case bool, int, BigInt, float64:
+		m.writeLiteral(NumberText(v))
 	case *Text:
 		m.writeTextRepr(v)
 	case *List:
@@ -65,6 +59,21 @@ func (m *Machine) writeRepr(v Value) {
 	default:
 		panic(lacking("printing %s", typeName(v)))
 	}
+}
+
+// NumberText is Python's str of a number or a bool, and empty for anything else.
+func NumberText(v Value) string {
+	switch v := v.(type) {
+	case bool:
+		return either(v, "True", "False")
+	case int:
+		return strconv.Itoa(v)
+	case BigInt:
+		return string(v)
+	case float64:
+		return floatText(v)
+	}
+	return ""
 }
 
 func either[T any](condition bool, then, otherwise T) T {

@@ -25,7 +25,7 @@ func (u *undefined) failure() *Error {
 	if u.cause != "" {
 		return failure("%s", u.cause)
 	}
-	err := failure("%q is undefined", u.name)
+	err := failure("%.100q is undefined", u.name)
 	err.Undefined = u.name
 	return err
 }

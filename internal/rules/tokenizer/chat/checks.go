@@ -24,6 +24,10 @@ func (c *conversation) check(out jinja.Output) error {
 			m.isWritten = m.isWritten || f.kind != kindLabel
 			m.areWordsWritten = m.areWordsWritten || f.kind.isWords()
 		}
+		if mark.Turn > 0 && mark.Field == 0 {
+			m := c.at(mark.Turn)
+			m.areWordsWritten = m.areWordsWritten || m.number != "" && bytes.Contains(out.Text[start:mark.End], []byte(m.number))
+		}
 		start = mark.End
 	}
 	for _, f := range c.fields {
@@ -34,6 +38,9 @@ func (c *conversation) check(out jinja.Output) error {
 	for i, m := range c.messages {
 		if !m.isWritten && m.object.Get("content") == nil {
 			return fmt.Errorf("message %d has no content, and nothing else that the chat template writes", i+1)
+		}
+		if m.role == assistant && m.number != "" && !m.areWordsWritten {
+			return c.dropped(field{turn: int32(i + 1), kind: kindContent})
 		}
 	}
 	return nil
@@ -49,7 +56,13 @@ func isWritten(f *field, text []byte, start, end int) bool {
 }
 
 func (c *conversation) dropped(f field) error {
+	isAnyWritten := func(kind fieldKind) bool {
+		return slices.ContainsFunc(c.fields, func(other field) bool { return other.turn == f.turn && other.kind == kind && other.isWritten })
+	}
 	switch {
+	case f.kind == kindCallName && isAnyWritten(kindArguments) && !isAnyWritten(kindCallName):
+		return fmt.Errorf("the chat template drops the name of a tool call of message %d; "+
+			"some templates want the name in the call's id, as in functions.NAME:0", f.turn)
 	case f.kind == kindCallName:
 		return fmt.Errorf("the chat template drops a tool call of message %d", f.turn)
 	case f.text != "":
@@ -109,7 +122,7 @@ func (c *conversation) checkQuestions() error {
 
 func (m *message) hasWords() bool {
 	content := m.object.Get("content")
-	return !isBlank(stringOf(content)) || slices.ContainsFunc(itemsOf(content), func(part jinja.Value) bool {
+	return m.number != "" || !isBlank(stringOf(content)) || slices.ContainsFunc(itemsOf(content), func(part jinja.Value) bool {
 		return !isBlank(stringOf(member(part, "text")))
 	})
 }

@@ -1,7 +1,6 @@
 package chat
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -36,6 +35,10 @@ type conversation struct {
 type message struct {
 	object *jinja.Dict
 	role   string
+	// isBare says that the record has only its text.
+	isBare bool
+	// number is Python's text of content that is a number or a bool, which has no field to be told by.
+	number string
 	// isWritten and areWordsWritten say whether the text has any of its values, and any of its words.
 	isWritten, areWordsWritten bool
 	// firstRun is where its turn starts in the text, or nil.
@@ -67,7 +70,9 @@ func (c *conversation) read(in Input) error {
 	if len(c.messages) == c.inPrompt {
 		return errors.New("want a list of messages, got none")
 	}
-	c.dropRepeatedPrompt()
+	if err := c.dropRepeatedPrompt(); err != nil {
+		return err
+	}
 	for i, m := range c.messages {
 		m.object.Turn = int32(i + 1)
 		c.values = append(c.values, m.object)
@@ -106,7 +111,7 @@ func (c *conversation) addAll(source []byte, dropsNulls bool, speaker string) er
 			return c.add(value)
 		}
 	case *jinja.Text:
-		c.messages = append(c.messages, message{object: c.newObject("role", speaker, "content", value), role: speaker})
+		c.messages = append(c.messages, message{object: c.newObject("role", speaker, "content", value), role: speaker, isBare: true})
 		return nil
 	case jinja.Null:
 		if speaker == user {
@@ -183,31 +188,4 @@ func (c *conversation) normalize(given *jinja.Dict) *jinja.Dict {
 		object.Set(c.text("reasoning_content"), reasoning)
 	}
 	return object
-}
-
-// dropRepeatedPrompt is for the preference data whose two conversations each hold the prompt again.
-func (c *conversation) dropRepeatedPrompt() {
-	prompt, rest := c.messages[:c.inPrompt], c.messages[c.inPrompt:]
-	if len(prompt) == 0 || rest[0].role == assistant {
-		return
-	}
-	for end := len(rest) - 1; end >= len(prompt); end-- {
-		if slices.EqualFunc(prompt, rest[end-len(prompt):end], saySame) {
-			c.messages, c.inPrompt = slices.Delete(c.messages, 0, len(prompt)), end
-			return
-		}
-	}
-}
-
-func saySame(a, b message) bool {
-	if a.role != b.role {
-		return false
-	}
-	words := func(m message) (all []string) {
-		eachText(cmp.Or(m.object.Get("content"), m.object.Get("tool_calls")), func(text *jinja.Text) {
-			all = append(all, text.String())
-		})
-		return all
-	}
-	return slices.Equal(words(a), words(b))
 }

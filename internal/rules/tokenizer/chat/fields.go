@@ -77,7 +77,7 @@ func (c *conversation) labelMessage(object *jinja.Dict, isAssistant bool) {
 		}
 	}
 	for _, call := range itemsOf(object.Get("tool_calls")) {
-		c.labelCall(functionOf(call.(*jinja.Dict)), turn)
+		c.labelCall(call.(*jinja.Dict), turn)
 	}
 	if call, ok := object.Get("function_call").(*jinja.Dict); ok {
 		c.labelCall(call, turn)
@@ -103,6 +103,7 @@ func (c *conversation) labelContent(content jinja.Value, turn int32, isAssistant
 		c.labelText(text, turn, isAssistant)
 		return
 	}
+	c.at(turn).number = jinja.NumberText(content)
 	_, isObject := content.(*jinja.Dict)
 	parts := c.addField(field{turn: turn, kind: kindParts, isNeeded: isAssistant && isObject && hasText(content)})
 	jinja.Label(content, parts)
@@ -150,10 +151,19 @@ func (c *conversation) labelText(text *jinja.Text, turn int32, isAssistant bool)
 	}
 }
 
-func (c *conversation) labelCall(function *jinja.Dict, turn int32) {
+func (c *conversation) labelCall(call *jinja.Dict, turn int32) {
+	function := functionOf(call)
 	name := function.Get("name")
-	jinja.Label(name, c.addField(field{turn: turn, kind: kindCallName, isNeeded: hasText(name)}))
-	arguments := function.Get("arguments")
+	nameField := c.addField(field{turn: turn, kind: kindCallName, isNeeded: hasText(name)})
+	jinja.Label(name, nameField)
+	// Kimi's templates write only the id, which is to be such as functions.NAME:0.
+	if id := call.Get("id"); hasText(name) && strings.Contains(stringOf(id), stringOf(name)+":") {
+		jinja.Label(id, nameField)
+	}
+	c.labelArguments(function.Get("arguments"), turn)
+}
+
+func (c *conversation) labelArguments(arguments jinja.Value, turn int32) {
 	all := field{turn: turn, kind: kindArguments}
 	if text := strings.TrimSpace(stringOf(arguments)); text != "" {
 		all.isNeeded, all.text = true, text

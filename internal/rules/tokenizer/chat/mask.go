@@ -53,7 +53,7 @@ func (r *Renderer) trainAnswers(first int32) (err error) {
 		case !current.isNew && !r.hasEndToken(current.Start, current.End):
 			continue
 		}
-		r.trained = addSpan(r.trained, Span{start, r.turnEnd(i, start)})
+		r.trained = addSpan(r.trained, Span{start, r.turnEnd(current, start)})
 	}
 	return nil
 }
@@ -104,49 +104,4 @@ func (r *Renderer) startFrom(block jinja.Generation, first int32) int {
 		return block.End
 	}
 	return start
-}
-
-func (r *Renderer) hasEndToken(start, end int) bool {
-	return slices.ContainsFunc(r.tokensIn(start, end), func(token Span) bool { return r.spells(token, r.program.style.endToken) })
-}
-
-// turnEnd returns where the loss ends for one of the assistant's runs, in which it starts at an offset.
-func (r *Renderer) turnEnd(index, start int) int {
-	current, style := &r.runs[index], &r.program.style
-	from, end := min(start, current.End), current.End
-	if current.hasSpeech() {
-		from = current.speech.End
-	}
-	if spill := (Span{end - len(style.spill), end}); spill.Start >= from && r.spells(spill, style.spill) {
-		end = spill.Start
-	}
-	isEnded := r.hasEndToken(from, end)
-	if tokens := r.tokensIn(from, end); len(tokens) > 0 {
-		if last := tokens[len(tokens)-1]; isEnded || r.isBlank(last.End, end) {
-			end = last.End
-		}
-	}
-	following := r.tokensIn(current.End, current.before)
-	if len(following) == 1 && r.closesText(current, following[0]) {
-		return following[0].End
-	}
-	// Some templates write the end token only when they come to the next message.
-	for _, token := range following {
-		if isEnded || current.isFramed && !r.isBlank(current.End, token.Start) {
-			break
-		}
-		if r.spells(token, style.endToken) {
-			return token.End
-		}
-	}
-	return end
-}
-
-// closesText reports whether a token is all that follows the last message, and is no header.
-func (r *Renderer) closesText(current *run, token Span) bool {
-	if int(current.turn) != len(r.chat.messages) || !r.isBlank(current.End, token.Start) || !r.isBlank(token.End, len(r.out.Text)) {
-		return false
-	}
-	spells := func(text string) bool { return r.spells(token, text) }
-	return spells(r.template.options.Tokens["eos_token"]) || !slices.ContainsFunc(r.program.style.betweenTokens, spells)
 }

@@ -72,7 +72,7 @@ func (r *Renderer) Render(in Input) (Rendered, error) {
 // limitsFor leaves room for a template that goes over all the messages for each of them, as some do.
 func limitsFor(bytes, messages int) jinja.Limits {
 	return jinja.Limits{
-		Steps: 4_000_000 + 64*bytes + 8*messages*messages,
+		Steps: 4_000_000 + 64*bytes + 16*messages*messages,
 		Bytes: 128<<20 + 64*bytes + 16<<10*messages,
 	}
 }

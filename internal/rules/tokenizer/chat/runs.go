@@ -19,7 +19,7 @@ type run struct {
 	labelEnd int
 	// isNew says that it has words of its message, or else the name of a call for the first time.
 	isNew bool
-	// isFramed says that the template wrote some text of its own for the message.
+	// isFramed says that the template was working on the message, so that the run holds the text around its speech too.
 	isFramed bool
 }
 
@@ -46,9 +46,9 @@ func (r *Renderer) findRuns() {
 	for _, mark := range r.out.Marks {
 		current := r.runFor(c.ownerOf(mark.Origin), start, after)
 		current.End = mark.End
+		current.isFramed = current.isFramed || mark.Turn == current.turn
 		switch f := &c.fields[mark.Field]; {
 		case mark.Field == 0:
-			current.isFramed = true
 		case f.kind != kindLabel:
 			if !current.hasSpeech() {
 				current.speech.Start = start

@@ -25,8 +25,8 @@ type style struct {
 	header string
 	// betweenTokens are the special tokens between a question and its answer.
 	betweenTokens []string
-	// endToken is the special token that ends an answer, if there is one.
-	endToken string
+	// endToken is the special token that ends an answer. If there is none, plainEnding follows an answer.
+	endToken, plainEnding string
 	// spill is the user's header, if the template writes that as the end of the answer before it.
 	spill string
 }
@@ -129,6 +129,9 @@ func (r *Renderer) learnTurns() bool {
 		style.spill = r.spillOf(question, answer)
 	}
 	style.endToken = r.endTokenOf(question, answer)
+	if style.endToken == "" {
+		style.plainEnding = string(text[answer.speech.End : answer.End-len(style.spill)])
+	}
 	r.keepOpenings()
 	return true
 }
@@ -162,12 +165,13 @@ func (r *Renderer) endTokenOf(question, answer *run) string {
 	if len(following) == 0 || !r.isBlank(answer.End, following[0].Start) {
 		return ""
 	}
-	// The token that follows is the answer's, unless it opens a question.
+	// The token that follows is the answer's, unless it opens a question and never ends the text.
 	token, header := text[following[0].Start:following[0].End], text[:question.speech.Start]
 	if question.isFramed {
 		header = header[question.Start:]
 	}
-	if bytes.Contains(header, token) && string(token) != r.template.options.Tokens["eos_token"] {
+	endsText := bytes.HasSuffix(bytes.TrimSpace(text), token)
+	if bytes.Contains(header, token) && !endsText && string(token) != r.template.options.Tokens["eos_token"] {
 		return ""
 	}
 	return string(token)
