@@ -65,7 +65,9 @@ def test_random_templates(render):
 
 
 def test_strftime_now(render):
-    directives = " ".join("%" + letter for letter in [*"aAbhBpzZYymdejHIMSFDxTXRrcnt%fwu", "-d", "-m", "-H", "-e", "-I"])
+    directives = " ".join(
+        "%" + letter for letter in [*"aAbhBpzZYymdejHIMSFDxTXRrcnt%fwu", "-d", "-m", "-H", "-e", "-I"]
+    )
     for day in (datetime.datetime(2025, 3, 2), datetime.datetime(2024, 12, 31, 15, 4, 5)):
         [[result]] = render([request(f"{{{{ strftime_now('é {directives}') }}}}", Date=day.isoformat() + "Z")])
         assert result["text"] == day.strftime(f"é {directives}")

@@ -7,6 +7,7 @@ package jinja
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/recordmill/recordmill/internal/support/display"
@@ -69,9 +70,11 @@ func Parse(source string) (_ *Template, err error) {
 	p.template.root = p.openFunction()
 	p.template.body, _ = p.blockUntil()
 	if len(p.unknown) > 0 {
-		p.line = p.unknown[0].Line
 		return nil, p.unknown[0]
 	}
 	p.template.globals = resolve(p.template.root)
+	if slices.Contains(p.template.globals, "self") {
+		panic(lacking("the variable self"))
+	}
 	return p.template, nil
 }

@@ -16,7 +16,8 @@ var (
 	lackedTextMethods = strings.Fields("casefold encode expandtabs format_map isidentifier isnumeric isprintable istitle " +
 		"maketrans swapcase translate")
 	lackedSafeMethods = strings.Fields("escape striptags unescape")
-	lackedOfIntegers  = strings.Fields("as_integer_ratio bit_count bit_length conjugate denominator from_bytes imag numerator real to_bytes")
+	lackedOfIntegers  = strings.Fields("as_integer_ratio bit_count bit_length conjugate denominator from_bytes " +
+		"imag numerator real to_bytes")
 	lackedOfFloats    = strings.Fields("as_integer_ratio conjugate fromhex hex imag is_integer real")
 	lackedOfGenerator = strings.Fields("close gi_running gi_suspended gi_yieldfrom send throw")
 )

@@ -57,7 +57,9 @@ func isWritten(f *field, text []byte, start, end int) bool {
 
 func (c *conversation) dropped(f field) error {
 	isAnyWritten := func(kind fieldKind) bool {
-		return slices.ContainsFunc(c.fields, func(other field) bool { return other.turn == f.turn && other.kind == kind && other.isWritten })
+		return slices.ContainsFunc(c.fields, func(other field) bool {
+			return other.turn == f.turn && other.kind == kind && other.isWritten
+		})
 	}
 	switch {
 	case f.kind == kindCallName && isAnyWritten(kindArguments) && !isAnyWritten(kindCallName):
@@ -87,7 +89,7 @@ func (m *message) contentAdvice() string {
 func (c *conversation) checkRepr(origin jinja.Origin, first byte) error {
 	f, isNone := c.fields[origin.Field], first == 'N'
 	if isNone && origin.Field == 0 && origin.Turn > 0 && c.at(origin.Turn).object.Get("content") == nil {
-		return fmt.Errorf(`the chat template writes "None" for message %d, which has no content; give it an empty string`, origin.Turn)
+		return fmt.Errorf(`the chat template writes "None" for message %d, which has no content; give it ""`, origin.Turn)
 	}
 	if f.kind != kindParts {
 		return nil
@@ -100,7 +102,7 @@ func (c *conversation) checkRepr(origin jinja.Origin, first byte) error {
 	if isNone {
 		return fmt.Errorf(`the chat template writes "None" for a null in the content of message %d`, f.turn)
 	}
-	return fmt.Errorf("the chat template writes the content of message %d as Python prints a list or a dict; it wants a string", f.turn)
+	return fmt.Errorf("the chat template writes the content of message %d as Python prints a list or a dict; give a string", f.turn)
 }
 
 // optionalRoles are those that templates leave out on purpose.
@@ -139,7 +141,7 @@ func (r *Renderer) whyUntrained() string {
 	for _, m := range messages {
 		switch {
 		case m.role == "human" || m.role == "gpt":
-			return fmt.Sprintf("%s; %s is ShareGPT's, for which chat.layout: sharegpt reads from and value", cause, display.Quote(m.role))
+			return fmt.Sprintf("%s, and the role %q is unknown; for from and value, set chat.layout to sharegpt", cause, m.role)
 		case m.role != user && !slices.Contains(optionalRoles, m.role):
 			return fmt.Sprintf("%s, and the role %s is unknown", cause, display.Quote(m.role))
 		}

@@ -28,7 +28,9 @@ type conversation struct {
 	// tools is nil or a list.
 	tools         jinja.Value
 	textArguments []textArguments
-	fields        []field
+	// hasObjectArguments says that the record has arguments which are not JSON text.
+	hasObjectArguments bool
+	fields             []field
 }
 
 // A message's turn is its index plus one.
@@ -52,7 +54,7 @@ func (c *conversation) isAssistant(turn int32) bool { return turn > 0 && c.at(tu
 func (c *conversation) read(in Input) error {
 	c.machine.Release()
 	c.messages, c.values, c.textArguments = c.messages[:0], c.values[:0], c.textArguments[:0]
-	c.inPrompt = 0
+	c.inPrompt, c.hasObjectArguments = 0, false
 	hasPrompt := len(in.Prompt) > 0
 	if hasPrompt {
 		if err := c.addAll(in.Prompt, in.DropsNulls, user); err != nil {

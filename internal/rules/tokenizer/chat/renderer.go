@@ -81,6 +81,9 @@ func limitsFor(bytes, messages int) jinja.Limits {
 func (r *Renderer) renderInBestForm() error {
 	forms := r.program.style.argumentForms
 	err := r.render(forms[0], r.template.options.GenerationPrompt)
+	if _, fails := errors.AsType[*jinja.Error](err); fails && r.program.style.needsText && r.chat.hasObjectArguments {
+		return fmt.Errorf("%w; it wants the arguments of a tool call as JSON text", err)
+	}
 	if err == nil || len(r.chat.textArguments) == 0 || len(forms) == 1 {
 		return err
 	}

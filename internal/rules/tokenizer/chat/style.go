@@ -14,6 +14,8 @@ import (
 type style struct {
 	// argumentForms are those to try, in order.
 	argumentForms []argumentForm
+	// needsText says that it cannot write arguments that are an object.
+	needsText bool
 	// openings save most records a second rendering.
 	openings []opening
 
@@ -32,7 +34,7 @@ type style struct {
 }
 
 const (
-	sampleArguments = `{"place": "here", "count": 2}`
+	sampleArguments = `"{\"place\": \"here\", \"count\": 2}"`
 	sampleTools     = `[{"type": "function", "function": {"name": "look", "description": "Looks", "parameters": {"type": "object",
 		"properties": {"place": {"type": "string", "description": "Where"}, "count": {"type": "integer", "description": "How often"}},
 		"required": ["place"]}}}]`
@@ -66,8 +68,9 @@ func (s sampler) twoAnswers(more string) Input {
 	return s.input(question, answer, question, answer)
 }
 
-func (s sampler) call(content, arguments string) Input {
-	call := `, "tool_calls": [{"id": "call00001", "type": "function", "function": {"name": "look", "arguments": ` + arguments + `}}]`
+func (s sampler) call(content string) Input {
+	call := `, "tool_calls": [{"id": "call00001", "type": "function", ` +
+		`"function": {"name": "look", "arguments": ` + sampleArguments + `}}]`
 	result := s.says("tool", "Result", `, "name": "look", "tool_call_id": "call00001"`)
 	return s.input(s.says(user, "Question", ""), s.says(assistant, content, call), result, s.says(assistant, "Answer", ""))
 }
@@ -86,7 +89,9 @@ func (t *Template) probe(p *program) error {
 		if err == nil && r.learnTurns() {
 			s.hasTools = true
 			r.learnArguments(s)
-			r.learnOpenings(s.twoAnswers(`, "reasoning_content": "Thought"`), s.call("", sampleArguments), s.call("Wait", sampleArguments))
+			r.learnOpenings(s.twoAnswers(`, "reasoning_content": "Thought"`))
+			r.learnOpenings(s.call(""))
+			r.learnOpenings(s.call("Wait"))
 			break
 		}
 	}
@@ -179,7 +184,7 @@ func (r *Renderer) endTokenOf(question, answer *run) string {
 
 // learnArguments prefers JSON text as it stands, if the template writes that as it would an object, or cannot write an object.
 func (r *Renderer) learnArguments(s sampler) {
-	in := s.call("", fmt.Sprintf("%q", sampleArguments))
+	in := s.call("")
 	render := func(form argumentForm) (withoutSpace string, ok bool) {
 		err := r.try(in, form)
 		isRepr := func(mark jinja.Mark) bool { return mark.IsRepr && r.chat.fields[mark.Field].kind == kindArguments }
@@ -190,6 +195,7 @@ func (r *Renderer) learnArguments(s sampler) {
 	}
 	fromText, takesText := render(asText)
 	fromObject, takesObject := render(asObject)
+	r.program.style.needsText = takesText && !takesObject
 	switch {
 	case takesText && (!takesObject || fromText == fromObject):
 		r.program.style.argumentForms = []argumentForm{asText, asObject}
@@ -198,11 +204,9 @@ func (r *Renderer) learnArguments(s sampler) {
 	}
 }
 
-func (r *Renderer) learnOpenings(inputs ...Input) {
-	for _, in := range inputs {
-		if r.try(in, asObject) == nil {
-			r.keepOpenings()
-		}
+func (r *Renderer) learnOpenings(in Input) {
+	if r.try(in, r.program.style.argumentForms[0]) == nil {
+		r.keepOpenings()
 	}
 }
 

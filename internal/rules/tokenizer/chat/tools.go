@@ -79,8 +79,11 @@ func (c *conversation) readCalls(message *jinja.Dict) error {
 	}
 	for _, call := range calls {
 		function := functionOf(call.(*jinja.Dict))
-		if text, ok := function.Get("arguments").(*jinja.Text); ok {
-			c.textArguments = append(c.textArguments, textArguments{function, text})
+		switch arguments := function.Get("arguments").(type) {
+		case *jinja.Text:
+			c.textArguments = append(c.textArguments, textArguments{function, arguments})
+		case *jinja.Dict:
+			c.hasObjectArguments = true
 		}
 	}
 	return nil

@@ -33,7 +33,7 @@ func TestArguments(t *testing.T) {
 		{asJSON, `"{x"`, `!arguments of "f" as an object, but they are invalid JSON`},
 		{joined, text, `a«f{"x":"y"}»`},
 		{joined, strconv.Quote(text), `a«f{"x":"y"}»`},
-		{joined, object, "!a string and a dict cannot be joined"},
+		{joined, object, "!it wants the arguments of a tool call as JSON text"},
 		{either, text, `a«f{"x":"y"}»`},
 		{`{{ f.arguments }}`, text, `a«f{"x":"y"}»`},
 		{listed, text, `a«f(x=y)»`},
