@@ -9,7 +9,7 @@ import (
 
 // A tally counts keys. It is several times as quick as a map.
 type tally struct {
-	// slots is empty, or as long as a power of two. A free one has the count 0.
+	// slots is as long as a power of two. A free one has the count 0.
 	slots []slot
 	len   int
 }
@@ -19,11 +19,12 @@ type slot struct {
 	count int64
 }
 
+func newTally(slots int) tally { return tally{slots: make([]slot, slots)} }
+
 // find returns the key's slot, or the free one that it would get.
 func (t *tally) find(key uint64) *slot {
 	// The keys of small integers differ only in their high bits.
-	high, low := bits.Mul64(key^key>>32, 0x9e3779b97f4a7c15)
-	for i := high ^ low>>32; ; i++ {
+	for i := (key ^ key>>32) * 0x9e3779b97f4a7c15 >> 32; ; i++ {
 		if at := &t.slots[i&uint64(len(t.slots)-1)]; at.key == key || at.count == 0 {
 			return at
 		}
@@ -31,8 +32,9 @@ func (t *tally) find(key uint64) *slot {
 }
 
 func (t *tally) add(key uint64, count int64) {
-	if 2*t.len >= len(t.slots) {
-		t.rebuild(max(2*len(t.slots), 16), 0)
+	// A sparse table seldom needs a second look, which costs a branch that cannot be foreseen.
+	if 4*t.len > len(t.slots) {
+		t.rebuild(2*len(t.slots), 0)
 	}
 	at := t.find(key)
 	if at.count == 0 {
@@ -45,7 +47,7 @@ func (t *tally) add(key uint64, count int64) {
 // rebuild moves the counts to so many slots, and drops so many bits of each key.
 func (t *tally) rebuild(slots int, shift uint) {
 	old := *t
-	*t = tally{slots: make([]slot, slots)}
+	*t = newTally(slots)
 	for key, count := range old.all() {
 		t.add(key>>shift, count)
 	}

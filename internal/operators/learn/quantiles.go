@@ -44,9 +44,10 @@ func (l *learn) withBuckets() (numbers []uint64) {
 
 // newHistogram gives a feature many more cells than bounds, as far as memory allows, so that few numbers are left to sort.
 func (l *learn) newHistogram(f *feature, env *operator.Env) *histogram {
-	const bytesPerCell = 64
-	wanted := max(1<<14, 32*f.asked.Quantiles)
-	return &histogram{mostCells: max(min(wanted, env.SortSize/bytesPerCell/len(l.withBuckets())), 4)}
+	const bytesPerCell = 128
+	wanted := max(1<<12, 32*f.asked.Quantiles)
+	most := max(min(wanted, env.SortSize/bytesPerCell/len(l.withBuckets())), 4)
+	return &histogram{cells: newTally(16), mostCells: most}
 }
 
 // remainders returns those of a batch's values, or nil if all are 0.
@@ -73,8 +74,14 @@ func isNumber(column *batch.Column, i int) bool {
 func (h *histogram) addColumn(column *batch.Column, remainders []int64) {
 	h.hasRemainders = h.hasRemainders || remainders != nil
 	for i, v := range column.Floats {
-		if isNumber(column, i) {
-			h.add(keyOf(v), 1)
+		if !isNumber(column, i) {
+			continue
+		}
+		key := keyOf(v)
+		if at := h.cells.find(key >> (h.shift & 63)); at.count > 0 {
+			at.count++
+		} else {
+			h.add(key, 1)
 		}
 	}
 }

@@ -64,11 +64,10 @@ func (l *learn) startSelecting(c *operator.Context) (operator.Processor, error) 
 	}
 	own := &selector{features: l.features, split: splitFilter{id: operator.SplitID(l.from)}}
 	own.written = c.Table(l.table("candidates"), candidatesLayout)
-	own.mostHeld = min(c.Task.Env.SortSize/64/len(l.features), 1<<14)
+	own.mostHeld = min(c.Task.Env.SortSize/128/len(l.features), 1<<12)
 	for _, s := range searches {
-		wanted := selected{search: s}
-		// Most numbers are in none of the cells, which a sparse table shows at the first look.
-		wanted.cells.rebuild(1<<12, 0)
+		// Most numbers are in none of the cells, which a very sparse table shows at the first look.
+		wanted := selected{search: s, cells: newTally(1 << 11), counts: newTally(16)}
 		for _, cell := range s.Cells {
 			wanted.cells.add(cell, 1)
 		}

@@ -83,8 +83,10 @@ func (v *vector) loadValues(column *batch.Column) {
 		v.floats = column.Floats
 	case column.Kind == batch.Text:
 		v.texts = resize(v.texts, len(v.states))
-		for i := range v.texts {
-			v.texts[i] = values.ViewString(column.Texts.At(i))
+		all, texts, start := values.ViewString(column.Texts.Values), v.texts, 0
+		for i, end := range column.Texts.Ends[:len(texts)] {
+			texts[i] = all[start:end]
+			start = end
 		}
 	case names != nil:
 		v.texts = resize(v.texts, len(v.states))

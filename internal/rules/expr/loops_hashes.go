@@ -2,8 +2,11 @@ package expr
 
 import (
 	"crypto/sha256"
+	"math"
+	"math/bits"
 
 	"cel.dev/cel-go/common/types"
+	"github.com/dgryski/go-farm"
 
 	"github.com/recordmill/recordmill/internal/values"
 )
@@ -15,15 +18,33 @@ func (c *call) hashes() loop {
 		return c.unary(c.sha256)
 	case c.name != "hash_bucket":
 	case c.takes(s, i), c.takes(b, i):
-		return c.binary(hashBuckets)
+		return c.hashBuckets()
 	case c.takes(i, i):
 		digits := (&call{name: "string", args: c.args[:1], kinds: c.kinds[:1], out: &vector{kind: s}}).numbers()
-		return (&call{args: []loop{digits, c.args[1]}, out: c.out}).binary(hashBuckets)
+		return (&call{args: []loop{digits, c.args[1]}, constants: c.constants, out: c.out}).hashBuckets()
 	}
 	return nil
 }
 
-func hashBuckets(out, keys, buckets *vector) {
+func (c *call) hashBuckets() loop {
+	count, isConstant := c.constants[1].(types.Int)
+	if !isConstant || count < 1 {
+		return c.binary(hashToAnyBuckets)
+	}
+	// A product takes the place of a division. Its quotient is right, or too low by one.
+	buckets, inverse := uint64(count), math.MaxUint64/uint64(count)
+	return c.unary(func(out, keys *vector) {
+		ints := out.ints[:len(keys.texts)]
+		for row, key := range keys.texts {
+			hash := farm.Fingerprint64(values.View(key))
+			quotient, _ := bits.Mul64(hash, inverse)
+			rest := hash - quotient*buckets
+			ints[row] = int64(min(rest, rest-buckets))
+		}
+	})
+}
+
+func hashToAnyBuckets(out, keys, buckets *vector) {
 	for row, key := range keys.texts {
 		out.ints[row] = bucketOf(values.View(key), max(buckets.ints[row], 1))
 		if buckets.ints[row] < 1 {

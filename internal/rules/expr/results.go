@@ -50,11 +50,9 @@ func (e *Evaluator) LeadingValues(in Input) (vector *values.Vector, faults []Fau
 func (e *Evaluator) writeResults(in Input, result *vector, room int) (count int) {
 	out := &e.out
 	out.Kind, out.Nulls = tokenKinds[result.kind], resize(out.Nulls, len(result.states))
-	for row, s := range result.states {
-		out.Nulls[row] = s == missing || in.skips(row)
-		if s == undecided && !out.Nulls[row] {
-			out.Kind = values.Invalid
-		}
+	clear(out.Nulls)
+	if in.Skip != nil || !result.isAllKnown() {
+		e.markNulls(in, result)
 	}
 	switch out.Kind {
 	case values.Invalid:
@@ -68,9 +66,20 @@ func (e *Evaluator) writeResults(in Input, result *vector, room int) (count int)
 	return len(result.states)
 }
 
+// markNulls also takes the output's kind away, if the interpreter has a row.
+func (e *Evaluator) markNulls(in Input, result *vector) {
+	out := &e.out
+	for row, s := range result.states {
+		out.Nulls[row] = s == missing || in.skips(row)
+		if s == undecided && !out.Nulls[row] {
+			out.Kind = values.Invalid
+		}
+	}
+}
+
 func withoutNulls[T int64 | float64](dst, list []T, nulls []bool) []T {
 	dst = append(dst[:0], list...)
-	for row := range dst {
+	for row := simd.CountLeadingFalse(nulls); row < len(dst); row++ {
 		if nulls[row] {
 			dst[row] = 0
 		}

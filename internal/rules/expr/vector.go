@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"bytes"
 	"slices"
 	"time"
 
@@ -11,7 +12,7 @@ import (
 )
 
 // A state says what is known of one row's value. The higher of two is that of a result which needs both.
-type state uint8
+type state = uint8
 
 const (
 	known state = iota
@@ -56,6 +57,9 @@ func (v *vector) start(n int, operands ...*vector) *vector {
 	v.states, v.buffer = resize(v.states, n), v.buffer[:0]
 	clear(v.states)
 	for _, operand := range operands {
+		if operand.isAllKnown() {
+			continue
+		}
 		for i, s := range operand.states {
 			v.states[i] = max(v.states[i], s)
 		}
@@ -72,6 +76,9 @@ func (v *vector) start(n int, operands ...*vector) *vector {
 	}
 	return v
 }
+
+// isAllKnown is far quicker than a look at each state.
+func (v *vector) isAllKnown() bool { return bytes.Count(v.states, []byte{known}) == len(v.states) }
 
 // giveUp leaves a row to the interpreter, unless its operands were not there.
 func (v *vector) giveUp(row int) {
