@@ -96,7 +96,9 @@ SHORTCUTS = {
     "sha256_loop": Shortcut(
         "rules/expr/loops.go", " own.hashes,", "", computing({"dtype": "string", "value": "sha256(s)"})
     ),
-    "sum_loop": Shortcut("rules/expr/loops.go", " own.totals,", "", computing({"dtype": "float32", "value": "sum(xs)"})),
+    "sum_loop": Shortcut(
+        "rules/expr/loops.go", " own.totals,", "", computing({"dtype": "float32", "value": "sum(xs)"})
+    ),
     "mean_loop": Shortcut(
         "rules/expr/loops.go", " own.totals,", "", computing({"dtype": "float32", "value": "mean(xs)"})
     ),

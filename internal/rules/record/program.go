@@ -181,7 +181,7 @@ func (p *Program) ReadsColumn(name string) bool { return p.foldedFields[values.F
 
 // OnlyField returns the input field of a spec that reads just one, or else "".
 func (p *Program) OnlyField() string {
-	if len(p.spec.Features) != 1 {
+	if features := p.spec.Features; len(features) != 1 && (len(features) != 2 || !features[1].IsRemainder()) {
 		return ""
 	}
 	return strings.Join(p.spec.Features[0].InputPath(), "/")
