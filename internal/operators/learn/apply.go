@@ -19,9 +19,10 @@ import (
 // applied is some figures, ready for all threads.
 type applied struct {
 	figures Learned
-	// classes and bounds are by the key of a feature's figures.
+	// classes, bounds and scales are by the key of a feature's figures.
 	classes map[string]*textset.Set
 	bounds  map[string]*bounds
+	scales  map[string]*scales
 }
 
 func (l *learn) load(ctx context.Context, notes operator.Notes) (*applied, error) {
@@ -40,9 +41,10 @@ func (l *learn) load(ctx context.Context, notes operator.Notes) (*applied, error
 }
 
 func (l *learn) newApplied(figures Learned) *applied {
-	a := &applied{figures, map[string]*textset.Set{}, map[string]*bounds{}}
+	a := &applied{figures, map[string]*textset.Set{}, map[string]*bounds{}, map[string]*scales{}}
 	for _, f := range l.features {
 		a.bounds[f.key] = newBounds(figures.Features[f.key].Bounds)
+		a.scales[f.key] = newScales(figures.Features[f.key])
 		if a.classes[f.key] != nil {
 			continue
 		}
@@ -70,9 +72,10 @@ type applier struct {
 	columns     []*appliedColumn
 	mostRecords int
 	pieces      operator.Pieces
-	// key and keys are buffers, for a scale by key and for buckets.
-	key  []byte
-	keys []uint64
+	// texts and numbers are buffers for a scale by key, and keys is one for buckets.
+	texts   keyTexts
+	numbers []int64
+	keys    []uint64
 }
 
 type appliedColumn struct {
@@ -80,6 +83,7 @@ type appliedColumn struct {
 	Figures
 	classes *textset.Set
 	bounds  *bounds
+	scales  *scales
 	// values has the result. If that is to be padded, there is a filler.
 	values, padded, filler *batch.Column
 }
@@ -92,7 +96,9 @@ func (l *learn) startApplying(c *operator.Context) (operator.Processor, error) {
 	a := &applier{context: c}
 	var padded []schema.Leaf
 	for _, f := range l.features {
-		own := &appliedColumn{feature: f, Figures: known.figures.Features[f.key], classes: known.classes[f.key], bounds: known.bounds[f.key]}
+		own := &appliedColumn{feature: f, Figures: known.figures.Features[f.key], classes: known.classes[f.key]}
+		own.bounds = known.bounds[f.key]
+		own.scales = known.scales[f.key]
 		own.values = batch.NewColumn(f.done.Leaf)
 		a.columns = append(a.columns, own)
 		pending := f.read.Node.Pending

@@ -57,7 +57,17 @@ func (l *learn) findKey(f *feature) {
 	}
 }
 
-// appendKey appends a record's key as learned.json has it. That is empty for one that is missing or blank.
+// keyTexts holds a batch's keys as learned.json has them. One that is missing or blank is empty.
+type keyTexts struct{ batch.Lists[byte] }
+
+func (t *keyTexts) take(column *batch.Column) {
+	t.Truncate(0)
+	for record := range column.Absent {
+		t.Values = appendKey(t.Values, column, record)
+		t.Close()
+	}
+}
+
 func appendKey(dst []byte, column *batch.Column, record int) []byte {
 	switch leaf := &column.Leaf; {
 	case column.IsBlank(record):
@@ -80,19 +90,21 @@ type keyedNumbers struct {
 	// owners has the number of each value's key.
 	owners []int32
 	values []float64
-	key    []byte
+	// texts and numbers are buffers for one batch's keys.
+	texts   keyTexts
+	numbers []int64
 }
 
 func (k *keyedNumbers) add(keys, column *batch.Column) {
-	for record, isAbsent := range column.Absent {
-		k.key = appendKey(k.key[:0], keys, record)
-		if isAbsent || len(k.key) == 0 {
+	k.texts.take(keys)
+	k.numbers = k.keys.AddAll(k.numbers[:0], k.texts.Values, k.texts.Ends, math.MaxInt)
+	for record, owner := range k.numbers {
+		if column.Absent[record] || len(k.texts.At(record)) == 0 {
 			continue
 		}
-		owner := int32(k.keys.Add(k.key))
 		for _, v := range column.Floats[column.Start(record):column.Start(record+1)] {
 			if math.Abs(v) <= math.MaxFloat64 {
-				k.owners = append(k.owners, owner)
+				k.owners = append(k.owners, int32(owner))
 				k.values = append(k.values, v)
 			}
 		}

@@ -6,10 +6,27 @@ import (
 	"math"
 
 	"github.com/recordmill/recordmill/internal/columns/batch"
+	"github.com/recordmill/recordmill/internal/columns/textset"
 	"github.com/recordmill/recordmill/internal/operators/operator"
 	"github.com/recordmill/recordmill/internal/rules/record"
 	"github.com/recordmill/recordmill/internal/values"
 )
+
+// scales are a feature's, ready to be looked up.
+type scales struct {
+	keys *textset.Set
+	// moments has those of all, and then those of each key.
+	moments []*Moments
+}
+
+func newScales(figures Figures) *scales {
+	s := &scales{keys: textset.WithRoom(len(figures.Keys)), moments: []*Moments{figures.Moments}}
+	for key, moments := range figures.Keys {
+		s.keys.Add(values.View(key))
+		s.moments = append(s.moments, cmp.Or(moments, figures.Moments))
+	}
+	return s
+}
 
 func (a *applier) scale(r *operator.Records, c *appliedColumn, from *batch.Column) {
 	c.values.Floats = append(c.values.Floats, from.Floats...)
@@ -17,10 +34,10 @@ func (a *applier) scale(r *operator.Records, c *appliedColumn, from *batch.Colum
 		a.scaleBetween(r, c, c.Moments, 0, len(from.Floats))
 		return
 	}
-	for record := range r.Len {
-		a.key = appendKey(a.key[:0], r.Columns[c.by], record)
-		moments := cmp.Or(c.Keys[string(a.key)], c.Moments)
-		a.scaleBetween(r, c, moments, from.Start(record), from.Start(record+1))
+	a.texts.take(r.Columns[c.by])
+	a.numbers = c.scales.keys.FindAll(a.numbers[:0], a.texts.Values, a.texts.Ends)
+	for record, key := range a.numbers {
+		a.scaleBetween(r, c, c.scales.moments[key+1], from.Start(record), from.Start(record+1))
 	}
 }
 
