@@ -63,7 +63,8 @@ func Check(spec *schema.Spec, learned string) (*operators.Program, error) {
 		}
 	}
 	if program.Learns() && learned == "" {
-		return nil, schema.Problems{{Message: "learn, fill, scale and buckets need figures from a dataset; give its folder as the option Learned"}}
+		return nil, schema.Problems{{Message: "learn, fill, scale and buckets need figures from a dataset; " +
+			"give its folder as the option Learned"}}
 	}
 	return program, nil
 }

@@ -161,7 +161,8 @@ func (f *feature) problemWith(figures Figures) string {
 	case f.hasBuckets() && len(figures.Bounds)+1 != f.asked.Quantiles:
 		return fmt.Sprintf("%s has %d quantiles there, and %d here", display.Quote(f.read.Key), len(figures.Bounds)+1, f.asked.Quantiles)
 	case figures.By != f.asked.ScaleBy:
-		return fmt.Sprintf("%s was learned %s there, and is %s here", display.Quote(f.read.Key), byWhat(figures.By), byWhat(f.asked.ScaleBy))
+		return fmt.Sprintf("%s was learned %s there, and is %s here",
+			display.Quote(f.read.Key), byWhat(figures.By), byWhat(f.asked.ScaleBy))
 	case f.asked.Unknown != "" && !slices.Contains(figures.Names, f.asked.Unknown):
 		return fmt.Sprintf("the classes of %s that were learned there lack %s", display.Quote(f.read.Key), display.Quote(f.asked.Unknown))
 	}

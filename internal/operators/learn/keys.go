@@ -41,7 +41,8 @@ var (
 func (l *learn) findKey(f *feature) {
 	name, seen := f.asked.ScaleBy, l.site.In.Seen()
 	problem := func(format string, args ...any) {
-		l.site.Problems.Add(f.asked.Position("scale.by"), "feature %s: scale.by: %s", display.Quote(f.read.Key), fmt.Sprintf(format, args...))
+		cause := fmt.Sprintf(format, args...)
+		l.site.Problems.Add(f.asked.Position("scale.by"), "feature %s: scale.by: %s", display.Quote(f.read.Key), cause)
 	}
 	switch fields := seen.FieldsNamed(name); {
 	case fields == nil:
@@ -213,6 +214,8 @@ func (l *learn) readKeys(r *operator.Round) ([]map[string]*Moments, error) {
 }
 
 func (f *feature) tooManyKeys() error {
-	const format = "feature %s: a step learns the scales of at most %s keys, of 256 MiB in all; scale by a feature with fewer values than %s"
-	return &sources.DataError{Message: fmt.Sprintf(format, display.Quote(f.read.Key), display.Number(mostKeys), display.Quote(f.asked.ScaleBy))}
+	const format = "feature %s: a step learns the scales of at most %s keys, of 256 MiB in all; " +
+		"scale by a feature with fewer values than %s"
+	message := fmt.Sprintf(format, display.Quote(f.read.Key), display.Number(mostKeys), display.Quote(f.asked.ScaleBy))
+	return &sources.DataError{Message: message}
 }
