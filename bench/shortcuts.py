@@ -13,7 +13,7 @@ from everyday import write_inputs
 from harness import BENCH, BUILD, RECORDMILL, Failure, Table, add_selection, build, scratch
 from inputs import spec_for, workload_file, write_spec
 from peers import install
-from steps import criteo, duplicates, save
+from steps import Spec, criteo, duplicates, save
 
 # A job writes its input to a folder, and returns a spec with the flags to build it.
 Job = Callable[[argparse.Namespace, Path], tuple[Path, list[str]]]
@@ -54,7 +54,8 @@ def computing(feature: dict[str, Any]) -> Job:
                 groups = [{"n": i + k, "name": f"item {k}"} for k in range(4)]
                 row = {"s": f"user {i}", "xs": [i % 97 + k / 4 for k in range(16)], "a": groups[:3], "b": groups[3:]}
                 print(json.dumps(row), file=out)
-        read = {"s": {"dtype": "string"}, "xs": {"dtype": "float32", "sequence_rank": 1}, "a": GROUPS, "b": GROUPS}
+        numbers = {"dtype": "float32", "sequence_rank": 1}
+        read: Spec = {"s": {"dtype": "string"}, "xs": numbers, "a": GROUPS, "b": GROUPS}
         named = re.findall(r"\w+", feature["value"])
         features = {name: keys | {"store": False} for name, keys in read.items() if name in named}
         return write_spec(folder / "spec.yaml", "rows.jsonl", features | {"result": feature}), []
