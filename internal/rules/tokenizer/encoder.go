@@ -2,7 +2,6 @@ package tokenizer
 
 import (
 	"errors"
-	"slices"
 	"sort"
 )
 
@@ -96,8 +95,9 @@ func (e *Encoder) encode(dst []int64, p piece) (_ []int64, special int, _ error)
 	e.mostIDs = mostIDs(len(p.text))
 	e.end = start + e.mostIDs
 	if len(p.text) > smallBytes {
-		// A slice that grows step by step leaves several times its size behind.
-		dst = slices.Grow(dst, min(len(p.text), e.mostIDs)+spareIDs)
+		// A slice that grows step by step leaves several times its size behind. Unlike Grow, make need not touch what stays unused.
+		dst = append(make([]int64, 0, start+min(len(p.text), e.mostIDs)+spareIDs), dst...)
+		defer e.dropBuffers()
 	}
 	e.ids, p.lead = dst, firstSize(p.text)
 	e.appendBetween(p, &e.raw, e.appendRaw)
@@ -111,6 +111,14 @@ func (e *Encoder) encode(dst []int64, p piece) (_ []int64, special int, _ error)
 		e.unknowns += count(dst[start:], int64(e.unknown))
 	}
 	return dst, e.special, nil
+}
+
+// dropBuffers frees what a long text has needed, for the steps that follow.
+func (e *Encoder) dropBuffers() {
+	e.scratch, e.normalizing, e.spaced = scratch{}, [2][]byte{}, nil
+	for i := range e.splitting {
+		e.splitting[i].buffer = nil
+	}
 }
 
 func count(ids []int64, wanted int64) (n int) {
