@@ -3,6 +3,7 @@ package encode
 import (
 	"encoding/binary"
 	"math"
+	"math/bits"
 	"slices"
 
 	"github.com/recordmill/recordmill/internal/columns/batch"
@@ -126,7 +127,7 @@ func AppendValues(dst []byte, c *batch.Column, start, end int) []byte {
 	switch {
 	case c.Kind == batch.Int:
 		if 8*(end-start) >= memory.Huge {
-			dst = slices.Grow(dst, binary.MaxVarintLen64*(end-start)+64) // growing by steps would hold it twice
+			dst = slices.Grow(dst, widestVarint(c.Ints[start:end])*(end-start)+64) // growing by steps would hold it twice
 		}
 		return simd.AppendVarints(dst, c.Ints[start:end])
 	case c.Kind == batch.Text:
@@ -143,6 +144,15 @@ func AppendValues(dst []byte, c *batch.Column, start, end int) []byte {
 		}
 	}
 	return dst
+}
+
+// widestVarint returns the most bytes that one of the numbers takes, and at least the four that AppendVarints makes room for.
+func widestVarint(numbers []int64) int {
+	all := int64(0)
+	for _, number := range numbers {
+		all |= number
+	}
+	return max((bits.Len64(uint64(all))+6)/7, 4)
 }
 
 // narrow gives every NaN the same bits, so that the input's format does not show in the bytes.

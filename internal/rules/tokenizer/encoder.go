@@ -3,6 +3,8 @@ package tokenizer
 import (
 	"errors"
 	"sort"
+
+	"github.com/recordmill/recordmill/internal/support/memory"
 )
 
 // An Encoder is one goroutine's means to run a tokenizer.
@@ -115,10 +117,13 @@ func (e *Encoder) encode(dst []int64, p piece) (_ []int64, special int, _ error)
 
 // dropBuffers frees what a long text has needed, for the steps that follow.
 func (e *Encoder) dropBuffers() {
+	size := 4*cap(e.lasts) + cap(e.normalizing[0]) + cap(e.normalizing[1])
 	e.scratch, e.normalizing, e.spaced = scratch{}, [2][]byte{}, nil
 	for i := range e.splitting {
+		size += cap(e.splitting[i].buffer)
 		e.splitting[i].buffer = nil
 	}
+	memory.Dropped(size)
 }
 
 func count(ids []int64, wanted int64) (n int) {

@@ -9,7 +9,7 @@ import (
 
 // Each stage takes many times the size of what it is given, so that one text could fill any memory without these limits.
 const (
-	// mostWordBytes bounds what a model takes at once, at up to 40 bytes of memory for each.
+	// mostWordBytes bounds what a model takes at once, at 4 bytes of memory for each, or 30 if it cannot be merged in parts.
 	mostWordBytes = 16 << 20
 	// mostMarkedBytes bounds the text around a long run of combining marks, which takes a slow path.
 	mostMarkedBytes = 1 << 20

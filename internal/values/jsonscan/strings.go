@@ -7,6 +7,8 @@ import (
 	"github.com/recordmill/recordmill/internal/values/simd"
 )
 
+const longString = 4 << 20
+
 // string reads the string at s.pos. One without escapes is returned as a view.
 func (s *Scanner) string() []byte {
 	data, start := s.data, s.pos+1
@@ -26,6 +28,10 @@ func (s *Scanner) string() []byte {
 			s.unescaped = append(s.unescaped, data[pending:i]...)
 			return s.unescaped
 		case c == '\\':
+			if size := len(s.unescaped) + i - pending; size > longString && cap(s.unescaped) < len(data)-start {
+				// Growing by steps would leave several times the string behind. Pages cost nothing until they are touched.
+				s.unescaped = append(make([]byte, 0, len(data)-start), s.unescaped...)
+			}
 			s.unescaped = append(s.unescaped, data[pending:i]...)
 			i = s.escape(i)
 			if s.err != nil {
