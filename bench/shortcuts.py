@@ -65,9 +65,9 @@ SHORTCUTS = {
     ),
     "plain_times": Shortcut("rules/record/times.go", "values.PlainTime(text, r.unit)", "0, false", trips("trips.csv")),
     "one_reading": Shortcut("rules/record/converter.go", "c.isFinal(fault, text)", "false", bad_records),
-    "prefetch": Shortcut("rules/tokenizer/cache.go", "touched += pair[0].key[0]", "_ = pair", tokens),
-    "merge_filter": Shortcut("rules/tokenizer/bpe.go", "*word&bit == 0", "false && *word&bit == 0", tokens),
-    "eight_letters": Shortcut("rules/tokenizer/scanners.go", "kind == letter &&", "false &&", tokens),
+    "prefetch": Shortcut("rules/tokenizer/lookup.go", "touched += pair[0].key.low", "_ = pair", tokens),
+    "merging_in_step": Shortcut("rules/tokenizer/lookup.go", "== mostMissed", "== 1", tokens),
+    "word_masks": Shortcut("rules/tokenizer/blocks.go", "if start+blockBytes", "if false && start+blockBytes", tokens),
 }
 
 

@@ -6,6 +6,8 @@ Run as a script, it writes those of the Go tests and of the recipes.
 import io
 import json
 import random
+import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +23,34 @@ LLAMA3 = (
 )
 # It has no scanner, so it goes to the general engine.
 CASED = r"[^\r\n\p{L}\p{N}]?\p{Lu}*\p{Ll}+|\p{L}+|\p{N}{1,2}| ?[^\s\p{L}\p{N}]+[\r\n/]*|\s*[\r\n]+|\s+(?!\S)|\s+"
+UPPER, LOWER = (rf"[{cased}\p{{Lm}}\p{{Lo}}\p{{M}}&&[^\p{{Han}}]]" for cased in [r"\p{Lu}\p{Lt}", r"\p{Ll}"])
+KIMI = "|".join(
+    [
+        r"[\p{Han}]+",
+        *(
+            r"[^\r\n\p{L}\p{N}]?" + letters + "(?i:'s|'t|'re|'ve|'m|'ll|'d)?"
+            for letters in [f"{UPPER}*{LOWER}+", f"{UPPER}+{LOWER}*"]
+        ),
+        r"\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+",
+    ]
+)
+BLOOM = r" ?[^(\s|[.,!?…。，、।۔،])]+"
+DEEPSEEK3 = [
+    r"\p{N}{1,3}",
+    "[一-龥\u3040-ゟ゠-ヿ]+",
+    r"""[!"#$%&'()*+,\-./:;<=>?@\[\\\]^_`{|}~][A-Za-z]+|[^\r\n\p{L}\p{P}\p{S}]?[\p{L}\p{M}]+| ?[\p{P}\p{S}]+[\r\n]*"""
+    r"|\s*[\r\n]+|\s+(?!\S)|\s+",
+]
+# The published class of letters has many more ranges.
+DEEPSEEK2 = [
+    "[\r\n]",
+    r"\s?[A-Za-zµÀ-ÖØ-öø-ƺ𐐀-𐑏]+",
+    "\\s?[!-/:-~！-／：-～‘-‟\u3000-。]+",
+    r"\s+$",
+    "[一-龥ࠀ-一가-\ud7ff]+",
+]
 BYTES = [f"<0x{byte:02X}>" for byte in range(256)]
+SPANNED = [f"{name}.json" for name in ["qwen", "falcon", "llama2", "stripped", "bert", "unigram"]]
 CHATML = ["<|endoftext|>", "<|im_start|>", "<|im_end|>"]
 BERT = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"]
 PIECES = [
@@ -53,13 +82,24 @@ def training() -> list[str]:
     return [*"".join(prose()).splitlines(), *plain]
 
 
-def byte_level(size: int, pattern: str = "", nfc: bool = False, whole_words: bool = False) -> Tokenizer:
+def splits(*patterns: str) -> list[p.PreTokenizer]:
+    return [p.Split(Regex(pattern), "isolated") for pattern in patterns]
+
+
+def byte_level(
+    size: int,
+    before: Sequence[p.PreTokenizer] = (),
+    after: Sequence[p.PreTokenizer] = (),
+    nfc: bool = False,
+    whole_words: bool = False,
+) -> Tokenizer:
+    """ByteLevel stands between the other pre-tokenizers. It splits too, unless it is the last of several."""
     t = Tokenizer(models.BPE(ignore_merges=whole_words))
     if nfc:
         t.normalizer = n.NFC()
-    t.pre_tokenizer = p.ByteLevel(add_prefix_space=False, use_regex=not pattern)
-    if pattern:
-        t.pre_tokenizer = p.Sequence([p.Split(Regex(pattern), "isolated"), t.pre_tokenizer])
+    t.pre_tokenizer = p.ByteLevel(add_prefix_space=False, use_regex=bool(after) or not before)
+    if before:
+        t.pre_tokenizer = p.Sequence([*before, t.pre_tokenizer, *after])
     alphabet = p.ByteLevel.alphabet()
     t.train_from_iterator(
         training(), trainers.BpeTrainer(vocab_size=size, special_tokens=CHATML, initial_alphabet=alphabet)
@@ -84,7 +124,9 @@ def byte_fallback(size: int, style: str) -> Tokenizer:
         t.normalizer, t.pre_tokenizer = n.Replace(" ", "▁"), p.Split(" ", "merged_with_previous")
     else:
         t.pre_tokenizer = p.Metaspace(prepend_scheme="first", split=False)
-    t.post_processor = processors.TemplateProcessing("<s> $A", special_tokens=[("<s>", 1)])
+    if style == "stripped":
+        t.normalizer = n.Strip()
+    t.post_processor = processors.TemplateProcessing("<s> $A", "<s> $A <s>:1 $B:1", special_tokens=[("<s>", 1)])
     return t
 
 
@@ -122,10 +164,15 @@ def files(size: int, rule: str) -> dict[str, bytes]:
     """The rule is the name of the normalization of SentencePiece's Unigram model."""
     made = {
         "gpt2": byte_level(size),
-        "llama3": byte_level(size, LLAMA3, whole_words=True),
-        "qwen": byte_level(size, LLAMA3.replace("{1,3}", ""), nfc=True),
-        "cased": byte_level(size, CASED),
-        **{style: byte_fallback(size, style) for style in ["llama2", "mistral", "gemma"]},
+        "llama3": byte_level(size, splits(LLAMA3), whole_words=True),
+        "qwen": byte_level(size, splits(LLAMA3.replace("{1,3}", "")), nfc=True),
+        "cased": byte_level(size, splits(CASED)),
+        "kimi": byte_level(size, splits(KIMI), whole_words=True),
+        "bloom": byte_level(size, splits(BLOOM)),
+        "falcon": byte_level(size, [p.Punctuation("contiguous")], [p.Digits(), *splits("[0-9][0-9][0-9]")]),
+        "deepseek2": byte_level(size, [*splits(*DEEPSEEK2), p.Digits(True)]),
+        "deepseek3": byte_level(size, splits(*DEEPSEEK3)),
+        **{style: byte_fallback(size, style) for style in ["llama2", "mistral", "gemma", "stripped"]},
         "bert": word_piece(size),
         "unigram": unigram(size),
     }
@@ -147,13 +194,29 @@ def expected(path: Path, texts: list[str]) -> list[list[int]]:
     return [encoding.ids for encoding in t.encode_batch_fast(texts)]
 
 
-def main() -> None:
+def spans(path: Path, texts: list[str]) -> dict[int, list[tuple[int, int]]]:
+    """Returns the characters that each token covers, by the text's number.
+
+    Where a character turns into several and the last takes an accent, the library gives that one to the accent alone.
+    """
+    encodings = Tokenizer.from_file(str(path)).encode_batch(texts, add_special_tokens=False)
+    return {i: own.offsets for i, own in enumerate(encodings) if not re.search("[Ⅷﬁ]\u0301", texts[i])}
+
+
+def write_testdata() -> None:
     folder, texts = ROOT / "internal/rules/tokenizer/testdata", [*mixes(150), prose()[0][:600]]
-    ids = {}
+    ids, covered = {}, {}
     for name, content in files(500, "identity").items():
         (folder / name).write_bytes(content)
         ids[name] = expected(folder / name, texts)
-    (folder / "expected.json").write_text(json.dumps({"texts": texts, "ids": ids}, separators=(",", ":")))
+        if name in SPANNED:
+            covered[name] = spans(folder / name, texts[:50])
+    oracle = {"texts": texts, "ids": ids, "spans": covered}
+    (folder / "expected.json").write_text(json.dumps(oracle, separators=(",", ":")))
+
+
+def main() -> None:
+    write_testdata()
     byte_level(1000).save(str(ROOT / "examples/data/tokenizers/bpe/tokenizer.json"), pretty=False)
     word_piece(1000).save(str(ROOT / "examples/data/tokenizers/wordpiece/tokenizer.json"), pretty=False)
 

@@ -64,7 +64,8 @@ func (m *characterMap) match(text []byte, wantsLongest bool) (replacement []byte
 // loneSize returns that of the first character if it and the next are of the usual ones that join no other, and else 0.
 func loneSize(text []byte) int {
 	isLone := func(r rune) bool {
-		return r >= ' ' && r < 0x300 || r >= 0x370 && r < 0x483 || r >= 0x621 && r <= 0x64a || r >= 0x3041 && r <= 0x3096 || r >= 0x309b && r < 0xa000
+		return r >= ' ' && r < 0x300 || r >= 0x370 && r < 0x483 || r >= 0x621 && r <= 0x64a ||
+			r >= 0x3041 && r <= 0x3096 || r >= 0x309b && r < 0xa000
 	}
 	first, size := utf8.DecodeRune(text)
 	if next, _ := utf8.DecodeRune(text[size:]); size == len(text) || isLone(first) && isLone(next) {

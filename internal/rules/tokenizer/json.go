@@ -105,7 +105,8 @@ func (t *Tokenizer) readJSON(content []byte) error {
 		return err
 	}
 	if isLocal && dropsSpace && !t.marksFirst && !t.isByteLevel {
-		t.findSeparators(file.PreTokenizer.Type == "BertPreTokenizer" && (file.Normalizer == nil || file.Normalizer.Type == "BertNormalizer"))
+		keepsPunctuation := file.Normalizer == nil || file.Normalizer.Type == "BertNormalizer"
+		t.findSeparators(keepsPunctuation && file.PreTokenizer.Type == "BertPreTokenizer")
 	}
 	a := t.newAdder()
 	for _, token := range file.Added {

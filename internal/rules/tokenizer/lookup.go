@@ -58,7 +58,7 @@ func (c *cache) locate(batch *wordBatch, text []byte, spans []span) {
 	}
 }
 
-// findDoubtful is the first to look at the entries, and so has no branch that waits for one.
+// findDoubtful first touches the entries. Nothing waits for those loads, so they overlap.
 func (b *wordBatch) findDoubtful(words int) []uint16 {
 	touched := uint64(0)
 	for _, pair := range b.pairs[:words] {

@@ -172,7 +172,8 @@ func cleanForBERT(r rune) rune {
 
 func cleanForNMT(r rune) rune {
 	switch {
-	case r == '\t', r == '\n', r == '\f', r == '\r', r == 0x1680, r >= 0x200b && r <= 0x200f, r == 0x2028, r == 0x2029, r == 0x2581, r == 0xfeff, r == 0xfffd:
+	case r == '\t', r == '\n', r == '\f', r == '\r', r == 0x1680, r >= 0x200b && r <= 0x200f,
+		r == 0x2028, r == 0x2029, r == 0x2581, r == 0xfeff, r == 0xfffd:
 		return ' '
 	case r >= 1 && r < ' ', r == 0x7f, r == 0x8f, r == 0x9f:
 		return -1
@@ -195,7 +196,9 @@ func appendLowercase(dst, text []byte) []byte {
 	return dst
 }
 
-var ideographs = [][2]rune{{0x4e00, 0x9fff}, {0x3400, 0x4dbf}, {0x20000, 0x2a6df}, {0x2a700, 0x2b81f}, {0x2b920, 0x2ceaf}, {0xf900, 0xfaff}, {0x2f800, 0x2fa1f}}
+var ideographs = [][2]rune{
+	{0x4e00, 0x9fff}, {0x3400, 0x4dbf}, {0x20000, 0x2a6df}, {0x2a700, 0x2b81f}, {0x2b920, 0x2ceaf}, {0xf900, 0xfaff}, {0x2f800, 0x2fa1f},
+}
 
 func appendSpacedIdeographs(dst, text []byte) []byte {
 	for _, r := range values.ViewString(text) {

@@ -76,7 +76,8 @@ func (t *Tokenizer) readSentencePiece(content []byte) error {
 		if !ok || len(piece.texts[pieceField]) == 0 {
 			return errNoModel
 		}
-		scores[id], pieceKinds[id] = float64(math.Float32frombits(uint32(piece.numbers[scoreField]))), cmp.Or(piece.numbers[kindField], normalPiece)
+		scores[id] = float64(math.Float32frombits(uint32(piece.numbers[scoreField])))
+		pieceKinds[id] = cmp.Or(piece.numbers[kindField], normalPiece)
 		switch pieceKinds[id] {
 		case unknownPiece:
 			unknown = int32(id)

@@ -42,6 +42,7 @@ func (n *sentenceModel) normalize(dst, text []byte, offsets []int) ([]byte, erro
 			offsets[moved] = len(dst)
 		}
 		replacement, size := n.next(text[at:])
+		isKept := size > 1 && bytes.Equal(replacement, text[at:at+size])
 		at += size
 		if followsSpace {
 			replacement = bytes.TrimLeft(replacement, " ")
@@ -56,6 +57,10 @@ func (n *sentenceModel) normalize(dst, text []byte, offsets []int) ([]byte, erro
 			} else {
 				dst = append(dst, c)
 			}
+		}
+		// An offset inside a piece of the model's maker stays inside it.
+		for ; isKept && moved < len(offsets) && offsets[moved] < at; moved++ {
+			offsets[moved] = len(dst) - min(at-offsets[moved], len(replacement))
 		}
 	}
 	for n.trims && bytes.HasSuffix(dst, []byte(n.space)) {

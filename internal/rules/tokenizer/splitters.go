@@ -9,7 +9,7 @@ import (
 // A splitter cuts a piece into words. It may first replace the piece's text, and then moves its cuts.
 type splitter func(w *words) error
 
-// words are spans of a piece on their way to the next stage. They are taken a few at a time, so that a long text needs no room for all.
+// words are spans of a piece on their way to the next stage. They are taken a few at a time, to need little room.
 type words struct {
 	piece
 	spans  []span

@@ -2,6 +2,8 @@
 //
 // A text is first cut at the added tokens. Each piece between them is normalized, cut at the added tokens
 // that are matched after that, and split into words. The model turns each word into ids, which an Encoder remembers.
+//
+// Parse reads the tokenizer's own file, and Load also what its folder adds.
 package tokenizer
 
 import (

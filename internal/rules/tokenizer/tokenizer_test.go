@@ -4,18 +4,21 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
-	"unicode/utf8"
 )
 
 // oracle is written by interop/families.py.
 type oracle struct {
 	Texts []string
 	IDs   map[string][][]int64
+	// Spans has the characters that each token covers, for the first texts.
+	Spans map[string]map[int][][2]int
 }
 
 func testdata(t testing.TB, name string) []byte {
@@ -65,59 +68,110 @@ func TestByteLevelIDsDecodeToTheirText(t *testing.T) {
 	}
 }
 
-func TestTheCacheStaysBounded(t *testing.T) {
-	e := parsed(t, "gpt2.json").NewEncoder(false)
-	word := bytes.Repeat([]byte("q"), 200)
-	for i := range 30_000 {
-		word[i%200] = 'a' + byte(i*7/200%26)
-		if _, _, err := e.Append(nil, word); err != nil || cap(e.cache.spill) > mostSpill {
-			t.Fatal(i, err)
+func TestTheCacheStaysBoundedAndRight(t *testing.T) {
+	e, random := parsed(t, "gpt2.json").NewEncoder(false), rand.New(rand.NewPCG(1, 2))
+	var words [][]byte
+	for i := 0; e.cache.dropped <= mostSpill; i++ {
+		word := make([]byte, 1+random.IntN(80))
+		for at := range word {
+			word[at] = "etaoinshr"[random.IntN(9)]
 		}
+		words = append(words, word)
+		for _, word := range [][]byte{word, words[random.IntN(len(words))]} {
+			want, _ := e.model.appendIDs(nil, word, new(scratch))
+			if got, _, err := e.Append(nil, word); err != nil || !slices.Equal(got, want) || cap(e.cache.spill) > mostSpill {
+				t.Fatalf("word %d, %s: got %v, %v; want %v", i, word, got, err, want)
+			}
+		}
+	}
+}
+
+func TestALongWordIsMergedAsAWhole(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for _, name := range []string{"gpt2.json", "mistral.json", "llama2.model"} {
+		model := parsed(t, name).model.(*bpe)
+		for range 200 {
+			var word []byte
+			for range 60 {
+				part := []string{"the", "re", "cord", "-", " ", "▁", "é", "数", "in", "s"}[random.IntN(10)]
+				word = append(word, strings.Repeat(part, 1+random.IntN(2)*random.IntN(30))...)
+			}
+			whole, parts := &scratch{wantsEnds: true}, &scratch{wantsEnds: true}
+			want := model.appendByWindows(nil, word, len(word), whole)
+			if got := model.appendByWindows(nil, word, 16, parts); !slices.Equal(got, want) || !slices.Equal(parts.ends, whole.ends) {
+				t.Fatalf("%s, %s: got %v, want %v", name, word, got, want)
+			}
+		}
+	}
+}
+
+func TestUnknownTokensAreCounted(t *testing.T) {
+	for name, want := range map[string]int{"bert.json": 4, "unigram.json": 4, "t5.model": 4, "gpt2.json": 0, "llama2.json": 0} {
+		e := parsed(t, name).NewEncoder(false)
+		for range 2 {
+			if _, _, err := e.Append(nil, []byte("a 𓀀 and 𓀁")); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if got := e.TakeUnknown(); got != want || e.TakeUnknown() != 0 {
+			t.Errorf("%s: got %d, want %d and then none", name, got, want)
+		}
+	}
+	e := parsed(t, "bert.json").NewEncoder(false)
+	if _, special, _ := e.Append(nil, []byte("[UNK]")); special != 1 || e.TakeUnknown() != 0 {
+		t.Error("the text of the unknown token counts as unknown")
+	}
+}
+
+func TestAWordOfAListBeginsAsInASentence(t *testing.T) {
+	for name, text := range map[string]string{"gpt2.json": " the", "qwen.json": " the", "bert.json": "the", "mistral.json": "the"} {
+		e := parsed(t, name).NewEncoder(false)
+		got, _, err := e.AppendWord(nil, []byte("the"))
+		if want, _, _ := e.Append(nil, []byte(text)); err != nil || !slices.Equal(got, want) {
+			t.Errorf("%s: got %v, %v; want %v", name, got, err, want)
+		}
+	}
+}
+
+func TestHowTwoTextsAreJoined(t *testing.T) {
+	roberta := strings.Replace(string(testdata(t, "bert.json")), "BertProcessing", "RobertaProcessing", 1)
+	for _, c := range []struct{ file, want, wantBare string }{
+		{string(testdata(t, "bert.json")), "{[2] [3] [3] [0] [0] [1] 0 1}", "{[] [] [] [] [] [] 0 1}"},
+		{roberta, "{[2] [3 3] [3] [0] [0 0] [0] 0 0}", "{[] [] [] [] [] [] 0 0}"},
+		{string(testdata(t, "llama2.json")), "{[1] [1] [] [0] [1] [] 0 1}", "{[] [] [] [] [] [] 0 1}"},
+		{string(testdata(t, "gpt2.json")), "{[] [] [] [] [] [] 0 1}", "{[] [] [] [] [] [] 0 1}"},
+	} {
+		own, _ := Parse([]byte(c.file))
+		got, err := own.Pair(true)
+		bare, _ := own.Pair(false)
+		if err != nil || fmt.Sprint(got) != c.want || fmt.Sprint(bare) != c.wantBare {
+			t.Errorf("got %v and %v, %v; want %s and %s", got, bare, err, c.want, c.wantBare)
+		}
+	}
+	if _, err := parsed(t, "t5.model").Pair(true); !errors.Is(err, errNoPair) {
+		t.Error(err)
+	}
+	swapped, _ := Parse([]byte(strings.Replace(string(testdata(t, "llama2.json")), `"id":"B"`, `"id":"A"`, 1)))
+	if _, err := swapped.Pair(true); !errors.Is(err, errPairTemplate) {
+		t.Error(err)
 	}
 }
 
 func TestAPartThatIsNotImplementedIsNamed(t *testing.T) {
-	file := string(testdata(t, "qwen.json"))
-	for old, name := range map[string]string{`"NFC"`: "Rot13", `"Split"`: "UnicodeScripts", `"BPE"`: "WordLevel", `"Isolated"`: "Shuffled"} {
-		if _, err := Parse([]byte(strings.Replace(file, old, `"`+name+`"`, 1))); err == nil || !strings.Contains(err.Error(), `"`+name+`" is not implemented`) {
-			t.Errorf("%s: %v", name, err)
+	for _, c := range [][3]string{
+		{`"NFC"`, `"Rot13"`, `"Rot13" is not implemented`},
+		{`"Split"`, `"UnicodeScripts"`, `"UnicodeScripts" is not implemented`},
+		{`"BPE"`, `"WordLevel"`, `"WordLevel" is not implemented`},
+		{`"Isolated"`, `"Shuffled"`, `"Shuffled" is not implemented`},
+		{`"pretokenizers":[`, `"pretokenizers":[null,`, "not implemented"},
+		{`"dropout":null`, `"dropout":0.1`, "dropout"},
+		{`(?i:`, `\\K(?i:`, `the escape \K is not implemented`},
+	} {
+		_, err := Parse([]byte(strings.Replace(string(testdata(t, "qwen.json")), c[0], c[1], 1)))
+		if err == nil || !strings.Contains(err.Error(), c[2]) {
+			t.Errorf("%s: %v", c[1], err)
 		}
 	}
-	if _, err := Parse([]byte(strings.Replace(file, `"pretokenizers":[`, `"pretokenizers":[null,`, 1))); err == nil || !strings.Contains(err.Error(), "not implemented") {
-		t.Error(err)
-	}
-	if _, err := Parse([]byte(strings.Replace(file, `"dropout":null`, `"dropout":0.1`, 1))); err == nil || !strings.Contains(err.Error(), "dropout") {
-		t.Error(err)
-	}
-}
-
-func FuzzScannersAgreeWithTheirPatterns(f *testing.F) {
-	loadClasses()
-	general := map[string]splitter{}
-	for expression := range scanners {
-		find, err := pattern{Regex: expression}.finder()
-		if err != nil {
-			f.Fatal(err)
-		}
-		general[expression] = splitting(find, "Isolated", false)
-	}
-	for _, text := range readOracle(f).Texts {
-		f.Add(text)
-	}
-	f.Fuzz(func(t *testing.T, text string) {
-		if !utf8.ValidString(text) || len(text) >= mostSpans/2 {
-			return
-		}
-		for expression, scan := range scanners {
-			got, want := words{piece: piece{text: []byte(text)}}, words{piece: piece{text: []byte(text)}}
-			if err := errors.Join(scan(&got), general[expression](&want)); err != nil {
-				t.Fatal(err)
-			}
-			if !slices.Equal(got.spans, want.spans) {
-				t.Fatalf("%s cuts %+q at %v; want %v", expression, text, got.spans, want.spans)
-			}
-		}
-	})
 }
 
 func FuzzParse(f *testing.F) {

@@ -87,7 +87,8 @@ func (p *parser) isAtRange() bool {
 	return isDash && after != "" && after[0] != ']' && !strings.HasPrefix(after, "&&")
 }
 
-var posixClass = regexp.MustCompile(`^\[:(\^?)(alnum|alpha|ascii|blank|cntrl|digit|graph|lower|print|punct|space|upper|xdigit|word):\]`)
+var posixClass = regexp.MustCompile(
+	`^\[:(\^?)(alnum|alpha|ascii|blank|cntrl|digit|graph|lower|print|punct|space|upper|xdigit|word):\]`)
 
 // innerSet reads a member of a class that is itself a set, if one is next.
 func (p *parser) innerSet() (s set, isSet bool, err error) {
