@@ -164,7 +164,4 @@ func (e *Encoder) appendAdded(token *addedToken) {
 	if token.Special {
 		e.special++
 	}
-	if token.Special && token.ID == int(e.unknown) {
-		e.unknowns-- // the text has asked for it
-	}
 }

@@ -2,8 +2,9 @@ package tokenizer
 
 import (
 	"errors"
-	"slices"
 	"sort"
+
+	"github.com/recordmill/recordmill/internal/support/memory"
 )
 
 // An Encoder is one goroutine's means to run a tokenizer.
@@ -17,16 +18,12 @@ type Encoder struct {
 	normalizing [2][]byte
 	splitting   []words
 	separated   words
-	spaced      []byte
-	unknowns    int
 
 	// What follows belongs to the text at hand.
 	ids     []int64
 	offsets []int
 	cuts    []Cut
 	special int
-	// isWord puts a space before the text.
-	isWord bool
 	// mostIDs is how many the text may give, and end the length that ids then has.
 	mostIDs, end int
 	err          error
@@ -75,51 +72,35 @@ func (e *Encoder) Append(dst []int64, text []byte) (_ []int64, special int, _ er
 	return e.encode(dst, piece{text: text})
 }
 
-// AppendWord is Append for one of a list of words. A byte-level tokenizer takes it with a space in front, as within a sentence.
-func (e *Encoder) AppendWord(dst []int64, word []byte) (_ []int64, special int, err error) {
-	e.isWord = e.isByteLevel && !e.addsSpace
-	dst, special, err = e.Append(dst, word)
-	e.isWord = false
-	return dst, special, err
-}
-
-// TakeUnknown returns how many unknown tokens the model has given since the last call.
-func (e *Encoder) TakeUnknown() int {
-	count := e.unknowns
-	e.unknowns = 0
-	return count
-}
-
 func (e *Encoder) encode(dst []int64, p piece) (_ []int64, special int, _ error) {
-	start, unknowns := len(dst), e.unknowns
+	start := len(dst)
 	e.special, e.err = 0, nil
 	e.mostIDs = mostIDs(len(p.text))
 	e.end = start + e.mostIDs
 	if len(p.text) > smallBytes {
-		// A slice that grows step by step leaves several times its size behind.
-		dst = slices.Grow(dst, min(len(p.text), e.mostIDs)+spareIDs)
+		// A slice that grows step by step leaves several times its size behind. Unlike Grow, make need not touch what stays unused.
+		dst = append(make([]int64, 0, start+min(len(p.text), e.mostIDs)+spareIDs), dst...)
+		defer e.dropBuffers()
 	}
 	e.ids, p.lead = dst, firstSize(p.text)
 	e.appendBetween(p, &e.raw, e.appendRaw)
 	hasFailed := e.hasFailed()
 	dst, e.ids = e.ids, nil
 	if hasFailed {
-		e.unknowns = unknowns
 		return dst, e.special, e.err
-	}
-	if e.unknown >= 0 {
-		e.unknowns += count(dst[start:], int64(e.unknown))
 	}
 	return dst, e.special, nil
 }
 
-func count(ids []int64, wanted int64) (n int) {
-	for _, id := range ids {
-		if id == wanted {
-			n++
-		}
+// dropBuffers frees what a long text has needed, for the steps that follow.
+func (e *Encoder) dropBuffers() {
+	size := 4*cap(e.lasts) + cap(e.normalizing[0]) + cap(e.normalizing[1])
+	e.scratch, e.normalizing = scratch{}, [2][]byte{}
+	for i := range e.splitting {
+		size += cap(e.splitting[i].buffer)
+		e.splitting[i].buffer = nil
 	}
-	return n
+	memory.Dropped(size)
 }
 
 // hasFailed reports whether there is no use in going on with the text.
@@ -157,13 +138,7 @@ func (e *Encoder) appendFrom(stage int, p piece) {
 	}
 }
 
-func (e *Encoder) appendNormalized(p piece) {
-	if e.isWord && p.text[0] != ' ' {
-		e.spaced = append(append(e.spaced[:0], ' '), p.text...)
-		p.text = e.spaced
-	}
-	e.appendFrom(0, p)
-}
+func (e *Encoder) appendNormalized(p piece) { e.appendFrom(0, p) }
 
 func (e *Encoder) split(p piece, w *words, split splitter) {
 	w.piece = p

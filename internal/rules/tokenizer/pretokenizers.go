@@ -42,8 +42,8 @@ func (t *Tokenizer) addSplitters(parts []part) (dropsSpace bool, err error) {
 func isOnUnlessOff(setting *bool) bool { return setting == nil || *setting }
 
 func (t *Tokenizer) addByteLevel(p *part) {
-	t.isByteLevel, t.addsSpace = true, isOnUnlessOff(p.AddPrefixSpace)
-	if t.addsSpace {
+	t.isByteLevel = true
+	if isOnUnlessOff(p.AddPrefixSpace) {
 		t.splitters = append(t.splitters, marking(" ", "always", false))
 	}
 	if isOnUnlessOff(p.UseRegex) {

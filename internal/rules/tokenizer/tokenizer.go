@@ -2,6 +2,8 @@
 //
 // A text is first cut at the added tokens. Each piece between them is normalized, cut at the added tokens
 // that are matched after that, and split into words. The model turns each word into ids, which an Encoder remembers.
+//
+// Parse reads the tokenizer's own file, and Load also what its folder adds.
 package tokenizer
 
 import (
@@ -37,8 +39,8 @@ type Tokenizer struct {
 
 	// isByteLevel says that the model takes a word's bytes, where its file has a character for each.
 	isByteLevel bool
-	// addsSpace says that such a tokenizer puts a space before a text, and marksFirst that a splitter needs a piece's lead.
-	addsSpace, marksFirst bool
+	// marksFirst says that a splitter needs a piece's lead.
+	marksFirst bool
 	// separators is nil for most tokenizers.
 	separators *separators
 	// byteLevelStage, if positive, is the stage after a ByteLevel that has split the text into words.

@@ -63,8 +63,7 @@ func (c *conversation) dropped(f field) error {
 	}
 	switch {
 	case f.kind == kindCallName && isAnyWritten(kindArguments) && !isAnyWritten(kindCallName):
-		return fmt.Errorf("the chat template drops the name of a tool call of message %d; "+
-			"some templates want the name in the call's id, as in functions.NAME:0", f.turn)
+		return fmt.Errorf("the chat template writes neither the name nor an id of a tool call of message %d", f.turn)
 	case f.kind == kindCallName:
 		return fmt.Errorf("the chat template drops a tool call of message %d", f.turn)
 	case f.text != "":

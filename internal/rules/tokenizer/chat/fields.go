@@ -156,9 +156,9 @@ func (c *conversation) labelCall(call *jinja.Dict, turn int32) {
 	name := function.Get("name")
 	nameField := c.addField(field{turn: turn, kind: kindCallName, isNeeded: hasText(name)})
 	jinja.Label(name, nameField)
-	// Kimi's templates write only the id, which is to be such as functions.NAME:0.
-	if id := call.Get("id"); hasText(name) && strings.Contains(stringOf(id), stringOf(name)+":") {
-		jinja.Label(id, nameField)
+	// Kimi's templates know a call by its id alone.
+	if hasText(name) {
+		jinja.Label(call.Get("id"), nameField)
 	}
 	c.labelArguments(function.Get("arguments"), turn)
 }

@@ -53,7 +53,7 @@ func TestDroppedCalls(t *testing.T) {
 	withID := func(id string) chat.Input {
 		return messages(`[` + question + `,{"role":"assistant","tool_calls":[{"id":"` + id + `","name":"f","arguments":{"x":1}}]}]`)
 	}
-	expect(t, byID, withID("call1"), "!drops the name of a tool call")
+	expect(t, byID, withID(""), "!neither the name nor an id")
 	expect(t, byID, withID("functions.f:0"), `a«functions.f:0{"x": 1}»`)
 }
 
