@@ -49,6 +49,13 @@ func IsOneRecord(file File, settings *Settings) bool {
 	return cmp.Or(settings.Input.Format, formatByName(file.Path)) == formatFiles
 }
 
+// Join adds the files of another that has not counted yet.
+func (x *RecordIndex) Join(next *RecordIndex) {
+	x.files = append(x.files, next.files...)
+	x.Guess += next.Guess
+	x.LargestRowGroup = max(x.LargestRowGroup, next.LargestRowGroup)
+}
+
 func indexWholeFile(o *Opened, x *RecordIndex) bool {
 	x.files, x.Guess = append(x.files, rowsFile{o.piece.File, 1}), x.Guess+1
 	return true

@@ -49,7 +49,7 @@ func (r *Run) readPiece(q *queue, number int, piece json.RawMessage) error {
 			return err
 		}
 	}
-	t, err := r.newThread(stashed, func(t *Thread) error { return q.put(number, t.Take(), false) })
+	t, err := r.newThread(r.Pass.linksIn(stashed.Round), stashed, func(t *Thread) error { return q.put(number, t.Take(), false) })
 	if err != nil {
 		return err
 	}

@@ -27,12 +27,12 @@ type Thread struct {
 	unmade  rejects.Pending
 }
 
-// NewThread starts the pass's phases. OnFull must take what the thread holds.
-func (r *Run) NewThread(onFull func(*Thread) error) (*Thread, error) {
-	return r.newThread(StashTask{}, onFull)
+// NewThread starts the first pass's phases for the records of a source. OnFull must take what the thread holds.
+func (r *Run) NewThread(source string, onFull func(*Thread) error) (*Thread, error) {
+	return r.newThread(r.Pass.For(source).Links, StashTask{}, onFull)
 }
 
-func (r *Run) newThread(stashed StashTask, onFull func(*Thread) error) (_ *Thread, err error) {
+func (r *Run) newThread(links []operator.Link, stashed StashTask, onFull func(*Thread) error) (_ *Thread, err error) {
 	env := r.Task.Env
 	t := &Thread{run: r, onFull: onFull, MostHeld: feed.LargeSize, records: map[int64]int64{}, held: new(Delivery)}
 	t.Pending.WithRaw, t.unmade.WithRaw = env.SkipsBad, env.SkipsBad
@@ -43,7 +43,7 @@ func (r *Run) newThread(stashed StashTask, onFull func(*Thread) error) (_ *Threa
 			return nil, err
 		}
 	}
-	if err := t.Chain.Start(r.Pass.linksIn(stashed.Round), operator.ProcessorFunc(t.write)); err != nil {
+	if err := t.Chain.Start(links, operator.ProcessorFunc(t.write)); err != nil {
 		t.Chain.Abort()
 		return nil, err
 	}

@@ -22,27 +22,20 @@ const largestAligned = 512 << 20
 // alignedRanges cuts a split's large files where its shards are likely to end. A range
 // that does make a whole shard is not copied again, which saves a third of a build.
 // A wrong guess costs only that saving. It returns nil where it has no guess.
-func (p Planner) alignedRanges(ctx context.Context, files []sources.File, whole sources.Range, reading *sources.Settings) ([]sources.Range, error) {
-	size, out := whole.Bytes(), p.Program.Env.Spec.Output
-	// Small files are dear to count, and a sample of named or converted files is dear to measure.
-	isCheap := size/int64(len(files)) >= p.AlignFrom/4 && !p.Program.RulesOf(files[0].Source).NamesFiles()
-	head := sources.Range{{File: files[0], End: min(files[0].Size, 2<<20)}}
-	if sources.IsOneRecord(files[0], reading) && !slices.ContainsFunc(files, func(f sources.File) bool { return !sources.IsOneRecord(f, reading) }) {
-		hasMedia := func(l schema.Leaf) bool { return l.Feature.Media != schema.Media{} }
-		isCheap, head = !slices.ContainsFunc(p.Program.Env.Spec.Leaves(), hasMedia), whole[:min(len(whole), 16)]
+func (p Planner) alignedRanges(ctx context.Context, shares []share) ([]sources.Range, error) {
+	var whole sources.Range
+	for _, s := range shares {
+		whole = append(whole, s.whole...)
 	}
-	if size <= p.AlignFrom || !isCheap || !p.canAlign() {
+	size, out := whole.Bytes(), p.Program.Env.Spec.Output
+	if size <= p.AlignFrom || !p.canAlign() {
 		return nil, nil
 	}
-	index, err := sources.NewRecordIndex(ctx, files, reading)
-	if index == nil {
+	likely, err := p.guess(ctx, shares)
+	if likely == nil {
 		return nil, err
 	}
-	headBytes, headRecords, err := p.measure(ctx, head, read.Config{Threads: 1, Limit: 256})
-	if headRecords == 0 {
-		return nil, err
-	}
-	recordSize := float64(headBytes) / float64(headRecords)
+	index, recordSize := likely.index, likely.bytes/float64(max(likely.index.Guess, 1))
 	// A count that makes the output vast is damage or a bad guess, and planning its shards could take any memory.
 	estimate := func(records int64) int64 {
 		if bytes := recordSize * float64(records); bytes < 1000*float64(size) {
@@ -50,7 +43,7 @@ func (p Planner) alignedRanges(ctx context.Context, files []sources.File, whole 
 		}
 		return 0
 	}
-	bytes, shardSize := estimate(index.Guess), cmp.Or(out.ShardSize, schema.DefaultShardSize)
+	bytes, shardSize := estimate(max(index.Guess, 1)), cmp.Or(out.ShardSize, schema.DefaultShardSize)
 	if out.NumShards > 0 {
 		shardSize = bytes / int64(out.NumShards)
 	}
@@ -59,7 +52,7 @@ func (p Planner) alignedRanges(ctx context.Context, files []sources.File, whole 
 		return nil, nil
 	case out.NumShards == 1, out.NumShards == 0 && bytes < shardSize*7/8:
 		return []sources.Range{whole}, nil
-	case slices.ContainsFunc(p.Program.Steps, func(s *operators.Step) bool { return s.IsListed && s.Kind.Filters }):
+	case !likely.isCountable, slices.ContainsFunc(p.Program.Steps, func(s *operators.Step) bool { return s.IsListed && s.Kind.Filters }):
 		return nil, nil // nothing tells how many records will be kept
 	}
 	records, err := index.Count(p.Pool.Threads)
@@ -83,6 +76,56 @@ func (p Planner) alignedRanges(ctx context.Context, files []sources.File, whole 
 		return nil, nil
 	}
 	return index.Cut(counts)
+}
+
+// A guess is what some sources are likely to give.
+type guess struct {
+	bytes float64
+	// index has all their files if they are countable.
+	index       *sources.RecordIndex
+	isCountable bool
+}
+
+// guess returns nil if there is none to be had cheaply.
+func (p Planner) guess(ctx context.Context, shares []share) (*guess, error) {
+	g := &guess{index: new(sources.RecordIndex), isCountable: true}
+	for _, s := range shares {
+		// Beside others, a small source need not be known well. Its output is taken to be as large as it is.
+		isSmall := len(shares) > 1 && s.whole.Bytes() <= p.AlignFrom
+		head, isCheap := p.headOf(s, isSmall)
+		if !isCheap {
+			return nil, nil
+		}
+		index, err := sources.NewRecordIndex(ctx, s.files, s.reading)
+		if err != nil || index == nil && !isSmall {
+			return nil, err
+		}
+		if index == nil {
+			g.bytes += float64(s.whole.Bytes())
+			g.isCountable = false
+			continue
+		}
+		bytes, records, err := p.measure(ctx, head, read.Config{Threads: 1, Limit: 256})
+		if records == 0 {
+			return nil, err
+		}
+		g.bytes += float64(bytes) / float64(records) * float64(index.Guess)
+		g.index.Join(index)
+	}
+	return g, nil
+}
+
+// headOf returns the start of a source, to measure its records by.
+// Many small files are dear to count, and a sample of named or converted files is dear to measure.
+func (p Planner) headOf(s share, isSmall bool) (head sources.Range, isCheap bool) {
+	first := s.files[0]
+	if !slices.ContainsFunc(s.files, func(f sources.File) bool { return !sources.IsOneRecord(f, s.reading) }) {
+		hasMedia := func(l schema.Leaf) bool { return l.Feature.Media != schema.Media{} }
+		return s.whole[:min(len(s.whole), 16)], !slices.ContainsFunc(p.Program.Env.Spec.Leaves(), hasMedia)
+	}
+	isFew := s.whole.Bytes()/int64(len(s.files)) >= p.AlignFrom/4 || isSmall && len(s.files) <= 16
+	isPlain := !slices.ContainsFunc(s.files, func(f sources.File) bool { return f.Partition != nil || f.IsPipe })
+	return sources.Range{{File: first, End: min(first.Size, 2<<20)}}, isFew && isPlain && !p.Program.RulesOf(first.Source).NamesFiles()
 }
 
 // canAlign reports whether each record that is read goes to the sink in its own split, unless it is lost.

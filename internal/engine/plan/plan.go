@@ -4,8 +4,6 @@ package plan
 import (
 	"cmp"
 	"context"
-	"math"
-	"slices"
 
 	"github.com/recordmill/recordmill/internal/engine/passes"
 	"github.com/recordmill/recordmill/internal/engine/publish"
@@ -49,23 +47,47 @@ type Planner struct {
 
 // Cut returns the ranges of some files, in order.
 func (p Planner) Cut(ctx context.Context, files []sources.File) (all []sources.Range, err error) {
-	for len(files) > 0 {
-		split := files[0].Split
-		end := slices.IndexFunc(files, func(f sources.File) bool { return f.Split != split || f.Source != files[0].Source })
-		if end < 0 {
-			end = len(files)
-		}
-		own := p.of(files[0].Source)
-		if files[0].Ordinal > 0 || end < len(files) && files[end].Split == split {
-			own.AlignFrom = math.MaxInt64 // the split's shards hold other sources too
-		}
-		ranges, err := own.cutSplit(ctx, files[:end])
+	for _, ofSplit := range stretches(files, func(f sources.File) string { return f.Split }) {
+		ranges, err := p.cutSplit(ctx, ofSplit)
 		if err != nil {
 			return nil, err
 		}
-		all, files = append(all, ranges...), files[end:]
+		all = append(all, ranges...)
 	}
 	return all, nil
+}
+
+// stretches cuts some files wherever a key changes.
+func stretches(files []sources.File, key func(sources.File) string) (all [][]sources.File) {
+	for start, end := 0, 0; start < len(files); start = end {
+		for end < len(files) && key(files[end]) == key(files[start]) {
+			end++
+		}
+		all = append(all, files[start:end])
+	}
+	return all
+}
+
+// A share is one source's files in a split.
+type share struct {
+	files   []sources.File
+	whole   sources.Range
+	reading *sources.Settings
+}
+
+func (p Planner) sharesOf(ctx context.Context, files []sources.File) (shares []share, _ error) {
+	for _, own := range stretches(files, func(f sources.File) string { return f.Source }) {
+		variant, err := p.Pool.VariantFor(ctx, own[0])
+		if err != nil {
+			return nil, sources.Explain(own[0], err)
+		}
+		s := share{files: own, reading: variant.Settings}
+		for _, file := range own {
+			s.whole = append(s.whole, sources.Whole(file))
+		}
+		shares = append(shares, s)
+	}
+	return shares, nil
 }
 
 const (
@@ -75,41 +97,45 @@ const (
 	namedFilesRangeSize = 4 << 20
 )
 
-// of returns the planner for the files of a source.
-func (p Planner) of(source string) Planner {
-	p.Pass = p.Pass.For(source)
-	if p.Program.RulesOf(source).NamesFiles() && p.Program.Env.Spec.OfSource(source).Input.Format != "files" {
-		p.RangeSize = cmp.Or(p.RangeSize, namedFilesRangeSize)
+func (p Planner) rangeSize(s share) int64 {
+	if p.Program.RulesOf(s.files[0].Source).NamesFiles() && s.reading.Input.Format != "files" {
+		return cmp.Or(p.RangeSize, namedFilesRangeSize)
 	}
-	p.RangeSize = cmp.Or(p.RangeSize, DefaultRangeSize)
-	return p
+	return cmp.Or(p.RangeSize, DefaultRangeSize)
 }
 
-func (p Planner) cutSplit(ctx context.Context, files []sources.File) ([]sources.Range, error) {
-	var whole sources.Range
-	for _, file := range files {
-		whole = append(whole, sources.Whole(file))
+func (p Planner) cutSplit(ctx context.Context, files []sources.File) (ranges []sources.Range, _ error) {
+	shares, err := p.sharesOf(ctx, files)
+	if err != nil {
+		return nil, err
 	}
 	if p.Pool.Limit > 0 {
-		return []sources.Range{whole}, nil // the first records of a split can be told only by reading it in order
+		for _, s := range shares {
+			ranges = append(ranges, s.whole) // the first records can be told only by reading in order
+		}
+		return ranges, nil
 	}
-	variant, err := p.Pool.VariantFor(ctx, files[0])
-	if err != nil {
-		return nil, sources.Explain(files[0], err)
-	}
-	if aligned, err := p.alignedRanges(ctx, files, whole, variant.Settings); err != nil || aligned != nil {
+	if aligned, err := p.alignedRanges(ctx, shares); err != nil || aligned != nil {
 		for _, pieces := range aligned {
 			pieces[0].IsAligned = true
 		}
 		return aligned, err
 	}
-	if counted, err := p.countedRange(ctx, files, whole, variant.Settings); err != nil || counted != nil {
-		return []sources.Range{counted}, err
+	if len(shares) == 1 {
+		if counted, err := p.countedRange(ctx, files, shares[0].whole, shares[0].reading); err != nil || counted != nil {
+			return []sources.Range{counted}, err
+		}
 	}
-	ranges, err := sources.Plan(ctx, files, p.RangeSize, variant.Settings)
+	for _, s := range shares {
+		own, err := sources.Plan(ctx, s.files, p.rangeSize(s), s.reading)
+		if err != nil {
+			return nil, err
+		}
+		ranges = append(ranges, own...)
+	}
 	// A split that cannot be cut, as a compressed file cannot, may well make one shard.
-	if size := whole.Bytes(); len(ranges) == 1 && size > p.AlignFrom/32 && size/4 < p.AlignFrom && p.canAlign() {
+	if size := ranges[0].Bytes(); len(ranges) == 1 && size > p.AlignFrom/32 && size/4 < p.AlignFrom && p.canAlign() {
 		ranges[0][0].IsAligned = true
 	}
-	return ranges, err
+	return ranges, nil
 }

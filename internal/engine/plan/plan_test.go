@@ -21,3 +21,20 @@ func TestLargeFilesAreCutAndSmallOnesJoined(t *testing.T) {
 		}
 	}
 }
+
+func TestRangesThatEndWithShardsRunAcrossSources(t *testing.T) {
+	const spec = `features: {n: int64}
+input: {sources: {a: a.jsonl, b: {paths: b.csv, fields: {n: m}}, c: c.jsonl}}
+output: {num_shards: 2}`
+	plain := buildtest.New(t, spec)
+	plain.Write("a.jsonl", slices.Repeat([]string{`{"n":100}`}, 300)...)
+	plain.Write("b.csv", append([]string{"m"}, slices.Repeat([]string{"200"}, 500)...)...)
+	plain.Write("c.jsonl", slices.Repeat([]string{`{"n":300}`}, 400)...)
+	plain.Build()
+	aligned := plain.Fork()
+	aligned.Options.Tuning.AlignFrom = 2000
+	if outcome := aligned.Build(); outcome.Ranges != 2 || outcome.Sources["b"].Read != 500 {
+		t.Errorf("got %d ranges, and %+v", outcome.Ranges, outcome.Sources["b"])
+	}
+	aligned.WantFiles(plain.Files())
+}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/recordmill/recordmill/internal/engine/passes"
 	"github.com/recordmill/recordmill/internal/engine/rejects"
+	"github.com/recordmill/recordmill/internal/operators/accounts"
 	"github.com/recordmill/recordmill/internal/sources"
 	"github.com/recordmill/recordmill/internal/sources/feed"
 	"github.com/recordmill/recordmill/internal/support/panics"
@@ -128,6 +129,9 @@ func (j *job) count(r *result) {
 	j.rejected += int64(r.made.Bad.Len())
 	j.tally.Read += r.read
 	j.tally.Unfit += r.unfit
+	if name := r.piece.Source; name != "" {
+		j.tally.BySource = accounts.Sum(j.tally.BySource, map[string]int64{name: r.read})
+	}
 	if r.piece.Partition != nil {
 		j.tally.Tombstones += r.blank
 	} else {

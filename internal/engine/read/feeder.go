@@ -20,11 +20,12 @@ import (
 type feeder struct {
 	job *job
 	// These are made for the first chunk, and grow with the records.
-	thread   *passes.Thread
-	reader   *features.Reader
-	rules    *features.Rules
-	marker   *marker
-	mostRows int
+	thread     *passes.Thread
+	sourceName string
+	reader     *features.Reader
+	rules      *features.Rules
+	marker     *marker
+	mostRows   int
 	// ledger is nil unless a record's input may be needed once it is in the batch.
 	ledger *ledger
 
@@ -43,6 +44,9 @@ type feeder struct {
 func (f *feeder) run(chunk feed.Chunk, r *result) {
 	if chunk == nil || r.err != nil {
 		return
+	}
+	if f.thread != nil && f.sourceName != r.piece.Source {
+		f.close() // each source has phases of its own
 	}
 	f.result, f.place = r, feed.Place{}
 	if err := f.prepare(r.piece); err != nil {
@@ -64,11 +68,13 @@ func (f *feeder) run(chunk feed.Chunk, r *result) {
 func (f *feeder) prepare(piece *openPiece) (err error) {
 	run := f.job.run
 	if f.thread == nil {
-		if f.thread, err = run.NewThread(f.deliverEarly); err != nil {
+		if f.thread, err = run.NewThread(piece.Source, f.deliverEarly); err != nil {
 			return err
 		}
-		f.marker = newMarker(run.Pass.Inputs)
-		if env := run.Task.Env; run.Pass.Inputs.Has(operator.Raw) || env.SkipsBad && run.Pass.MayLose() {
+		f.sourceName = piece.Source
+		pass := run.Pass.For(piece.Source)
+		f.marker = newMarker(pass.Inputs)
+		if pass.Inputs.Has(operator.Raw) || run.Task.Env.SkipsBad && pass.MayLose() {
 			f.ledger = new(ledger)
 			f.thread.Chain.Input = f.ledger.input
 		}

@@ -15,6 +15,8 @@ type Tally struct {
 	// Read counts the records, and Unfit those of them that were rejected before any step saw them.
 	Read, Unfit           int64
 	BlankRows, Tombstones int64
+	// BySource divides Read among a range's sources, if the spec has those.
+	BySource map[string]int64 `json:",omitempty"`
 	// Lines is how many the last piece spans.
 	Lines int64
 	Seam  sources.Seam

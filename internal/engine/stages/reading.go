@@ -46,7 +46,7 @@ const readAgain = -1
 func (b *Build) readRange(j *job, pass *passes.Pass, pieces sources.Range) (err error) {
 	guess := sink.Guess{IsAligned: pieces[0].IsAligned, Records: map[string]int64{pieces[0].Split: pieces[0].Records}}
 	j.task.Ctx = storage.WithNameEncoding(j.task.Ctx, b.Program.Env.Spec.OfSource(pieces[0].Source).Input.Encoding)
-	run, r := pass.For(pieces[0].Source).NewRun(j.task, b.sink(), guess), &j.receipt
+	run, r := pass.NewRun(j.task, b.sink(), guess), &j.receipt
 	defer run.Abort()
 	r.Reading, err = j.worker.Read(run, pieces, func() bool { return b.Stop.wants(j.number) })
 	if errors.As(err, new(*sources.DataError)) {
@@ -84,8 +84,8 @@ func (b *Build) collectRanges(r *round, s *stage, pass *passes.Pass) error {
 		}
 		state.Add(own.Output)
 		state.Reading.Add(own.Reading)
-		if name := pieces[0].Source; name != "" {
-			state.Tally.Source(name).Read += own.Reading.Read
+		for name, records := range own.Reading.BySource {
+			state.Tally.Source(name).Read += records
 		}
 		results.add(own, lines.Next(pieces, own.Reading.Lines))
 		failure = own.Failure
