@@ -166,7 +166,10 @@ func (c *compiler) addPartitionOf(source *features.Source, divides *schema.Parti
 	op := partition.Kind.New(&operator.Site{Spec: spec, Step: spec.ShortStep(partition.Kind.Name, divides), In: in, Problems: &problems})
 	c.problems.AddOfSource(source.Name, problems)
 	first.add(op, source.Name)
-	first.IsListed = true
+	if !first.IsListed {
+		first.Kind, first.Title = partition.Kind, partition.Kind.Name
+		first.IsListed = true
+	}
 	// The other sources may leave records in train.
 	if !slices.Contains(first.Out.Splits, schema.DefaultSplit) && len(c.spec.Input.Sources) > 1 {
 		first.Out.Splits = append(slices.Clip(first.Out.Splits), schema.DefaultSplit)

@@ -34,10 +34,11 @@ func (r Request) decideAppend(ctx context.Context, dir string, d *Decision, file
 		return err
 	}
 	changes := slices.Concat(r.Changes((*schema.Spec)(stored), old, &d.Target.Base, true), found.changes, changedFiles)
+	changes = append(changes, r.changesOfHeirs((*schema.Spec)(stored), old, &d.Target.Base, found)...)
 	if len(changes) > 0 {
 		return r.refuse("cannot append: %s; undo that, or build anew with --append --overwrite", listSome(changes))
 	}
-	if err := cmp.Or(r.checkTables(old), r.checkWholeRecords((*schema.Spec)(stored)), r.checkFolders(ctx, found)); err != nil {
+	if err := cmp.Or(r.checkTables(old, found), r.checkWholeRecords((*schema.Spec)(stored)), r.checkFolders(ctx, found)); err != nil {
 		return err
 	}
 	d.takeReady(found.fresh, r.Ready)
@@ -46,7 +47,7 @@ func (r Request) decideAppend(ctx context.Context, dir string, d *Decision, file
 	d.takeRound(r.Round)
 	d.Target = publish.Target{Base: *old, Extends: true}
 	base := &d.Target.Base
-	base.Inputs, base.Topics = slices.Concat(old.Inputs, added.Inputs), added.Topics
+	base.Inputs, base.Topics = slices.Concat(found.handedOver(old.Inputs), added.Inputs), added.Topics
 	err = cmp.Or(err, r.Fingerprint(base))
 	// Old records were made under old settings, so no build from the start may take this dataset for its own.
 	base.Fingerprint = settings.Hash(old.Fingerprint, base.Fingerprint)
@@ -54,19 +55,24 @@ func (r Request) decideAppend(ctx context.Context, dir string, d *Decision, file
 }
 
 // checkTables refuses a lookup's table that is not the one which the old records were joined to.
-func (r Request) checkTables(old *shards.Manifest) error {
+func (r Request) checkTables(old *shards.Manifest, found comparison) error {
+	pairs := found.successions(old.Inputs)
 	for _, spec := range r.BySource() {
-		if err := r.checkTablesOf(spec, old); err != nil {
+		pairs = append(pairs, succession{spec.SourceName(), spec.SourceName()})
+	}
+	for _, pair := range pairs {
+		if err := r.checkTablesOf(pair, old); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (r Request) checkTablesOf(spec *schema.Spec, old *shards.Manifest) error {
-	for _, l := range spec.Input.Lookups {
-		setting := features.SourceSetting(spec.SourceName(), lookup.TableSetting+l.Name)
-		if was := old.Settings[setting]; was == "" || was == r.Hashes[setting] || l.Changes != "" {
+func (r Request) checkTablesOf(pair succession, old *shards.Manifest) error {
+	for _, l := range r.OfSource(pair.heir).Input.Lookups {
+		was := old.Settings[features.SourceSetting(pair.former, lookup.TableSetting+l.Name)]
+		is := r.Hashes[features.SourceSetting(pair.heir, lookup.TableSetting+l.Name)]
+		if was == "" || was == is || l.Changes != "" {
 			continue
 		}
 		return r.refuse("cannot append: the table of the lookup %s (%s) has changed, and the old records have its old values; "+

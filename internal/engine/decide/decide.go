@@ -42,6 +42,9 @@ type Decision struct {
 
 // Decide returns what to do with the input's files, given what stands in the folder dir.
 func (r Request) Decide(ctx context.Context, dir string, existing publish.Existing, files []sources.File) (d Decision, err error) {
+	if err := r.checkSharedFiles(files); err != nil {
+		return d, err
+	}
 	d.Current, r.Topics = existing.Manifest, r.Round.Topics
 	if d.Target.Base, err = r.Manifest(files); err != nil {
 		return d, err

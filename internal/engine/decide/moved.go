@@ -28,6 +28,8 @@ type comparison struct {
 	// missing are listed, and are neither among the input nor moved.
 	missing []shards.Input
 	changes []string
+	// heirs has, by the index of a listed input, the source that now reads it in place of the listed one.
+	heirs map[int]string
 }
 
 // newFiles sorts out files, whose entries would be inputs.
@@ -36,10 +38,11 @@ func (r Request) newFiles(ctx context.Context, old *shards.Manifest, files []sou
 	for _, input := range inputs {
 		present[input.Name] = true
 	}
-	partial := map[string]bool{}
+	c.heirs = findHeirs(old.Inputs, inputs)
+	splitOf, partial := map[string]string{}, map[string]bool{}
 	// On local disk a version is a time and a size, which a file keeps when it moves.
 	unmatched := map[string][]shards.Input{}
-	for _, input := range slices.Concat(old.Inputs, old.Inherited) {
+	for _, input := range slices.Concat(c.handedOver(old.Inputs), old.Inherited) {
 		// What was read by a source that the spec no longer has, or by none, counts as read by all.
 		if input.Through != "" || r.Input.SourceNumber(input.Source) < 0 {
 			input.Source = ""
@@ -47,6 +50,7 @@ func (r Request) newFiles(ctx context.Context, old *shards.Manifest, files []sou
 		known[asFile(input)] = known[asFile(input)] || !input.Partial
 		names[[2]string{input.Source, input.Name}] = true
 		partial[input.Name] = partial[input.Name] || input.Partial
+		splitOf[input.Name] = input.Split
 		if !present[input.Name] {
 			unmatched[input.Version] = append(unmatched[input.Version], input)
 		}
@@ -61,7 +65,11 @@ func (r Request) newFiles(ctx context.Context, old *shards.Manifest, files []sou
 		case partial[input.Name]:
 			c.changes = append(c.changes, partlyHeld(input.Name))
 		case names[[2]string{input.Source, input.Name}] || names[[2]string{"", input.Name}]:
-			c.changes = append(c.changes, "the input "+display.Escape(input.Name)+" changed after it was added")
+			change := " changed after it was added"
+			if was := splitOf[input.Name]; was != input.Split {
+				change = " was added to the split " + was + ", and is now in " + input.Split
+			}
+			c.changes = append(c.changes, "the input "+display.Escape(input.Name)+change)
 		default:
 			former, err := r.formerOf(ctx, old, files[i], input, unmatched[input.Version])
 			if err != nil {

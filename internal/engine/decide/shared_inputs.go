@@ -2,11 +2,13 @@ package decide
 
 import (
 	"maps"
+	"reflect"
 	"slices"
 
 	"github.com/recordmill/recordmill/internal/engine/settings"
 	"github.com/recordmill/recordmill/internal/schema"
 	"github.com/recordmill/recordmill/internal/sources"
+	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/internal/support/display"
 	"github.com/recordmill/recordmill/shards"
 )
@@ -20,8 +22,7 @@ type route struct {
 // checkRoutes refuses a build whose inputs hold the same records twice, unless the spec drops duplicates itself.
 // Two parents may come from one file if they made different records of it, as two filters do.
 func (r Request) checkRoutes(files []sources.File, parents []parent) error {
-	isDedup := func(step schema.Step) bool { return step.Kind == "dedup" }
-	if parents == nil || r.Dedup != nil || slices.ContainsFunc(r.Steps, isDedup) {
+	if parents == nil || r.dropsDuplicates() {
 		return nil
 	}
 	byVersion := map[string][]route{}
@@ -34,7 +35,10 @@ func (r Request) checkRoutes(files []sources.File, parents []parent) error {
 		for _, input := range slices.Concat(p.manifest.Inherited, p.manifest.Inputs) {
 			next := route{input, p}
 			next.input.Source = p.source
-			if j := slices.IndexFunc(byVersion[input.Version], next.repeats); j >= 0 {
+			repeats := func(earlier route) bool {
+				return next.repeats(earlier) && r.takeTheSame(p.source, earlier.input.Source)
+			}
+			if j := slices.IndexFunc(byVersion[input.Version], repeats); j >= 0 {
 				return r.refuseRoutes(byVersion[input.Version][j], next)
 			}
 			byVersion[input.Version] = append(byVersion[input.Version], next)
@@ -45,8 +49,7 @@ func (r Request) checkRoutes(files []sources.File, parents []parent) error {
 
 // repeats reports whether a route through a parent brings the records of an earlier one.
 func (r route) repeats(earlier route) bool {
-	// Two sources may well take different things from one file.
-	if r.input.Version == "" || r.input.Source != earlier.input.Source || r.parent == earlier.parent || !mayNameOneFile(r.input.Name, earlier.input.Name) {
+	if r.input.Version == "" || r.parent == earlier.parent || !mayNameOneFile(r.input.Name, earlier.input.Name) {
 		return false
 	}
 	if earlier.parent == nil {
@@ -61,6 +64,47 @@ func (r route) repeats(earlier route) bool {
 	return r.input.Through == "" && earlier.input.Through == "" &&
 		maps.Equal(settings.OfRecords(a.manifest), settings.OfRecords(b.manifest)) &&
 		settings.FeatureChanges(a.spec.Features, b.spec.Features, "", false) == nil
+}
+
+func (r Request) dropsDuplicates() bool {
+	return r.Dedup != nil || slices.ContainsFunc(r.Steps, func(step schema.Step) bool { return step.Kind == "dedup" })
+}
+
+// takeTheSame reports whether two sources make the same records of one file. With rules, features or fields of their own they may not.
+func (r Request) takeTheSame(a, b string) bool { return a == b || r.OwnWay(a) == r.OwnWay(b) }
+
+// checkSharedFiles refuses a file that two sources would take the same records from: into train and another split,
+// or twice into one. Sources that name the very same paths are taken to mean the second.
+func (r Request) checkSharedFiles(files []sources.File) error {
+	if len(r.Input.Sources) < 2 {
+		return nil
+	}
+	var names storage.RealNames
+	readers := map[string][]*sources.File{}
+	for i := range files {
+		file, identity := &files[i], names.File(files[i].Path)
+		for _, earlier := range readers[identity] {
+			if remedy := r.remedyForSharing(earlier, file); remedy != "" {
+				return r.refuse("the sources %s and %s both read %s, so its records would be %s",
+					display.Quote(earlier.Source), display.Quote(file.Source), display.Escape(file.Path), remedy)
+			}
+		}
+		readers[identity] = append(readers[identity], file)
+	}
+	return nil
+}
+
+// remedyForSharing words what is wrong with two readings of one file and what to do, or returns "".
+func (r Request) remedyForSharing(a, b *sources.File) string {
+	switch {
+	case a.Source == b.Source || !r.takeTheSame(a.Source, b.Source):
+		return ""
+	case a.Split != b.Split && (a.Split == schema.DefaultSplit || b.Split == schema.DefaultSplit):
+		return "in both the splits " + a.Split + " and " + b.Split + "; narrow their paths"
+	case a.Split != b.Split || r.dropsDuplicates() || reflect.DeepEqual(r.OfSource(a.Source).Input.Splits, r.OfSource(b.Source).Input.Splits):
+		return ""
+	}
+	return "stored twice; narrow their paths, or add dedup"
 }
 
 func (r Request) refuseRoutes(earlier, next route) error {

@@ -9,7 +9,6 @@ import (
 	"github.com/recordmill/recordmill/internal/columns/spill"
 	"github.com/recordmill/recordmill/internal/engine/stash"
 	"github.com/recordmill/recordmill/internal/operators/operator"
-	"github.com/recordmill/recordmill/internal/schema"
 	"github.com/recordmill/recordmill/internal/storage/parts"
 )
 
@@ -54,7 +53,8 @@ func (p *Pass) addSurvey(index int) {
 	if tried := triedAfter(p.program.Links[index+1:]); link.Foresees && p.program.Env.SkipsBad && tried != nil {
 		table := "doomed at " + strconv.Itoa(index)
 		p.addTrial(before, tried, table)
-		before = append(before, operator.Link{Phase: dooming(table)})
+		dooming := operator.Marking(operator.Doomed, table)
+		before = append(before, operator.Link{Phase: &dooming})
 	}
 	p.Surveys = append(p.Surveys, p.newSurvey(before, link, ""))
 }
@@ -111,20 +111,6 @@ func zeros(columns []operator.Column) *operator.Phase {
 		}), nil
 	}
 	return &operator.Phase{Makes: columns, IsPure: true, Start: start}
-}
-
-// dooming fills the column Doomed from a trial's table.
-func dooming(table string) *operator.Phase {
-	start := func(c *operator.Context) (operator.Processor, error) {
-		judge, doomed := c.NewJudge(), batch.NewColumn(batch.Scalar(schema.Int64))
-		judge.Begin = func(r *operator.Records) {
-			clear(doomed.ResetInts(r.Len))
-			r.Columns[operator.Doomed] = doomed
-		}
-		judge.Apply = func(_ *operator.Records, record int, verdict int64) { doomed.Ints[record] |= verdict }
-		return judge, nil
-	}
-	return &operator.Phase{Makes: []operator.Column{operator.Doomed}, Verdicts: table, Start: start}
 }
 
 // notingPieces ends a trial in which records are taken apart.

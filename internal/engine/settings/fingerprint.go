@@ -7,11 +7,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/recordmill/recordmill/internal/operators"
+	"github.com/recordmill/recordmill/internal/operators/features"
 	"github.com/recordmill/recordmill/internal/schema"
 	"github.com/recordmill/recordmill/internal/sources"
 	"github.com/recordmill/recordmill/internal/storage"
@@ -133,10 +135,8 @@ func (v Values) Manifest(files []sources.File) (shards.Manifest, error) {
 // For an append it gives only the changes that are not allowed.
 func (v Values) Changes(storedSpec *schema.Spec, stored, next *shards.Manifest, isAppend bool) []string {
 	changes := FeatureChanges(storedSpec.Features, v.Stored().Features, "", isAppend)
-	names := slices.Concat(slices.Collect(maps.Keys(stored.Settings)), slices.Collect(maps.Keys(next.Settings)))
-	slices.Sort(names)
-	for _, name := range slices.Compact(names) {
-		was, is := cmp.Or(stored.Settings[name], notSet), cmp.Or(next.Settings[name], notSet)
+	for _, name := range namesInEither(stored.Settings, next.Settings) {
+		was, is := stored.Settings[name], next.Settings[name]
 		if was != is && (!isAppend || isLastingOfSource(name, stored, next, storedSpec)) {
 			changes = append(changes, wordChange(name, was, is))
 		}
@@ -144,22 +144,37 @@ func (v Values) Changes(storedSpec *schema.Spec, stored, next *shards.Manifest, 
 	return changes
 }
 
-const notSet = "not set"
+func namesInEither(a, b map[string]string) []string {
+	names := slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b))
+	slices.Sort(names)
+	return slices.Compact(names)
+}
 
-// wordChange does not show the values of a step, which are not in a spec's terms.
+// hashes matches a value that means nothing to a user.
+var hashes = regexp.MustCompile(`^[0-9a-f]{16}`)
+
+// wordChange shows neither hashes nor the values of a step, which are not in a spec's terms.
 func wordChange(name, was, is string) string {
-	step, isChoice := strings.CutPrefix(name, choicesPrefix)
+	subject, isChoice := strings.CutPrefix(name, choicesPrefix)
 	switch {
-	case !strings.HasPrefix(step, stepPrefix):
-		return fmt.Sprintf("%s was %s and is now %s", display.Escape(name), display.Excerpt(was), display.Excerpt(is))
+	case !strings.HasPrefix(subject, stepPrefix) && !hashes.MatchString(was) && !hashes.MatchString(is):
+		return fmt.Sprintf("%s was %s and is now %s", display.Escape(name), wordValue(was), wordValue(is))
 	case isChoice:
-		return "the choices of " + display.Escape(step) + " have changed"
-	case was == notSet:
-		return display.Escape(step) + " is new"
-	case is == notSet:
-		return display.Escape(step) + " is gone"
+		return "the choices of " + display.Escape(subject) + " have changed"
+	case was == "":
+		return display.Escape(subject) + " is new"
+	case is == "":
+		return display.Escape(subject) + " is gone"
+	case strings.Contains(name, features.TokenizerSetting):
+		return "the " + display.Escape(subject) + " or its chat template has changed"
 	}
-	return display.Escape(step) + " has changed"
+	return display.Escape(subject) + " has changed"
+}
+
+var unescapeSigns = strings.NewReplacer(`\u003c`, "<", `\u003e`, ">", `\u0026`, "&")
+
+func wordValue(value string) string {
+	return display.Excerpt(cmp.Or(unescapeSigns.Replace(value), "not set"))
 }
 
 // isLasting reports whether the setting with a name in a manifest must stay as the stored dataset has it. A new feature may bring its own.

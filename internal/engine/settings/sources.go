@@ -58,9 +58,60 @@ func isLastingOfSource(name string, stored, next *shards.Manifest, storedSpec *s
 	if mark := features.SourceSetting(source, readSetting); stored.Settings[mark] == "" || next.Settings[mark] == "" {
 		return false
 	}
+	return isLastingInSource(setting, stored.Settings[name] != "", stored, storedSpec)
+}
+
+// isLastingInSource takes a setting's name without its source's. WasSet says that the stored dataset has it.
+func isLastingInSource(setting string, wasSet bool, stored *shards.Manifest, storedSpec *schema.Spec) bool {
 	if feature, ok := strings.CutPrefix(setting, sourceFeaturePrefix); ok {
 		isOld := slices.ContainsFunc(storedSpec.Features, func(f schema.Feature) bool { return f.Name == feature })
-		return isOld || stored.Settings[name] != "" || stored.Settings[unstoredName+feature] != ""
+		return isOld || wasSet || stored.Settings[unstoredName+feature] != ""
 	}
 	return isLasting(setting, stored, storedSpec)
+}
+
+// ChangesOfHeir words what an append may not change, where a source takes over files that another has read.
+func ChangesOfHeir(storedSpec *schema.Spec, stored, next *shards.Manifest, former, heir string) (changes []string) {
+	was, is := ofSource(stored, former), ofSource(next, heir)
+	if was == nil {
+		return nil
+	}
+	for _, name := range namesInEither(was, is) {
+		if was[name] != is[name] && isLastingInSource(name, was[name] != "", stored, storedSpec) {
+			changes = append(changes, wordChange(name, was[name], is[name]))
+		}
+	}
+	return changes
+}
+
+// ofSource returns the settings by which a source was read, or nil if the manifest does not have it.
+func ofSource(m *shards.Manifest, source string) map[string]string {
+	all, hasSources := map[string]string{}, false
+	for name, value := range m.Settings {
+		if !strings.HasPrefix(name, features.SourcePrefix) {
+			all[name] = value
+		}
+		hasSources = hasSources || strings.HasSuffix(name, ": "+readSetting)
+	}
+	if source == "" && hasSources || source != "" && m.Settings[features.SourceSetting(source, readSetting)] == "" {
+		return nil
+	}
+	for name, value := range m.Settings {
+		if own, ok := strings.CutPrefix(name, features.SourceSetting(source, "")); ok && source != "" {
+			all[own] = value
+		}
+	}
+	return all
+}
+
+// OwnWay returns a text that differs between two sources if they may take different things from one file.
+func (v Values) OwnWay(name string) string {
+	source := v.Input.Sources[v.Input.SourceNumber(name)]
+	var fields []map[string]string
+	for _, split := range source.Input.Splits {
+		if len(split.Fields) > 0 {
+			fields = append(fields, split.Fields)
+		}
+	}
+	return asJSON([]any{ruleTexts(source.Keep), source.Features, fields, source.Input.Records, source.Input.Lookups})
 }

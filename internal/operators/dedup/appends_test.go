@@ -62,8 +62,24 @@ steps: [dedup: {by: k}, group: {by: u, order_by: k, max_gap: 1, within: append},
 }
 
 func TestAPackedRowThatMayHaveDisplacedACopyIsNotSkipped(t *testing.T) {
-	p := buildtest.With(t, `features: {z: {dtype: int64, sequence_rank: 1}}
-steps: [dedup: true, pack: {length: 1}, features: {w: {dtype: uint8, value: "z[0]"}}]`, `{"z": [300, 1]}`)
+	p := buildtest.With(t, `features: {k: int64, z: {dtype: int64, sequence_rank: 1}}
+steps: [dedup: {by: k}, drop: k, pack: {length: 1}, features: {w: {dtype: uint8, value: "z[0]"}}]`, `{"k": 1, "z": [300, 1]}`)
 	p.SkipBad()
+	p.Fork().Build()
+	p.Write("in/b.jsonl", `{"k": 1, "z": [2]}`)
 	p.Fails("a packed row", "cannot be skipped")
+}
+
+func TestOnlyTheRowsOfARejectedWindowCanComeAgain(t *testing.T) {
+	first := []string{`{"k": 1, "z": 300}`, `{"k": 2, "z": 1}`, `{"k": 3, "z": 2}`, `{"k": 4, "z": 3}`}
+	second := []string{`{"k": 1, "z": 4}`, `{"k": 2, "z": 5}`, `{"k": 3, "z": 6}`, `{"k": 5, "z": 7}`}
+	for window, want := range map[string][]string{
+		"{size: 2}":            {`{"w":23}`, `{"w":45}`},
+		"{size: 2, stride: 1}": {`{"w":12}`, `{"w":23}`, `{"w":47}`},
+	} {
+		p := appendTwice(t, `features: {u: {dtype: int64, default: 0}, k: int64, z: int64}
+steps: [dedup: {by: k}, group: {by: u, window: `+window+`, within: append},
+  features: {w: {dtype: uint8, value: "10 * rows[0].z + rows[1].z"}}, drop: [u, rows]]`, first, second)
+		p.Want("train", want...)
+	}
 }

@@ -53,7 +53,7 @@ func newDedup(site *operator.Site) operator.Operator {
 		}
 	}
 	d.high, d.low, d.displaces = d.out.NewInts(), d.out.NewInts(), d.out.NewInts()
-	d.out.Guards = append(d.out.Guards, operator.Guard{Step: site.Title(), Protected: d.displaces})
+	d.out.Guards = append(d.out.Guards, operator.Guard{Step: site.Title(), Protected: d.displaces, Note: d.table("displaces")})
 	d.out.Lineages = append(d.out.Lineages, operator.Lineage{High: d.high, Low: d.low, Note: d.store.Note})
 	return d
 }

@@ -63,7 +63,7 @@ func (d *dedup) findingStages(env *operator.Env) (stages []operator.Stage) {
 	}
 	divide := func(r *operator.Round) ([]parts.Slice, error) { return r.Slices(r.TakeTable(d.table("keys"))), nil }
 	stages = append(stages, operator.Merging("Keys", d.table("keys"), keysLayout)...)
-	stages = append(stages, operator.NewStage("FindDuplicates", divide, d.find, warnOfTrain))
+	stages = append(stages, operator.NewStage("FindDuplicates", divide, d.find, d.collect))
 	return append(stages, operator.Merging("Duplicates", d.table("verdicts"), operator.VerdictLayout)...)
 }
 
@@ -83,11 +83,17 @@ type finder struct {
 	// The winner is the first record of the current hash.
 	high, low, winnerRank, winner int64
 	hasDisplaced                  bool
-	// forTrain counts the records of other splits that lost to one which train has published.
-	forTrain int64
+	found                         findings
 }
 
-func (d *dedup) find(t *operator.Task, slice parts.Slice) (forTrain int64, _ error) {
+type findings struct {
+	// ForTrain counts the records of other splits that lost to one which train has published.
+	ForTrain int64
+	// HasDisplaced says that some record has the verdict hasDisplaced.
+	HasDisplaced bool
+}
+
+func (d *dedup) find(t *operator.Task, slice parts.Slice) (findings, error) {
 	f := &finder{env: t.Env, verdicts: t.Table(d.table("verdicts"), operator.VerdictLayout), stored: t.Table(d.store.Table(), keystore.Layout)}
 	f.isOfWholeRecords = d.by == nil
 	merger := spill.NewMerger(t.Ctx, keysLayout, slice)
@@ -95,14 +101,14 @@ func (d *dedup) find(t *operator.Task, slice parts.Slice) (forTrain int64, _ err
 	for {
 		keys, order, err := merger.NextUnsorted()
 		if err == io.EOF {
-			return f.forTrain, nil
+			return f.found, nil
 		} else if err != nil {
-			return 0, err
+			return f.found, err
 		}
 		high, low, ranked := keys.Columns[0].Ints, keys.Columns[1].Ints, keys.Columns[2].Ints
 		for _, i := range order {
 			if err := f.take(high[i], low[i], ranked[i]>>numberBits, ranked[i]&(1<<numberBits-1)); err != nil {
-				return 0, err
+				return f.found, err
 			}
 		}
 	}
@@ -119,11 +125,11 @@ func (f *finder) take(high, low, rank, number int64) error {
 		return keystore.Add(f.stored, high, low, markOf(rank))
 	}
 	if f.winnerRank == publishedInTrain && rank == newInOther {
-		f.forTrain++
+		f.found.ForTrain++
 	}
 	mayFareBetter := !f.isOfWholeRecords || rank != f.winnerRank
 	if f.env.SkipsBad && f.winnerRank >= newInOther && rank < partlyDoomed && mayFareBetter && !f.hasDisplaced {
-		f.hasDisplaced = true
+		f.hasDisplaced, f.found.HasDisplaced = true, true
 		if err := f.verdicts.AddInts(f.winner, hasDisplaced); err != nil {
 			return err
 		}
@@ -138,10 +144,13 @@ func markOf(rank int64) byte {
 	return publishedInTrain
 }
 
-func warnOfTrain(r *operator.Round, results []int64) error {
+func (d *dedup) collect(r *operator.Round, results []findings) error {
 	total := int64(0)
-	for _, count := range results {
-		total += count
+	for _, found := range results {
+		total += found.ForTrain
+		if found.HasDisplaced {
+			r.Notes.Set(d.table("displaces"), "true")
+		}
 	}
 	if total > 0 {
 		r.Warn("dedup dropped " + display.Count(total, "new record") + " of other splits for a copy that train has had since an earlier append")

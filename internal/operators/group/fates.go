@@ -2,6 +2,7 @@ package group
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/recordmill/recordmill/internal/columns/spill"
 	"github.com/recordmill/recordmill/internal/operators/operator"
@@ -19,7 +20,10 @@ const firstLink = int64(operator.Rejected) + 1
 // addLineage gives the groups a lineage, if they have heirs: the rows' lineages and, last, that of the step's own keys.
 func (g *group) addLineage() {
 	g.out.Lineages = nil
-	g.heirs = append(g.heirs, g.site.In.Lineages...)
+	g.heirs = slices.Clone(g.site.In.Lineages)
+	if g.out.Origin.Overlaps {
+		g.heirs = g.site.In.SharedLineages()
+	}
 	if g.settings.Within != withinAppend {
 		g.heirs = append(g.heirs, operator.Lineage{IsShared: true, Note: g.store.Note})
 	}
@@ -43,32 +47,50 @@ func (g *group) addToFates(t *operator.Task, entry ...int64) error {
 	return table.AddInts(entry...)
 }
 
-// number tells the current group from all others.
-func (g *gatherer) number() (high, low int64) {
-	return g.previous.high, (g.previous.low ^ g.previous.split) + int64(g.current.before)
+// number tells the current group, or its window that ends at a row, from all others.
+func (g *gatherer) number(end int) (high, low int64) {
+	low = (g.previous.low ^ g.previous.split) + int64(g.current.before)
+	if g.settings.Window.Size > 0 {
+		low += int64(end)
+	}
+	return g.previous.high, low
 }
 
-// link makes some new rows of the current group its heirs, and with the first of them its key.
-func (g *gatherer) link(given rows) {
+// link makes some rows the heirs of the record that ends at a row, and with withKey the group's key too.
+func (g *gatherer) link(given rows, end int, withKey bool) {
 	task := g.context.Task
-	if !g.followsFates(task.Env) || given.start == given.end {
+	if !g.followsFates(task.Env) {
 		return
 	}
-	high, low := g.number()
+	high, low := g.number(end)
 	for i, heir := range g.site.In.Lineages {
 		highs, lows := g.maker.columnIn(given.Batch, heir.High).Ints, g.maker.columnIn(given.Batch, heir.Low).Ints
 		for row := given.start; row < given.end; row++ {
 			g.context.Fail(g.addToFates(task, high, low, firstLink+int64(i), highs[row], lows[row]))
 		}
 	}
-	if own := len(g.site.In.Lineages); own < len(g.heirs) && given.base == 0 {
+	if own := len(g.site.In.Lineages); own < len(g.heirs) && withKey {
 		g.context.Fail(g.addToFates(task, high, low, firstLink+int64(own), g.previous.high, g.previous.low))
 	}
 }
 
-func (g *gatherer) noteRejected() {
+// noteTooLarge is for the rows that are let go before their window is rejected for its size.
+func (g *gatherer) noteTooLarge(given rows) {
+	task := g.context.Task
+	if !g.followsFates(task.Env) {
+		return
+	}
+	for _, heir := range g.site.In.Lineages {
+		highs, lows := g.maker.columnIn(given.Batch, heir.High).Ints, g.maker.columnIn(given.Batch, heir.Low).Ints
+		for row := given.start; row < given.end; row++ {
+			g.context.Fail(heir.Note(task, highs[row], lows[row], operator.Rejected))
+		}
+	}
+}
+
+func (g *gatherer) noteRejected(end int) {
 	if task := g.context.Task; g.followsFates(task.Env) {
-		high, low := g.number()
+		high, low := g.number(end)
 		g.context.Fail(g.noteFate(task, high, low, operator.Rejected))
 	}
 }

@@ -100,8 +100,8 @@ func (g *gatherer) add(b *batch.Batch, start, end int, isEnd bool) (err error) {
 	if c.seen += end - start; c.seen == 0 {
 		return nil
 	}
-	g.link(given)
 	if g.settings.Window.Size == 0 {
+		g.link(given, 0, given.base == 0)
 		given = g.inspect(given)
 	}
 	held := given
@@ -217,6 +217,9 @@ func (g *gatherer) trim() {
 	}
 	// Moving the rest is worth its time only once half can go.
 	if first = min(fitting, pending.Len-1); first > 0 && first >= pending.Len/2 || first > 0 && !g.maker.fits(pending, first/2, pending.Len) {
+		if g.settings.Window.Size > 0 {
+			g.noteTooLarge(rows{pending, min(max(needed-c.base, 0), first), first, c.base})
+		}
 		pending.Keep(batch.Numbers(pending.Len)[first:])
 		c.base += first
 	}
@@ -236,8 +239,8 @@ func (g *gatherer) fits(held rows, start, end int) bool {
 }
 
 // reject lists the group by its key alone, since which of its rows are at hand depends on where batches end.
-func (g *gatherer) reject(held rows, fault *record.Error) {
-	g.noteRejected()
+func (g *gatherer) reject(held rows, end int, fault *record.Error) {
+	g.noteRejected(end)
 	g.context.RejectUnmade(&operator.Schema{Fields: g.by, Origin: g.out.Origin}, g.maker.view(held.Batch), held.start, fault)
 }
 
@@ -258,7 +261,7 @@ func (g *gatherer) makeWhole(held rows) error {
 	if c.fault != nil {
 		g.checkGuards(held, c.fault)
 		g.context.Count(rowsRejected, c.seen)
-		g.reject(held, c.fault)
+		g.reject(held, end, c.fault)
 		return g.context.Err()
 	}
 	g.context.Count(rowsCut, c.seen-(end-start))
@@ -270,7 +273,7 @@ func (g *gatherer) makeWhole(held rows) error {
 func (g *gatherer) make(held rows, start, end, place int) {
 	g.maker.add(held, start, end, g.current.before+place, end == g.current.seen)
 	if g.heirs != nil {
-		high, low := g.number()
+		high, low := g.number(end)
 		g.maker.owned[g.lineage.High].AddInt(high)
 		g.maker.owned[g.lineage.Low].AddInt(low)
 	}
@@ -289,10 +292,12 @@ func (g *gatherer) makeWindows(held rows, isEnd bool) error {
 		}
 		fresh := end - max(start, c.windowEnd)
 		c.covered, c.windowEnd = c.covered+fresh, end
+		inside := rows{held.Batch, max(held.at(start), held.start), held.at(end), start}
+		g.link(inside, end, true)
 		if fault := g.checkWindow(held, start, end); fault != nil {
-			g.checkGuards(rows{held.Batch, max(held.at(start), held.start), held.at(end), start}, fault)
+			g.checkGuards(inside, fault)
 			g.context.Count(rowsRejected, fresh)
-			g.reject(held, fault)
+			g.reject(held, end, fault)
 			continue
 		}
 		g.make(held, start, end, end)

@@ -27,7 +27,7 @@ func (m *mix) rounds(notes operator.Notes) int {
 }
 
 func (m *mix) choosing() operator.Phase {
-	phase := operator.Phase{In: m.site.In, Reads: []operator.Column{m.class, m.size, operator.Split}, Rounds: m.rounds}
+	phase := operator.Phase{In: m.site.In, Reads: []operator.Column{m.class, m.size, m.isBad, operator.Split}, Rounds: m.rounds}
 	if m.site.In.HasSources {
 		phase.Reads = append(phase.Reads, operator.SourceNumber)
 	}
@@ -55,10 +55,11 @@ type chooser struct {
 
 func (c *chooser) Process(r *operator.Records) error {
 	classes, numbers, most := r.Ints(c.class), r.Ints(operator.Number), int64(0)
+	isBad := r.Ints(c.isBad)
 	c.uses = c.uses[:0]
 	for row, split := range r.Ints(operator.Split) {
-		uses := int64(1) // a record of no known class is one that a later step rejects
-		if class := c.classes[classes[row]]; split == operator.Train && class != nil {
+		uses := int64(1) // a bad record goes on once, to the step that rejects it
+		if class := c.classes[classes[row]]; split == operator.Train && class != nil && isBad[row] == 0 {
 			uses = class.uses(c.ticket(numbers[row]))
 		}
 		c.uses, most = append(c.uses, uses), max(most, uses)
@@ -107,13 +108,17 @@ func (c *chooser) emitCopies(r *operator.Records, use int64) error {
 
 // count adds up each stretch of records that are alike, since a count by name is dear.
 func (c *chooser) count(r *operator.Records) {
-	classes, sizes, splits := r.Ints(c.class), r.Ints(c.size), r.Ints(operator.Split)
+	classes, sizes := r.Ints(c.class), r.Ints(c.size)
+	splits, isBad := r.Ints(operator.Split), r.Ints(c.isBad)
 	for start, end := 0, 0; start < r.Len; start = end {
 		source := c.context.SourceOf(r, start)
-		var size, uses int64
+		var records, size, uses int64
 		for ; end < r.Len && classes[end] == classes[start] && splits[end] == splits[start] && c.context.SourceOf(r, end) == source; end++ {
-			size += sizes[end] * c.uses[end]
-			uses += c.uses[end]
+			if isBad[end] == 0 {
+				records++
+				size += sizes[end] * c.uses[end]
+				uses += c.uses[end]
+			}
 		}
 		class := c.classes[classes[start]]
 		if splits[start] != operator.Train || class == nil {
@@ -123,7 +128,7 @@ func (c *chooser) count(r *operator.Records) {
 			c.context.Count(sizePrefix+class.Name, int(size))
 		}
 		if source != "" {
-			c.context.Count(sourceInPrefix+source, end-start)
+			c.context.Count(sourceInPrefix+source, int(records))
 			c.context.Count(sourceOutPrefix+source, int(uses))
 		}
 	}
@@ -131,7 +136,7 @@ func (c *chooser) count(r *operator.Records) {
 
 func (m *mix) report(r *operator.Report) error {
 	for name, in := range r.Own.Counts {
-		if source, ok := strings.CutPrefix(name, sourceInPrefix); ok {
+		if source, ok := strings.CutPrefix(name, sourceInPrefix); ok && in > 0 {
 			r.All.Sources[source].Epochs *= float64(r.Own.Counts[sourceOutPrefix+source]) / float64(in)
 		}
 	}

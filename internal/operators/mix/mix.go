@@ -84,6 +84,8 @@ type mix struct {
 	by operator.Field
 	// class holds the hash of each record's value, and size what it counts for.
 	class, size operator.Column
+	// isBad is 1 for a record that a later step will reject.
+	isBad operator.Column
 }
 
 func newMix(site *operator.Site) operator.Operator {
@@ -109,6 +111,7 @@ func newMix(site *operator.Site) operator.Operator {
 		m.out.RepeatedBy = site.Title()
 	}
 	m.class, m.size = m.out.NewInts(), m.out.NewInts()
+	m.isBad = m.out.NewInts()
 	return m
 }
 
@@ -141,7 +144,7 @@ func (m *mix) Output() *operator.Schema { return m.out }
 func (m *mix) table(name string) string { return m.site.ID() + " " + name }
 
 func (m *mix) Plan(*operator.Later) operator.Plan {
-	phases := []operator.Phase{m.measuring(), m.survey(), m.choosing()}
+	phases := []operator.Phase{m.measuring(), m.survey(), operator.Marking(m.isBad, m.table("bad")), m.choosing()}
 	return operator.Plan{Phases: append(phases, m.out.NamesOfLabels()...), Prepare: m.refuseAppend, Report: m.report}
 }
 

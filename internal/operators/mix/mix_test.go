@@ -165,6 +165,16 @@ func TestRecordsThatAreRejectedLaterFillNoShare(t *testing.T) {
 	}
 }
 
+func TestABadRecordIsNotRepeated(t *testing.T) {
+	p := buildtest.With(t, `features: {k: string, n: int64}
+steps: [mix: {by: k, weights: equal, max_repeats: 3}, features: {n: uint8}]`,
+		`{"k": "a", "n": 1}`, `{"k": "a", "n": 300}`, `{"k": "b", "n": 2}`)
+	p.SkipBad()
+	if got := p.Build(); got.Rejected != 1 || len(p.Records()["train"]) != 6 {
+		t.Errorf("%d records are rejected, and the others are %v", got.Rejected, p.Records())
+	}
+}
+
 func TestLabelsGoByName(t *testing.T) {
 	for _, label := range []string{"names: [a, b, c]", "learn: true"} {
 		p := project(t, "steps: [mix: {by: kind, weights: {a: 0, b: 1, c: 2}, max_repeats: 2}]")

@@ -37,6 +37,7 @@ func (m *mix) survey() operator.Phase {
 		Then: slices.Concat(
 			operator.Merging("Tickets", m.table("tickets"), ticketsLayout),
 			operator.Merging("MixedValues", m.table("names"), namesLayout),
+			operator.Merging("Unmixed", m.table("bad"), operator.VerdictLayout),
 			[]operator.Stage{
 				operator.NewStage("WeighValues", divide, weigh, m.apportion),
 				operator.NewStage("FindLastTickets", m.divideSearch, findLastTickets, m.noteLastTickets),
@@ -48,12 +49,18 @@ func (m *mix) survey() operator.Phase {
 // startSurvey leaves out the records that will be rejected, so that the good ones alone fill the shares.
 func (m *mix) startSurvey(c *operator.Context) (operator.Processor, error) {
 	tickets, names := c.Table(m.table("tickets"), ticketsLayout), c.Table(m.table("names"), namesLayout)
-	isNamed := map[int64]bool{}
+	bad, isNamed := c.Table(m.table("bad"), operator.VerdictLayout), map[int64]bool{}
 	return operator.ProcessorFunc(func(r *operator.Records) error {
 		classes, sizes, numbers := r.Ints(m.class), r.Ints(m.size), r.Ints(operator.Number)
 		doomed := r.Columns[operator.Doomed]
 		for row, split := range r.Ints(operator.Split) {
-			if split != operator.Train || doomed != nil && doomed.Ints[row] == operator.WillBeRejected {
+			if split != operator.Train {
+				continue
+			}
+			if doomed != nil && doomed.Ints[row] == operator.WillBeRejected {
+				if err := bad.AddInts(numbers[row], 1); err != nil {
+					return err
+				}
 				continue
 			}
 			if class := classes[row]; !isNamed[class] {

@@ -13,6 +13,8 @@ type Guard struct {
 	Step string
 	// Protected is 1 for such a record, and for whatever is made from it. Without a column, every record may be one.
 	Protected Column
+	// Note names one that the step sets if any record is protected.
+	Note string
 }
 
 // A Fate is what has become of a record. One that a rule drops has none.
@@ -102,6 +104,10 @@ func (c *Context) CheckGuards(guards []Guard, r *Records, record int, loss Loss)
 	}
 	for _, guard := range guards {
 		if guard.Protected != NoColumn && r.Ints(guard.Protected)[record] == 0 {
+			continue
+		}
+		// In a dataset that grows, a record that has been lost track of would keep its key, and displace later ones.
+		if c.Notes.Get(guard.Note) == "" && !c.Task.Env.Appendable {
 			continue
 		}
 		const format = "%s: %v\n%s may have dropped other records for this one, so it cannot be skipped; " +

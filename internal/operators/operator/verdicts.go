@@ -1,7 +1,9 @@
 package operator
 
 import (
+	"github.com/recordmill/recordmill/internal/columns/batch"
 	"github.com/recordmill/recordmill/internal/columns/spill"
+	"github.com/recordmill/recordmill/internal/schema"
 )
 
 // VerdictLayout is that of a table of verdicts: a record's Number, and a value that means something to the step.
@@ -19,6 +21,20 @@ type Judge struct {
 // NewJudge opens the task's part of the phase's verdicts.
 func (c *Context) NewJudge() *Judge {
 	return &Judge{context: c, cursor: spill.NewCursor(c.Task.Ctx, VerdictLayout, c.chain.Verdicts[c.link.Verdicts])}
+}
+
+// Marking returns a phase that makes a column of integers from a table of verdicts. It has the bits of all of a record's, or 0.
+func Marking(column Column, table string) Phase {
+	start := func(c *Context) (Processor, error) {
+		judge, marks := c.NewJudge(), batch.NewColumn(batch.Scalar(schema.Int64))
+		judge.Begin = func(r *Records) {
+			clear(marks.ResetInts(r.Len))
+			r.Columns[column] = marks
+		}
+		judge.Apply = func(_ *Records, record int, verdict int64) { marks.Ints[record] |= verdict }
+		return judge, nil
+	}
+	return Phase{Makes: []Column{column}, Verdicts: table, Start: start}
 }
 
 // Process implements Processor.
