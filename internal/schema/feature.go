@@ -72,8 +72,9 @@ type Feature struct {
 	// Narrow lets a float lose digits, or become infinite, as it is stored.
 	Narrow bool
 
-	at          Positions
-	isRemainder bool
+	at             Positions
+	isRemainder    bool
+	mayBePlainText bool
 }
 
 // A LabelID gives the class for one of the data's own ids.

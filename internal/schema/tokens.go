@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -102,6 +103,26 @@ func (d *Decoder) withTokens(f *Feature, keys Keys) Keys {
 	return keys
 }
 
+// AsMessagesOrText returns a feature of JSON whose cells stay strings, since an answer such as 42 or "hi" is no JSON.
+func (f Feature) AsMessagesOrText() Feature {
+	f.Type, f.mayBePlainText = JSON, true
+	return f
+}
+
+// MayBePlainText reports whether the feature comes from AsMessagesOrText.
+func (f *Feature) MayBePlainText() bool { return f.mayBePlainText }
+
+// variables refuses the words that other readers of YAML take for a bool, since a template takes any text for true.
+func (d *Decoder) variables(node *yaml.Node) string {
+	for i := 1; i < len(node.Content); i += 2 {
+		value := node.Content[i]
+		if value.Style == 0 && slices.Contains([]string{"yes", "no", "on", "off"}, strings.ToLower(value.Value)) {
+			d.Problem(value, "write true or false, or put %s in quotes if it is text", value.Value)
+		}
+	}
+	return string(d.appendJSON(nil, node))
+}
+
 // chat leaves the defaults empty, so that stating one changes no fingerprint.
 func (d *Decoder) chat(node *yaml.Node, t *Tokenizer, at Positions) {
 	if node.Kind == yaml.ScalarNode {
@@ -117,7 +138,7 @@ func (d *Decoder) chat(node *yaml.Node, t *Tokenizer, at Positions) {
 			t.Loss = strings.TrimPrefix(d.Choice(n, "loss", "assistant", LossOfLastTurn, LossOfAll), "assistant")
 		},
 		"generation_prompt": func(n *yaml.Node) { t.GenerationPrompt = d.Flag(n) },
-		"variables":         func(n *yaml.Node) { t.Variables = string(d.appendJSON(nil, n)) },
+		"variables":         func(n *yaml.Node) { t.Variables = d.variables(n) },
 		"date":              func(n *yaml.Node) { t.Date = d.filledIn(n) },
 	})
 }

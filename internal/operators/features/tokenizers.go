@@ -31,7 +31,10 @@ func tokensAndTexts(f schema.Feature, siblings []schema.Feature) []schema.Featur
 	text.Unstored = true
 	text.Length = schema.Length{}
 	text.Tokenizer = schema.Tokenizer{}
-	if f.Tokenizer.Chat {
+	switch {
+	case f.Tokenizer.Chat && f.Tokenizer.Prompt != "":
+		text = text.AsMessagesOrText()
+	case f.Tokenizer.Chat:
 		text.Type = schema.JSON
 	}
 	if f.Tokenizer.Words {
@@ -40,15 +43,30 @@ func tokensAndTexts(f schema.Feature, siblings []schema.Feature) []schema.Featur
 	made = append(made, withValueOfNamed(text, siblings))
 	if field := f.Tokenizer.OtherField(); field != "" {
 		text.Name, text.From = f.Name+" ("+field+")", []string{field}
-		text.Value, text.Default = schema.Expression{}, ""
+		text.Value, text.Default = schema.Expression{}, defaultOfNamed(field, siblings)
 		made = append(made, withValueOfNamed(text, siblings))
 	}
 	return made
 }
 
+func defaultOfNamed(field string, siblings []schema.Feature) string {
+	for _, named := range siblings {
+		if named.Name == field && named.From == nil && named.Type != schema.Tokens {
+			return named.Default
+		}
+	}
+	return ""
+}
+
 // withValueOfNamed makes a text the same as the computed feature that it names, if there is one.
+// Messages that are just a feature of JSON are read as that is, since an expression would hide which nulls a schema has added.
 func withValueOfNamed(text schema.Feature, siblings []schema.Feature) schema.Feature {
 	for _, named := range siblings {
+		if named.Name == text.Value.Text && named.Type == schema.JSON && text.Type == schema.JSON && named.Value.Text == "" {
+			text.From, text.Value = named.InputPath(), schema.Expression{}
+			text.Default = cmp.Or(named.Default, text.Default)
+			return text
+		}
 		if named.Value.Text != "" && named.Type != schema.Tokens && slices.Equal(text.From, []string{named.Name}) {
 			text.From, text.Value = nil, named.Value
 			text.Default = cmp.Or(named.Default, text.Default)
@@ -140,7 +158,7 @@ func (s *step) findTokenizers(ctx context.Context, hashes map[string]string) (an
 	return found, nil
 }
 
-func (s *step) loadTokenizers(_ context.Context, found any, _ func(string)) error {
+func (s *step) loadTokenizers(_ context.Context, found any, warn func(string)) error {
 	sources, err := operator.FilesAs[map[string]tokenizer.Source](found)
 	if err != nil {
 		return err
@@ -148,6 +166,9 @@ func (s *step) loadTokenizers(_ context.Context, found any, _ func(string)) erro
 	for _, t := range s.tokenFeatures() {
 		if err := t.Load(sources[t.Asked.Tokenizer.Path]); err != nil {
 			return err
+		}
+		if t.IgnoresTools() && warn != nil {
+			warn("feature " + display.Quote(t.Key) + ": the chat template never reads the tools, so they are not in the text")
 		}
 	}
 	return nil

@@ -30,7 +30,8 @@ func (m *maker) add(r *operator.Records, row int) (isThere bool, err error) {
 		return false, err
 	}
 	if limit := m.Asked.Length; limit.Max > 0 && own.all()+m.framing() > limit.Max {
-		if limit.Truncate == "error" {
+		// Cut at its end, a chat would lose the header that it is to end with.
+		if limit.Truncate == "error" || limit.Truncate != "start" && m.Asked.Tokenizer.GenerationPrompt {
 			return false, fmt.Errorf("want at most %s, got %d", display.Count(limit.Max, "token"), own.all()+m.framing())
 		}
 		kept := own.within(limit.Max - m.framing())
@@ -83,6 +84,7 @@ func (m *maker) cutMarks(own, kept sizes) {
 		return
 	}
 	w.marks = m.cut(w.marks, own, kept)
+	w.endsInTrained = w.endsInTrained && m.Asked.Length.Truncate == "start"
 	if m.Asked.Tokenizer.HasLossMask() && w.untrained == "" && !slices.Contains(w.marks, 1) {
 		w.untrained = "max_length has cut all that the loss covers; raise it, or drop such records with a keep rule"
 	}
@@ -122,7 +124,7 @@ func (m *maker) lossOfFrame() (before, after int64) {
 		return 0, 0
 	case asked.Loss == schema.LossOfAll && asked.Prompt == "":
 		return 1, 1
-	case asked.Loss == schema.LossOfAll || !asked.Chat:
+	case asked.Loss == schema.LossOfAll || !asked.Chat || m.worker.endsInTrained:
 		return 0, 1
 	}
 	return 0, 0

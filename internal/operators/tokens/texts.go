@@ -23,6 +23,8 @@ type worker struct {
 	marks []int64
 	// untrained says why the loss covers nothing, if it does not.
 	untrained string
+	// endsInTrained says that a chat ends with the assistant's turn, so that an eos is what ends that.
+	endsInTrained bool
 }
 
 func (f *Feature) newWorker() *worker {
@@ -118,6 +120,7 @@ func (w *worker) appendChat(ids []int64, r *operator.Records, row int) ([]int64,
 		w.text.Plain = append(w.text.Plain, tokenizer.Span(rendered.Given[i]))
 	}
 	ids, _, err = w.appendTrained(ids)
+	w.endsInTrained = len(w.marks) > 0 && w.marks[len(w.marks)-1] == 1
 	if !slices.Contains(w.marks, 1) {
 		w.untrained = cmp.Or(rendered.WhyUntrained, "the assistant's turns have no tokens")
 	}

@@ -68,6 +68,11 @@ func (f *Feature) Load(source tokenizer.Source) (err error) {
 	return f.findPad(config)
 }
 
+// IgnoresTools reports whether the feature is given tools that its template has no use for.
+func (f *Feature) IgnoresTools() bool {
+	return f.Asked.Tokenizer.Tools != "" && !f.template.ReadsTools()
+}
+
 func (f *Feature) chatOptions(config tokenizer.Config) chat.Options {
 	asked := f.Asked.Tokenizer
 	options := chat.Options{

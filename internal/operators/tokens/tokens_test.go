@@ -52,6 +52,7 @@ func TestLayouts(t *testing.T) {
 		{"words: true, pair: p", `{"t": ["a"], "p": ["b", "b"]}`, `{"t":[1,3,2,4,4,2],"t_type_ids":[0,0,0,1,1,1],"t_word_ids":[-1,0,-1,0,1,-1]}`},
 		{"chat: true", twoTurns, `{"t":[1,6,3,2,1,7,4,2,1,6,3,2,1,7,3,2],"t_loss_mask":[0,0,0,0,0,0,1,1,0,0,0,0,0,0,1,1]}`},
 		{"chat: {loss: last_turn}", twoTurns, `{"t":[1,6,3,2,1,7,4,2,1,6,3,2,1,7,3,2],"t_loss_mask":[0,0,0,0,0,0,0,0,0,0,0,0,0,0,1,1]}`},
+		{"chat: true, eos: a", `{"t": ` + chat("assistant", "b") + `}`, `{"t":[1,7,4,2,3],"t_loss_mask":[0,0,1,1,1]}`},
 		{"chat: {loss: all}", `{"t": ` + chat("user", "a") + `}`, `{"t":[1,6,3,2],"t_loss_mask":[1,1,1,1]}`},
 		{"chat: {generation_prompt: true, variables: {word: b}, date: 2025-01-31}", `{"t": ` + chat("user", "a") + `}`, `{"t":[4,12,1,6,3,2,1,7]}`},
 		{
@@ -80,6 +81,7 @@ func TestBadRecords(t *testing.T) {
 	for _, c := range []struct{ keys, record, cause string }{
 		{"chat: true", `{"t": ` + chat("user", "a", "bot", "b") + `}`, "nothing to train on"},
 		{"chat: true, max_length: 4", answered, "max_length has cut"},
+		{"chat: {generation_prompt: true}, max_length: 4", answered, "want at most 4 tokens"},
 		{"prompt: p, max_length: 4", `{"p": "a a a ", "t": "b"}`, "max_length has cut"},
 		{"prompt: p", `{"p": "a", "t": ""}`, "no token follows the prompt"},
 		{"prompt: p", `{"p": "<", "t": "s>"}`, "special_in_text"},
@@ -97,6 +99,24 @@ func TestARuleMayDropARecordWithNothingToTrainOn(t *testing.T) {
 		p.Build()
 		p.Want("train", `{"t":[1,3,4,2],"t_loss_mask":[0,0,1,1]}`)
 	}
+}
+
+func TestACellThatLooksLikeJSONIsAnAnswerAsItStands(t *testing.T) {
+	p := project(t, "features: {t: {TOKENS, chat: true, prompt: p}}")
+	p.Write("in/b.csv", "p,t", "a,2025", `a,"""b"""`, `a,"{""role"": ""assistant"", ""content"": ""b""}"`)
+	p.Build()
+	p.Want("train", `{"t":[1,6,3,2,1,7,12,2],"t_loss_mask":[0,0,0,0,0,0,1,1]}`,
+		`{"t":[1,6,3,2,1,7,0,4,0,2],"t_loss_mask":[0,0,0,0,0,0,1,1,1,1]}`, `{"t":[1,6,3,2,1,7,4,2],"t_loss_mask":[0,0,0,0,0,0,1,1]}`)
+}
+
+func TestAPromptHasTheDefaultOfTheFeatureThatItNames(t *testing.T) {
+	p := project(t, `features: {p: {dtype: string, default: "a ", store: false}, t: {TOKENS, prompt: p}}`, `{"t": "b"}`)
+	p.Build()
+	p.Want("train", `{"t":[1,3,4,2],"t_loss_mask":[0,0,1,1]}`)
+}
+
+func TestAVariableThatOnlyLooksLikeABoolIsRefused(t *testing.T) {
+	project(t, "features: {t: {TOKENS, chat: {variables: {enable_thinking: no}}}}").Fails("write true or false")
 }
 
 func TestTokensTakeAComputedFeatureThatTheyName(t *testing.T) {

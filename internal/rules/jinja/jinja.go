@@ -23,6 +23,9 @@ type Template struct {
 	HasGeneration bool
 }
 
+// Reads reports whether the template may take a name from its caller.
+func (t *Template) Reads(name string) bool { return slices.Contains(t.globals, name) }
+
 // An Error says why a template cannot be read or rendered.
 type Error struct {
 	Line  int

@@ -212,7 +212,8 @@ func (c *Converter) putJSON(r values.Reader, l *column, mark int) *Error {
 	if kind == values.Bytes && c.token.Width == values.JSONBytes && len(c.token.Text) > 0 {
 		kind = values.JSON
 	}
-	if (kind == values.Cell || kind == values.JSON) && c.innerText.Check(c.token.Text) == nil {
+	isText := kind == values.Cell && l.feature.MayBePlainText()
+	if (kind == values.Cell || kind == values.JSON) && !isText && c.innerText.Check(c.token.Text) == nil {
 		r, mark = &c.innerText, 0
 	} else if kind == values.JSON {
 		return l.fault(kindSyntax, "the text is not JSON")

@@ -79,6 +79,11 @@ func New(o Options) (*Template, error) {
 	return t, t.usual.err
 }
 
+// ReadsTools reports whether a record's tools can come into its text.
+func (t *Template) ReadsTools() bool {
+	return t.withTools.err != nil || t.withTools.jinja.Reads("tools")
+}
+
 func (t *Template) setVariables() error {
 	t.variables = map[string]jinja.Value{"documents": jinja.Null{}}
 	for role, text := range t.options.Tokens {

@@ -221,3 +221,23 @@ func FuzzRender(f *testing.F) {
 		}
 	})
 }
+
+func TestAMessageWithoutWeightIsNotTrainedOn(t *testing.T) {
+	in := messages(strings.Replace(twoTurns, `"b"`, `"b","weight":0`, 1))
+	expect(t, chat.Options{Template: turns}, in, "<user>a<end> <assistant>b<end> <user>c<end> <assistant>«d<end>» ")
+	marking := each(`{% if m.role == "user" %}{{ m.content }}{% else %}{% generation %}{{ m.content }}{% endgeneration %}{% endif %}`)
+	expect(t, chat.Options{Template: marking}, in, "abc«d»")
+}
+
+func TestWhatWouldBeLearnedWronglyIsRefused(t *testing.T) {
+	o := chat.Options{Template: turns}
+	expect(t, o, messages(strings.Replace(twoTurns, `"assistant"`, `"Model"`, 1)), `!message 2 has the role "Model"`)
+	expect(t, o, chat.Input{Prompt: []byte(`"a"`), Messages: []byte(`"[{'role': 'assistant', 'content': 'b'}]"`)}, "!want a list of messages")
+	parts := `[{"role":"user","content":[{"type":"text","text":"a"},{"type":"text","text":"z"}]},{"role":"assistant","content":[{"text":"b"}]}]`
+	expect(t, chat.Options{Template: each(`{{ m.content[0].text }}`)}, messages(parts), "!drops what the user says in message 1")
+}
+
+func TestTheEndOfAPromptIsNotRepeated(t *testing.T) {
+	in := chat.Input{Prompt: []byte(`[{"role":"system","content":"s"},` + question + `]`), Messages: []byte(`[` + question + `,` + answer + `]`)}
+	expect(t, chat.Options{Template: turns}, in, "<system>s<end> <user>a<end> <assistant>«b<end>» ")
+}

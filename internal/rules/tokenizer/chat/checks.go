@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/recordmill/recordmill/internal/rules/jinja"
 	"github.com/recordmill/recordmill/internal/support/display"
@@ -71,6 +72,9 @@ func (c *conversation) dropped(f field) error {
 	case f.kind == kindArguments:
 		return fmt.Errorf("the chat template drops the arguments of a tool call of message %d", f.turn)
 	}
+	if !c.isAssistant(f.turn) {
+		return fmt.Errorf("the chat template drops what the user says in message %d%s", f.turn, c.at(f.turn).contentAdvice())
+	}
 	return fmt.Errorf("the chat template drops the answer in message %d%s", f.turn, c.at(f.turn).contentAdvice())
 }
 
@@ -121,6 +125,22 @@ func (c *conversation) checkQuestions() error {
 	return nil
 }
 
+// assistantAliases are what the assistant is called in other layouts.
+var assistantAliases = []string{assistant, "model", "gpt", "bot", "chatbot", "ai"}
+
+// checkRoles refuses an answer that the loss would miss because of its role's name.
+func (r *Renderer) checkRoles() error {
+	if r.template.options.Loss == lossOfAll {
+		return nil
+	}
+	for i, m := range r.chat.messages {
+		if i >= r.chat.inPrompt && m.role != assistant && slices.Contains(assistantAliases, strings.ToLower(m.role)) {
+			return fmt.Errorf("message %d has the role %s, which would not be trained on; call it assistant", i+1, display.Quote(m.role))
+		}
+	}
+	return nil
+}
+
 func (m *message) hasWords() bool {
 	content := m.object.Get("content")
 	return m.number != "" || !isBlank(stringOf(content)) || slices.ContainsFunc(itemsOf(content), func(part jinja.Value) bool {
@@ -134,7 +154,7 @@ func (r *Renderer) whyUntrained() string {
 		if r.program.jinja.HasGeneration {
 			return "the generation blocks of the chat template mark none of the assistant's text"
 		}
-		return "the assistant's messages are empty"
+		return "the assistant's messages are empty, or have the weight 0"
 	}
 	const cause = "no message has the role assistant"
 	for _, m := range messages {

@@ -3,6 +3,7 @@ package chat
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -50,6 +51,12 @@ type message struct {
 func (c *conversation) at(turn int32) *message { return &c.messages[turn-1] }
 
 func (c *conversation) isAssistant(turn int32) bool { return turn > 0 && c.at(turn).role == assistant }
+
+// isUnweighted reports whether a message has the weight 0, by which OpenAI's layout leaves it out of the loss.
+func (c *conversation) isUnweighted(turn int32) bool {
+	weight := jinja.NumberText(c.at(turn).object.Get("weight"))
+	return weight == "0" || weight == "0.0"
+}
 
 func (c *conversation) read(in Input) error {
 	c.machine.Release()
@@ -128,21 +135,28 @@ func (c *conversation) unwrapMessages(text *jinja.Text, speaker string) (jinja.V
 	if speaker == "" {
 		return c.unwrap(text)
 	}
-	if !strings.HasPrefix(strings.TrimSpace(text.String()), "[") {
+	trimmed := strings.TrimSpace(text.String())
+	if !strings.HasPrefix(trimmed, "[") && !strings.HasPrefix(trimmed, "{") {
 		return text, nil
 	}
 	value, err := c.unwrap(text)
-	if items := itemsOf(value); err == nil && len(items) > 0 && c.looksLikeMessage(items[0]) {
+	if err != nil && startOfMessages.MatchString(trimmed) {
+		return nil, err
+	}
+	if items := itemsOf(value); err == nil && (c.looksLikeMessage(value) || len(items) > 0 && c.looksLikeMessage(items[0])) {
 		return value, nil
 	}
 	return text, nil
 }
 
+// startOfMessages tells messages that are no JSON, as when Python has printed them, from an answer.
+var startOfMessages = regexp.MustCompile(`^\[\s*\{\s*['"](role|content|from)['"]\s*:`)
+
 func (c *conversation) looksLikeMessage(value jinja.Value) bool {
 	if c.isShareGPT {
 		return member(value, "from") != nil && member(value, "value") != nil
 	}
-	return member(value, "role") != nil && member(value, "content") != nil
+	return member(value, "role") != nil && (member(value, "content") != nil || member(value, "tool_calls") != nil)
 }
 
 func (c *conversation) add(value jinja.Value) (err error) {

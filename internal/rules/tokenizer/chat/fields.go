@@ -112,6 +112,9 @@ func (c *conversation) labelContent(content jinja.Value, turn int32, isAssistant
 		if isAssistant && slices.Contains(neededParts, stringOf(kind)) {
 			c.labelNeededPart(part, turn)
 		}
+		if text, ok := member(part, "text").(*jinja.Text); ok && c.at(turn).role == user && len(itemsOf(content)) > 1 {
+			jinja.Label(text, c.addField(field{turn: turn, kind: kindContent, isNeeded: !isBlank(text.String())}))
+		}
 		labelWord(kind, parts)
 	}
 }

@@ -39,7 +39,7 @@ func (r *Renderer) findTrained() error {
 func (r *Renderer) trainAnswers(first int32) (err error) {
 	for i := range r.runs {
 		current := &r.runs[i]
-		if current.turn < first || !r.chat.isAssistant(current.turn) {
+		if current.turn < first || !r.chat.isAssistant(current.turn) || r.chat.isUnweighted(current.turn) {
 			continue
 		}
 		start := current.Start
@@ -79,6 +79,9 @@ func (r *Renderer) trainGenerations(first int32) {
 	blocks := r.out.Generations
 	slices.SortFunc(blocks, func(a, b jinja.Generation) int { return cmp.Compare(a.Start, b.Start) })
 	for _, block := range blocks {
+		if r.isUnweighted(block) {
+			continue
+		}
 		if first > 1 {
 			block.Start = r.startFrom(block, first)
 		}
@@ -86,11 +89,28 @@ func (r *Renderer) trainGenerations(first int32) {
 	}
 }
 
+// marksFrom returns those that end after an offset.
+func (r *Renderer) marksFrom(offset int) []jinja.Mark {
+	return r.out.Marks[sort.Search(len(r.out.Marks), func(i int) bool { return r.out.Marks[i].End > offset }):]
+}
+
+// isUnweighted goes by the first of the assistant's turns in a block.
+func (r *Renderer) isUnweighted(block jinja.Generation) bool {
+	for _, mark := range r.marksFrom(block.Start) {
+		if turn := r.chat.ownerOf(mark.Origin); r.chat.isAssistant(turn) {
+			return r.chat.isUnweighted(turn)
+		}
+		if mark.End >= block.End {
+			break
+		}
+	}
+	return false
+}
+
 // startFrom returns where the turns from one on start in a block, which may hold several. It returns the end if they are not there.
 func (r *Renderer) startFrom(block jinja.Generation, first int32) int {
-	marks := r.out.Marks[sort.Search(len(r.out.Marks), func(i int) bool { return r.out.Marks[i].End > block.Start }):]
 	start, isFound := block.Start, false
-	for _, mark := range marks {
+	for _, mark := range r.marksFrom(block.Start) {
 		if turn := r.chat.ownerOf(mark.Origin); turn >= first {
 			isFound = true
 		} else if turn > 0 && (!isFound || r.chat.isSpeech(mark.Origin)) {

@@ -19,7 +19,16 @@ func (c *conversation) dropRepeatedPrompt() error {
 	if start >= 0 {
 		c.inPrompt = start + len(prompt)
 		c.messages = slices.Delete(c.messages, 0, len(prompt))
-	} else if prompt[0].isBare && (rest[0].role == user || rest[0].role == "system") {
+		return nil
+	}
+	// The messages may begin with the prompt's end, as when only the prompt has the system message.
+	for count := min(len(prompt), len(rest)) - 1; count > 0; count-- {
+		if slices.EqualFunc(prompt[len(prompt)-count:], rest[:count], saySame) {
+			c.messages = slices.Delete(c.messages, len(prompt), len(prompt)+count)
+			return nil
+		}
+	}
+	if prompt[0].isBare && (rest[0].role == user || rest[0].role == "system") {
 		return errors.New("the messages neither start with an answer to the prompt, nor hold the prompt")
 	}
 	return nil
@@ -43,8 +52,11 @@ func findPrompt(prompt, messages []message) int {
 func saySame(a, b message) bool { return a.role == b.role && slices.Equal(a.words(), b.words()) }
 
 func (m *message) words() (all []string) {
+	parts := itemsOf(m.object.Get("content"))
 	eachText(cmp.Or(m.object.Get("content"), m.object.Get("tool_calls")), func(text *jinja.Text) {
-		all = append(all, strings.TrimSpace(text.String()))
+		if !slices.ContainsFunc(parts, func(part jinja.Value) bool { return member(part, "type") == text }) {
+			all = append(all, strings.TrimSpace(text.String()))
+		}
 	})
 	return all
 }

@@ -61,6 +61,9 @@ func (r *Renderer) Render(in Input) (Rendered, error) {
 			result.WhyUntrained = r.whyUntrained()
 			return result, nil
 		}
+		if err := r.checkRoles(); err != nil {
+			return Rendered{}, err
+		}
 		result.Trained = r.trained
 	}
 	if err := r.chat.checkQuestions(); err != nil {
