@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/recordmill/recordmill/internal/columns/batch"
+	"github.com/recordmill/recordmill/internal/rules/where"
 	"github.com/recordmill/recordmill/internal/schema"
 	"github.com/recordmill/recordmill/internal/sources/feed"
 	"github.com/recordmill/recordmill/internal/storage/container"
@@ -81,6 +82,11 @@ func (o *cat) run(ctx context.Context, paths []string) error {
 	if err != nil {
 		return err
 	}
+	if o.count {
+		var stop func()
+		ctx, _, stop = o.console.showReading(ctx)
+		defer stop()
+	}
 	out := bufio.NewWriterSize(o.console.out, 64<<10)
 	printer := printing.NewPrinter(out, o.format, o.batch)
 	for i := 0; i < len(paths) && err == nil; i++ {
@@ -138,13 +144,17 @@ func (o *cat) print(ctx context.Context, printer *printing.Printer, path string,
 			return err
 		}
 	}
-	newFilter, err := printing.Where(spec, o.where)
+	filter, err := o.filter(spec)
 	if err != nil {
 		return usageError(err.Error())
 	}
 	var threads []container.Visitor
 	for i := range printer.Threads {
-		threads = append(threads, &catThread{cat: o, printer: printer, renderer: &printer.Threads[i], filter: newFilter()})
+		thread := &catThread{cat: o, printer: printer, renderer: &printer.Threads[i]}
+		if filter != nil {
+			thread.tester = filter.NewTester()
+		}
+		threads = append(threads, thread)
 	}
 	err = o.printFiles(ctx, found, threads)
 	if found.dataset != nil && errors.Is(err, shards.ErrChanged) {
@@ -152,6 +162,17 @@ func (o *cat) print(ctx context.Context, printer *printing.Printer, path string,
 			display.Escape(path))
 	}
 	return err
+}
+
+// filter returns nil if all records are wanted.
+func (o *cat) filter(spec *schema.Spec) (*where.Filter, error) {
+	switch {
+	case o.where == "":
+		return nil, nil
+	case spec == nil:
+		return nil, errors.New("--where needs the features' types, so give a dataset's folder or --spec")
+	}
+	return where.Compile(spec, "--where", o.where)
 }
 
 func (o *cat) printFiles(ctx context.Context, found recordFiles, threads []container.Visitor) error {
@@ -207,26 +228,31 @@ type catThread struct {
 	printer  *printing.Printer
 	renderer *printing.Renderer
 	texts    batch.Lists[byte]
-	filter   *printing.Filter
+	// isWanted is set only if there is a tester.
+	tester   *where.Tester
 	isWanted []bool
 }
 
 func (t *catThread) Work(records []container.Record) {
 	t.texts.Truncate(0)
-	t.isWanted = slices.Grow(t.isWanted[:0], len(records))[:len(records)]
+	if t.tester != nil {
+		t.isWanted = t.tester.TestAll(records)
+	}
 	for i := 0; i < len(records) && records[i].Err == nil; i++ {
-		if t.isWanted[i], records[i].Err = t.filter.Wants(records[i].Data); t.isWanted[i] && !t.count {
+		if t.wants(i) && !t.count {
 			t.texts.Values, records[i].Err = t.renderer.AppendJSON(t.texts.Values, records[i].Data)
 		}
 		t.texts.Close()
 	}
 }
 
+func (t *catThread) wants(record int) bool { return t.tester == nil || t.isWanted[record] }
+
 func (t *catThread) Deliver(records []container.Record) bool {
 	for i := 0; i < len(records) && t.failure == nil && t.records != t.limit; i++ {
 		if r := &records[i]; r.Err != nil {
 			t.failure = shards.Fault{Path: t.file, Record: r.Number, Offset: r.Offset, Cause: r.Err.Error()}
-		} else if !t.isWanted[i] {
+		} else if !t.wants(i) {
 			continue
 		} else if !t.count {
 			t.failure = t.printer.Add(t.texts.At(i))

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/recordmill/recordmill/internal/schema"
 	"github.com/recordmill/recordmill/internal/storage"
@@ -27,7 +28,10 @@ type command struct {
 }
 
 func commands() []command {
-	return []command{buildCommand, checkCommand, previewCommand, inferCommand, catCommand, verifyCommand, inspectCommand, diffCommand, schemaCommand, versionCommand}
+	return []command{
+		buildCommand, checkCommand, previewCommand, inferCommand, catCommand, verifyCommand, inspectCommand, diffCommand,
+		deleteCommand, compactCommand, snapshotCommand, historyCommand, schemaCommand, versionCommand,
+	}
 }
 
 // The exit codes.
@@ -90,7 +94,7 @@ func dispatch(ctx context.Context, args []string, c *console) error {
 		return c.print(usage(cmd))
 	} else if err != nil {
 		if flags.Lookup("json") != nil && slices.Contains(args, "--json") {
-			_ = c.printJSON(newOutcome(err)) // the wrong call matters more
+			_ = c.printJSON(newOutcome(err, time.Now(), c)) // the wrong call matters more
 		}
 		return err
 	}

@@ -1,18 +1,24 @@
 package main
 
 import (
+	"context"
 	"encoding/json"
+	"flag"
 	"fmt"
 	"io"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/term"
 
+	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/internal/support/display"
+	"github.com/recordmill/recordmill/internal/support/periodic"
 	"github.com/recordmill/recordmill/internal/values"
 	"github.com/recordmill/recordmill/transforms"
 )
@@ -40,6 +46,13 @@ func newConsole(stdout, stderr *os.File) *console {
 		}
 	}
 	return c
+}
+
+func (c *console) defineQuiet(flags *flag.FlagSet) {
+	flags.BoolFunc("quiet", "print only warnings and errors", func(text string) (err error) {
+		c.quiet, err = strconv.ParseBool(text)
+		return err
+	})
 }
 
 func (c *console) print(text string) error {
@@ -126,6 +139,18 @@ func (c *console) progress() func(transforms.Progress) {
 	}
 }
 
+// showReading shows how many bytes have been read under the context that it returns, of a total that the caller adds to.
+func (c *console) showReading(ctx context.Context) (_ context.Context, total *atomic.Int64, stop func()) {
+	read, total := new(atomic.Int64), new(atomic.Int64)
+	show := c.progress()
+	stop = periodic.Start(ctx, 100*time.Millisecond, func(context.Context) {
+		if show != nil {
+			show(transforms.Progress{Bytes: read.Load(), TotalBytes: total.Load()})
+		}
+	})
+	return storage.WithReadCounter(ctx, read), total, stop
+}
+
 func progressLine(p transforms.Progress, elapsed time.Duration, withBar bool) string {
 	if p.Bytes == 0 {
 		return "running for " + elapsed.Round(time.Second).String()
@@ -135,7 +160,10 @@ func progressLine(p transforms.Progress, elapsed time.Duration, withBar bool) st
 	}
 	line, rate := "reading ", ", "+display.Number(int64(float64(p.Records)/max(elapsed.Seconds(), 0.001)))+" records/s"
 	if p.Writing {
-		line, rate = "writing ", ""
+		line = "writing "
+	}
+	if p.Writing || p.Records == 0 {
+		rate = ""
 	}
 	if p.TotalBytes == 0 {
 		return line + display.Bytes(p.Bytes) + rate

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"syscall"
+	"time"
 
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/internal/support/display"
@@ -65,7 +66,7 @@ func (o *reportFlags) show(ctx context.Context, r printable, err error) error {
 	}
 	switch {
 	case err != nil && o.json:
-		return cmp.Or(err, o.console.printJSON(newOutcome(err)))
+		return cmp.Or(err, o.console.printJSON(newEnding(err, time.Now(), o.console)))
 	case err != nil:
 		return err
 	case o.json:

@@ -78,12 +78,17 @@ func beamValue(name string) string { return flag.Lookup(name).Value.String() }
 func (r *runnerFlags) apply(spec *schema.Spec, options *transforms.Options, c *console) error {
 	runner, known := runnerNames[strings.TrimSuffix(strings.ToLower(r.name), "runner")]
 	isDataflow, isDryRun := runner == "dataflow", beamValue("dry_run") == "true"
+	if isDryRun && options.Sync {
+		// What a sync would do is the same on every runner.
+		runner, isDataflow = "direct", false
+		options.DryRun, isDryRun = true, false
+	}
 	options.Runner, options.Detached = runner, *jobopts.Async || isDryRun || beamValue("template_location") != ""
 	switch {
 	case !known:
 		return usageError("unknown runner " + display.Quote(r.name) + "; want direct, prism, flink, dataflow or universal")
 	case !isDataflow && (isDryRun || beamValue("template_location") != ""):
-		return usageError("--dry_run and --template_location are only for Dataflow; to try a build without writing, use recordmill check")
+		return usageError("--template_location is only for Dataflow, and --dry_run for that and --sync; to try a build without writing, use recordmill check")
 	case runner == "prism" && *jobopts.Endpoint == "":
 		return usageError("--runner=prism needs --endpoint, the address of a Prism that is running: " +
 			"the one that Beam would start listens on every network interface, and runs commands for anyone")

@@ -81,7 +81,7 @@ func (f *specFlags) define(flags *flag.FlagSet, c *console) {
 	})
 	flags.Func("start", "`where` a topic that is new to the dataset is read from: earliest, latest or a time (default earliest)", startFlag(o))
 	flags.IntVar(&o.Threads, "threads", 0, "use `n` threads in each process (default: all cores)")
-	flags.BoolFunc("quiet", "print only warnings and errors", func(text string) (err error) { c.quiet, err = strconv.ParseBool(text); return err })
+	c.defineQuiet(flags)
 	flags.BoolVar(&f.json, "json", false, "print the result as one JSON object, on failure too")
 }
 
@@ -202,7 +202,7 @@ func (f *specFlags) applyInputs(spec *schema.Spec) (err error) {
 		if own.Input.Splits, err = inputSplits(inputs, own); err != nil {
 			return err
 		}
-		source.Input = own.Input
+		source.SetInput(own.Input)
 	}
 	return nil
 }

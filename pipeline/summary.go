@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"math"
 	"strconv"
 	"strings"
 	"time"
@@ -22,54 +21,41 @@ import (
 
 // An outcome is the object that --json prints.
 type outcome struct {
-	Status   string  `json:"status"`
-	ExitCode int     `json:"exit_code"`
-	Error    string  `json:"error,omitempty"`
-	Output   string  `json:"output,omitempty"`
-	Seconds  float64 `json:"seconds"`
-	// Records, Rejected and BlankRows count this run; TotalRecords and Splits the dataset.
+	ending
 	Records  int64 `json:"records"`
 	Rejected int64 `json:"rejected"`
 	shards.Accounts
-	// These two stand in for those of the accounts, so that they are always there.
+	// These three stand in for those of the accounts, so that they are always there.
 	Dropped      map[string]int64         `json:"dropped"`
 	Duplicates   int64                    `json:"duplicates"`
+	Removed      int64                    `json:"removed"`
 	Causes       []transforms.RejectCause `json:"rejected_by_cause"`
 	BlankRows    int64                    `json:"blank_rows"`
 	Lag          *int64                   `json:"lag,omitempty"`
 	Breaches     []shards.Breach          `json:"breaches,omitempty"`
 	ReusedRanges int                      `json:"reused_ranges"`
 	ReusedTasks  int                      `json:"reused_tasks"`
-	TotalRecords int64                    `json:"total_records"`
-	Splits       map[string]splitOutcome  `json:"splits"`
-	Warnings     []string                 `json:"warnings"`
+	changeOutcome
 }
 
-type splitOutcome struct {
-	Records int64 `json:"records"`
-	Shards  int   `json:"shards"`
-	Bytes   int64 `json:"bytes"`
-}
-
-func newOutcome(err error) outcome {
-	r := outcome{ExitCode: exitCode(err), Dropped: map[string]int64{}, Causes: []transforms.RejectCause{}, Splits: map[string]splitOutcome{}, Warnings: []string{}}
-	if r.ExitCode == exitInterrupted {
-		r.Status = "interrupted"
-	} else if err != nil {
-		r.Status, r.Error = "failed", err.Error()
-	}
-	return r
+func newOutcome(err error, began time.Time, c *console) outcome {
+	return outcome{ending: newEnding(err, began, c), Dropped: map[string]int64{}, Causes: []transforms.RejectCause{}}
 }
 
 // report prints how a build or a check ended, and passes on its error. Spec is nil if it never began.
 func (b *build) report(spec *schema.Spec, result transforms.Result, err error, began time.Time) error {
-	r := newOutcome(err)
-	r.Status, r.Seconds = cmp.Or(r.Status, string(result.Status)), math.Round(time.Since(began).Seconds()*1000)/1000
+	r := newOutcome(err, began, b.console)
+	r.Status = cmp.Or(r.Status, string(result.Status))
 	r.Records, r.Rejected = result.Records, result.Rejected
 	r.BlankRows = result.BlankRows
 	r.ReusedRanges, r.ReusedTasks = result.ReusedRanges, result.ReusedTasks
-	r.Causes, r.Warnings = append(r.Causes, result.Causes...), append(r.Warnings, b.console.takeWarnings()...)
-	r.Accounts, r.Duplicates, r.Lag, r.Breaches = result.Accounts, result.Duplicates, result.Lag, result.Breaches
+	r.Causes = append(r.Causes, result.Causes...)
+	r.Accounts, r.Duplicates = result.Accounts, result.Duplicates
+	r.Lag, r.Breaches = result.Lag, result.Breaches
+	r.changeOutcome = newChangeOutcome(result.Change, result.OldShards)
+	if result.Change != nil {
+		r.Removed = result.Change.Removed
+	}
 	maps.Copy(r.Dropped, result.Dropped)
 	if spec != nil {
 		r.Output = spec.Output.Dir
@@ -77,22 +63,16 @@ func (b *build) report(spec *schema.Spec, result transforms.Result, err error, b
 	if result.Status == transforms.Checked {
 		r.TotalRecords = result.Records
 	}
-	if m := result.Manifest; m != nil {
-		r.TotalRecords = m.Records()
-		for _, split := range m.Splits {
-			r.Splits[split.Name] = splitOutcome{split.Records, len(split.Shards), split.Bytes}
-		}
+	if result.Manifest != nil {
+		r.describe(result.Manifest)
 	}
-	if err == nil && result.Rejected > 0 {
+	if err != nil {
+		return b.console.conclude(err, b.json, r, "")
+	}
+	if result.Rejected > 0 {
 		b.noteRejects(r, result)
 	}
-	switch {
-	case b.json:
-		return cmp.Or(err, b.console.printJSON(r))
-	case err != nil || b.console.quiet:
-		return err
-	}
-	return b.console.print(summary(r, result, spec, b.interval == 0))
+	return b.console.conclude(nil, b.json, r, summary(r, result, spec, b.interval == 0))
 }
 
 func (b *build) noteRejects(r outcome, result transforms.Result) {
@@ -121,6 +101,14 @@ func summary(r outcome, result transforms.Result, spec *schema.Spec, withPython 
 		return dir + " is up to date: " + display.Count(r.TotalRecords, "record") + "."
 	case transforms.Checked:
 		lines = append(lines, fmt.Sprintf("Checked in %.1f s: %s fit the spec.", r.Seconds, counts))
+	case transforms.DryRun:
+		head := fmt.Sprintf("Dry run: a sync would take %s out of %s of %s.", display.Count(r.Removed, "record"), display.Count(r.OldShards, "shard"), dir)
+		return strings.Join(append([]string{head}, changeLines(result.Change)...), "\n")
+	case transforms.Synced:
+		lines = append(lines, fmt.Sprintf("Synced %s in %.1f s: %s added, %s removed.", dir, r.Seconds, counts, display.Number(r.Removed)))
+		if result.Change != nil {
+			lines = append(lines, changeLines(result.Change)...)
+		}
 	case transforms.Appended:
 		lines = append(lines, fmt.Sprintf("Appended %s to %s in %.1f s.", counts, dir, r.Seconds))
 	default:

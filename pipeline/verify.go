@@ -47,6 +47,13 @@ func verify(ctx context.Context, c *console, paths []string, specPath string) er
 }
 
 func verifyPath(ctx context.Context, c *console, path string, spec *schema.Spec) (summary string, faults []shards.Fault, err error) {
+	ctx, total, stop := c.showReading(ctx)
+	defer stop()
+	if m, err := shards.ReadManifest(ctx, path); err == nil {
+		for _, file := range m.AllFiles() {
+			total.Add(file.Bytes)
+		}
+	}
 	m, faults, err := shards.Verify(ctx, path)
 	if isNoDataset(err) {
 		return verifyBareFiles(ctx, c, path, spec)

@@ -38,7 +38,7 @@ func (b *build) watch(ctx context.Context, spec *schema.Spec) error {
 		case errors.Is(err, context.Canceled):
 		case errors.Is(err, storage.ErrChanged):
 			b.console.warn(err.Error() + "; it is tried again once it stands still")
-		case kafka.IsTransient(err):
+		case kafka.IsTransient(err), errors.Is(err, storage.ErrLocked):
 			b.console.warn(err.Error() + "; the watch goes on")
 		case err != nil || isPublished:
 			if err := b.report(spec, result, err, began); err != nil {

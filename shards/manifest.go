@@ -2,8 +2,12 @@
 // Package transforms writes one.
 package shards
 
-// FormatVersion is the newest version of the dataset format, and the one that is written.
-const FormatVersion = 1
+import (
+	"slices"
+)
+
+// FormatVersion is the newest version of the dataset format. A dataset that neither grows nor has been changed has version 1.
+const FormatVersion = 2
 
 // A Manifest lists all that a dataset holds and was made from. A folder that has one is whole.
 type Manifest struct {
@@ -36,6 +40,8 @@ type Manifest struct {
 	NamedFiles map[string]string `json:"named_files,omitempty"`
 	// Topics says how far each has been read.
 	Topics []Topic `json:"topics,omitempty"`
+	// Deletions has the rule of each delete, which later appends and syncs obey.
+	Deletions []string `json:"deletions,omitempty"`
 	// Accepted lists the breaches in spite of which records were published.
 	Accepted []Breach `json:"accepted,omitempty"`
 }
@@ -97,6 +103,11 @@ func (m *Manifest) AllFiles() []File {
 		}
 	}
 	return append(files, m.Files...)
+}
+
+// Has reports whether Files has one with a name.
+func (m *Manifest) Has(name string) bool {
+	return slices.ContainsFunc(m.Files, func(f File) bool { return f.Name == name })
 }
 
 // Records returns the number of records in all splits.

@@ -55,6 +55,8 @@ type Status string
 const (
 	Built     Status = "built"
 	Appended  Status = "appended"
+	Synced    Status = "synced"
+	DryRun    Status = "dry_run"
 	UpToDate  Status = "up_to_date"
 	Submitted Status = "submitted"
 	Checked   Status = "checked"
@@ -76,6 +78,10 @@ type Result struct {
 	Ranges, ReusedRanges int
 	// ReusedTasks counts the tasks of later stages that such a build had finished.
 	ReusedTasks int
+	// Change is the build's entry in the history of a dataset that grows. After a dry run it lacks the new records.
+	Change *shards.Change
+	// OldShards counts those that a sync has written anew or removed.
+	OldShards int
 	// Breaches have stopped the build, unless they were accepted.
 	Breaches []shards.Breach
 	// Lag counts the offsets of the input's topics that the dataset does not cover, as the build ends. It is nil where that is unknown.
@@ -86,7 +92,7 @@ func resultOf(o engine.Outcome) Result {
 	r := Result{
 		Status: Status(o.Status), Manifest: o.Manifest, Records: o.Records, Rejected: o.Rejected, BlankRows: o.BlankRows,
 		Accounts: o.Accounts, Examples: o.Examples, Breaches: o.Breaches, Lag: o.Lag,
-		Ranges: o.Ranges, ReusedRanges: o.ReusedRanges, ReusedTasks: o.ReusedTasks,
+		Ranges: o.Ranges, ReusedRanges: o.ReusedRanges, ReusedTasks: o.ReusedTasks, Change: o.Change, OldShards: o.OldShards,
 	}
 	for _, cause := range o.Causes {
 		r.Causes = append(r.Causes, RejectCause(cause))

@@ -28,6 +28,10 @@ type Options struct {
 	// MaxRecordSize is in bytes of input, 256 MiB by default.
 	MaxRecordSize     int
 	Overwrite, Append bool
+	// Sync is Append, and also takes out the records of inputs that have changed or are gone.
+	Sync bool
+	// DryRun only says what a Sync would do.
+	DryRun bool
 	// Force is Overwrite, and also builds a dataset that is up to date.
 	Force bool
 	// KeepDropped lists the records that keep rules and dedup drop, in dropped.jsonl.
@@ -63,7 +67,7 @@ func (o Options) request(spec *specs.Spec) *engine.Request {
 		Values: settings.Values{Spec: (*schema.Spec)(spec), Limit: o.Limit, MaxRecordSize: o.MaxRecordSize, Append: o.Append, KeepDropped: o.KeepDropped, Learned: o.Learned},
 		Runner: o.Runner, Detached: o.Detached, Overwrite: o.Overwrite, Force: o.Force, Threads: o.Threads, Allowance: rejects.Allowance(o.MaxBadRecords),
 		RangeSize: o.RangeSize, LeaseTerm: o.LeaseTerm, Tuning: o.tuning, Ready: o.Ready, Warn: o.Warn,
-		Accept: o.Accept, SkipLost: o.SkipLost, AwaitsShard: o.AwaitsShard,
+		Accept: o.Accept, SkipLost: o.SkipLost, AwaitsShard: o.AwaitsShard, Sync: o.Sync, DryRun: o.DryRun,
 	}
 	r.StartAt = kafka.Start{IsLatest: o.StartAtLatest, Time: o.StartTime}
 	if o.Progress != nil {

@@ -40,7 +40,8 @@ func (r *Request) check(ctx context.Context) (o Outcome, err error) {
 	defer func() { err = cmp.Or(err, os.RemoveAll(dir)) }()
 	own := *r
 	own.Runner, own.Detached = directRunner, false
-	own.Append, own.KeepDropped = false, false
+	own.Append, own.Sync = false, false
+	own.KeepDropped, own.DryRun = false, false
 	own.isCheck, own.scratch = true, filepath.Join(dir, "dataset")
 	return own.Launch(ctx, own.runHere)
 }

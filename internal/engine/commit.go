@@ -22,21 +22,24 @@ func (r *Request) commit(ctx context.Context, p *process, state *stages.State) e
 	if err != nil {
 		return err
 	}
-	o := Outcome{Status: Built, Summary: state.Summary}
+	o := Outcome{Status: Built, Summary: state.Summary, OldShards: planned.OldShards}
 	switch {
 	case waits:
 		o = Outcome{Status: UpToDate, IsWaiting: true}
 	case r.isCheck:
 		o.Status = Checked
+	case r.Sync && planned.GoesOn:
+		o.Status = Synced
 	case planned.Extends:
 		o.Status = Appended
 	case o.Records == 0 && !planned.MayBeEmpty:
 		o.Status = UpToDate // a watch has found only empty files so far
 	}
-	if o.Status == Built || o.Status == Appended {
+	if o.Status != UpToDate && o.Status != Checked {
 		if o.Manifest, err = r.publish(ctx, p.build, planned, state); err != nil {
 			return err
 		}
+		o.Change = state.Summary.Change
 	}
 	if !r.Detached {
 		return p.outcomes.record(ctx, o)

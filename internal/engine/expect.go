@@ -14,6 +14,7 @@ import (
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/internal/storage/filenames"
 	"github.com/recordmill/recordmill/internal/support/display"
+	"github.com/recordmill/recordmill/shards"
 )
 
 // keepBaseline copies the statistics that drift is measured against to where any worker finds them, even
@@ -39,7 +40,7 @@ func (r *Request) keepBaseline(ctx context.Context, output *publish.Output) (str
 // judge puts the breaches of expect in the summary, and fails unless they are accepted. A watch that has too few records waits for more.
 func (r *Request) judge(ctx context.Context, planned plan.Plan, state *stages.State) (waits bool, _ error) {
 	s := &state.Summary
-	if r.Expect == nil || s.Read == 0 {
+	if r.Expect == nil {
 		return false, nil
 	}
 	facts := gate.Facts{Records: s.Records, Accounts: s.Accounts, Statistics: state.Tally.Findings.Statistics, Leaks: state.Leaks}
@@ -48,7 +49,12 @@ func (r *Request) judge(ctx context.Context, planned plan.Plan, state *stages.St
 			return false, err
 		}
 	}
-	breaches, notes := gate.Judge(r.Expect, facts)
+	var breaches []shards.Breach
+	var notes []string
+	if s.Read > 0 {
+		breaches, notes = gate.Judge(r.Expect, facts)
+	}
+	breaches = append(breaches, gate.JudgeRemoval(r.Expect, planned.Lost(s.Records), planned.Before)...)
 	if breaches != nil && breaches[0].Rule == gate.MinRecords && r.IsWatch && !r.Accept {
 		return true, nil
 	}

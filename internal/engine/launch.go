@@ -48,8 +48,13 @@ func (r *Request) Launch(ctx context.Context, run func(context.Context, *publish
 		return Outcome{Summary: stages.Summary{Breaches: breachesOf(err)}}, err
 	}
 	output := p.build.Output
+	if r.DryRun && !decision.UpToDate {
+		outcome := Outcome{Status: DryRun, Manifest: decision.Current, OldShards: planned.OldShards}
+		outcome.Change = &planned.Change
+		return outcome, release(ctx, output, true)
+	}
 	if decision.UpToDate {
-		return Outcome{Status: UpToDate, Manifest: decision.Current, Lag: r.lag(ctx, decision.Current)}, release(ctx, output, decision.IsWaiting)
+		return Outcome{Status: UpToDate, Manifest: decision.Current, Lag: r.lag(ctx, decision.Current)}, release(ctx, output, decision.IsWaiting || r.DryRun)
 	}
 	outcome, err := r.supervise(ctx, p, planned, run)
 	for _, warning := range outcome.Warnings {

@@ -18,6 +18,8 @@ import (
 const (
 	Built     = "built"
 	Appended  = "appended"
+	Synced    = "synced"
+	DryRun    = "dry_run"
 	UpToDate  = "up_to_date"
 	Submitted = "submitted"
 	Checked   = "checked"
@@ -30,6 +32,8 @@ type Outcome struct {
 	Lag      *int64           `json:"-"`
 	// IsWaiting says that a watch has too few records to publish.
 	IsWaiting bool
+	// OldShards counts those that a sync writes anew or removes.
+	OldShards int
 	stages.Summary
 	// Failure is the error's text, and the flags its type.
 	Failure               string

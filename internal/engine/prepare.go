@@ -9,6 +9,7 @@ import (
 
 	"github.com/recordmill/recordmill/internal/engine/decide"
 	"github.com/recordmill/recordmill/internal/engine/gate"
+	"github.com/recordmill/recordmill/internal/engine/ledger"
 	"github.com/recordmill/recordmill/internal/engine/plan"
 	"github.com/recordmill/recordmill/internal/engine/publish"
 	"github.com/recordmill/recordmill/internal/engine/settings"
@@ -18,7 +19,6 @@ import (
 	"github.com/recordmill/recordmill/internal/schema"
 	"github.com/recordmill/recordmill/internal/sources"
 	"github.com/recordmill/recordmill/internal/storage"
-	"github.com/recordmill/recordmill/internal/storage/checksum"
 	"github.com/recordmill/recordmill/internal/support/panics"
 	"github.com/recordmill/recordmill/shards"
 )
@@ -51,14 +51,19 @@ func (r *Request) prepare(ctx context.Context, p *process, files []sources.File)
 		return d, planned, err
 	}
 	// What a step refuses matters only if there is anything to do, and a changed setting says more.
-	stepsErr := r.prepareSteps(ctx, p.build, existing, &planned)
-	if stepsErr != nil && (planned.Earlier == nil || r.Learned != "") {
-		return d, planned, stepsErr
-	}
-	if d, err = r.decide(ctx, p.build, existing, files); err != nil {
+	former, err := r.formerOf(ctx, output.Dir, existing)
+	if err != nil {
 		return d, planned, err
 	}
-	if d.Current != nil {
+	planned.Earlier = former.earlier
+	stepsErr := r.prepareSteps(ctx, p.build, former, &planned)
+	if stepsErr != nil && (former.Dir == "" || r.Learned != "") {
+		return d, planned, stepsErr
+	}
+	if d, err = r.decide(ctx, p.build, existing, former.ledger, files); err != nil {
+		return d, planned, err
+	}
+	if d.Current != nil && (d.UpToDate || d.Target.Extends) {
 		if err := r.judgeByNewRules(ctx, output.Dir, d.Current); err != nil {
 			return d, planned, err
 		}
@@ -66,8 +71,15 @@ func (r *Request) prepare(ctx context.Context, p *process, files []sources.File)
 	if d.UpToDate {
 		return d, planned, nil
 	}
+	if planned.Earlier != nil && !d.Target.Extends {
+		planned.Earlier = nil // a sync reads all the input anew
+		stepsErr = r.prepareSteps(ctx, p.build, former, &planned)
+	}
 	if stepsErr != nil {
 		return d, planned, stepsErr
+	}
+	if planned.Revision, err = r.planRevision(ctx, former, d); err != nil || r.DryRun {
+		return d, planned, err
 	}
 	err = panics.Catch(func() error { return r.plan(ctx, p, d, named, &planned) })
 	return d, planned, err
@@ -81,36 +93,13 @@ func exported(err error) error {
 	return err
 }
 
-func (r *Request) prepareSteps(ctx context.Context, b *stages.Build, existing publish.Existing, planned *plan.Plan) (err error) {
-	if old := existing.Manifest; r.extends(old) && old.Appendable && existing.Damage == "" {
-		if planned.Earlier, err = earlierOf(ctx, b.Output.Dir, old); err != nil {
-			return err
-		}
-	}
+func (r *Request) prepareSteps(ctx context.Context, b *stages.Build, former former, planned *plan.Plan) error {
 	planned.Notes = map[string]string{}
 	notes := stages.NotesOf(b.Output, planned.Notes)
-	return b.Program.Prepare(&operator.Preparation{Ctx: ctx, Earlier: planned.Earlier, Notes: notes, Hashes: r.Hashes})
+	return b.Program.Prepare(&operator.Preparation{Ctx: ctx, Earlier: planned.Earlier, Former: former.Former, Notes: notes, Hashes: r.Hashes})
 }
 
-// earlierOf describes a dataset to the steps.
-func earlierOf(ctx context.Context, dir string, m *shards.Manifest) (*operator.Earlier, error) {
-	spec, err := shards.ReadSpec(ctx, dir)
-	if err != nil {
-		return nil, err
-	}
-	e := &operator.Earlier{Dir: dir, Spec: (*schema.Spec)(spec), Facts: m.Facts, Files: map[string]checksum.Sum{}}
-	for _, file := range m.Files {
-		e.Files[file.Name] = checksum.Sum{Bytes: file.Bytes, CRC32C: file.CRC32C}
-	}
-	for _, split := range m.Splits {
-		for _, shard := range split.Shards {
-			e.Shards = append(e.Shards, operator.Shard{Path: storage.Join(dir, shard.Name), Split: split.Name})
-		}
-	}
-	return e, nil
-}
-
-func (r *Request) decide(ctx context.Context, b *stages.Build, existing publish.Existing, files []sources.File) (decide.Decision, error) {
+func (r *Request) decide(ctx context.Context, b *stages.Build, existing publish.Existing, book *ledger.Ledger, files []sources.File) (decide.Decision, error) {
 	if r.Append {
 		// An empty file may yet be filled, which would be a change if it were listed.
 		files = slices.DeleteFunc(files, func(f sources.File) bool {
@@ -123,6 +112,7 @@ func (r *Request) decide(ctx context.Context, b *stages.Build, existing publish.
 	}
 	request := decide.Request{
 		Values: r.Values, Round: round, Overwrite: r.Overwrite || r.Force, Force: r.Force, Allowance: r.Allowance, Ready: r.Ready, Warn: r.warn,
+		Sync: r.Sync, Tie: b.Program.Tie(), GrowsExactly: b.Program.GrowsExactly, Ledger: book,
 	}
 	if round.FixesStart && r.IsWatch {
 		// Files might make the round wait for min_records, and "latest" would move on meanwhile. They are left for the next.
@@ -133,12 +123,15 @@ func (r *Request) decide(ctx context.Context, b *stages.Build, existing publish.
 
 func (r *Request) findFiles(ctx context.Context) ([]sources.File, error) {
 	options := sources.FindOptions{Exclude: r.Output.Dir, AllowNone: r.IsWatch, Warn: r.warn, IsSettled: r.Ready, WithoutTopics: !r.isCheck, Start: r.StartAt}
+	if r.IsWatch && r.Sync {
+		options.Required = r.listedSources(ctx)
+	}
 	files, err := sources.Find(ctx, r.Spec, options)
 	if errors.Is(err, sources.ErrNoMatch) && r.Append {
 		// The inputs of a dataset that grows may have been cleared away.
 		if old, noDataset := shards.ReadManifest(ctx, r.Output.Dir); noDataset == nil {
 			warning := err.Error()
-			options.AllowNone, options.Required = true, r.NewSources(old)
+			options.AllowNone, options.Required = true, r.requiredSources(old)
 			if files, err = sources.Find(ctx, r.Spec, options); err == nil {
 				r.warn(warning)
 			}
@@ -148,6 +141,17 @@ func (r *Request) findFiles(ctx context.Context) ([]sources.File, error) {
 		files[i], err = files[i].Absolute() // workers elsewhere have another working folder
 	}
 	return files, err
+}
+
+// requiredSources names those that must have files: the new ones and, in a sync, all but those whose files are deleted once they are read.
+func (r *Request) requiredSources(old *shards.Manifest) []string {
+	names := r.NewSources(old)
+	for _, own := range r.BySource() {
+		if r.Sync && !own.Input.Spool {
+			names = append(names, own.SourceName())
+		}
+	}
+	return names
 }
 
 // addSplitsOf gives the request's own copy of the spec the splits that datasets among the files bring, and reports whether any was new.
@@ -171,7 +175,15 @@ func (r *Request) plan(ctx context.Context, p *process, d decide.Decision, named
 	p.isLoaded = true
 	planner := plan.Planner{Program: b.Program, Pass: b.Passes[0], Sink: b.Sink, Pool: b.Pool, RangeSize: r.RangeSize, AlignFrom: r.Tuning.AlignFrom}
 	planner.Notes = stages.NotesOf(b.Output, planned.Notes)
-	if planned.Ranges, err = planner.Cut(ctx, d.Files); err != nil {
+	if b.Program.IsTraced() {
+		r.identify(d.Files)
+	}
+	if r.Sync && b.Program.IsTraced() && len(b.Passes) == 1 && !r.Output.Shuffle && r.Output.NumShards == 0 {
+		planned.Ranges, planned.Lots, err = planner.CutLots(ctx, d.Files, r.Tuning.LotSize)
+	} else {
+		planned.Ranges, err = planner.Cut(ctx, d.Files)
+	}
+	if err != nil {
 		return err
 	}
 	withoutInputs, err := r.Manifest(nil)

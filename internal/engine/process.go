@@ -65,7 +65,9 @@ func (r *Request) newBuild(written *sink.Progress) (*stages.Build, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := &stages.Build{Program: program, Sink: r.newSink(written), Allowance: r.Allowance, MayWait: r.IsWatch, IsCheck: r.isCheck}
+	b := &stages.Build{Program: program, Sink: r.newSink(program, written), Allowance: r.Allowance}
+	b.MayWait, b.IsCheck = r.IsWatch, r.isCheck
+	b.IsSync = r.Sync
 	if r.isCheck {
 		b.Allowance = rejects.Allowance{Count: -1} // it counts them all
 	}
@@ -85,7 +87,7 @@ func (r *Request) newProcess() (_ *process, err error) {
 	}
 	p.build.Load, p.stages = p.loadFiles, p.build.List()
 	p.running = semaphore.NewWeighted(int64(p.build.Pool.Threads))
-	if len(p.stages.Names()) > 2 || len(p.build.Program.Steps) > 1 {
+	if len(p.build.Passes) > 1 || r.Output.Shuffle || len(p.build.Program.Steps) > 1 {
 		p.running = semaphore.NewWeighted(stages.MostSortingTasks)
 	}
 	return p, nil

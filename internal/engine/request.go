@@ -46,6 +46,7 @@ type Request struct {
 	Runner                        string
 	Detached, Overwrite, Force    bool
 	Accept, SkipLost, AwaitsShard bool
+	Sync, DryRun                  bool
 	Threads                       int
 	Allowance                     rejects.Allowance
 	RangeSize                     int64
@@ -73,6 +74,8 @@ type Tuning struct {
 	// ChunkSize is that of a chunk of text, and AlignFrom the size above which a split is cut where its shards end.
 	ChunkSize int
 	AlignFrom int64
+	// LotSize is the least input that a sync gives shards of its own. It alone changes which shard a record is in.
+	LotSize int64
 }
 
 // Progress has the fields of transforms.Progress.
@@ -96,6 +99,7 @@ func (r *Request) Complete() error {
 	spec := *r.Spec
 	r.Spec, r.IsWatch = &spec, r.Ready != nil
 	r.Runner = cmp.Or(r.Runner, directRunner)
+	r.Append = r.Append || r.Sync
 	r.MaxRecordSize = cmp.Or(r.MaxRecordSize, schema.DefaultMaxRecordSize)
 	program, err := r.compile()
 	if err != nil {
@@ -110,7 +114,7 @@ func (r *Request) Complete() error {
 		return schema.Problems{{Message: problem}}
 	}
 	if !r.isComplete {
-		for _, warning := range r.newSink(nil).Warnings(r.Compiled) {
+		for _, warning := range r.newSink(program, nil).Warnings(r.Compiled) {
 			r.warn(warning)
 		}
 	}
@@ -123,6 +127,7 @@ func (r *Request) fillSizes() {
 	t.SortSize = cmp.Or(t.SortSize, parts.SortSize)
 	t.FanIn = cmp.Or(t.FanIn, 256)
 	t.TaskSize = cmp.Or(t.TaskSize, 8<<20)
+	t.LotSize = cmp.Or(t.LotSize, plan.DefaultLotSize)
 	if r.RangeSize != 0 || r.isCheck {
 		t.AlignFrom = math.MaxInt64
 	}
@@ -141,9 +146,11 @@ func (r *Request) compile() (*operators.Program, error) {
 	})
 }
 
-func (r *Request) newSink(progress *sink.Progress) sink.Sink {
-	threads := cmp.Or(r.Threads, runtime.GOMAXPROCS(0))
-	return sinks.New(sink.Config{Spec: r.Spec, Threads: threads, IsLocal: r.isLocal() && !storage.IsBucket(r.Output.Dir), Progress: progress})
+func (r *Request) newSink(program *operators.Program, progress *sink.Progress) sink.Sink {
+	return sinks.New(sink.Config{
+		Spec: r.Spec, Threads: cmp.Or(r.Threads, runtime.GOMAXPROCS(0)), Progress: progress,
+		IsLocal: r.isLocal() && !storage.IsBucket(r.Output.Dir), IsTraced: program.IsTraced(),
+	})
 }
 
 // withEncoding returns the context in which the input is found and read.
@@ -176,9 +183,11 @@ func (r *Request) problem(program *operators.Program) string {
 	case !r.Input.ReadsTopics() && (r.SkipLost || r.StartAt != kafka.Start{}):
 		return "--start and --skip_lost are for a kafka:// input"
 	case r.Input.ReadsTopics() && !r.Append && !r.isCheck:
-		return "a topic keeps growing, so it needs --append or --watch"
+		return "a topic keeps growing, so it needs --append, --sync or --watch"
 	case r.Append && r.Limit > 0:
-		return "--limit cannot go with --append: the rest of each file would never be read"
+		return "--limit cannot go with --append or --sync: the rest of each file would never be read"
+	case r.DryRun && (!r.Sync || r.Detached || r.IsWatch):
+		return "a dry run is of one --sync, without --watch or --async; to try a build without writing, use recordmill check"
 	case r.Append && readsStandardInput:
 		return "standard input cannot be appended: nothing would tell whether it had been before"
 	case readsStandardInput && !r.isLocal():

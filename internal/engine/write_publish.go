@@ -4,14 +4,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io"
-	"os"
 	"time"
 
 	"github.com/recordmill/recordmill/internal/engine/plan"
 	"github.com/recordmill/recordmill/internal/engine/publish"
 	"github.com/recordmill/recordmill/internal/engine/stages"
 	"github.com/recordmill/recordmill/internal/storage"
+	"github.com/recordmill/recordmill/internal/storage/parts"
 	"github.com/recordmill/recordmill/internal/support/display"
 	"github.com/recordmill/recordmill/shards"
 )
@@ -54,6 +53,9 @@ func (w *Write) publishClaimed(ctx context.Context, output *publish.Output, at C
 	case old != nil && old.Fingerprint != at.Fingerprint && !w.Overwrite:
 		return nil, &shards.Refusal{Message: display.Escape(at.Output.Dir) + ": a different dataset is there; WriteOptions.Overwrite replaces it"}
 	}
+	if err := existing.CheckChangeable(at.Output.Dir); err != nil {
+		return nil, err
+	}
 	state, b, err := w.finish(ctx, at, results)
 	if err != nil {
 		return nil, err
@@ -82,32 +84,18 @@ func (w *Write) finish(ctx context.Context, at Checkpoint, results []stages.Mess
 	return state, b, err
 }
 
+// spareFiles gives the shards paths that publishing may use up. On local disk it moves files, which would leave a retry without them.
 func spareFiles(ctx context.Context, output *publish.Output, state *stages.State) (err error) {
 	for i := range state.Shards {
 		shard := &state.Shards[i]
-		if shard.Path, err = spareCopy(ctx, output, publish.StagedAs(shard.Name, shard.File)); err != nil {
-			return err
+		for _, file := range []*parts.File{&shard.File, &shard.Index} {
+			if file.Path == "" || storage.IsBucket(file.Path) {
+				continue
+			}
+			if file.Path, err = output.Twin(ctx, publish.StagedAs(shard.Name, *file)); err != nil {
+				return err
+			}
 		}
-	}
-	for name, file := range state.Files {
-		if file.Path, err = spareCopy(ctx, output, publish.StagedAs(name, file)); err != nil {
-			return err
-		}
-		state.Files[name] = file
 	}
 	return nil
-}
-
-// spareCopy returns a path that publishing may use up. On local disk it moves files, which would leave a retry without them.
-func spareCopy(ctx context.Context, output *publish.Output, file publish.Staged) (string, error) {
-	if storage.IsBucket(file.Path) {
-		return file.Path, nil
-	}
-	if link := output.Temp(file.Name); os.MkdirAll(output.Temp(), 0o777) == nil && storage.Link(ctx, file.Path, link) == nil {
-		return link, nil
-	}
-	copied, err := output.Stage(ctx, file.Name, file.Bytes, func(w io.Writer) error {
-		return storage.CopyTo(ctx, w, file.Path)
-	})
-	return copied.Path, err
 }

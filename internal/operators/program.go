@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"github.com/recordmill/recordmill/internal/operators/accounts"
+	"github.com/recordmill/recordmill/internal/operators/deleted"
+	"github.com/recordmill/recordmill/internal/operators/disjoint"
 	"github.com/recordmill/recordmill/internal/operators/features"
 	"github.com/recordmill/recordmill/internal/operators/operator"
 	"github.com/recordmill/recordmill/internal/operators/storable"
@@ -60,6 +62,9 @@ func Compile(env *operator.Env) (*Program, error) {
 		if checks[number] != nil {
 			phases = append(phases, storable.Phase(step.Out, checks[number]))
 		}
+		if env.Appendable && number == p.lastToChangeRecords() {
+			phases = append(phases, deleted.Phase(env.Spec, p.Stored))
+		}
 		if number == len(p.Steps)-1 {
 			phases = slices.Concat(phases, step.Out.NotingStored(env), step.Out.CountingSources())
 		}
@@ -69,6 +74,15 @@ func Compile(env *operator.Env) (*Program, error) {
 		p.Links = append(p.Links, operator.Link{Phase: p.endOf(number), Step: number, EndsStep: true})
 	}
 	return p, nil
+}
+
+// lastToChangeRecords returns the number of the last step but for one that only looks at them.
+func (p *Program) lastToChangeRecords() int {
+	last := len(p.Steps) - 1
+	if p.Steps[last].Kind.Name == disjoint.Kind.Name {
+		return last - 1
+	}
+	return last
 }
 
 // floatChecks returns, by step, the stored floats that are checked there. That is as early as can be, so that a message names a
@@ -204,7 +218,7 @@ func (p *Program) Prepare(preparation *operator.Preparation) error {
 			return err
 		}
 	}
-	return nil
+	return deleted.Prepare(preparation)
 }
 
 // Report fills in the accounts of the steps from what they have counted, by number, and lets each say what that means.

@@ -17,6 +17,8 @@ type Expect struct {
 	MinRecords int64
 	// MaxDropped bounds the share of the records read that keep rules and dedup drop.
 	MaxDropped *float64
+	// MaxRemoved bounds the share of a dataset's records that one sync removes.
+	MaxRemoved *float64
 	MaxMissing map[string]float64
 	// Disjoint names features of which no value may be in two splits.
 	Disjoint []string
@@ -37,6 +39,7 @@ func (d *Decoder) expect(node *yaml.Node, at Positions) *Expect {
 	d.Fields(node, "expect", at, "expect.", Keys{
 		"min_records": func(n *yaml.Node) { e.MinRecords = d.integer(n, 0, math.MaxInt64) },
 		"max_dropped": func(n *yaml.Node) { e.MaxDropped = new(d.share(n)) },
+		"max_removed": func(n *yaml.Node) { e.MaxRemoved = new(d.share(n)) },
 		"max_missing": func(n *yaml.Node) { e.MaxMissing = byFeature(n, "max_missing") },
 		"disjoint":    func(n *yaml.Node) { e.Disjoint = d.Texts(n) },
 		"max_drift":   func(n *yaml.Node) { e.MaxDrift = byFeature(n, "max_drift") },

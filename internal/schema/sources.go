@@ -20,8 +20,18 @@ type Source struct {
 	// Features replace those of the spec with their names, and must store the same. Any others must not be stored.
 	Features []Feature
 
+	// fields are those that all its splits have.
+	fields  map[string]string
 	at      Positions
 	stepsAt map[string]Positions
+}
+
+// SetInput replaces the source's input, whose splits then get the source's own fields.
+func (s *Source) SetInput(in Input) {
+	s.Input = in
+	for i := range in.Splits {
+		in.Splits[i].Fields = joined(s.fields, in.Splits[i].Fields)
+	}
 }
 
 // SourceField is the field that has the name of a record's source.
@@ -46,10 +56,9 @@ func (d *Decoder) sources(node *yaml.Node, shared Input) []Source {
 			known["paths"](p.value)
 		}
 		d.notBoth(own.at, "input.paths", "input.splits")
-		for i := range own.Input.Splits {
-			own.Input.Splits[i].Fields = joined(fields, own.Input.Splits[i].Fields)
-		}
-		sources = append(sources, Source{p.key.Value, own.Input, own.Keep, own.Features, own.at, own.stepsAt})
+		source := Source{Name: p.key.Value, Keep: own.Keep, Features: own.Features, fields: fields, at: own.at, stepsAt: own.stepsAt}
+		source.SetInput(own.Input)
+		sources = append(sources, source)
 	}
 	return sources
 }

@@ -127,3 +127,6 @@ func addClasses(to, from *schema.Spec) {
 		}
 	}
 }
+
+// IsShardName reports whether a file is named as a dataset's shards are.
+func IsShardName(name string) bool { return shardPattern.MatchString(name) }

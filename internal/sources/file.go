@@ -12,6 +12,7 @@ import (
 	"github.com/recordmill/recordmill/internal/sources/kafka"
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/internal/storage/archive"
+	"github.com/recordmill/recordmill/internal/storage/provenance"
 )
 
 // StandardInput is the path that stands for standard input.
@@ -39,6 +40,8 @@ type File struct {
 	Above string `json:",omitempty"`
 	// IsInDataset says that the file is a shard, and that its dataset's metadata stands beside it.
 	IsInDataset bool `json:",omitempty"`
+	// ID is set in a build that notes each record's input.
+	ID provenance.ID `json:",omitempty"`
 	// RawPath is Path where that is not UTF-8, which JSON would change.
 	RawPath []byte `json:",omitempty"`
 	// ownSplit is the split of a shard whose dataset was found as a whole.

@@ -70,6 +70,16 @@ func Dir(p string) string {
 	return filepath.Dir(p)
 }
 
+// InOneBucket reports whether two paths are URLs in the same bucket.
+func InOneBucket(a, b string) bool {
+	if !IsBucket(a) || !IsBucket(b) {
+		return false
+	}
+	rootOfA, _ := SplitURL(a)
+	rootOfB, _ := SplitURL(b)
+	return rootOfA == rootOfB
+}
+
 // Base returns the last element of p.
 func Base(p string) string { return path.Base(filepath.ToSlash(p)) }
 

@@ -170,6 +170,7 @@ type reader struct {
 func (r *reader) Read(p []byte) (n int, err error) {
 	if err = intercept(r.ctx, "read", r.path); err == nil {
 		n, err = r.source.Read(p)
+		CountRead(r.ctx, int64(n))
 	}
 	return n, describe("read", r.path, err)
 }

@@ -18,6 +18,8 @@ type Findings struct {
 	Rates map[string]map[int]string `json:",omitempty"`
 	// Truncated counts the elements that were cut from sequences, and Tokens the ids that were stored.
 	Truncated, Tokens, UnknownTokens int64 `json:",omitempty"`
+	// Deleted counts the records that a rule of deletion covers, and Unjudged those for which one has failed.
+	Deleted, Unjudged int64 `json:",omitempty"`
 	// Unseen maps the features that no record had to the fields that they read. It is nil before any is looked at.
 	Unseen map[string]string
 	// Unused holds some of the fields that no feature reads.
@@ -93,6 +95,8 @@ func (f *Findings) Merge(other Findings) {
 	f.Truncated += other.Truncated
 	f.Tokens += other.Tokens
 	f.UnknownTokens += other.UnknownTokens
+	f.Deleted += other.Deleted
+	f.Unjudged += other.Unjudged
 	for key, c := range other.Changes {
 		if f.Changes == nil {
 			f.Changes = map[string]Changes{}
@@ -125,6 +129,9 @@ func (f *Findings) Warnings() (warnings []string) {
 				warnings = append(warnings, fmt.Sprintf("feature %s: %s %s", display.Quote(key), display.Count(count, words.noun), words.rest))
 			}
 		}
+	}
+	if f.Unjudged > 0 {
+		warnings = append(warnings, "a rule of deletion has no result for "+display.Count(f.Unjudged, "record")+", and so does not cover those")
 	}
 	for _, key := range slices.Sorted(maps.Keys(f.Unseen)) {
 		warning := fmt.Sprintf("feature %s has a value in no record", display.Quote(key))

@@ -42,16 +42,71 @@ func (r Request) decideAppend(ctx context.Context, dir string, d *Decision, file
 		return err
 	}
 	d.takeReady(found.fresh, r.Ready)
-	d.UpToDate = len(d.Files) == 0 && (r.Round.CanWait || reflect.DeepEqual(r.Topics, old.Topics)) && len(settings.FeatureChanges(stored.Features, r.Stored().Features, "", false)) == 0
+	d.Marks = r.marksAfterAppend(old, (*schema.Spec)(stored), &d.Target.Base, found)
+	d.UpToDate = r.hasNoNews(d, (*schema.Spec)(stored))
+	for _, file := range d.Files {
+		d.Change.InputsAdded.Add(r.InputOf(file).Name)
+	}
+	return r.extend(d, found.handedOver(old.Inputs), found.missing)
+}
+
+func (r Request) hasNoNews(d *Decision, stored *schema.Spec) bool {
+	return len(d.Files) == 0 && (r.Round.CanWait || reflect.DeepEqual(r.Topics, d.Current.Topics)) && !r.hasOtherFeatures(stored)
+}
+
+func (r Request) hasOtherFeatures(stored *schema.Spec) bool {
+	return settings.FeatureChanges(stored.Features, r.Stored().Features, "", false) != nil
+}
+
+// extend makes the target the dataset that is there, with some of its inputs and the new files. Missing are those that are no longer found.
+func (r Request) extend(d *Decision, staying, missing []shards.Input) error {
+	old := d.Current
 	added, err := r.Manifest(d.Files)
+	if err != nil {
+		return err
+	}
 	d.takeRound(r.Round)
 	d.Target = publish.Target{Base: *old, Extends: true}
 	base := &d.Target.Base
-	base.Inputs, base.Topics = slices.Concat(found.handedOver(old.Inputs), added.Inputs), added.Topics
-	err = cmp.Or(err, r.Fingerprint(base))
+	base.Inputs, base.Topics = slices.Concat(r.withoutLongGone(staying, missing), added.Inputs), added.Topics
+	if len(base.Inputs) < len(old.Inputs)+len(added.Inputs) {
+		base.Checksums = checksumsOf(base, old.Checksums)
+	}
+	err = r.Fingerprint(base)
 	// Old records were made under old settings, so no build from the start may take this dataset for its own.
 	base.Fingerprint = settings.Hash(old.Fingerprint, base.Fingerprint)
 	return err
+}
+
+// mostRemembered is how many spooled files stay listed once they are gone, so that one which is delivered again is known.
+const mostRemembered = 10_000
+
+func (r Request) withoutLongGone(inputs, missing []shards.Input) []shards.Input {
+	isGone := map[shards.Input]bool{}
+	for _, input := range missing {
+		if len(missing) > mostRemembered && r.OfSource(input.Source).Input.Spool {
+			isGone[input] = true
+		}
+	}
+	excess := len(isGone) - mostRemembered
+	return slices.DeleteFunc(slices.Clone(inputs), func(input shards.Input) bool {
+		if excess <= 0 || !isGone[input] {
+			return false
+		}
+		excess--
+		return true
+	})
+}
+
+// checksumsOf returns those of some that are of a manifest's inputs.
+func checksumsOf(m *shards.Manifest, sums map[string]string) map[string]string {
+	own := map[string]string{}
+	for _, input := range slices.Concat(m.Inputs, m.Inherited) {
+		if sum, ok := sums[input.Name]; ok {
+			own[input.Name] = sum
+		}
+	}
+	return own
 }
 
 // checkTables refuses a lookup's table that is not the one which the old records were joined to.

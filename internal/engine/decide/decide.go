@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/recordmill/recordmill/internal/engine/ledger"
 	"github.com/recordmill/recordmill/internal/engine/publish"
 	"github.com/recordmill/recordmill/internal/engine/rejects"
 	"github.com/recordmill/recordmill/internal/engine/rounds"
@@ -24,6 +25,12 @@ type Request struct {
 	Round            rounds.Round
 	Overwrite, Force bool
 	Allowance        rejects.Allowance
+	// Sync goes with Append. Tie and GrowsExactly are then as the program gives them.
+	Sync         bool
+	Tie          string
+	GrowsExactly func(hasDeletions bool) bool
+	// Ledger is that of the dataset that is there, if it may be gone on from.
+	Ledger *ledger.Ledger
 	// Ready, if set, says whether a file that the dataset does not have yet may be read.
 	Ready func(path, version string) bool
 	Warn  func(string)
@@ -38,6 +45,14 @@ type Decision struct {
 	Files     []sources.File
 	IsWaiting bool
 	Target    publish.Target
+
+	// Change names the inputs that come and go, and Marks are for the next ledger.
+	Change shards.Change
+	Marks  ledger.Marks
+	// Unlisted has the inputs whose records a sync takes out, and Gone those of them that it does not read again.
+	Unlisted, Gone []shards.Input
+	// synced has all the files whose records a dataset holds after a sync.
+	synced []sources.File
 }
 
 // Decide returns what to do with the input's files, given what stands in the folder dir.
@@ -73,8 +88,15 @@ func (r Request) Decide(ctx context.Context, dir string, existing publish.Existi
 		d.takeRound(r.Round)
 		d.Current, d.Target.Repairs, d.Target.MayBeEmpty = nil, hasFingerprint, r.Round.FixesStart
 		d.UpToDate = len(d.Files) == 0 && r.Ready != nil && !r.Round.FixesStart
+		d.Marks.Ways = r.ways(&d.Target.Base)
+		d.noteAdded(d.Target.Base.Inputs)
+		if old != nil && old.Deletions != nil && !d.UpToDate {
+			r.Warn("the new dataset does not obey the old one's rules of deletion: " + display.Escape(strings.Join(old.Deletions, "; ")))
+		}
 	case existing.Damage != "":
 		err = r.refuse("the dataset is damaged: %s; --overwrite builds it anew", display.Escape(existing.Damage))
+	case r.Sync:
+		err = r.decideSync(ctx, dir, &d, files, known.Inputs, changedFiles)
 	case r.Append:
 		err = r.decideAppend(ctx, dir, &d, files, known.Inputs, changedFiles)
 	default:
@@ -83,7 +105,7 @@ func (r Request) Decide(ctx context.Context, dir string, existing publish.Existi
 	if err != nil || d.UpToDate {
 		return d, err
 	}
-	if err := existing.CheckReplaceable(r.Output.Dir); err != nil {
+	if err := existing.CheckChangeable(r.Output.Dir); err != nil {
 		return d, err
 	}
 	if err := r.inherit(ctx, dir, &d); err != nil {
@@ -106,10 +128,19 @@ func (d *Decision) takeReady(files []sources.File, isReady func(path, version st
 	d.IsWaiting = len(d.Files) < len(files)
 }
 
+func (d *Decision) noteAdded(inputs []shards.Input) {
+	for _, input := range inputs {
+		d.Change.InputsAdded.Add(input.Name)
+	}
+}
+
 // takeRound adds the partitions after the files of their splits.
 func (d *Decision) takeRound(round rounds.Round) {
 	if round.Files != nil {
 		d.Files = sources.NumberBySplit(slices.Concat(d.Files, round.Files))
+	}
+	for _, partition := range round.Files {
+		d.Change.InputsAdded.Add(partition.Name())
 	}
 }
 

@@ -30,9 +30,6 @@ const (
 
 var meanings = []string{tokenizerFact, scaleFact, classesFact, features.RateFact}
 
-// stepScaleFact has the way in which a listed step scales a feature, which the settings do not show.
-const stepScaleFact = "scale in a step of "
-
 // An origin is where some of a dataset's records come from. Its facts are by the spec's keys, and an empty one says "not scaled".
 type origin struct {
 	name  string
@@ -40,9 +37,9 @@ type origin struct {
 }
 
 // inheritFacts gives the next dataset those of all its origins, which must agree.
-func (r Request) inheritFacts(ctx context.Context, dir string, d *Decision, parents []parent) error {
+func (r Request) inheritFacts(ctx context.Context, dir string, d *Decision, files []sources.File, parents []parent) error {
 	var origins []origin
-	if d.Current != nil {
+	if d.Target.Extends {
 		old, err := r.oldOrigin(ctx, dir, d.Current, parents)
 		if err != nil {
 			return err
@@ -58,8 +55,8 @@ func (r Request) inheritFacts(ctx context.Context, dir string, d *Decision, pare
 	}
 	for _, spec := range r.BySource() {
 		isRaw := func(f sources.File) bool { return !f.IsInDataset && f.Source == spec.SourceName() }
-		if i := slices.IndexFunc(d.Files, isRaw); i >= 0 {
-			origins = append(origins, origin{d.Files[i].Path, unscaled(spec.Leaves())})
+		if i := slices.IndexFunc(files, isRaw); i >= 0 {
+			origins = append(origins, origin{files[i].Path, unscaled(spec.Leaves())})
 		}
 	}
 	facts, sourceOf := map[string]string{}, map[string]string{}
@@ -73,9 +70,7 @@ func (r Request) inheritFacts(ctx context.Context, dir string, d *Decision, pare
 	}
 	maps.DeleteFunc(facts, func(_, fact string) bool { return fact == "" })
 	for _, leaf := range r.scaledInSteps() {
-		if leaf.Feature.Scale != "" {
-			facts[stepScaleFact+leaf.Key] = leaf.Feature.Scale
-		}
+		facts[settings.StepScaleFact+leaf.Key] = cmp.Or(leaf.Feature.Scale, "buckets")
 	}
 	d.Target.Base.Facts = facts
 	return nil
@@ -251,7 +246,7 @@ func (p parent) facts(ctx context.Context) (map[string]string, error) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(learned.Features)) {
 		key, _, _ := strings.Cut(name, " of step ")
-		way := cmp.Or(m.Settings["scale of "+name], m.Facts[stepScaleFact+key])
+		way := cmp.Or(m.Settings["scale of "+name], m.Facts[settings.StepScaleFact+key])
 		switch figures := learned.Features[name]; {
 		case figures.Bounds != nil:
 			facts[scaleFact+key] = settings.Hash(facts[scaleFact+key], figures.Bounds)[:16]

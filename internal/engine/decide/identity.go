@@ -73,9 +73,9 @@ func WithNamedFiles(listed map[string]string, specDir string, added map[string]s
 }
 
 // changedNamedFiles words which of the files that a dataset's records named are no longer the same.
-// Those of a dataset that grows may have been cleared away, or have come late. A watch does not look.
+// Those of a dataset that takes appends may have been cleared away, or have come late, and its watch does not look.
 func (r Request) changedNamedFiles(ctx context.Context, m *shards.Manifest) (changes []string, err error) {
-	if r.Ready != nil || r.Force {
+	if r.Ready != nil && !r.Sync || r.Force {
 		return nil, nil
 	}
 	versions := map[string]string{}
@@ -84,7 +84,7 @@ func (r Request) changedNamedFiles(ctx context.Context, m *shards.Manifest) (cha
 	}
 	changed, err := storage.Changed(ctx, versions)
 	for _, path := range changed {
-		if r.Append {
+		if r.Append && (!r.Sync || r.hasLastingInput()) {
 			if _, err := storage.Stat(ctx, path); err != nil || versions[path] == "" {
 				continue
 			}

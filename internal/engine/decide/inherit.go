@@ -30,9 +30,15 @@ type parent struct {
 
 // inherit gives the next dataset the record of inputs and the facts of the datasets that it is made from.
 // It refuses those whose values do not mean the same, and those whose records the dataset in dir already has.
+//
+// A sync is judged as a fresh build is, by all of its files.
 func (r Request) inherit(ctx context.Context, dir string, d *Decision) error {
+	files, old := d.Files, d.Current
+	if d.synced != nil {
+		files, old = d.synced, nil
+	}
 	var parents []parent
-	for _, file := range firstOfEachDataset(d.Files) {
+	for _, file := range firstOfEachDataset(files) {
 		from := storage.Dir(file.Path)
 		m, err := shards.ReadManifest(ctx, from)
 		if errors.Is(err, shards.ErrNoDataset) {
@@ -47,11 +53,11 @@ func (r Request) inherit(ctx context.Context, dir string, d *Decision) error {
 			parents = append(parents, parent{from, file.Source, m, spec})
 		}
 	}
-	if err := r.checkRoutes(d.Files, parents); err != nil {
+	if err := r.checkRoutes(files, parents); err != nil {
 		return err
 	}
 	for _, p := range parents {
-		if err := r.checkOverlap(ctx, d.Current, p); err != nil {
+		if err := r.checkOverlap(ctx, old, p); err != nil {
 			return err
 		}
 		if err := r.checkTokenizers(p); err != nil {
@@ -62,7 +68,7 @@ func (r Request) inherit(ctx context.Context, dir string, d *Decision) error {
 		}
 		r.inheritInputs(&d.Target.Base, p)
 	}
-	return r.inheritFacts(ctx, dir, d, parents)
+	return r.inheritFacts(ctx, dir, d, files, parents)
 }
 
 // of returns the request with the spec of one source.

@@ -77,6 +77,17 @@ func Judge(e *schema.Expect, f Facts) (breaches []shards.Breach, notes []string)
 	return breaches, notes
 }
 
+// JudgeRemoval returns the breach of a sync that takes so many of a dataset's records away, if it is one.
+func JudgeRemoval(e *schema.Expect, removed, before int64) []shards.Breach {
+	share := float64(removed) / float64(max(before, 1))
+	if e.MaxRemoved == nil || share <= *e.MaxRemoved {
+		return nil
+	}
+	message := fmt.Sprintf("expect.max_removed: this run would remove %s of the records (%s of %s), and the limit is %s",
+		percentAbove(share, *e.MaxRemoved), display.Number(removed), display.Number(before), percent(*e.MaxRemoved))
+	return []shards.Breach{{Rule: "max_removed", Figure: share, Limit: *e.MaxRemoved, Message: message}}
+}
+
 // Error is that of a build which its breaches stop.
 func Error(breaches []shards.Breach, isCheck bool) error {
 	var lines []string

@@ -5,19 +5,25 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/recordmill/recordmill/internal/engine/ledger"
 	"github.com/recordmill/recordmill/internal/engine/passes"
 	"github.com/recordmill/recordmill/internal/engine/publish"
 	"github.com/recordmill/recordmill/internal/engine/read"
+	"github.com/recordmill/recordmill/internal/engine/rewrite"
 	"github.com/recordmill/recordmill/internal/operators"
 	"github.com/recordmill/recordmill/internal/operators/operator"
 	"github.com/recordmill/recordmill/internal/sinks/sink"
 	"github.com/recordmill/recordmill/internal/sources"
+	"github.com/recordmill/recordmill/shards"
 )
 
 // A Plan is what a build has decided to do.
 type Plan struct {
 	publish.Target
+	Revision
 	Ranges []sources.Range
+	// Lots has the number of the range after each, if the records are to be laid out in several.
+	Lots []int `json:",omitempty"`
 	// Earlier is the dataset that is extended, if any, and Notes are those that the steps have prepared.
 	Earlier *operator.Earlier `json:",omitempty"`
 	Notes   map[string]string
@@ -26,6 +32,26 @@ type Plan struct {
 	IsForced bool `json:",omitempty"`
 	// Baseline is the path of the statistics that drift is measured against, if there are any.
 	Baseline string `json:",omitempty"`
+}
+
+// A Revision is what a build does to a dataset that grows, beside adding records.
+type Revision struct {
+	// Change is the entry for its history, without the new records. GoesOn says that there are earlier entries.
+	Change shards.Change
+	GoesOn bool
+	Marks  ledger.Marks
+	// Before counts the records that the dataset has, and OldShards those of its shards that do not stay as they are.
+	Before    int64
+	OldShards int
+	// Unlisted has the inputs whose records Removal takes out.
+	Unlisted []shards.Input `json:",omitempty"`
+	Removal  rewrite.Removal
+}
+
+// Lost returns how many records the dataset loses if so many are added: those of inputs that are gone,
+// and those by which the inputs that are read again have shrunk.
+func (r Revision) Lost(added int64) int64 {
+	return r.Removal.OfGone + max(r.Change.Removed-r.Removal.OfGone-added, 0)
 }
 
 // A Source gives the plan to a step that needs it, from memory or from storage.

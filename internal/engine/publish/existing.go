@@ -23,7 +23,9 @@ type Existing struct {
 	// Foreign names a file that Recordmill did not write, if there is one.
 	Foreign string
 	// Damage says how the dataset is not whole, if it is not.
-	Damage   string
+	Damage string
+	// IsFrozen says that the dataset is a snapshot.
+	IsFrozen bool
 	names    []string
 	versions map[string]string
 }
@@ -41,6 +43,8 @@ func (o *Output) Look(ctx context.Context) (e Existing, err error) {
 			found[name], e.names, e.versions[name] = entry, append(e.names, name), entry.Version
 		}
 	}
+	_, e.IsFrozen = found[filenames.Frozen]
+	delete(found, filenames.Frozen)
 	if manifest, ok := found[filenames.Manifest]; ok {
 		if e.Manifest, err = shards.ReadManifest(ctx, o.Dir); err != nil {
 			return e, err
@@ -91,6 +95,15 @@ func (e Existing) CheckReplaceable(dir string) error {
 	}
 	return &shards.Refusal{Message: fmt.Sprintf("%s holds %s, which is no part of a Recordmill dataset; move it, or choose another --output",
 		display.Escape(dir), display.Quote(e.Foreign))}
+}
+
+// CheckChangeable also refuses a snapshot.
+func (e Existing) CheckChangeable(dir string) error {
+	if e.IsFrozen {
+		return &shards.Refusal{Message: fmt.Sprintf("%s is a snapshot, which nothing changes; to make it a dataset like any other, remove its file %s",
+			display.Escape(dir), filenames.Frozen)}
+	}
+	return e.CheckReplaceable(dir)
 }
 
 func damageOf(ctx context.Context, want shards.File, got storage.Info, published time.Time) (string, error) {

@@ -38,20 +38,42 @@ func Published(ctx context.Context, dir, fingerprint string) *shards.Manifest {
 // Metadata returns the files that describe a dataset whose manifest lists its shards, by name.
 type Metadata func(*shards.Manifest) (map[string][]byte, error)
 
-// Publish makes the staged files the dataset. Base is the manifest without them:
-// for an append it lists the old files, which stay unless a staged one has the same name.
-func (o *Output) Publish(ctx context.Context, base shards.Manifest, staged []Staged, metadata Metadata) (*shards.Manifest, error) {
-	m, isAppend := &base, len(base.Files) > 0
-	staged, err := o.describe(ctx, m, staged, metadata)
+// Publish makes some files the dataset, with a manifest that lists them in place of its own.
+// A file that is in the dataset's folder stays there.
+func (o *Output) Publish(ctx context.Context, m shards.Manifest, files []Staged, metadata Metadata) (*shards.Manifest, error) {
+	listShards(&m, files)
+	described, err := metadata(&m)
 	if err != nil {
 		return nil, err
 	}
+	files = slices.DeleteFunc(files, func(file Staged) bool { return described[file.Name] != nil })
+	if files, err = o.StageAll(ctx, files, described); err != nil {
+		return nil, err
+	}
+	listFiles(&m, files)
+	// A dataset that has nothing of the second format can be read by every release.
+	if m.FormatVersion = 1; m.Has(filenames.History) {
+		m.FormatVersion = shards.FormatVersion
+	}
+	data, err := json.MarshalIndent(m, "", " ")
+	if err != nil {
+		return nil, err
+	}
+	staged := slices.DeleteFunc(files, func(file Staged) bool { return file.Path == storage.Join(o.Dir, file.Name) })
+	if staged, err = o.StageAll(ctx, staged, map[string][]byte{filenames.Manifest: checksum.Seal(append(data, '\n'))}); err != nil {
+		return nil, err
+	}
+	return o.Install(ctx, &m, staged)
+}
+
+// Install puts staged files in place, among which is a manifest. Of the old files, it keeps the others that this lists.
+func (o *Output) Install(ctx context.Context, m *shards.Manifest, staged []Staged) (*shards.Manifest, error) {
 	existing, err := o.lookSettled(ctx)
 	if err = cmp.Or(err, existing.CheckReplaceable(o.Dir)); err != nil {
 		return nil, err
 	}
 	if old := existing.Manifest; storage.IsBucket(o.Dir) {
-		if old != nil && existing.Damage == "" && old.Fingerprint == m.Fingerprint && (isAppend || asJSON(old) == asJSON(m)) {
+		if old != nil && existing.Damage == "" && isSameVersion(old, m) {
 			return old, nil // another attempt has published it
 		}
 		s := newSwap(m, withoutUnchanged(staged, existing), existing.names)
@@ -67,23 +89,13 @@ func (o *Output) Publish(ctx context.Context, base shards.Manifest, staged []Sta
 	return m, o.swapFiles(ctx, s)
 }
 
-// describe completes the manifest, and adds it and the metadata to the staged files.
-func (o *Output) describe(ctx context.Context, m *shards.Manifest, staged []Staged, metadata Metadata) ([]Staged, error) {
-	m.FormatVersion = shards.FormatVersion
-	addShards(m, staged)
-	files, err := metadata(m)
-	if err != nil {
-		return nil, err
+// isSameVersion allows for an attempt that has added its counts to those of another attempt at the same change.
+func isSameVersion(a, b *shards.Manifest) bool {
+	lastChange := func(m *shards.Manifest) int {
+		return slices.IndexFunc(m.Files, func(f shards.File) bool { return f.Name == filenames.History })
 	}
-	if staged, err = o.StageAll(ctx, staged, files); err != nil {
-		return nil, err
-	}
-	addFiles(m, staged)
-	data, err := json.MarshalIndent(m, "", " ")
-	if err != nil {
-		return nil, err
-	}
-	return o.StageAll(ctx, staged, map[string][]byte{filenames.Manifest: checksum.Seal(append(data, '\n'))})
+	i, j := lastChange(a), lastChange(b)
+	return a.Fingerprint == b.Fingerprint && (i >= 0 && j >= 0 && a.Files[i] == b.Files[j] || asJSON(a) == asJSON(b))
 }
 
 func asJSON(m *shards.Manifest) string {
@@ -91,13 +103,10 @@ func asJSON(m *shards.Manifest) string {
 	return string(data)
 }
 
-func addShards(m *shards.Manifest, staged []Staged) {
-	m.Splits = slices.Clone(m.Splits)
-	// By length first: an appended dataset's numbers outgrow their five digits.
-	slices.SortFunc(staged, func(a, b Staged) int {
-		return cmp.Or(cmp.Compare(len(a.Name), len(b.Name)), cmp.Compare(a.Name, b.Name))
-	})
-	for _, file := range staged {
+// listShards takes them in their order.
+func listShards(m *shards.Manifest, files []Staged) {
+	m.Splits = nil
+	for _, file := range files {
 		if file.Split == "" {
 			continue
 		}
@@ -105,19 +114,18 @@ func addShards(m *shards.Manifest, staged []Staged) {
 			m.Splits = append(m.Splits, shards.Split{Name: file.Split})
 		}
 		split := m.Split(file.Split)
-		split.Shards, split.Records, split.Bytes = append(split.Shards, file.Shard), split.Records+file.Records, split.Bytes+file.Bytes
+		split.Shards = append(split.Shards, file.Shard)
+		split.Records += file.Records
+		split.Bytes += file.Bytes
 	}
-	slices.SortFunc(m.Splits, func(a, b shards.Split) int { return cmp.Compare(a.Name, b.Name) })
 }
 
-func addFiles(m *shards.Manifest, staged []Staged) {
-	var files []shards.File
-	for _, file := range staged {
+func listFiles(m *shards.Manifest, files []Staged) {
+	m.Files = nil
+	for _, file := range files {
 		if file.Split == "" {
-			files = append(files, file.File)
+			m.Files = append(m.Files, file.File)
 		}
 	}
-	files = append(files, m.Files...)
-	slices.SortStableFunc(files, func(a, b shards.File) int { return cmp.Compare(a.Name, b.Name) })
-	m.Files = slices.CompactFunc(files, func(a, b shards.File) bool { return a.Name == b.Name })
+	slices.SortFunc(m.Files, func(a, b shards.File) int { return cmp.Compare(a.Name, b.Name) })
 }

@@ -88,7 +88,7 @@ func (f *feeder) prepare(piece *openPiece) (err error) {
 		f.mostRows = feed.BlockRows(len(f.reader.Converter.Batch.Columns))
 	}
 	f.source = operator.Source{File: piece.Name(), Dir: piece.Dir(), IsMidFile: piece.Start > 0, Ordinal: piece.Ordinal}
-	f.source.HasSchema = piece.IsTyped()
+	f.source.HasSchema, f.source.Input = piece.IsTyped(), piece.ID
 	f.reader.SetFile(run.Task, &f.source, piece.fields)
 	f.split, f.quota = run.Task.Env.Splits.Add(piece.Split), math.MaxInt64
 	if limit := f.job.pool.Limit; limit > 0 {

@@ -9,6 +9,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -121,14 +122,19 @@ func (v Values) Manifest(files []sources.File) (shards.Manifest, error) {
 		m.Container = v.Output.Container
 	}
 	for _, file := range files {
-		// JSON would change bytes that are not UTF-8, and the name would then match no file.
-		name := PathName(v.Dir, file.Path)
-		if !utf8.ValidString(name) {
-			name = display.Escape(name)
-		}
-		m.Inputs = append(m.Inputs, shards.Input{Name: name, Source: file.Source, Split: file.Split, Size: file.Size, Version: file.WholeVersion()})
+		m.Inputs = append(m.Inputs, v.InputOf(file))
 	}
 	return m, v.Fingerprint(&m)
+}
+
+// InputOf returns a file as a manifest lists it.
+func (v Values) InputOf(file sources.File) shards.Input {
+	// JSON would change bytes that are not UTF-8, and the name would then match no file.
+	name := PathName(v.Dir, file.Path)
+	if !utf8.ValidString(name) {
+		name = display.Escape(name)
+	}
+	return shards.Input{Name: name, Source: file.Source, Split: file.Split, Size: file.Size, Version: file.WholeVersion()}
 }
 
 // Changes words how the next dataset's features and settings differ from a stored one's.
@@ -234,6 +240,21 @@ func FeatureChanges(stored, next []schema.Feature, prefix string, isAppend bool)
 	return changes
 }
 
+// Rescaled returns the keys of the features that a dataset stores scaled or in buckets, as far as its own build did that.
+func Rescaled(m *shards.Manifest) (keys []string) {
+	for _, name := range slices.Concat(slices.Sorted(maps.Keys(m.Settings)), slices.Sorted(maps.Keys(m.Facts))) {
+		for _, prefix := range []string{"scale of ", "quantiles of ", StepScaleFact} {
+			if key, ok := strings.CutPrefix(name, prefix); ok {
+				keys = append(keys, key)
+			}
+		}
+	}
+	return keys
+}
+
+// StepScaleFact has the way in which a listed step scales a feature, which the settings do not show. Its key follows.
+const StepScaleFact = "scale in a step of "
+
 // OfRecords returns those of a manifest's settings that decide which records its inputs gave, and what those hold.
 func OfRecords(m *shards.Manifest) map[string]string {
 	own := maps.Clone(m.Settings)
@@ -241,4 +262,14 @@ func OfRecords(m *shards.Manifest) map[string]string {
 		return name == "name" || name == "version" || strings.HasPrefix(name, "output.") || strings.HasPrefix(name, "--")
 	})
 	return own
+}
+
+// OutputOf returns a spec that has only the name and the output of a dataset's last build.
+func OutputOf(m *shards.Manifest) *schema.Spec {
+	size, _ := strconv.ParseInt(m.Settings["output.shard_size"], 10, 64) // a default is not recorded
+	groupSize, _ := strconv.Atoi(m.Settings["output.group_size"])
+	return &schema.Spec{Name: m.Name, Output: schema.Output{
+		Container: m.Container, Compression: m.Compression, Index: m.Settings["output.index"] != "",
+		ShardSize: cmp.Or(size, schema.DefaultShardSize), GroupSize: groupSize,
+	}}
 }

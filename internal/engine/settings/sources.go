@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/recordmill/recordmill/internal/operators"
 	"github.com/recordmill/recordmill/internal/operators/features"
 	"github.com/recordmill/recordmill/internal/schema"
 	"github.com/recordmill/recordmill/shards"
@@ -102,6 +103,21 @@ func ofSource(m *shards.Manifest, source string) map[string]string {
 		}
 	}
 	return all
+}
+
+// Way returns a hash of the settings that decide which records a source's files give, or "" if the manifest does not have the source.
+func (v Values) Way(m *shards.Manifest, source string) string {
+	all := ofSource(m, source)
+	if all == nil {
+		return ""
+	}
+	way := OfRecords(&shards.Manifest{Settings: all})
+	delete(way, readSetting)
+	way["--max_record_size"] = all["--max_record_size"]
+	if operators.UsesSeed(v.Spec) {
+		way["output.seed"] = all["output.seed"]
+	}
+	return Hash(way)[:16]
 }
 
 // OwnWay returns a text that differs between two sources if they may take different things from one file.

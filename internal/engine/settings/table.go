@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/recordmill/recordmill/internal/operators"
 	"github.com/recordmill/recordmill/internal/operators/features"
-	"github.com/recordmill/recordmill/internal/operators/mix"
 	"github.com/recordmill/recordmill/internal/schema"
 	"github.com/recordmill/recordmill/internal/sources/kafka"
 	"github.com/recordmill/recordmill/shards"
@@ -101,7 +101,8 @@ var Table = []Setting{
 	{Key: "group.within", Default: "", Effect: Settled, value: func(v Values) any { return cmp.Or(v.Group, new(schema.Group)).Within }},
 	{Key: "steps", Effect: Lasting, name: stepPrefix},
 	{Key: "pack", Effect: Lasting, value: func(v Values) any { return compact(v.Pack) }},
-	{Key: "expect.min_records"}, {Key: "expect.max_dropped"}, {Key: "expect.max_missing"}, {Key: "expect.disjoint"}, {Key: "expect.max_drift"}, {Key: "expect.baseline"},
+	{Key: "expect.min_records"}, {Key: "expect.max_dropped"}, {Key: "expect.max_removed"},
+	{Key: "expect.max_missing"}, {Key: "expect.disjoint"}, {Key: "expect.max_drift"}, {Key: "expect.baseline"},
 
 	{Key: "output.dir", Flag: "output"},
 	{Key: "output.record", name: "output.record: sequence_example", Default: false, Effect: Lasting, value: func(v Values) any { return v.Output.SequenceExample }},
@@ -182,7 +183,7 @@ var Table = []Setting{
 	{Flag: "keep_dropped", Default: false, Effect: PerAppend, value: func(v Values) any { return v.KeepDropped }},
 	{Flag: "learned", Effect: PerAppend},
 	{Flag: "start", Effect: PerAppend},
-	{Flag: "skip_lost"}, {Flag: "max_wait"}, {Flag: "accept"},
+	{Flag: "skip_lost"}, {Flag: "max_wait"}, {Flag: "accept"}, {Flag: "sync"},
 	{Flag: "spec"}, {Flag: "var"}, {Flag: "max_bad_records"}, {Flag: "overwrite"}, {Flag: "force"}, {Flag: "watch"}, {Flag: "lease"},
 	{Flag: "threads"}, {Flag: "runner"}, {Flag: "json"}, {Flag: "quiet"}, {Flag: "verbose"},
 }
@@ -203,7 +204,7 @@ func (v Values) partition() *schema.Partition {
 }
 
 func (v Values) seed() any {
-	if !v.Output.Shuffle && !slices.ContainsFunc(v.Steps, func(step schema.Step) bool { return step.Kind == mix.Kind.Name }) {
+	if !v.Output.Shuffle && !operators.UsesSeed(v.Spec) {
 		return 0
 	}
 	return v.Output.Seed

@@ -35,6 +35,8 @@ type Build struct {
 	IsRemote bool
 	// IsCheck leaves out the sink.
 	IsCheck bool
+	// IsSync adds the stage that removes records.
+	IsSync bool
 }
 
 // The folders of kept work: for the stage that reads the input, and for all the later ones.
@@ -51,6 +53,9 @@ func NotesOf(output *publish.Output, values map[string]string) operator.Notes {
 // List returns the build's stages, in order. They depend on nothing but the request, so a graph can be made before any input is seen.
 func (b *Build) List() *List {
 	l := &List{build: b}
+	if b.IsSync {
+		l.add(b.removing())
+	}
 	for _, pass := range b.Passes {
 		for _, survey := range pass.Surveys {
 			l.add(b.surveying(pass, survey))

@@ -13,6 +13,7 @@ import (
 	"github.com/recordmill/recordmill/internal/sinks/sink"
 	"github.com/recordmill/recordmill/internal/sources"
 	"github.com/recordmill/recordmill/internal/storage"
+	"github.com/recordmill/recordmill/internal/storage/parts"
 	"github.com/recordmill/recordmill/internal/support/display"
 )
 
@@ -76,6 +77,7 @@ func (b *Build) collectRanges(r *round, s *stage, pass *passes.Pass) error {
 	state, failure := r.state, ""
 	state.Summary.Ranges = len(r.results)
 	results, lines := state.beginPass(), rejects.LineCounter{}
+	lots := lotCounter{state: state, folder: parts.NewFolder(r.Ctx, b.Output.Temp("files")), ends: r.plan.Lots}
 	mender := seamMender{build: b, stage: s, round: r}
 	err := r.readReceipts(func(number int, own *receipt) (_ bool, err error) {
 		pieces := r.plan.Ranges[number]
@@ -86,6 +88,9 @@ func (b *Build) collectRanges(r *round, s *stage, pass *passes.Pass) error {
 		state.Reading.Add(own.Reading)
 		for name, records := range own.Reading.BySource {
 			state.Tally.Source(name).Read += records
+		}
+		if err := lots.add(number, own.Pass); err != nil {
+			return false, err
 		}
 		results.add(own, lines.Next(pieces, own.Reading.Lines))
 		failure = own.Failure

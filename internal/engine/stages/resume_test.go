@@ -52,19 +52,19 @@ func TestAfterAKillNoFinishedTaskRunsAgain(t *testing.T) {
 		lastTasks = lastTasks[len(lastTasks)-1:]
 	}
 	for _, killed := range lastTasks {
-		restore(t, p, nil)
-		if err := (&fault{n: killed, isDeadly: true, counts: endsTask}).try(p); !errors.Is(err, errInjected) {
+		p.Restore(nil)
+		if _, err := p.Try((&buildtest.Fault{N: killed, IsDeadly: true, Counts: endsTask}).In(p.Ctx)); !errors.Is(err, buildtest.ErrInjected) {
 			t.Fatalf("a kill in task %d gives %v", killed, err)
 		}
 		p.ExpireLease()
-		ran := &fault{counts: endsTask}
-		outcome, err := p.Try(storage.WithInterceptor(p.Ctx, ran.before))
+		ran := &buildtest.Fault{Counts: endsTask}
+		outcome, err := p.Try(ran.In(p.Ctx))
 		if err != nil {
 			t.Fatal(err)
 		}
 		finished := killed - 1
-		if reused := outcome.ReusedRanges + outcome.ReusedTasks; reused != finished || len(ran.calls) != tasks-finished {
-			t.Errorf("after %d of %d tasks, the next run reuses %d and runs %d", finished, tasks, reused, len(ran.calls))
+		if reused := outcome.ReusedRanges + outcome.ReusedTasks; reused != finished || len(ran.Calls) != tasks-finished {
+			t.Errorf("after %d of %d tasks, the next run reuses %d and runs %d", finished, tasks, reused, len(ran.Calls))
 		}
 		p.WantFiles(want)
 	}
@@ -72,12 +72,12 @@ func TestAfterAKillNoFinishedTaskRunsAgain(t *testing.T) {
 
 // killLate stops a build when all its tasks but one have finished.
 func killLate(t *testing.T, p *buildtest.Project) {
-	tasks := &fault{counts: endsTask}
-	if err := tasks.try(p); err != nil {
+	tasks := &buildtest.Fault{Counts: endsTask}
+	if _, err := p.Try(tasks.In(p.Ctx)); err != nil {
 		t.Fatal(err)
 	}
-	restore(t, p, nil)
-	if err := (&fault{n: len(tasks.calls), isDeadly: true, counts: endsTask}).try(p); !errors.Is(err, errInjected) {
+	p.Restore(nil)
+	if _, err := p.Try((&buildtest.Fault{N: len(tasks.Calls), IsDeadly: true, Counts: endsTask}).In(p.Ctx)); !errors.Is(err, buildtest.ErrInjected) {
 		t.Fatal(err)
 	}
 	p.ExpireLease()
@@ -111,7 +111,7 @@ func TestDamagedPartsAreMadeAgain(t *testing.T) {
 	p := newLongBuild(t)
 	p.Build()
 	want := p.Files()
-	restore(t, p, nil)
+	p.Restore(nil)
 	killLate(t, p)
 	var parts []string
 	err := storage.Walk(p.Ctx, storage.Dir(p.Out), func(info storage.Info) error {

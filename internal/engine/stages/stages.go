@@ -91,7 +91,10 @@ func (l *List) newRound(ctx context.Context, state *State) (*round, error) {
 	b := l.build
 	planned, err := b.Plan(ctx)
 	notes := NotesOf(b.Output, state.Notes).In(l.stages[state.Stage].scope)
-	own := operator.Round{Ctx: ctx, Env: b.Program.Env, State: &state.State, Notes: notes, Earlier: planned.Earlier}
+	own := operator.Round{Ctx: ctx, Env: b.Program.Env, State: &state.State, Notes: notes}
+	if err == nil {
+		own.Earlier = afterRemoval(planned.Earlier, state.Rewritten)
+	}
 	return &round{Round: own, state: state, plan: planned}, err
 }
 

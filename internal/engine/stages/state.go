@@ -5,6 +5,7 @@ import (
 
 	"github.com/recordmill/recordmill/internal/engine/read"
 	"github.com/recordmill/recordmill/internal/engine/rejects"
+	"github.com/recordmill/recordmill/internal/engine/rewrite"
 	"github.com/recordmill/recordmill/internal/engine/stash"
 	"github.com/recordmill/recordmill/internal/operators/operator"
 	"github.com/recordmill/recordmill/internal/storage/parts"
@@ -24,6 +25,8 @@ type State struct {
 	Tally        operator.Tally
 	Bad, Dropped []rejects.Stored `json:",omitempty"`
 	Summary      Summary
+	// Rewritten has what a sync has made of old shards.
+	Rewritten []rewrite.Result `json:",omitempty"`
 	// Facts are those that the manifest is to have.
 	Facts map[string]string `json:",omitempty"`
 }

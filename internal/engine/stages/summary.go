@@ -22,6 +22,7 @@ type Summary struct {
 	Causes             rejects.Counts
 	Examples, Warnings []string
 	Breaches           []shards.Breach
+	Change             *shards.Change
 
 	Ranges, ReusedRanges, ReusedTasks int
 }
@@ -51,10 +52,11 @@ func (b *Build) judge(r *round, pass *passes.Pass, failure string) error {
 		return stepsErr
 	}
 	// A watch waits for input, but not for input to improve.
-	if !r.plan.Extends && !r.plan.MayBeEmpty && (!b.MayWait || s.Rejected > 0) {
+	isEmptied := r.plan.Change.Removed > 0 && r.plan.Change.Removed == r.plan.Before
+	if isEmptied || !r.plan.Extends && !r.plan.MayBeEmpty && (!b.MayWait || s.Rejected > 0) {
 		return &sources.DataError{Message: b.whyEmpty(state, true)}
 	}
-	if pass.IsLast() && s.Read > s.Rejected+s.Duplicates {
+	if pass.IsLast() && s.Read > s.Rejected+s.Duplicates+s.Deleted {
 		s.Warnings = append(s.Warnings, b.whyEmpty(state, false))
 	}
 	return nil
@@ -66,7 +68,7 @@ func (b *Build) summarize(r *round, pass *passes.Pass) error {
 	s.Records, s.Rejected = state.Total(), s.Causes.Total()
 	s.BlankRows, s.Warnings = reading.BlankRows, reading.GuessWarnings()
 	s.Accounts = shards.Accounts{Read: reading.Read, Tokens: findings.Tokens, Truncated: findings.Truncated, Tombstones: reading.Tombstones}
-	s.Accounts.UnknownTokens = findings.UnknownTokens
+	s.UnknownTokens, s.Deleted = findings.UnknownTokens, findings.Deleted
 	if s.Records > 0 {
 		s.Warnings = append(s.Warnings, findings.Warnings()...)
 	}
@@ -112,13 +114,16 @@ func (b *Build) whyEmpty(state *State, isFailure bool) string {
 			drops = append(drops, fmt.Sprintf("the rule %s dropped %s", display.Quote(rule), display.Number(dropped[rule])))
 		}
 	}
+	if s.Deleted > 0 {
+		drops = append(drops, "the dataset's rules of deletion cover "+display.Number(s.Deleted))
+	}
 	emptied := slices.IndexFunc(s.Steps, func(step shards.StepAccount) bool { return step.In > 0 && step.Out == 0 && len(step.Dropped) == 0 })
 	switch {
 	case s.Read == 0:
 		return "the input holds no records"
 	case drops == nil && s.Rejected >= s.Read:
 		return s.Examples[0] + "\nevery record is bad, so there is nothing to write"
-	case emptied >= 0:
+	case emptied >= 0 && s.Deleted == 0:
 		step := s.Steps[emptied]
 		why := fmt.Sprintf("no record is left: %s was given %s, and %s", step.Step, display.Number(step.In), b.whyNone(step.Step))
 		return strings.Join(append(slices.Clip(s.Examples), why+"; recordmill preview shows each step"), "\n")

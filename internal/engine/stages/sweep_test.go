@@ -6,7 +6,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 
 	"github.com/recordmill/recordmill/internal/storage"
@@ -52,49 +51,6 @@ func newProject(t *testing.T, spec string) *buildtest.Project {
 	return p
 }
 
-// restore gives the project a new bucket with some files.
-func restore(t *testing.T, p *buildtest.Project, files map[string]string) {
-	p.Ctx = t.Context()
-	p.UseBucket()
-	for name, content := range files {
-		if err := storage.WriteFile(p.Ctx, storage.Join(p.Out, name), storage.Scratch, []byte(content)); err != nil {
-			t.Fatal(err)
-		}
-	}
-}
-
-var errInjected = errors.New("injected fault")
-
-// A fault fails the nth storage call that it counts and, if it is deadly, every later call.
-type fault struct {
-	n        int
-	isDeadly bool
-	counts   func(op, path string) bool
-
-	mu    sync.Mutex
-	calls []string
-}
-
-func (f *fault) before(op, path string) error {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if f.isDeadly && len(f.calls) >= f.n {
-		return errInjected
-	}
-	if !f.counts(op, path) {
-		return nil
-	}
-	if f.calls = append(f.calls, op+" "+path); len(f.calls) == f.n {
-		return errInjected
-	}
-	return nil
-}
-
-func (f *fault) try(p *buildtest.Project) error {
-	_, err := p.Try(storage.WithInterceptor(p.Ctx, f.before))
-	return err
-}
-
 // isOfSteps picks the calls that depend on the steps: those for parts, notes, keys and what was learned.
 // The sweep in package transforms fails all the others, for each way of publishing.
 func isOfSteps(op, path string) bool {
@@ -122,28 +78,28 @@ func TestEveryStorageCallOfEveryOperatorMayFail(t *testing.T) {
 
 func sweep(t *testing.T, p *buildtest.Project) {
 	old := p.Files()
-	restore(t, p, old)
-	clean := &fault{counts: isOfSteps}
-	if err := clean.try(p); err != nil {
+	p.Restore(old)
+	clean := &buildtest.Fault{Counts: isOfSteps}
+	if _, err := p.Try(clean.In(p.Ctx)); err != nil {
 		t.Fatal(err)
 	}
 	next := p.Files()
-	if len(clean.calls) < 10 {
-		t.Fatalf("the clean run makes only the calls %q", clean.calls)
+	if len(clean.Calls) < 10 {
+		t.Fatalf("the clean run makes only the calls %q", clean.Calls)
 	}
 	stride := 1
 	if testing.Short() {
 		stride = 11 // under the race detector each build takes ten times as long
 	}
-	for n := 1; n <= len(clean.calls); n += stride {
-		restore(t, p, old)
-		f := &fault{n: n, isDeadly: n%3 == 0, counts: isOfSteps}
-		call := fmt.Sprintf("call %d, %s", n, clean.calls[n-1])
-		err := f.try(p)
-		if err == nil && len(f.calls) < n {
+	for n := 1; n <= len(clean.Calls); n += stride {
+		p.Restore(old)
+		f := &buildtest.Fault{N: n, IsDeadly: n%3 == 0, Counts: isOfSteps}
+		call := fmt.Sprintf("call %d, %s", n, clean.Calls[n-1])
+		_, err := p.Try(f.In(p.Ctx))
+		if err == nil && len(f.Calls) < n {
 			continue // a process reads some files of the earlier dataset only in its first build
 		}
-		if err == nil || !strings.Contains(err.Error(), errInjected.Error()) {
+		if err == nil || !strings.Contains(err.Error(), buildtest.ErrInjected.Error()) {
 			t.Fatalf("%s: the error is %v", call, err)
 		}
 		if seen := p.Files(); seen["manifest.json"] != "" && !maps.Equal(seen, old) && !maps.Equal(seen, next) {
@@ -163,5 +119,5 @@ func sweep(t *testing.T, p *buildtest.Project) {
 			t.Fatalf("%s: %v", call, err)
 		}
 	}
-	t.Logf("%d calls", len(clean.calls))
+	t.Logf("%d calls", len(clean.Calls))
 }

@@ -26,6 +26,10 @@ type Accounts struct {
 	Truncated int64 `json:"truncated,omitempty"`
 	// UnknownTokens counts those of the Tokens that stand for text which the tokenizer has no token for.
 	UnknownTokens int64 `json:"unknown_tokens,omitempty"`
+	// Deleted counts the records that were read and left out, since a rule of deletion covers them.
+	Deleted int64 `json:"deleted,omitempty"`
+	// Removed counts those that were stored, and that a sync or a delete has taken out again.
+	Removed int64 `json:"removed,omitempty"`
 	// Tombstones counts a topic's messages that have no value. They are no records, and not among those read.
 	Tombstones int64 `json:"tombstones,omitempty"`
 }
@@ -121,6 +125,8 @@ func (a *Accounts) Add(more Accounts) {
 	a.UnknownTokens += more.UnknownTokens
 	a.Truncated += more.Truncated
 	a.Tombstones += more.Tombstones
+	a.Deleted += more.Deleted
+	a.Removed += more.Removed
 	a.Dropped = Sum(a.Dropped, more.Dropped)
 	a.Unmatched = Sum(a.Unmatched, more.Unmatched)
 	a.Sources = SumSources(a.Sources, more.Sources)

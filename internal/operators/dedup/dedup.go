@@ -4,6 +4,8 @@
 package dedup
 
 import (
+	"slices"
+
 	"gopkg.in/yaml.v3"
 
 	"github.com/recordmill/recordmill/internal/columns/batch"
@@ -64,6 +66,7 @@ func (d *dedup) table(name string) string { return d.site.ID() + " " + name }
 
 func (d *dedup) Plan(later *operator.Later) operator.Plan {
 	hashing := d.newHashing(later)
+	d.store.IsInShards = keystore.StayAsTheyAre(d.by, later.Stored)
 	survey := operator.Phase{
 		Name: "SortKeys", IsSurvey: true, Foresees: true, Start: d.startRanking,
 		Reads: []operator.Column{d.high, d.low, operator.Split},
@@ -74,14 +77,25 @@ func (d *dedup) Plan(later *operator.Later) operator.Plan {
 		Start: d.startDropping, Finally: d.store.Writing(later.Env),
 	}
 	return operator.Plan{
-		Phases:  []operator.Phase{hashing.phase(), survey, verdicts},
-		Prepare: hashing.checkEarlier,
+		Phases:       []operator.Phase{hashing.phase(), survey, verdicts},
+		Prepare:      hashing.checkEarlier,
+		GrowsExactly: d.growsExactly,
 		Report: func(r *operator.Report) error {
 			r.All.Duplicates += r.Own.Dropped[Rule]
 			hashing.noteForm(r)
 			return nil
 		},
 	}
+}
+
+// growsExactly holds where the first copy always wins. The key of a deleted record is forgotten, which a fresh build would not do.
+func (d *dedup) growsExactly(hasDeletions bool) bool {
+	isFavoured := func(split string) bool { return !d.ranksAsTrain(split) }
+	return !d.site.In.HasOpenSplits && !slices.ContainsFunc(d.site.In.Splits, isFavoured) && (d.by == nil || !hasDeletions)
+}
+
+func (d *dedup) ranksAsTrain(split string) bool {
+	return split == schema.DefaultSplit || slices.Contains(d.site.In.Weighted, split)
 }
 
 // The verdicts.

@@ -4,6 +4,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/recordmill/recordmill/internal/columns/batch"
 	"github.com/recordmill/recordmill/internal/columns/spill"
 	"github.com/recordmill/recordmill/internal/operators/keystore"
 	"github.com/recordmill/recordmill/internal/operators/operator"
@@ -58,8 +59,7 @@ func (d *dedup) startRanking(c *operator.Context) (operator.Processor, error) {
 
 func (d *dedup) findingStages(env *operator.Env) (stages []operator.Stage) {
 	if env.Appendable {
-		divide := func(r *operator.Round) ([]keystore.File, error) { return d.store.Files(r.Earlier), nil }
-		stages = append(stages, operator.NewStage("ReadKeys", divide, d.addPublished, nil))
+		stages = append(stages, operator.NewStage("ReadKeys", d.findPublished, d.addPublished, nil))
 	}
 	divide := func(r *operator.Round) ([]parts.Slice, error) { return r.Slices(r.TakeTable(d.table("keys"))), nil }
 	stages = append(stages, operator.Merging("Keys", d.table("keys"), keysLayout)...)
@@ -67,10 +67,32 @@ func (d *dedup) findingStages(env *operator.Env) (stages []operator.Stage) {
 	return append(stages, operator.Merging("Duplicates", d.table("verdicts"), operator.VerdictLayout)...)
 }
 
-func (d *dedup) addPublished(t *operator.Task, file keystore.File) (operator.None, error) {
+func (d *dedup) findPublished(r *operator.Round) ([]keystore.Source, error) {
+	if d.store.Files(r.Earlier) == nil {
+		return nil, nil // no record has had a key
+	}
+	return d.store.Sources(r.Earlier), nil
+}
+
+func (d *dedup) addPublished(t *operator.Task, source keystore.Source) (operator.None, error) {
 	table := t.Table(d.table("keys"), keysLayout)
-	return operator.None{}, file.Each(t.Ctx, func(high, low int64, mark byte) error {
-		return table.AddInts(high, low, int64(mark)<<numberBits)
+	if source.File.Path != "" {
+		return operator.None{}, source.File.Each(t.Ctx, func(high, low int64, mark byte) error {
+			return table.AddInts(high, low, int64(mark)<<numberBits)
+		})
+	}
+	rank := int64(publishedInOther)
+	if d.ranksAsTrain(source.Shard.Split) {
+		rank = publishedInTrain
+	}
+	var hasher batch.KeyHasher
+	return operator.None{}, source.EachRecord(t.Ctx, operator.LeavesOf(d.by), func(b *batch.Batch) error {
+		key := b.Pointers()
+		if isAnyBlank(key, 0) {
+			return nil
+		}
+		high, low := hasher.Hash(nil, key, 0)
+		return table.AddInts(high, low, rank<<numberBits)
 	})
 }
 
@@ -123,6 +145,9 @@ func (f *finder) take(high, low, rank, number int64) error {
 			return nil
 		}
 		return keystore.Add(f.stored, high, low, markOf(rank))
+	}
+	if rank <= publishedInTrain {
+		return nil // several stored records have one key
 	}
 	if f.winnerRank == publishedInTrain && rank == newInOther {
 		f.found.ForTrain++

@@ -109,7 +109,7 @@ func (r *Reading) Plan(later *operator.Later) operator.Plan {
 	lookups, byName := r.newLookups()
 	d := s.newDerivations(byName)
 	r.Rules = new(Rules)
-	phases := []operator.Phase{markingSchemas}
+	phases := []operator.Phase{markingSchemas, markingInputs}
 	for _, rule := range r.spec.Keep {
 		test := keep.Phase(d.expressions, rule, s.asMade)
 		needed := d.closure(test.Reads)
@@ -147,6 +147,8 @@ var markingSchemas = constant(operator.HasSchema, func(r *operator.Records) int6
 	}
 	return 0
 })
+
+var markingInputs = constant(operator.Input, func(r *operator.Records) int64 { return int64(r.Source.Input) })
 
 func (r *Reading) newLookups() (lookups []*lookup.Lookup, byName map[string]*lookup.Lookup) {
 	s := r.step

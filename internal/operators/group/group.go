@@ -198,6 +198,7 @@ const (
 func (g *group) Plan(later *operator.Later) operator.Plan {
 	phase := operator.Phase{Name: "Group", In: g.out, MayReject: true, Exchange: g}
 	phase.Makes = g.made().List()
+	g.store.IsInShards = keystore.StayAsTheyAre(g.by, later.Stored)
 	g.protected = g.site.In.ProtectedColumns(later.Env)
 	g.watched = slices.Concat(g.protected, g.site.In.LineageColumns(later.Env))
 	phase.Reads = g.reads()

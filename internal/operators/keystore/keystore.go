@@ -27,7 +27,11 @@ const (
 )
 
 // A Store is that of one step.
-type Store struct{ ID string }
+type Store struct {
+	ID string
+	// IsInShards says that the keys can be worked out from the stored records.
+	IsInShards bool
+}
 
 // Layout is that of the table from which the files are written: high, low, and a Fate or else firstMark plus the mark.
 var Layout = spill.Ints(3, 3).OfHashes()
@@ -107,11 +111,11 @@ func (s Store) Writing(env *operator.Env) []operator.Stage {
 func (s Store) divide(r *operator.Round) (tasks []writeTask, _ error) {
 	runs := r.TakeTable(s.Table())
 	count, _ := parts.Size(runs...)
-	if count == 0 {
-		return nil, nil
-	}
 	for number := range s.Files(r.Earlier) {
 		r.State.Retired = append(r.State.Retired, s.fileName(number))
+	}
+	if count == 0 {
+		return nil, nil
 	}
 	// The files are published, so only the data may decide where they end.
 	for number, slice := range parts.CutByKey(runs, parts.EvenKeys(1+count/entriesPerFile)) {

@@ -17,7 +17,7 @@ import (
 	"github.com/recordmill/recordmill/internal/values"
 )
 
-// A Source is where a task finds the keys of earlier appends: a File or, for a dataset from before those were kept, a Shard.
+// A Source is where a task finds the keys of earlier appends: a File or, where those are stale or were never kept, a Shard.
 type Source struct {
 	File  File           `json:",omitzero"`
 	Shard operator.Shard `json:",omitzero"`
@@ -27,6 +27,9 @@ type Source struct {
 
 // Sources returns the store's files, or else the shards of the earlier dataset, which may be nil.
 func (s Store) Sources(earlier *operator.Earlier) (sources []Source) {
+	if s.IsStale(earlier) {
+		return Shards(earlier)
+	}
 	for _, file := range s.Files(earlier) {
 		sources = append(sources, Source{File: file})
 	}
@@ -34,6 +37,24 @@ func (s Store) Sources(earlier *operator.Earlier) (sources []Source) {
 		return Shards(earlier)
 	}
 	return sources
+}
+
+// IsStale reports whether the keys must be taken from the shards, so that those of deleted records are forgotten.
+func (s Store) IsStale(earlier *operator.Earlier) bool {
+	return earlier != nil && earlier.HasStaleKeys && s.IsInShards
+}
+
+// StayAsTheyAre reports whether some fields reach the shards with the very values that they have.
+func StayAsTheyAre(fields []operator.Field, stored *operator.Schema) bool {
+	for _, f := range fields {
+		isSame := func(s operator.Field) bool {
+			return s.Key == f.Key && slices.Contains(s.AllColumns(), f.Column) && len(s.Shape) == len(f.Shape)
+		}
+		if f.DType.IsFloat() || f.Feature.Unknown != "" || !slices.ContainsFunc(stored.Fields, isSame) {
+			return false
+		}
+	}
+	return fields != nil
 }
 
 // Shards returns a source for each shard of an earlier dataset, which may be nil.

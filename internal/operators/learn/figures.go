@@ -109,13 +109,13 @@ func (l *learn) prepare(p *operator.Preparation, env *operator.Env) (err error) 
 			return err
 		}
 	}
-	if own = given; p.Earlier != nil {
-		if own, err = l.figuresIn(p.Ctx, p.Earlier.Dir); err != nil {
+	if own = given; p.Former.Dir != "" {
+		if own, err = l.figuresIn(p.Ctx, p.Former.Dir); err != nil {
 			return err
 		}
 	}
 	if given != nil && !reflect.DeepEqual(given, own) {
-		return &operator.Refusal{Message: display.Escape(p.Earlier.Dir) + ": cannot append: --learned has other figures than the dataset"}
+		return &operator.Refusal{Message: display.Escape(p.Former.Dir) + ": --learned has other figures than the dataset"}
 	}
 	if own == nil {
 		return nil

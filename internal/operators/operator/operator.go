@@ -64,6 +64,9 @@ type Plan struct {
 	Prepare func(*Preparation) error
 	// Report runs once every record has passed, and may fail the build.
 	Report func(*Report) error
+	// GrowsExactly is for a step that ties records together. It reports whether an append of records that come after
+	// all others gives what a fresh build would, in a dataset with rules of deletion or without.
+	GrowsExactly func(hasDeletions bool) bool
 	// Files returns those that the dataset gets for this step, by name.
 	Files func(context.Context, Notes) (map[string][]byte, error)
 }

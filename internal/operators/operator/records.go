@@ -8,6 +8,7 @@ import (
 	"github.com/recordmill/recordmill/internal/columns/batch"
 	"github.com/recordmill/recordmill/internal/schema"
 	"github.com/recordmill/recordmill/internal/sources/feed"
+	"github.com/recordmill/recordmill/internal/storage/provenance"
 )
 
 // Records are a batch on its way through the steps. They borrow their columns from whoever made each.
@@ -29,6 +30,8 @@ type Source struct {
 	IsMidFile bool
 	// HasSchema says that their file gives each object every key that any has, with null where it was missing.
 	HasSchema bool
+	// Input is that of their file, in a dataset that is traced.
+	Input provenance.ID
 	// Ordinal and Whole are the File and Whole of stats.Marks.
 	Ordinal int
 	Whole   int64

@@ -33,6 +33,8 @@ const (
 	HasSchema
 	// SourceNumber is the index of a record's source in the spec, if that has any.
 	SourceNumber
+	// Input holds the provenance.ID of a record's file.
+	Input
 	firstFreeColumn
 )
 
@@ -54,6 +56,8 @@ type Schema struct {
 
 	// Splits names those that the spec has stated so far, and Weighted those of them that were dealt by weight.
 	Splits, Weighted []string
+	// HasOpenSplits says that the records themselves may name more.
+	HasOpenSplits bool
 	// LearnedAt is where the spec first learns from train, if it has so far.
 	LearnedAt *schema.Position
 	// Learned has the keys under which figures have been learned.

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/recordmill/recordmill/internal/storage/parts"
+	"github.com/recordmill/recordmill/internal/storage/provenance"
 )
 
 // A Stage is one round of tasks. They and their results travel as JSON, and each may run twice, or be taken from an earlier build.
@@ -71,6 +72,8 @@ type State struct {
 	Retired []string              `json:",omitempty"`
 	// Shards are those that the sink has written.
 	Shards []StagedShard `json:",omitempty"`
+	// Lots divide all the records, if there are any.
+	Lots []Lot `json:",omitempty"`
 	// Records counts, by split, those that the latest pass stored. Every split that is known has an entry.
 	Records map[string]int64
 	// Leaks is by the name of a feature that must be in one split only.
@@ -83,6 +86,15 @@ type StagedShard struct {
 	parts.File
 	Name, Split string
 	Records     int64
+	Index       parts.File        `json:",omitzero"`
+	Provenance  provenance.Stored `json:",omitzero"`
+}
+
+// A Lot is the next so many records of a split, which share no shard with others. Tally has their statistics.
+type Lot struct {
+	Split   string
+	Records int64
+	Tally   parts.File `json:",omitzero"`
 }
 
 // Total returns the records of all splits.

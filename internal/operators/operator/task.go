@@ -52,6 +52,15 @@ type Earlier struct {
 	Spec *schema.Spec `json:"-"`
 	// Facts are those that the steps' reports have left.
 	Facts map[string]string
+	// HasStaleKeys says that the files of keys may have those of records which were deleted.
+	HasStaleKeys bool `json:",omitempty"`
+}
+
+// Former is what holds for a build that goes on from a dataset, even if it reads all the input anew.
+type Former struct {
+	// Dir is "" if there is none.
+	Dir       string
+	Deletions []string
 }
 
 // A Shard is one of an earlier dataset.
@@ -62,6 +71,7 @@ type Preparation struct {
 	Ctx context.Context
 	// Earlier is nil unless the build is an append.
 	Earlier *Earlier
+	Former  Former
 	Notes   Notes
 
 	// Hashes is as for Plan.FindFiles.

@@ -105,6 +105,7 @@ func (p *partition) checkOrder() {
 func (p *partition) addSplits() {
 	names, what := slices.Sorted(maps.Keys(p.settings.Weights)), "weight"
 	p.out.Weighted = append(p.out.Weighted, names...)
+	p.out.HasOpenSplits = p.out.HasOpenSplits || p.settings.From != ""
 	for _, rule := range p.settings.Rules {
 		names, what = append(names, rule.Name), "rule"
 	}

@@ -13,6 +13,9 @@ import (
 // A Decoder restores records from their Examples. It is not safe for concurrent use.
 type Decoder struct {
 	*Program
+	// IgnoresOthers accepts a record with keys that the spec does not have.
+	IgnoresOthers bool
+
 	cursors []cursor
 	keys    storedKeys
 	// input is set where the Examples are a build's input. Then keys go by the
@@ -85,25 +88,30 @@ func (d *Decoder) write(out output, example []byte) error {
 // Check is AppendJSON without the result, and also refuses keys that the spec does not have.
 func (d *Decoder) Check(example []byte) error {
 	if d.own == nil || d.own.Batch.Len >= 64 || d.own.Held > batch.MostHeld {
-		d.reset()
+		d.Reset()
 	}
-	return d.add(example)
+	return d.Add(example)
 }
 
 // Decode is Check, and returns the record as a batch that is valid until the next call.
 func (d *Decoder) Decode(example []byte) (*batch.Batch, error) {
-	d.reset()
-	return d.own.Batch, d.add(example)
+	d.Reset()
+	return d.own.Batch, d.Add(example)
 }
 
-func (d *Decoder) reset() {
+// Batch returns the records that were added since Reset.
+func (d *Decoder) Batch() *batch.Batch { return d.own.Batch }
+
+// Reset empties the batch.
+func (d *Decoder) Reset() {
 	if d.own == nil {
 		d.own = d.NewConverter()
 	}
 	d.own.Reset()
 }
 
-func (d *Decoder) add(example []byte) error {
+// Add is Check, and adds the record to the batch.
+func (d *Decoder) Add(example []byte) error {
 	fault := d.parse(example)
 	if fault == nil && !d.fillRecord(d.own.columns) {
 		// Restoring the record words its fault.
@@ -113,7 +121,7 @@ func (d *Decoder) add(example []byte) error {
 			fault = &Error{Kind: kindShape, Cause: "the lists of a group's features differ in length"}
 		}
 	}
-	if fault == nil && len(d.keys.strays) > 0 {
+	if fault == nil && len(d.keys.strays) > 0 && !d.IgnoresOthers {
 		fault = &Error{Kind: kindField, Cause: "the spec has no feature for the key " + display.Quote(d.keys.lastStray())}
 	}
 	return d.own.finish(fault)

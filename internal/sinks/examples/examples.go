@@ -37,11 +37,14 @@ func New(config sink.Config) sink.Sink {
 	return &examples{Config: config, output: &config.Spec.Output, isKeyed: config.Spec.Output.Shuffle && !config.IsInOrder}
 }
 
-func (e *examples) Needs() []operator.Column {
+func (e *examples) Needs() (columns []operator.Column) {
 	if e.isKeyed {
-		return []operator.Column{operator.Position}
+		columns = append(columns, operator.Position)
 	}
-	return nil
+	if e.IsTraced {
+		columns = append(columns, operator.Input)
+	}
+	return columns
 }
 
 func (e *examples) Warnings(stored *schema.Spec) []string { return tfds.Warnings(stored) }
@@ -61,6 +64,7 @@ func (e *examples) contain(w io.Writer, threads int) (io.WriteCloser, error) {
 func (e *examples) NewOutlet(task *operator.Task, fields []operator.Field, guess sink.Guess) operator.Outlet {
 	o := &outlet{examples: e, task: task, fields: fields, SplitWriters: operator.NewSplitWriters(task, TablePrefix)}
 	o.expected, o.cuts = guess.Records, map[int64][]int64{}
+	o.inputs = operator.NewSplitWriters(task, provenancePrefix)
 	o.Prepare = func(w *parts.Writer) {
 		if w.OnePart = guess.IsAligned; guess.IsAligned && !e.isPlain() {
 			w.Contain = func(file io.Writer) (io.WriteCloser, error) { return e.contain(file, 1) }
@@ -74,6 +78,7 @@ type outlet struct {
 	*operator.SplitWriters
 	task   *operator.Task
 	fields []operator.Field
+	inputs *operator.SplitWriters
 	// In a shuffle records go to the sorter, which numbers the splits by their place in sorted.
 	sorter *parts.Sorter
 	sorted []int64
@@ -139,13 +144,18 @@ func (o *outlet) add(split int64, records parts.Records) error {
 
 func (o *outlet) Close() error {
 	if o.sorter == nil {
-		return o.SplitWriters.Close()
+		return cmp.Or(o.SplitWriters.Close(), o.inputs.Close())
 	}
 	err := o.sorter.Close()
 	for i, split := range o.sorted {
 		o.task.AddRuns(TablePrefix+o.task.Env.Splits.Of(split), o.sorter.Runs[i]...)
 	}
 	return err
+}
+
+func (o *outlet) Abort() {
+	o.SplitWriters.Abort()
+	o.inputs.Abort()
 }
 
 func (o *outlet) NewWriter(c *operator.Context) operator.Writer {
@@ -164,12 +174,19 @@ type writer struct {
 	view    batch.Batch
 	dealer  operator.Dealer
 	framed  []byte
+	// runs has the records' inputs, where those go to a table.
+	runs operator.SplitBuffers
 }
 
 func (w *writer) Process(r *operator.Records) error {
 	w.pack(r)
 	if r.Len == 0 {
 		return nil
+	}
+	if w.IsTraced && !w.isKeyed {
+		for split, members := range w.dealer.Deal(r) {
+			noteInputs(w.runs.Of(split), r.Ints(operator.Input), members)
+		}
 	}
 	if operator.IsOneSplit(r) {
 		buffer := w.Of(r.Ints(operator.Split)[0])
@@ -227,9 +244,16 @@ func (w *writer) appendFramed(dst []byte, r *operator.Records) []byte {
 	dst = w.encoder.AppendFramed(dst, parts.KeySize)
 	for record, position := range r.Ints(operator.Position) {
 		key := parts.ShuffleKey(w.output.Seed, r.Source.Ordinal, position)
-		binary.LittleEndian.PutUint64(dst[w.encoder.Starts[record]:], key)
+		keyed := dst[w.encoder.Starts[record]:]
+		binary.LittleEndian.PutUint64(keyed, key)
+		if w.IsTraced {
+			hideInput(keyed[parts.KeySize:], r.Ints(operator.Input)[record])
+		}
 	}
 	return dst
 }
 
-func (w *writer) Take() operator.Flush { return w.SplitBuffers.Take(w.add, !w.isKeyed) }
+func (w *writer) Take() operator.Flush {
+	records, runs := w.SplitBuffers.Take(w.add, !w.isKeyed), w.runs.Take(w.inputs.Add, true)
+	return func(linesBefore int64) error { return cmp.Or(records(linesBefore), runs(linesBefore)) }
+}

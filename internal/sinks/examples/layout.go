@@ -27,8 +27,8 @@ func (e *examples) LayOut(records, bytes int64) []int64 {
 // mostGrowing is how many shards a growing split cannot reach. TFDS would then want six digits in every name.
 const mostGrowing = 100_000
 
-// shardName follows TFDS. A dataset that grows has no total in its names, which is 0.
-func (e *examples) shardName(split string, index, total int) string {
+// ShardName follows TFDS.
+func (e *examples) ShardName(split string, index, total int) string {
 	stem := e.Spec.Name + "-" + split + "." + container.Named(e.output.Container).Name
 	if total == 0 {
 		return fmt.Sprintf("%s-%05d", stem, index)

@@ -32,7 +32,7 @@ func TestShardsAreNamedAsInTFDS(t *testing.T) {
 		3:       "grains-train.tfrecord-00002-of-00003",
 		100_000: "grains-train.tfrecord-000002-of-100000",
 	} {
-		if got := e.shardName("train", 2, total); got != want {
+		if got := e.ShardName("train", 2, total); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}

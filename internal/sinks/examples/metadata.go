@@ -1,6 +1,7 @@
 package examples
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"strconv"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/recordmill/recordmill/internal/schema"
 	"github.com/recordmill/recordmill/internal/sinks/tfds"
+	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/internal/storage/container"
 	"github.com/recordmill/recordmill/internal/storage/filenames"
 	"github.com/recordmill/recordmill/shards"
@@ -26,13 +28,22 @@ func (e *examples) Metadata(m *shards.Manifest, stored *schema.Spec) (map[string
 	return files, errors.Join(specErr, connectorsErr, infoErr)
 }
 
-// datasetInfo is the DatasetInfo proto of TFDS, in its JSON form.
-func datasetInfo(m *shards.Manifest, spec *schema.Spec) map[string]any {
+func (e *examples) Relist(ctx context.Context, dir string, m *shards.Manifest) (map[string][]byte, error) {
+	var info map[string]any
+	if err := storage.ReadJSON(ctx, storage.Join(dir, filenames.Info), &info); err != nil {
+		return nil, err
+	}
+	info["splits"] = splitInfos(m)
+	data, err := indented(info)
+	return map[string][]byte{filenames.Info: data}, err
+}
+
+func splitInfos(m *shards.Manifest) (splits []map[string]any) {
 	template := "{DATASET}-{SPLIT}.{FILEFORMAT}-{SHARD_X_OF_Y}"
 	if m.Appendable {
 		template = "{DATASET}-{SPLIT}.{FILEFORMAT}-{SHARD_INDEX}"
 	}
-	var splits []map[string]any
+
 	for _, split := range m.Splits {
 		var lengths []string
 		for _, shard := range split.Shards {
@@ -40,7 +51,15 @@ func datasetInfo(m *shards.Manifest, spec *schema.Spec) map[string]any {
 		}
 		splits = append(splits, map[string]any{"name": split.Name, "numBytes": strconv.FormatInt(split.Bytes, 10), "shardLengths": lengths, "filepathTemplate": template})
 	}
-	info := map[string]any{"name": m.Name, "version": m.Version, "description": spec.Description, "fileFormat": container.Named(spec.Output.Container).Name, "splits": splits}
+	return splits
+}
+
+// datasetInfo is the DatasetInfo proto of TFDS, in its JSON form.
+func datasetInfo(m *shards.Manifest, spec *schema.Spec) map[string]any {
+	info := map[string]any{
+		"name": m.Name, "version": m.Version, "description": spec.Description,
+		"fileFormat": container.Named(spec.Output.Container).Name, "splits": splitInfos(m),
+	}
 	if keys := spec.Output.SupervisedKeys; keys[0] != "" {
 		info["supervisedKeys"] = map[string]any{"tuple": map[string]any{"items": []map[string]string{{"featureKey": keys[0]}, {"featureKey": keys[1]}}}}
 	}

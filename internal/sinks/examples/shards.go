@@ -2,25 +2,31 @@ package examples
 
 import (
 	"cmp"
+	"encoding/binary"
 	"fmt"
 	"io"
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 
 	"github.com/recordmill/recordmill/internal/operators/operator"
 	"github.com/recordmill/recordmill/internal/schema"
+	"github.com/recordmill/recordmill/internal/sinks/sink"
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/internal/storage/container"
-	"github.com/recordmill/recordmill/internal/storage/filenames"
 	"github.com/recordmill/recordmill/internal/storage/parts"
+	"github.com/recordmill/recordmill/internal/storage/provenance"
 	"github.com/recordmill/recordmill/internal/support/display"
+	"github.com/recordmill/recordmill/tfrecord"
 )
 
 // A shardsTask writes shards that follow one another in a split. Until then their sizes are guesses.
 type shardsTask struct {
 	Shards []operator.StagedShard
 	Slice  parts.Slice
+	// Inputs is that of the same records in the table of provenance.
+	Inputs parts.Slice `json:",omitzero"`
 }
 
 func earlierShards(earlier *operator.Earlier, split string) (count int) {
@@ -45,7 +51,7 @@ func (e *examples) divideSplits(r *operator.Round) (tasks []shardsTask, _ error)
 		if records == 0 {
 			continue
 		}
-		own, err := e.divideSplit(r.Env, split, runs, before)
+		own, err := e.divideSplit(r, split, runs, before)
 		if err != nil {
 			return nil, err
 		}
@@ -55,7 +61,8 @@ func (e *examples) divideSplits(r *operator.Round) (tasks []shardsTask, _ error)
 }
 
 // divideSplit gives each task enough shards to be worth finding their start. The split has so many from before.
-func (e *examples) divideSplit(env *operator.Env, split string, runs []parts.Run, before int) (tasks []shardsTask, _ error) {
+func (e *examples) divideSplit(r *operator.Round, split string, runs []parts.Run, before int) (tasks []shardsTask, _ error) {
+	env := r.Env
 	records, bytes := parts.Size(runs...)
 	leastBytes, mostShards := env.TaskSize, int64(100)
 	if e.isKeyed {
@@ -63,20 +70,20 @@ func (e *examples) divideSplit(env *operator.Env, split string, runs []parts.Run
 		leastBytes, mostShards = max(leastBytes, parts.WorthMerging(runs)), records
 	}
 	e.Progress.Total.Add(bytes)
-	sizes := e.LayOut(records, bytes)
+	sizes := e.layOutLots(r.State.Lots, split, records, bytes)
 	total, each := len(sizes), max(bytes/int64(len(sizes)), 1)
 	if env.Appendable {
 		total = 0
 	}
 	if env.Appendable && before+len(sizes) >= mostGrowing {
 		return nil, &operator.Refusal{Message: "the split " + split + " would have 100,000 shards or more, which TFDS cannot load " +
-			"from a dataset that grows; give it as --input to a new dataset, which will have fewer"}
+			"from a dataset that grows; recordmill compact joins its small shards"}
 	}
 	var counts []int64
 	for group := range slices.Chunk(sizes, int(min((leastBytes+each-1)/each, mostShards))) {
 		task, count := shardsTask{}, int64(0)
 		for _, size := range group {
-			shard := operator.StagedShard{Name: e.shardName(split, before, total), Split: split, Records: size}
+			shard := operator.StagedShard{Name: e.ShardName(split, before, total), Split: split, Records: size}
 			shard.Bytes = each
 			task.Shards = append(task.Shards, shard)
 			before++
@@ -87,10 +94,48 @@ func (e *examples) divideSplit(env *operator.Env, split string, runs []parts.Run
 	for i, slice := range parts.Cut(runs, e.isKeyed, counts) {
 		tasks[i].Slice = slice
 	}
+	if e.IsTraced && !e.isKeyed {
+		for i, slice := range parts.Cut(r.TakeTable(provenancePrefix+split), false, counts) {
+			tasks[i].Inputs = slice
+		}
+	}
 	return tasks, nil
 }
 
-func (e *examples) writeShards(t *operator.Task, task shardsTask) ([]operator.StagedShard, error) {
+// layOutLots gives each of a split's lots shards of its own, if there are lots.
+func (e *examples) layOutLots(lots []operator.Lot, split string, records, bytes int64) (sizes []int64) {
+	if lots == nil {
+		return e.LayOut(records, bytes)
+	}
+	for _, lot := range lots {
+		if lot.Split == split {
+			share := float64(lot.Records) / float64(records)
+			sizes = append(sizes, e.LayOut(lot.Records, int64(math.Ceil(share*float64(bytes))))...)
+		}
+	}
+	return sizes
+}
+
+func (e *examples) writeShards(t *operator.Task, task shardsTask) (_ []operator.StagedShard, err error) {
+	lists := make([]provenance.List, len(task.Shards))
+	if err := e.fillShards(t, task, lists); err != nil || !e.IsTraced {
+		return task.Shards, err
+	}
+	if !e.isKeyed {
+		if err := readInputs(t.Ctx, task.Inputs, task.Shards, lists); err != nil {
+			return nil, err
+		}
+	}
+	for i := range lists {
+		if task.Shards[i].Provenance, err = lists[i].Store(t.Folder); err != nil {
+			return nil, err
+		}
+	}
+	return task.Shards, nil
+}
+
+// fillShards gives each its file. In a shuffle it also fills their lists.
+func (e *examples) fillShards(t *operator.Task, task shardsTask, lists []provenance.List) error {
 	for _, shard := range task.Shards {
 		t.CountWritten(shard.Records)
 	}
@@ -99,11 +144,11 @@ func (e *examples) writeShards(t *operator.Task, task shardsTask) ([]operator.St
 		task.Shards[0].File = parts.File{Path: part.Path, Sum: sum}
 		_, framed := parts.Size(parts.Run{part})
 		e.Progress.Written.Add(framed)
-		return task.Shards, storage.Sync(t.Ctx, part.Path)
+		return storage.Sync(t.Ctx, part.Path)
 	}
-	return task.Shards, task.Slice.Read(t.Ctx, func(records *parts.Reader) error {
+	return task.Slice.Read(t.Ctx, func(records *parts.Reader) error {
 		for i := range task.Shards {
-			if err := e.writeWithIndex(t, &task.Shards[i], records); err != nil {
+			if err := e.copyShard(t, &task.Shards[i], records, &lists[i]); err != nil {
 				return err
 			}
 		}
@@ -111,30 +156,46 @@ func (e *examples) writeShards(t *operator.Task, task shardsTask) ([]operator.St
 	})
 }
 
-func (e *examples) writeWithIndex(t *operator.Task, shard *operator.StagedShard, records *parts.Reader) error {
-	if !e.output.Index {
-		return e.writeShard(t, shard, records, nil)
-	}
-	return t.Publish(shard.Name+filenames.IndexSuffix, func(w io.Writer) error {
-		var line []byte
-		var offset int64
-		return e.writeShard(t, shard, records, func(size int64) {
-			line = append(strconv.AppendInt(line[:0], offset, 10), ' ')
-			line = append(strconv.AppendInt(line, size, 10), '\n')
-			_, _ = w.Write(line) // the buffer keeps its error
-			offset += size
-		})
+func (e *examples) copyShard(t *operator.Task, shard *operator.StagedShard, records *parts.Reader, list *provenance.List) error {
+	return e.WriteShard(t.Folder, shard, func(w io.Writer, onRecord func(size int)) error {
+		hidesInputs := e.IsTraced && e.isKeyed
+		var onHeader func([]byte)
+		if hidesInputs || e.output.Index {
+			onHeader = func(header []byte) {
+				if hidesInputs {
+					list.Add(takeInput(header), 1)
+				}
+				onRecord(int(binary.LittleEndian.Uint32(header)) + tfrecord.Overhead)
+			}
+		}
+		return records.Copy(io.MultiWriter(w, e.Progress), shard.Records, onHeader)
 	})
 }
 
-// writeShard tells onRecord, if that is not nil, the framed size of each.
-func (e *examples) writeShard(t *operator.Task, shard *operator.StagedShard, records *parts.Reader, onRecord func(int64)) (err error) {
-	shard.File, err = t.Folder.Write(shard.Bytes, func(file io.Writer) error {
+func (e *examples) WriteShard(folder *parts.Folder, shard *operator.StagedShard, fill sink.Fill) (err error) {
+	if !e.output.Index {
+		return e.writeFile(folder, shard, fill, func(int) {})
+	}
+	shard.Index, err = folder.Write(0, func(w io.Writer) error {
+		var line []byte
+		var offset int64
+		return e.writeFile(folder, shard, fill, func(size int) {
+			line = append(strconv.AppendInt(line[:0], offset, 10), ' ')
+			line = append(strconv.AppendInt(line, int64(size), 10), '\n')
+			_, _ = w.Write(line) // the buffer keeps its error
+			offset += int64(size)
+		})
+	})
+	return err
+}
+
+func (e *examples) writeFile(folder *parts.Folder, shard *operator.StagedShard, fill sink.Fill, onRecord func(size int)) (err error) {
+	shard.File, err = folder.Write(shard.Bytes, func(file io.Writer) error {
 		w, err := e.contain(file, e.Threads)
 		if err != nil {
 			return err
 		}
-		if err := records.Copy(io.MultiWriter(w, e.Progress), shard.Records, onRecord); err != nil {
+		if err := fill(w, onRecord); err != nil {
 			return err
 		}
 		return w.Close()

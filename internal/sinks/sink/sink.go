@@ -2,10 +2,13 @@
 package sink
 
 import (
+	"context"
+	"io"
 	"sync/atomic"
 
 	"github.com/recordmill/recordmill/internal/operators/operator"
 	"github.com/recordmill/recordmill/internal/schema"
+	"github.com/recordmill/recordmill/internal/storage/parts"
 	"github.com/recordmill/recordmill/shards"
 )
 
@@ -19,6 +22,12 @@ type Sink interface {
 	Stages() []operator.Stage
 	// Metadata returns the files that describe a dataset to its readers, by name.
 	Metadata(m *shards.Manifest, stored *schema.Spec) (map[string][]byte, error)
+	// Relist returns those of them that change when only the shards do, given the dataset's folder as it was.
+	Relist(ctx context.Context, dir string, m *shards.Manifest) (map[string][]byte, error)
+	// ShardName returns that of a split's shard. The total is 0 in a dataset that grows.
+	ShardName(split string, index, total int) string
+	// WriteShard gives a shard, whose size is a guess, its file and any index.
+	WriteShard(folder *parts.Folder, shard *operator.StagedShard, fill Fill) error
 	// Warnings words what readers will not be able to load.
 	Warnings(stored *schema.Spec) []string
 	// CanAlign reports whether the records of one task can become a shard without being copied.
@@ -26,6 +35,9 @@ type Sink interface {
 	// LayOut returns the records in each of a split's shards, given how many bytes its outlets would store.
 	LayOut(records, bytes int64) []int64
 }
+
+// A Fill writes a shard's records in TFRecord's frames, and tells onRecord the size of each frame.
+type Fill func(w io.Writer, onRecord func(size int)) error
 
 // A Guess is what a task's records are likely to be. A wrong one costs only a copy.
 type Guess struct {
@@ -42,7 +54,9 @@ type Config struct {
 	IsLocal bool
 	// IsInOrder says that the records come in their final order, even in a shuffle.
 	IsInOrder bool
-	Progress  *Progress
+	// IsTraced asks for the provenance of each shard.
+	IsTraced bool
+	Progress *Progress
 }
 
 // Progress counts the bytes of shards. Total is 0 until they are laid out.

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io"
+	"math/bits"
 
 	"github.com/recordmill/recordmill/internal/storage"
 )
@@ -78,3 +79,6 @@ func IsSealed(object []byte) bool {
 	end := max(bytes.LastIndexByte(object, ','), 0)
 	return string(object[end:]) == fmt.Sprintf(sealFormat, Update(0, object[:end]))
 }
+
+// Masked returns a checksum as a TFRecord file has it.
+func Masked(data []byte) uint32 { return bits.RotateLeft32(Update(0, data), -15) + 0xa282ead8 }

@@ -20,6 +20,10 @@ const (
 	Learned    = "learned.json"
 	Info       = "dataset_info.json"
 	Features   = "features.json"
+	History    = "history.jsonl"
+	Ledger     = "ledger.json"
+	// Frozen marks a snapshot. No manifest lists it.
+	Frozen = ".frozen"
 )
 
 // IndexSuffix follows a shard's name, LabelsSuffix a class label's, and KeysSuffix that of a file which a step keeps for later appends.
@@ -28,13 +32,16 @@ const (
 	TokenizerSuffix = ".tokenizer"
 	IndexSuffix     = ".index"
 	LabelsSuffix    = ".labels.txt"
+	// The ledger names the files with these two.
+	TallySuffix      = ".tally"
+	ProvenanceSuffix = ".provenance"
 )
 
 // IsMetadata reports whether a name is any of these.
 func IsMetadata(name string) bool {
-	return strings.HasSuffix(name, IndexSuffix) || strings.HasSuffix(name, LabelsSuffix) || strings.HasSuffix(name, TokenizerSuffix) ||
-		strings.HasSuffix(name, KeysSuffix) ||
-		slices.Contains([]string{Manifest, Spec, Source, Statistics, Rejected, Dropped, Learned, Info, Features}, name)
+	suffixes := []string{IndexSuffix, LabelsSuffix, TokenizerSuffix, KeysSuffix, TallySuffix, ProvenanceSuffix}
+	return slices.ContainsFunc(suffixes, func(suffix string) bool { return strings.HasSuffix(name, suffix) }) ||
+		slices.Contains([]string{Manifest, Spec, Source, Statistics, Rejected, Dropped, Learned, Info, Features, History, Ledger}, name)
 }
 
 // Tokenizer names a dataset's copy of the tokenizer of the feature with a key.

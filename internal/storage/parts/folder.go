@@ -62,6 +62,14 @@ func (f *Folder) Write(sizeHint int64, write func(io.Writer) error) (File, error
 	return file, w.Commit()
 }
 
+// WriteBytes is Write for a small file.
+func (f *Folder) WriteBytes(data []byte) (File, error) {
+	return f.Write(int64(len(data)), func(w io.Writer) error {
+		_, err := w.Write(data)
+		return err
+	})
+}
+
 // Check reads the file, and compares its checksum.
 func (f File) Check(ctx context.Context) error {
 	sum, err := checksum.OfFile(ctx, f.Path, nil)

@@ -5,7 +5,7 @@
 // file, and this package can also shuffle those:
 //
 //	key      8 bytes, in a shuffle only; the part is then sorted by it
-//	length   8 bytes, and 4 that are not looked at
+//	length   4 bytes, and 8 that are not looked at
 //	record   that many bytes, and 4 that are not looked at
 package parts
 

@@ -28,7 +28,7 @@ func (s *stream) peek(n int) ([]byte, error) {
 }
 
 // copy passes on n records, as many at a time as the buffer holds.
-func (s *stream) copy(w io.Writer, n int64, onRecord func(size int64)) error {
+func (s *stream) copy(w io.Writer, n int64, onRecord func(header []byte)) error {
 	for owed := uint64(0); n > 0 || owed > 0; {
 		need := tfrecord.HeaderSize
 		if owed > 0 {
@@ -39,10 +39,10 @@ func (s *stream) copy(w io.Writer, n int64, onRecord func(size int64)) error {
 		}
 		data, _ := s.Peek(s.Buffered())
 		for ; n > 0 && owed+tfrecord.HeaderSize <= uint64(len(data)); n-- {
-			size := uint64(binary.LittleEndian.Uint32(data[owed:])) + tfrecord.Overhead
-			owed += size
+			header := data[owed:][:tfrecord.HeaderSize]
+			owed += uint64(binary.LittleEndian.Uint32(header)) + tfrecord.Overhead
 			if onRecord != nil {
-				onRecord(int64(size))
+				onRecord(header)
 			}
 		}
 		data = data[:min(owed, uint64(len(data)))]
@@ -123,8 +123,8 @@ func (s Slice) Read(ctx context.Context, use func(*Reader) error) error {
 	return nil
 }
 
-// Copy writes the next n records, framed and without keys, and tells onRecord, if that is not nil, each one's size.
-func (r *Reader) Copy(w io.Writer, n int64, onRecord func(size int64)) error {
+// Copy writes the next n records, framed and without keys, and first lets onRecord, if that is not nil, read and change each one's header.
+func (r *Reader) Copy(w io.Writer, n int64, onRecord func(header []byte)) error {
 	if !r.keyed {
 		return r.all[0].copy(w, n, onRecord)
 	}

@@ -57,7 +57,7 @@ func NewSorter(folder *Folder, size int) *Sorter {
 }
 
 func keyedSize(record []byte) int {
-	return KeySize + tfrecord.Overhead + int(binary.LittleEndian.Uint64(record[KeySize:]))
+	return KeySize + tfrecord.Overhead + int(binary.LittleEndian.Uint32(record[KeySize:]))
 }
 
 // Add takes whole keyed records.

@@ -6,7 +6,9 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/recordmill/recordmill/internal/engine"
 	"github.com/recordmill/recordmill/internal/engine/publish"
@@ -73,7 +75,17 @@ func (p *Project) Write(name string, lines ...string) {
 	path := filepath.Join(p.Dir, name)
 	p.check(os.MkdirAll(filepath.Dir(path), 0o777))
 	p.check(os.WriteFile(path, []byte(strings.Join(lines, "\n")+"\n"), 0o666))
+	p.check(os.Chtimes(path, time.Time{}, time.Unix(1_600_000_000+writes.Add(1), 0)))
 }
+
+// Remove deletes a file or a folder below the project's.
+func (p *Project) Remove(name string) {
+	p.t.Helper()
+	p.check(os.RemoveAll(filepath.Join(p.Dir, name)))
+}
+
+// writes tells the files of one test apart in time, which a file system's clock may be too coarse for.
+var writes atomic.Int64
 
 // Request returns that of the next build.
 func (p *Project) Request() (*engine.Request, error) {

@@ -1,11 +1,16 @@
 package buildtest
 
 import (
+	"encoding/json"
+	"fmt"
 	"maps"
+	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/recordmill/recordmill/internal/storage"
+	"github.com/recordmill/recordmill/internal/storage/filenames"
 	"github.com/recordmill/recordmill/serializer"
 	"github.com/recordmill/recordmill/shards"
 )
@@ -95,4 +100,70 @@ func (p *Project) WantFiles(want map[string]string) {
 			p.t.Errorf("%s differs at byte %d:\n got %.160q\nwant %.160q", name, at, got[name][from:], want[name][from:])
 		}
 	}
+}
+
+// At returns the project with another output.
+func (p *Project) At(dir string) *Project {
+	other := *p
+	other.Out = dir
+	return &other
+}
+
+// Manifest returns the output's.
+func (p *Project) Manifest() *shards.Manifest {
+	p.t.Helper()
+	m, err := shards.ReadManifest(p.Ctx, p.Out)
+	p.check(err)
+	return m
+}
+
+// WantTrueStatistics checks that the output's are those of its records, as a build from its shards counts them.
+func (p *Project) WantTrueStatistics() {
+	p.t.Helper()
+	if p.Manifest().Records() == 0 {
+		return
+	}
+	files, recount := p.Files(), New(p.t, "")
+	recount.Ctx = p.Ctx
+	features, _, _ := strings.Cut(files[filenames.Spec][strings.Index(files[filenames.Spec], "features:"):], "\noutput:")
+	recount.Spec = features + "\ninput: {paths: " + strconv.Quote(p.Out) + "}"
+	recount.Build()
+	var got, want any
+	p.check(json.Unmarshal([]byte(files[filenames.Statistics]), &got))
+	p.check(json.Unmarshal([]byte(recount.Files()[filenames.Statistics]), &want))
+	if place := firstDifference(got, want); place != "" {
+		p.t.Fatalf("the statistics differ at %s\nThe spec is:\n%s", place, p.Spec)
+	}
+}
+
+// firstDifference words one between two values of JSON, or returns "". An append may change the last digit of a deviation.
+func firstDifference(got, want any) string {
+	if a, ok := got.([]any); ok {
+		got, want = byIndex(a), byIndex(want)
+	}
+	a, isObject := got.(map[string]any)
+	b, _ := want.(map[string]any)
+	x, isNumber := got.(float64)
+	y, _ := want.(float64)
+	switch {
+	case isObject && len(a) == len(b):
+		for _, key := range slices.Sorted(maps.Keys(a)) {
+			if place := firstDifference(a[key], b[key]); place != "" {
+				return "/" + key + place
+			}
+		}
+		return ""
+	case isNumber && want != nil && math.Abs(x-y) <= 1e-8*math.Abs(y), !isObject && got == want:
+		return ""
+	}
+	return fmt.Sprintf(": got %v, want %v", got, want)
+}
+
+func byIndex(list any) map[string]any {
+	items, _ := list.([]any)
+	object := map[string]any{}
+	for i, item := range items {
+		object[strconv.Itoa(i)] = item
+	}
+	return object
 }

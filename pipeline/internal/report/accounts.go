@@ -45,7 +45,7 @@ func (l Ledger) Lines() []string {
 // Totals follows the input's records up to the first step that makes others of them. So its lines add up to those read.
 func (l Ledger) Totals() []string {
 	a := l.Accounts
-	if len(a.Steps)+len(a.Sources)+len(a.Dropped)+len(a.Unmatched) == 0 && a.Duplicates+a.Tokens+a.Truncated == 0 && a.Group == nil && a.Pack == nil {
+	if len(a.Steps)+len(a.Sources)+len(a.Dropped)+len(a.Unmatched) == 0 && a.Duplicates+a.Tokens+a.Truncated+a.Deleted+a.Removed == 0 && a.Group == nil && a.Pack == nil {
 		return nil
 	}
 	input := l.ofInput()
@@ -53,7 +53,9 @@ func (l Ledger) Totals() []string {
 	lines = counted(lines, input.rejected, "rejected as bad")
 	lines = append(lines, l.byRule(input.dropped)...)
 	lines = counted(lines, input.duplicates, "dropped as duplicates")
+	lines = counted(lines, a.Deleted, "left out by a rule of deletion")
 	lines = append(lines, display.Number(input.kept)+" kept")
+	lines = counted(lines, a.Removed, "removed later, by a sync or a delete")
 	for _, name := range slices.Sorted(maps.Keys(a.Unmatched)) {
 		lines = append(lines, display.Count(a.Unmatched[name], "record")+" found no row in the lookup "+display.Quote(name))
 	}
@@ -107,7 +109,7 @@ func (l Ledger) ofInput() fates {
 func (l Ledger) withoutSteps() fates {
 	a := l.Accounts
 	f := fates{rejected: l.Rejected, duplicates: a.Duplicates, dropped: a.Dropped}
-	f.kept = a.Read - f.rejected - f.duplicates - sum(f.dropped)
+	f.kept = a.Read - f.rejected - f.duplicates - sum(f.dropped) - a.Deleted
 	if a.Group != nil {
 		// A bad group is one rejected record, but none of those read.
 		f.rejected += f.kept - a.Group.RowsIn
