@@ -12,6 +12,7 @@ import cliffs
 import containers
 import everyday
 import growth
+import keeping
 import libraries
 import limits
 import memory
@@ -33,6 +34,7 @@ COMMANDS = {
     "tokens": tokens,
     "chats": chats,
     "mixtures": mixtures,
+    "keeping": keeping,
     "containers": containers,
     "photos": photos,
     "topics": topics,

@@ -1,4 +1,4 @@
-# Appends new files to a dataset every hour, in one pod. See docs/deploy.md.
+# Syncs a dataset with its input every hour, and compacts it every week. See docs/deploy.md.
 apiVersion: v1
 kind: ServiceAccount
 metadata:
@@ -37,7 +37,7 @@ spec:
                 - build
                 - --spec=gs://my-bucket/specs/events.yaml
                 - --output=gs://my-bucket/datasets/events/1.0.0
-                - --append
+                - --sync
                 - --max_bad_records=0.1%
                 - --json
               resources:
@@ -52,3 +52,37 @@ spec:
           volumes:
             - name: tmp
               emptyDir: {}
+---
+apiVersion: batch/v1
+kind: CronJob
+metadata:
+  name: recordmill-events-compact
+spec:
+  schedule: "47 3 * * 0"
+  concurrencyPolicy: Forbid
+  jobTemplate:
+    spec:
+      backoffLimit: 2
+      activeDeadlineSeconds: 21600
+      template:
+        spec:
+          restartPolicy: Never
+          serviceAccountName: recordmill
+          securityContext:
+            runAsNonRoot: true
+            seccompProfile: {type: RuntimeDefault}
+          containers:
+            - name: recordmill
+              image: registry.example.com/recordmill:latest
+              args:
+                - compact
+                - gs://my-bucket/datasets/events/1.0.0
+                - --wait=1h
+                - --json
+              resources:
+                requests: {cpu: "2", memory: 1Gi}
+                limits: {cpu: "2", memory: 1Gi}
+              securityContext:
+                allowPrivilegeEscalation: false
+                readOnlyRootFilesystem: true
+                capabilities: {drop: [ALL]}
