@@ -55,7 +55,9 @@ def run(options: argparse.Namespace, table: Table) -> None:
         for kind, features in kinds.items():
             together = {"input": {"sources": SOURCES}, "features": features}
             apart = [{"input": source, "features": features} for source in SOURCES.values()]
-            table.add({"job": f"three sources of {kind}", "against": "each apart"} | compare(options, folder, together, apart))
+            table.add(
+                {"job": f"three sources of {kind}", "against": "each apart"} | compare(options, folder, together, apart)
+            )
         for repeats in (1, 2):
             mix = {"by": "_source", "weights": {"web": 70, "books": 20, "faq": 10}, "size": "size(tokens)"}
             mixed = together | {"steps": [{"mix": mix | {"max_repeats": repeats}}]}

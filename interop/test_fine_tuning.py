@@ -82,7 +82,9 @@ def test_prompt_and_completion(mill, model):
 
 
 def test_alpaca(recipe):
-    for task, own in zip(json.loads((DATA / "instructions/tasks.json").read_text()), load(recipe("alpaca")), strict=True):
+    for task, own in zip(
+        json.loads((DATA / "instructions/tasks.json").read_text()), load(recipe("alpaca")), strict=True
+    ):
         given = f"\n\n### Input:\n{task['input']}" if task["input"] else ""
         ids, mask = completed(BPE, f"### Instruction:\n{task['instruction']}{given}\n\n### Response:\n", task["output"])
         assert own == {"tokens": [*ids, BPE.pad_token_id], "tokens_loss_mask": [*mask, 1]}
@@ -113,7 +115,9 @@ def test_sharegpt(recipe):
     for row in load(recipe("sharegpt")):
         segments = np.array(row["tokens_segment_ids"])
         for segment in range(1, segments.max() + 1):
-            found.append(tuple(np.array(row[key])[segments == segment].tolist() for key in ("tokens", "tokens_loss_mask")))
+            found.append(
+                tuple(np.array(row[key])[segments == segment].tolist() for key in ("tokens", "tokens_loss_mask"))
+            )
     chats = [chat["conversations"] for chat in jsonl(DATA / "dialogues/dialogues.jsonl")]
     want = [chatted([{"role": roles[m["from"]], "content": m["value"]} for m in chat]) for chat in chats]
     assert sorted(found) == sorted(want)
@@ -130,7 +134,9 @@ def test_last_turn_and_generation_prompt(mill):
 
 
 def test_token_classification(recipe):
-    theirs = PreTrainedTokenizerFast(tokenizer_file=str(DATA / "tokenizers/wordpiece/tokenizer.json"), pad_token="[PAD]")
+    theirs = PreTrainedTokenizerFast(
+        tokenizer_file=str(DATA / "tokenizers/wordpiece/tokenizer.json"), pad_token="[PAD]"
+    )
     names = ["O", "B-PLACE", "I-PLACE", "B-DAY"]
     built = load(recipe("token_classification"))
     for sentence, own in zip(jsonl(DATA / "entities/sentences.jsonl"), built, strict=True):

@@ -17,6 +17,9 @@ import (
 // waitedIntervals makes the default of --max_wait.
 const waitedIntervals = 20
 
+// firstWait is how long a watch tries to get its output for the first time. Later it takes turns with commands such as compact.
+const firstWait = 5 * time.Second
+
 // watch appends round after round. Being stopped is its normal end.
 func (b *build) watch(ctx context.Context, spec *schema.Spec) error {
 	var before, now map[string]string
@@ -28,17 +31,20 @@ func (b *build) watch(ctx context.Context, spec *schema.Spec) error {
 	}
 	// No message that the dataset lacks came before caughtUp. At the start that is unknown, so the first round does not wait.
 	var caughtUp time.Time
+	start, hasHadOutput := time.Now(), false
 	for ctx.Err() == nil {
 		before, now = now, map[string]string{}
 		began := time.Now()
 		b.options.AwaitsShard = began.Sub(caughtUp) < cmp.Or(b.maxWait, waitedIntervals*b.interval)
 		result, err := b.attempt(ctx, spec, transforms.Build)
 		isPublished := err == nil && result.Status != transforms.UpToDate
+		isLocked := errors.Is(err, storage.ErrLocked)
+		hasHadOutput = hasHadOutput || !isLocked
 		switch {
 		case errors.Is(err, context.Canceled):
 		case errors.Is(err, storage.ErrChanged):
 			b.console.warn(err.Error() + "; it is tried again once it stands still")
-		case kafka.IsTransient(err), errors.Is(err, storage.ErrLocked):
+		case kafka.IsTransient(err), isLocked && (hasHadOutput || time.Since(start) < firstWait):
 			b.console.warn(err.Error() + "; the watch goes on")
 		case err != nil || isPublished:
 			if err := b.report(spec, result, err, began); err != nil {

@@ -16,6 +16,7 @@ import (
 func TestMain(m *testing.M) {
 	flag.Parse()
 	beam.Init()
+	_ = os.Setenv("SOURCE_DATE_EPOCH", "1700000000") // so that two runs give the same history
 	slog.SetDefault(slog.New(slog.DiscardHandler))
 	stdlog.SetOutput(io.Discard)
 	log.SetLogger(silence{})

@@ -32,6 +32,7 @@ func TestOnPrism(t *testing.T) {
 	t.Run("Serialize", TestSerializeSendsEachElementToOneOutput)
 	t.Run("SlidingWindows", TestWriteDatasetPutsARecordInEachOfItsWindows)
 	t.Run("Stream", writeEachWindowOfAStream)
+	t.Run("Sync", TestASyncKeepsTheRecordsOfATopicAndFollowsTheFilesBesideIt)
 	t.Run("Topic", TestATopicIsAppendedOnceByPartitionAndOffset)
 	t.Run("WriteDataset", TestWriteDatasetIsTheSameOnAnyRunnerAndInAnyOrder)
 }

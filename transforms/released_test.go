@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/recordmill/recordmill/internal/engine/upkeep"
 	"github.com/recordmill/recordmill/serializer"
 	"github.com/recordmill/recordmill/shards"
 	"github.com/recordmill/recordmill/transforms"
@@ -53,5 +54,39 @@ func TestAFormat1DatasetVerifiesPrintsAndGrows(t *testing.T) {
 	p.build(transforms.Options{Append: true})
 	if all := slices.Concat(p.ids("train"), p.ids("test")); !slices.Equal(slices.Sorted(slices.Values(all)), idRange(0, 20)) || !slices.Equal(p.ids("test")[:len(test)], test) {
 		t.Error(all)
+	}
+}
+
+func TestAFormat1DatasetMigratesWithItsFirstChange(t *testing.T) {
+	options := upkeep.Options{Warn: func(string) {}, OnSize: func(int64) {}}
+	for name, change := range map[string]func(p *project) (gone []int64){
+		"sync": func(p *project) []int64 {
+			p.build(transforms.Options{Sync: true, MaxBadRecords: transforms.Allowance{Count: 1}})
+			return nil
+		},
+		"delete": func(p *project) []int64 {
+			_, err := upkeep.Deletion{Options: options, Where: "id == 2"}.Run(p.ctx, p.out)
+			p.check(err)
+			return []int64{2}
+		},
+		"compact": func(p *project) []int64 {
+			_, err := upkeep.Compaction{Options: options}.Run(p.ctx, p.out)
+			p.check(err)
+			return nil
+		},
+	} {
+		p := newProject(t, "")
+		p.check(os.CopyFS(p.dir, os.DirFS("testdata/format-1")))
+		spec, err := os.ReadFile(filepath.Join(p.dir, "spec.yaml"))
+		p.check(err)
+		p.spec, p.out = string(spec), filepath.Join(p.dir, "dataset")
+		gone := change(p)
+		want := slices.DeleteFunc(idRange(0, 8), func(id int64) bool { return slices.Contains(gone, id) })
+		got := slices.Sorted(slices.Values(slices.Concat(p.ids("train"), p.ids("test"))))
+		history, err := shards.ReadHistory(p.ctx, p.out)
+		p.check(err)
+		if !slices.Equal(got, want) || len(history) != 2 || history[1].Command != name {
+			t.Errorf("%s: the ids are %v, and the history is %+v", name, got, history)
+		}
 	}
 }

@@ -183,7 +183,7 @@ func (r *Request) problem(program *operators.Program) string {
 	case !r.Input.ReadsTopics() && (r.SkipLost || r.StartAt != kafka.Start{}):
 		return "--start and --skip_lost are for a kafka:// input"
 	case r.Input.ReadsTopics() && !r.Append && !r.isCheck:
-		return "a topic keeps growing, so it needs --append, --sync or --watch"
+		return "a topic keeps growing, so it needs --append or --watch, or else --sync"
 	case r.Append && r.Limit > 0:
 		return "--limit cannot go with --append or --sync: the rest of each file would never be read"
 	case r.DryRun && (!r.Sync || r.Detached || r.IsWatch):

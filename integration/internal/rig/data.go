@@ -90,7 +90,7 @@ func SameDataset(t *testing.T, got, want Files) {
 		t.Fatalf("got the files %q, want %q", got.Names(), want.Names())
 	}
 	for name := range want {
-		if name != "manifest.json" && name != "rejected.jsonl" && !bytes.Equal(got[name], want[name]) {
+		if !slices.Contains(aboutInputs, name) && !bytes.Equal(got[name], want[name]) {
 			t.Errorf("%s differs from a local build's", name)
 		}
 	}
@@ -98,6 +98,9 @@ func SameDataset(t *testing.T, got, want Files) {
 		t.Errorf("the manifest has %v, and a local build's %v", got, want)
 	}
 }
+
+// aboutInputs are the files that have the inputs' names and versions, or times.
+var aboutInputs = []string{"manifest.json", "rejected.jsonl", "history.jsonl", "ledger.json"}
 
 // contents is what a manifest says of the records.
 type contents struct{ Splits, Rejected any }
