@@ -19,8 +19,8 @@ import (
 	"github.com/recordmill/recordmill/specs"
 )
 
-// takesValue holds each flag that "help build" or "help beam" lists.
-var takesValue = map[string]bool{}
+// takesValue holds each flag that "help build" or "help beam" lists, and compactTakesValue those of "help compact".
+var takesValue, compactTakesValue = map[string]bool{}, map[string]bool{}
 
 func TestMain(m *testing.M) {
 	if err := readFlags(); err != nil {
@@ -41,13 +41,13 @@ func readFlags() error {
 	if err := build.Run(); err != nil {
 		return err
 	}
-	for _, topic := range []string{"build", "beam"} {
+	for topic, flags := range map[string]map[string]bool{"build": takesValue, "beam": takesValue, "compact": compactTakesValue} {
 		help, err := exec.Command(binary, "help", topic).Output()
 		if err != nil {
 			return err
 		}
 		for _, match := range regexp.MustCompile(`(?m)^  --(\w+)(=?)`).FindAllStringSubmatch(string(help), -1) {
-			takesValue[match[1]] = match[2] != ""
+			flags[match[1]] = match[2] != ""
 		}
 	}
 	return nil
@@ -85,13 +85,18 @@ func decodeJSON(t *testing.T, path string, into any) {
 
 func checkFlags(t *testing.T, args []string) {
 	t.Helper()
+	checkAmong(t, takesValue, args)
+}
+
+func checkAmong(t *testing.T, flags map[string]bool, args []string) {
+	t.Helper()
 	if len(args) == 0 {
 		t.Error("there are no flags")
 	}
 	for _, arg := range args {
 		name, _, hasValue := strings.Cut(strings.TrimPrefix(arg, "--"), "=")
-		if needsValue, known := takesValue[name]; !known || !strings.HasPrefix(arg, "--") {
-			t.Errorf("%s is not a flag of recordmill build", arg)
+		if needsValue, known := flags[name]; !known || !strings.HasPrefix(arg, "--") {
+			t.Errorf("%s is not a flag of the command", arg)
 		} else if needsValue && !hasValue {
 			t.Errorf("%s needs a value", arg)
 		}
@@ -199,10 +204,10 @@ func TestFlinkServicesFitEachOther(t *testing.T) {
 	}
 }
 
-func TestCronJobCallsBuild(t *testing.T) {
+func TestTheCronJobsCallBuildAndCompact(t *testing.T) {
 	type pod struct{ Containers []struct{ Args []string } }
 	type job struct{ Template struct{ Spec pod } }
-	var args []string
+	calls := map[string][]string{}
 	for decoder := yaml.NewDecoder(bytes.NewReader(read(t, "kubernetes/cronjob.yaml"))); ; {
 		var object struct {
 			Spec struct {
@@ -215,13 +220,11 @@ func TestCronJobCallsBuild(t *testing.T) {
 			t.Fatal(err)
 		}
 		for _, container := range object.Spec.JobTemplate.Spec.Template.Spec.Containers {
-			args = container.Args
+			calls[container.Args[0]] = container.Args[1:]
 		}
 	}
-	if len(args) == 0 || args[0] != "build" {
-		t.Fatalf("the container's arguments are %q", args)
-	}
-	checkFlags(t, args[1:])
+	checkFlags(t, calls["build"])
+	checkAmong(t, compactTakesValue, calls["compact"][1:])
 }
 
 func TestTopicExampleHasASoundSpec(t *testing.T) {

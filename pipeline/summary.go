@@ -119,6 +119,9 @@ func summary(r outcome, result transforms.Result, spec *schema.Spec, withPython 
 			lines = append(lines, fmt.Sprintf("  %s: %s in %s, %s", split.Name, display.Count(split.Records, "record"), display.Count(len(split.Shards), "shard"), display.Bytes(split.Bytes)))
 		}
 	}
+	if result.Status == transforms.Synced && result.Manifest != nil {
+		result.Sources = result.Manifest.Sources // a source that has not changed would seem empty
+	}
 	for _, line := range countLines(result, spec) {
 		lines = append(lines, "  "+line)
 	}

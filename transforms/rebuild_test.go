@@ -72,8 +72,8 @@ func TestBuildingIntoTheWorkingFolderKeepsIt(t *testing.T) {
 func TestANewerFormatIsRefused(t *testing.T) {
 	p := newProject(t, idSpec)
 	p.write("a.jsonl", idLines(0, 1))
-	p.check(storage.WriteFile(p.ctx, filepath.Join(p.out, "manifest.json"), storage.Scratch, []byte(`{"splits": 7, "format_version": 2}`)))
-	p.fails(transforms.Options{Overwrite: true}, "format version 2")
+	p.check(storage.WriteFile(p.ctx, filepath.Join(p.out, "manifest.json"), storage.Scratch, []byte(`{"splits": 7, "format_version": 3}`)))
+	p.fails(transforms.Options{Overwrite: true}, "format version 3")
 }
 
 func TestAppend(t *testing.T) {

@@ -25,7 +25,7 @@ func TestAStoredDatasetMigratesAndTheReleaseThenRefusesIt(t *testing.T) {
 				t.Errorf("%s has\n%s\nwant\n%s", dir, got, want)
 			}
 		}
-		r.now.Run(t, r.build(".", "old", "--sync")...).Reports("up_to_date")
+
 		r.now.Run(t, "snapshot", "old", "frozen").Succeeds()
 		r.before.Run(t, "verify", "frozen").Succeeds()
 

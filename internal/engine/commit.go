@@ -5,6 +5,7 @@ import (
 
 	"github.com/recordmill/recordmill/internal/engine/decide"
 	"github.com/recordmill/recordmill/internal/engine/gate"
+	"github.com/recordmill/recordmill/internal/engine/ledger"
 	"github.com/recordmill/recordmill/internal/engine/plan"
 	"github.com/recordmill/recordmill/internal/engine/publish"
 	"github.com/recordmill/recordmill/internal/engine/stages"
@@ -60,7 +61,11 @@ func (r *Request) publish(ctx context.Context, b *stages.Build, planned plan.Pla
 			return current, nil
 		}
 	}
-	planned.Base.NamedFiles = decide.WithNamedFiles(planned.Base.NamedFiles, r.Dir, state.Tally.Findings.NamedFiles)
+	named, isAnyOther := decide.WithNamedFiles(planned.Base.NamedFiles, r.Dir, state.Tally.Findings.NamedFiles)
+	if planned.Base.NamedFiles = named; isAnyOther && !r.Sync {
+		// Old records were made when such a file was missing or different, which a sync must still find out.
+		planned.Marks.Ways = map[string]string{"": ledger.MixedWays}
+	}
 	planned.Base.Expected = gate.Rules(r.Expect)
 	return b.Commit(ctx, planned, state)
 }

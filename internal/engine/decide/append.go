@@ -35,7 +35,9 @@ func (r Request) decideAppend(ctx context.Context, dir string, d *Decision, file
 	}
 	changes := slices.Concat(r.Changes((*schema.Spec)(stored), old, &d.Target.Base, true), found.changes, changedFiles)
 	changes = append(changes, r.changesOfHeirs((*schema.Spec)(stored), old, &d.Target.Base, found)...)
-	if len(changes) > 0 {
+	if len(changes) > 0 && len(changes) == len(found.changes)+len(changedFiles) {
+		return r.refuse("cannot append: %s; undo that, follow it with --sync, or build anew with --append --overwrite", listSome(changes))
+	} else if len(changes) > 0 {
 		return r.refuse("cannot append: %s; undo that, or build anew with --append --overwrite", listSome(changes))
 	}
 	if err := cmp.Or(r.checkTables(old, found), r.checkWholeRecords((*schema.Spec)(stored)), r.checkFolders(ctx, found)); err != nil {

@@ -76,7 +76,8 @@ func (r Request) Decide(ctx context.Context, dir string, existing publish.Existi
 		return d, err
 	}
 	hasFingerprint := old != nil && old.Fingerprint == known.Fingerprint
-	isSame := hasFingerprint && !r.Force && changedFiles == nil && !slices.ContainsFunc(files, func(f sources.File) bool { return f.IsPipe })
+	// A sync looks further than the fingerprint.
+	isSame := hasFingerprint && (!r.Sync || r.Overwrite) && !r.Force && changedFiles == nil && !slices.ContainsFunc(files, func(f sources.File) bool { return f.IsPipe })
 	switch {
 	case isSame && existing.Damage == "" && (r.Append || r.Allowance.Allows(old.Rejected, old.AllAccounts().Read-old.Rejected)):
 		d.UpToDate = true

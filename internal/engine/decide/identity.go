@@ -61,15 +61,19 @@ func (r Request) isGone(ctx context.Context, name string) bool {
 }
 
 // WithNamedFiles returns a manifest's list of the files that records name, with more that are given by path.
-func WithNamedFiles(listed map[string]string, specDir string, added map[string]string) map[string]string {
-	all := map[string]string{}
+// It reports whether one of those was listed with another version.
+func WithNamedFiles(listed map[string]string, specDir string, added map[string]string) (all map[string]string, isAnyOther bool) {
+	all = map[string]string{}
 	maps.Copy(all, listed)
 	for path, version := range added {
-		if !strings.ContainsRune(path, utf8.RuneError) { // JSON has changed a name that is not UTF-8
-			all[settings.PathName(specDir, path)] = version
+		if strings.ContainsRune(path, utf8.RuneError) {
+			continue // JSON has changed a name that is not UTF-8
 		}
+		name := settings.PathName(specDir, path)
+		was, isListed := listed[name]
+		all[name], isAnyOther = version, isAnyOther || isListed && was != version
 	}
-	return all
+	return all, isAnyOther
 }
 
 // changedNamedFiles words which of the files that a dataset's records named are no longer the same.

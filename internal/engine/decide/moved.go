@@ -121,13 +121,18 @@ func (r Request) formerOf(ctx context.Context, old *shards.Manifest, file source
 // changesPathFields reports whether a file that is one record has, under its new name, another value in a field that the spec reads.
 func (r Request) changesPathFields(file sources.File, was, now string) bool {
 	r.Spec = r.OfSource(file.Source)
-	if !slices.Contains([]string{"files", "yolo", "voc"}, r.Input.Format) {
+	if !r.hasPathFields() {
 		return false
 	}
 	below := strings.TrimPrefix(file.Path[file.RootLength:], "/")
 	return r.readsField("name") && storage.Base(was) != storage.Base(now) ||
 		r.readsField("folder") && storage.Base(storage.Dir(was)) != storage.Base(storage.Dir(now)) ||
 		r.readsField("path") && !strings.HasSuffix("/"+was, "/"+below)
+}
+
+// hasPathFields reports whether each file is one record, with the fields path, name and folder.
+func (r Request) hasPathFields() bool {
+	return slices.Contains([]string{"files", "yolo", "voc"}, r.Input.Format)
 }
 
 func (r Request) readsField(name string) bool {

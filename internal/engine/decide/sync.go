@@ -23,7 +23,7 @@ type difference struct {
 	// unlisted are those whose records go, and gone those of them that are not read again.
 	unlisted, gone []shards.Input
 	change         shards.Change
-	// isAtEnd says that all the files to read come after all the others.
+	// isAtEnd says that the files that stay are in the order in which they were read, and that all the others come after them.
 	isAtEnd bool
 	// isWaiting says that a watch has left some file for later, and holdsOld that it is one which the dataset has.
 	isWaiting, holdsOld bool
@@ -47,10 +47,10 @@ func (r Request) decideSync(ctx context.Context, dir string, d *Decision, files 
 	d.Files, d.synced = sources.NumberBySplit(diff.toRead), diff.files
 	d.Change, d.IsWaiting = diff.change, diff.isWaiting
 	d.Marks = ledger.Marks{Ways: r.ways(next)}
-	if d.UpToDate = diff.unlisted == nil && r.hasNoNews(d, stored) && old.Appendable; d.UpToDate {
+	why, isLasting := r.whyRebuild(old, diff), r.hasLastingRecords(old, diff)
+	if d.UpToDate = diff.unlisted == nil && r.hasNoNews(d, stored) && (why == "" || isLasting && old.Appendable); d.UpToDate {
 		return nil
 	}
-	why, isLasting := r.whyRebuild(old, diff), r.hasLastingRecords(old, diff)
 	switch {
 	case isLasting && !old.Appendable:
 		return r.refuse("cannot sync: %s; build it anew with --sync --overwrite", why)
@@ -95,6 +95,7 @@ func (r Request) compare(old *shards.Manifest, files []sources.File, inputs []sh
 		listed[key{input.Source, input.Split, input.Name}] = input
 	}
 	diff.isAtEnd = true
+	isNewVersion := map[string]bool{}
 	for i, input := range inputs {
 		own := key{input.Source, input.Split, input.Name}
 		was, isListed := listed[own]
@@ -105,6 +106,7 @@ func (r Request) compare(old *shards.Manifest, files []sources.File, inputs []sh
 		case isListed && !isSame && r.OfSource(input.Source).Input.Spool:
 			return diff, r.refuse("cannot sync: the spooled input %s changed after it was added; give it another name", display.Escape(input.Name))
 		case isSame && reasons[input.Source] == "":
+			diff.isAtEnd = diff.isAtEnd && diff.toRead == nil && old.Inputs[len(diff.staying)] == was
 			diff.keep(files[i], was)
 		case isSame:
 			diff.replace(files[i], was)
@@ -117,6 +119,7 @@ func (r Request) compare(old *shards.Manifest, files []sources.File, inputs []sh
 		default:
 			diff.read(files[i])
 			diff.change.InputsAdded.Add(input.Name)
+			isNewVersion[input.Version] = true
 		}
 	}
 	for _, input := range old.Inputs {
@@ -124,12 +127,14 @@ func (r Request) compare(old *shards.Manifest, files []sources.File, inputs []sh
 			r.takeMissing(&diff, old, input)
 		}
 	}
-	return diff, r.checkVanished(files, diff.gone)
+	err := r.checkVanished(files, diff.gone)
+	// A file keeps its version when it moves, and is then read again.
+	diff.gone = slices.DeleteFunc(diff.gone, func(input shards.Input) bool { return isNewVersion[input.Version] })
+	return diff, err
 }
 
 func (diff *difference) keep(file sources.File, input shards.Input) {
 	diff.files, diff.staying = append(diff.files, file), append(diff.staying, input)
-	diff.isAtEnd = diff.isAtEnd && diff.toRead == nil
 }
 
 func (diff *difference) read(file sources.File) {
@@ -189,11 +194,12 @@ func (r Request) hasLastingRecords(old *shards.Manifest, diff difference) bool {
 
 // whyRebuild words what keeps a sync from changing only a part of the dataset, or returns "".
 func (r Request) whyRebuild(old *shards.Manifest, diff difference) string {
-	onlyGrows := diff.unlisted == nil && diff.isAtEnd
+	onlyGrows := diff.unlisted == nil && diff.isAtEnd && !r.hasSeams()
+	isExact := onlyGrows && (diff.toRead == nil || r.GrowsExactly(old.Deletions != nil))
 	switch {
 	case !old.Appendable:
 		return "the dataset was not built with --sync or --append"
-	case r.Tie != "" && !(onlyGrows && r.GrowsExactly(old.Deletions != nil)):
+	case r.Tie != "" && !isExact:
 		return r.Tie + " ties records together"
 	case diff.unlisted != nil && !r.Ledger.IsTraced():
 		return "the dataset does not say which input each record came from"
@@ -237,6 +243,7 @@ func (r Request) syncInPart(d *Decision, stored *schema.Spec, diff difference) e
 	}
 	d.Unlisted, d.Gone = diff.unlisted, diff.gone
 	d.Marks.HasHeirs = r.Ledger.HasHeirs
+	d.Marks.HasSeams = r.Tie != "" && r.hasLastingRecords(old, diff)
 	if err := r.extend(d, diff.staying, diff.lasting); err != nil {
 		return err
 	}

@@ -49,9 +49,14 @@ type Marks struct {
 	Ways map[string]string `json:"ways,omitempty"`
 	// HasHeirs says that inputs have passed to other sources, so that their IDs are no longer those in the shards.
 	HasHeirs bool `json:"has_heirs,omitempty"`
+	// HasSeams says that records were added beside others with which a step would have tied them in a fresh build.
+	HasSeams bool `json:"has_seams,omitempty"`
 	// HasStaleKeys says that records were deleted since the steps stored their keys.
 	HasStaleKeys bool `json:"has_stale_keys,omitempty"`
 }
+
+// MixedWays stands for the way of a source whose files were not all read alike.
+const MixedWays = "mixed"
 
 // stored is the content of ledger.json.
 type stored struct {

@@ -52,6 +52,11 @@ func (a *attempt) run(calls int, after func()) {
 func commitOf(t *testing.T, ctx context.Context, o *Output, base shards.Manifest, first int, records ...int) func(context.Context) error {
 	spec := &schema.Spec{Name: "small", Features: []schema.Feature{{Name: "id", DType: schema.Int64, Optional: true}}}
 	var staged []Staged
+	for _, split := range base.Splits {
+		for _, shard := range split.Shards {
+			staged = append(staged, Staged{Shard: shard, Split: split.Name, Path: storage.Join(o.Dir, shard.Name)})
+		}
+	}
 	for i, count := range records {
 		file, err := o.Stage(ctx, fmt.Sprintf("small-train.tfrecord-%05d", first+i), 0, func(w io.Writer) error {
 			_, err := io.WriteString(w, strings.Repeat(string(tfrecord.Append(nil, nil)), count))

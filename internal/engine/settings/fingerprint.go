@@ -115,6 +115,12 @@ func (v Values) Fingerprint(m *shards.Manifest) error {
 	return err
 }
 
+// IsOfOneRun reports whether a dataset without topics has had no append.
+func IsOfOneRun(m *shards.Manifest, stored *schema.Spec) bool {
+	features, err := stored.MarshalFeatures()
+	return err == nil && m.Fingerprint == Hash(string(features), m.Settings, m.Inputs)
+}
+
 // Manifest returns the manifest, still without shards, of a dataset made from files.
 func (v Values) Manifest(files []sources.File) (shards.Manifest, error) {
 	m := shards.Manifest{Name: v.Name, Version: v.Version, Compression: v.Output.Compression, Appendable: v.Append, Topics: v.Topics}

@@ -44,6 +44,10 @@ func (b *Build) writeLists(ctx context.Context, draft *revision.Draft, planned p
 		if name == filenames.Rejected {
 			draft.Manifest.Rejected -= leftOut
 		}
+		// Without steps, nothing else says that these were read and not kept.
+		if name == filenames.Rejected && draft.Manifest.Steps == nil {
+			draft.Manifest.Read -= leftOut
+		}
 	}
 	return nil
 }

@@ -2,6 +2,7 @@ package upkeep_test
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -82,6 +83,37 @@ func TestASyncMendsWhatAnAppendLeftAsItWas(t *testing.T) {
 	p.Want("train", events(0, 16)...)
 }
 
+func TestASyncTiesWhatAnAppendLeftApart(t *testing.T) {
+	for steps, file := range map[string]string{"group: {by: user, within: append}": dayFile(3), "dedup: {by: user}": "in/0.jsonl"} {
+		p, _ := synced(t, features+steps)
+		p.Options.Sync, p.Options.Append = false, true
+		p.Write(file, `{"id":99,"user":"u1"}`)
+		p.Build()
+		p.Options.Sync = true
+		p.Build()
+		wantFresh(t, p)
+		if p.Build().Status != "up_to_date" {
+			t.Errorf("%s: the next sync has done something", steps)
+		}
+	}
+}
+
+func TestASyncFollowsWhatTheNamesOfTheFilesDoNotShow(t *testing.T) {
+	for before, after := range map[string]string{
+		"features: {path: string}\ninput: {format: files, paths: in}":                        "features: {path: string}\ninput: {format: files, paths: in/x}",
+		features + "dedup: {by: user}\ninput: {sources: {a: in/x/1.jsonl, b: in/x/2.jsonl}}": features + "dedup: {by: user}\ninput: {sources: {b: in/x/2.jsonl, a: in/x/1.jsonl}}",
+	} {
+		p := buildtest.New(t, before)
+		p.Options.Sync = true
+		p.Write("in/x/1.jsonl", events(0, 1)...)
+		p.Write("in/x/2.jsonl", events(1, 2)...)
+		p.Build()
+		p.Spec = after
+		p.Build()
+		wantFresh(t, p)
+	}
+}
+
 func TestAFileThatRecordsNameIsFollowed(t *testing.T) {
 	p := buildtest.With(t, "features: {note: {type: file, root: notes}}", `{"note": "a.txt"}`)
 	p.Spec = strings.Replace(p.Spec, "notes", filepath.Join(p.Dir, "notes"), 1)
@@ -89,6 +121,18 @@ func TestAFileThatRecordsNameIsFollowed(t *testing.T) {
 	p.Write("notes/a.txt", "old")
 	p.Build()
 	p.Write("notes/a.txt", "new")
+	p.Build()
+	wantFresh(t, p)
+
+	// One that comes late is first met by an append.
+	p.SkipBad()
+	p.Write("in/b.jsonl", `{"note": "late.txt"}`)
+	p.Build()
+	p.Write("notes/late.txt", "late")
+	p.Write("in/c.jsonl", `{"note": "late.txt"}`)
+	appending := p.At(p.Out)
+	appending.Options.Sync, appending.Options.Append = false, true
+	appending.Build()
 	p.Build()
 	wantFresh(t, p)
 }
@@ -113,6 +157,10 @@ func TestExpectBoundsWhatASyncRemoves(t *testing.T) {
 	for _, steps := range []string{"", "dedup: true"} {
 		p, _ := synced(t, features+"expect: {max_removed: 25%}\n"+steps)
 		p.Write(dayFile(1), events(20, 24)...)
+		p.Build()
+		if err := os.Rename(filepath.Join(p.Dir, dayFile(2)), filepath.Join(p.Dir, dayFile(5))); err != nil {
+			t.Fatal(err)
+		}
 		p.Build()
 		p.Remove(dayFile(0))
 		p.Fails("expect.max_removed", "4 of 12")
