@@ -180,7 +180,7 @@ linters:
             - &engine github.com/recordmill/recordmill/internal/engine
             - *shards
             - *tfrecord
-        # An append is also judged by what the dataset has learned and looked up.
+        # An append is also judged by what the dataset has learned, looked up and excluded.
         decide:
           list-mode: lax
           files: ["${base-path}/internal/engine/decide/**", "!$test"]
@@ -193,6 +193,7 @@ linters:
             - *sources
             - *operators-itself
             - *operators-features
+            - &operators-exclude github.com/recordmill/recordmill/internal/operators/exclude
             - &operators-learn github.com/recordmill/recordmill/internal/operators/learn
             - &operators-lookup github.com/recordmill/recordmill/internal/operators/lookup
             - *engine

@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 
 import chats
+import cleaning
 import cliffs
 import containers
 import everyday
@@ -34,6 +35,7 @@ COMMANDS = {
     "tokens": tokens,
     "chats": chats,
     "mixtures": mixtures,
+    "cleaning": cleaning,
     "keeping": keeping,
     "containers": containers,
     "photos": photos,

@@ -26,7 +26,7 @@ var buildCommand = command{
 		flags.BoolVar(&b.options.Force, "force", false, "build anew, even if the dataset is up to date")
 		flags.BoolVar(&b.options.Append, "append", false, "add only the files and messages that the dataset does not have; use it from the first build on")
 		flags.BoolVar(&b.options.Sync, "sync", false, "make the dataset hold what a fresh build would, reading only what has changed; with --dry_run, only say what that takes")
-		flags.BoolVar(&b.options.KeepDropped, "keep_dropped", false, "list the records that keep rules and dedup drop, in dropped.jsonl")
+		flags.BoolVar(&b.options.KeepDropped, "keep_dropped", false, "list the records that rules and steps drop, in dropped.jsonl")
 		flags.DurationVar(&b.interval, "watch", 0, "keep appending or syncing, looking for new input at this `interval`, such as 30s")
 		flags.DurationVar(&b.maxWait, "max_wait", 0, "the longest `time` that a watch lets messages wait for a full shard (default: 20 intervals)")
 		flags.BoolVar(&b.options.SkipLost, "skip_lost", false, "go on, once, though a topic has lost messages that were never read")

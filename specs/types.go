@@ -5,6 +5,7 @@
 package specs
 
 import (
+	"github.com/recordmill/recordmill/internal/operators/exclude"
 	"github.com/recordmill/recordmill/internal/operators/explode"
 	"github.com/recordmill/recordmill/internal/operators/mix"
 	"github.com/recordmill/recordmill/internal/schema"
@@ -46,6 +47,7 @@ type (
 // The settings of steps.
 type (
 	Step       = schema.Step
+	Exclude    = exclude.Settings
 	Explode    = explode.Settings
 	Mix        = mix.Settings
 	Expression = schema.Expression
@@ -71,6 +73,7 @@ const Unknown = schema.Unknown
 const (
 	Text       = schema.Text
 	ClassLabel = schema.ClassLabel
+	TextStats  = schema.TextStats
 	BBox       = schema.BBox
 	Image      = schema.Image
 	File       = schema.File

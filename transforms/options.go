@@ -34,7 +34,7 @@ type Options struct {
 	DryRun bool
 	// Force is Overwrite, and also builds a dataset that is up to date.
 	Force bool
-	// KeepDropped lists the records that keep rules and dedup drop, in dropped.jsonl.
+	// KeepDropped lists the records that rules and steps drop, in dropped.jsonl.
 	KeepDropped bool
 	// Learned is the folder of a dataset whose classes and figures are applied, in place of learning them.
 	Learned string

@@ -9,6 +9,7 @@ import (
 	"github.com/recordmill/recordmill/internal/operators/dedup"
 	"github.com/recordmill/recordmill/internal/operators/disjoint"
 	"github.com/recordmill/recordmill/internal/operators/drop"
+	"github.com/recordmill/recordmill/internal/operators/exclude"
 	"github.com/recordmill/recordmill/internal/operators/explode"
 	"github.com/recordmill/recordmill/internal/operators/features"
 	"github.com/recordmill/recordmill/internal/operators/group"
@@ -30,6 +31,7 @@ var kinds = []operator.Kind{
 	keep.Kind,
 	partition.Kind,
 	dedup.Kind,
+	exclude.Kind,
 	group.Kind,
 	explode.Kind,
 	mix.Kind,

@@ -52,7 +52,7 @@ func (d *Decoder) input(node *yaml.Node, s *Spec) {
 // inputKeys are those that the input and a source both have.
 func (d *Decoder) inputKeys(s *Spec) Keys {
 	in, at := &s.Input, s.at
-	known := d.formatKeys(in)
+	known := d.FormatKeys(in)
 	maps.Copy(known, Keys{
 		"splits":          func(n *yaml.Node) { in.Splits = d.splits(n, at) },
 		"partition":       shortStep(d, s, "partition", &in.Partition),
@@ -67,8 +67,8 @@ func (d *Decoder) inputKeys(s *Spec) Keys {
 	return known
 }
 
-// formatKeys are those that the input and a lookup's table both have.
-func (d *Decoder) formatKeys(in *Input) Keys {
+// FormatKeys are those that the input, a lookup's table and a benchmark all have.
+func (d *Decoder) FormatKeys(in *Input) Keys {
 	return Keys{
 		"format":             func(n *yaml.Node) { in.Format = d.Text(n) },
 		"paths":              func(n *yaml.Node) { in.Splits = []Split{{Name: DefaultSplit, Paths: d.paths(n)}} },

@@ -139,10 +139,14 @@ const (
 	Timestamp  Type = "timestamp"
 	Tokens     Type = "tokens"
 	Audio      Type = "audio"
+	TextStats  Type = "text_stats"
 )
 
 // typeDTypes gives the dtype that each type is stored as.
-var typeDTypes = map[Type]DType{Text: String, ClassLabel: Int64, BBox: Float32, Image: Bytes, File: Bytes, JSON: String, Timestamp: Int64, Tokens: Int32, Audio: Int16}
+var typeDTypes = map[Type]DType{
+	Text: String, ClassLabel: Int64, BBox: Float32, Image: Bytes, File: Bytes,
+	JSON: String, Timestamp: Int64, Tokens: Int32, Audio: Int16, TextStats: String,
+}
 
 // An Encoding stores a tensor as one string of little-endian values.
 type Encoding string

@@ -36,7 +36,7 @@ func (d *Decoder) lookups(node *yaml.Node, at Positions) (lookups []Lookup) {
 	for _, p := range d.pairs(node, "input.lookups") {
 		l := Lookup{Name: p.key.Value}
 		at[lookupKey(l.Name)] = d.position(p.key)
-		known := d.formatKeys(&l.Input)
+		known := d.FormatKeys(&l.Input)
 		maps.Copy(known, Keys{
 			"by":      func(n *yaml.Node) { l.By = d.Text(n) },
 			"key":     func(n *yaml.Node) { l.Key = d.Text(n) },

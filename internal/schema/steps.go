@@ -73,7 +73,14 @@ type Partition struct {
 }
 
 // Dedup keeps one of the records that agree in the features By or, without any, in all that is stored.
-type Dedup struct{ By []string }
+type Dedup struct {
+	By []string
+	// Near names a text. Records then count as equal if they agree in By, and the sets of NGram words in a
+	// row of their texts have a Jaccard similarity of Threshold or more. Those are 5 and 0.8 unless set.
+	Near      string  `json:",omitempty"`
+	NGram     int     `json:",omitempty"`
+	Threshold float64 `json:",omitempty"`
+}
 
 // A Group makes one record of the rows that agree in the features By. Their other features become sequences in Into.
 type Group struct {

@@ -49,6 +49,8 @@ func AsStored(features []Feature) (stored []Feature) {
 func (f Feature) Finished() []Feature {
 	if f.Type == Tokens {
 		return f.finishedTokens()
+	} else if f.Type == TextStats {
+		return f.finishedTextStats()
 	}
 	if f.Learns() || f.Separator != "" || f.Length.Pad != "" || f.Unknown != "" {
 		f.Default = "" // it is a value from before those keys

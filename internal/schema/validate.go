@@ -82,10 +82,20 @@ func (s *Spec) checkChoice(problems *Problems, key, word string, known ...string
 
 // checkInput checks the input or a lookup's table, whose keys follow the prefix.
 func (s *Spec) checkInput(problems *Problems, in *Input, prefix string) {
+	in.CheckFormat(problems, prefix, func(key string) Position { return s.at.Of(prefix + "." + key) })
+}
+
+// CheckFormat adds the problems of the keys that say how files are read. The title stands before their names.
+func (in *Input) CheckFormat(problems *Problems, title string, positionOf func(key string) Position) {
 	problem := func(key, format string, args ...any) {
-		problems.Add(s.at.Of(prefix+"."+key), "%s.%s %s", display.Escape(prefix), key, fmt.Sprintf(format, args...))
+		problems.Add(positionOf(key), "%s.%s %s", display.Escape(title), key, fmt.Sprintf(format, args...))
 	}
-	s.checkChoice(problems, prefix+".format", in.Format, InputFormats...)
+	checkChoice := func(key, word string, known ...string) {
+		if problem := NotOneOf(title+"."+key, word, known); word != "" && problem != "" {
+			problems.Add(positionOf(key), "%s", problem)
+		}
+	}
+	checkChoice("format", in.Format, InputFormats...)
 	if in.Encoding != "" && !textenc.IsKnown(in.Encoding) {
 		problem("encoding", "must name an encoding, such as utf-8, windows-1252, latin2, shift_jis or gbk; it is %s", display.Quote(in.Encoding))
 	}
@@ -98,7 +108,7 @@ func (s *Spec) checkInput(problems *Problems, in *Input, prefix string) {
 	if in.Records != "" && !slices.Contains([]string{"", "json", "jsonl"}, in.Format) {
 		problem("records", "is for JSON, but the format is %s", display.Quote(in.Format))
 	}
-	s.checkChoice(problems, prefix+".orient", in.Orient, "records", "index", "columns", "split", "values")
+	checkChoice("orient", in.Orient, "records", "index", "columns", "split", "values")
 	if in.Orient != "" && (in.Records != "" || in.Format != "" && in.Format != "json") {
 		problem("orient", "is for the format json, and not with input.records")
 	}

@@ -27,6 +27,8 @@ func (c featureCheck) checkSteps(outerRank int) {
 		c.problem("type", "tokens need a tokenizer, such as tokenizer.json or hf://openai-community/gpt2")
 	case c.Type == Tokens && (outerRank > 0 || c.SequenceRank > 0 || c.Shape != nil):
 		c.problem("type", "tokens are one sequence from one text, so they take no shape or sequence_rank, and cannot stand in a sequence")
+	case c.Type == TextStats && (outerRank > 0 || c.SequenceRank > 0 || c.DType != ""):
+		c.problem("type", "text_stats are a group of measures of one text, so they take no dtype or sequence_rank, and cannot stand in a sequence")
 	case isComputed && c.From != nil:
 		c.problem("value", "give from or value, not both")
 	case isComputed && c.Size != nil:
@@ -41,7 +43,7 @@ func (c featureCheck) checkSteps(outerRank int) {
 	case c.Fill != "" && c.Default != "" && len(c.Shape)+c.SequenceRank == 0:
 		c.problem("fill", "give fill or default, not both")
 	case c.IsGroup() && (c.Optional || isComputed) && computesAny(c.Features):
-		c.problem("features", "a group that is optional or has a value cannot hold tokens, or a feature with a value")
+		c.problem("features", "a group that is optional or has a value cannot hold tokens, text_stats or a feature with a value")
 	}
 	if key, problem := c.Length.Problem(appendLeaves(nil, []Feature{*c.Feature}, Leaf{})); problem != "" {
 		c.problem(key, "%s", problem)
@@ -63,7 +65,9 @@ func (c featureCheck) checkLearning() {
 }
 
 func computesAny(features []Feature) bool {
-	return slices.ContainsFunc(features, func(f Feature) bool { return f.Value.Text != "" || f.Type == Tokens || computesAny(f.Features) })
+	return slices.ContainsFunc(features, func(f Feature) bool {
+		return f.Value.Text != "" || f.Type == Tokens || f.Type == TextStats || computesAny(f.Features)
+	})
 }
 
 // Problem words what is wrong with a Length for a sequence of the given leaves.

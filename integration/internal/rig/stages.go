@@ -45,6 +45,13 @@ features:
   item: {dtype: string, value: string(id * id % 23)}
 steps:
   - dedup: {by: id}
+  - features:
+      words: {dtype: string, value: '"a b c d e f g h i j k l m n o p " + string(id % 97) + (id < 500 ? " " + sha256(string(id)).split("").join(" ") : "")'}
+      stats: {type: text_stats, value: words, store: false}
+  - keep: {wordy: stats.words >= 17}
+  - exclude: {of: item, paths: kinds.csv, fields: user, ngram: 1}
+  - dedup: {near: words, by: user}
+  - drop: [words, stats]
   - group: {by: user, order_by: id, into: events}
   - explode: {of: events, window: {size: 4, min_size: 2, stride: 1, prefixes: true}, index: at, count: windows}
   - partition: {rules: {test: at == windows - 1, train: "true"}}

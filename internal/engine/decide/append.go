@@ -111,8 +111,11 @@ func checksumsOf(m *shards.Manifest, sums map[string]string) map[string]string {
 	return own
 }
 
-// checkTables refuses a lookup's table that is not the one which the old records were joined to.
+// checkTables refuses a lookup's table or a benchmark that is not the one which the old records have met.
 func (r Request) checkTables(old *shards.Manifest, found comparison) error {
+	if changed := r.changedBenchmarks(old); changed != "" {
+		return r.refuse("cannot append: %s, and the old records were not searched for the new items; use --sync, or build anew with --append --overwrite", changed)
+	}
 	pairs := found.successions(old.Inputs)
 	for _, spec := range r.BySource() {
 		pairs = append(pairs, succession{spec.SourceName(), spec.SourceName()})
@@ -157,7 +160,7 @@ func (r Request) checkWholeRecords(stored *schema.Spec) error {
 		case *schema.Partition:
 			isWhole = s != nil && s.Weights != nil && len(s.By) == 0 && !isGroupedLater
 		case *schema.Dedup:
-			isWhole = s != nil && len(s.By) == 0
+			isWhole = s != nil && len(s.By) == 0 && s.Near == ""
 		}
 		if isWhole {
 			return r.refuse("cannot append: a feature is new and %s goes by the whole record, so a row that came before would not be known again; "+

@@ -2,9 +2,13 @@ package decide
 
 import (
 	"cmp"
+	"maps"
+	"slices"
+	"strings"
 
 	"github.com/recordmill/recordmill/internal/engine/ledger"
 	"github.com/recordmill/recordmill/internal/engine/settings"
+	"github.com/recordmill/recordmill/internal/operators/exclude"
 	"github.com/recordmill/recordmill/internal/operators/features"
 	"github.com/recordmill/recordmill/internal/operators/lookup"
 	"github.com/recordmill/recordmill/internal/schema"
@@ -67,12 +71,25 @@ func (r Request) marksAfterAppend(old *shards.Manifest, stored *schema.Spec, nex
 // hasSeams takes it that a dataset from before ledgers has them, since its steps may have tied records in other ways.
 func (r Request) hasSeams() bool { return r.Ledger.HasSeams || r.Ledger.Ways == nil && r.Tie != "" }
 
+// changedBenchmarks words that a step excludes other items than it did from the old records, or returns "".
+func (r Request) changedBenchmarks(old *shards.Manifest) string {
+	for _, name := range slices.Sorted(maps.Keys(r.Hashes)) {
+		if strings.HasPrefix(name, exclude.Setting) && old.Settings[name] != r.Hashes[name] {
+			return name + " have changed"
+		}
+	}
+	return ""
+}
+
 // whyStale words why a source's files are read again.
 func (r Request) whyStale(source string, old, next *shards.Manifest) string {
 	for _, l := range r.OfSource(source).Input.Lookups {
 		if setting := features.SourceSetting(source, lookup.TableSetting+l.Name); old.Settings[setting] != next.Settings[setting] {
 			return "the table of the lookup " + display.Quote(l.Name) + " has changed"
 		}
+	}
+	if changed := r.changedBenchmarks(old); changed != "" {
+		return changed
 	}
 	if r.Ledger.Ways == nil {
 		return "the dataset does not say by which settings each file was read"

@@ -53,7 +53,7 @@ func (p *Pending) AddBefore(loss operator.Loss, raw []byte) {
 func (p *Pending) add(order int64, loss operator.Loss, raw []byte) {
 	cause := Cause{File: loss.Source.File, IsMidFile: loss.Source.IsMidFile, Unit: loss.Source.Unit, Kind: Dropped, Message: loss.Rule}
 	cause.Source = loss.SourceName
-	var value string
+	value := values.ViewString(loss.Detail)
 	if fault := loss.Fault; fault != nil {
 		cause.Feature, cause.Kind = fault.Feature, fault.Kind
 		cause.Message, value = p.wording.Of(fault), fault.Value

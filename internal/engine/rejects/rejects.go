@@ -23,7 +23,7 @@ type Cause struct {
 	Source string
 }
 
-// Dropped is the kind of a record that is listed though it is not bad. Its Message is the rule's name.
+// Dropped is the kind of a record that is listed though it is not bad. Its Message is the rule's name, and its Value the loss's Detail.
 const Dropped = "dropped"
 
 // A Reject is a bad record.

@@ -102,7 +102,9 @@ func (f *lineForm) append(dst []byte, r Reject) []byte {
 		dst = strconv.AppendInt(dst, r.N, 10)
 	}
 	dst = append(dst, f.middle...)
-	if len(r.Value) > 0 {
+	if len(r.Value) > 0 && r.Kind == Dropped {
+		dst = append(append(dst, ','), r.Value...)
+	} else if len(r.Value) > 0 {
 		// The message's closing quote and the value's opening one become ": ".
 		end := len(dst)
 		dst = values.AppendString(dst, r.Value)

@@ -21,6 +21,8 @@ type Accounts struct {
 	Pack       *Reshaped        `json:"pack,omitempty"`
 	// Unmatched counts, by the name of a lookup, the records that found no row in its table.
 	Unmatched map[string]int64 `json:"unmatched,omitempty"`
+	// Excluded counts, by the file of a benchmark, the records that exclude has dropped and that met one of its items.
+	Excluded map[string]int64 `json:"excluded,omitempty"`
 	// Tokens counts the ids that are stored, and Truncated the elements that max_length cut from sequences.
 	Tokens    int64 `json:"tokens,omitempty"`
 	Truncated int64 `json:"truncated,omitempty"`
@@ -129,6 +131,7 @@ func (a *Accounts) Add(more Accounts) {
 	a.Removed += more.Removed
 	a.Dropped = Sum(a.Dropped, more.Dropped)
 	a.Unmatched = Sum(a.Unmatched, more.Unmatched)
+	a.Excluded = Sum(a.Excluded, more.Excluded)
 	a.Sources = SumSources(a.Sources, more.Sources)
 	a.Group = joined(a.Group, more.Group)
 	a.Pack = joined(a.Pack, more.Pack)

@@ -5,11 +5,13 @@ package dedup
 
 import (
 	"slices"
+	"strconv"
 
 	"gopkg.in/yaml.v3"
 
 	"github.com/recordmill/recordmill/internal/columns/batch"
 	"github.com/recordmill/recordmill/internal/operators/keystore"
+	"github.com/recordmill/recordmill/internal/operators/near"
 	"github.com/recordmill/recordmill/internal/operators/operator"
 	"github.com/recordmill/recordmill/internal/schema"
 )
@@ -18,11 +20,21 @@ import (
 var Kind = operator.Kind{Name: "dedup", Decode: decode, New: newDedup}
 
 // Rule stands for the rule of a duplicate, where dropped records are listed.
-const Rule = "dedup"
+const Rule = near.Rule
 
 func decode(d *schema.Decoder, node *yaml.Node, at schema.Positions) any {
 	settings := new(schema.Dedup)
-	if !d.IsOn(node, "dedup", at, schema.Keys{"by": func(n *yaml.Node) { settings.By = d.Texts(n) }}) {
+	known := schema.Keys{
+		"by":    func(n *yaml.Node) { settings.By = d.Texts(n) },
+		"near":  func(n *yaml.Node) { settings.Near = d.Text(n) },
+		"ngram": func(n *yaml.Node) { settings.NGram = d.Count(n) },
+		"threshold": func(n *yaml.Node) {
+			if settings.Threshold, _ = strconv.ParseFloat(d.Text(n), 64); settings.Threshold == 0 {
+				settings.Threshold = -1 // which is refused with the other problems
+			}
+		},
+	}
+	if !d.IsOn(node, "dedup", at, known) {
 		settings = nil
 	}
 	return settings
@@ -35,6 +47,7 @@ type dedup struct {
 	// high and low hold each record's hash, and displaces is 1 for one that has won over a good record.
 	high, low, displaces operator.Column
 	store                keystore.Store
+	ranker               keystore.Ranker
 }
 
 func newDedup(site *operator.Site) operator.Operator {
@@ -54,6 +67,12 @@ func newDedup(site *operator.Site) operator.Operator {
 			site.CheckKeyLabel(f.Leaf, "dedup")
 		}
 	}
+	if settings.Near != "" {
+		return near.New(site, settings, d.by)
+	} else if settings.NGram != 0 || settings.Threshold != 0 || site.Step.At["near"].Line > 0 {
+		site.Problem("", "it needs near: the feature whose texts are compared")
+	}
+	d.ranker = keystore.NewRanker(site.In)
 	d.high, d.low, d.displaces = d.out.NewInts(), d.out.NewInts(), d.out.NewInts()
 	d.out.Guards = append(d.out.Guards, operator.Guard{Step: site.Title(), Protected: d.displaces, Note: d.table("displaces")})
 	d.out.Lineages = append(d.out.Lineages, operator.Lineage{High: d.high, Low: d.low, Note: d.store.Note})
@@ -90,12 +109,10 @@ func (d *dedup) Plan(later *operator.Later) operator.Plan {
 
 // growsExactly holds where the first copy always wins. The key of a deleted record is forgotten, which a fresh build would not do.
 func (d *dedup) growsExactly(hasDeletions bool) bool {
-	isFavoured := func(split string) bool { return !d.ranksAsTrain(split) }
+	isFavoured := func(split string) bool {
+		return d.ranker.Published(operator.SplitID(split)) == keystore.PublishedInOther
+	}
 	return !d.site.In.HasOpenSplits && !slices.ContainsFunc(d.site.In.Splits, isFavoured) && (d.by == nil || !hasDeletions)
-}
-
-func (d *dedup) ranksAsTrain(split string) bool {
-	return split == schema.DefaultSplit || slices.Contains(d.site.In.Weighted, split)
 }
 
 // The verdicts.

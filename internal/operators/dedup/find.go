@@ -2,54 +2,26 @@ package dedup
 
 import (
 	"io"
-	"slices"
 
 	"github.com/recordmill/recordmill/internal/columns/batch"
 	"github.com/recordmill/recordmill/internal/columns/spill"
 	"github.com/recordmill/recordmill/internal/operators/keystore"
 	"github.com/recordmill/recordmill/internal/operators/operator"
 	"github.com/recordmill/recordmill/internal/storage/parts"
-	"github.com/recordmill/recordmill/internal/support/display"
 )
 
-// Of equal records, the first of the least rank wins. The first two are also the marks of stored keys.
-// A split that was dealt by weight ranks as train does, since to favour it would change its share.
-const (
-	publishedInOther = iota
-	publishedInTrain
-	newInOther
-	newInTrain
-	// A later step will reject some pieces of a record that is partlyDoomed, and all that is left of one that is doomed.
-	partlyDoomed
-	doomed
-)
-
-// keysLayout has the halves of a hash, and then the rank above the record's number.
+// keysLayout has the halves of a hash, and then a keystore.Ranked.
 var keysLayout = spill.Ints(3, 3).OfHashes()
 
-const numberBits = 56
-
 func (d *dedup) startRanking(c *operator.Context) (operator.Processor, error) {
-	likeTrain := []int64{operator.Train}
-	for _, name := range d.site.In.Weighted {
-		likeTrain = append(likeTrain, operator.SplitID(name))
-	}
 	table := c.Table(d.table("keys"), keysLayout)
 	return operator.ProcessorFunc(func(r *operator.Records) error {
-		high, low, splits, isDoomed := r.Ints(d.high), r.Ints(d.low), r.Ints(operator.Split), r.Columns[operator.Doomed]
-		for record, number := range r.Ints(operator.Number) {
-			rank := int64(newInOther)
-			switch {
-			case high[record] == blank && low[record] == blank:
+		high, low := r.Ints(d.high), r.Ints(d.low)
+		for record := range r.Len {
+			if high[record] == blank && low[record] == blank {
 				continue
-			case isDoomed != nil && isDoomed.Ints[record] == operator.WillBeRejected:
-				rank = doomed
-			case isDoomed != nil && isDoomed.Ints[record] == operator.WillBeRejected|operator.WillBeStored:
-				rank = partlyDoomed
-			case slices.Contains(likeTrain, splits[record]):
-				rank = newInTrain
 			}
-			if err := table.AddInts(high[record], low[record], rank<<numberBits|number); err != nil {
+			if err := table.AddInts(high[record], low[record], int64(d.ranker.Of(r, record))); err != nil {
 				return err
 			}
 		}
@@ -77,14 +49,11 @@ func (d *dedup) findPublished(r *operator.Round) ([]keystore.Source, error) {
 func (d *dedup) addPublished(t *operator.Task, source keystore.Source) (operator.None, error) {
 	table := t.Table(d.table("keys"), keysLayout)
 	if source.File.Path != "" {
-		return operator.None{}, source.File.Each(t.Ctx, func(high, low int64, mark byte) error {
-			return table.AddInts(high, low, int64(mark)<<numberBits)
+		return operator.None{}, source.File.Each(t.Ctx, func(e keystore.Entry) error {
+			return table.AddInts(e.High, e.Low, int64(keystore.NewRanked(int64(e.Mark), 0)))
 		})
 	}
-	rank := int64(publishedInOther)
-	if d.ranksAsTrain(source.Shard.Split) {
-		rank = publishedInTrain
-	}
+	ranked := keystore.NewRanked(d.ranker.Published(operator.SplitID(source.Shard.Split)), 0)
 	var hasher batch.KeyHasher
 	return operator.None{}, source.EachRecord(t.Ctx, operator.LeavesOf(d.by), func(b *batch.Batch) error {
 		key := b.Pointers()
@@ -92,13 +61,14 @@ func (d *dedup) addPublished(t *operator.Task, source keystore.Source) (operator
 			return nil
 		}
 		high, low := hasher.Hash(nil, key, 0)
-		return table.AddInts(high, low, rank<<numberBits)
+		return table.AddInts(high, low, int64(ranked))
 	})
 }
 
 // A finder goes through sorted keys.
 type finder struct {
 	env              *operator.Env
+	store            keystore.Store
 	verdicts, stored *operator.Table
 	// isOfWholeRecords says that records with equal keys are equal, and so meet the same fate in one split.
 	isOfWholeRecords bool
@@ -116,7 +86,8 @@ type findings struct {
 }
 
 func (d *dedup) find(t *operator.Task, slice parts.Slice) (findings, error) {
-	f := &finder{env: t.Env, verdicts: t.Table(d.table("verdicts"), operator.VerdictLayout), stored: t.Table(d.store.Table(), keystore.Layout)}
+	f := &finder{env: t.Env, verdicts: t.Table(d.table("verdicts"), operator.VerdictLayout), stored: t.Table(d.store.Table(), d.store.Layout())}
+	f.store = d.store
 	f.isOfWholeRecords = d.by == nil
 	merger := spill.NewMerger(t.Ctx, keysLayout, slice)
 	defer merger.Close()
@@ -129,7 +100,8 @@ func (d *dedup) find(t *operator.Task, slice parts.Slice) (findings, error) {
 		}
 		high, low, ranked := keys.Columns[0].Ints, keys.Columns[1].Ints, keys.Columns[2].Ints
 		for _, i := range order {
-			if err := f.take(high[i], low[i], ranked[i]>>numberBits, ranked[i]&(1<<numberBits-1)); err != nil {
+			own := keystore.Ranked(ranked[i])
+			if err := f.take(high[i], low[i], own.Rank(), own.Number()); err != nil {
 				return f.found, err
 			}
 		}
@@ -144,16 +116,16 @@ func (f *finder) take(high, low, rank, number int64) error {
 		if !f.env.Appendable {
 			return nil
 		}
-		return keystore.Add(f.stored, high, low, markOf(rank))
+		return f.store.Add(f.stored, keystore.Entry{High: high, Low: low, Mark: markOf(rank)})
 	}
-	if rank <= publishedInTrain {
+	if rank <= keystore.PublishedInTrain {
 		return nil // several stored records have one key
 	}
-	if f.winnerRank == publishedInTrain && rank == newInOther {
+	if f.winnerRank == keystore.PublishedInTrain && rank == keystore.NewInOther {
 		f.found.ForTrain++
 	}
 	mayFareBetter := !f.isOfWholeRecords || rank != f.winnerRank
-	if f.env.SkipsBad && f.winnerRank >= newInOther && rank < partlyDoomed && mayFareBetter && !f.hasDisplaced {
+	if f.env.SkipsBad && f.winnerRank >= keystore.NewInOther && rank < keystore.PartlyDoomed && mayFareBetter && !f.hasDisplaced {
 		f.hasDisplaced, f.found.HasDisplaced = true, true
 		if err := f.verdicts.AddInts(f.winner, hasDisplaced); err != nil {
 			return err
@@ -163,10 +135,10 @@ func (f *finder) take(high, low, rank, number int64) error {
 }
 
 func markOf(rank int64) byte {
-	if rank == publishedInOther || rank == newInOther {
-		return publishedInOther
+	if rank == keystore.PublishedInOther || rank == keystore.NewInOther {
+		return keystore.PublishedInOther
 	}
-	return publishedInTrain
+	return keystore.PublishedInTrain
 }
 
 func (d *dedup) collect(r *operator.Round, results []findings) error {
@@ -177,8 +149,6 @@ func (d *dedup) collect(r *operator.Round, results []findings) error {
 			r.Notes.Set(d.table("displaces"), "true")
 		}
 	}
-	if total > 0 {
-		r.Warn("dedup dropped " + display.Count(total, "new record") + " of other splits for a copy that train has had since an earlier append")
-	}
+	keystore.WarnOfLosses(r, total)
 	return nil
 }

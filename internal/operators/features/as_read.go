@@ -11,12 +11,15 @@ import (
 )
 
 // asRead returns the features as they are first made. Those that wait for what is learned have room for their gaps.
-// A feature of tokens takes its text from one of those in computed, if it names that.
+// A feature of tokens or of text_stats takes its text from one of those in computed, if it names that.
 func asRead(asked, computed []schema.Feature, isInside bool) (read []schema.Feature) {
 	for _, f := range asked {
 		switch isScalar := len(f.Dims()) == 0 && !isInside; {
 		case f.Type == schema.Tokens:
 			read = append(read, tokensAndTexts(f, computed)...)
+			continue
+		case f.Type == schema.TextStats:
+			read = append(read, measuresAndText(f, computed)...)
 			continue
 		case f.IsGroup():
 			f.Features = asRead(f.Features, nil, isInside || f.SequenceRank > 0 || f.Optional)
@@ -118,6 +121,12 @@ func (m *nodeMaker) nodes(asked, read []schema.Feature, isUnstored bool, within 
 			nodes, count := m.tokenNodes(f)
 			asMade, finished = append(asMade, nodes...), append(finished, nodes...)
 			read = read[count:]
+			continue
+		}
+		if f.Type == schema.TextStats {
+			group := m.measuresNode(f)
+			asMade, finished = append(asMade, group), append(finished, group)
+			read = read[2:]
 			continue
 		}
 		own := within

@@ -7,6 +7,7 @@ import (
 
 	"github.com/recordmill/recordmill/internal/operators/lookup"
 	"github.com/recordmill/recordmill/internal/operators/operator"
+	"github.com/recordmill/recordmill/internal/operators/textstats"
 	"github.com/recordmill/recordmill/internal/rules/record"
 	"github.com/recordmill/recordmill/internal/schema"
 	"github.com/recordmill/recordmill/internal/support/display"
@@ -96,6 +97,8 @@ func (d *derivations) derive(at place, lookups map[string]*lookup.Lookup) *deriv
 	case isTokens:
 		t := s.tokens[at.first]
 		own.phase, own.last = t.Phase(s.asMade), at.first+len(t.Made)
+	case at.feature.Type == schema.TextStats:
+		own.phase = textstats.Phase(s.asMade, s.columns[at.last], s.columns[at.first:at.last])
 	case at.feature.Value.Text != "":
 		own.phase = d.compute(at)
 	case s.site.Number == 0 && at.isOutermost && lookups[at.inputPath[0]] != nil:
@@ -127,7 +130,7 @@ func (s *step) namesGroup(path []string) bool {
 
 func derivesAny(features []schema.Feature) bool {
 	return slices.ContainsFunc(features, func(f schema.Feature) bool {
-		return f.Value.Text != "" || f.Tokenizer.Path != "" || derivesAny(f.Features)
+		return f.Value.Text != "" || f.Tokenizer.Path != "" || f.Type == schema.TextStats || derivesAny(f.Features)
 	})
 }
 

@@ -211,6 +211,6 @@ func (r *Reading) newTrial(d *derivations, needed operator.Set, phases []operato
 			t.links = append(t.links, operator.Link{Phase: &phase, IsRepeat: true})
 		}
 	}
-	t.links = append(t.links, operator.Link{Phase: &test, IsRepeat: true})
+	t.links, _ = operator.Fuse(append(t.links, operator.Link{Phase: &test, IsRepeat: true}), operator.Set{}, nil)
 	return t
 }

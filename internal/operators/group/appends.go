@@ -72,7 +72,7 @@ func (g *group) keyStages() []operator.Stage {
 func (g *group) addEarlierKeys(t *operator.Task, source keystore.Source) (operator.None, error) {
 	keys := t.Table(g.table("keys"), keysLayout)
 	if source.File.Path != "" {
-		return operator.None{}, source.File.Each(t.Ctx, func(high, low int64, _ byte) error { return keys.AddWithText(nil, high, low, 0) })
+		return operator.None{}, source.File.Each(t.Ctx, func(e keystore.Entry) error { return keys.AddWithText(nil, e.High, e.Low, 0) })
 	}
 	var hasher batch.KeyHasher
 	var high, low [1]int64
@@ -90,7 +90,7 @@ type divided struct {
 }
 
 func (g *group) findDivided(t *operator.Task, slice parts.Slice) (found divided, err error) {
-	stored := t.Table(g.store.Table(), keystore.Layout)
+	stored := t.Table(g.store.Table(), g.store.Layout())
 	c := spill.NewCursor(t.Ctx, keysLayout, slice)
 	for c.Valid() && err == nil {
 		high, low := c.Int(0), c.Int(1)
@@ -99,7 +99,7 @@ func (g *group) findDivided(t *operator.Task, slice parts.Slice) (found divided,
 				found, isOld = divided{found.Count + 1, cmp.Or(found.First, string(c.Text(3)))}, false
 			}
 		}
-		err = keystore.Add(stored, high, low, 0)
+		err = g.store.Add(stored, keystore.Entry{High: high, Low: low})
 	}
 	return found, cmp.Or(err, c.Close())
 }

@@ -4,6 +4,7 @@
 //
 //	high, low   8 bytes each, big-endian; as a rule the two halves of a hash
 //	mark        1 byte, which means something to the step
+//	payload     only if the step has those: a varint, and so many bytes
 package keystore
 
 import (
@@ -22,19 +23,38 @@ import (
 )
 
 const (
-	entrySize      = 17
-	entriesPerFile = 1 << 20
+	entrySize       = 17
+	entriesPerFile  = 1 << 20
+	payloadsPerFile = 1 << 16
 )
 
 // A Store is that of one step.
 type Store struct {
 	ID string
 	// IsInShards says that the keys can be worked out from the stored records.
-	IsInShards bool
+	IsInShards  bool
+	HasPayloads bool
 }
 
-// Layout is that of the table from which the files are written: high, low, and a Fate or else firstMark plus the mark.
-var Layout = spill.Ints(3, 3).OfHashes()
+// An Entry is one of a store's files.
+type Entry struct {
+	High, Low int64
+	Mark      byte
+	Payload   []byte
+}
+
+// Layout is that of the table from which the files are written: high, low, a Fate or else firstMark plus the mark, and any payload.
+func (s Store) Layout() spill.Layout {
+	if s.HasPayloads {
+		return payloadsLayout
+	}
+	return keysLayout
+}
+
+var (
+	keysLayout     = spill.Ints(3, 3).OfHashes()
+	payloadsLayout = keysLayout.WithText()
+)
 
 // firstMark sorts after every Fate.
 const firstMark = int64(operator.Rejected) + 1
@@ -43,16 +63,23 @@ const firstMark = int64(operator.Rejected) + 1
 func (s Store) Table() string { return s.ID + " stored keys" }
 
 // Add stores an entry. Of several with the same high and low, that with the least mark is kept.
-func Add(table *operator.Table, high, low int64, mark byte) error {
-	return table.AddInts(high, low, firstMark+int64(mark))
+func (s Store) Add(table *operator.Table, e Entry) error {
+	return s.add(table, e, firstMark+int64(e.Mark))
+}
+
+func (s Store) add(table *operator.Table, e Entry, fateOrMark int64) error {
+	if s.HasPayloads {
+		return table.AddWithText(e.Payload, e.High, e.Low, fateOrMark)
+	}
+	return table.AddInts(e.High, e.Low, fateOrMark)
 }
 
 // Note is that of a lineage. An entry is left out if a record with its key is rejected, and none is stored.
 func (s Store) Note(t *operator.Task, high, low int64, fate operator.Fate) error {
-	table := t.Table(s.Table(), Layout)
+	table := t.Table(s.Table(), s.Layout())
 	table.Lock()
 	defer table.Unlock()
-	return table.AddInts(high, low, int64(fate))
+	return s.add(table, Entry{High: high, Low: low}, int64(fate))
 }
 
 func (s Store) fileName(number int) string {
@@ -61,8 +88,9 @@ func (s Store) fileName(number int) string {
 
 // A File is one that an earlier append wrote.
 type File struct {
-	Path string
-	Sum  checksum.Sum
+	Path        string
+	Sum         checksum.Sum
+	HasPayloads bool `json:",omitempty"`
 }
 
 // Files returns those of an earlier dataset, which may be nil.
@@ -72,7 +100,7 @@ func (s Store) Files(earlier *operator.Earlier) (files []File) {
 		if !ok {
 			break
 		}
-		files = append(files, File{storage.Join(earlier.Dir, s.fileName(number)), sum})
+		files = append(files, File{storage.Join(earlier.Dir, s.fileName(number)), sum, s.HasPayloads})
 	}
 	return files
 }
@@ -87,10 +115,15 @@ func (f File) Read(ctx context.Context) ([]byte, error) {
 }
 
 // Each visits the file's entries.
-func (f File) Each(ctx context.Context, visit func(high, low int64, mark byte) error) error {
+func (f File) Each(ctx context.Context, visit func(Entry) error) error {
 	data, err := f.Read(ctx)
-	for ; len(data) >= entrySize && err == nil; data = data[entrySize:] {
-		err = visit(int64(binary.BigEndian.Uint64(data)), int64(binary.BigEndian.Uint64(data[8:])), data[16])
+	for len(data) >= entrySize && err == nil {
+		e := Entry{High: int64(binary.BigEndian.Uint64(data)), Low: int64(binary.BigEndian.Uint64(data[8:])), Mark: data[16]}
+		if data = data[entrySize:]; f.HasPayloads {
+			size, start := binary.Uvarint(data)
+			e.Payload, data = data[start:][:size], data[start:][size:]
+		}
+		err = visit(e)
 	}
 	return err
 }
@@ -105,7 +138,7 @@ func (s Store) Writing(env *operator.Env) []operator.Stage {
 	if !env.Appendable {
 		return nil
 	}
-	return append(operator.Merging("StoredKeys", s.Table(), Layout), operator.NewStage("StoreKeys", s.divide, s.write, nil))
+	return append(operator.Merging("StoredKeys", s.Table(), s.Layout()), operator.NewStage("StoreKeys", s.divide, s.write, nil))
 }
 
 func (s Store) divide(r *operator.Round) (tasks []writeTask, _ error) {
@@ -118,7 +151,11 @@ func (s Store) divide(r *operator.Round) (tasks []writeTask, _ error) {
 		return nil, nil
 	}
 	// The files are published, so only the data may decide where they end.
-	for number, slice := range parts.CutByKey(runs, parts.EvenKeys(1+count/entriesPerFile)) {
+	files := 1 + count/entriesPerFile
+	if s.HasPayloads {
+		files = 1 + count/payloadsPerFile
+	}
+	for number, slice := range parts.CutByKey(runs, parts.EvenKeys(files)) {
 		tasks = append(tasks, writeTask{number, slice})
 	}
 	return tasks, nil
@@ -126,24 +163,27 @@ func (s Store) divide(r *operator.Round) (tasks []writeTask, _ error) {
 
 func (s Store) write(t *operator.Task, task writeTask) (operator.None, error) {
 	return operator.None{}, t.Publish(s.fileName(task.Number), func(w io.Writer) error {
-		c := spill.NewCursor(t.Ctx, Layout, task.Slice)
-		var entry [entrySize]byte
+		c := spill.NewCursor(t.Ctx, s.Layout(), task.Slice)
+		var entry []byte
 		for c.Valid() {
 			high, low, first := c.Int(0), c.Int(1), c.Int(2)
-			mark := first
-			for ; c.Valid() && c.Int(0) == high && c.Int(1) == low; c.Next() {
-				if mark < firstMark {
-					mark = c.Int(2)
+			for entry = entry[:0]; c.Valid() && c.Int(0) == high && c.Int(1) == low; c.Next() {
+				if len(entry) == 0 && c.Int(2) >= firstMark && first != int64(operator.Rejected) {
+					entry = s.appendEntry(entry, c)
 				}
 			}
-			if mark < firstMark || first == int64(operator.Rejected) {
-				continue
-			}
-			binary.BigEndian.PutUint64(entry[:], uint64(high))
-			binary.BigEndian.PutUint64(entry[8:], uint64(low))
-			entry[16] = byte(mark - firstMark)
-			_, _ = w.Write(entry[:]) // the buffer keeps its error
+			_, _ = w.Write(entry) // the buffer keeps its error
 		}
 		return c.Close()
 	})
+}
+
+func (s Store) appendEntry(dst []byte, c *spill.Cursor) []byte {
+	dst = binary.BigEndian.AppendUint64(dst, uint64(c.Int(0)))
+	dst = binary.BigEndian.AppendUint64(dst, uint64(c.Int(1)))
+	dst = append(dst, byte(c.Int(2)-firstMark))
+	if s.HasPayloads {
+		dst = append(binary.AppendUvarint(dst, uint64(len(c.Text(3)))), c.Text(3)...)
+	}
+	return dst
 }

@@ -10,14 +10,11 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/zeebo/xxh3"
-
 	"github.com/recordmill/recordmill/internal/operators/accounts"
 	"github.com/recordmill/recordmill/internal/operators/operator"
 	"github.com/recordmill/recordmill/internal/rules/record"
 	"github.com/recordmill/recordmill/internal/schema"
 	"github.com/recordmill/recordmill/internal/sources"
-	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/internal/support/display"
 )
 
@@ -96,35 +93,13 @@ type Files map[string][]sources.File
 func FindFiles(ctx context.Context, spec *schema.Spec, hashes map[string]string) (Files, error) {
 	files := Files{}
 	for _, l := range spec.Input.Lookups {
-		found, hash, err := findTable(ctx, spec, l)
+		found, hash, err := sources.FindTable(ctx, spec, l.Input)
 		if err != nil {
 			return nil, fmt.Errorf("the lookup %s: %w", display.Quote(l.Name), err)
 		}
 		files[l.Name], hashes[TableSetting+l.Name] = found, hash
 	}
 	return files, nil
-}
-
-func findTable(ctx context.Context, spec *schema.Spec, l schema.Lookup) (files []sources.File, _ string, err error) {
-	files, err = sources.Find(ctx, &schema.Spec{Dir: spec.Dir, Input: l.Input}, sources.FindOptions{Exclude: spec.Output.Dir})
-	if err != nil {
-		return nil, "", err
-	}
-	hash := xxh3.New()
-	for i, file := range files {
-		if file.IsPipe {
-			return nil, "", fmt.Errorf("%s is a pipe, and a table may be read more than once", display.Escape(file.Name()))
-		}
-		if files[i], err = file.Absolute(); err != nil {
-			return nil, "", err
-		}
-		// The name counts too, since that is a field of a file which is read whole.
-		_, _ = fmt.Fprintln(hash, files[i].BelowRoot(), file.Size, files[i].Fields()) // a hash takes all
-		if err := storage.CopyTo(ctx, hash, files[i].Path); err != nil {
-			return nil, "", err
-		}
-	}
-	return files, fmt.Sprintf("%x", hash.Sum128().Bytes()), nil
 }
 
 // loaded holds the tables of the last spec that had any. A worker compiles its spec for each bundle, and a watch for each round.

@@ -80,9 +80,12 @@ func (c *Context) Reject(r *Records, record int, fault *record.Error) {
 }
 
 // Drop leaves a record of the current batch out, under the name of a rule.
-func (c *Context) Drop(r *Records, record int, rule string) {
+func (c *Context) Drop(r *Records, record int, rule string) { c.DropWith(r, record, rule, nil) }
+
+// DropWith is Drop with the Detail of a Loss.
+func (c *Context) DropWith(r *Records, record int, rule string, detail []byte) {
 	if c.mark(r, record) {
-		c.report(c.link.In, r, record, Loss{Rule: rule})
+		c.report(c.link.In, r, record, Loss{Rule: rule, Detail: detail})
 	}
 }
 

@@ -38,6 +38,8 @@ type Loss struct {
 	Step  int
 	Rule  string
 	Fault *record.Error
+	// Detail has members of a JSON object, for the line of a dropped record.
+	Detail []byte
 	// Source and Place say where it came from, and Number is as in that column, or -1.
 	Source        *Source
 	Place, Number int64
@@ -87,6 +89,15 @@ func (s *Schema) describe(loss *Loss, r *Records, record int, splits *SplitNames
 		}
 		return AppendJSON(nil, s.Fields, r, record)
 	}
+}
+
+// AppendOrigin appends members of a JSON object that name a record of a stash. They need the columns of the schema's Origin.
+func (c *Context) AppendOrigin(dst []byte, s *Schema, r *Records, record int) []byte {
+	var loss Loss
+	if s.describe(&loss, r, record, c.Task.Env.Splits, nil); loss.Subject != "" {
+		return values.AppendString(append(dst, `"record":`...), values.View(loss.Subject))
+	}
+	return feed.Place{Unit: loss.Source.Unit, N: loss.Place}.AppendJSON(dst, loss.Source.File)
 }
 
 // AppendJSON appends those of some features that a record still has, for a person to read.

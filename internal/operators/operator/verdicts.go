@@ -9,19 +9,28 @@ import (
 // VerdictLayout is that of a table of verdicts: a record's Number, and a value that means something to the step.
 var VerdictLayout = spill.Ints(2, 1)
 
+// DetailedVerdictLayout also has a text for each.
+var DetailedVerdictLayout = VerdictLayout.WithText()
+
 // A Judge is the processor of a phase that has verdicts.
 type Judge struct {
 	context *Context
 	cursor  *spill.Cursor
-	// Begin, if set, comes before each batch's verdicts. Apply takes one.
-	Begin func(r *Records)
-	Apply func(r *Records, record int, verdict int64)
+	// Begin and End, if set, come before and after each batch's verdicts. Apply takes one.
+	Begin, End func(r *Records)
+	Apply      func(r *Records, record int, verdict int64)
 }
 
 // NewJudge opens the task's part of the phase's verdicts.
-func (c *Context) NewJudge() *Judge {
-	return &Judge{context: c, cursor: spill.NewCursor(c.Task.Ctx, VerdictLayout, c.chain.Verdicts[c.link.Verdicts])}
+func (c *Context) NewJudge() *Judge { return c.NewJudgeOf(VerdictLayout) }
+
+// NewJudgeOf is NewJudge for either layout.
+func (c *Context) NewJudgeOf(layout spill.Layout) *Judge {
+	return &Judge{context: c, cursor: spill.NewCursor(c.Task.Ctx, layout, c.chain.Verdicts[c.link.Verdicts])}
 }
+
+// Detail returns the text of the verdict that is being applied.
+func (j *Judge) Detail() []byte { return j.cursor.Text(2) }
 
 // Marking returns a phase that makes a column of integers from a table of verdicts. It has the bits of all of a record's, or 0.
 func Marking(column Column, table string) Phase {
@@ -48,6 +57,9 @@ func (j *Judge) Process(r *Records) error {
 				j.Apply(r, record, j.cursor.Int(1))
 			}
 		}
+	}
+	if j.End != nil {
+		j.End(r)
 	}
 	j.context.Fail(j.cursor.Err())
 	return j.context.Emit(r)

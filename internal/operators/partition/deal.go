@@ -73,12 +73,13 @@ func (s *strata) divideKeys(r *operator.Round) ([]parts.Slice, error) {
 // A dealer gives records their splits, and counts them.
 type dealer struct {
 	task             *operator.Task
+	keys             keystore.Store
 	verdicts, stored *operator.Table
 	dealt            shares
 }
 
 func (s *strata) newDealer(t *operator.Task) *dealer {
-	return &dealer{t, t.Table(s.name("verdicts"), operator.VerdictLayout), t.Table(s.store.Table(), keystore.Layout), shares{}}
+	return &dealer{t, s.store, t.Table(s.name("verdicts"), operator.VerdictLayout), t.Table(s.store.Table(), s.store.Layout()), shares{}}
 }
 
 func (d *dealer) give(number, class, split int64) error {
@@ -90,7 +91,7 @@ func (d *dealer) store(key, split int64) error {
 	if !d.task.Env.Appendable {
 		return nil
 	}
-	return keystore.Add(d.stored, key, split, 0)
+	return d.keys.Add(d.stored, keystore.Entry{High: key, Low: split})
 }
 
 // A keyFacts is what all the entries of one key show.

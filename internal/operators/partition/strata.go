@@ -199,7 +199,7 @@ func (s *strata) earlierKeys(r *operator.Round) (sources []keystore.Source, _ er
 func (s *strata) addEarlierKeys(t *operator.Task, source keystore.Source) (operator.None, error) {
 	keys := t.Table(s.name("keys"), keysLayout)
 	if source.File.Path != "" {
-		return operator.None{}, source.File.Each(t.Ctx, func(key, split int64, _ byte) error { return keys.AddInts(key, split, isPublished) })
+		return operator.None{}, source.File.Each(t.Ctx, func(e keystore.Entry) error { return keys.AddInts(e.High, e.Low, isPublished) })
 	}
 	fields, split := s.recounted(), operator.SplitID(source.Shard.Split)
 	columns, r := operator.ColumnsOf(fields), operator.NewRecords(s.out.Columns())

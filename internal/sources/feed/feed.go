@@ -100,6 +100,15 @@ func (p Place) In(file string) string {
 	return fmt.Sprintf("%s: %s %d", file, p.Unit, p.N)
 }
 
+// AppendJSON appends the place as members of a JSON object.
+func (p Place) AppendJSON(dst []byte, file string) []byte {
+	dst = values.AppendString(append(dst, `"file":`...), values.View(file))
+	if p.Unit == WholeFile {
+		return dst
+	}
+	return fmt.Appendf(dst, `,"%s":%d`, p.Unit, p.N)
+}
+
 // A File is random access to one version of an input.
 type File struct {
 	Size int64

@@ -78,3 +78,16 @@ func (f File) Check(ctx context.Context) error {
 	}
 	return err
 }
+
+// Scratch returns a folder in the same place, for files that only the task itself reads.
+func (f *Folder) Scratch() *Folder { return NewFolder(f.ctx, f.dir) }
+
+// RemoveFiles removes those that have been written.
+func (f *Folder) RemoveFiles() error {
+	for ; len(f.files) > 0; f.files = f.files[1:] {
+		if err := storage.Remove(f.ctx, f.files[0].Path); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -43,6 +43,21 @@ func entriesAVX2(s *ShortEntry, out []byte, next []int, p *Payloads) int
 //go:noescape
 func intCellsAVX2(dst []int64, text []byte, cells []Span, least, most int64) int
 
+// foldAVX2 takes at least 32 bytes, and may stop within 32 of their end.
+//
+//go:noescape
+func foldAVX2(dst, text []byte) int
+
+// edgesAVX2 reads whole blocks from start on, at least one. It needs marksRoom more in dst than there is text.
+//
+//go:noescape
+func edgesAVX2(dst []uint32, text []byte, start int, isInRun uint64) int
+
+// leastProductsAVX2 takes at least one value.
+//
+//go:noescape
+func leastProductsAVX2(least, factors *[ProductsAtOnce]uint32, values []uint32)
+
 // The rest take a multiple of 8 numbers, and at least that.
 
 //go:noescape

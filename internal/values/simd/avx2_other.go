@@ -12,6 +12,9 @@ func entriesAVX2(*ShortEntry, []byte, []int, *Payloads) int         { panic("no 
 func intCellsAVX2([]int64, []byte, []Span, int64, int64) int        { panic("no AVX2") }
 func plainRunAVX2([]byte, int) int                                  { panic("no AVX2") }
 func marksAVX2([]uint32, []byte, int, byte, byte, byte) int         { panic("no AVX2") }
+func foldAVX2([]byte, []byte) int                                   { panic("no AVX2") }
+func edgesAVX2([]uint32, []byte, int, uint64) int                   { panic("no AVX2") }
+func leastProductsAVX2(_, _ *[ProductsAtOnce]uint32, _ []uint32)    { panic("no AVX2") }
 func varintsAVX2([]byte, []int64) (int, uint64)                     { panic("no AVX2") }
 func summarizeIntsAVX2([]int64, *IntSummary)                        { panic("no AVX2") }
 func summarizeFloatsAVX2([]byte, *FloatSummary)                     { panic("no AVX2") }

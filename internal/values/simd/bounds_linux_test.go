@@ -48,6 +48,8 @@ func TestLoopsStayWithinCapacity(t *testing.T) {
 					t.Fatalf("%q has cells at %v", text, starts)
 				}
 			}
+			AppendFolded(last[byte](out, size)[:0], text)
+			AppendEdges(last[uint32](out, size+marksRoom)[:0], text[size%EdgesBlock:])
 			SummarizeFloats(text[:size&^3])
 			AppendWidened(last[float64](out, size/4)[:0], text[:size&^3])
 		}

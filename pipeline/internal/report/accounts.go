@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/recordmill/recordmill/internal/operators/accounts"
 	"github.com/recordmill/recordmill/internal/support/display"
 	"github.com/recordmill/recordmill/shards"
 )
@@ -58,6 +59,9 @@ func (l Ledger) Totals() []string {
 	lines = counted(lines, a.Removed, "removed later, by a sync or a delete")
 	for _, name := range slices.Sorted(maps.Keys(a.Unmatched)) {
 		lines = append(lines, display.Count(a.Unmatched[name], "record")+" found no row in the lookup "+display.Quote(name))
+	}
+	for _, name := range slices.Sorted(maps.Keys(a.Excluded)) {
+		lines = append(lines, display.Count(a.Excluded[name], "record")+" met an item of the benchmark "+display.Escape(name))
 	}
 	if a.Tokens > 0 {
 		lines = append(lines, display.Count(a.Tokens, "token"))
@@ -164,8 +168,13 @@ func (l Ledger) details(number int) []string {
 	return append(parts, l.byRule(step.Dropped)...)
 }
 
-// ownCounts words those of group, mix and pack. A lookup's are among the totals.
+// ownCounts words those of dedup, group, mix and pack. A lookup's are among the totals.
 func ownCounts(counts map[string]int64) (parts []string) {
+	for _, name := range accounts.ClusterCounts {
+		if counts[name] > 0 {
+			parts = append(parts, display.Count(counts[name], "cluster")+strings.TrimPrefix(name, "clusters"))
+		}
+	}
 	parts = counted(parts, counts["repeats"], "of them repeats")
 	parts = counted(parts, counts["rows_uncovered"], "in no window")
 	parts = counted(parts, counts["rows_cut"], "cut by max_length")

@@ -28,8 +28,9 @@ type Dataset struct {
 	Splits        []shards.Split `json:"splits"`
 	Features      []Feature      `json:"features"`
 
-	dir  string
-	spec *schema.Spec
+	listsDropped bool
+	dir          string
+	spec         *schema.Spec
 }
 
 // A Feature is one leaf of the spec, with its statistics if the dataset has them.
@@ -70,6 +71,7 @@ func Read(ctx context.Context, dir string) (*Dataset, error) {
 		})
 	}
 	d.HasStatistics = slices.ContainsFunc(m.Files, func(f shards.File) bool { return f.Name == filenames.Statistics })
+	d.listsDropped = slices.ContainsFunc(m.Files, func(f shards.File) bool { return f.Name == filenames.Dropped })
 	if d.HasStatistics {
 		err = d.readStatistics(ctx)
 	}

@@ -34,6 +34,7 @@ type page struct {
 	ShardRows               [][]string
 	Funnel                  []funnelRow
 	Sources                 []sourceRow
+	Drops                   *droppedSection
 	Missing                 *balance
 	Cards                   []card
 	Pictures                []picture
@@ -69,6 +70,9 @@ func (d *Dataset) HTML(ctx context.Context) ([]byte, error) {
 		}
 	}
 	p.Funnel, p.Sources = d.Ledger().funnel(), d.Ledger().sourceRows()
+	if p.Drops, err = d.droppedSection(ctx); err != nil {
+		return nil, err
+	}
 	p.SampleStatement, p.Missing = p.sampleStatement(), p.missingValues()
 	for i := range d.Features {
 		p.Cards = append(p.Cards, p.card(i))
