@@ -14,7 +14,8 @@ from PIL import Image
 from steps import save
 
 # Each has its width, its height and how many there are.
-SIZES = {"small": (500, 375, 2000), "large": (2000, 1500, 200)}
+SIZES = {"small": (500, 375, 2000), "large": (1600, 1200, 300)}
+PNG_SIZES = {"small PNG": (500, 375, 300), "large PNG": (1600, 1200, 60)}
 COPIES_IN_TARS = 10
 
 
@@ -44,7 +45,14 @@ def write_photos(folder: Path, sources: list[Image.Image], width: int, height: i
             r.uniform(0, max(source.height - scale * height, 0)),
         )
         box = (left, top, min(left + scale * width, source.width), min(top + scale * height, source.height))
-        source.resize((width, height), Image.Resampling.BILINEAR, box).save(folder / f"{number:05}.jpg", quality=92)
+        photo = source.resize((width, height), Image.Resampling.BILINEAR, box)
+        if folder.name in PNG_SIZES:
+            photo.save(folder / f"{number:05}.png", compress_level=3)
+        elif folder.name not in SIZES:
+            photo.save(folder / f"{number:05}.jpg", quality=92)
+        else:
+            kind = {"subsampling": int(r.choice([0, 1, 2, 2])), "progressive": r.random() < 0.1}
+            photo.save(folder / f"{number:05}.jpg", quality=int(r.integers(70, 97)), **kind)
 
 
 def write_tars(folder: Path, photos: Path) -> None:
@@ -56,7 +64,7 @@ def write_tars(folder: Path, photos: Path) -> None:
 
 
 def race(
-    options: argparse.Namespace, source: Path, image: dict[str, object], script: Peer, tasks: list[str]
+    options: argparse.Namespace, source: Path, image: dict[str, object], script: Peer, task: str
 ) -> dict[str, object]:
     features = {"image": {"type": "image", "from": "content"} | image, "name": "string"}
     spec, out = (
@@ -64,20 +72,17 @@ def race(
         source.parent / "out",
     )
     # The script goes first, since it takes a core while it starts.
-    peers = {
-        task: median(script.convert(task, source, source.parent / "peer") for _ in range(options.runs))
-        for task in tasks
-    }
+    theirs = median(script.convert(task, source, source.parent / "peer") for _ in range(options.runs))
     runs = [build(spec, out) for _ in range(options.runs)]
     own, size = median(run.seconds for run in runs), sum(file.stat().st_size for file in source.iterdir())
     row: dict[str, object] = {
-        "input": source.name,
+        "input": source.name + " with check: header" * ("check" in image),
         "MB": size / MB,
         "s": own,
         "peak MiB": max(run.peak_mib for run in runs),
     }
-    row |= {f"times as fast as {task}": seconds / own for task, seconds in peers.items()}
-    if not image:
+    row |= {"against": task, "times as fast": theirs / own}
+    if "resize" not in image:
         check_same(examples(shard_files(out)), (source.parent / "peer").glob("part-*"))
     return row
 
@@ -89,15 +94,15 @@ def run(options: argparse.Namespace, table: Table) -> None:
     script.start("photos")
     try:
         with scratch(options.data) as folder:
-            for name, size in SIZES.items():
+            for name, size in (SIZES | PNG_SIZES).items():
                 write_photos(folder / name, sources, *size)
-                table.add(
-                    race(
-                        options, folder / name, {"resize": {"shorter": 256}, "quality": 90}, script, ["pillow", "draft"]
-                    )
-                )
-            write_tars(folder / "tars", folder / "small")
-            table.add(race(options, folder / "tars", {}, script, ["tarfile"]))
+                image: dict[str, object] = {"resize": {"shorter": 256}} | ({"quality": 90} if name in SIZES else {})
+                table.add(race(options, folder / name, image, script, "draft"))
+            table.add(race(options, folder / "large PNG", image | {"store_as": "jpeg", "quality": 90}, script, "to JPEG"))
+            write_photos(folder / "fine", sources, *SIZES["small"])
+            write_tars(folder / "tars", folder / "fine")
+            table.add(race(options, folder / "tars", {}, script, "tarfile"))
+            table.add(race(options, folder / "tars", {"check": "header"}, script, "tarfile"))
     finally:
         script.stop()
     table.notes.append(

@@ -24,7 +24,7 @@ def images(task: str, file: Path) -> Iterator[tuple[str, bytes]]:
     size = round(image.width * 256 / min(image.size)), round(image.height * 256 / min(image.size))
     if task == "draft":
         image.draft("RGB", size)
-    image.resize(size, Image.Resampling.BICUBIC).save(out, "JPEG", quality=90)
+    image.resize(size, Image.Resampling.BICUBIC).save(out, "JPEG" if task == "to JPEG" else image.format, quality=90)
     yield file.name, out.getvalue()
 
 

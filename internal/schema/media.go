@@ -19,7 +19,9 @@ type Media struct {
 	Quality int
 	// Orientation is "apply" or "ignore", for that in an image's EXIF data.
 	Orientation string
-	SampleRate  int
+	// Check is "header" to store an image that needs no change without reading its pixels. It is "pixels" unless set.
+	Check      string `json:",omitempty"`
+	SampleRate int
 }
 
 // A Resize gives Shorter, Longer, or both Height and Width.
@@ -67,6 +69,7 @@ func (d *Decoder) withMedia(f *Feature, known Keys) Keys {
 	known["store_as"] = func(n *yaml.Node) { m.StoreAs = d.Text(n) }
 	known["quality"] = func(n *yaml.Node) { m.Quality = int(d.integer(n, 1, 100)) }
 	known["orientation"] = func(n *yaml.Node) { m.Orientation = d.Text(n) }
+	known["check"] = func(n *yaml.Node) { m.Check = d.Text(n) }
 	known["sample_rate"] = func(n *yaml.Node) { m.SampleRate = int(d.integer(n, 1, maxSampleRate)) }
 	return known
 }
@@ -101,6 +104,7 @@ func (c featureCheck) checkImage() {
 	m, r := c.Media, c.Media.Resize
 	c.checkChoice("store_as", m.StoreAs, "jpeg", "png")
 	c.checkChoice("orientation", m.Orientation, "apply", "ignore")
+	c.checkChoice("check", m.Check, "pixels", "header")
 	c.checkChoice("resize.crop", r.Crop, "center")
 	isOneWay := r == Resize{Shorter: r.Shorter} || r == Resize{Longer: r.Longer} || r.Shorter == 0 && r.Longer == 0 && r.Height > 0 && r.Width > 0
 	switch {

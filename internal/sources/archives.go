@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/internal/storage/archive"
@@ -28,7 +29,11 @@ func (s *search) withMembers(files []File, depth int) (all []File, _ error) {
 	} else if depth == deepestArchive {
 		return nil, &DataError{fmt.Sprintf("%s: archives may lie only %d deep; unpack the outer ones", display.Escape(files[first].Path), deepestArchive)}
 	}
-	for _, file := range files {
+	const listedAtOnce = 8
+	for i, file := range files {
+		if i%listedAtOnce == 0 && depth == 0 {
+			s.listAhead(files[i:min(i+listedAtOnce, len(files))])
+		}
 		if !isArchive(file) {
 			all = append(all, file)
 			continue
@@ -49,6 +54,17 @@ func (s *search) withMembers(files []File, depth int) (all []File, _ error) {
 		all = append(all, members...)
 	}
 	return all, nil
+}
+
+// listAhead has storage list some archives side by side, since listing one takes a read for each member.
+func (s *search) listAhead(files []File) {
+	var listing sync.WaitGroup
+	for _, file := range files {
+		if isArchive(file) {
+			listing.Go(func() { storage.ListArchive(s.ctx, file.Path) })
+		}
+	}
+	listing.Wait()
 }
 
 // warnOfNames warns once of a zip file whose names are likely to be UTF-8 without saying so, as macOS writes them.

@@ -89,6 +89,7 @@ func findOfSource(ctx context.Context, spec *schema.Spec, options FindOptions, o
 		if err != nil {
 			return nil, err
 		}
+		files = slices.Grow(files, len(found))
 		keepsSplits := split.Name == schema.DefaultSplit && !split.IsNamed && spec.Input.Partition == nil
 		for _, file := range found {
 			file.Source, file.Split = s.source, split.Name

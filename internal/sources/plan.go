@@ -3,9 +3,7 @@ package sources
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"math"
-	"slices"
 
 	"golang.org/x/sync/errgroup"
 
@@ -32,24 +30,6 @@ func Whole(file File) Piece { return Piece{File: file, End: math.MaxInt64} }
 
 // A Range is one unit of work: a piece of a large file, or small files of one split.
 type Range []Piece
-
-// MarshalJSON keeps paths that are not UTF-8.
-func (r Range) MarshalJSON() ([]byte, error) {
-	pieces := slices.Clone([]Piece(r))
-	for i := range pieces {
-		pieces[i].File = pieces[i].withRawPaths()
-	}
-	return json.Marshal(pieces)
-}
-
-// UnmarshalJSON is the inverse of MarshalJSON.
-func (r *Range) UnmarshalJSON(data []byte) error {
-	err := json.Unmarshal(data, (*[]Piece)(r))
-	for i, piece := range *r {
-		(*r)[i].File = piece.withoutRawPaths()
-	}
-	return err
-}
 
 // Bytes returns the size of the range's input.
 func (r Range) Bytes() (n int64) {

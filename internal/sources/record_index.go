@@ -31,11 +31,15 @@ type countable interface {
 // NewRecordIndex looks at the start of each file. It returns nil if any is of another kind, or too dear to read twice.
 func NewRecordIndex(ctx context.Context, files []File, settings *Settings) (*RecordIndex, error) {
 	x := new(RecordIndex)
+	x.files = slices.Grow(x.files, len(files))
 	for _, file := range files {
 		if file.IsPipe || storage.IsBucket(file.Path) || file.Access != archive.Anywhere && !IsOneRecord(file, settings) || file.Access == archive.InOrder {
 			return nil, nil
 		}
 		o := &Opened{ctx: ctx, piece: Whole(file), settings: withoutProgress(settings)}
+		if IsOneRecord(file, settings) && indexWholeFile(o, x) {
+			continue
+		}
 		err := o.probe()
 		if err = cmp.Or(err, o.Close()); err != nil || !o.isDirect && o.format.content != rawContent || o.format.index == nil || !o.format.index(o, x) {
 			return nil, Explain(file, err)

@@ -75,7 +75,7 @@ func (r Request) hasSeams() bool { return r.Ledger.HasSeams || r.Ledger.Ways == 
 func (r Request) changedBenchmarks(old *shards.Manifest) string {
 	for _, name := range slices.Sorted(maps.Keys(r.Hashes)) {
 		if strings.HasPrefix(name, exclude.Setting) && old.Settings[name] != r.Hashes[name] {
-			return name + " have changed"
+			return name + " has changed"
 		}
 	}
 	return ""

@@ -120,7 +120,7 @@ func (p Planner) guess(ctx context.Context, shares []share) (*guess, error) {
 func (p Planner) headOf(s share, isSmall bool) (head sources.Range, isCheap bool) {
 	first := s.files[0]
 	if !slices.ContainsFunc(s.files, func(f sources.File) bool { return !sources.IsOneRecord(f, s.reading) }) {
-		hasMedia := func(l schema.Leaf) bool { return l.Feature.Media != schema.Media{} }
+		hasMedia := func(l schema.Leaf) bool { return l.Feature.Media != schema.Media{Check: l.Feature.Media.Check} }
 		return s.whole[:min(len(s.whole), 16)], !slices.ContainsFunc(p.Program.Env.Spec.Leaves(), hasMedia)
 	}
 	isFew := s.whole.Bytes()/int64(len(s.files)) >= p.AlignFrom/4 || isSmall && len(s.files) <= 16

@@ -107,7 +107,7 @@ func (p Planner) sharesOf(ctx context.Context, files []sources.File) (shares []s
 		if err != nil {
 			return nil, sources.Explain(own[0], err)
 		}
-		s := share{files: own, reading: variant.Settings}
+		s := share{files: own, reading: variant.Settings, whole: make(sources.Range, 0, len(own))}
 		for _, file := range own {
 			s.whole = append(s.whole, sources.Whole(file))
 		}

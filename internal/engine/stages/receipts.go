@@ -24,7 +24,7 @@ import (
 )
 
 // receiptFormat changes whenever a receipt or its parts do, so that those of another version are not reused.
-const receiptFormat = 5
+const receiptFormat = 6
 
 // A receipt says what one task gave.
 type receipt struct {

@@ -35,7 +35,7 @@ var Kind = operator.Kind{Name: "exclude", Decode: decode, New: newExclude, Filte
 const Rule = "exclude"
 
 // Setting stands before the step's title in the name under which a manifest has the hash of its benchmarks.
-const Setting = "the benchmarks of "
+const Setting = "the benchmark of "
 
 const defaultNGram, mostNGram = 13, 100
 

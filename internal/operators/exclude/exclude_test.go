@@ -1,6 +1,7 @@
 package exclude_test
 
 import (
+	"encoding/base64"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -42,6 +43,13 @@ func TestRecordsThatQuoteAnItemAreDropped(t *testing.T) {
 	if want := `"line":3,"rule":"exclude","benchmark":{"file":"quiz/b.csv","line":2,"field":"prompt"},"raw"`; !strings.Contains(p.Files()["dropped.jsonl"], want) {
 		t.Errorf("dropped.jsonl has\n%s", p.Files()["dropped.jsonl"])
 	}
+}
+
+func TestAPartOfAListAndBytesAreItemsToo(t *testing.T) {
+	p := project(t, "paths: more.jsonl, fields: turns", "Q: "+short, long, "other")
+	p.Write("more.jsonl", `{"turns": ["`+short+`", "And why?"]}`, `{"turns": {"b64": "`+base64.StdEncoding.EncodeToString([]byte(long))+`"}}`)
+	p.Build()
+	p.Want("train", `{"id":2}`)
 }
 
 func TestRandomTextsAgainstASearchForEachRun(t *testing.T) {
@@ -96,7 +104,7 @@ func TestANewItemNeedsASync(t *testing.T) {
 	p.Build()
 	p.Want("train", `{"id":0}`, `{"id":1}`, `{"id":8}`)
 	p.Write("quiz/a.jsonl", `{"question": "`+short+`"}`)
-	p.Fails("the benchmarks of step 1 (exclude) have changed")
+	p.Fails("the benchmark of step 1 (exclude) has changed")
 	p.Options.Sync = true
 	p.Build()
 	p.Want("train", `{"id":1}`, `{"id":7}`, `{"id":8}`)

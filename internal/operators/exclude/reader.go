@@ -29,14 +29,16 @@ type reader struct {
 	splitter words.Splitter
 
 	// The rest is about the current file.
-	converter       *record.Converter
-	linesBefore     int64
-	texts, tooShort int
-	err             error
+	converter                   *record.Converter
+	linesBefore                 int64
+	texts, tooShort, emptyItems int
+	err                         error
 }
 
 func (r *reader) refuse(format string, args ...any) error {
-	return &sources.DataError{Message: r.step.site.Title() + ": " + fmt.Sprintf(format, args...)}
+	// The step has the input's keys as its own.
+	cause := strings.ReplaceAll(fmt.Sprintf(format, args...), "set input.", "set the step's ")
+	return &sources.DataError{Message: r.step.site.Title() + ": " + cause}
 }
 
 func (r *reader) read(ctx context.Context, rules *record.Program, source sources.File, name string) error {
@@ -50,7 +52,8 @@ func (r *reader) read(ctx context.Context, rules *record.Program, source sources
 		}
 	}
 	r.index.files = append(r.index.files, file{name: name})
-	r.converter, r.texts, r.tooShort = rules.NewConverter(), 0, 0
+	r.converter = rules.NewConverter()
+	r.texts, r.tooShort, r.emptyItems = 0, 0, 0
 	r.converter.SetFile(ctx, "", source.Fields(), 0)
 	settings := &sources.Settings{
 		Input: r.step.settings.Benchmarks, MaxRecordSize: schema.DefaultMaxRecordSize,
@@ -65,8 +68,11 @@ func (r *reader) read(ctx context.Context, rules *record.Program, source sources
 		return err
 	}
 	if r.texts == 0 {
-		return r.refuse("no item of %s has text in %s; fields names the benchmark's own",
+		return r.refuse("no item of %s has text in %s; see to fields, and for JSON to records or orient",
 			display.Escape(name), display.Quote(strings.Join(r.step.settings.Fields, ", ")))
+	}
+	if r.emptyItems > 0 {
+		guesses = append(guesses, display.Count(r.emptyItems, "item")+" cannot be searched for, having no text in any of the fields")
 	}
 	if r.tooShort > 0 {
 		guesses = append(guesses, fmt.Sprintf("%s of its %s cannot be searched for, having fewer than %d words",
@@ -85,7 +91,7 @@ func (r *reader) add(at feed.Place, given *features.Given) bool {
 	}
 	number := len(r.index.files) - 1
 	r.index.files[number].unit = at.Unit
-	columns := r.converter.Batch.Pointers()
+	columns, textsBefore := r.converter.Batch.Pointers(), r.texts
 	for field := range columns {
 		hashes := r.splitter.Hashes(r.joiner.Join(columns[field:field+1], 0))
 		if len(hashes) == 0 {
@@ -97,9 +103,19 @@ func (r *reader) add(at feed.Place, given *features.Given) bool {
 			return r.Reject(at, nil, fmt.Errorf("the benchmarks have more than %s words; name fewer fields or files", display.Number(mostWords)))
 		} else if len(hashes) < r.index.least {
 			r.tooShort++
-		} else {
-			r.index.add(hashes, item{int32(number), int32(field), at.After(r.linesBefore).N})
+			continue
 		}
+		own := item{int32(number), int32(field), at.After(r.linesBefore).N}
+		r.index.add(hashes, own)
+		// One turn of a dialogue, say, may be quoted without the others.
+		for part := range r.joiner.Parts() {
+			if hashes = r.splitter.Hashes(part); len(hashes) >= r.index.least && len(hashes) < r.index.ngram {
+				r.index.add(hashes, own)
+			}
+		}
+	}
+	if r.texts == textsBefore {
+		r.emptyItems++
 	}
 	return true
 }

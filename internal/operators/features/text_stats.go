@@ -1,6 +1,9 @@
 package features
 
 import (
+	"cmp"
+	"slices"
+
 	"github.com/recordmill/recordmill/internal/operators/operator"
 	"github.com/recordmill/recordmill/internal/schema"
 )
@@ -13,6 +16,15 @@ func measuresAndText(f schema.Feature, siblings []schema.Feature) []schema.Featu
 	text.Name, text.Type, text.Unstored = f.Name+" (text)", schema.Text, true
 	if f.Value.Text == "" {
 		text.From = f.InputPath()
+	}
+	// A rule must judge the text that is stored under that name, wherever that comes from.
+	for _, named := range siblings {
+		isReadText := named.Value.Text == "" && (named.DType == schema.String || named.Type == schema.Text)
+		if isReadText && slices.Equal(text.From, []string{named.Name}) {
+			text.From, text.Base64 = named.InputPath(), named.Base64
+			text.Default = cmp.Or(named.Default, text.Default)
+			return []schema.Feature{group, text}
+		}
 	}
 	return []schema.Feature{group, withValueOfNamed(text, siblings)}
 }

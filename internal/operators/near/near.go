@@ -81,7 +81,8 @@ func (n *near) Plan(later *operator.Later) operator.Plan {
 		dropping.Reads = slices.Concat(naming, signed, []operator.Column{operator.Split})
 	}
 	return operator.Plan{
-		Phases: []operator.Phase{signing, survey, dropping},
+		Phases:  []operator.Phase{signing, survey, dropping},
+		Prepare: n.noteDeletions,
 		Report: func(r *operator.Report) error {
 			r.All.Duplicates += r.Own.Dropped[Rule]
 			return nil

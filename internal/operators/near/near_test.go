@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/recordmill/recordmill/internal/columns/batch"
+	"github.com/recordmill/recordmill/internal/engine/upkeep"
 	"github.com/recordmill/recordmill/internal/testkit/buildtest"
 )
 
@@ -126,6 +127,21 @@ func TestASyncJoinsClustersAsAFreshBuildDoes(t *testing.T) {
 	p.Write("in/b.jsonl", bridge...)
 	p.Build()
 	wantIDs(p, "train", 1)
+}
+
+func TestADeletedTextIsNotQuotedAgain(t *testing.T) {
+	p := buildtest.With(t, spec, line(1, "secret "+run(0, 100)), line(2, "other"))
+	p.Options.Append, p.Options.Sync, p.Options.KeepDropped = true, true, true
+	p.Build()
+	deletion := upkeep.Deletion{Options: upkeep.Options{Warn: func(string) {}, OnSize: func(int64) {}}, Where: "id == 1"}
+	if _, err := deletion.Run(p.Ctx, p.Out); err != nil {
+		t.Fatal(err)
+	}
+	p.Write("in/b.jsonl", line(3, run(0, 100)))
+	p.Build()
+	if dropped := p.Files()["dropped.jsonl"]; !strings.Contains(dropped, "duplicate_of") || strings.Contains(dropped, "secret") {
+		t.Errorf("dropped.jsonl has\n%s", dropped)
+	}
 }
 
 func TestABadRecordDisplacesNoOther(t *testing.T) {

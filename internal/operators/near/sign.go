@@ -85,8 +85,17 @@ func (e *excerpter) append(dst []byte, r *operator.Records, record int) []byte {
 	return values.AppendString(append(dst, `"text":`...), values.View(text))
 }
 
+// noteDeletions keeps dropped.jsonl from quoting a winner that a rule of deletion may cover.
+func (n *near) noteDeletions(p *operator.Preparation) error {
+	if p.Former.Deletions != nil {
+		p.Notes.Set(n.table("has deletions"), "true")
+	}
+	return nil
+}
+
 func (n *near) startSorting(c *operator.Context) (operator.Processor, error) {
 	table, excerpts := c.Table(n.table("records"), recordsLayout), excerpter{columns: operator.ColumnsOf(n.texts)}
+	quotesWinners := c.Task.Env.KeepsDropped && c.Notes.Get(n.table("has deletions")) == ""
 	var p payload
 	return operator.ProcessorFunc(func(r *operator.Records) error {
 		low := r.Ints(n.low)
@@ -96,7 +105,10 @@ func (n *near) startSorting(c *operator.Context) (operator.Processor, error) {
 			}
 			p = appendPayload(p[:0], r.Columns[n.signature].Texts.At(record))
 			if c.Task.Env.KeepsDropped {
-				p = excerpts.append(append(c.AppendOrigin(p, n.site.In, r, record), ','), r, record)
+				p = c.AppendOrigin(p, n.site.In, r, record)
+			}
+			if quotesWinners {
+				p = excerpts.append(append(p, ','), r, record)
 			}
 			if err := table.AddWithText(p, high, low[record], int64(n.ranker.Of(r, record))); err != nil {
 				return err

@@ -1,7 +1,9 @@
 package operator
 
 import (
+	"iter"
 	"slices"
+	"unicode/utf8"
 
 	"github.com/recordmill/recordmill/internal/columns/batch"
 	"github.com/recordmill/recordmill/internal/schema"
@@ -22,17 +24,20 @@ func (s *Site) Texts(key, name string) []Field {
 
 // A TextJoiner gives all of a record's text as one. The zero value is ready.
 type TextJoiner struct {
-	joined  []byte
+	joined []byte
+	// ends has that of each string in it.
+	ends    []int
+	decoded []byte
 	scanner jsonscan.Scanner
 }
 
 // Join returns a record's strings in some columns, a line each. Of JSON it takes the strings and numbers, and no keys.
 // The result is valid until the next call.
 func (j *TextJoiner) Join(columns []*batch.Column, record int) []byte {
+	j.joined, j.ends = j.joined[:0], j.ends[:0]
 	if c := columns[0]; len(columns) == 1 && c.IsScalar && c.Leaf.Feature.Type != schema.JSON {
 		return c.Texts.At(record)
 	}
-	j.joined = j.joined[:0]
 	for _, c := range columns {
 		for i := c.Start(record); i < c.Start(record+1) && !c.Absent[record]; i++ {
 			if c.Leaf.Feature.Type == schema.JSON {
@@ -51,6 +56,15 @@ func (j *TextJoiner) add(text []byte) {
 		j.joined = append(j.joined, '\n')
 	}
 	j.joined = append(j.joined, text...)
+	j.ends = append(j.ends, len(j.joined))
+}
+
+// Parts gives the strings of the last Join, if it had several.
+func (j *TextJoiner) Parts() iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		for i := 0; i < len(j.ends) && len(j.ends) > 1 && yield(j.joined[batch.Start(j.ends, i):j.ends[i]]); i++ {
+		}
+	}
 }
 
 func (j *TextJoiner) addValue(depth int) {
@@ -70,10 +84,24 @@ func (j *TextJoiner) addValue(depth int) {
 		}
 	case values.Object:
 		for i := 0; ; i++ {
-			if _, more := j.scanner.Member(i); !more {
+			switch key, more := j.scanner.Member(i); {
+			case !more:
 				return
+			case string(key) == "b64" && j.scanner.Peek() == '"':
+				j.addBytes()
+			default:
+				j.addValue(depth + 1)
 			}
-			j.addValue(depth + 1)
 		}
+	}
+}
+
+// addBytes takes those that JSON holds as base64, such as a binary column's, if they are text.
+func (j *TextJoiner) addBytes() {
+	var token values.Token
+	var err error
+	j.scanner.Next(&token)
+	if j.decoded, err = values.DecodeBase64(j.decoded[:0], token.Text); err == nil && utf8.Valid(j.decoded) {
+		j.add(j.decoded)
 	}
 }

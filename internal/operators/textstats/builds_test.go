@@ -11,6 +11,8 @@ func TestMeasuresInRulesAndFeatures(t *testing.T) {
 	for name, spec := range map[string]string{
 		"of a field": `features: {s: {type: text_stats, from: body, store: false}, n: {dtype: int64, value: s.words}}
 keep: {few: s.duplicate_lines <= 0.3}`,
+		"of a renamed feature": `features: {t: {dtype: string, from: body, store: false}, s: {type: text_stats, from: t, store: false}, n: {dtype: int64, value: s.words}}
+keep: {few: s.duplicate_lines <= 0.3}`,
 		"of a computed feature": `features: {body: {dtype: string, store: false}, t: {dtype: string, value: body.trim(), store: false},
   s: {type: text_stats, from: t, store: false}, n: {dtype: int64, value: s.words}}
 keep: {few: s.duplicate_lines <= 0.3}`,

@@ -33,6 +33,8 @@ const (
 
 func classOf(r rune) class {
 	switch {
+	case unicode.Is(unicode.Variation_Selector, r):
+		return joiner
 	case unicode.IsLetter(r) && words.IsOwnWord(r):
 		return ownWord
 	case unicode.IsLetter(r) || unicode.IsMark(r):

@@ -8,9 +8,9 @@ import (
 	"fmt"
 	"hash/crc32"
 	"image"
-	"image/color"
-	_ "image/jpeg" // registers the format
-	_ "image/png"  // registers the format
+	_ "image/png" // registers the format
+
+	"github.com/recordmill/recordmill/internal/rules/picture/jpeg"
 
 	"github.com/recordmill/recordmill/internal/support/display"
 )
@@ -23,7 +23,7 @@ type Head struct {
 	// Orientation is EXIF's. From 2 to 8 it asks for the image to be turned or mirrored.
 	Orientation int
 	// IsDeep says that a channel has 16 bits.
-	IsDeep, IsCMYK, HasMoreFrames bool
+	IsDeep, IsCMYK, IsProgressive, HasMoreFrames bool
 	// DecodesInverted marks a fax whose bits Go's decoder flips: it takes the "white" runs for white, where libtiff takes them for 0.
 	DecodesInverted bool
 }
@@ -42,10 +42,13 @@ const (
 // pngChannels is by colour type. A palette holds RGB.
 var pngChannels = map[byte]int{0: 1, 2: 3, 3: 3, 4: 2, 6: 4}
 
-var errCutShort = errors.New("the image is cut short")
+var errCutShort = jpeg.ErrCutShort
 
 // Read returns the header of an image, and refuses one that lacks its end or fails its checksums.
 func Read(data []byte) (Head, error) {
+	if jpeg.HasSignature(data) {
+		return readJPEG(data)
+	}
 	config, format, err := image.DecodeConfig(bytes.NewReader(data))
 	if errors.Is(err, image.ErrFormat) {
 		return Head{}, errors.New("the image is none of PNG, JPEG, WebP, GIF, BMP and TIFF")
@@ -56,19 +59,20 @@ func Read(data []byte) (Head, error) {
 	if !head.IsStorable() {
 		err = head.readOther(data, config.ColorModel)
 		return head, err
-	} else if format == "png" {
-		head.Channels, head.IsDeep = pngChannels[data[pngColourTypeAt]], data[pngDepthAt] == 16
-		return head, head.readChunks(data[pngSignatureSize:])
 	}
-	head.IsCMYK = config.ColorModel == color.CMYKModel
-	if config.ColorModel == color.GrayModel {
-		head.Channels = 1
+	head.Channels, head.IsDeep = pngChannels[data[pngColourTypeAt]], data[pngDepthAt] == 16
+	return head, head.readChunks(data[pngSignatureSize:])
+}
+
+func readJPEG(data []byte) (Head, error) {
+	header, err := jpeg.ReadHeader(data)
+	head := Head{Format: "jpeg", Height: header.Height, Width: header.Width, Channels: min(header.Components, 3), IsCMYK: header.Components == 4}
+	head.Orientation, head.IsProgressive = orientationIn(header.EXIF), header.IsProgressive
+	// The end is looked for from the back, where it nearly always is. Other data may follow it, and a thumbnail's may precede the pixels.
+	if err == nil && !bytes.HasSuffix(data, []byte(jpegEnd)) && !bytes.Contains(data[header.Size:], []byte(jpegEnd)) {
+		err = errCutShort
 	}
-	// The end is looked for from the back, where it nearly always is. Other data may follow it.
-	if bytes.LastIndex(data, []byte(jpegEnd)) < head.readSegments(data) {
-		return head, errCutShort
-	}
-	return head, nil
+	return head, err
 }
 
 // readChunks checks a PNG up to its end. As in libpng, damage counts only in the chunks that the pixels need.
@@ -100,25 +104,4 @@ func (h *Head) readChunks(data []byte) error {
 // orientationIn returns that of some EXIF data, or 0.
 func orientationIn(exif []byte) int {
 	return firstDirectory(bytes.TrimPrefix(exif, []byte(exifPrefix))).orientation()
-}
-
-// readSegments returns the offset past the segments that precede a JPEG's pixels.
-// One of them may hold a thumbnail, whose end is not the image's.
-func (h *Head) readSegments(data []byte) int {
-	const firstSegment, firstBareMarker, startOfScan = 2, 0xd0, 0xda
-	at := firstSegment
-	for at+4 <= len(data) && data[at] == 0xff {
-		switch marker := data[at+1]; {
-		case marker == 0xff: // padding
-			at++
-		case marker < 0xc0, marker >= firstBareMarker && marker <= startOfScan:
-			return at // the scan, or no segment with a length
-		default:
-			if exif, ok := bytes.CutPrefix(data[at+4:], []byte(exifPrefix)); ok && marker == 0xe1 {
-				h.Orientation = orientationIn(exif)
-			}
-			at += 2 + int(binary.BigEndian.Uint16(data[at+2:]))
-		}
-	}
-	return at
 }

@@ -37,11 +37,9 @@ func (s *Signer) Sign(text []byte, seed uint64) (signature []byte, identity xxh3
 	for _, hash := range hashes {
 		s.buffer = binary.LittleEndian.AppendUint64(s.buffer, hash)
 	}
-	// In so short a text a picture may be the whole meaning, and without words all else is.
+	// In a short text a symbol may be the whole meaning, and without words all else is.
 	for _, r := range values.ViewString(text) {
-		if len(hashes) >= s.scheme.ngram {
-			break
-		} else if unicode.Is(unicode.So, r) || len(hashes) == 0 && !unicode.IsSpace(r) {
+		if unicode.IsSymbol(r) || len(hashes) == 0 && !unicode.IsSpace(r) {
 			s.buffer = utf8.AppendRune(s.buffer, r)
 		}
 	}

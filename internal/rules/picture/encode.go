@@ -4,9 +4,10 @@ import (
 	"bytes"
 	"cmp"
 	"image"
-	"image/jpeg"
 	"image/png"
 	"sync"
+
+	"github.com/recordmill/recordmill/internal/rules/picture/jpeg"
 )
 
 const defaultQuality = 95
@@ -28,23 +29,21 @@ type withAlpha struct{ *image.NRGBA }
 func (withAlpha) Opaque() bool { return false }
 
 func (r *raster) encode(format string, quality int) (_ []byte, err error) {
-	var out bytes.Buffer
 	if format == "jpeg" {
-		err = jpeg.Encode(&out, r.image(), &jpeg.Options{Quality: cmp.Or(quality, defaultQuality)})
-	} else {
-		r.makeRGB()
-		err = pngEncoder.Encode(&out, r.image())
+		r.makeYCbCr()
+		r.resize(r.asItIs(), true)
+		return jpeg.Append(make([]byte, 0, r.height*r.width/2), r.planes, cmp.Or(quality, defaultQuality))
 	}
+	var out bytes.Buffer
+	r.makeRGB()
+	err = pngEncoder.Encode(&out, r.image())
 	return out.Bytes(), err
 }
 
 func (r *raster) image() image.Image {
 	bounds, p := image.Rect(0, 0, r.width, r.height), r.planes
-	switch {
-	case len(p) == 1:
-		return &image.Gray{Pix: p[0].pix, Stride: p[0].stride, Rect: bounds}
-	case r.isYCbCr:
-		return &image.YCbCr{Y: p[0].pix, Cb: p[1].pix, Cr: p[2].pix, YStride: p[0].stride, CStride: p[1].stride, Rect: bounds}
+	if len(p) == 1 {
+		return &image.Gray{Pix: p[0].Pix, Stride: p[0].Stride, Rect: bounds}
 	}
 	m := image.NewNRGBA(bounds)
 	r.eachRow(func(y int, rows [4][]byte) {

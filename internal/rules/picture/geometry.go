@@ -80,22 +80,10 @@ func (r *raster) turn(orientation int) {
 	if t.swaps {
 		r.height, r.width = r.width, r.height
 	}
-	for i, old := range r.planes {
-		first, stepX, stepY := 0, 1, old.stride
+	for i := range r.planes {
 		if t.swaps {
-			stepX, stepY = stepY, stepX
+			r.planes[i] = r.arena.Transpose(r.planes[i])
 		}
-		if t.mirrorsX {
-			first, stepX = first+(r.width-1)*stepX, -stepX
-		}
-		if t.mirrorsY {
-			first, stepY = first+(r.height-1)*stepY, -stepY
-		}
-		r.planes[i] = newPlane(r.height, r.width)
-		for y := range r.height {
-			for x, row := 0, r.planes[i].row(y); x < len(row); x++ {
-				row[x] = old.pix[first+y*stepY+x*stepX]
-			}
-		}
+		r.planes[i].Mirror(t.mirrorsX, t.mirrorsY)
 	}
 }

@@ -3,15 +3,17 @@ package picture
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"image"
 	"image/png"
-	"slices"
 
 	"golang.org/x/sync/semaphore"
 
 	"github.com/recordmill/recordmill/internal/rules/imagehead"
+	"github.com/recordmill/recordmill/internal/rules/picture/plane"
+	"github.com/recordmill/recordmill/internal/rules/picture/pngrows"
 	"github.com/recordmill/recordmill/internal/support/display"
 )
 
@@ -65,29 +67,36 @@ func (o Options) Convert(ctx context.Context, data []byte, head imagehead.Head) 
 		return Result{}, err
 	}
 	defer release()
-	decoded, _, err := image.Decode(bytes.NewReader(data))
+	arena := plane.NewArena()
+	defer arena.Release()
+	if head.Format == "jpeg" {
+		r, err := decodeJPEG(arena, data, head, o.geometry(head), o.formatFor(head) == "jpeg")
+		if err != nil {
+			return Result{}, err
+		}
+		return o.convert(r, head)
+	}
+	if head.Format == "png" {
+		if planes, err := pngrows.Decode(data, arena); err != nil {
+			return Result{}, err
+		} else if planes != nil {
+			return o.convert(raster{arena: arena, planes: planes, height: head.Height, width: head.Width}, head)
+		}
+	}
+	decoded, err := decodeOther(data, head)
 	if err != nil {
-		return Result{}, fmt.Errorf("the image cannot be decoded (%w)", err)
-	}
-	if head.DecodesInverted {
-		invertBits(decoded)
-	}
-	if o.keepsDepth(head) {
+		return Result{}, err
+	} else if o.keepsDepth(head) {
 		return asDeepPNG(decoded)
 	}
-	return o.convert(newRaster(decoded, head), head)
+	return o.convert(newRaster(arena, decoded, head), head)
 }
 
-// invertBits flips each pixel of an image that had one bit for it.
-func invertBits(decoded image.Image) {
-	switch m := decoded.(type) {
-	case *image.Gray:
-		for i := range m.Pix {
-			m.Pix[i] ^= 0xff
-		}
-	case *image.Paletted:
-		slices.Reverse(m.Palette)
+func (o Options) formatFor(head imagehead.Head) string {
+	if head.Format == "jpeg" && o.Channels != 4 {
+		return cmp.Or(o.Format, "jpeg")
 	}
+	return cmp.Or(o.Format, "png")
 }
 
 func asDeepPNG(decoded image.Image) (Result, error) {
@@ -107,7 +116,9 @@ func (o Options) ConvertPixels(ctx context.Context, pixels []byte, height, width
 		return Result{}, err
 	}
 	defer release()
-	return o.convert(separate(pixels, width*channels, height, width, channels, channels), head)
+	arena := plane.NewArena()
+	defer arena.Release()
+	return o.convert(separate(arena, pixels, width*channels, height, width, channels, channels), head)
 }
 
 // reserve waits until the threads have room for the image's pixels.
@@ -119,7 +130,7 @@ func (o Options) reserve(ctx context.Context, head imagehead.Head) (release func
 	case head.Height < 1 || head.Width < 1:
 		return nil, fmt.Errorf("the image has no pixels: it is %d by %d", head.Width, head.Height)
 	case max(head.Height, head.Width, g.height, g.width) > MaxPixels || pixels > MaxPixels:
-		return nil, fmt.Errorf("the image of %d by %d takes more than %s pixels to convert", head.Width, head.Height, display.Number(MaxPixels))
+		return nil, fmt.Errorf("the image of %d by %d takes more than %s pixels to decode", head.Width, head.Height, display.Number(MaxPixels))
 	}
 	if err := decoding.Acquire(ctx, min(pixels, sharedPixels)); err != nil {
 		return nil, err
@@ -129,19 +140,18 @@ func (o Options) reserve(ctx context.Context, head imagehead.Head) (release func
 
 func (o Options) convert(r raster, head imagehead.Head) (_ Result, err error) {
 	g := o.geometry(head)
-	result := Result{Geometry: g, Head: imagehead.Head{Format: o.Format}}
-	if o.Format == "" && head.Format == "jpeg" && o.Channels != 4 {
-		result.Head.Format = "jpeg"
-	} else if o.Format == "" {
-		result.Head.Format = "png"
-	}
+	result := Result{Geometry: g, Head: imagehead.Head{Format: o.formatFor(head)}}
 	if r.hasAlpha() && (result.Head.Format == "jpeg" || o.Channels == 1 || o.Channels == 3) {
 		result.WasFlattened = r.flatten()
 	}
-	if o.Channels == 1 {
+	if o.Channels == 1 && r.isYCbCr || o.Channels == 1 && head.Format != "jpeg" {
 		r.makeGray()
 	}
-	r.resize(g)
+	// Halved chroma of an odd size would shift if it were mirrored.
+	r.resize(g, r.isYCbCr && result.Head.Format == "jpeg" && g.Orientation <= 1)
+	if o.Channels == 1 {
+		r.makeGray() // the planes of a JPEG in RGB are of one size only now
+	}
 	r.turn(g.Orientation)
 	r.widen(o.Channels)
 	result.Head.Height, result.Head.Width, result.Head.Channels = r.height, r.width, len(r.planes)

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/recordmill/recordmill/internal/rules/imagehead"
+	"github.com/recordmill/recordmill/internal/rules/picture/plane"
 )
 
 func noise(t testing.TB, o Options, height, width, channels int) Result {
@@ -60,7 +61,9 @@ func TestTooManyPixelsAreRefusedBeforeDecoding(t *testing.T) {
 
 func BenchmarkResize(b *testing.B) {
 	for b.Loop() {
-		r := raster{planes: []plane{newPlane(768, 1024)}, height: 768, width: 1024}
-		r.resize(Geometry{height: 256, width: 341})
+		arena := plane.NewArena()
+		r := raster{arena: arena, planes: []plane.Plane{arena.New(768, 1024)}, height: 768, width: 1024}
+		r.resize(Geometry{height: 256, width: 341}, false)
+		arena.Release()
 	}
 }

@@ -4,27 +4,16 @@ import (
 	"image"
 	"image/color"
 	"image/draw"
-	"slices"
 
 	"github.com/recordmill/recordmill/internal/rules/imagehead"
+	"github.com/recordmill/recordmill/internal/rules/picture/plane"
+	"github.com/recordmill/recordmill/internal/values/simd"
 )
-
-// A plane is one channel. One of its values covers so many pixels of the image in each direction.
-type plane struct {
-	pix                   []byte
-	stride, height, width int
-	coverX, coverY        int
-}
-
-func newPlane(height, width int) plane {
-	return plane{make([]byte, height*width), width, height, width, 1, 1}
-}
-
-func (p plane) row(y int) []byte { return p.pix[y*p.stride:][:p.width] }
 
 // A raster is gray, RGB or RGBA, or else YCbCr. A JPEG stays YCbCr, whose planes are smaller, for as long as it can.
 type raster struct {
-	planes        []plane
+	arena         *plane.Arena
+	planes        []plane.Plane
 	height, width int
 	isYCbCr       bool
 }
@@ -32,21 +21,15 @@ type raster struct {
 func (r *raster) hasAlpha() bool { return len(r.planes) == 4 }
 
 // separate takes the first channels of each pixel of so many bytes.
-func separate(pix []byte, stride, height, width, channels, pixelSize int) raster {
-	r := raster{height: height, width: width}
+func separate(arena *plane.Arena, pix []byte, stride, height, width, channels, pixelSize int) raster {
+	r := raster{arena: arena, height: height, width: width}
 	for c := range channels {
-		p := newPlane(height, width)
-		for y := range height {
-			for x, row, from := 0, p.row(y), pix[y*stride+c:]; x < len(row); x++ {
-				row[x] = from[x*pixelSize]
-			}
-		}
-		r.planes = append(r.planes, p)
+		r.planes = append(r.planes, arena.Gather(pix[c:], stride, height, width, pixelSize))
 	}
 	return r
 }
 
-func newRaster(decoded image.Image, head imagehead.Head) raster {
+func newRaster(arena *plane.Arena, decoded image.Image, head imagehead.Head) raster {
 	// The first frame of a GIF may cover only a part of it.
 	if whole := image.Rect(0, 0, head.Width, head.Height); decoded.Bounds() != whole {
 		canvas := image.NewNRGBA(whole)
@@ -55,24 +38,24 @@ func newRaster(decoded image.Image, head imagehead.Head) raster {
 	}
 	switch m := decoded.(type) {
 	case *image.YCbCr:
-		return ofYCbCr(m, head)
+		return ofWebP(arena, m, head)
 	case *image.NYCbCrA:
-		r := ofYCbCr(&m.YCbCr, head)
-		r.resize(Geometry{height: r.height, width: r.width})
+		r := ofWebP(arena, &m.YCbCr, head)
+		r.resize(r.asItIs(), false)
 		r.makeRGB()
-		r.planes = append(r.planes, plane{m.A, m.AStride, r.height, r.width, 1, 1})
+		r.planes = append(r.planes, arena.Gather(m.A, m.AStride, r.height, r.width, 1))
 		return r
 	case *image.Gray:
-		return separate(m.Pix, m.Stride, head.Height, head.Width, 1, 1)
+		return separate(arena, m.Pix, m.Stride, head.Height, head.Width, 1, 1)
 	case *image.Gray16:
-		return separate(m.Pix, m.Stride, head.Height, head.Width, 1, 2)
+		return separate(arena, m.Pix, m.Stride, head.Height, head.Width, 1, 2)
 	}
 	channels := 4
 	if m, ok := decoded.(interface{ Opaque() bool }); ok && m.Opaque() && head.Channels != 4 {
 		channels = 3
 	}
 	m := straight(decoded, channels == 3)
-	return separate(m.Pix, m.Stride, head.Height, head.Width, channels, 4)
+	return separate(arena, m.Pix, m.Stride, head.Height, head.Width, channels, 4)
 }
 
 // straight returns 8-bit pixels whose colours are not multiplied by their alpha.
@@ -102,22 +85,17 @@ func straight(decoded image.Image, isOpaque bool) *image.NRGBA {
 	return m
 }
 
-var chromaCovers = map[image.YCbCrSubsampleRatio][2]int{
-	image.YCbCrSubsampleRatio444: {1, 1}, image.YCbCrSubsampleRatio422: {2, 1}, image.YCbCrSubsampleRatio420: {2, 2},
-	image.YCbCrSubsampleRatio440: {1, 2}, image.YCbCrSubsampleRatio411: {4, 1}, image.YCbCrSubsampleRatio410: {4, 2},
-}
-
-func ofYCbCr(m *image.YCbCr, head imagehead.Head) raster {
-	x, y := chromaCovers[m.SubsampleRatio][0], chromaCovers[m.SubsampleRatio][1]
-	r := raster{height: head.Height, width: head.Width, isYCbCr: true, planes: []plane{{m.Y, m.YStride, head.Height, head.Width, 1, 1}}}
+// ofWebP takes a lossy one, whose chroma has half the size. It has the ranges of video, which its decoder leaves as they are: 16 to 235, and 16 to 240.
+func ofWebP(arena *plane.Arena, m *image.YCbCr, head imagehead.Head) raster {
+	r := separate(arena, m.Y, m.YStride, head.Height, head.Width, 1, 1)
 	for _, chroma := range [][]byte{m.Cb, m.Cr} {
-		r.planes = append(r.planes, plane{chroma, m.CStride, (r.height + y - 1) / y, (r.width + x - 1) / x, x, y})
+		p := arena.Gather(chroma, m.CStride, (r.height+1)/2, (r.width+1)/2, 1)
+		p.CoverX, p.CoverY = 2, 2
+		r.planes, r.isYCbCr = append(r.planes, p), true
 	}
-	// WebP has the ranges of video, which its decoder leaves as they are: 16 to 235, and 16 to 240.
-	for i := 0; i < len(r.planes) && head.Format == "webp"; i++ {
-		span, pix := [3]int{219, 224, 224}[i], r.planes[i].pix
-		for j, v := range pix {
-			pix[j] = byte(min(max(((int(v)-16)*255+span/2)/span, 0), 255))
+	for i, span := range [3]int{219, 224, 224} {
+		for j, v := range r.planes[i].Pix {
+			r.planes[i].Pix[j] = byte(min(max(((int(v)-16)*255+span/2)/span, 0), 255))
 		}
 	}
 	return r
@@ -128,7 +106,7 @@ func (r *raster) eachRow(visit func(y int, rows [4][]byte)) {
 	for y := range r.height {
 		var rows [4][]byte
 		for i, p := range r.planes {
-			rows[i] = p.row(y)
+			rows[i] = p.Row(y)
 		}
 		visit(y, rows)
 	}
@@ -150,24 +128,41 @@ func (r *raster) flatten() (showed bool) {
 	return showed
 }
 
-func (r *raster) makeGray() {
-	if len(r.planes) > 1 && !r.isYCbCr {
-		r.eachRow(func(_ int, rows [4][]byte) {
-			for x := range rows[0] {
-				rows[0][x], _, _ = color.RGBToYCbCr(rows[0][x], rows[1][x], rows[2][x])
-			}
-		})
+// The matrices of JFIF, which round.
+var (
+	toYCbCr = simd.ColourMatrix{
+		{19595, 38470, 7471, 1 << 15},
+		{-11056, -21712, 32768, 257 << 15},
+		{32768, -27440, -5328, 257 << 15},
 	}
+	toRGB = simd.ColourMatrix{
+		{1 << 16, 0, 91881, 1<<15 - 128*91881},
+		{1 << 16, -22554, -46802, 1<<15 + 128*(22554+46802)},
+		{1 << 16, 116130, 0, 1<<15 - 128*116130},
+	}
+)
+
+func (r *raster) convertColours(m *simd.ColourMatrix) {
+	for y := range r.planes[0].Height {
+		m.Convert(r.planes[0].PaddedRow(y), r.planes[1].PaddedRow(y), r.planes[2].PaddedRow(y))
+	}
+}
+
+func (r *raster) makeYCbCr() {
+	if len(r.planes) > 1 && !r.isYCbCr {
+		r.convertColours(&toYCbCr)
+		r.isYCbCr = true
+	}
+}
+
+func (r *raster) makeGray() {
+	r.makeYCbCr()
 	r.planes, r.isYCbCr = r.planes[:1], false
 }
 
 func (r *raster) makeRGB() {
 	if r.isYCbCr {
-		r.eachRow(func(_ int, rows [4][]byte) {
-			for x := range rows[0] {
-				rows[0][x], rows[1][x], rows[2][x] = color.YCbCrToRGB(rows[0][x], rows[1][x], rows[2][x])
-			}
-		})
+		r.convertColours(&toRGB)
 	}
 	r.isYCbCr = false
 }
@@ -175,10 +170,10 @@ func (r *raster) makeRGB() {
 // widen repeats gray and adds an opaque alpha, up to so many channels.
 func (r *raster) widen(channels int) {
 	if len(r.planes) == 1 && channels > 1 {
-		r.planes = slices.Repeat(r.planes, 3)
+		r.planes = append(r.planes, r.arena.Clone(r.planes[0]), r.arena.Clone(r.planes[0]))
 	}
 	if len(r.planes) < channels {
 		r.makeRGB()
-		r.planes = append(r.planes, plane{slices.Repeat([]byte{255}, r.width), 0, r.height, r.width, 1, 1})
+		r.planes = append(r.planes, r.arena.Gather([]byte{255}, 0, r.height, r.width, 0))
 	}
 }

@@ -1,153 +1,51 @@
 package picture
 
 import (
-	"encoding/binary"
-	"math"
-	"slices"
+	"github.com/recordmill/recordmill/internal/rules/picture/plane"
 )
 
-// The filter is bicubic, and widens with the scale so that it also smooths. As in Pillow, rows are resized before
-// columns, weights have 22 bits, and each pass rounds to bytes. Two sums share a word, each offset to stay positive.
-const (
-	weightBits = 22
-	laneOffset = 1<<30 + 1<<(weightBits-1)
-	zeroLanes  = laneOffset<<32 | laneOffset
-)
-
-// cubic converts each product, which keeps a compiler from fusing it with a sum on some processors.
-func cubic(x float64) float64 {
-	x = math.Abs(x)
-	switch {
-	case x < 1:
-		return float64(float64((float64(1.5*x)-2.5)*x)*x) + 1
-	case x < 2:
-		return (float64((float64((x-5)*x)+8)*x) - 4) * -0.5
+// axes returns how a plane's values become those of one that covers so many pixels of the new image.
+func (r *raster) axes(p plane.Plane, g Geometry, cover int) (across, down plane.Axis) {
+	axis := func(old int, whole, margin float64, size int) plane.Axis {
+		cut := float64(margin * whole)
+		return plane.Axis{Old: old, Size: (size + cover - 1) / cover, Start: cut, Step: (whole - cut - cut) / float64(size) * float64(cover)}
 	}
-	return 0
+	return axis(p.Width, float64(r.width)/p.CoverX, g.marginX, g.width), axis(p.Height, float64(r.height)/p.CoverY, g.marginY, g.height)
 }
 
-// A tap gives one new value from the old ones from first on.
-type tap struct {
-	first   int
-	weights []uint64
-}
-
-// newTaps maps the stretch from start to end of so many old values onto so many new ones.
-func newTaps(old int, start, end float64, size int) []tap {
-	taps, scale := make([]tap, size), (end-start)/float64(size)
-	width := max(scale, 1)
-	all := make([]uint64, 0, size*(int(4*width)+2))
-	var exact []float64
-	for i := range taps {
-		center := start + float64((float64(i)+0.5)*scale)
-		first, after := max(int(center-float64(2*width)+0.5), 0), min(int(center+float64(2*width)+0.5), old)
-		total := 0.0
-		exact = exact[:0]
-		for x := first; x < after; x++ {
-			exact = append(exact, cubic((float64(x)-center+0.5)/width))
-			total += exact[len(exact)-1]
-		}
-		for _, weight := range exact {
-			all = append(all, uint64(int64(math.Round(weight/total*(1<<weightBits)))))
-		}
-		taps[i] = tap{first, all[len(all)-len(exact):]}
-	}
-	return taps
-}
-
-// clamped holds a byte for the top ten bits of a lane.
-var clamped = func() (table [1 << (32 - weightBits)]byte) {
-	for i := range table {
-		table[i] = byte(min(max(i-1<<(30-weightBits), 0), 255))
-	}
-	return table
-}()
-
-func lanes(sums uint64) (low, high byte) {
-	return clamped[uint32(sums)>>weightBits], clamped[sums>>(32+weightBits)]
-}
-
-// resizeRows takes four rows at a time, which share each weight.
-func resizeRows(old plane, taps []tap) plane {
-	p, spread := newPlane(old.height, len(taps)), make([][2]uint64, old.width)
-	for y := 0; y < old.height; y += 4 {
-		last := old.height - 1
-		a, b, c, d := old.row(y), old.row(min(y+1, last)), old.row(min(y+2, last)), old.row(min(y+3, last))
-		for x := range spread {
-			spread[x] = [2]uint64{uint64(a[x]) | uint64(b[x])<<32, uint64(c[x]) | uint64(d[x])<<32}
-		}
-		a, b, c, d = p.row(y), p.row(min(y+1, last)), p.row(min(y+2, last)), p.row(min(y+3, last))
-		for x, t := range taps {
-			upper, lower, from := uint64(zeroLanes), uint64(zeroLanes), spread[t.first:][:len(t.weights)]
-			for i, weight := range t.weights {
-				upper, lower = upper+from[i][0]*weight, lower+from[i][1]*weight
-			}
-			a[x], b[x] = lanes(upper)
-			c[x], d[x] = lanes(lower)
-		}
-	}
-	return p
-}
-
-// resizeColumns takes eight columns at a time.
-func resizeColumns(old plane, taps []tap) plane {
-	const twoBytes = 0xff<<32 | 0xff
-	p := newPlane(len(taps), old.width)
-	// The last eight may reach past the last row's end.
-	pix, row := append(slices.Clip(old.pix), make([]byte, 8)...), make([]byte, old.width+8)
-	for y, t := range taps {
-		for x := 0; x < old.width; x += 8 {
-			s0, s1, s2, s3 := uint64(zeroLanes), uint64(zeroLanes), uint64(zeroLanes), uint64(zeroLanes)
-			at := t.first*old.stride + x
-			for _, weight := range t.weights {
-				v := binary.LittleEndian.Uint64(pix[at : at+8])
-				s0, s1, s2, s3 = s0+v&twoBytes*weight, s1+v>>8&twoBytes*weight, s2+v>>16&twoBytes*weight, s3+v>>24&twoBytes*weight
-				at += old.stride
-			}
-			out := (*[8]byte)(row[x:])
-			out[0], out[4] = lanes(s0)
-			out[1], out[5] = lanes(s1)
-			out[2], out[6] = lanes(s2)
-			out[3], out[7] = lanes(s3)
-		}
-		copy(p.row(y), row)
-	}
-	return p
-}
-
-// resize also brings planes that cover several pixels to the image's size.
-func (r *raster) resize(g Geometry) {
+// resize also brings planes that cover several pixels to the image's size or, if they are to be a JPEG's chroma, to half of it.
+func (r *raster) resize(g Geometry, halvesChroma bool) {
+	isResized := g.height != r.height || g.width != r.width
 	// Colours are weighted by their alpha, or those of transparent pixels would bleed into the others.
-	isWeighted := r.hasAlpha() && (g.height != r.height || g.width != r.width)
-	if isWeighted {
+	if r.hasAlpha() && isResized {
 		r.changeColours(share)
 	}
-	tapsFor := func(side, cover int, margin float64, size int) []tap {
-		if whole := float64(side) / float64(cover); cover > 1 || margin > 0 || size != side {
-			cut := float64(margin * whole)
-			return newTaps((side+cover-1)/cover, cut, whole-cut, size)
-		}
-		return nil
-	}
-	var across, down []tap
-	var last plane
+	var axes [2]plane.Axis
+	var across, down plane.Taps
 	for i, p := range r.planes {
-		if p.coverX != last.coverX || p.coverY != last.coverY {
-			across, down, last = tapsFor(r.width, p.coverX, g.marginX, g.width), tapsFor(r.height, p.coverY, g.marginY, g.height), p
+		cover, filter := 1, plane.Cubic
+		// At its own size, chroma is treated as libjpeg does.
+		if i > 0 && halvesChroma {
+			cover = 2
 		}
-		if across != nil {
-			p = resizeRows(p, across)
+		if !isResized && cover == 2 {
+			filter = plane.Box
+		} else if !isResized {
+			filter = plane.Linear
 		}
-		if down != nil {
-			p = resizeColumns(p, down)
+		if x, y := r.axes(p, g, cover); axes != [2]plane.Axis{x, y} {
+			axes, across, down = [2]plane.Axis{x, y}, filter.Taps(x), filter.Taps(y)
 		}
-		r.planes[i] = p
+		r.planes[i] = r.arena.Resize(p, across, down)
+		r.planes[i].CoverX, r.planes[i].CoverY = float64(cover), float64(cover)
 	}
-	r.height, r.width = g.height, g.width
-	if isWeighted {
+	if r.height, r.width = g.height, g.width; r.hasAlpha() && isResized {
 		r.changeColours(func(v, alpha byte) byte { return byte(min(255*uint(v)/max(uint(alpha), 1), 255)) })
 	}
 }
+
+// asItIs returns the geometry that changes nothing.
+func (r *raster) asItIs() Geometry { return Geometry{height: r.height, width: r.width} }
 
 func (r *raster) changeColours(change func(v, alpha byte) byte) {
 	r.eachRow(func(_ int, rows [4][]byte) {

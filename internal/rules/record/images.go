@@ -48,6 +48,11 @@ func (c *Converter) imageFile(l *column, data []byte) ([]byte, *Error) {
 	}
 	l.image, l.geometry = head, (picture.Geometry{})
 	if !options.Changes(head) {
+		if media.Check != "header" {
+			if err := picture.Check(c.context(), data, head); err != nil {
+				return nil, c.takeConverted(l, picture.Result{}, err)
+			}
+		}
 		c.noteChangeIf(head.IsDeep, l, batch.DeepPixels)
 		return data, l.checkImageShape(head)
 	}

@@ -69,6 +69,8 @@ func newForm(r rune) form {
 	switch {
 	case r == zeroWidthSpace:
 		return form{text: "\x00"}
+	case r == 'İ' || r == 'ı': // Turkish has them for the other case of i and I
+		return form{text: "i"}
 	case unicode.In(r, unicode.Cf, unicode.Variation_Selector):
 		return form{}
 	case !isOfWord(r) && !unicode.Is(unicode.So, r), r == '™':

@@ -18,6 +18,7 @@ func TestWhatDoesNotCount(t *testing.T) {
 		"\ufeffsoft\u00adly\u00a0now\u200bx": "softly now x",
 		"我们。abc学":                            "我 们 abc 学",
 		"が か\u3099 ｶﾞ ก็ดี":                  "が が ガ ก็ ดี",
+		"İSTANBUL ılık ILIK":                 "istanbul ilik ilik",
 		"bad \xff byte ❤️ Acme™":             "bad byte acme",
 		"한국어 " + norm.NFD.String("한국어"):      "한국어 한국어",
 	} {

@@ -58,6 +58,23 @@ func edgesAVX2(dst []uint32, text []byte, start int, isInRun uint64) int
 //go:noescape
 func leastProductsAVX2(least, factors *[ProductsAtOnce]uint32, values []uint32)
 
+// The loops over pixels take what the functions that call them do.
+
+//go:noescape
+func toPixelsAVX2(t *Transform, dst []byte, stride int, blocks []Block, steps *Block)
+
+//go:noescape
+func fromPixelsAVX2(t *Transform, blocks []Block, masks []uint64, src []byte, stride int, q *Quantizer)
+
+//go:noescape
+func weighRowsAVX2(dst, rows []byte, stride int, weights []int32)
+
+//go:noescape
+func transposeAVX2(dst []byte, dstStride int, src []byte, srcStride, width int)
+
+//go:noescape
+func convertAVX2(m *ColourMatrix, a, b, c []byte)
+
 // The rest take a multiple of 8 numbers, and at least that.
 
 //go:noescape
