@@ -47,7 +47,7 @@ dist:
 
 test:
 	go test -timeout 20m ./...
-	go test -tags purego ./internal/values/simd ./internal/values/jsonscan
+	go test -tags purego ./internal/values/simd ./internal/values/jsonscan ./internal/rules/picture/...
 
 # Prism listens on every interface and runs commands for anyone, so each test binary gets a network with loopback alone.
 ISOLATED := go test -count=1 -timeout 20m -tags $(LEAN),prism -exec $(CURDIR)/integration/prism/isolated
@@ -73,7 +73,7 @@ lint: build/tools/.done build/venv/.done
 test-release: recordmill $(RELEASES:%=build/releases/%/recordmill)
 	RELEASES='$(RELEASES:%=$(CURDIR)/build/releases/%)' go test -count=1 -tags $(LEAN),release ./integration/release
 
-test-interop: recordmill build/venv/.done build/models/.done build/loaders/.done
+test-interop: recordmill build/tools/.done build/venv/.done build/models/.done build/loaders/.done
 	build/venv/bin/pytest -q interop
 
 test-cloud: recordmill build/tools/.done
@@ -110,7 +110,7 @@ build/loaders/.done: requirements.txt
 	touch $@
 
 build/tools/.done:
-	micromamba create -q -y -p $(CURDIR)/build/tools -c conda-forge golangci-lint=2.12.2 seaweedfs=4.18
+	micromamba create -q -y -p $(CURDIR)/build/tools -c conda-forge golangci-lint=2.12.2 seaweedfs=4.18 ffmpeg=9.0 libjpeg-turbo
 	touch $@
 
 build/releases/%/recordmill:

@@ -1,5 +1,6 @@
 # From the repository's root:
 #   docker build -f deploy/Dockerfile -t recordmill .
+#   docker build -f deploy/Dockerfile --target ffmpeg -t recordmill:ffmpeg .
 #   docker build -f deploy/Dockerfile --target flex-template --platform linux/amd64 -t IMAGE .
 
 FROM --platform=$BUILDPLATFORM golang:1.26 AS build
@@ -16,6 +17,14 @@ FROM gcr.io/dataflow-templates-base/go-template-launcher-base AS flex-template
 COPY --from=build /src/build/recordmill /recordmill
 ENV FLEX_TEMPLATE_GO_BINARY=/recordmill
 ENTRYPOINT ["/opt/google/dataflow/go_template_launcher"]
+
+# For video and compressed audio.
+FROM debian:13-slim AS ffmpeg
+RUN apt-get update && apt-get install -y --no-install-recommends ca-certificates ffmpeg && rm -rf /var/lib/apt/lists/*
+COPY --from=build /src/build/recordmill /recordmill
+USER 65532:65532
+WORKDIR /data
+ENTRYPOINT ["/recordmill"]
 
 FROM scratch AS recordmill
 COPY --from=build /rootfs/ /

@@ -61,7 +61,11 @@ def test_object_detection(recipe):
     shards = [str(shard) for shard in sorted(recipe("object_detection").glob("*.tfrecord-*"))]
     for image, record in zip(coco["images"], rows(tf.data.TFRecordDataset(shards)), strict=True):
         own, features = boxes[boxes.image_id == image["id"]], tf.train.Example.FromString(record).features.feature
-        assert {key: list(getattr(f, f.WhichOneof("kind")).value) for key, f in features.items()} == {
+        lists = {key: list(getattr(f, f.WhichOneof("kind")).value) for key, f in features.items()}
+        assert len(lists.pop("image/object/mask")) == len(own)
+        assert lists == {
+            "image/object/is_crowd": own.iscrowd.tolist(),
+            "image/object/area": float32(own.area),
             "image/encoded": [(DATA / "coco/images" / image["file_name"]).read_bytes()],
             "image/filename": [image["file_name"].encode()],
             "image/source_id": [str(image["id"]).encode()],
@@ -70,7 +74,7 @@ def test_object_detection(recipe):
             "image/height": [image["height"]],
             "image/object/bbox/xmin": float32(own.x / image["width"]),
             "image/object/bbox/ymin": float32(own.y / image["height"]),
-            "image/object/bbox/xmax": float32((own.x + own.w) / image["width"]),
+            "image/object/bbox/xmax": float32(((own.x + own.w) / image["width"]).clip(0, 1)),
             "image/object/bbox/ymax": float32((own.y + own.h) / image["height"]),
             "image/object/class/label": own.category_id.tolist(),
             "image/object/class/text": own.category_id.map(kinds).tolist(),

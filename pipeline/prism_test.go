@@ -3,7 +3,6 @@
 package main
 
 import (
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -14,9 +13,8 @@ import (
 
 // Prism runs the graph as a cluster would, and so shows mistakes that the direct runner hides.
 func TestReadySpecsBuildAlikeOnPrism(t *testing.T) {
-	paths, _ := fs.Glob(os.DirFS(".."), "specs/*.yaml")
 	dir := t.TempDir()
-	for _, path := range paths {
+	for _, path := range readySpecs() {
 		writeScript(t, dir, filepath.Base(path), strings.ReplaceAll(`
 exits 0 --spec=SPEC --output=a --shuffle
 exits 0 --spec=SPEC --output=b --shuffle $RUNNER

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -43,6 +44,7 @@ func runScripts(t *testing.T, dir string, runner ...string) {
 	const mark = "<runner>"
 	setup := func(env *testscript.Env) error {
 		env.Setenv("RUNNER", mark)
+		env.Setenv("COMMANDS", filepath.SplitList(env.Getenv("PATH"))[0]) // the folder that has recordmill alone
 		return withReadySpecs(env)
 	}
 	onRunner := func(ts *testscript.TestScript, isNegated bool, args []string) {
@@ -63,10 +65,18 @@ func writeScript(t *testing.T, dir, name, script string) {
 	}
 }
 
-func TestReadySpecsBuild(t *testing.T) {
+// readySpecs returns those that need only Go. The tests in interop build the others.
+func readySpecs() []string {
 	paths, _ := fs.Glob(os.DirFS(".."), "specs/*.yaml")
+	return slices.DeleteFunc(paths, func(path string) bool {
+		text, _ := os.ReadFile("../" + path)
+		return bytes.Contains(text, []byte("It needs ffmpeg."))
+	})
+}
+
+func TestReadySpecsBuild(t *testing.T) {
 	dir := t.TempDir()
-	for _, path := range paths {
+	for _, path := range readySpecs() {
 		writeScript(t, dir, filepath.Base(path), strings.ReplaceAll(`
 exits 0 --spec=SPEC --output=a --shuffle
 exits 0 --spec=SPEC --output=b --shuffle

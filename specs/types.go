@@ -80,6 +80,8 @@ const (
 	JSON       = schema.JSON
 	Timestamp  = schema.Timestamp
 	Tokens     = schema.Tokens
+	Mask       = schema.Mask
+	Video      = schema.Video
 	Audio      = schema.Audio
 )
 

@@ -53,6 +53,7 @@ func (d *Decoder) feature(p pair) Feature {
 		"num_classes": func(n *yaml.Node) { f.NumClasses = int(d.integer(n, 1, math.MaxInt32)) },
 		"root":        func(n *yaml.Node) { f.Root = d.resolvedPath(n) },
 		"layout":      func(n *yaml.Node) { f.Layout = d.Text(n) },
+		"like":        func(n *yaml.Node) { f.Like = d.Text(n) },
 		"size":        func(n *yaml.Node) { f.Size = d.Texts(n) },
 		"clip":        func(n *yaml.Node) { f.Clip = d.Flag(n) },
 		"unit":        func(n *yaml.Node) { f.Unit = d.Text(n) },

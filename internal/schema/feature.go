@@ -59,7 +59,9 @@ type Feature struct {
 	Unknown string
 	// Root is the folder inside which an image's or a file's path must stay.
 	Root string
-	// Layout is the order of a box's numbers, or a timestamp's strptime layout.
+	// Like names the image whose turn, crop and size a mask or some numbers follow, or is "none".
+	Like string `json:",omitempty"`
+	// Layout is the order of a box's numbers, a timestamp's strptime layout, or what the numbers that follow an image are.
 	Layout string
 	// Size names the fields that hold the width and height for a box in pixels.
 	Size []string
@@ -72,9 +74,9 @@ type Feature struct {
 	// Narrow lets a float lose digits, or become infinite, as it is stored.
 	Narrow bool
 
-	at             Positions
-	isRemainder    bool
-	mayBePlainText bool
+	at                                Positions
+	isRemainder, isFollowed, isLayout bool
+	mayBePlainText                    bool
 }
 
 // A LabelID gives the class for one of the data's own ids.
@@ -102,7 +104,7 @@ func (f *Feature) Dims() []int {
 	switch f.Type {
 	case Tokens:
 		return []int{Unknown}
-	case Image:
+	case Image, Mask:
 		return sequences
 	case Audio:
 		if !f.HasSamples() {
@@ -140,12 +142,14 @@ const (
 	Tokens     Type = "tokens"
 	Audio      Type = "audio"
 	TextStats  Type = "text_stats"
+	Mask       Type = "mask"
+	Video      Type = "video"
 )
 
 // typeDTypes gives the dtype that each type is stored as.
 var typeDTypes = map[Type]DType{
 	Text: String, ClassLabel: Int64, BBox: Float32, Image: Bytes, File: Bytes,
-	JSON: String, Timestamp: Int64, Tokens: Int32, Audio: Int16, TextStats: String,
+	JSON: String, Timestamp: Int64, Tokens: Int32, Audio: Int16, TextStats: String, Mask: Bytes, Video: Bytes,
 }
 
 // An Encoding stores a tensor as one string of little-endian values.

@@ -27,5 +27,23 @@ func (f Feature) Remainder() Feature {
 	return f
 }
 
+// Followed returns an image that other features are like.
+func (f Feature) Followed() Feature {
+	f.isFollowed = true
+	return f
+}
+
+// IsFollowed reports whether [Feature.Followed] has made the feature.
+func (f *Feature) IsFollowed() bool { return f.isFollowed }
+
+// LayoutOf returns a feature that reads the same image, and holds only its size and its turn.
+func (f Feature) LayoutOf() Feature {
+	f.Unstored, f.isLayout = true, true
+	return f
+}
+
+// IsLayout reports whether [Feature.LayoutOf] has made the feature.
+func (f *Feature) IsLayout() bool { return f.isLayout }
+
 // IsRemainder reports whether [Feature.Remainder] has made the feature.
 func (f *Feature) IsRemainder() bool { return f.isRemainder }

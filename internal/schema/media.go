@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strconv"
@@ -22,6 +23,9 @@ type Media struct {
 	// Check is "header" to store an image that needs no change without reading its pixels. It is "pixels" unless set.
 	Check      string `json:",omitempty"`
 	SampleRate int
+	// FPS is how many of a video's frames are taken for each second. Start and End name the features that hold those seconds.
+	FPS        float64 `json:",omitempty"`
+	Start, End string  `json:",omitempty"`
 }
 
 // A Resize gives Shorter, Longer, or both Height and Width.
@@ -41,7 +45,21 @@ const (
 func (f *Feature) HasSamples() bool { return f.Type == Audio && f.Media.StoreAs != "file" }
 
 // NamesFiles reports whether a string for the feature is the path of a file.
-func (f *Feature) NamesFiles() bool { return f.Type == Image || f.Type == File || f.Type == Audio }
+func (f *Feature) NamesFiles() bool {
+	return f.IsPicture() || f.Type == File || f.Type == Audio || f.Type == Video
+}
+
+// IsPicture reports whether the feature is stored as an image's file.
+func (f *Feature) IsPicture() bool { return f.Type == Image || f.Type == Mask }
+
+// asFrames returns the sequence of images that a video becomes.
+func (f Feature) asFrames() Feature {
+	f.Type, f.SequenceRank = Image, 1
+	f.From, f.Default, f.Base64 = nil, "", false
+	f.Media.FPS, f.Media.Start, f.Media.End = 0, "", ""
+	f.Media.Channels = cmp.Or(f.Media.Channels, 3)
+	return f
+}
 
 // AudioShape returns the dimensions of one sound: its length and, if it has several, its channels.
 func (f *Feature) AudioShape() []int {
@@ -70,6 +88,14 @@ func (d *Decoder) withMedia(f *Feature, known Keys) Keys {
 	known["quality"] = func(n *yaml.Node) { m.Quality = int(d.integer(n, 1, 100)) }
 	known["orientation"] = func(n *yaml.Node) { m.Orientation = d.Text(n) }
 	known["check"] = func(n *yaml.Node) { m.Check = d.Text(n) }
+	known["start"] = func(n *yaml.Node) { m.Start = d.Text(n) }
+	known["end"] = func(n *yaml.Node) { m.End = d.Text(n) }
+	known["fps"] = func(n *yaml.Node) {
+		if m.FPS, _ = strconv.ParseFloat(d.Text(n), 64); !(m.FPS >= 0.001 && m.FPS <= 1000) {
+			m.FPS = 0
+			d.Problem(n, "fps is a number from 0.001 to 1000")
+		}
+	}
 	known["sample_rate"] = func(n *yaml.Node) { m.SampleRate = int(d.integer(n, 1, maxSampleRate)) }
 	return known
 }

@@ -51,7 +51,13 @@ func (f Feature) Finished() []Feature {
 		return f.finishedTokens()
 	} else if f.Type == TextStats {
 		return f.finishedTextStats()
+	} else if f.Type == Video {
+		f = f.asFrames()
 	}
+	if f.Like != "" && f.Type != Mask && f.Type != Image {
+		f.Media, f.Layout = Media{}, ""
+	}
+	f.isFollowed = false
 	if f.Learns() || f.Separator != "" || f.Length.Pad != "" || f.Unknown != "" {
 		f.Default = "" // it is a value from before those keys
 	}
@@ -91,7 +97,9 @@ func (f *Feature) ShapeWithLength(length int) []int {
 	if len(shape) == 0 {
 		shape = slices.Repeat([]int{Unknown}, max(f.SequenceRank, 1))
 	}
-	if f.Type == Image && f.Shape == nil {
+	if f.Type == Mask && f.Shape == nil {
+		shape = append(shape, Unknown, Unknown, 1)
+	} else if f.Type == Image && f.Shape == nil {
 		shape = append(shape, Unknown, Unknown, cmp.Or(f.Media.Channels, 3))
 	}
 	shape[0] = length

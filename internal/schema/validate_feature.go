@@ -98,19 +98,22 @@ func (c featureCheck) checkShape(outerRank int) {
 		c.problem("shape", "the shape holds %.3g values, more than a record of 2 GiB can", count)
 	case past < 0:
 		c.problem("sequence_rank", "sequence_rank %d is more than the shape's rank, %d", c.SequenceRank, len(c.Shape))
+	case c.Type == Mask && (past != 3 || c.Shape[len(c.Shape)-1] != 1):
+		c.problem("shape", "a mask's shape is [height, width, 1], after any sequence dimensions")
 	case c.Type == Image && past != 3:
 		c.problem("shape", "an image's shape is [height, width, channels], after any sequence dimensions")
 	case c.Type == Image && !slices.Contains([]int{Unknown, 1, 2, 3, 4}, c.Shape[len(c.Shape)-1]):
 		c.problem("shape", "an image has 1 to 4 channels")
 	case c.Type == BBox && past > 0 && (past > 1 || c.Shape[c.SequenceRank] != 4):
 		c.problem("shape", "a box's shape is [4], after any sequence dimensions")
-	case past > 0 && (c.IsGroup() || !slices.Contains([]Type{"", Image, BBox, Timestamp, Audio}, c.Type)):
+	case past > 0 && (c.IsGroup() || !slices.Contains([]Type{"", Image, Mask, BBox, Timestamp, Audio}, c.Type)):
 		c.problem("shape", "here every dimension must be a sequence; set sequence_rank: %d", len(c.Shape))
 	}
 }
 
 // checkOwnKeys refuses keys that would have no effect on this kind of feature.
 func (c featureCheck) checkOwnKeys() {
+	isSeen, isNumber := c.Type == Image || c.Type == Video, c.Type == "" && !c.IsGroup() && !c.DType.IsBytes() && c.DType != Bool
 	for _, rule := range []struct {
 		key, owner     string
 		given, allowed bool
@@ -119,14 +122,17 @@ func (c featureCheck) checkOwnKeys() {
 		{"parse", "strings, bytes, images, audio and files", c.Base64, c.DType.IsBytes() || c.NamesFiles()},
 		{"names", "type class_label", c.Names != nil, c.Type == ClassLabel},
 		{"num_classes", "type class_label", c.NumClasses != 0, c.Type == ClassLabel},
-		{"root", "types image, audio and file", c.Root != "", c.NamesFiles()},
-		{"resize", "type image", c.Media.Resize != Resize{}, c.Type == Image},
-		{"quality", "type image", c.Media.Quality != 0, c.Type == Image},
+		{"root", "types image, mask, video, audio and file", c.Root != "", c.NamesFiles()},
+		{"resize", "types image, mask and video", c.Media.Resize != Resize{}, isSeen || c.Type == Mask},
+		{"quality", "types image and video", c.Media.Quality != 0, isSeen},
 		{"orientation", "type image", c.Media.Orientation != "", c.Type == Image},
-		{"channels", "types image and audio", c.Media.Channels != 0, c.Type == Image || c.Type == Audio},
-		{"store_as", "types image and audio", c.Media.StoreAs != "", c.Type == Image || c.Type == Audio},
+		{"check", "type image", c.Media.Check != "", c.Type == Image},
+		{"channels", "types image, video and audio", c.Media.Channels != 0, isSeen || c.Type == Audio},
+		{"store_as", "types image, video and audio", c.Media.StoreAs != "", isSeen || c.Type == Audio},
+		{"fps", "type video, as are start and end", c.Media.FPS != 0 || c.Media.Start != "" || c.Media.End != "", c.Type == Video},
+		{"like", "masks and numbers; anything else can only be like none", c.Like != "", c.Like == "none" && !c.IsGroup() || c.Type == Mask || isNumber},
 		{"sample_rate", "type audio", c.Media.SampleRate != 0, c.Type == Audio},
-		{"layout", "types bbox and timestamp", c.Layout != "", c.Type == BBox || c.Type == Timestamp},
+		{"layout", "types bbox and timestamp, and numbers with like", c.Layout != "", c.Type == BBox || c.Type == Timestamp || isNumber && c.Like != ""},
 		{"size", "type bbox", c.Size != nil, c.Type == BBox},
 		{"clip", "type bbox", c.Clip, c.Type == BBox},
 		{"unit", "type timestamp", c.Unit != "", c.Type == Timestamp},
@@ -136,11 +142,11 @@ func (c featureCheck) checkOwnKeys() {
 		{"names_from", "type class_label", c.NamesFrom != "", c.Type == ClassLabel},
 		{"unknown", "type class_label", c.Unknown != "", c.Type == ClassLabel},
 		{"fill", "floats", c.Fill != "", c.Type == "" && c.DType.IsFloat() || c.Quantiles > 0},
-		{"buckets", "numbers", c.Quantiles != 0, c.Type == "" && !c.IsGroup() && !c.DType.IsBytes() && c.DType != Bool},
+		{"buckets", "numbers", c.Quantiles != 0, isNumber},
 		{"scale", "floats", c.Scale != "", c.Type == "" && c.DType.IsFloat()},
 		{"rlds", "a sequence of groups", c.RLDS, c.IsGroup() && c.SequenceRank == 1},
-		{"separator", "a feature with a sequence_rank or a shape, and no group", c.Separator != "", !c.IsGroup() && (c.SequenceRank > 0 || len(c.Shape) > 0 && c.Type != Image || c.Type == BBox)},
-		{"max_length", "a sequence; set sequence_rank", c.Length.Max != 0, c.SequenceRank > 0 || c.Type == Tokens},
+		{"separator", "a feature with a sequence_rank or a shape, and no group", c.Separator != "", !c.IsGroup() && (c.SequenceRank > 0 || len(c.Shape) > 0 && !c.IsPicture() || c.Type == BBox)},
+		{"max_length", "a sequence; set sequence_rank", c.Length.Max != 0, c.SequenceRank > 0 || c.Type == Tokens || c.Type == Video},
 		{"tokenizer", "type tokens, as are bos, eos, chat, prompt, pair, words and the keys for special tokens", c.Tokenizer != Tokenizer{}, c.Type == Tokens},
 	} {
 		if rule.given && !rule.allowed {

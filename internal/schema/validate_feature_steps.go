@@ -29,6 +29,8 @@ func (c featureCheck) checkSteps(outerRank int) {
 		c.problem("type", "tokens are one sequence from one text, so they take no shape or sequence_rank, and cannot stand in a sequence")
 	case c.Type == TextStats && (outerRank > 0 || c.SequenceRank > 0 || c.DType != ""):
 		c.problem("type", "text_stats are a group of measures of one text, so they take no dtype or sequence_rank, and cannot stand in a sequence")
+	case c.Type == Video && (outerRank > 0 || c.SequenceRank > 0 || c.Shape != nil):
+		c.problem("type", "a video is one sequence from one file, so it takes no shape or sequence_rank, and cannot stand in a sequence")
 	case isComputed && c.From != nil:
 		c.problem("value", "give from or value, not both")
 	case isComputed && c.Size != nil:
@@ -43,7 +45,7 @@ func (c featureCheck) checkSteps(outerRank int) {
 	case c.Fill != "" && c.Default != "" && len(c.Shape)+c.SequenceRank == 0:
 		c.problem("fill", "give fill or default, not both")
 	case c.IsGroup() && (c.Optional || isComputed) && computesAny(c.Features):
-		c.problem("features", "a group that is optional or has a value cannot hold tokens, text_stats or a feature with a value")
+		c.problem("features", "a group that is optional or has a value cannot hold tokens, text_stats, a video or a feature with a value")
 	}
 	if key, problem := c.Length.Problem(appendLeaves(nil, []Feature{*c.Feature}, Leaf{})); problem != "" {
 		c.problem(key, "%s", problem)
@@ -66,7 +68,7 @@ func (c featureCheck) checkLearning() {
 
 func computesAny(features []Feature) bool {
 	return slices.ContainsFunc(features, func(f Feature) bool {
-		return f.Value.Text != "" || f.Type == Tokens || f.Type == TextStats || computesAny(f.Features)
+		return f.Value.Text != "" || f.Type == Tokens || f.Type == TextStats || f.Type == Video || computesAny(f.Features)
 	})
 }
 
@@ -86,7 +88,7 @@ func (l Length) Problem(leaves []Leaf) (key, problem string) {
 	case ragged >= 0:
 		return "pad", "pad makes the shape fixed, so every dimension inside the sequence needs a length; state the shape of " +
 			display.Quote(leaves[ragged].Key) + " or, if it is a sequence in a group, give it a max_length and a pad of its own"
-	case slices.ContainsFunc(leaves, func(leaf Leaf) bool { return leaf.Feature.Type == Image }):
+	case slices.ContainsFunc(leaves, func(leaf Leaf) bool { return leaf.Feature.IsPicture() || leaf.Feature.Type == Video }):
 		return "pad", "no value can stand for an image, so a sequence of them cannot be padded"
 	}
 	return "", ""

@@ -13,9 +13,13 @@ import (
 // checkTypeSettings checks the keys that belong to the feature's type.
 func (c featureCheck) checkTypeSettings() {
 	switch c.Type {
+	case "":
+		if c.Like != "" {
+			c.checkChoice("layout", c.Layout, "xy", "xyv", "width", "height", "area")
+		}
 	case ClassLabel:
 		c.checkClasses()
-	case Image:
+	case Image, Mask, Video:
 		c.checkImage()
 	case Audio:
 		c.checkAudio()

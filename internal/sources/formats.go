@@ -9,6 +9,7 @@ import (
 
 	"github.com/recordmill/recordmill/arrayrecord"
 	"github.com/recordmill/recordmill/internal/rules/audio"
+	"github.com/recordmill/recordmill/internal/rules/ffmpeg"
 	"github.com/recordmill/recordmill/internal/rules/imagehead"
 	"github.com/recordmill/recordmill/internal/schema"
 	"github.com/recordmill/recordmill/internal/sources/feed"
@@ -66,6 +67,7 @@ const (
 	formatWebDataset = "webdataset"
 	formatVOC        = "voc"
 	formatYOLO       = "yolo"
+	formatMasks      = "masks"
 )
 
 // formats lists every input format. It is filled in late, since opening a file may look one up.
@@ -94,7 +96,7 @@ func init() {
 			open: openArrayRecord, cut: cutEvenly,
 		},
 		{name: formatText, extensions: []string{".txt"}, open: openText, cut: cutEvenly, index: indexLines},
-		{name: formatFiles, extensions: slices.Concat(imagehead.Extensions, audio.Extensions), content: rawContent, open: openWholeFile, index: indexWholeFile},
+		{name: formatFiles, extensions: slices.Concat(imagehead.Extensions, audio.Extensions, ffmpeg.VideoExtensions), content: rawContent, open: openWholeFile, index: indexWholeFile},
 		{name: "serving", open: openServing},
 		{name: "coco", open: openCOCO},
 		{name: formatWebDataset, content: binaryContent, open: openWebDataset, cut: cutWebDataset},
@@ -108,6 +110,7 @@ func init() {
 		},
 		{name: formatVOC, content: rawContent, open: openVOC},
 		{name: formatYOLO, content: rawContent, open: openYOLO},
+		{name: formatMasks, content: rawContent, open: openWithMask},
 	}
 }
 

@@ -49,6 +49,11 @@ func openYOLO(o *Opened, options feed.Options) (feed.Reader, error) {
 	return annotated.Open(new(o.file()), o.partner(), names, annotated.YOLO, labels, o.settings.Input.Encoding, options), err
 }
 
+func openWithMask(o *Opened, options feed.Options) (feed.Reader, error) {
+	names, err := namesOf(o.piece.File)
+	return annotated.OpenWithMask(new(o.file()), o.partner(), names, options), err
+}
+
 func openWebDataset(o *Opened, options feed.Options) (feed.Reader, error) {
 	stream := binaryInput{o}.Stream()
 	if o.piece.Start > 0 {

@@ -17,8 +17,10 @@ import (
 // A pairing is a format whose record is two files with one stem, in one folder or in two that lie side by side.
 type pairing struct {
 	// Each record has a main file, and may have the other.
-	isMain, isOther         func(name string) bool
-	mainFolder, otherFolder string
+	isMain, isOther           func(name string) bool
+	mainFolders, otherFolders []string
+	// liesApart says that the two are alike, and told only by their folders. The other's stem may then end in a word such as "_mask".
+	liesApart bool
 	// listed returns where the main file may be for a line of a split's list, which is in dir.
 	listed func(dir, line string) []string
 	// lacksOther and lacksMain word the files that have no partner.
@@ -34,14 +36,15 @@ var yoloLists = []string{"classes", "labels", "train", "val", "valid", "test"}
 
 var pairings = map[string]*pairing{
 	formatVOC: {
-		isMain: hasExtension(".xml"), isOther: imagehead.HasName, mainFolder: "Annotations", otherFolder: "JPEGImages",
+		isMain: hasExtension(".xml"), isOther: imagehead.HasName,
+		mainFolders: []string{"Annotations", "annotations"}, otherFolders: []string{"JPEGImages", "images", "Images"},
 		listed: func(dir, line string) []string {
 			return []string{storage.Join(dir, "..", "..", "Annotations", strings.Fields(line)[0]+".xml")}
 		},
 		lacksOther: "without an image", lacksMain: "left out for want of an XML file",
 	},
 	formatYOLO: {
-		isMain: imagehead.HasName, mainFolder: "images", otherFolder: "labels",
+		isMain: imagehead.HasName, mainFolders: []string{"images"}, otherFolders: []string{"labels"},
 		isOther: func(name string) bool {
 			return hasExtension(".txt")(name) && !isNote(name) && !strings.HasPrefix(name, "README")
 		},
@@ -50,20 +53,49 @@ var pairings = map[string]*pairing{
 		},
 		lacksOther: "without a label file, taken to have no objects", lacksMain: "left out for want of an image",
 	},
+	formatMasks: {
+		isMain: imagehead.HasName, isOther: imagehead.HasName, liesApart: true,
+		mainFolders:  []string{"images", "Images", "image", "imgs", "img", "JPEGImages"},
+		otherFolders: []string{"masks", "Masks", "mask", "annotations", "labels", "SegmentationClass"},
+		listed: func(dir, line string) []string {
+			return []string{storage.Join(dir, "..", "..", "JPEGImages", line+".jpg"), storage.Resolve(dir, line)}
+		},
+		lacksOther: "without a mask", lacksMain: "left out for want of an image",
+	},
 }
 
 func stemOf(file string) string { return strings.TrimSuffix(storage.Base(file), path.Ext(file)) }
 
-// otherDir returns the folder that lies beside one of main files, or "".
-func (p *pairing) otherDir(dir string) string {
+var maskSuffixes = []string{"_mask", "-mask", "_seg", "_segmentation", "_label", "_gt"}
+
+// otherDirs returns the folders that may lie beside one of main files.
+func (p *pairing) otherDirs(dir string) (dirs []string) {
 	segments := strings.Split(filepath.ToSlash(dir), "/")
 	for i, segment := range slices.Backward(segments) {
-		if segment == p.mainFolder {
-			segments[i] = p.otherFolder
-			return filepath.FromSlash(strings.Join(segments, "/"))
+		if p.liesApart && slices.Contains(p.otherFolders, segment) {
+			break
+		}
+		for k := 0; k < len(p.otherFolders) && p.isMainFolder(segment); k++ {
+			segments[i] = p.otherFolders[k]
+			dirs = append(dirs, filepath.FromSlash(strings.Join(segments, "/")))
+		}
+		if dirs != nil {
+			break
 		}
 	}
-	return ""
+	return dirs
+}
+
+func (p *pairing) isMainFolder(name string) bool { return slices.Contains(p.mainFolders, name) }
+
+// folderBeside returns the first of those that has any other file.
+func (s *search) folderBeside(p *pairing, dir string) (folder pairedFolder, err error) {
+	for _, other := range p.otherDirs(dir) {
+		if folder, err = s.pairedFolder(p, other); err != nil || len(folder.others) > 0 {
+			break
+		}
+	}
+	return folder, err
 }
 
 // A pairedFolder has a folder's files of each kind, by stem.
@@ -73,14 +105,17 @@ type pairedFolder struct {
 }
 
 func (s *search) pairedFolder(p *pairing, dir string) (folder pairedFolder, err error) {
-	if folder, isKnown := s.pairedFolders[dir]; isKnown || dir == "" {
+	if folder, isKnown := s.pairedFolders[dir]; isKnown {
 		return folder, nil
 	}
 	infos, err := storage.List(s.ctx, dir)
 	folder = pairedFolder{map[string][]storage.Info{}, map[string]storage.Info{}}
+	holdsOthers := p.liesApart && p.otherDirs(dir) == nil
 	for _, info := range infos {
 		switch name, stem := storage.Base(info.Path), stemOf(info.Path); {
 		case info.IsDir || info.IsPipe || isHidden(name):
+		case holdsOthers && p.isOther(name):
+			folder.others[stem] = info
 		case p.isMain(name):
 			folder.mains[stem] = append(folder.mains[stem], info)
 		case p.isOther(name):
@@ -98,23 +133,25 @@ func (s *search) paired(p *pairing, files []File) (_ []File, err error) {
 			return nil, err
 		}
 	}
-	files = slices.DeleteFunc(files, func(f File) bool { return !p.isMain(f.Path) })
+	files = slices.DeleteFunc(files, func(f File) bool {
+		return !p.isMain(f.Path) || p.liesApart && p.otherDirs(storage.Dir(f.Path)) == nil
+	})
 	var lackOther, lackMain []string
 	isSeen := map[string]bool{}
 	for i := range files {
 		dir, stem := storage.Dir(files[i].Path), stemOf(files[i].Path)
 		own, err := s.pairedFolder(p, dir)
-		beside, besideErr := s.pairedFolder(p, p.otherDir(dir))
+		beside, besideErr := s.folderBeside(p, dir)
 		if err = cmp.Or(err, besideErr); err != nil {
 			return nil, err
 		}
-		if other := cmp.Or(beside.others[stem], own.others[stem]); other.Path != "" {
+		if other := cmp.Or(beside.otherFor(stem, p), own.others[stem]); other.Path != "" {
 			files[i].Partner = new(newFile(other, storage.Dir(other.Path)))
 		} else {
 			lackOther = append(lackOther, files[i].Path)
 		}
 		if !isSeen[dir] {
-			isSeen[dir], lackMain = true, slices.Concat(lackMain, own.withoutMain(own), own.withoutMain(beside))
+			isSeen[dir], lackMain = true, slices.Concat(lackMain, own.withoutMain(own, p), own.withoutMain(beside, p))
 		}
 	}
 	s.warnOfUnpaired(lackOther, p.lacksOther)
@@ -122,9 +159,18 @@ func (s *search) paired(p *pairing, files []File) (_ []File, err error) {
 	return files, nil
 }
 
-func (f pairedFolder) withoutMain(beside pairedFolder) (paths []string) {
+func (f pairedFolder) otherFor(stem string, p *pairing) storage.Info {
+	other := f.others[stem]
+	for i := 0; i < len(maskSuffixes) && p.liesApart; i++ {
+		other = cmp.Or(other, f.others[stem+maskSuffixes[i]])
+	}
+	return other
+}
+
+func (f pairedFolder) withoutMain(beside pairedFolder, p *pairing) (paths []string) {
 	for stem, other := range beside.others {
-		if f.mains[stem] == nil && !slices.Contains(yoloLists, stem) {
+		hasMain := func(suffix string) bool { return p.liesApart && f.mains[strings.TrimSuffix(stem, suffix)] != nil }
+		if f.mains[stem] == nil && !slices.Contains(yoloLists, stem) && !slices.ContainsFunc(maskSuffixes, hasMain) {
 			paths = append(paths, other.Path)
 		}
 	}

@@ -30,29 +30,34 @@ func IsBadPath(err error) bool {
 // ReadInside reads a file whose name comes from data, and so must not lead out of root.
 // It returns the file's path and version too, and its path even if it is missing.
 func ReadInside(ctx context.Context, root, name string, limit int64) (data []byte, file Info, err error) {
-	data, file, err = readInside(ctx, root, name, limit)
-	if errors.Is(err, fs.ErrNotExist) && strings.Contains(name, `\`) {
-		return readInside(ctx, root, strings.ReplaceAll(name, `\`, "/"), limit) // it was written on Windows
+	file, path, err := FindInside(ctx, root, name)
+	if err == nil {
+		data, err = ReadFound(ctx, file, path, limit)
 	}
 	return data, file, err
 }
 
-func readInside(ctx context.Context, root, name string, limit int64) (data []byte, file Info, err error) {
-	path, err := confine(root, name)
-	if err == nil {
+// FindInside is the first half of ReadInside. It also returns the path without links.
+func FindInside(ctx context.Context, root, name string) (file Info, path string, err error) {
+	if path, err = confine(root, name); err == nil {
 		file, err = Stat(ctx, path)
 	}
 	file.Path = Join(Resolve(root, name))
 	switch {
-	case err != nil:
-	case file.IsDir || file.IsPipe:
+	case errors.Is(err, fs.ErrNotExist) && strings.Contains(name, `\`):
+		return FindInside(ctx, root, strings.ReplaceAll(name, `\`, "/")) // it was written on Windows
+	case err == nil && (file.IsDir || file.IsPipe):
 		err = describe("read", path, errNotFile)
-	case file.Size > limit:
-		err = errTooLarge
-	default:
-		data, err = ReadVersion(ctx, file.withPath(path))
 	}
-	return data, file, err
+	return file, path, err
+}
+
+// ReadFound is the second half.
+func ReadFound(ctx context.Context, file Info, path string, limit int64) ([]byte, error) {
+	if file.Size > limit {
+		return nil, errTooLarge
+	}
+	return ReadVersion(ctx, file.withPath(path))
 }
 
 func (i Info) withPath(path string) Info {

@@ -46,12 +46,15 @@ const (
 	FirstFrame
 	Flattened
 	CroppedAway
+	PointCroppedAway
 	DeepSamples
 	MixedDown
 	Resampled
 	TooLoud
 	// RateUnstated is no change. Its Values is the sound's rate.
 	RateUnstated
+	// ByFFmpeg is none either. It says that the value came from that program.
+	ByFFmpeg
 	ChangeKinds
 )
 

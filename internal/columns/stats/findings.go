@@ -20,6 +20,8 @@ type Findings struct {
 	Truncated, Tokens, UnknownTokens int64 `json:",omitempty"`
 	// Deleted counts the records that a rule of deletion covers, and Unjudged those for which one has failed.
 	Deleted, Unjudged int64 `json:",omitempty"`
+	// FFmpeg is the version that has decoded any record.
+	FFmpeg string `json:",omitempty"`
 	// Unseen maps the features that no record had to the fields that they read. It is nil before any is looked at.
 	Unseen map[string]string
 	// Unused holds some of the fields that no feature reads.
@@ -39,15 +41,16 @@ var changeWords = [batch.ChangeKinds]struct{ noun, rest string }{
 	batch.OtherSize:  {"image", "with another width and height than the record states"},
 	batch.Truncated:  {"sequence", "cut to max_length"},
 
-	batch.Unknown:        {"value", "of no known class, stored as the class that unknown names"},
-	batch.NarrowedPixels: {"image", "went from 16 bits a channel to 8"},
-	batch.FirstFrame:     {"image", "with several frames or pages, of which only the first is stored"},
-	batch.Flattened:      {"image", "with transparent pixels, which were put on white; channels: 4 in a PNG keeps them"},
-	batch.CroppedAway:    {"bbox value", "outside the crop, left with no area at the image's edge"},
-	batch.DeepSamples:    {"sound", "with more than 16 bits a sample, rounded to 16; store_as: file keeps a file that needs no change"},
-	batch.MixedDown:      {"sound", "mixed down to one channel"},
-	batch.Resampled:      {"sound", "resampled from another rate"},
-	batch.TooLoud:        {"sound", "with samples beyond full scale, which were clipped"},
+	batch.Unknown:          {"value", "of no known class, stored as the class that unknown names"},
+	batch.NarrowedPixels:   {"image", "went from 16 bits a channel to 8"},
+	batch.FirstFrame:       {"image", "with several frames or pages, of which only the first is stored"},
+	batch.Flattened:        {"image", "with transparent pixels, which were put on white; channels: 4 in a PNG keeps them"},
+	batch.CroppedAway:      {"bbox value", "outside the crop, left with no area at the image's edge"},
+	batch.PointCroppedAway: {"keypoint", "outside the crop, stored as not labelled"},
+	batch.DeepSamples:      {"sound", "with more than 16 bits a sample, rounded to 16; store_as: file keeps a file that needs no change"},
+	batch.MixedDown:        {"sound", "mixed down to one channel"},
+	batch.Resampled:        {"sound", "resampled from another rate"},
+	batch.TooLoud:          {"sound", "with samples beyond full scale, which were clipped"},
 }
 
 const maxUnused = 1000
@@ -92,6 +95,7 @@ func (f *Findings) Merge(other Findings) {
 		}
 	}
 	f.Statistics.Merge(other.Statistics)
+	f.FFmpeg = max(f.FFmpeg, other.FFmpeg)
 	f.Truncated += other.Truncated
 	f.Tokens += other.Tokens
 	f.UnknownTokens += other.UnknownTokens

@@ -35,7 +35,7 @@ func withoutZeros(value any) any {
 }
 
 // choices are the fields that only settle what would else be refused, so that an append may add them.
-var choices = []string{"Narrow", "Epoch", "ConstantIsZero", "SpecialAsToken", "Within", "Date"}
+var choices = []string{"Narrow", "Epoch", "ConstantIsZero", "SpecialAsToken", "Within", "Date", "Check"}
 
 // edit calls change for each field of a compact value, at any depth.
 func edit(value any, change func(fields map[string]any, name string)) any {

@@ -21,6 +21,12 @@ func asRead(asked, computed []schema.Feature, isInside bool) (read []schema.Feat
 		case f.Type == schema.TextStats:
 			read = append(read, measuresAndText(f, computed)...)
 			continue
+		case f.Type == schema.Video:
+			read = append(read, framesAndFile(f)...)
+			continue
+		case f.IsFollowed():
+			read = append(read, f, f.LayoutOf())
+			continue
 		case f.IsGroup():
 			f.Features = asRead(f.Features, nil, isInside || f.SequenceRank > 0 || f.Optional)
 		case f.Learn != nil && f.Default == NoClass && isScalar:
@@ -58,7 +64,9 @@ func (s *step) withFixedBoxes(own []schema.Feature) []schema.Feature {
 		for _, leaf := range schema.LeavesOf(top) {
 			switch leaf.Feature.Type {
 			case schema.Image:
-				images++
+				if !leaf.Feature.IsLayout() {
+					images++
+				}
 			case schema.BBox:
 				boxes++
 			default:
@@ -79,7 +87,7 @@ func (s *step) withFixedBoxes(own []schema.Feature) []schema.Feature {
 		case m.Resize.Crop != "" || m.Orientation == "apply":
 			s.site.Problems.Add(f.Position(""), "feature %s: boxes follow a crop or a turn only if a record has one image, "+
 				"and that and the boxes come from its own fields", display.Quote(key))
-		case m.Orientation == "":
+		case m.Orientation == "" || m.Orientation == record.TurnLeavesBehind:
 			m.Orientation = record.TurnRefused
 		}
 	})
@@ -129,6 +137,12 @@ func (m *nodeMaker) nodes(asked, read []schema.Feature, isUnstored bool, within 
 			read = read[2:]
 			continue
 		}
+		if f.Type == schema.Video {
+			frames := m.videoNode(f)
+			asMade, finished = append(asMade, frames), append(finished, frames)
+			read = read[2:]
+			continue
+		}
 		own := within
 		if f.Length.Max > 0 {
 			own = &bound{feature: f, key: m.keyOf(f)}
@@ -148,6 +162,9 @@ func (m *nodeMaker) nodes(asked, read []schema.Feature, isUnstored bool, within 
 			finished = append(finished, operator.Node{Feature: parts[1], Column: own.mask, MaskOf: f.Name, MarksFilling: true})
 		}
 		read = read[1:]
+		if f.IsFollowed() {
+			m.next, read = m.next+1, read[1:]
+		}
 		if hasRemainders(f) {
 			done.Pending.Remainders = m.remainders(own)
 			read = read[1:]
@@ -164,7 +181,10 @@ func (m *nodeMaker) keyOf(f schema.Feature) string {
 
 func (m *nodeMaker) finishLeaf(n *operator.Node, asked schema.Feature, within *bound) {
 	s, leaf := m.step, m.step.leaves[m.next]
-	n.Column = s.columns[m.next]
+	if !asked.Unstored {
+		s.keys[s.columns[m.next]] = leaf.Key
+	}
+	n.Column = s.addFollower(m.next, asked)
 	n.UnknownClass = asked.Unknown
 	m.next++
 	if asked.Learns() {

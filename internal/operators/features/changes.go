@@ -7,7 +7,9 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/recordmill/recordmill/internal/columns/batch"
 	"github.com/recordmill/recordmill/internal/operators/operator"
+	"github.com/recordmill/recordmill/internal/rules/ffmpeg"
 	"github.com/recordmill/recordmill/internal/sources"
 	"github.com/recordmill/recordmill/internal/support/display"
 )
@@ -17,7 +19,10 @@ func (s *step) countOfChanges() operator.Phase {
 	start := func(c *operator.Context) (operator.Processor, error) {
 		return operator.ProcessorFunc(func(r *operator.Records) error {
 			for _, change := range r.Changes {
-				if key := s.keys[operator.Column(change.Column)]; key != "" {
+				if change.Kind == batch.ByFFmpeg {
+					program, _ := ffmpeg.Find(c.Task.Ctx) // it has just been run
+					c.Findings().FFmpeg = program.Version
+				} else if key := s.keys[operator.Column(change.Column)]; key != "" {
 					c.Findings().NoteChange(key, change, r.Source.File)
 				}
 			}
@@ -28,11 +33,20 @@ func (s *step) countOfChanges() operator.Phase {
 	return operator.Phase{IsCheap: true, Start: start}
 }
 
+// noteDecoder lists the versions of ffmpeg that have made the dataset's records, since their bytes may depend on it.
+func noteDecoder(r *operator.Report) {
+	const fact = "ffmpeg"
+	if versions := strings.Fields(r.Facts[fact]); r.Findings.FFmpeg != "" && !slices.Contains(versions, r.Findings.FFmpeg) {
+		r.Facts[fact] = strings.Join(append(versions, r.Findings.FFmpeg), " ")
+	}
+}
+
 // RateFact stands before the key of a sound without sample_rate, in the name of the fact that has the rate of all.
 const RateFact = "sample rate of "
 
 // checkRates refuses sounds of different rates, in this build or across appends.
 func (s *step) checkRates(r *operator.Report) error {
+	noteDecoder(r)
 	for _, leaf := range s.leaves[s.firstLeaf:] {
 		rates := map[int]string{}
 		maps.Copy(rates, r.Findings.Rates[leaf.Key])

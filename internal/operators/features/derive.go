@@ -97,6 +97,8 @@ func (d *derivations) derive(at place, lookups map[string]*lookup.Lookup) *deriv
 	case isTokens:
 		t := s.tokens[at.first]
 		own.phase, own.last = t.Phase(s.asMade), at.first+len(t.Made)
+	case s.videos[at.first] != nil && !at.feature.IsGroup():
+		own.phase = s.videos[at.first].Phase(s.asMade)
 	case at.feature.Type == schema.TextStats:
 		own.phase = textstats.Phase(s.asMade, s.columns[at.last], s.columns[at.first:at.last])
 	case at.feature.Value.Text != "":
@@ -130,7 +132,7 @@ func (s *step) namesGroup(path []string) bool {
 
 func derivesAny(features []schema.Feature) bool {
 	return slices.ContainsFunc(features, func(f schema.Feature) bool {
-		return f.Value.Text != "" || f.Tokenizer.Path != "" || f.Type == schema.TextStats || derivesAny(f.Features)
+		return f.Value.Text != "" || f.Tokenizer.Path != "" || f.Type == schema.TextStats || f.Type == schema.Video || derivesAny(f.Features)
 	})
 }
 

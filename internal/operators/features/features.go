@@ -9,8 +9,10 @@ import (
 
 	"gopkg.in/yaml.v3"
 
+	"github.com/recordmill/recordmill/internal/operators/follow"
 	"github.com/recordmill/recordmill/internal/operators/operator"
 	"github.com/recordmill/recordmill/internal/operators/tokens"
+	"github.com/recordmill/recordmill/internal/operators/video"
 	"github.com/recordmill/recordmill/internal/schema"
 )
 
@@ -37,6 +39,9 @@ type step struct {
 	bounds      []*bound
 	// tokens is by the leaf of a feature's ids.
 	tokens map[int]*tokens.Feature
+	// videos is by the leaf of a feature's frames.
+	videos    map[int]*video.Feature
+	followers []*follow.Follower
 	// keys names the stored feature that each of the step's columns belongs to.
 	keys map[operator.Column]string
 }
@@ -60,7 +65,8 @@ func layOut(site *operator.Site, asked []schema.Feature) *step {
 	seen := site.In.Seen()
 	s := &step{site: site, features: seen.Features(), earlier: len(seen.Nodes), firstLeaf: len(seen.Fields)}
 	s.tokens, s.keys = map[int]*tokens.Feature{}, map[operator.Column]string{}
-	asked = s.withSharedNames(asked)
+	s.videos = map[int]*video.Feature{}
+	asked = s.withFollowers(s.withSharedNames(asked))
 	computed := asked
 	if site.Number > 0 {
 		computed = nil // there, from names features anyway
@@ -78,6 +84,7 @@ func layOut(site *operator.Site, asked []schema.Feature) *step {
 	s.asMade.SetNodes(replaced(site.In.Nodes, asMade))
 	s.out.SetNodes(replaced(site.In.Nodes, finished))
 	s.findTools()
+	s.findTimes()
 	return s
 }
 
@@ -93,6 +100,9 @@ func (s *step) Plan(later *operator.Later) operator.Plan {
 // plan adds what follows the phases that derive features.
 func (s *step) plan(later *operator.Later, d *derivations, phases []operator.Phase) operator.Plan {
 	phases = append(phases, d.checkOfResults(later)...)
+	for _, f := range s.followers {
+		phases = append(phases, f.Phase(s.asMade))
+	}
 	for _, b := range s.bounds {
 		phases = append(phases, b.phase(s))
 	}

@@ -136,6 +136,9 @@ func (s *step) checksOfLoss(later *operator.Later) (checks []operator.Phase) {
 
 // findTokenizers returns their content by path, since workers may not see the launcher's disk.
 func (s *step) findTokenizers(ctx context.Context, hashes map[string]string) (any, error) {
+	if err := s.checkDecoder(ctx); err != nil {
+		return nil, err
+	}
 	found := map[string]tokenizer.Source{}
 	for _, t := range s.tokenFeatures() {
 		settings := t.Asked.Tokenizer

@@ -3,19 +3,22 @@ package audio
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/recordmill/recordmill/internal/rules/ffmpeg"
 )
 
 // MaxRate is the most samples a second that a file or a spec may state.
 const MaxRate = 768_000
 
 // Extensions are what the names of audio files end in.
-var Extensions = []string{".wav", ".flac"}
+var Extensions = append([]string{".wav", ".flac"}, ffmpeg.AudioExtensions...)
 
 // HasName reports whether a file's name says that it is audio.
 func HasName(name string) bool { return slices.Contains(Extensions, strings.ToLower(path.Ext(name))) }
@@ -35,11 +38,16 @@ type Sound struct {
 // ErrTooLong is the error for a file with more samples than were allowed.
 var ErrTooLong = errors.New("the audio has too many samples")
 
+// ErrOtherFormat is the error for a file that this package does not decode.
+var ErrOtherFormat = errors.New("the audio is neither FLAC nor WAV of plain integers or floats")
+
 // A File is one whose header has been read.
 type File struct {
 	Head
-	decode func(s *Sound, mostSamples int) error
-	check  func() error
+	// IsLossy says that the bits beyond 16 are only the decoder's.
+	IsLossy bool
+	decode  func(s *Sound, mostSamples int) error
+	check   func() error
 }
 
 // Open reads a header.
@@ -47,15 +55,37 @@ func Open(data []byte) (f File, err error) {
 	switch {
 	case len(data) >= 12 && string(data[:4]) == "RIFF" && string(data[8:12]) == "WAVE":
 		f, err = openWAV(data[12:])
-	case bytes.HasPrefix(data, []byte("fLaC")), bytes.HasPrefix(data, []byte("ID3")) && bytes.Contains(data, []byte("fLaC")):
+	case bytes.HasPrefix(afterTag(data), []byte("fLaC")):
 		f, err = openFLAC(data)
 	default:
-		err = errors.New("the audio is neither WAV nor FLAC")
+		err = ErrOtherFormat
 	}
-	if err == nil && (f.Rate < 1 || f.Rate > MaxRate || f.Channels < 1) {
-		err = fmt.Errorf("the audio's header is damaged: it states %d channels at %d Hz", f.Channels, f.Rate)
+	return f, cmp.Or(err, f.checkHead())
+}
+
+// OfFloats returns a file of little-endian float32s.
+func OfFloats(head Head, samples []byte) (File, error) {
+	return ofSamples(head, floats, 4, samples), head.checkHead()
+}
+
+func (h Head) checkHead() error {
+	if h.Rate < 1 || h.Rate > MaxRate || h.Channels < 1 {
+		return fmt.Errorf("the audio's header is damaged: it states %d channels at %d Hz", h.Channels, h.Rate)
 	}
-	return f, err
+	return nil
+}
+
+// afterTag returns what follows an ID3 tag, whose size has 7 bits a byte.
+func afterTag(data []byte) []byte {
+	const headerSize = 10
+	if !bytes.HasPrefix(data, []byte("ID3")) || len(data) < headerSize {
+		return data
+	}
+	size := 0
+	for _, b := range data[6:headerSize] {
+		size = size<<7 | int(b&0x7f)
+	}
+	return data[min(headerSize+size, len(data)):]
 }
 
 // Decode reads the samples. It can be called once.

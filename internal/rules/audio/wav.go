@@ -55,15 +55,17 @@ func openSamples(format, data []byte) (File, error) {
 	}
 	size := (int(little.Uint16(format[14:])) + 7) / 8
 	switch {
-	case coding == integers && (size < 1 || size > 4), coding == floats && size != 4 && size != 8:
-		return File{}, fmt.Errorf("the WAV file has samples of %d bytes, which cannot be read", size)
-	case coding != integers && coding != floats:
-		return File{}, fmt.Errorf("the WAV file is compressed (its coding is %d); only integers and floats can be read", coding)
+	case coding == integers && (size < 1 || size > 4), coding == floats && size != 4 && size != 8, coding != integers && coding != floats:
+		return File{}, ErrOtherFormat
 	case int(little.Uint16(format[12:])) != size*head.Channels || head.Channels == 0:
 		return File{}, errors.New("the WAV file's header is damaged: its sizes do not agree")
 	case len(data)%(size*head.Channels) != 0:
 		return File{}, errWAVCutShort
 	}
+	return ofSamples(head, coding, size, data), nil
+}
+
+func ofSamples(head Head, coding uint16, size int, data []byte) File {
 	check := func() error {
 		if coding == floats {
 			return checkFloats(data, size)
@@ -81,7 +83,7 @@ func openSamples(format, data []byte) (File, error) {
 		s.readIntegers(data, size)
 		return nil
 	}
-	return File{Head: head, decode: decode, check: check}, nil
+	return File{Head: head, decode: decode, check: check}
 }
 
 func (s *Sound) readIntegers(data []byte, size int) {

@@ -16,6 +16,7 @@ import (
 	"github.com/dgryski/go-farm"
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/recordmill/recordmill/internal/rules/imagehead"
 	"github.com/recordmill/recordmill/internal/values"
 )
 
@@ -51,6 +52,8 @@ func functions() (options []cel.EnvOption) {
 		return types.Bool(types.IsError(v) || v == types.OptionalNone)
 	}))
 	add("hash", cel.IntType, []*cel.Type{cel.DynType}, cel.UnaryBinding(hash))
+	add("width", cel.IntType, []*cel.Type{cel.BytesType}, cel.UnaryBinding(func(image ref.Val) ref.Val { return sideOf(image, true) }))
+	add("height", cel.IntType, []*cel.Type{cel.BytesType}, cel.UnaryBinding(func(image ref.Val) ref.Val { return sideOf(image, false) }))
 	add("normalize", cel.StringType, []*cel.Type{cel.StringType, cel.StringType}, cel.BinaryBinding(normalize))
 	for _, text := range []*cel.Type{cel.StringType, cel.BytesType} {
 		add("sha256", cel.StringType, []*cel.Type{text}, cel.UnaryBinding(sha256Of))
@@ -192,4 +195,15 @@ func appendKey(key []byte, v ref.Val) (_ []byte, ok bool) {
 		}
 	}
 	return key, ok
+}
+
+func sideOf(image ref.Val, isWidth bool) ref.Val {
+	head, err := imagehead.Read(image.(types.Bytes))
+	switch {
+	case err != nil:
+		return types.WrapErr(err)
+	case isWidth:
+		return types.Int(head.Width)
+	}
+	return types.Int(head.Height)
 }

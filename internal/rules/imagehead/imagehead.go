@@ -22,6 +22,8 @@ type Head struct {
 	Height, Width, Channels int
 	// Orientation is EXIF's. From 2 to 8 it asks for the image to be turned or mirrored.
 	Orientation int
+	// GrayBits is how many a value of a gray PNG has, if those are fewer than 8.
+	GrayBits int
 	// IsDeep says that a channel has 16 bits.
 	IsDeep, IsCMYK, IsProgressive, HasMoreFrames bool
 	// DecodesInverted marks a fax whose bits Go's decoder flips: it takes the "white" runs for white, where libtiff takes them for 0.
@@ -61,6 +63,9 @@ func Read(data []byte) (Head, error) {
 		return head, err
 	}
 	head.Channels, head.IsDeep = pngChannels[data[pngColourTypeAt]], data[pngDepthAt] == 16
+	if head.Channels == 1 && data[pngDepthAt] < 8 {
+		head.GrayBits = int(data[pngDepthAt])
+	}
 	return head, head.readChunks(data[pngSignatureSize:])
 }
 

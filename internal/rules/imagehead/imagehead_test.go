@@ -57,12 +57,12 @@ func TestWhatTensorFlowWouldDecodeOtherwise(t *testing.T) {
 	damagedPixels[10]++
 	damagedNote[10]++
 	for want, data := range map[string][]byte{
-		"{png 3 4 1 0 true false false false}":    slices.Concat(header, damagedNote, rest),
-		"{png 3 4 1 6 true false false false}":    slices.Concat(header, chunk("eXIf", turned), rest),
-		"{jpeg 3 4 1 6 false false false false}":  slices.Concat([]byte("\xff\xd8\xff\xe1\x00\x1eExif\x00\x00"+turned), photo.Bytes()[2:]),
-		"the checksum of its IDAT chunk is wrong": slices.Concat(header, damagedPixels),
-		"the image has no pixels":                 slices.Concat(header, chunk("IEND", "")),
-		"the image is cut short":                  slices.Concat(header, rest[:len(rest)-1]),
+		"{png 3 4 1 0 0 true false false false false}":   slices.Concat(header, damagedNote, rest),
+		"{png 3 4 1 6 0 true false false false false}":   slices.Concat(header, chunk("eXIf", turned), rest),
+		"{jpeg 3 4 1 6 0 false false false false false}": slices.Concat([]byte("\xff\xd8\xff\xe1\x00\x1eExif\x00\x00"+turned), photo.Bytes()[2:]),
+		"the checksum of its IDAT chunk is wrong":        slices.Concat(header, damagedPixels),
+		"the image has no pixels":                        slices.Concat(header, chunk("IEND", "")),
+		"the image is cut short":                         slices.Concat(header, rest[:len(rest)-1]),
 	} {
 		head, err := Read(data)
 		if got := fmt.Sprint(head, err); !strings.Contains(got, want) || want[0] == '{' && err != nil {

@@ -2,9 +2,11 @@ package record
 
 import (
 	"errors"
+	"fmt"
 
 	"github.com/recordmill/recordmill/internal/columns/batch"
 	"github.com/recordmill/recordmill/internal/rules/audio"
+	"github.com/recordmill/recordmill/internal/rules/ffmpeg"
 	"github.com/recordmill/recordmill/internal/support/display"
 	"github.com/recordmill/recordmill/internal/values"
 )
@@ -52,9 +54,15 @@ func (c *Converter) readSound(l *column, data []byte, wantsSamples bool) (*audio
 	if shape := l.feature.AudioShape(); len(shape) > 1 {
 		channels = shape[1]
 	}
+	mostSamples := int(c.roomFor(l) / 4)
 	file, err := audio.Open(data)
+	if errors.Is(err, audio.ErrOtherFormat) {
+		file, err = c.openWithFFmpeg(l, data, mostSamples)
+	}
 	mixes, resamples := file.Channels != channels, media.SampleRate != 0 && file.Rate != media.SampleRate
 	switch {
+	case errors.Is(err, ffmpeg.ErrTooLong):
+		return nil, l.tooManySamples(mostSamples)
 	case err != nil:
 		return nil, l.fault(kindFile, "%v", err)
 	case mixes && media.Channels != 1:
@@ -70,9 +78,8 @@ func (c *Converter) readSound(l *column, data []byte, wantsSamples bool) (*audio
 		}
 		return nil, nil
 	}
-	mostSamples := int(c.roomFor(l) / 4)
 	sound, err := file.Decode(mostSamples)
-	isDeep := sound.IsDeep()
+	isDeep := !file.IsLossy && sound.IsDeep()
 	if err == nil && mixes {
 		sound.MixDown()
 	}
@@ -80,7 +87,7 @@ func (c *Converter) readSound(l *column, data []byte, wantsSamples bool) (*audio
 		err = c.resampler.Resample(&sound, media.SampleRate, mostSamples)
 	}
 	if errors.Is(err, audio.ErrTooLong) {
-		return nil, l.fault(kindFile, "the audio has more than %s samples; --max_record_size raises the limit", display.Number(int64(mostSamples)))
+		return nil, l.tooManySamples(mostSamples)
 	} else if err != nil {
 		return nil, l.fault(kindFile, "%v", err)
 	}
@@ -89,4 +96,30 @@ func (c *Converter) readSound(l *column, data []byte, wantsSamples bool) (*audio
 	c.noteChangeIf(resamples, l, batch.Resampled)
 	c.noteChangeIf(sound.IsClipped, l, batch.TooLoud)
 	return &sound, nil
+}
+
+func (l *column) tooManySamples(most int) *Error {
+	return l.fault(kindFile, "the audio has more than %s samples; --max_record_size raises the limit", display.Number(most))
+}
+
+// openWithFFmpeg fails the build, and not just the record, if the machine is at fault.
+func (c *Converter) openWithFFmpeg(l *column, data []byte, mostSamples int) (audio.File, error) {
+	if !ffmpeg.IsAudio(data) && !ffmpeg.IsVideo(data) {
+		return audio.File{}, errors.New("the audio is none of WAV, FLAC, MP3, Ogg, M4A and the other known formats")
+	}
+	program, err := ffmpeg.Find(c.context())
+	var sound ffmpeg.Sound
+	if err == nil {
+		sound, err = program.DecodeSound(c.context(), data, mostSamples)
+	}
+	if err != nil && !errors.As(err, new(*ffmpeg.Fault)) && !errors.Is(err, ffmpeg.ErrTooLong) {
+		c.file.failure = fmt.Errorf("feature %s: %w", display.Quote(l.Key), err)
+	}
+	if err != nil {
+		return audio.File{}, err
+	}
+	c.noteChange(l, batch.ByFFmpeg)
+	file, err := audio.OfFloats(audio.Head{Rate: sound.Rate, Channels: sound.Channels}, sound.Samples)
+	file.IsLossy = !sound.IsExact
+	return file, err
 }

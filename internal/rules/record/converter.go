@@ -2,6 +2,7 @@ package record
 
 import (
 	"bytes"
+	"cmp"
 	"maps"
 	"slices"
 
@@ -112,13 +113,13 @@ func (c *Converter) AddTape(tape *values.Tape) error {
 // AddExample adds an Example or a SequenceExample.
 func (c *Converter) AddExample(example []byte) error {
 	if c.examples == nil {
-		c.examples = c.newDecoder(c)
+		c.examples = cmp.Or(c.asInExamples, c.Program).newDecoder(c)
 	}
 	d := c.examples
 	if fault := d.parse(example); fault != nil {
 		return fault
 	}
-	if d.fillRecord(c.columns) {
+	if c.asInExamples == nil && d.fillRecord(c.columns) {
 		return c.finish(nil)
 	}
 	c.dropRecord()

@@ -22,6 +22,11 @@ func (p *Program) ForDataset(stored *schema.Spec) (*Program, error) {
 		return nil, a.err
 	}
 	adapted, err := p.recompile(&spec, p.keys)
+	if a.soundFiles != nil && err == nil {
+		asFiles := spec
+		asFiles.Features = a.withSoundFiles(spec.Features, "")
+		adapted.asInExamples, err = p.recompile(&asFiles, p.keys)
+	}
 	for i := 0; err == nil && i < len(adapted.leaves); i++ {
 		if l := adapted.leaves[i]; l.labels != nil {
 			l.labels.storedNames = a.storedNames[l.Key]
@@ -63,7 +68,20 @@ type adapter struct {
 	// features holds the dataset's by key, and storedNames the classes that each of the spec's labels reads.
 	features    map[string]*schema.Feature
 	storedNames map[string][]string
-	err         error
+	// soundFiles has the keys of the spec's sounds that want samples, and read a stored file.
+	soundFiles []string
+	err        error
+}
+
+func (a *adapter) withSoundFiles(features []schema.Feature, prefix string) []schema.Feature {
+	features = slices.Clone(features)
+	for i := range features {
+		f := &features[i]
+		if f.Features = a.withSoundFiles(f.Features, prefix+f.Name+"/"); slices.Contains(a.soundFiles, prefix+f.Name) {
+			f.Media.StoreAs, f.Default = "file", ""
+		}
+	}
+	return features
 }
 
 func (a *adapter) note(features []schema.Feature, prefix string) {
@@ -94,13 +112,15 @@ func (a *adapter) adapt(features []schema.Feature, prefix, storedPrefix string) 
 
 // isResizedAlike reports whether stored images already have the form that a resize asks for.
 func isResizedAlike(wanted, stored schema.Media) bool {
-	wanted.Orientation = stored.Orientation
+	wanted.Orientation, wanted.Check = stored.Orientation, stored.Check
 	return wanted == stored && wanted.Resize != schema.Resize{}
 }
 
 func (a *adapter) adaptLeaf(f *schema.Feature, key string, stored *schema.Feature) {
 	f.Base64 = f.Base64 && !stored.Base64
 	switch {
+	case f.HasSamples() && schema.LeavesOf(*stored)[0].DType == schema.Bytes:
+		a.soundFiles = append(a.soundFiles, key)
 	case f.Type != stored.Type:
 	case f.Type == schema.Timestamp && f.Unit != stored.Unit:
 		a.err = fmt.Errorf("feature %s: the dataset counts it in %s, and the spec in %s", display.Quote(key), stored.Unit, f.Unit)

@@ -6,8 +6,10 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"slices"
 
 	"github.com/recordmill/recordmill/internal/columns/batch"
+	"github.com/recordmill/recordmill/internal/rules/ffmpeg"
 	"github.com/recordmill/recordmill/internal/schema"
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/internal/support/display"
@@ -30,6 +32,8 @@ type fileContext struct {
 	// isInline says that the last file was given as its bytes, and inlineName is the path that came with them, if any.
 	isInline   bool
 	inlineName []byte
+	// localPath is that of the last video, if it was left unread.
+	localPath string
 }
 
 type pathField struct {
@@ -77,10 +81,15 @@ func (c *Converter) readPathFields() *Error {
 }
 
 // putFile stores an image, an audio file or any other file.
-func (c *Converter) putFile(r values.Reader, l *column) *Error {
+func (c *Converter) putFile(r values.Reader, l *column, mark int) *Error {
 	c.file.isInline = false
-	if c.token.Kind == values.List && l.feature.Type == schema.Image {
+	switch {
+	case c.token.Kind == values.List && l.feature.Type == schema.Image:
 		return c.putPixels(r, l)
+	case l.feature.Type == schema.Mask && c.isDrawing(r, mark):
+		return c.putJSON(r, l, mark)
+	case l.feature.Type == schema.Video:
+		return c.putVideo(r, l)
 	}
 	data, isSkipped, fault := c.fileBytes(r, l)
 	if fault != nil || isSkipped {
@@ -98,6 +107,52 @@ func (c *Converter) putFile(r values.Reader, l *column) *Error {
 	return fault
 }
 
+// isDrawing reports whether the current token begins a mask that is no file: polygons, run lengths or rows of ids.
+func (c *Converter) isDrawing(r values.Reader, mark int) bool {
+	switch c.token.Kind {
+	case values.List, values.JSON:
+		return true
+	case values.Cell, values.String:
+		text := c.token.Text
+		if (bytes.HasPrefix(text, []byte("[")) || bytes.Contains(text, []byte(`"counts"`))) && c.innerText.Check(text) == nil {
+			c.token.Kind = values.JSON
+			return true
+		}
+	case values.Object:
+		key, _ := r.Member(0)
+		isFile := slices.Contains([]string{"b64", "bytes", "path"}, string(key))
+		r.Rewind(mark)
+		r.Next(&c.token)
+		return !isFile
+	}
+	return false
+}
+
+// A video's value begins with one of these, and goes on with the path of a local file or with its content.
+const videoPath, videoContent = 'p', 'c'
+
+func (c *Converter) putVideo(r values.Reader, l *column) *Error {
+	c.file.localPath = ""
+	data, isSkipped, fault := c.fileBytes(r, l)
+	if fault != nil || isSkipped {
+		return fault
+	}
+	if c.file.localPath != "" {
+		l.putBytes(append([]byte{videoPath}, c.file.localPath...))
+	} else {
+		l.putBytes(append([]byte{videoContent}, data...))
+	}
+	return nil
+}
+
+// VideoInput returns the file for a value that a converter has given a video.
+func VideoInput(value []byte) ffmpeg.Input {
+	if value[0] == videoPath {
+		return ffmpeg.Input{Path: string(value[1:])}
+	}
+	return ffmpeg.Input{Data: value[1:]}
+}
+
 // fileBytes returns bytes given as such, or those of the file that a string names.
 func (c *Converter) fileBytes(r values.Reader, l *column) (data []byte, isSkipped bool, fault *Error) {
 	isPath := (c.token.Kind == values.String || c.token.Kind == values.Cell) && !l.feature.Base64
@@ -111,7 +166,14 @@ func (c *Converter) fileBytes(r values.Reader, l *column) (data []byte, isSkippe
 	if fault != nil || !isPath || c.file.skipPaths {
 		return data, isPath, fault
 	}
-	data, file, err := storage.ReadInside(c.context(), cmp.Or(l.feature.Root, c.file.dir, "."), string(data), c.roomFor(l))
+	root, name := cmp.Or(l.feature.Root, c.file.dir, "."), string(data)
+	file, path, err := storage.FindInside(c.context(), root, name)
+	c.file.localPath = ""
+	if err == nil && l.feature.Type == schema.Video && !storage.IsBucket(path) && storage.ArchiveVersion(file.Version) == "" {
+		c.file.localPath = path // it may be far larger than the frames that are wanted
+	} else if err == nil {
+		data, err = storage.ReadFound(c.context(), file, path, c.roomFor(l))
+	}
 	if c.NamedFiles != nil && (file.Version != "" || errors.Is(err, fs.ErrNotExist)) {
 		c.NamedFiles[file.Path] = file.Version
 	}

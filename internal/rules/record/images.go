@@ -2,6 +2,7 @@ package record
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"slices"
 
@@ -16,9 +17,15 @@ import (
 // It is the default, except that an image which would be turned is a bad record.
 const TurnRefused = "refuse"
 
-func turnsByDefault(m schema.Media) bool { return m.Orientation == "" || m.Orientation == TurnRefused }
+// TurnLeavesBehind is the same for an image beside coordinates that do not follow it. One that is not turned may have any EXIF data.
+const TurnLeavesBehind = "refuse a turn"
 
-func pictureOptions(m schema.Media) picture.Options {
+func turnsByDefault(m schema.Media) bool {
+	return m.Orientation != "apply" && m.Orientation != "ignore"
+}
+
+// PictureOptions returns those that a feature's keys ask for.
+func PictureOptions(m schema.Media) picture.Options {
 	return picture.Options{
 		Shorter: m.Resize.Shorter, Longer: m.Resize.Longer, Height: m.Resize.Height, Width: m.Resize.Width, Crops: m.Resize.Crop != "",
 		Channels: m.Channels, Format: m.StoreAs, Quality: m.Quality, Turns: m.Orientation == "apply",
@@ -32,7 +39,7 @@ func (c *Converter) imageFile(l *column, data []byte) ([]byte, *Error) {
 		return nil, l.fault(kindFile, "%v", err)
 	}
 	media := l.feature.Media
-	options := pictureOptions(media)
+	options := PictureOptions(media)
 	if head.Orientation > 1 && turnsByDefault(media) {
 		// Encoding loses the EXIF data, and with it the only sign that the pixels lie on their side.
 		options.Turns = options.Changes(head) || media.Resize != schema.Resize{}
@@ -40,11 +47,22 @@ func (c *Converter) imageFile(l *column, data []byte) ([]byte, *Error) {
 			return nil, l.fault(kindFile, "the image's EXIF data asks for a turn, which the boxes cannot follow "+
 				"unless they and one image come from the record's own fields; orientation: ignore leaves it unturned")
 		}
+		if options.Turns && media.Orientation == TurnLeavesBehind {
+			return nil, l.fault(kindFile, "the image's EXIF data asks for a turn, which the record's size or coordinates would not follow; "+
+				"give those like, or set orientation: ignore")
+		}
 		if !options.Turns && (c.boxes != nil || media.Orientation == TurnRefused) {
 			return nil, l.fault(kindFile, "the image's EXIF data asks for a turn, which viewers apply and TensorFlow does not, so its boxes may not fit; "+
 				"set orientation: ignore if they are for the stored pixels, or else orientation: apply")
 		}
 		c.noteChangeIf(!options.Turns, l, batch.Turned)
+	}
+	if l.feature.IsLayout() {
+		layout := picture.Layout{Height: int32(head.Height), Width: int32(head.Width)}
+		if options.Turns {
+			layout.Orientation = int32(head.Orientation)
+		}
+		return layout.Append(nil), nil
 	}
 	l.image, l.geometry = head, (picture.Geometry{})
 	if !options.Changes(head) {
@@ -104,8 +122,12 @@ func (c *Converter) putPixels(r values.Reader, l *column) *Error {
 	if !isValid || len(c.decoded) != shape[0]*shape[1]*channels || channels == 2 || channels > 4 {
 		return l.fault(kindType, "an image as a list needs integers from 0 to 255, in the shape [height, width] or [height, width, 1, 3 or 4]")
 	}
+	if l.feature.IsLayout() {
+		l.putBytes(picture.Layout{Height: int32(shape[0]), Width: int32(shape[1])}.Append(nil))
+		return nil
+	}
 	l.image = imagehead.Head{Height: shape[0], Width: shape[1]}
-	result, err := pictureOptions(l.feature.Media).ConvertPixels(c.context(), c.decoded, shape[0], shape[1], channels)
+	result, err := PictureOptions(l.feature.Media).ConvertPixels(c.context(), c.decoded, shape[0], shape[1], channels)
 	fault := c.takeConverted(l, result, err)
 	if fault == nil {
 		l.putBytes(result.Data)
@@ -114,14 +136,18 @@ func (c *Converter) putPixels(r values.Reader, l *column) *Error {
 }
 
 func (l *column) checkImageShape(head imagehead.Head) *Error {
-	if l.feature.Shape == nil {
-		return nil
+	if err := CheckImageShape(l.feature, head); err != nil {
+		return l.fault(kindShape, "%v", err)
 	}
+	return nil
+}
+
+// CheckImageShape compares an image with any shape that its feature states.
+func CheckImageShape(f *schema.Feature, head imagehead.Head) error {
 	got := [3]int{head.Height, head.Width, head.Channels}
-	for i, want := range l.feature.Shape[l.feature.SequenceRank:] {
-		if want != schema.Unknown && want != got[i] {
-			return l.fault(kindShape, "want an image with %s %d, got the shape [%d, %d, %d]",
-				[3]string{"height", "width", "channels"}[i], want, got[0], got[1], got[2])
+	for i := 0; i < len(got) && f.Shape != nil; i++ {
+		if want := f.Shape[f.SequenceRank+i]; want != schema.Unknown && want != got[i] {
+			return fmt.Errorf("want an image with %s %d, got the shape [%d, %d, %d]", [3]string{"height", "width", "channels"}[i], want, got[0], got[1], got[2])
 		}
 	}
 	return nil
@@ -129,7 +155,7 @@ func (l *column) checkImageShape(head imagehead.Head) *Error {
 
 // findSizedImage takes a box's size fields, or else the features that read width and height, to describe a spec's only image.
 func (p *Program) findSizedImage() {
-	images := slices.DeleteFunc(slices.Clone(p.leaves), func(l *leaf) bool { return l.feature.Type != schema.Image })
+	images := slices.DeleteFunc(slices.Clone(p.leaves), func(l *leaf) bool { return l.feature.Type != schema.Image || l.feature.IsLayout() })
 	if len(images) != 1 || images[0].end > 0 {
 		return
 	}
@@ -174,6 +200,10 @@ func (c *Converter) followImage() {
 	// A record that states the size after the turn was labelled in a viewer, and so has its boxes there too.
 	isTurned := !isAsStored && image.geometry.SwapsSides() && c.statesSize(image.image.Height, image.image.Width)
 	c.noteChangeIf(!isAsStored && !isTurned, image, batch.OtherSize)
+	if next := c.onlyImage.last; isTurned && next < c.stored && c.leaves[next].feature.IsLayout() {
+		layouts := c.columns[next].Texts.Values
+		layouts[len(layouts)-1] = 1
+	}
 	for i := 0; i < len(c.boxes) && image.geometry.Moves(); i++ {
 		l := &c.columns[c.boxes[i].first]
 		for box := range slices.Chunk(l.Floats[l.Start(len(l.Absent)):], 4) {

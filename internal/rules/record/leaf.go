@@ -30,6 +30,7 @@ const (
 var typeClasses = map[schema.Type]class{
 	schema.Text: byteString, schema.ClassLabel: label, schema.BBox: boxSide, schema.Image: fileContent,
 	schema.File: fileContent, schema.Audio: fileContent, schema.JSON: jsonText, schema.Timestamp: timestamp,
+	schema.Mask: fileContent, schema.Video: fileContent,
 }
 
 // A leaf is a feature that holds values, with the rules by which it takes them.

@@ -32,6 +32,8 @@ type Program struct {
 	// foldedFields maps the folded name of each input field to the names that have it.
 	foldedFields    map[string][]string
 	needsAllColumns bool
+	// asInExamples, if set, has the same features in the form that the Examples which it reads have them in.
+	asInExamples *Program
 }
 
 // A node is a feature or a group. Depth counts the lists around a value, from the record down.

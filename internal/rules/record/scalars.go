@@ -23,7 +23,7 @@ func (c *Converter) scalar(r values.Reader, l *column, mark int) *Error {
 	case timestamp:
 		return c.putTime(r, l)
 	case fileContent:
-		return c.putFile(r, l)
+		return c.putFile(r, l, mark)
 	case jsonText:
 		return c.putJSON(r, l, mark)
 	case partitionKey:

@@ -95,7 +95,7 @@ func shapeProto(dims []int) object {
 func leafConnector(leaf schema.Leaf) object {
 	f, filled := leaf.Feature, needsFiller(leaf)
 	switch {
-	case f.Type == schema.Image:
+	case f.IsPicture():
 		return connector("image_feature.Image", "image", object{"shape": shapeProto(imageShape(f)), "dtype": "uint8"})
 	case f.Type == schema.Audio && !filled:
 		audio := object{"shape": shapeProto(f.AudioShape()), "dtype": "int16", "encoding": "none", "lazyDecode": !f.HasSamples()}
@@ -126,6 +126,9 @@ func leafConnector(leaf schema.Leaf) object {
 
 func imageShape(f *schema.Feature) []int {
 	shape := []int{schema.Unknown, schema.Unknown, 3}
+	if f.Type == schema.Mask {
+		shape[2] = 1
+	}
 	if f.Shape != nil {
 		shape = slices.Clone(f.Shape[f.SequenceRank:])
 	}

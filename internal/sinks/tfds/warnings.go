@@ -32,7 +32,7 @@ func Warnings(spec *schema.Spec) (warnings []string) {
 // obstacleInNumPy is for tfds.data_source, which has a parser of its own.
 func obstacleInNumPy(leaf schema.Leaf) string {
 	f, own := leaf.Feature, leaf.Shape[leaf.SequenceRank:]
-	isDecoded := f.Encoding != "" || f.Type == schema.Image
+	isDecoded := f.Encoding != "" || f.IsPicture()
 	switch obstacle := obstacleOfShape(leaf); {
 	case obstacle != "":
 		return obstacle
@@ -56,7 +56,7 @@ func obstacleInTensorFlow(leaf schema.Leaf) string {
 		return obstacle
 	case f.Encoding != "" && leaf.DType == schema.Uint32:
 		return "TensorFlow cannot decode raw uint32 values; use int64, or no encoding"
-	case needsFiller(leaf) && (f.Encoding != "" || f.Type == schema.Image):
+	case needsFiller(leaf) && (f.Encoding != "" || f.IsPicture()):
 		return "it is optional, and TFDS has no filler for an image or an encoded tensor; use a default, or a sequence that may be empty"
 	}
 	return ""

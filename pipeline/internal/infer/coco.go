@@ -75,7 +75,7 @@ func (p *proposer) cocoFeatures(label proposal, hasOutlines bool, root *shape, f
 		}
 		if hasOutlines {
 			outlines := proposal{Feature: schema.Feature{Name: "segmentation", Type: schema.JSON, Default: "null"}, isLeftOut: true}
-			p.note(&outlines, featurePlace{key: f.Name + "/" + outlines.Name}, "left out, since outlines are large; its line in the spec would keep them as JSON")
+			p.note(&outlines, featurePlace{key: f.Name + "/" + outlines.Name}, "left out, since outlines are large; its line in the spec would keep them as JSON, and type: mask beside the image would draw them")
 			polygons := schema.Feature{Name: "polygons", DType: schema.Float32, SequenceRank: 2, Default: "[]"}
 			f.members = append(f.members, outlines, proposal{Feature: polygons, isLeftOut: true, comment: "or as lists of x and y, in pixels"})
 		}

@@ -20,7 +20,7 @@ import (
 
 var (
 	vocPattern     = regexp.MustCompile(`<annotation[\s>]`)
-	yoloPattern    = regexp.MustCompile(`^\W*\d+([ \t]+[-+.\deE]+){4}\s*(\n|$)`)
+	yoloPattern    = regexp.MustCompile(`^\W*\d+([ \t]+[-+.\deE]+){4,}\s*(\n|$)`)
 	vocListPattern = regexp.MustCompile(`(^|/)ImageSets/Main/(train|val|test)\.txt$`)
 	namesPattern   = regexp.MustCompile(`(?i)^(.*\.ya?ml|.*\.names|(classes|labels)\.txt)$`)
 )

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/recordmill/recordmill/internal/rules/audio"
+	"github.com/recordmill/recordmill/internal/rules/ffmpeg"
 	"github.com/recordmill/recordmill/internal/rules/imagehead"
 	"github.com/recordmill/recordmill/internal/schema"
 	"github.com/recordmill/recordmill/internal/sources"
@@ -56,7 +57,9 @@ func splitsByFolder(given []schema.Split, files []sources.File) (splits []schema
 	return splits
 }
 
-func isMediaName(name string) bool { return imagehead.HasName(name) || audio.HasName(name) }
+func isMediaName(name string) bool {
+	return imagehead.HasName(name) || audio.HasName(name) || ffmpeg.HasVideoName(name)
+}
 
 // annotationFiles returns splits of only the tables and JSON files, if each split has a few of them among its images.
 func annotationFiles(given []schema.Split, files []sources.File) (splits []schema.Split) {
@@ -91,6 +94,9 @@ func arrange(ctx context.Context, input *schema.Input, warn func(string)) (files
 	}
 	if input.Format == "" {
 		input.Format = detectionFormat(ctx, files)
+		if input.Format == "" && hasMasks(ctx, *input, files) {
+			input.Format = "masks"
+		}
 		if lists := vocSplits(input.Splits, files); input.Format == "voc" && lists != nil {
 			input.Splits = lists
 		}
@@ -133,10 +139,7 @@ func withImage(ctx context.Context, file sources.File, root *shape, features []p
 	features = slices.DeleteFunc(features, func(f proposal) bool { return f.Type == schema.Image && f.isLeftOut })
 	for _, name := range root.names {
 		example := strings.ReplaceAll(root.fields[name].example, `\`, "/")
-		for _, folder := range []string{"", "images", "audio"} {
-			if !isMediaName(example) {
-				break
-			}
+		for _, folder := range mediaFolders(ctx, storage.Dir(file.Path), example) {
 			var seen shape
 			data, _, err := storage.ReadInside(ctx, storage.Join(storage.Dir(file.Path), folder), example, schema.DefaultMaxRecordSize)
 			if err != nil {
@@ -152,6 +155,22 @@ func withImage(ctx context.Context, file sources.File, root *shape, features []p
 		}
 	}
 	return features
+}
+
+// mediaFolders returns those below dir in which a table's path may start. An archive may hold a folder of its own name.
+func mediaFolders(ctx context.Context, dir, path string) []string {
+	if !isMediaName(path) {
+		return nil
+	}
+	folders := []string{"", "images", "audio", "clips", "videos"}
+	infos, _ := storage.List(ctx, dir) // the table in it has been read
+	for _, info := range infos {
+		if name := storage.Base(info.Path); archive.HasName(name) {
+			stem, _, _ := strings.Cut(name, ".")
+			folders = append(folders, name, name+"/"+stem, name+"/images")
+		}
+	}
+	return folders
 }
 
 func freeName(name string, features []proposal) string {
@@ -186,7 +205,7 @@ func isWebDataset(ctx context.Context, input schema.Input) bool {
 
 // mostlyMedia returns the images, or else the audio files, if a few files of other kinds stand among them.
 func mostlyMedia(files []sources.File) []sources.File {
-	for _, hasName := range []func(string) bool{imagehead.HasName, audio.HasName} {
+	for _, hasName := range []func(string) bool{imagehead.HasName, audio.HasName, ffmpeg.HasVideoName} {
 		media := slices.DeleteFunc(slices.Clone(files), func(f sources.File) bool { return !hasName(f.Path) })
 		if len(media) < len(files) && 4*len(media) >= 3*len(files) {
 			return media

@@ -97,7 +97,9 @@ func Infer(ctx context.Context, o Options) (*Result, error) {
 	for _, guess := range s.guesses {
 		o.Warn(guess)
 	}
-	if s.bad > 0 {
+	if s.bad > 0 && s.records == 0 && s.format == "yolo" {
+		return nil, errors.New(s.firstBad)
+	} else if s.bad > 0 {
 		o.Warn(fmt.Sprintf("%s could not be read, and would need --max_bad_records; the first is %s", display.Count(s.bad, "record"), s.firstBad))
 	}
 	r := &Result{Sampled: s.sampled(len(files)), Splits: o.Input.Splits, name: name, input: settings.Input}
@@ -125,7 +127,7 @@ func (r *Result) propose(ctx context.Context, s *sample, files []sources.File, h
 		o.Warn("input.null_values takes " + display.Escape(strings.Join(r.input.NullValues, ", ")) + " as missing, in columns of text too; remove it if that is text")
 	}
 	p := &proposer{isTyped: s.isTyped, isPartial: s.isPartial, takesMedia: s.format == "webdataset", nullWords: r.input.NullValues, warn: o.Warn}
-	if slices.Contains([]string{"files", "text", "voc", "yolo"}, s.format) {
+	if slices.Contains([]string{"files", "text", "voc", "yolo", "masks"}, s.format) {
 		p.warn = func(string) {}
 	}
 	r.features = p.members(&s.root, featurePlace{})
@@ -133,6 +135,8 @@ func (r *Result) propose(ctx context.Context, s *sample, files []sources.File, h
 	switch s.format {
 	case "voc", "yolo":
 		r.features = detectionFeatures(ctx, s.format, files, &s.root, r.features)
+	case "masks":
+		r.features = maskFeatures(files, &s.root)
 	case "coco":
 		r.features = p.cocoFeatures(cocoLabel(ctx, files, r.input.Encoding), hasOutlines, &s.root, r.features)
 	case "files":

@@ -97,9 +97,12 @@ func fileFeatures(files []sources.File, root *shape, found []proposal, warn func
 	if seen := root.field("content"); seen.isMedia() {
 		content = seen.mediaFeature("content")
 		if seen.notMedia > 0 {
-			noun := map[schema.Type]string{schema.Image: "bad image", schema.Audio: "bad audio file"}[content.Type]
+			noun := map[schema.Type]string{schema.Image: "bad image", schema.Audio: "bad audio file", schema.Video: "bad video"}[content.Type]
 			warn(fmt.Sprintf("%s would need --max_bad_records; the first is %s", display.Count(seen.notMedia, noun), seen.firstNotMedia))
 		}
+	}
+	if seen := &root.field("content").media; content.Type != schema.Audio && (len(seen.sounds) > 0 || seen.compressed > 0) {
+		warn("some of the files are sounds; to decode them, give their paths alone, or a feature of the type audio")
 	}
 	features := []proposal{content}
 	folders, splits, path := map[string]bool{}, map[string]bool{}, schema.Feature{Name: "path", DType: schema.String}

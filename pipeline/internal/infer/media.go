@@ -1,20 +1,23 @@
 package infer
 
 import (
+	"context"
 	"maps"
 	"slices"
 
 	"github.com/recordmill/recordmill/internal/rules/audio"
+	"github.com/recordmill/recordmill/internal/rules/ffmpeg"
 	"github.com/recordmill/recordmill/internal/rules/imagehead"
 	"github.com/recordmill/recordmill/internal/schema"
 )
 
 // seenMedia is what a field's bytes were, as images or as audio.
 type seenMedia struct {
-	images int
+	images, videos int
 	// sizes holds a few of the images' heights and widths, and sounds counts the audio files by their headers.
-	sizes  map[[2]int]bool
-	sounds map[audio.Head]int
+	sizes      map[[2]int]bool
+	sounds     map[audio.Head]int
+	compressed int
 }
 
 // add returns why some bytes are no image, unless they are one or are audio.
@@ -24,6 +27,12 @@ func (m *seenMedia) add(data []byte) error {
 	}
 	if sound, err := audio.Open(data); err == nil {
 		m.sounds[sound.Head]++
+		return nil
+	} else if ffmpeg.IsVideo(data) {
+		m.videos++
+		return nil
+	} else if ffmpeg.IsAudio(data) {
+		m.addCompressed(data)
 		return nil
 	}
 	head, err := imagehead.Read(data)
@@ -36,11 +45,34 @@ func (m *seenMedia) add(data []byte) error {
 	return err
 }
 
-// isMedia reports whether most of the field's values are images, or audio.
+// addCompressed has ffmpeg decode the first few sounds. Without it, their header stays unknown.
+func (m *seenMedia) addCompressed(data []byte) {
+	const mostDecoded = 8
+	if m.compressed++; m.compressed > mostDecoded {
+		return
+	}
+	ctx := context.Background()
+	if program, err := ffmpeg.Find(ctx); err == nil {
+		if sound, err := program.DecodeSound(ctx, data, schema.DefaultMaxRecordSize/4); err == nil {
+			m.sounds[audio.Head{Rate: sound.Rate, Channels: sound.Channels}]++
+		}
+	}
+}
+
+// isMedia reports whether most of the field's values are images, audio or videos.
 func (s *shape) isMedia() bool { return s.has(someBytes) && !s.has(aString) && 2*s.notMedia < s.values }
 
 // mediaFeature proposes an image or audio, under that name.
 func (s *shape) mediaFeature(from string) proposal {
+	switch {
+	case s.media.images > 0:
+	case s.media.videos > s.media.compressed:
+		frames := schema.Feature{Name: "frames", Type: schema.Video, From: []string{from}, Media: schema.Media{StoreAs: "jpeg"}}
+		return proposal{Feature: frames, comment: "every frame is stored; fps, max_length and resize take less"}
+	case len(s.media.sounds) == 0 && s.media.compressed > 0:
+		sound := schema.Feature{Name: "audio", Type: schema.Audio, From: []string{from}}
+		return proposal{Feature: sound, comment: "ffmpeg has not decoded these, so their rate and channels are not known"}
+	}
 	if s.media.images > 0 || len(s.media.sounds) == 0 {
 		f := proposal{Feature: schema.Feature{Name: "image", Type: schema.Image, From: []string{from}}}
 		if len(s.media.sizes) > 1 {

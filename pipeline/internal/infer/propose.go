@@ -233,8 +233,12 @@ func (p *proposer) scalar(f *proposal, s *shape, at featurePlace) {
 		f.becomeMedia(s)
 	case s.has(someBytes):
 		f.DType = schema.Bytes
-		if s.isMedia() && s.media.images > 0 {
-			f.comment = "these are images: type: image lets TFDS decode them"
+		if m := &s.media; m.images > 0 || m.videos > 0 || m.compressed > 0 || len(m.sounds) > 0 {
+			kind := s.mediaFeature("").Type
+			f.comment = fmt.Sprintf("these are files of the type %s: type: %[1]s decodes them", kind)
+			if kind == schema.Image {
+				f.comment = "these are images: type: image lets TFDS decode them"
+			}
 		}
 	case s.has(aTime):
 		f.Type, f.Unit = schema.Timestamp, s.unit.String()

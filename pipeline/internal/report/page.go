@@ -37,7 +37,7 @@ type page struct {
 	Drops                   *droppedSection
 	Missing                 *balance
 	Cards                   []card
-	Pictures                []picture
+	Pictures                []shownImage
 	Rows                    []recordRow
 
 	samples []*sample

@@ -1,19 +1,12 @@
 package report
 
 import (
-	"bytes"
-	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"html/template"
-	"image"
-	"image/png"
 	"strconv"
 	"strings"
 
-	"golang.org/x/image/draw"
-
-	"github.com/recordmill/recordmill/internal/rules/imagehead"
 	"github.com/recordmill/recordmill/internal/schema"
 	"github.com/recordmill/recordmill/internal/support/display"
 	"github.com/recordmill/recordmill/internal/values"
@@ -33,13 +26,14 @@ type recordRow struct {
 	Cells []string
 }
 
-// A picture is a thumbnail, with the boxes and labels of its record.
-type picture struct {
+// A shownImage is a thumbnail, with the boxes and labels of its record.
+type shownImage struct {
 	Split   int
 	Feature string
 	Caption string
-	Source  template.URL
-	Boxes   []box
+	// Mask lies over the Source.
+	Source, Mask template.URL
+	Boxes        []box
 }
 
 // A box is in percent of its picture.
@@ -65,9 +59,10 @@ func (p *page) addRecords(split int, reader *serializer.Deserializer) error {
 }
 
 func (p *page) addPictures(split int, record map[string]any, room int) {
-	var pictures []picture
+	var pictures []shownImage
 	var boxes []box
 	var labels []string
+	var masks [][]byte
 	images := 0
 	for _, f := range p.Features {
 		var corners []float64
@@ -76,8 +71,10 @@ func (p *page) addPictures(split int, record map[string]any, room int) {
 			case schema.Image:
 				images++
 				if images <= room {
-					pictures = append(pictures, picture{Split: split, Feature: display.Excerpt(f.Key), Source: thumbnail(data)})
+					pictures = append(pictures, shownImage{Split: split, Feature: display.Excerpt(f.Key), Source: thumbnail(data)})
 				}
+			case schema.Mask:
+				masks = append(masks, data)
 			case schema.ClassLabel:
 				labels = append(labels, fmt.Sprint(scalar))
 			case schema.BBox:
@@ -92,6 +89,7 @@ func (p *page) addPictures(split int, record map[string]any, room int) {
 	if images == 1 && room > 0 {
 		const mostBoxes = 100
 		pictures[0].Boxes, pictures[0].Caption = boxes[:min(len(boxes), mostBoxes)], display.Excerpt(strings.Join(labels, ", "))
+		pictures[0].Mask = paintMasks(masks[:min(len(masks), mostBoxes)])
 	}
 	p.Pictures = append(p.Pictures, pictures...)
 }
@@ -135,35 +133,4 @@ func appendValue(dst []byte, value any) []byte {
 		return values.AppendFloat(dst, float64(v), 32)
 	}
 	return fmt.Append(dst, value)
-}
-
-const (
-	thumbnailSide = 112
-	// mostPixels keeps a small file from unpacking into gigabytes.
-	mostPixels = 25_000_000
-)
-
-// thumbnail returns a small copy of an image as a data URL, or "" if it is too large or damaged.
-// The pixels are encoded anew, so none of the data's own bytes reach the browser.
-func thumbnail(data []byte) template.URL {
-	head, err := imagehead.Read(data)
-	if err != nil || head.Width < 1 || head.Height < 1 || head.Width > mostPixels/head.Height {
-		return ""
-	}
-	full, _, err := image.Decode(bytes.NewReader(data))
-	if err != nil {
-		return ""
-	}
-	longest := max(head.Width, head.Height)
-	small := image.NewRGBA(image.Rect(0, 0, max(head.Width*thumbnailSide/longest, 1), max(head.Height*thumbnailSide/longest, 1)))
-	scaler := draw.Interpolator(draw.BiLinear)
-	if longest < thumbnailSide {
-		scaler = draw.NearestNeighbor // a tiny image shows its pixels
-	}
-	scaler.Scale(small, small.Bounds(), full, full.Bounds(), draw.Src, nil)
-	var encoded bytes.Buffer
-	if png.Encode(&encoded, small) != nil {
-		return ""
-	}
-	return template.URL("data:image/png;base64," + base64.StdEncoding.EncodeToString(encoded.Bytes()))
 }

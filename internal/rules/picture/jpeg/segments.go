@@ -68,7 +68,11 @@ func (d *decoder) nextScan() ([]byte, error) {
 		case len(d.rest) < 2 || int(binary.BigEndian.Uint16(d.rest)) > len(d.rest):
 			return nil, ErrCutShort
 		}
-		end := max(int(binary.BigEndian.Uint16(d.rest)), 2)
+		end := int(binary.BigEndian.Uint16(d.rest))
+		if end < 2 && marker < jfifSegment {
+			return nil, damaged("the segment %#x has no length", marker)
+		}
+		end = max(end, 2)
 		content := d.rest[2:end]
 		if d.rest = d.rest[end:]; marker == startOfScan {
 			return content, nil

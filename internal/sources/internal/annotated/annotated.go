@@ -1,4 +1,4 @@
-// Package annotated reads an image and the file that lists its objects as one record, in the layouts of Pascal VOC and YOLO.
+// Package annotated reads an image and the file that describes it as one record: its objects in the layout of Pascal VOC or YOLO, or its mask.
 package annotated
 
 import (
@@ -19,14 +19,9 @@ type Layout func(text []byte, tape *values.Tape) error
 // The name is that of the file of objects, where errors would not otherwise show it.
 func Open(image, objects *feed.File, names wholefile.Names, layout Layout, name, encoding string, options feed.Options) feed.Reader {
 	return wholefile.Open(image, names, options, func(tape *values.Tape) (cause, err error) {
-		var text []byte
-		if objects != nil && objects.Size > int64(options.MaxRecordSize) {
-			return feed.TooLarge(options.MaxRecordSize), nil
-		} else if objects != nil {
-			text = make([]byte, objects.Size)
-			if _, err := objects.ReadAt(text, 0); err != nil && (err != io.EOF || len(text) > 0) {
-				return nil, err
-			}
+		text, cause, err := readAll(objects, options)
+		if cause != nil || err != nil {
+			return cause, err
 		}
 		text, cause = decode(text, encoding)
 		if cause == nil {
@@ -37,6 +32,32 @@ func Open(image, objects *feed.File, names wholefile.Names, layout Layout, name,
 		}
 		return cause, nil
 	})
+}
+
+// OpenWithMask reads the fields of a whole file for the image, and the field mask unless that file is nil.
+func OpenWithMask(image, mask *feed.File, names wholefile.Names, options feed.Options) feed.Reader {
+	return wholefile.Open(image, names, options, func(tape *values.Tape) (cause, err error) {
+		content, cause, err := readAll(mask, options)
+		if content != nil {
+			tape.Key("mask")
+			tape.Bytes(content)
+		}
+		return cause, err
+	})
+}
+
+// readAll returns nil for no file.
+func readAll(file *feed.File, options feed.Options) (content []byte, cause, err error) {
+	if file == nil {
+		return nil, nil, nil
+	} else if file.Size > int64(options.MaxRecordSize) {
+		return nil, feed.TooLarge(options.MaxRecordSize), nil
+	}
+	content = make([]byte, file.Size)
+	if _, err := file.ReadAt(content, 0); err != nil && (err != io.EOF || len(content) > 0) {
+		return nil, nil, err
+	}
+	return content, nil, nil
 }
 
 var declaredEncoding = regexp.MustCompile(`^<\?xml[^>]*encoding=["']([^"']+)`)

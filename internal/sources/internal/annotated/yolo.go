@@ -16,6 +16,8 @@ func YOLO(text []byte, tape *values.Tape) error {
 		numbers := strings.Fields(line)
 		if len(numbers) == 0 {
 			continue
+		} else if len(numbers) > 6 {
+			return fmt.Errorf("line %d has %d values, as YOLO's polygons, poses and turned boxes do; the format yolo reads only plain boxes", i+1, len(numbers))
 		} else if len(numbers) != 5 {
 			return fmt.Errorf("line %d: want a class and the four numbers of a box, got %s: %s", i+1, display.Count(len(numbers), "value"), display.Excerpt(line))
 		}
