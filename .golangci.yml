@@ -67,6 +67,17 @@ linters:
             - &columns github.com/recordmill/recordmill/internal/columns
             - *tfexample
             - *tfrecord
+        python:
+          list-mode: lax
+          files: ["${base-path}/internal/python/**", "!$test"]
+          deny: *module
+          allow:
+            - *support
+            - *values
+            - *storage
+            - *schema
+            - *columns
+            - &python github.com/recordmill/recordmill/internal/python
         rules:
           list-mode: lax
           files: ["${base-path}/internal/rules/**", "!$test"]
@@ -101,6 +112,7 @@ linters:
             - *schema
             - *columns
             - *rules
+            - *python
             - &sinks-tfds github.com/recordmill/recordmill/internal/sinks/tfds
             - &sources github.com/recordmill/recordmill/internal/sources
             - *tfexample
@@ -118,6 +130,7 @@ linters:
             - *columns
             - *rules
             - *sources
+            - *python
             - &operators github.com/recordmill/recordmill/internal/operators
             - *tfexample
             - *tfrecord
@@ -193,6 +206,7 @@ linters:
             - *sources
             - *operators-itself
             - *operators-features
+            - *python
             - &operators-exclude github.com/recordmill/recordmill/internal/operators/exclude
             - &operators-learn github.com/recordmill/recordmill/internal/operators/learn
             - &operators-lookup github.com/recordmill/recordmill/internal/operators/lookup
@@ -210,6 +224,7 @@ linters:
             - *columns
             - *rules
             - *operators-features
+            - *operators-itself
             - &engine-single github.com/recordmill/recordmill/internal/engine/single
             - *specs
             - *tfexample

@@ -42,8 +42,10 @@ dist:
 		cp README.md LICENSE specs/spec.schema.json dist/$$name; \
 		tar -C dist -czf dist/$$name.tar.gz $$name; \
 		rm -r dist/$$name; \
+		GOOS=$${platform%/*} GOARCH=$${platform#*/} GOFLAGS='$(GOFLAGS) -trimpath' RECORDMILL_VERSION=$(VERSION) \
+			$(PYTHON) -m pip wheel -q --no-deps --wheel-dir dist .; \
 	done
-	cd dist && shasum -a 256 *.tar.gz > SHA256SUMS
+	cd dist && shasum -a 256 *.tar.gz *.whl > SHA256SUMS
 
 test:
 	go test -timeout 20m ./...
@@ -69,6 +71,8 @@ lint: build/tools/.done build/venv/.done
 	build/venv/bin/ruff format --check .
 	build/venv/bin/mypy bench
 	build/venv/bin/mypy interop
+	build/venv/bin/mypy python examples/python
+	build/venv/bin/mypy internal/python
 
 test-release: recordmill $(RELEASES:%=build/releases/%/recordmill)
 	RELEASES='$(RELEASES:%=$(CURDIR)/build/releases/%)' go test -count=1 -tags $(LEAN),release ./integration/release
@@ -79,8 +83,8 @@ test-interop: recordmill build/tools/.done build/venv/.done build/models/.done b
 test-cloud: recordmill build/tools/.done
 	go test -count=1 -tags $(LEAN),cloud ./integration/cloud
 
-test-flink: recordmill build/flink/.done
-	FLINK_JARS=$(CURDIR)/build/flink go test -count=1 -timeout 20m -tags $(LEAN),flink ./integration/flink
+test-flink: recordmill build/flink/.done build/venv/.done
+	RECORDMILL_PYTHON=$(CURDIR)/build/venv/bin/python FLINK_JARS=$(CURDIR)/build/flink go test -count=1 -timeout 20m -tags $(LEAN),flink ./integration/flink
 
 test-dataflow: recordmill
 	go test -count=1 -tags $(LEAN),dataflow ./integration/dataflow

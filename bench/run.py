@@ -12,6 +12,7 @@ import cleaning
 import cliffs
 import containers
 import everyday
+import functions
 import growth
 import keeping
 import libraries
@@ -39,6 +40,7 @@ COMMANDS = {
     "keeping": keeping,
     "containers": containers,
     "photos": photos,
+    "functions": functions,
     "topics": topics,
     "cliffs": cliffs,
     "libraries": libraries,

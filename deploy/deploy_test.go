@@ -113,7 +113,7 @@ func TestDockerfileBuildsWithTheModulesGo(t *testing.T) {
 func TestImagesStartTheBinaryThatMakeBuilds(t *testing.T) {
 	built := find(t, "../Makefile", `RECORDMILL := \$\(CURDIR\)/(\S+)`)[0]
 	copies := find(t, "Dockerfile", `^COPY --from=build /src/`+built+` (\S+)`)
-	started := slices.Concat(find(t, "Dockerfile", `FLEX_TEMPLATE_GO_BINARY=(\S+)`), find(t, "Dockerfile", `^ENTRYPOINT \["(.+)"\]\n\z`))
+	started := slices.Concat(find(t, "Dockerfile", `FLEX_TEMPLATE_GO_BINARY=(\S+)`), find(t, "Dockerfile", `^WORKDIR /data\nENTRYPOINT \["(.+)"\]`))
 	if !slices.Equal(copies, started) {
 		t.Errorf("the images hold %q and start %q", copies, started)
 	}

@@ -1,4 +1,4 @@
-"""Downloads the published tokenizers that the tests and benchmarks use: models.py FOLDER."""
+"""Downloads the published tokenizers and the model that the tests and benchmarks use: models.py FOLDER."""
 
 import sys
 from pathlib import Path
@@ -12,6 +12,7 @@ MODELS = {
     "google-t5/t5-small": ["tokenizer.json", "spiece.model"],
     "FacebookAI/xlm-roberta-base": ["tokenizer.json", "sentencepiece.bpe.model"],
     "HuggingFaceTB/SmolLM2-135M-Instruct": ["tokenizer.json", "tokenizer_config.json"],
+    "Xenova/all-MiniLM-L6-v2": ["tokenizer.json", "onnx/model.onnx"],
 }
 
 if __name__ == "__main__":

@@ -50,7 +50,7 @@ def test_a_stored_file_is_decoded_by_a_second_build(mill, name):
     assert cat(mill.build_spec(input={"paths": "first"}, features={"sound": "audio"}).folder) == direct
 
 
-@pytest.mark.parametrize("name", ["-i http:a.mp4", "a.webm", "a.avi"])
+@pytest.mark.parametrize("name", ["-i http:a.mp4", "a.webm", "a.avi", "a.mkv"])
 def test_frames_are_chosen_by_time(mill, name):
     make(mill.folder / name, COUNTING, "-pix_fmt", "yuv420p", "-g", "12", "-q:v", "2")
     clip = {"type": "video", "from": "clip"}
@@ -79,7 +79,30 @@ def test_damaged_files_and_playlists_are_bad_records(mill):
     dataset = mill.build_spec("--max_bad_records=3", input={"paths": "records.jsonl"}, features={"clip": "video"})
     assert [len(record["clip"]) for record in cat(dataset.folder)] == [50]
     errors = [json.loads(line)["error"] for line in (dataset.folder / "rejected.jsonl").open()]
-    assert ["ffmpeg cannot decode" in error for error in errors] == [True, False, True] and "0x" not in "".join(errors)
+    assert ["ffmpeg cannot decode" in error for error in errors] == [True, False, False]
+    assert "no track" in errors[2] and "0x" not in "".join(errors)
+
+
+@pytest.mark.parametrize("name", ["a.mp3", "a.ogg", "a.opus", "a.aiff", "a.avi", "a.flv", "a.gif"])
+def test_a_file_that_is_cut_short_is_a_bad_record(mill, name):
+    kind = "video" if name in ("a.avi", "a.flv", "a.gif") else "audio"
+    make(mill.folder / name, "testsrc=s=64x48:d=4" if kind == "video" else "anoisesrc=d=4")
+    whole = (mill.folder / name).read_bytes()
+    (mill.folder / "cut").write_bytes(whole[: len(whole) * 3 // 4])
+    mill.write_records([{"file": name}, {"file": "cut"}])
+    dataset = mill.build_spec("--max_bad_records=1", input={"paths": "records.jsonl"}, features={"file": kind})
+    assert "cut short" in json.loads((dataset.folder / "rejected.jsonl").read_text())["error"]
+
+
+def test_the_end_is_a_time_of_the_video_whatever_its_rate(mill):
+    # Frames 10 and later come five seconds late.
+    make(mill.folder / "a.mkv", COUNTING + r",setpts=PTS+gte(N\,10)*5/TB", "-fps_mode", "passthrough", "-c:v", "ffv1")
+    clip = {"type": "video", "from": "clip", "start": "since", "end": "until"}
+    features = {"since": "float32", "until": "float32", "all": clip, "sparse": clip | {"fps": 10}}
+    given = [{"clip": "a.mkv", "since": 3, "until": 5.5}, {"clip": "a.mkv", "since": 0.2, "until": 1.2}]
+    late, early = cat(mill.build(features, given).folder)
+    assert numbers(late["all"]) == list(range(10, 15)) and numbers(early["all"]) == [6, 7, 8, 9]
+    assert len(early["sparse"]) == 10 and max(numbers(early["sparse"])) == 9
 
 
 def test_common_voice(recipe):

@@ -34,7 +34,7 @@ var catCommand = command{
 	define: func(flags *flag.FlagSet, c *console) func(context.Context, []string) error {
 		o := &cat{console: c}
 		flags.StringVar(&o.specPath, "spec", "", "a spec's `file`, to restore the shapes in bare files")
-		flags.StringVar(&o.format, "format", "jsonl", "the `form`: jsonl, or TensorFlow Serving request bodies: instances, inputs or examples")
+		flags.StringVar(&o.format, "format", "jsonl", "the `form`: jsonl, or TensorFlow Serving request bodies: instances, inputs or examples; columns is for the Python package")
 		flags.IntVar(&o.batch, "batch", 32, "put `n` records in each request body (default 32)")
 		flags.StringVar(&o.split, "split", "", "print only the split of this `name`")
 		flags.Int64Var(&o.limit, "limit", -1, "print only the first `n` records")
@@ -63,7 +63,7 @@ type cat struct {
 
 func (o *cat) run(ctx context.Context, paths []string) error {
 	switch {
-	case !slices.Contains(printing.Formats, o.format):
+	case !slices.Contains(printing.Formats, o.format) && o.format != columnsFormat:
 		return usageError("unknown format " + display.Quote(o.format) + "; want one of " + strings.Join(printing.Formats, ", "))
 	case o.batch < 1:
 		return usageError("want a --batch of 1 or more")
@@ -88,6 +88,9 @@ func (o *cat) run(ctx context.Context, paths []string) error {
 		defer stop()
 	}
 	out := bufio.NewWriterSize(o.console.out, 64<<10)
+	if o.format == columnsFormat {
+		return o.printColumns(ctx, out, paths[0])
+	}
 	printer := printing.NewPrinter(out, o.format, o.batch)
 	for i := 0; i < len(paths) && err == nil; i++ {
 		err = o.print(ctx, printer, paths[i], spec)

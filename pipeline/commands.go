@@ -30,7 +30,7 @@ type command struct {
 func commands() []command {
 	return []command{
 		buildCommand, checkCommand, previewCommand, inferCommand, catCommand, verifyCommand, inspectCommand, diffCommand,
-		deleteCommand, compactCommand, snapshotCommand, historyCommand, schemaCommand, versionCommand,
+		deleteCommand, compactCommand, snapshotCommand, historyCommand, prepareCommand, schemaCommand, versionCommand,
 	}
 }
 

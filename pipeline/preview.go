@@ -5,6 +5,7 @@ import (
 	"context"
 	"flag"
 
+	"github.com/recordmill/recordmill/internal/engine/single"
 	"github.com/recordmill/recordmill/pipeline/internal/preview"
 )
 
@@ -22,7 +23,7 @@ var previewCommand = command{
 			} else if *limit < 1 || len(spec.Input.AllSplits()) == 0 {
 				return usageError("preview needs a --limit of 1 or more, and --input or input.paths in the spec")
 			}
-			table, err := preview.Table(ctx, spec, f.options.Learned, *limit, c.warn)
+			table, err := preview.Table(ctx, spec, single.Options{Learned: f.options.Learned, AllowsPython: f.options.AllowPython}, *limit, c.warn)
 			if table == "" {
 				return err
 			}

@@ -51,6 +51,7 @@ func (f *specFlags) defineInput(flags *flag.FlagSet) {
 	})
 	override(f, flags.Func, "format", "the input's `format`: "+strings.Join(sources.FormatNames(), ", "), asIs,
 		func(s *schema.Spec, v string) { s.Input.Format, f.hasFormat = v, true })
+	flags.BoolVar(&f.options.AllowPython, "allow_python", false, "run the Python functions that the spec names")
 	flags.StringVar(&f.options.Learned, "learned", "", "apply the classes and figures of the dataset in this `folder`, in place of learning them")
 }
 

@@ -11,6 +11,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/recordmill/recordmill/internal/engine/single"
+	"github.com/recordmill/recordmill/internal/operators"
 	"github.com/recordmill/recordmill/internal/operators/features"
 	"github.com/recordmill/recordmill/internal/rules/record"
 	"github.com/recordmill/recordmill/internal/schema"
@@ -21,12 +22,17 @@ import (
 
 // A Serializer is a compiled spec with the buffers that it reuses from record to
 // record. It is not safe for concurrent use: make one for each goroutine.
-type Serializer struct{ single *single.Single }
+type Serializer struct {
+	single  *single.Single
+	program *operators.Program
+}
 
 // Options are the settings of [Open].
 type Options struct {
 	// Learned is the folder of the dataset whose classes and figures are applied, for a spec with learn, fill or scale.
 	Learned string
+	// AllowPython runs the functions of the spec's python steps, in a process that [Serializer.Close] ends.
+	AllowPython bool
 }
 
 // New is [Open] without options.
@@ -35,16 +41,19 @@ func New(spec *specs.Spec) (*Serializer, error) { return Open(context.Background
 // Open compiles a spec, and reads the files that its steps need. A wrong spec gives an error of type [specs.Problems].
 // So does one with group, explode or pack. Dedup and stratify, which change no record, are left out.
 func Open(ctx context.Context, spec *specs.Spec, options Options) (*Serializer, error) {
-	program, err := single.Check((*schema.Spec)(spec), options.Learned)
+	program, err := single.Check((*schema.Spec)(spec), single.Options{Learned: options.Learned, AllowsPython: options.AllowPython})
 	if err != nil {
 		return nil, err
 	}
-	opened, err := single.Open(ctx, program)
+	opened, err := single.Open(ctx, program, "")
 	if err != nil {
 		return nil, err
 	}
-	return &Serializer{opened}, nil
+	return &Serializer{opened, program}, nil
 }
+
+// Close is needed only after [Options.AllowPython].
+func (s *Serializer) Close() { s.program.Close() }
 
 // A Result is what became of a record that was not bad.
 type Result struct {

@@ -8,6 +8,7 @@ import (
 	"github.com/recordmill/recordmill/internal/operators/exclude"
 	"github.com/recordmill/recordmill/internal/operators/explode"
 	"github.com/recordmill/recordmill/internal/operators/mix"
+	"github.com/recordmill/recordmill/internal/operators/pystep"
 	"github.com/recordmill/recordmill/internal/schema"
 )
 
@@ -50,6 +51,7 @@ type (
 	Exclude    = exclude.Settings
 	Explode    = explode.Settings
 	Mix        = mix.Settings
+	Python     = pystep.Settings
 	Expression = schema.Expression
 	Rule       = schema.Rule
 	Partition  = schema.Partition

@@ -36,6 +36,8 @@ type Options struct {
 	Force bool
 	// KeepDropped lists the records that rules and steps drop, in dropped.jsonl.
 	KeepDropped bool
+	// AllowPython runs the Python functions that the spec names. Without it, such a spec is refused.
+	AllowPython bool
 	// Learned is the folder of a dataset whose classes and figures are applied, in place of learning them.
 	Learned string
 	// Accept publishes in spite of breaches of the spec's expect.
@@ -67,7 +69,7 @@ func (o Options) request(spec *specs.Spec) *engine.Request {
 		Values: settings.Values{Spec: (*schema.Spec)(spec), Limit: o.Limit, MaxRecordSize: o.MaxRecordSize, Append: o.Append, KeepDropped: o.KeepDropped, Learned: o.Learned},
 		Runner: o.Runner, Detached: o.Detached, Overwrite: o.Overwrite, Force: o.Force, Threads: o.Threads, Allowance: rejects.Allowance(o.MaxBadRecords),
 		RangeSize: o.RangeSize, LeaseTerm: o.LeaseTerm, Tuning: o.tuning, Ready: o.Ready, Warn: o.Warn,
-		Accept: o.Accept, SkipLost: o.SkipLost, AwaitsShard: o.AwaitsShard, Sync: o.Sync, DryRun: o.DryRun,
+		AllowPython: o.AllowPython, Accept: o.Accept, SkipLost: o.SkipLost, AwaitsShard: o.AwaitsShard, Sync: o.Sync, DryRun: o.DryRun,
 	}
 	r.StartAt = kafka.Start{IsLatest: o.StartAtLatest, Time: o.StartTime}
 	if o.Progress != nil {

@@ -12,6 +12,7 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
 	"github.com/recordmill/recordmill/internal/engine/single"
+	"github.com/recordmill/recordmill/internal/operators"
 	"github.com/recordmill/recordmill/internal/operators/features"
 	"github.com/recordmill/recordmill/internal/rules/record"
 	"github.com/recordmill/recordmill/internal/schema"
@@ -59,10 +60,10 @@ func Process(s beam.Scope, spec *specs.Spec, elements beam.PCollection, options 
 	if !holdsPlain(elements) {
 		return Outputs{}, fmt.Errorf("want a PCollection of strings, []byte, structs or maps, got %v", elements)
 	}
-	if _, err := single.Check((*schema.Spec)(spec), options.Learned); err != nil {
+	if _, err := single.Check((*schema.Spec)(spec), single.Options{Learned: options.Learned}); err != nil {
 		return Outputs{}, err
 	}
-	fn := &processElementFn{Spec: mustJSON(spec), Learned: options.Learned, IsJSON: holds[string](elements) || holds[[]byte](elements)}
+	fn := &processElementFn{Spec: mustJSON(spec), Learned: options.Learned, AllowsPython: options.AllowPython, IsJSON: holds[string](elements) || holds[[]byte](elements)}
 	outputs, err := beam.TryParDo(s.Scope("recordmill.Process"), fn, elements)
 	if err != nil {
 		return Outputs{}, err
@@ -79,7 +80,7 @@ func holds[T any](col beam.PCollection) bool {
 }
 
 func serializeElements(s beam.Scope, spec *specs.Spec, elements beam.PCollection, isJSON bool) (examples, rejects beam.PCollection, err error) {
-	if _, err := single.Check((*schema.Spec)(spec), ""); err != nil {
+	if _, err := single.Check((*schema.Spec)(spec), single.Options{}); err != nil {
 		return examples, rejects, err
 	}
 	outputs, err := beam.TryParDo(s, &serializeElementFn{Spec: mustJSON(spec), IsJSON: isJSON}, elements)
@@ -106,10 +107,12 @@ func (fn *serializeElementFn) ProcessElement(ctx context.Context, element beam.T
 }
 
 type processElementFn struct {
-	Spec    []byte
-	Learned string
-	IsJSON  bool
+	Spec         []byte
+	Learned      string
+	IsJSON       bool
+	AllowsPython bool
 
+	program *operators.Program
 	single  *single.Single
 	example []byte
 }
@@ -119,11 +122,17 @@ func (fn *processElementFn) Setup(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	program, err := single.Check(spec, fn.Learned)
-	if err == nil {
-		fn.single, err = single.Open(ctx, program)
+	if fn.program, err = single.Check(spec, single.Options{Learned: fn.Learned, AllowsPython: fn.AllowsPython}); err != nil {
+		return err
 	}
+	fn.single, err = single.Open(ctx, fn.program, "")
 	return err
+}
+
+func (fn *processElementFn) Teardown() {
+	if fn.program != nil {
+		fn.program.Close()
+	}
 }
 
 func (fn *processElementFn) ProcessElement(ctx context.Context, element beam.T, emit func([]byte), reject func(beam.T, serializer.Error), drop func(beam.T, string)) (err error) {

@@ -66,6 +66,7 @@ func (r *Request) prepareDetached(ctx context.Context) (*publish.Output, error) 
 	if err != nil {
 		return nil, err
 	}
+	defer p.build.Program.Close()
 	decision, _, err := r.prepare(ctx, p, files)
 	if err != nil {
 		return nil, err

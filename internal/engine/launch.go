@@ -43,6 +43,7 @@ func (r *Request) Launch(ctx context.Context, run func(context.Context, *publish
 	if err != nil {
 		return Outcome{}, err
 	}
+	defer p.build.Program.Close()
 	decision, planned, err := r.prepare(ctx, p, files)
 	if err != nil {
 		return Outcome{Summary: stages.Summary{Breaches: breachesOf(err)}}, err

@@ -174,6 +174,7 @@ func (r *Request) plan(ctx context.Context, p *process, d decide.Decision, named
 	}
 	p.isLoaded = true
 	planner := plan.Planner{Program: b.Program, Pass: b.Passes[0], Sink: b.Sink, Pool: b.Pool, RangeSize: r.RangeSize, AlignFrom: r.Tuning.AlignFrom}
+	planner.IsLocal = r.Runner == "direct"
 	planner.Notes = stages.NotesOf(b.Output, planned.Notes)
 	if b.Program.IsTraced() {
 		r.identify(d.Files)

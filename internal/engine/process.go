@@ -147,6 +147,7 @@ func (r *Request) join(ctx context.Context, output *publish.Output) (p *process,
 		p.users--
 		if p.users == 0 {
 			p.stopBackground()
+			p.build.Program.Close()
 			delete(processes.byRun, output.Run)
 		}
 	}, nil

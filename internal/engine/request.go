@@ -43,6 +43,7 @@ import (
 // The fields that are not described here are those of transforms.Options.
 type Request struct {
 	settings.Values
+	AllowPython                   bool
 	Runner                        string
 	Detached, Overwrite, Force    bool
 	Accept, SkipLost, AwaitsShard bool
@@ -142,7 +143,8 @@ func (r *Request) fillSizes() {
 func (r *Request) compile() (*operators.Program, error) {
 	return operators.Compile(&operator.Env{
 		Spec: r.Spec, Sizes: r.Tuning.Sizes, MaxRecordSize: r.MaxRecordSize, Learned: r.Learned, Observe: r.observe,
-		SkipsBad: r.Allowance != rejects.Allowance{}, KeepsDropped: r.KeepDropped, Appendable: r.Append && !r.isCheck,
+		AllowsPython: r.AllowPython,
+		SkipsBad:     r.Allowance != rejects.Allowance{}, KeepsDropped: r.KeepDropped, Appendable: r.Append && !r.isCheck,
 	})
 }
 

@@ -46,7 +46,7 @@ type Write struct {
 
 // NewWrite checks a spec, whose input is not used, and the names of the splits.
 func NewWrite(given *schema.Spec, splits []string, groups int, overwrite bool, warn func(string)) (w *Write, err error) {
-	program, err := single.Compile(given, "")
+	program, err := single.Compile(given, single.Options{})
 	if err != nil {
 		return nil, err
 	}

@@ -19,6 +19,7 @@ import (
 	"github.com/recordmill/recordmill/internal/operators/operator"
 	"github.com/recordmill/recordmill/internal/operators/pack"
 	"github.com/recordmill/recordmill/internal/operators/partition"
+	"github.com/recordmill/recordmill/internal/operators/pystep"
 	"github.com/recordmill/recordmill/internal/rules/record"
 	"github.com/recordmill/recordmill/internal/schema"
 	"github.com/recordmill/recordmill/internal/support/display"
@@ -27,6 +28,7 @@ import (
 // kinds are those that a spec's list of steps may have.
 var kinds = []operator.Kind{
 	features.Kind,
+	pystep.Kind,
 	drop.Kind,
 	keep.Kind,
 	partition.Kind,

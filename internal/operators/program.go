@@ -182,6 +182,9 @@ type Files []any
 
 // FindFiles looks for the files that the steps name, and adds a hash of each one's content under the name of a setting.
 func (p *Program) FindFiles(ctx context.Context, hashes map[string]string) (Files, error) {
+	if err := p.checkPermission(); err != nil {
+		return nil, err
+	}
 	files := make(Files, len(p.plans()))
 	for i, plan := range p.plans() {
 		if plan.FindFiles == nil {
@@ -206,6 +209,20 @@ func (p *Program) Load(ctx context.Context, files Files, warn func(string)) erro
 		}
 	}
 	return nil
+}
+
+// WantsLargeBatches reports whether any step does.
+func (p *Program) WantsLargeBatches() bool {
+	return slices.ContainsFunc(p.plans(), func(plan operator.Plan) bool { return plan.WantsLargeBatches })
+}
+
+// Close ends the processes that the steps have started.
+func (p *Program) Close() {
+	for _, plan := range p.plans() {
+		if plan.Close != nil {
+			plan.Close()
+		}
+	}
 }
 
 // Prepare lets each step refuse the build, or leave notes for it.

@@ -56,6 +56,8 @@ func (d *Decoder) inputKeys(s *Spec) Keys {
 	maps.Copy(known, Keys{
 		"splits":          func(n *yaml.Node) { in.Splits = d.splits(n, at) },
 		"partition":       shortStep(d, s, "partition", &in.Partition),
+		"python":          func(n *yaml.Node) { in.Python = d.Text(n) },
+		"timeout":         func(n *yaml.Node) { in.Timeout = d.Duration(n) },
 		"spool":           func(n *yaml.Node) { in.Spool = d.Flag(n) },
 		"lookups":         func(n *yaml.Node) { in.Lookups = d.lookups(n, at) },
 		"ready_marker":    func(n *yaml.Node) { in.ReadyMarker = d.Text(n) },

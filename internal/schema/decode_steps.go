@@ -5,9 +5,12 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"time"
 	"unicode"
 
 	"gopkg.in/yaml.v3"
+
+	"github.com/recordmill/recordmill/internal/support/display"
 )
 
 // A StepDecoder reads the settings of one kind of step, and notes where its keys stand.
@@ -118,6 +121,15 @@ func (d *Decoder) Entries(node *yaml.Node, what string, visit func(name string, 
 
 // Count reads a whole number of 1 or more.
 func (d *Decoder) Count(n *yaml.Node) int { return int(d.integer(n, 1, math.MaxInt32)) }
+
+// Duration reads a positive time, such as 90s or 2h.
+func (d *Decoder) Duration(n *yaml.Node) time.Duration {
+	duration, _ := time.ParseDuration(d.Text(n))
+	if duration <= 0 {
+		d.Problem(n, "want a time such as 90s or 2h, got %s", display.Quote(n.Value))
+	}
+	return duration
+}
 
 // WithLength adds the keys of a Length.
 func (d *Decoder) WithLength(l *Length, others Keys) Keys {

@@ -51,6 +51,9 @@ func (l Loader) Read(ctx context.Context, path string) (*Spec, error) {
 	if err != nil {
 		return nil, err
 	}
+	if path == "/dev/stdin" || strings.HasPrefix(path, "/dev/fd/") {
+		path = "spec" // one that a program hands over has no folder
+	}
 	return l.parse(ctx, path, data)
 }
 

@@ -28,6 +28,17 @@ type Media struct {
 	Start, End string  `json:",omitempty"`
 }
 
+// LikeNothing is the like of a feature that stays as it is, whatever becomes of an image.
+const LikeNothing = "none"
+
+// These are values of Media.Orientation that no spec states. They are the default, except that an image which would be turned is a bad record.
+const (
+	// TurnRefused is for an image whose boxes could not follow a turn.
+	TurnRefused = "refuse"
+	// TurnLeavesBehind is for one beside coordinates that do not follow it. If it is not turned, it may have any EXIF data.
+	TurnLeavesBehind = "refuse a turn"
+)
+
 // A Resize gives Shorter, Longer, or both Height and Width.
 type Resize struct {
 	Shorter, Longer, Height, Width int

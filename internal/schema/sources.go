@@ -104,7 +104,7 @@ func (in *Input) SourceNumber(name string) int {
 // WithoutSources returns the spec for records that come from none of its sources, as a server's do.
 func (s *Spec) WithoutSources() *Spec {
 	plain := *s
-	plain.Input.Sources = nil
+	plain.Input.Sources, plain.Input.Python = nil, ""
 	return &plain
 }
 

@@ -4,6 +4,7 @@ package schema
 import (
 	"cmp"
 	"path/filepath"
+	"time"
 )
 
 // A Spec declares a dataset: where its records come from, their features, and how they are stored.
@@ -42,6 +43,9 @@ type Input struct {
 	Splits []Split
 	// Sources, in place of Splits, are several inputs. Each is read in its own way.
 	Sources []Source `json:",omitempty"`
+	// Python, if set, names the function that reads each file, as in "read.py:episodes". Timeout bounds its time for one record.
+	Python  string        `json:",omitempty"`
+	Timeout time.Duration `json:",omitempty"`
 	// Base, if set, is the folder that relative paths start from, in place of the spec's Dir.
 	Base      string
 	Partition *Partition

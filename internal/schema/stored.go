@@ -20,6 +20,7 @@ func (s *Spec) Storing(features []Feature) *Spec {
 	stored.Expect = nil
 	stored.Input.Lookups = nil
 	stored.Input.Sources = nil
+	stored.Input.Python = ""
 	stored.Source = ""
 	if p := s.Input.Partition; p != nil && (p.Weights == nil || p.Stratify != "") {
 		stored.Input.Partition = nil
@@ -58,6 +59,9 @@ func (f Feature) Finished() []Feature {
 		f.Media, f.Layout = Media{}, ""
 	}
 	f.isFollowed = false
+	if f.Media.Orientation == TurnLeavesBehind {
+		f.Media.Orientation = ""
+	}
 	if f.Learns() || f.Separator != "" || f.Length.Pad != "" || f.Unknown != "" {
 		f.Default = "" // it is a value from before those keys
 	}

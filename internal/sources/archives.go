@@ -18,7 +18,7 @@ func isArchive(file File) bool { return !file.IsPipe && archive.HasName(file.Pat
 
 // opensArchives reports whether an archive stands for its members, and is not itself what the format reads.
 func (s *search) opensArchives() bool {
-	return s.input.Format != formatFiles && s.input.Format != formatWebDataset
+	return s.input.Format != formatFiles && s.input.Format != formatWebDataset && s.input.Python == ""
 }
 
 // withMembers replaces each archive with what a folder of its members would give.

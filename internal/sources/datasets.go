@@ -100,6 +100,10 @@ func SharedSpec(ctx context.Context, files []File) (shared *schema.Spec, _ error
 		}
 		if len(seen) == 0 {
 			shared, spec.Dir = spec, ""
+			// Its images have their size already, so nothing is left to follow them.
+			for _, leaf := range spec.Leaves() {
+				leaf.Feature.Like = schema.LikeNothing
+			}
 		}
 		seen[dir] = true
 		addClasses(shared, spec)

@@ -10,6 +10,7 @@ import (
 	"os"
 	"slices"
 
+	"github.com/recordmill/recordmill/internal/python"
 	"github.com/recordmill/recordmill/internal/schema"
 	"github.com/recordmill/recordmill/internal/sources/feed"
 	"github.com/recordmill/recordmill/internal/sources/internal/blocks"
@@ -25,14 +26,17 @@ import (
 type Settings struct {
 	Input         schema.Input
 	MaxRecordSize int
-	// TextChunkSize is as in feed.Options.
-	TextChunkSize int
+	// These are as in feed.Options.
+	TextChunkSize, TableChunkSize int
 	// Wants reports whether any feature reads the field at a path.
 	Wants func(path ...string) bool
 	// IsField reports whether a feature reads a column of this name. It is nil where there is no spec yet.
 	IsField func(name string) bool
 	// OnlyField is the input field of a spec that reads just one.
 	OnlyField string
+	// Python runs the function of Input.Python, and IsImage is as in a wire.Reader.
+	Python  *python.Pool
+	IsImage func(path []string) bool
 	// NoHeader makes up the names of columns.
 	NoHeader bool
 	// OnRead, if set, is told of the bytes read from storage.

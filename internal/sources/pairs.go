@@ -145,7 +145,11 @@ func (s *search) paired(p *pairing, files []File) (_ []File, err error) {
 		if err = cmp.Or(err, besideErr); err != nil {
 			return nil, err
 		}
-		if other := cmp.Or(beside.otherFor(stem, p), own.others[stem]); other.Path != "" {
+		other, err := beside.otherFor(stem, p)
+		if err != nil {
+			return nil, err
+		}
+		if other = cmp.Or(other, own.others[stem]); other.Path != "" {
 			files[i].Partner = new(newFile(other, storage.Dir(other.Path)))
 		} else {
 			lackOther = append(lackOther, files[i].Path)
@@ -159,12 +163,19 @@ func (s *search) paired(p *pairing, files []File) (_ []File, err error) {
 	return files, nil
 }
 
-func (f pairedFolder) otherFor(stem string, p *pairing) storage.Info {
+func (f pairedFolder) otherFor(stem string, p *pairing) (storage.Info, error) {
 	other := f.others[stem]
-	for i := 0; i < len(maskSuffixes) && p.liesApart; i++ {
-		other = cmp.Or(other, f.others[stem+maskSuffixes[i]])
+	if other.Path != "" || !p.liesApart {
+		return other, nil
 	}
-	return other
+	for _, suffix := range maskSuffixes {
+		next := f.others[stem+suffix]
+		if other.Path != "" && next.Path != "" {
+			return other, &DataError{display.Escape(other.Path) + " and " + display.Escape(next.Path) + " are masks of one image; move one of them away"}
+		}
+		other = cmp.Or(other, next)
+	}
+	return other, nil
 }
 
 func (f pairedFolder) withoutMain(beside pairedFolder, p *pairing) (paths []string) {

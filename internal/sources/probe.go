@@ -54,6 +54,10 @@ func (o *Opened) probe() error {
 		o.Format, o.format = o.settings.Input.Format, format{content: rawContent, open: openPartition}
 		return nil
 	}
+	if o.settings.Input.Python != "" {
+		o.Format, o.format = formatPython, format{content: rawContent, isTyped: true, open: openPython}
+		return nil
+	}
 	if err := o.chooseFormat(); err != nil {
 		return err
 	}

@@ -50,7 +50,7 @@ func NewRecordIndex(ctx context.Context, files []File, settings *Settings) (*Rec
 
 // IsOneRecord reports whether a file is read as one, whatever it holds.
 func IsOneRecord(file File, settings *Settings) bool {
-	return cmp.Or(settings.Input.Format, formatByName(file.Path)) == formatFiles
+	return cmp.Or(settings.Input.Format, formatByName(file.Path)) == formatFiles && settings.Input.Python == ""
 }
 
 // Join adds the files of another that has not counted yet.

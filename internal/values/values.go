@@ -43,6 +43,8 @@ const (
 	DamagedText = 1
 	// JSONBytes marks Bytes that a feature of the type json takes as JSON text.
 	JSONBytes = 2
+	// Pixels marks Bytes that are an image's rows. Bits has its height above its width, in 32 bits each.
+	Pixels = 3
 	// BeyondNanoseconds marks a Time that its file counts in nanoseconds, but that needs a coarser Unit to fit.
 	BeyondNanoseconds = 96
 )

@@ -113,8 +113,8 @@ func checksumsOf(m *shards.Manifest, sums map[string]string) map[string]string {
 
 // checkTables refuses a lookup's table or a benchmark that is not the one which the old records have met.
 func (r Request) checkTables(old *shards.Manifest, found comparison) error {
-	if changed := r.changedBenchmarks(old); changed != "" {
-		return r.refuse("cannot append: %s, and the old records were not searched for the new items; use --sync, or build anew with --append --overwrite", changed)
+	if changed := r.changedStepFiles(old); changed != "" {
+		return r.refuse("cannot append: %s, and the old records went through the old one; use --sync, or build anew with --append --overwrite", changed)
 	}
 	pairs := found.successions(old.Inputs)
 	for _, spec := range r.BySource() {

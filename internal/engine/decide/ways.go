@@ -11,6 +11,7 @@ import (
 	"github.com/recordmill/recordmill/internal/operators/exclude"
 	"github.com/recordmill/recordmill/internal/operators/features"
 	"github.com/recordmill/recordmill/internal/operators/lookup"
+	"github.com/recordmill/recordmill/internal/python"
 	"github.com/recordmill/recordmill/internal/schema"
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/internal/support/display"
@@ -71,10 +72,11 @@ func (r Request) marksAfterAppend(old *shards.Manifest, stored *schema.Spec, nex
 // hasSeams takes it that a dataset from before ledgers has them, since its steps may have tied records in other ways.
 func (r Request) hasSeams() bool { return r.Ledger.HasSeams || r.Ledger.Ways == nil && r.Tie != "" }
 
-// changedBenchmarks words that a step excludes other items than it did from the old records, or returns "".
-func (r Request) changedBenchmarks(old *shards.Manifest) string {
+// changedStepFiles words that a step has another benchmark or other code than the old records met, or returns "".
+func (r Request) changedStepFiles(old *shards.Manifest) string {
 	for _, name := range slices.Sorted(maps.Keys(r.Hashes)) {
-		if strings.HasPrefix(name, exclude.Setting) && old.Settings[name] != r.Hashes[name] {
+		isOfStep := strings.HasPrefix(name, exclude.Setting) || strings.HasPrefix(name, python.Setting+"step ")
+		if isOfStep && old.Settings[name] != r.Hashes[name] {
 			return name + " has changed"
 		}
 	}
@@ -88,7 +90,7 @@ func (r Request) whyStale(source string, old, next *shards.Manifest) string {
 			return "the table of the lookup " + display.Quote(l.Name) + " has changed"
 		}
 	}
-	if changed := r.changedBenchmarks(old); changed != "" {
+	if changed := r.changedStepFiles(old); changed != "" {
 		return changed
 	}
 	if r.Ledger.Ways == nil {

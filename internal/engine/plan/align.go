@@ -31,6 +31,7 @@ func (p Planner) alignedRanges(ctx context.Context, shares []share) ([]sources.R
 	if size <= p.AlignFrom || !p.canAlign() {
 		return nil, nil
 	}
+
 	likely, err := p.guess(ctx, shares)
 	if likely == nil {
 		return nil, err
@@ -130,6 +131,10 @@ func (p Planner) headOf(s share, isSmall bool) (head sources.Range, isCheap bool
 
 // canAlign reports whether each record that is read goes to the sink in its own split, unless it is lost.
 func (p Planner) canAlign() bool {
+	// On a cluster, the launcher need not be able to run a user's function, and one worker should not run it on a whole shard.
+	if p.Program.Env.AllowsPython && !p.IsLocal {
+		return false
+	}
 	return p.Sink.CanAlign() && p.Pass.IsLast() && !slices.ContainsFunc(p.Pass.Links, func(l operator.Link) bool {
 		return l.Divides || l.FansOut || l.Then != nil
 	})
@@ -148,6 +153,7 @@ func (p Planner) sampleExpansion(ctx context.Context, index *sources.RecordIndex
 // measure reads a sample, and returns the bytes that the sink would store and the records read, or zeros if there is a bad one.
 func (p Planner) measure(ctx context.Context, sample sources.Range, config read.Config) (bytes, records int64, err error) {
 	config.MaxRecordSize = 1 << 20
+
 	worker, err := read.NewPool(p.Program, config).Acquire(ctx)
 	if err != nil {
 		return 0, 0, err

@@ -69,6 +69,8 @@ type Planner struct {
 	RangeSize int64
 	// AlignFrom is the size above which a split is cut where its shards end.
 	AlignFrom int64
+	// IsLocal says that this process does all the work.
+	IsLocal bool
 }
 
 // Cut returns the ranges of some files, in order.
@@ -124,6 +126,11 @@ const (
 )
 
 func (p Planner) rangeSize(s share) int64 {
+	if s.reading.Input.Python != "" {
+		// A file's size says little of a function's work, and one range keeps only one interpreter busy.
+		const ranges = 256
+		return cmp.Or(p.RangeSize, min(1+s.whole.Bytes()/ranges, DefaultRangeSize))
+	}
 	if p.Program.RulesOf(s.files[0].Source).NamesFiles() && s.reading.Input.Format != "files" {
 		return cmp.Or(p.RangeSize, namedFilesRangeSize)
 	}

@@ -118,7 +118,7 @@ func (j *job) store(r *result) error {
 		return sources.Explain(r.piece.File, err)
 	case err != nil:
 		return err
-	case j.hasTooManyRejects(0), r.isEndless, j.pool.Limit > 0 && j.tally.Read >= j.pool.Limit:
+	case j.hasTooManyRejects(0), r.isEndless, j.pool.Limit > 0 && j.tally.Read >= j.pool.Limit && r.err == nil:
 		return errEnough
 	}
 	return nil

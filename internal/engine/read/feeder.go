@@ -86,6 +86,9 @@ func (f *feeder) prepare(piece *openPiece) (err error) {
 		}
 		f.rules, f.reader.Converter.NamedFiles = piece.rules, map[string]string{}
 		f.mostRows = feed.BlockRows(len(f.reader.Converter.Batch.Columns))
+		if f.job.pool.program.WantsLargeBatches() {
+			f.mostRows *= 2 * largeBatches // a chunk should not leave a small rest
+		}
 	}
 	f.source = operator.Source{File: piece.Name(), Dir: piece.Dir(), IsMidFile: piece.Start > 0, Ordinal: piece.Ordinal}
 	f.source.HasSchema, f.source.Input = piece.IsTyped(), piece.ID

@@ -45,12 +45,19 @@ type Pool struct {
 	variants sync.Map
 }
 
+// largeBatches is how many usual ones make a batch for a step that pays for each.
+const largeBatches = 4
+
 // NewPool makes the threads that run a program.
 func NewPool(program *operators.Program, config Config) *Pool {
 	config.Threads = cmp.Or(config.Threads, runtime.GOMAXPROCS(0))
 	config.MaxRecordSize = cmp.Or(config.MaxRecordSize, program.Env.MaxRecordSize)
 	p := &Pool{Config: config, program: program, idle: make(chan *Worker, config.Threads)}
 	p.reading = sources.Settings{MaxRecordSize: config.MaxRecordSize, TextChunkSize: config.ChunkSize}
+	if program.WantsLargeBatches() {
+		p.reading.TextChunkSize = cmp.Or(config.ChunkSize, largeBatches*feed.ChunkSize)
+		p.reading.TableChunkSize = largeBatches * feed.ChunkSize
+	}
 	p.reading.OnRead = func(n int) { p.BytesRead.Add(int64(n)) }
 
 	p.budget = feed.NewBudget(config.Threads, config.MaxRecordSize)

@@ -89,7 +89,8 @@ func (j *job) work(w *Worker, isHelper bool) {
 			break
 		}
 		// With a limit, which record is the last must be known as it is read.
-		if !isHelper && chunks > 0 && p.Limit == 0 {
+		// One chunk is not worth a helper, unless a user's function may take long over it.
+		if !isHelper && (chunks > 0 || p.program.Env.AllowsPython) && p.Limit == 0 {
 			j.recruit()
 		}
 		piece := result.piece

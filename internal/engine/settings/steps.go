@@ -72,8 +72,8 @@ const choicesPrefix = "choices of "
 func (v Values) eachStep(visit func(name string, value any)) {
 	for i, step := range v.Steps {
 		name := fmt.Sprintf("%s%d (%s)", stepPrefix, i+1, step.Kind)
-		// A tokenizer and a benchmark go by their content, and a folder may move with the spec.
-		lasting := asJSON(without(compact(step.Settings), append([]string{"Path", "Root", "Benchmarks"}, choices...)...))
+		// A tokenizer, a benchmark and a function go by their content, and a folder may move with the spec.
+		lasting := asJSON(without(compact(step.Settings), append([]string{"Path", "Root", "Benchmarks", "Function", "PythonTimeout"}, choices...)...))
 		if len(lasting) > 200 {
 			lasting = Hash(lasting)[:16]
 		}

@@ -91,6 +91,8 @@ var Table = []Setting{
 	{Key: "input.lookups", name: "how tables are joined", Effect: Lasting, value: Values.joins},
 	{Key: "input.lookups", name: "how tables are read", Effect: PerAppend, value: Values.tableFormats},
 	{Key: "input.sources", name: features.SourcePrefix, Effect: PerAppend}, // each has these rows again
+	{Key: "input.python", Effect: PerAppend}, // Hashes has it
+	{Key: "input.timeout"},
 	{Key: "input.ready_marker"},
 	{Key: "input.spool"},
 	{Key: "input.schema_registry"},
@@ -190,7 +192,7 @@ var Table = []Setting{
 	{Flag: "start", Effect: PerAppend},
 	{Flag: "skip_lost"}, {Flag: "max_wait"}, {Flag: "accept"}, {Flag: "sync"},
 	{Flag: "spec"}, {Flag: "var"}, {Flag: "max_bad_records"}, {Flag: "overwrite"}, {Flag: "force"}, {Flag: "watch"}, {Flag: "lease"},
-	{Flag: "threads"}, {Flag: "runner"}, {Flag: "json"}, {Flag: "quiet"}, {Flag: "verbose"},
+	{Flag: "allow_python"}, {Flag: "threads"}, {Flag: "runner"}, {Flag: "json"}, {Flag: "quiet"}, {Flag: "verbose"},
 }
 
 const (

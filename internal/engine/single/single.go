@@ -13,6 +13,7 @@ import (
 	"github.com/recordmill/recordmill/internal/operators/operator"
 	"github.com/recordmill/recordmill/internal/rules/record"
 	"github.com/recordmill/recordmill/internal/schema"
+	"github.com/recordmill/recordmill/internal/support/display"
 )
 
 // A Single is one goroutine's means to do that. Once its buffers have grown, a spec without steps allocates nothing.
@@ -45,14 +46,27 @@ type Verdict struct {
 	Split string
 }
 
-// Compile compiles a spec that is not part of a build. Learned is the folder of a dataset whose figures are applied, or "".
-func Compile(spec *schema.Spec, learned string) (*operators.Program, error) {
-	return operators.Compile(&operator.Env{Spec: spec, Learned: learned, MaxRecordSize: schema.DefaultMaxRecordSize})
+// Options are as in an operator.Env.
+type Options struct {
+	// Source, if set, is that of the spec's sources which the records are taken to come from.
+	Source       string
+	Learned      string
+	AllowsPython bool
+}
+
+// Compile compiles a spec that is not part of a build. The caller closes the program.
+func Compile(spec *schema.Spec, o Options) (*operators.Program, error) {
+	return operators.Compile(&operator.Env{Spec: spec, Learned: o.Learned, AllowsPython: o.AllowsPython, MaxRecordSize: schema.DefaultMaxRecordSize})
 }
 
 // Check is Compile for a spec all of whose steps must work on one record.
-func Check(spec *schema.Spec, learned string) (*operators.Program, error) {
-	program, err := Compile(spec.WithoutSources(), learned)
+func Check(spec *schema.Spec, o Options) (*operators.Program, error) {
+	if o.Source == "" {
+		spec = spec.WithoutSources()
+	} else if spec.Input.SourceNumber(o.Source) < 0 {
+		return nil, schema.Problems{{Message: "the spec has no source " + display.Quote(o.Source)}}
+	}
+	program, err := Compile(spec, o)
 	if err != nil {
 		return nil, err
 	}
@@ -62,7 +76,7 @@ func Check(spec *schema.Spec, learned string) (*operators.Program, error) {
 				" does not give one record for each, so it needs a build; leave it out to serialize single records"}}
 		}
 	}
-	if program.Learns() && learned == "" {
+	if program.Learns() && o.Learned == "" {
 		return nil, schema.Problems{{Message: "learn, fill, scale and buckets need figures from a dataset; " +
 			"give its folder as the option Learned"}}
 	}
@@ -98,12 +112,12 @@ func Load(ctx context.Context, program *operators.Program, warn func(string)) (*
 }
 
 // Open loads a program that Check has given, and starts all its steps.
-func Open(ctx context.Context, program *operators.Program) (*Single, error) {
+func Open(ctx context.Context, program *operators.Program, source string) (*Single, error) {
 	task, err := Load(ctx, program, func(string) {})
 	if err != nil {
 		return nil, err
 	}
-	s, err := New(task, program, "", program.RulesOf(""), len(program.Steps))
+	s, err := New(task, program, source, program.RulesOf(source), len(program.Steps))
 	task.Ctx = context.WithoutCancel(ctx)
 	if err == nil {
 		s.SetFile(task.Ctx, "", nil)
@@ -141,6 +155,9 @@ func New(task *operator.Task, program *operators.Program, source string, rules *
 		return nil
 	}))
 }
+
+// Notes returns those with what was learned.
+func (s *Single) Notes() operator.Notes { return s.task.Notes }
 
 // Spec returns the one that was compiled.
 func (s *Single) Spec() *schema.Spec { return s.task.Env.Spec }

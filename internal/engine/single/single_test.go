@@ -17,11 +17,11 @@ func open(t *testing.T, text string) *Single {
 	if err != nil {
 		t.Fatal(err)
 	}
-	program, err := Check(spec, "")
+	program, err := Check(spec, Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
-	s, err := Open(t.Context(), program)
+	s, err := Open(t.Context(), program, "")
 	if err != nil {
 		t.Fatal(err)
 	}

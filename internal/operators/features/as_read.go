@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/recordmill/recordmill/internal/operators/operator"
-	"github.com/recordmill/recordmill/internal/rules/record"
 	"github.com/recordmill/recordmill/internal/schema"
 	"github.com/recordmill/recordmill/internal/support/display"
 )
@@ -87,8 +86,8 @@ func (s *step) withFixedBoxes(own []schema.Feature) []schema.Feature {
 		case m.Resize.Crop != "" || m.Orientation == "apply":
 			s.site.Problems.Add(f.Position(""), "feature %s: boxes follow a crop or a turn only if a record has one image, "+
 				"and that and the boxes come from its own fields", display.Quote(key))
-		case m.Orientation == "" || m.Orientation == record.TurnLeavesBehind:
-			m.Orientation = record.TurnRefused
+		case m.Orientation == "" || m.Orientation == schema.TurnLeavesBehind:
+			m.Orientation = schema.TurnRefused
 		}
 	})
 }

@@ -31,12 +31,7 @@ func newFiller(c *operator.Context, rules *record.Program, names []string, colum
 	f.converter.KeepsBadRows = true
 	f.table.Table = &values.Table{Columns: names, IsTyped: true, Point: '.'}
 	f.table.Vectors = make([]values.Vector, len(names))
-	if findings := c.Findings(); rules.NamesFiles() {
-		if findings.NamedFiles == nil {
-			findings.NamedFiles = map[string]string{}
-		}
-		f.converter.NamedFiles = findings.NamedFiles
-	}
+	f.converter.NamedFiles = c.NamedFiles(rules)
 	return f
 }
 

@@ -26,6 +26,8 @@ func decode(d *schema.Decoder, node *yaml.Node, _ schema.Positions) any { return
 // A step adds or replaces features.
 type step struct {
 	site *operator.Site
+	// readsFields says that its features come from new fields, and not from the features of earlier steps.
+	readsFields bool
 	// features holds those of earlier steps, of which there are so many, and then the step's own as they are first made.
 	features []schema.Feature
 	earlier  int
@@ -57,18 +59,18 @@ func newStep(site *operator.Site) operator.Operator {
 	if schema.SoundFeatures(asked, site.Problems); site.HasProblems() {
 		return nil
 	}
-	return layOut(site, asked)
+	return layOut(site, asked, false)
 }
 
 // layOut works out the step's columns and its schema.
-func layOut(site *operator.Site, asked []schema.Feature) *step {
+func layOut(site *operator.Site, asked []schema.Feature, readsFields bool) *step {
 	seen := site.In.Seen()
-	s := &step{site: site, features: seen.Features(), earlier: len(seen.Nodes), firstLeaf: len(seen.Fields)}
+	s := &step{site: site, readsFields: readsFields, features: seen.Features(), earlier: len(seen.Nodes), firstLeaf: len(seen.Fields)}
 	s.tokens, s.keys = map[int]*tokens.Feature{}, map[operator.Column]string{}
 	s.videos = map[int]*video.Feature{}
 	asked = s.withFollowers(s.withSharedNames(asked))
 	computed := asked
-	if site.Number > 0 {
+	if !readsFields {
 		computed = nil // there, from names features anyway
 	}
 	s.features = append(s.features, s.withFixedBoxes(asRead(asked, computed, false))...)

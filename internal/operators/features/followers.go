@@ -8,13 +8,9 @@ import (
 
 	"github.com/recordmill/recordmill/internal/operators/follow"
 	"github.com/recordmill/recordmill/internal/operators/operator"
-	"github.com/recordmill/recordmill/internal/rules/record"
 	"github.com/recordmill/recordmill/internal/schema"
 	"github.com/recordmill/recordmill/internal/support/display"
 )
-
-// likeNothing is the like of a feature that stays as it is, whatever becomes of an image.
-const likeNothing = "none"
 
 // layoutsByField has what the fields of common layouts hold.
 var layoutsByField = map[string]string{
@@ -44,8 +40,10 @@ func (s *step) withFollowers(asked []schema.Feature) []schema.Feature {
 	asked = mapLeaves(asked, "", func(key string, f *schema.Feature) {
 		if f.Type == schema.Mask && f.Like == "" && len(images) == 1 {
 			f.Like = images[0].Key
+		} else if f.Type == schema.Mask && f.Like == "" && len(images) == 0 {
+			s.refuseLateMask(key, f)
 		}
-		if f.Like != "" && f.Like != likeNothing {
+		if f.Like != "" && f.Like != schema.LikeNothing {
 			isFollowed[s.follow(key, f, images)] = true
 		}
 	})
@@ -62,7 +60,7 @@ func (s *step) withFollowers(asked []schema.Feature) []schema.Feature {
 		if leftBehind != nil && isMoved(own) {
 			s.refuseLeftBehind(key, f, *leftBehind)
 		} else if leftBehind != nil && f.Media.Orientation == "" {
-			f.Media.Orientation = record.TurnLeavesBehind
+			f.Media.Orientation = schema.TurnLeavesBehind
 		}
 		if isFollowed[key] {
 			*f = f.Followed()
@@ -70,11 +68,22 @@ func (s *step) withFollowers(asked []schema.Feature) []schema.Feature {
 	})
 }
 
+// refuseLateMask is for one that comes after the step which may have changed its image.
+func (s *step) refuseLateMask(key string, mask *schema.Feature) {
+	for _, l := range schema.LeavesOf(s.features...) {
+		if isStill(l) && l.Feature.Media != (schema.Media{}) {
+			s.site.Problems.Add(mask.Position(""), "feature %s: it cannot follow %s, which an earlier step may have resized or turned; "+
+				"declare the two together, or set like: none", display.Quote(key), display.Quote(l.Key))
+			return
+		}
+	}
+}
+
 // follow returns the key of the image that a feature is like.
 func (s *step) follow(key string, f *schema.Feature, images []schema.Leaf) string {
 	problem := func(cause string) string {
 		s.site.Problems.Add(f.Position("like"), "feature %s: %s", display.Quote(key), cause)
-		f.Like = likeNothing
+		f.Like = schema.LikeNothing
 		return ""
 	}
 	i := slices.IndexFunc(images, func(l schema.Leaf) bool { return l.Key == f.Like || l.Key == strings.ReplaceAll(f.Like, ".", "/") })
@@ -112,7 +121,7 @@ func (s *step) leftBehind(asked []schema.Feature, images int) *schema.Leaf {
 		f, isOwn := l.Feature, i >= len(old)
 		layout := layoutsByField[fieldOf(f)]
 		switch {
-		case images == 0, f.Like == likeNothing, f.Like != "" && isOwn:
+		case images == 0, f.Like == schema.LikeNothing, f.Like != "" && isOwn:
 		case f.Type == schema.Mask, f.Like != "":
 			return &l
 		case layout == "" || f.Value.Text != "" || f.DType.IsBytes() || f.Type != "" && f.Type != schema.JSON:
@@ -147,7 +156,7 @@ func (s *step) refuseLeftBehind(key string, image *schema.Feature, l schema.Leaf
 
 // addFollower returns the column that replaces a leaf's, or that leaf's own if it follows nothing and is no mask.
 func (s *step) addFollower(leaf int, asked schema.Feature) operator.Column {
-	if asked.Type != schema.Mask && (asked.Like == "" || asked.Like == likeNothing) {
+	if asked.Type != schema.Mask && (asked.Like == "" || asked.Like == schema.LikeNothing) {
 		return s.columns[leaf]
 	}
 	f := &follow.Follower{Leaf: s.leaves[leaf], From: s.columns[leaf], To: s.out.NewColumn(s.leaves[leaf])}

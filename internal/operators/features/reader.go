@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/recordmill/recordmill/internal/operators/operator"
+	"github.com/recordmill/recordmill/internal/python"
 	"github.com/recordmill/recordmill/internal/rules/record"
 	"github.com/recordmill/recordmill/internal/schema"
 	"github.com/recordmill/recordmill/internal/sources"
@@ -16,6 +17,7 @@ type Rules struct {
 	reading reader
 	// trials has one for each keep rule.
 	trials []trial
+	python *python.Pool
 }
 
 // A reader takes some columns from the input.
@@ -68,7 +70,7 @@ func (r *Rules) ForFile(ctx context.Context, file sources.File) (*Rules, error) 
 }
 
 func (r *Rules) adapted(adapt func(*record.Program) (*record.Program, error)) (_ *Rules, err error) {
-	own := &Rules{reading: r.reading, trials: slices.Clone(r.trials)}
+	own := &Rules{reading: r.reading, trials: slices.Clone(r.trials), python: r.python}
 	if own.reading.program, err = adapt(r.reading.program); err != nil {
 		return nil, err
 	}
@@ -87,6 +89,7 @@ func (r *Rules) Settings(settings sources.Settings) *sources.Settings {
 	settings.Wants = program.Wants
 	settings.OnlyField = program.OnlyField()
 	settings.IsField = program.ReadsColumn
+	settings.Python, settings.IsImage = r.python, program.ReadsImage
 	return &settings
 }
 

@@ -2,6 +2,7 @@ package features
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -9,6 +10,7 @@ import (
 	"github.com/recordmill/recordmill/internal/operators/keep"
 	"github.com/recordmill/recordmill/internal/operators/lookup"
 	"github.com/recordmill/recordmill/internal/operators/operator"
+	"github.com/recordmill/recordmill/internal/python"
 	"github.com/recordmill/recordmill/internal/rules/record"
 	"github.com/recordmill/recordmill/internal/schema"
 	"github.com/recordmill/recordmill/internal/support/display"
@@ -35,7 +37,12 @@ type Reading struct {
 func NewReading(site *operator.Site) *Reading {
 	spec := site.Spec
 	keep.Check(site, spec.Keep)
-	r := &Reading{step: layOut(site, spec.Features), spec: spec}
+	r := &Reading{step: layOut(site, spec.Features, true), spec: spec}
+	if problem := python.CheckReference(spec.Input.Python); spec.Input.Python != "" && problem != "" {
+		site.Problems.Add(spec.Position("input.python"), "input.python: %s", problem)
+	} else if spec.Input.Python != "" && (spec.Input.Format != "" || spec.Input.ReadsTopics()) {
+		site.Problems.Add(spec.Position("input.python"), "input.python reads files, and takes the place of format")
+	}
 	for _, l := range spec.Input.Lookups {
 		r.lookupsBy = append(r.lookupsBy, r.columnFor(l.By, true))
 	}
@@ -101,6 +108,7 @@ func (r *Reading) Output() *operator.Schema { return r.step.out }
 type readingFiles struct {
 	Tables     lookup.Files `json:",omitempty"`
 	Tokenizers any
+	Code       python.Code `json:",omitzero"`
 }
 
 // Plan implements operator.Operator.
@@ -108,7 +116,7 @@ func (r *Reading) Plan(later *operator.Later) operator.Plan {
 	s := r.step
 	lookups, byName := r.newLookups()
 	d := s.newDerivations(byName)
-	r.Rules = new(Rules)
+	r.Rules = &Rules{python: &python.Pool{Timeout: r.spec.Input.Timeout}}
 	phases := []operator.Phase{markingSchemas, markingInputs}
 	for _, rule := range r.spec.Keep {
 		test := keep.Phase(d.expressions, rule, s.asMade)
@@ -119,12 +127,13 @@ func (r *Reading) Plan(later *operator.Later) operator.Plan {
 	}
 	r.Rules.reading = r.newReader(d, r.spec.Input, len(r.keys), func(operator.Column) bool { return true })
 	plan := s.plan(later, d, append(phases, d.phases(d.all)...))
-	plan.FindFiles = r.findFiles
+	plan.FindFiles, plan.Close = r.findFiles, r.Rules.python.Close
 	plan.Load = func(ctx context.Context, found any, warn func(string)) error {
 		files, err := operator.FilesAs[readingFiles](found)
 		if err != nil {
 			return err
 		}
+		r.Rules.python.Code = files.Code
 		if err := s.loadTokenizers(ctx, files.Tokenizers, warn); err != nil {
 			return err
 		}
@@ -173,32 +182,24 @@ func (r *Reading) findFiles(ctx context.Context, hashes map[string]string) (any,
 	if err != nil {
 		return nil, err
 	}
-	tokenizers, err := r.step.findTokenizers(ctx, hashes)
-	return readingFiles{tables, tokenizers}, err
+	files := readingFiles{Tables: tables}
+	if r.spec.Input.Python != "" {
+		if files.Code, err = python.Find(ctx, r.spec.Dir, r.spec.Input.Python); err != nil {
+			return nil, fmt.Errorf("input.python: %w", err)
+		}
+		hashes[python.Setting+"the input"] = files.Code.Hash()
+	}
+	files.Tokenizers, err = r.step.findTokenizers(ctx, hashes)
+	return files, err
 }
 
 // newReader compiles the features that are read and wanted, and so many of the keys.
 func (r *Reading) newReader(d *derivations, input schema.Input, keys int, isWanted func(operator.Column) bool) (own reader) {
-	s, next := r.step, 0
-	var prune func([]schema.Feature) []schema.Feature
-	prune = func(features []schema.Feature) (kept []schema.Feature) {
-		for _, f := range features {
-			if f.IsGroup() {
-				if f.Features = prune(f.Features); f.Features != nil {
-					kept = append(kept, f)
-				}
-				continue
-			}
-			if c := s.columns[next]; d.makers[c] == nil && isWanted(c) {
-				kept, own.columns = append(kept, f), append(own.columns, c)
-			}
-			next++
-		}
-		return kept
-	}
+	var read []schema.Feature
 	var err error
-	own.program, err = record.CompilePart(&schema.Spec{Input: input, Output: r.spec.Output, Features: prune(s.features)}, r.keys[:keys])
-	s.note(err)
+	read, own.columns = d.thoseRead(isWanted)
+	own.program, err = record.CompilePart(&schema.Spec{Input: input, Output: r.spec.Output, Features: read}, r.keys[:keys])
+	r.step.note(err)
 	own.keyColumns = r.keyColumns[:keys]
 	return own
 }

@@ -46,6 +46,7 @@ steps:
 func TestWhatWouldBeLeftBehindIsRefused(t *testing.T) {
 	const resized = "features: {photo: {type: image, resize: {shorter: 4}}, "
 	for spec, want := range map[string]string{
+		resized + "p: {type: json, from: polygons, like: none}}\nsteps: [features: {mask: {type: mask, from: p}}]": `cannot follow "photo"`,
 		resized + "width: int64}":                                                                              `"width" would no longer fit it`,
 		resized + "polygons: {dtype: float32, sequence_rank: 2}}":                                              `"polygons" would no longer fit it`,
 		resized + "keypoints: {dtype: int32, sequence_rank: 1, like: photo}}":                                  "needs a dtype such as float32",

@@ -165,6 +165,15 @@ func (c *Context) Findings() *stats.Findings {
 	return &c.chain.Tally.Findings
 }
 
+// NamedFiles returns that of a converter with the given rules.
+func (c *Context) NamedFiles(rules *record.Program) map[string]string {
+	findings := c.Findings()
+	if rules.NamesFiles() && findings.NamedFiles == nil {
+		findings.NamedFiles = map[string]string{}
+	}
+	return findings.NamedFiles
+}
+
 // Round is as in the Chain.
 func (c *Context) Round() int { return c.chain.Round }
 

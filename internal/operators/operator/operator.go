@@ -60,6 +60,10 @@ type Plan struct {
 	// a hash of each file's content under the name of a setting.
 	FindFiles func(ctx context.Context, hashes map[string]string) (any, error)
 	Load      func(ctx context.Context, files any, warn func(string)) error
+	// WantsLargeBatches says that a batch costs the step much, and a record little.
+	WantsLargeBatches bool
+	// Close ends the processes that the step has started.
+	Close func()
 	// Prepare runs before any record is read. It may refuse the build, and leave notes for its tasks.
 	Prepare func(*Preparation) error
 	// Report runs once every record has passed, and may fail the build.

@@ -21,6 +21,8 @@ type Env struct {
 	// SkipsBad says that a bad record may be left out. Otherwise it fails the build.
 	SkipsBad     bool
 	KeepsDropped bool
+	// AllowsPython says that the functions which the spec names may be run.
+	AllowsPython bool
 	// Appendable says that later builds will add to the dataset.
 	Appendable bool
 	// Learned is the folder of a dataset whose figures are applied, if one was named.

@@ -99,6 +99,11 @@ func (p *Program) run(ctx context.Context, in Input, before, after []string, rea
 	if format == "" {
 		return &Fault{"the file is in no known format of sound or video"}
 	}
+	if info, err := file.Stat(); err != nil {
+		return err
+	} else if isCutShort(io.NewSectionReader(file, 0, info.Size()), format) {
+		return &Fault{"the file is cut short"}
+	}
 	limited, stop := context.WithTimeout(ctx, timeLimit)
 	defer stop()
 	command := exec.CommandContext(limited, p.path, slices.Concat(
@@ -125,6 +130,8 @@ func (p *Program) run(ctx context.Context, in Input, before, after []string, rea
 		return ctx.Err()
 	case limited.Err() != nil:
 		return &Fault{fmt.Sprintf("ffmpeg has not decoded the file within %v", timeLimit)}
+	case bytes.Contains(complaints, []byte("matches no streams")):
+		return &Fault{"the file has no track of the feature's kind"}
 	case len(complaints) > 0:
 		return &Fault{"ffmpeg cannot decode the file: " + complaints.first()}
 	case err != nil || readErr != nil:

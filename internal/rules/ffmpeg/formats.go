@@ -39,6 +39,9 @@ func formatOf(head []byte) string {
 			return s[1]
 		}
 	}
+	if head[0] == 0x47 && head[1] == 0x40 && (head[2] == 0 || head[2] == 0x11) {
+		return "mpegts" // a packet with one of the tables that come first
+	}
 	// A frame's header: eleven ones, a version and a layer.
 	switch header := binary.BigEndian.Uint16(head); {
 	case header&0xffe6 == 0xffe2 && head[2] < 0xf0:
@@ -52,7 +55,7 @@ func formatOf(head []byte) string {
 // IsVideo tells by a file's content.
 func IsVideo(data []byte) bool {
 	switch formatOf(data) {
-	case "avi", "flv", "mpeg", "asf":
+	case "avi", "flv", "mpeg", "mpegts", "asf":
 		return true
 	case "mov":
 		return findTrack(data, "vide") != nil

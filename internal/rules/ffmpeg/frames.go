@@ -34,13 +34,16 @@ func (p *Program) DecodeFrames(ctx context.Context, in Input, s Selection, visit
 	if s.Start > tolerance {
 		before = append(before, "-ss", seconds(s.Start-tolerance))
 	}
+	// The option -to would count from the first frame that it finds. No frame after the end may be picked by fps, nor repeated up to.
+	trim := "null"
 	if s.End > 0 {
-		before = append(before, "-to", seconds(s.End-tolerance))
+		trim = "trim=end=" + seconds(s.End-max(s.Start, tolerance))
 	}
-	after := strings.Fields("-map 0:V:0 -fps_mode passthrough -sws_flags bicubic+accurate_rnd+bitexact+full_chroma_int")
+	filters := trim
 	if s.FPS > 0 {
-		after = append(after, "-vf", "fps="+strconv.FormatFloat(s.FPS, 'f', -1, 64))
+		filters += ",fps=" + strconv.FormatFloat(s.FPS, 'f', -1, 64) + "," + trim
 	}
+	after := strings.Fields("-map 0:V:0 -fps_mode passthrough -sws_flags bicubic+accurate_rnd+bitexact+full_chroma_int -vf " + filters)
 	if s.Most > 0 {
 		after = append(after, "-frames:v", strconv.Itoa(s.Most))
 	}

@@ -22,7 +22,7 @@ type Head struct {
 	Height, Width, Channels int
 	// Orientation is EXIF's. From 2 to 8 it asks for the image to be turned or mirrored.
 	Orientation int
-	// GrayBits is how many a value of a gray PNG has, if those are fewer than 8.
+	// GrayBits is how many a value of a gray image has, if those are fewer than 8.
 	GrayBits int
 	// IsDeep says that a channel has 16 bits.
 	IsDeep, IsCMYK, IsProgressive, HasMoreFrames bool

@@ -11,6 +11,7 @@ const (
 	entrySize = 12
 	longType  = 4
 
+	bitsTag        = 0x102
 	compressionTag = 0x103
 	photometricTag = 0x106
 	fillOrderTag   = 0x10a
@@ -66,6 +67,9 @@ func (h *Head) readTIFF(data []byte) error {
 	isFax := compression == group3 || compression == group4
 	h.Orientation = d.orientation()
 	h.HasMoreFrames = d.hasNext
+	if h.Channels == 1 && d.number(bitsTag) <= 1 {
+		h.GrayBits = 1
+	}
 	h.DecodesInverted = isFax && d.number(photometricTag) != whiteIsZero
 	if !isFax && d.number(fillOrderTag) == lowBitFirst {
 		return errors.New("the TIFF file has its bits in reverse order, which can be read only with fax compression")

@@ -9,6 +9,7 @@ import (
 	"image"
 	"image/color"
 	"math"
+	"slices"
 
 	"github.com/recordmill/recordmill/internal/rules/imagehead"
 	"github.com/recordmill/recordmill/internal/rules/picture/coco"
@@ -29,7 +30,8 @@ func (o Options) ConvertMask(ctx context.Context, given []byte, like *Layout) (R
 	case m.fits(like.Height, like.Width):
 		layout.Orientation = like.Orientation
 	case !turns[like.Orientation].swaps || !m.fits(like.Width, like.Height):
-		return Result{}, fmt.Errorf("the mask is %d by %d, and its image %d by %d; if it is not that image's, set like: none", m.width, m.height, like.Width, like.Height)
+		return Result{}, fmt.Errorf("the mask is %d by %d, and its image %d by %d; "+
+			"if EXIF data turns the image, set orientation: apply, and if it is another image's mask, like: none", m.width, m.height, like.Width, like.Height)
 	}
 	o.Turns = true
 	release, err := o.reserve(ctx, imagehead.Head{Height: m.height, Width: m.width, Orientation: int(layout.Orientation)})
@@ -63,36 +65,13 @@ func (m givenMask) fits(height, width int32) bool {
 
 func readMask(given []byte, like *Layout) (givenMask, error) {
 	var runs coco.Runs
-	var lists [][]float64
 	switch {
 	case !bytes.HasPrefix(given, []byte("{")) && !bytes.HasPrefix(given, []byte("[")):
 		return readMaskFile(given)
 	case json.Unmarshal(given, &runs) == nil && len(runs.Size) == 2:
 		return givenMask{runs.Size[0], runs.Size[1], runs.Draw}, nil
-	case json.Unmarshal(given, &lists) != nil:
-		return givenMask{}, errors.New("a mask is an image, rows of ids, a list of polygons, or run lengths with size and counts")
 	}
-	rows := givenMask{height: len(lists), draw: func(p plane.Plane) error { return drawRows(p, lists) }}
-	if len(lists) > 0 {
-		rows.width = len(lists[0])
-	}
-	if like == nil || rows.fits(like.Height, like.Width) {
-		return rows, nil
-	}
-	size := like.asLabelled()
-	return givenMask{int(size.Height), int(size.Width), func(p plane.Plane) error { return coco.DrawPolygons(p, lists) }}, nil
-}
-
-func drawRows(p plane.Plane, rows [][]float64) error {
-	for y, row := range rows {
-		for x, id := range row {
-			if len(row) != p.Width || id != math.Trunc(id) || id < 0 || id > math.MaxUint8 {
-				return errors.New("a mask's rows need equally many ids from 0 to 255; polygons need an image to be like")
-			}
-			p.Row(y)[x] = byte(id)
-		}
-	}
-	return nil
+	return readLists(given, like)
 }
 
 func readMaskFile(data []byte) (givenMask, error) {
@@ -112,6 +91,9 @@ func readMaskFile(data []byte) (givenMask, error) {
 func drawImage(p plane.Plane, decoded image.Image, head imagehead.Head) error {
 	if decoded.Bounds() != image.Rect(0, 0, p.Width, p.Height) {
 		return errors.New("the mask's first frame covers only a part of it")
+	}
+	if err := checkHoldsIDs(decoded); err != nil {
+		return err
 	}
 	// Decoders spread the values of fewer than 8 bits over 0 to 255.
 	spread := uint32(1)
@@ -137,6 +119,24 @@ func drawImage(p plane.Plane, decoded image.Image, head imagehead.Head) error {
 				return fmt.Errorf("the mask has the id %d at x %d and y %d, and can hold only those up to 255", r, x, y)
 			}
 			p.Row(y)[x] = byte(r / spread)
+		}
+	}
+	return nil
+}
+
+// checkHoldsIDs refuses an image whose colours cannot be the ids that its maker meant.
+func checkHoldsIDs(decoded image.Image) error {
+	switch m := decoded.(type) {
+	case *image.YCbCr, *image.NYCbCrA:
+		return errors.New("a lossy WebP cannot be a mask, since it blurs the ids")
+	case *image.NRGBA:
+		hasOneColour, hasOneAlpha := true, true
+		for pixel := range slices.Chunk(m.Pix, 4) {
+			hasOneColour = hasOneColour && bytes.Equal(pixel[:3], m.Pix[:3])
+			hasOneAlpha = hasOneAlpha && pixel[3] == m.Pix[3]
+		}
+		if hasOneColour && !hasOneAlpha {
+			return errors.New("the mask has its shape only in its transparency; save it with a palette, or as gray")
 		}
 	}
 	return nil

@@ -23,6 +23,11 @@ func (r *raster) hasAlpha() bool { return len(r.planes) == 4 }
 // separate takes the first channels of each pixel of so many bytes.
 func separate(arena *plane.Arena, pix []byte, stride, height, width, channels, pixelSize int) raster {
 	r := raster{arena: arena, height: height, width: width}
+	if channels == 3 && pixelSize == 3 {
+		r.planes = []plane.Plane{arena.New(height, width), arena.New(height, width), arena.New(height, width)}
+		r.eachRow(func(y int, rows [4][]byte) { simd.Separate(rows[0], rows[1], rows[2], pix[y*stride:]) })
+		return r
+	}
 	for c := range channels {
 		r.planes = append(r.planes, arena.Gather(pix[c:], stride, height, width, pixelSize))
 	}

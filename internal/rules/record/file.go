@@ -86,6 +86,10 @@ func (c *Converter) putFile(r values.Reader, l *column, mark int) *Error {
 	switch {
 	case c.token.Kind == values.List && l.feature.Type == schema.Image:
 		return c.putPixels(r, l)
+	case c.token.Kind == values.Bytes && c.token.Width == values.Pixels && l.feature.Type == schema.Image:
+		height, width := int(c.token.Bits>>32), int(uint32(c.token.Bits))
+		c.file.isInline = true
+		return c.putRows(l, c.token.Text, height, width, len(c.token.Text)/max(height*width, 1))
 	case l.feature.Type == schema.Mask && c.isDrawing(r, mark):
 		return c.putJSON(r, l, mark)
 	case l.feature.Type == schema.Video:

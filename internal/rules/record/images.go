@@ -13,13 +13,6 @@ import (
 	"github.com/recordmill/recordmill/internal/values"
 )
 
-// TurnRefused is a Media.Orientation that no spec states, for an image whose boxes could not follow a turn.
-// It is the default, except that an image which would be turned is a bad record.
-const TurnRefused = "refuse"
-
-// TurnLeavesBehind is the same for an image beside coordinates that do not follow it. One that is not turned may have any EXIF data.
-const TurnLeavesBehind = "refuse a turn"
-
 func turnsByDefault(m schema.Media) bool {
 	return m.Orientation != "apply" && m.Orientation != "ignore"
 }
@@ -43,15 +36,15 @@ func (c *Converter) imageFile(l *column, data []byte) ([]byte, *Error) {
 	if head.Orientation > 1 && turnsByDefault(media) {
 		// Encoding loses the EXIF data, and with it the only sign that the pixels lie on their side.
 		options.Turns = options.Changes(head) || media.Resize != schema.Resize{}
-		if options.Turns && (media.Orientation == TurnRefused || c.boxes != nil && c.onlyImage == nil) {
+		if options.Turns && (media.Orientation == schema.TurnRefused || c.boxes != nil && c.onlyImage == nil) {
 			return nil, l.fault(kindFile, "the image's EXIF data asks for a turn, which the boxes cannot follow "+
 				"unless they and one image come from the record's own fields; orientation: ignore leaves it unturned")
 		}
-		if options.Turns && media.Orientation == TurnLeavesBehind {
+		if options.Turns && media.Orientation == schema.TurnLeavesBehind {
 			return nil, l.fault(kindFile, "the image's EXIF data asks for a turn, which the record's size or coordinates would not follow; "+
 				"give those like, or set orientation: ignore")
 		}
-		if !options.Turns && (c.boxes != nil || media.Orientation == TurnRefused) {
+		if !options.Turns && (c.boxes != nil || media.Orientation == schema.TurnRefused) {
 			return nil, l.fault(kindFile, "the image's EXIF data asks for a turn, which viewers apply and TensorFlow does not, so its boxes may not fit; "+
 				"set orientation: ignore if they are for the stored pixels, or else orientation: apply")
 		}
@@ -122,12 +115,17 @@ func (c *Converter) putPixels(r values.Reader, l *column) *Error {
 	if !isValid || len(c.decoded) != shape[0]*shape[1]*channels || channels == 2 || channels > 4 {
 		return l.fault(kindType, "an image as a list needs integers from 0 to 255, in the shape [height, width] or [height, width, 1, 3 or 4]")
 	}
+	return c.putRows(l, c.decoded, shape[0], shape[1], channels)
+}
+
+// putRows encodes pixels whose channels lie side by side.
+func (c *Converter) putRows(l *column, pixels []byte, height, width, channels int) *Error {
 	if l.feature.IsLayout() {
-		l.putBytes(picture.Layout{Height: int32(shape[0]), Width: int32(shape[1])}.Append(nil))
+		l.putBytes(picture.Layout{Height: int32(height), Width: int32(width)}.Append(nil))
 		return nil
 	}
-	l.image = imagehead.Head{Height: shape[0], Width: shape[1]}
-	result, err := PictureOptions(l.feature.Media).ConvertPixels(c.context(), c.decoded, shape[0], shape[1], channels)
+	l.image = imagehead.Head{Height: height, Width: width}
+	result, err := PictureOptions(l.feature.Media).ConvertPixels(c.context(), pixels, height, width, channels)
 	fault := c.takeConverted(l, result, err)
 	if fault == nil {
 		l.putBytes(result.Data)
@@ -170,6 +168,11 @@ func (p *Program) findSizedImage() {
 	}
 	if i := slices.IndexFunc(p.boxes, func(l *leaf) bool { return l.imageSize != nil }); i >= 0 {
 		p.statedSize = p.boxes[i].imageSize
+	}
+	// The size says whether those that follow the image were labelled after its turn, even if no feature reads it.
+	if len(p.statedSize) < 2 && p.onlyImage.feature.IsFollowed() {
+		side := schema.Feature{DType: schema.Float64, Encoding: schema.RawBytes, Optional: true}
+		p.statedSize = []*leaf{p.addHelper("width", side), p.addHelper("height", side)}
 	}
 	if len(p.statedSize) == 2 {
 		p.sizedImage, p.statedSize[0].isImageSize, p.statedSize[1].isImageSize = images[0], true, true

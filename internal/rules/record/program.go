@@ -181,6 +181,29 @@ func (p *Program) Wants(path ...string) bool {
 // ReadsColumn reports whether a feature would read a table's column of this name.
 func (p *Program) ReadsColumn(name string) bool { return p.foldedFields[values.FoldName(name)] != nil }
 
+// Fields returns the outermost input fields that are read, in order.
+func (p *Program) Fields() (fields []string) {
+	for _, n := range p.root.children {
+		if name := n.feature.InputPath()[0]; !slices.Contains(fields, name) {
+			fields = append(fields, name)
+		}
+	}
+	return fields
+}
+
+// ReadsImage reports whether an input field is read by images alone.
+func (p *Program) ReadsImage(path []string) (isRead bool) {
+	name := strings.Join(path, "/")
+	for _, l := range p.leaves {
+		if own := l.inputName(); own == name && l.feature.Type == schema.Image {
+			isRead = true
+		} else if own == name || strings.HasPrefix(name, own+"/") {
+			return false
+		}
+	}
+	return isRead
+}
+
 // OnlyField returns the input field of a spec that reads just one, or else "".
 func (p *Program) OnlyField() string {
 	if features := p.spec.Features; len(features) != 1 && (len(features) != 2 || !features[1].IsRemainder()) {

@@ -75,6 +75,9 @@ func transposeAVX2(dst []byte, dstStride int, src []byte, srcStride, width int)
 //go:noescape
 func convertAVX2(m *ColourMatrix, a, b, c []byte)
 
+//go:noescape
+func separateAVX2(a, b, c, triples []byte)
+
 // The rest take a multiple of 8 numbers, and at least that.
 
 //go:noescape

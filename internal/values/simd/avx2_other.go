@@ -20,6 +20,7 @@ func fromPixelsAVX2(*Transform, []Block, []uint64, []byte, int, *Quantizer) { pa
 func weighRowsAVX2(_, _ []byte, _ int, _ []int32)                           { panic("no AVX2") }
 func transposeAVX2([]byte, int, []byte, int, int)                           { panic("no AVX2") }
 func convertAVX2(_ *ColourMatrix, _, _, _ []byte)                           { panic("no AVX2") }
+func separateAVX2(_, _, _, _ []byte)                                        { panic("no AVX2") }
 func varintsAVX2([]byte, []int64) (int, uint64)                             { panic("no AVX2") }
 func summarizeIntsAVX2([]int64, *IntSummary)                                { panic("no AVX2") }
 func summarizeFloatsAVX2([]byte, *FloatSummary)                             { panic("no AVX2") }

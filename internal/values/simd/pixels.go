@@ -96,3 +96,16 @@ func (m *ColourMatrix) convertGo(a, b, c []byte) {
 		a[x], b[x], c[x] = channel(&m[0]), channel(&m[1]), channel(&m[2])
 	}
 }
+
+// Separate deals the bytes of a row of triples to three rows of one length.
+func Separate(a, b, c, triples []byte) {
+	_, _, _ = b[:len(a)], c[:len(a)], triples[:3*len(a)]
+	done := 0
+	if hasAVX2 && len(a) >= 8 {
+		done = len(a) &^ 7
+		separateAVX2(a[:done], b, c, triples)
+	}
+	for x := done; x < len(a); x++ {
+		a[x], b[x], c[x] = triples[3*x], triples[3*x+1], triples[3*x+2]
+	}
+}

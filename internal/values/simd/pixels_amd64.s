@@ -140,3 +140,39 @@ eight:
 	JGE       eight
 	VZEROUPPER
 	RET
+
+// Each half takes four triples, and sorts their bytes by channel. The second half is loaded from byte 8, so that it ends with them.
+DATA byChannel<>+0(SB)/8, $0x0a07040109060300
+DATA byChannel<>+8(SB)/8, $0x808080800b080502
+DATA byChannel<>+16(SB)/8, $0x0e0b08050d0a0704
+DATA byChannel<>+24(SB)/8, $0x808080800f0c0906
+GLOBL byChannel<>(SB), RODATA|NOPTR, $32
+
+// func separateAVX2(a, b, c, triples []byte)
+TEXT ·separateAVX2(SB), NOSPLIT, $0-96
+	MOVQ      a_base+0(FP), R8
+	MOVQ      a_len+8(FP), CX
+	MOVQ      b_base+24(FP), R9
+	MOVQ      c_base+48(FP), R10
+	MOVQ      triples_base+72(FP), SI
+	VMOVDQU   byChannel<>(SB), Y6
+	MOVQ      $0x0703060205010400, AX
+	VMOVQ     AX, X7
+	VPMOVZXBD X7, Y7
+	XORQ      BX, BX
+
+triples:
+	VMOVDQU      (SI), X0
+	VINSERTI128  $1, 8(SI), Y0, Y0
+	VPSHUFB      Y6, Y0, Y0
+	VPERMD       Y0, Y7, Y0
+	VEXTRACTI128 $1, Y0, X1
+	VMOVQ        X0, (R8)(BX*1)
+	VMOVHPS      X0, (R9)(BX*1)
+	VMOVQ        X1, (R10)(BX*1)
+	ADDQ         $24, SI
+	ADDQ         $8, BX
+	CMPQ         BX, CX
+	JLT          triples
+	VZEROUPPER
+	RET

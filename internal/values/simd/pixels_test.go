@@ -92,3 +92,14 @@ func TestPixelTwinsAgree(t *testing.T) {
 		}
 	}
 }
+
+func TestSeparate(t *testing.T) {
+	triples := randomBytes(rand.New(rand.NewPCG(5, 6)), 3*21)
+	rows := [3][]byte{make([]byte, 21), make([]byte, 21), make([]byte, 21)}
+	Separate(rows[0], rows[1], rows[2], triples)
+	for i, want := range triples {
+		if got := rows[i%3][i/3]; got != want {
+			t.Fatalf("byte %d is %d, want %d", i, got, want)
+		}
+	}
+}

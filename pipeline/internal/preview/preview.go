@@ -40,12 +40,13 @@ type viewer struct {
 }
 
 // Table returns the first so many records of each split's input, and of each later step. With an error, it has those that came before.
-func Table(ctx context.Context, spec *schema.Spec, learnedDir string, limit int, warn func(string)) (string, error) {
+func Table(ctx context.Context, spec *schema.Spec, options single.Options, limit int, warn func(string)) (string, error) {
 	ctx = storage.WithNameEncoding(ctx, spec.Input.Encoding)
-	program, err := single.Compile(spec, learnedDir)
+	program, err := single.Compile(spec, options)
 	if err != nil {
 		return "", err
 	}
+	defer program.Close()
 	files, err := sources.Find(ctx, spec, sources.FindOptions{Exclude: spec.Output.Dir, Warn: warn})
 	if err != nil {
 		return "", err

@@ -87,6 +87,7 @@ func runSample(ctx context.Context, program *operators.Program, size, limit int)
 	spec := *program.Env.Spec
 	spec.Expect = nil
 	request := engine.Request{Values: settings.Values{Spec: &spec, Limit: int64(size), Learned: program.Env.Learned}}
+	request.AllowPython = program.Env.AllowsPython
 	tables := make([]stepTable, len(program.Steps))
 	outcome, err := request.Sample(ctx, func(step int, s *operator.Schema, r *operator.Records, splits *operator.SplitNames) {
 		table := &tables[step]

@@ -10,8 +10,8 @@ import (
 	"github.com/recordmill/recordmill/internal/support/display"
 )
 
-// choose returns the named features and groups of a spec.
-func choose(spec *schema.Spec, names []string) ([]schema.Feature, error) {
+// Choose returns the named features and groups of a spec.
+func Choose(spec *schema.Spec, names []string) ([]schema.Feature, error) {
 	var keys []string
 	for _, leaf := range spec.Leaves() {
 		keys = append(keys, leaf.Key)

@@ -70,7 +70,7 @@ func (p *Printer) Use(spec *schema.Spec, features []string) (err error) {
 	}
 	chosen := *spec
 	if features != nil {
-		if chosen.Features, err = choose(spec, features); err != nil {
+		if chosen.Features, err = Choose(spec, features); err != nil {
 			return err
 		}
 	}

@@ -37,6 +37,7 @@ type reader struct {
 	// Rows before first are decoded and dropped, and those after last are not read.
 	first, last int64
 	batches     int
+	chunkSize   int
 	queue       readAhead
 }
 
@@ -59,6 +60,7 @@ func Open(file feed.File, span feed.Span, options feed.Options) (feed.Reader, er
 		schema: f.schema, limit: sizeLimit(options.MaxRecordSize), groups: f.groups, first: span.FirstRow + 1, last: cmp.Or(span.EndRow, math.MaxInt64),
 		fetcher: fetcher{file: file, coming: f.chunks},
 	}
+	r.chunkSize = max(feed.ChunkSizeFor(len(f.schema.leaves)), options.TableChunkSize)
 	for _, l := range f.schema.leaves {
 		r.columns = append(r.columns, column{leaf: l, limit: r.limit, queue: &r.queue, spares: new(spares)})
 	}
@@ -154,7 +156,7 @@ func (r *reader) chooseRows() (int, error) {
 	if isAllRead && len(r.groups) > 0 && r.started < len(r.coming) && r.comingErr == nil && r.queue.memory+r.queue.dictionaries < readAheadMemory {
 		r.startComing()
 	}
-	return max(min(rows, feed.ChunkSizeFor(len(r.columns))/rowSize), 1), nil
+	return max(min(rows, r.chunkSize/rowSize), 1), nil
 }
 
 func (r *reader) endGroup() error {

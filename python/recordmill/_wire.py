@@ -1,0 +1,1 @@
+../../internal/python/wire.py
