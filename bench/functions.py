@@ -55,7 +55,9 @@ def write_demos(folder: Path, files: int) -> None:
 def script(*arguments: object) -> float:
     """Returns the seconds by its own clock, without its imports."""
     command = [*python("functions_script.py"), *map(str, arguments)]
-    return float(subprocess.run(command, env=os.environ | ENVIRONMENT, capture_output=True, check=True).stdout.split()[-1])
+    return float(
+        subprocess.run(command, env=os.environ | ENVIRONMENT, capture_output=True, check=True).stdout.split()[-1]
+    )
 
 
 def episodes(folder: Path) -> Iterable[dict[str, object]]:

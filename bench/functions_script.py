@@ -20,7 +20,10 @@ class Episodes(tfds.core.GeneratorBasedBuilder):
     VERSION = "1.0.0"
 
     def _info(self) -> Any:
-        joints, image = tfds.features.Tensor(shape=(7,), dtype=np.float32), tfds.features.Image(encoding_format=sys.argv[4])
+        joints, image = (
+            tfds.features.Tensor(shape=(7,), dtype=np.float32),
+            tfds.features.Image(encoding_format=sys.argv[4]),
+        )
         step = {"observation": {"image": image, "state": joints}, "action": joints}
         step |= {"language_instruction": tfds.features.Text(), "is_first": np.bool_, "is_last": np.bool_}
         features = tfds.features.FeaturesDict({"demo": np.str_, "steps": tfds.features.Dataset(step)})
@@ -37,7 +40,9 @@ if __name__ == "__main__":
     tf.image.encode_jpeg(np.zeros((8, 8, 3), np.uint8))  # so that TensorFlow has started
     began = time.perf_counter()
     if sys.argv[1] == "build":
-        Episodes(data_dir=sys.argv[3]).download_and_prepare(download_config=tfds.download.DownloadConfig(try_download_gcs=False))
+        Episodes(data_dir=sys.argv[3]).download_and_prepare(
+            download_config=tfds.download.DownloadConfig(try_download_gcs=False)
+        )
     else:
         sum(1 for _ in tfds.as_numpy(tfds.builder_from_directory(sys.argv[2]).as_dataset("train")))
     print(time.perf_counter() - began)

@@ -3,6 +3,7 @@
 import argparse
 import tarfile
 from pathlib import Path
+from typing import Any
 from statistics import median
 
 import numpy as np
@@ -51,7 +52,7 @@ def write_photos(folder: Path, sources: list[Image.Image], width: int, height: i
         elif folder.name not in SIZES:
             photo.save(folder / f"{number:05}.jpg", quality=92)
         else:
-            kind = {"subsampling": int(r.choice([0, 1, 2, 2])), "progressive": r.random() < 0.1}
+            kind: dict[str, Any] = {"subsampling": int(r.choice([0, 1, 2, 2])), "progressive": r.random() < 0.1}
             photo.save(folder / f"{number:05}.jpg", quality=int(r.integers(70, 97)), **kind)
 
 
@@ -98,7 +99,9 @@ def run(options: argparse.Namespace, table: Table) -> None:
                 write_photos(folder / name, sources, *size)
                 image: dict[str, object] = {"resize": {"shorter": 256}} | ({"quality": 90} if name in SIZES else {})
                 table.add(race(options, folder / name, image, script, "draft"))
-            table.add(race(options, folder / "large PNG", image | {"store_as": "jpeg", "quality": 90}, script, "to JPEG"))
+            table.add(
+                race(options, folder / "large PNG", image | {"store_as": "jpeg", "quality": 90}, script, "to JPEG")
+            )
             write_photos(folder / "fine", sources, *SIZES["small"])
             write_tars(folder / "tars", folder / "fine")
             table.add(race(options, folder / "tars", {}, script, "tarfile"))

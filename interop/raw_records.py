@@ -43,7 +43,9 @@ def coco() -> Records:
     document = json.loads((DATA / "coco/instances.json").read_text())
     names = {category["id"]: category["name"] for category in document["categories"]}
     for image in document["images"]:
-        own = [a | {"category": names[a["category_id"]]} for a in document["annotations"] if a["image_id"] == image["id"]]
+        own = [
+            a | {"category": names[a["category_id"]]} for a in document["annotations"] if a["image_id"] == image["id"]
+        ]
         yield image | {"annotations": own}
 
 

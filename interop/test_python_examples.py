@@ -10,10 +10,9 @@ import sys
 import urllib.request
 
 import numpy as np
+import recordmill
 import tensorflow_datasets as tfds
 from harness import ROOT
-
-import recordmill
 
 
 def built(name, folder):
@@ -45,7 +44,10 @@ def test_serving_a_census_model(tmp_path):
     environment = os.environ | {"PYTHONPATH": str(ROOT / "python")}
     with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as server:
         try:
-            url, ask = server.stdout.readline().strip(), urllib.request.build_opener(urllib.request.ProxyHandler({})).open
+            url, ask = (
+                server.stdout.readline().strip(),
+                urllib.request.build_opener(urllib.request.ProxyHandler({})).open,
+            )
             person = {"age": 31, "hours": 60, "workclass": "Self-emp", "education": "HS-grad"}  # a record of the input
             served = json.load(ask(url, json.dumps(person).encode()))["high_income"]
         finally:

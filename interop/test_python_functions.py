@@ -11,9 +11,8 @@ import zipfile
 
 import psutil
 import pytest
-from harness import cat
-
 import recordmill
+from harness import cat
 
 
 @pytest.fixture(autouse=True)

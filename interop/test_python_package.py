@@ -12,12 +12,11 @@ import nbclient
 import nbformat
 import numpy as np
 import pytest
+import recordmill
 import tensorflow_datasets as tfds
 from harness import ROOT
 from loading import IN_ORDER, serialized
 from raw_records import DATA, READERS
-
-import recordmill
 
 CENSUS = ROOT / "specs/census.yaml"
 PERSON = {"age": 40, "hours": 38, "workclass": "Private", "education": "Masters", "income": ">50K"}

@@ -23,7 +23,9 @@ class Hook(BuildHookInterface):
             raise SystemExit("Recordmill's source needs Go on the PATH; a wheel from make dist does not")
         system, processor = subprocess.check_output(["go", "env", "GOOS", "GOARCH"], text=True).split()
         if (system, processor) not in PLATFORM_TAGS:
-            raise SystemExit(f"Recordmill runs on Linux and macOS, for amd64 and arm64, and this is {system}/{processor}")
+            raise SystemExit(
+                f"Recordmill runs on Linux and macOS, for amd64 and arm64, and this is {system}/{processor}"
+            )
         self.scratch = tempfile.TemporaryDirectory()
         program = f"{self.scratch.name}/recordmill"
         link = f"-ldflags=-s -w -X main.version={os.environ.get('RECORDMILL_VERSION', self.metadata.version)}"

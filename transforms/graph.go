@@ -34,11 +34,12 @@ func buildGraph(request *engine.Request, output *publish.Output) (*beam.Pipeline
 	}
 	p, s := beam.NewPipelineWithRoot()
 	encoded := mustJSON(request)
-	work := beam.ParDo(s.Scope("Start"), &startFn{Request: encoded, Output: mustJSON(output)}, beam.Impulse(s))
-	for _, stage := range names {
+	rounds := nameRounds(names)
+	work := beam.ParDo(s.Scope("Start"), &startFn{Request: encoded, Output: mustJSON(output), Rounds: len(rounds)}, beam.Impulse(s))
+	for i, stage := range rounds {
 		scope, after := s.Scope(stage), s.Scope("After"+stage)
 		results := beam.ParDo(scope, &taskFn{Request: encoded}, beam.Reshuffle(scope, work))
-		work = beam.ParDo(after, &advanceFn{Request: encoded}, beam.GroupByKey(after, results))
+		work = beam.ParDo(after, &advanceFn{Request: encoded, Rounds: len(rounds) - i - 1}, beam.GroupByKey(after, results))
 	}
 	return p, nil
 }
@@ -59,17 +60,11 @@ type element struct {
 // wholeStage is the key that brings a stage's results together.
 const wholeStage = 0
 
-func emitNext(next engine.Next, emit func([]byte)) {
-	if next.Checkpoint != nil {
-		emit(mustJSON(element{Checkpoint: next.Checkpoint}))
-	}
-	for _, task := range next.Tasks {
-		emit(mustJSON(element{Task: &task}))
-	}
-}
-
 // startFn emits the first stage's checkpoint and tasks.
-type startFn struct{ Request, Output []byte }
+type startFn struct {
+	Request, Output []byte
+	Rounds          int
+}
 
 func (fn *startFn) ProcessElement(ctx context.Context, _ []byte, emit func([]byte)) error {
 	request, requestErr := decodeRequest(ctx, fn.Request)
@@ -78,8 +73,10 @@ func (fn *startFn) ProcessElement(ctx context.Context, _ []byte, emit func([]byt
 		return err
 	}
 	next, err := request.Start(ctx, output)
-	emitNext(next, emit)
-	return marked(err)
+	if err != nil {
+		return marked(err)
+	}
+	return marked(startRound(ctx, request, next, fn.Rounds, emit))
 }
 
 // taskFn runs the tasks of one stage.
@@ -129,7 +126,11 @@ func (fn *taskFn) FinishBundle(ctx context.Context, emit func(int64, []byte)) er
 }
 
 // advanceFn sees all the results of one stage, and emits whatever the engine says comes next.
-type advanceFn struct{ Request []byte }
+type advanceFn struct {
+	Request []byte
+	// Rounds counts those that follow it in the graph.
+	Rounds int
+}
 
 func (fn *advanceFn) ProcessElement(ctx context.Context, _ int64, nextElement func(*[]byte) bool, emit func([]byte)) error {
 	request, requestErr := decodeRequest(ctx, fn.Request)
@@ -148,6 +149,8 @@ func (fn *advanceFn) ProcessElement(ctx context.Context, _ int64, nextElement fu
 		return marked(stages.ErrIncomplete)
 	}
 	next, err := request.Advance(ctx, *checkpoint, results)
-	emitNext(next, emit)
-	return marked(err)
+	if err != nil {
+		return marked(err)
+	}
+	return marked(startRound(ctx, request, next, fn.Rounds, emit))
 }

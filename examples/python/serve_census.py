@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-
 import recordmill
 
 SPEC = Path(__file__).resolve().parents[2] / "specs/census.yaml"

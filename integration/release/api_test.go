@@ -29,7 +29,7 @@ func TestTheGoAPIOnlyGrows(t *testing.T) {
 		if !slices.Contains(want, "specs.Window has the field Size int") {
 			t.Fatalf("the release's API is %q", want)
 		}
-		wantAll(t, "the API", now, want)
+		wantAll(t, "the API", slices.Concat(now, changedFacts), want)
 	})
 }
 

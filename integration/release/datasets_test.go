@@ -127,7 +127,8 @@ func TestAStoredDatasetGrowsAsItWouldHave(t *testing.T) {
 
 		for _, container := range []string{"--container=tfrecord", "--container=array_record"} {
 			for _, output := range []string{"old", "new"} {
-				r.before.Run(t, r.build(".", output, container, "--append", "--force")...).Reports("built")
+				rig.Must(t, os.RemoveAll(filepath.Join(r.now.Dir, output)))
+				r.before.Run(t, r.build(".", output, container, "--append")...).Reports("built")
 			}
 			want := r.before.Run(t, r.build("more", "old", container, "--append")...).Reports("appended")
 			if wayOut, isRefused := refusedAppends[r.spec]; isRefused {

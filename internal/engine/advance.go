@@ -31,6 +31,8 @@ type Task struct {
 type Next struct {
 	Checkpoint *Checkpoint
 	Tasks      []Task
+	// Stages counts those that are left, with the one of the tasks.
+	Stages int
 }
 
 // Start is the first step. Without an output it prepares the build, so that no launcher is needed.
@@ -125,7 +127,7 @@ func tasksOf(ctx context.Context, list *stages.List, at Checkpoint, state *stage
 	if err != nil {
 		return Next{}, err
 	}
-	next := Next{Checkpoint: &at}
+	next := Next{Checkpoint: &at, Stages: len(list.Names()) - state.Stage}
 	for _, message := range messages {
 		next.Tasks = append(next.Tasks, Task{at.Output, message})
 	}

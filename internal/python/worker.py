@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import importlib
-
-
 import linecache
 import os
 import sys

@@ -48,11 +48,12 @@ func AsStored(features []Feature) (stored []Feature) {
 // Finished returns the feature as it is once its own keys have been applied, and then its masks.
 // It leaves the features of a group as they are.
 func (f Feature) Finished() []Feature {
-	if f.Type == Tokens {
+	switch f.Type {
+	case Tokens:
 		return f.finishedTokens()
-	} else if f.Type == TextStats {
+	case TextStats:
 		return f.finishedTextStats()
-	} else if f.Type == Video {
+	case Video:
 		f = f.asFrames()
 	}
 	if f.Like != "" && f.Type != Mask && f.Type != Image {

@@ -18,7 +18,7 @@ FAILURE, WRONG_CALL = 1, 2
 
 
 class Error(Exception):
-    """Recordmill has failed. exit_code is the command's, and result has the keys of --json if a build has given them."""
+    """Recordmill has failed. exit_code is the command's, and result has the keys of --json after a build."""
 
     def __init__(self, message: str, exit_code: int = FAILURE, result: Mapping[str, Any] | None = None) -> None:
         super().__init__(message)

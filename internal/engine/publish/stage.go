@@ -37,7 +37,7 @@ func (o *Output) Stage(ctx context.Context, name string, sizeHint int64, write f
 // Twin returns the temporary path of a file with the same content as another, which publishing may use up.
 // That is a hard link or a copy within a bucket, where that can be.
 func (o *Output) Twin(ctx context.Context, file Staged) (string, error) {
-	path, err := o.Temp("twins", NewRun()), error(errors.ErrUnsupported)
+	path, err := o.Temp("twins", NewRun()), errors.ErrUnsupported
 	switch {
 	case storage.IsBucket(path) && storage.InOneBucket(path, file.Path):
 		err = storage.Place(ctx, file.Path, path)

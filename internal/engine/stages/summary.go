@@ -75,6 +75,10 @@ func (b *Build) summarize(r *round, pass *passes.Pass) error {
 	for i := 0; i < len(b.Program.Stored.Splits) && pass.IsLast(); i++ {
 		state.Records[b.Program.Stored.Splits[i]] += 0
 	}
+	// A step's report may name its files, and this worker need not have run a task.
+	if err := b.Load(r.Ctx); err != nil {
+		return err
+	}
 	state.Facts = map[string]string{}
 	maps.Copy(state.Facts, r.plan.Base.Facts)
 	report := operator.Report{All: &s.Accounts, Findings: findings, Facts: state.Facts}

@@ -64,7 +64,8 @@ func (d Deletion) delete(ctx context.Context, e *edit) (Result, error) {
 	result.Change.Records = e.old.Records() - result.Change.Removed
 	d.warnOfLeftovers(e)
 	isKnown := slices.Contains(e.old.Deletions, d.Where)
-	if d.DryRun || isKnown && removals == nil && !(d.RemovesRaw && slices.ContainsFunc(rawLists, e.old.Has)) {
+	removesLists := d.RemovesRaw && slices.ContainsFunc(rawLists, e.old.Has)
+	if d.DryRun || isKnown && removals == nil && !removesLists {
 		return result, nil
 	}
 	if err := e.remove(ctx, removals, found); err != nil {

@@ -20,7 +20,7 @@ func drawn(o Options, given string, like *Layout) string {
 	decoded, _ := png.Decode(bytes.NewReader(result.Data))
 	var rows []string
 	for row := range slices.Chunk(decoded.(*image.Gray).Pix, result.Head.Width) {
-		rows = append(rows, strings.ReplaceAll(strings.Trim(fmt.Sprint(row), "[]"), " ", ""))
+		rows = append(rows, strings.ReplaceAll(strings.Trim(fmt.Sprintf("%d", row), "[]"), " ", ""))
 	}
 	return strings.Join(rows, " ")
 }
