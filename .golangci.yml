@@ -114,6 +114,7 @@ linters:
             - *rules
             - *python
             - &sinks-tfds github.com/recordmill/recordmill/internal/sinks/tfds
+            - &sinks-shardfile github.com/recordmill/recordmill/internal/sinks/shardfile
             - &sources github.com/recordmill/recordmill/internal/sources
             - *tfexample
             - *tfrecord
@@ -131,6 +132,7 @@ linters:
             - *rules
             - *sources
             - *python
+            - *sinks-shardfile
             - &operators github.com/recordmill/recordmill/internal/operators
             - *tfexample
             - *tfrecord
@@ -153,6 +155,7 @@ linters:
             - *columns
             - *rules
             - *sinks-tfds
+            - *sinks-shardfile
             - &operators-accounts github.com/recordmill/recordmill/internal/operators/accounts
             - &specs github.com/recordmill/recordmill/specs
             - *tfexample

@@ -89,8 +89,8 @@ def test_the_loaders_read_every_recipe_that_is_not_warned_of(recipe, tmp_path):
     wanted = [record for name in names for record in load(recipe(name))]
     for one, other in zip(read["data_source"], wanted, strict=True):
         if "image" in one:
-            # Pillow and TensorFlow round differently as they decode a JPEG file.
-            np.testing.assert_allclose(one.pop("image"), other.pop("image"), atol=6, rtol=0)
+            # TensorFlow decodes a JPEG file with a quicker and rougher transform than Pillow.
+            np.testing.assert_allclose(one.pop("image"), other.pop("image"), atol=20, rtol=0)
     assert [filled_as(one, other) for one, other in zip(read["data_source"], wanted, strict=True)] == wanted
 
 

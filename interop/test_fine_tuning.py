@@ -11,6 +11,7 @@ import pytest
 from harness import ROOT, cat
 from loading import load
 from samples import DATA, jsonl
+from tokenizers.decoders import ByteLevel
 from transformers import PreTrainedTokenizerFast
 
 MODELS = ROOT / "build/models"
@@ -195,7 +196,7 @@ def test_mixture(recipe):
             "faq": {r["q"] + "\n" + r["a"] for r in csv.DictReader(faq, delimiter="\t")},
         }
     ids = [t for row in load(folder) for t, s in zip(row["tokens"], row["tokens_segment_ids"], strict=True) if s]
-    uses = Counter(BPE.decode(ids).split("<|endoftext|>")[:-1])
+    uses = Counter(ByteLevel().decode(BPE.convert_ids_to_tokens(ids)).split("<|endoftext|>")[:-1])
     size = {text: len(BPE(text)["input_ids"]) + 1 for own in texts.values() for text in own}
     assert set(uses) <= set(size) and max(uses.values()) == 2
     counted = json.loads((folder / "manifest.json").read_text())["sources"]

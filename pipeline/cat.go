@@ -7,7 +7,6 @@ import (
 	"errors"
 	"flag"
 	"fmt"
-	"io"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,7 +14,6 @@ import (
 	"github.com/recordmill/recordmill/internal/columns/batch"
 	"github.com/recordmill/recordmill/internal/rules/where"
 	"github.com/recordmill/recordmill/internal/schema"
-	"github.com/recordmill/recordmill/internal/sources/feed"
 	"github.com/recordmill/recordmill/internal/storage/container"
 	"github.com/recordmill/recordmill/internal/support/display"
 	"github.com/recordmill/recordmill/pipeline/internal/printing"
@@ -209,14 +207,10 @@ func (o *cat) scanFile(file recordFile, limit int64, threads []container.Visitor
 	if err != nil {
 		return 0, err
 	}
-	var seekable io.ReaderAt
-	if !file.isPipe && o.index > 0 {
-		seekable = feed.File{Size: file.size, Open: file.open}
-	}
-	records, passed, err := container.OpenAt(stream, seekable, file.size, o.index)
+	records, passed, err := file.recordsFrom(stream, o.index)
 	o.index -= passed
 	if err == nil {
-		return container.ScanFrom(records, passed, limit, threads...), stream.Close()
+		return container.Scan(records, passed, limit, threads...), stream.Close()
 	}
 	_ = stream.Close() // the first error says more
 	if errors.Is(err, shards.ErrChanged) {

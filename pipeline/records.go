@@ -13,8 +13,11 @@ import (
 
 	"github.com/recordmill/recordmill/internal/operators"
 	"github.com/recordmill/recordmill/internal/schema"
+	"github.com/recordmill/recordmill/internal/sinks/shardfile"
 	"github.com/recordmill/recordmill/internal/sources"
+	"github.com/recordmill/recordmill/internal/sources/feed"
 	"github.com/recordmill/recordmill/internal/storage"
+	"github.com/recordmill/recordmill/internal/storage/container"
 	"github.com/recordmill/recordmill/internal/storage/filenames"
 	"github.com/recordmill/recordmill/internal/support/display"
 	"github.com/recordmill/recordmill/shards"
@@ -37,6 +40,24 @@ type recordFile struct {
 	// records is known only for a dataset's shard.
 	records int64
 	open    func(offset, length int64) (io.ReadCloser, error)
+	// shard has the spec too, for a dataset's shard.
+	shard shardfile.File
+}
+
+// recordsFrom is container.OpenAt for any shard.
+func (f recordFile) recordsFrom(stream io.Reader, index int64) (_ container.Reader, passed int64, _ error) {
+	if !f.shard.HoldsExamples() {
+		records, err := f.shard.Records(stream)
+		if err == nil {
+			passed, err = container.Skip(records, index)
+		}
+		return records, passed, err
+	}
+	var seekable io.ReaderAt
+	if !f.isPipe && index > 0 {
+		seekable = feed.File{Size: f.size, Open: f.open}
+	}
+	return container.OpenAt(stream, seekable, f.size, index)
 }
 
 // optionalSpec checks the arguments of a command that reads records, and loads its spec if it was given one.
@@ -128,14 +149,20 @@ func datasetBelow(ctx context.Context, dir string) string {
 
 // shardsOf returns the shards of one split, or of all.
 func shardsOf(ctx context.Context, dataset *shards.Snapshot, dir, only string) (files []recordFile) {
+	spec, _ := dataset.Spec() // whoever reads the records meets that error
+	open := func(path string, offset int64) (io.ReadCloser, error) {
+		return dataset.Open(ctx, storage.Base(path), offset, -1)
+	}
 	for _, split := range dataset.Manifest.Splits {
 		if only != "" && only != split.Name {
 			continue
 		}
 		for _, shard := range split.Shards {
+			path, size := storage.Join(dir, shard.Name), dataset.Size(shard.Name)
 			files = append(files, recordFile{
-				path:    storage.Join(dir, shard.Name),
-				size:    dataset.Size(shard.Name),
+				path:    path,
+				size:    size,
+				shard:   shardfile.File{Path: path, Size: size, Spec: (*schema.Spec)(spec), Open: open},
 				records: shard.Records,
 				open: func(offset, length int64) (io.ReadCloser, error) {
 					return dataset.Open(ctx, shard.Name, offset, length)

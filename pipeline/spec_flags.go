@@ -63,8 +63,9 @@ func (f *specFlags) define(flags *flag.FlagSet, c *console) {
 		func(s *schema.Spec, v int) { s.Output.NumShards, s.Output.ShardSize, f.byCount = v, 0, true })
 	override(f, flags.Func, "shard_size", "write shards of about this `size` (default 256MiB)", schema.ParseSize,
 		func(s *schema.Spec, v int64) { s.Output.NumShards, s.Output.ShardSize, f.bySize = 0, v, true })
-	override(f, flags.Func, "container", "the `kind` of shard: tfrecord, or array_record for JAX and PyTorch", asIs, func(s *schema.Spec, v string) { s.Output.Container = v })
-	override(f, flags.Func, "compression", "the shards' compression `kind`: none, gzip or zlib; in array_record none, zstd, brotli or snappy", asIs,
+	override(f, flags.Func, "container", "the `kind` of shard: tfrecord, array_record, parquet or megatron", asIs,
+		func(s *schema.Spec, v string) { s.Output.Container = v })
+	override(f, flags.Func, "compression", "the shards' compression `kind`: none, gzip or zlib; in array_record none, zstd, brotli or snappy; in parquet snappy, zstd, gzip or none", asIs,
 		func(s *schema.Spec, v string) { s.Output.Compression = v })
 	override(f, flags.BoolFunc, "shuffle", "shuffle each split", strconv.ParseBool, func(s *schema.Spec, v bool) { s.Output.Shuffle = v })
 	override(f, flags.Func, "seed", "the shuffle's seed `n` (default 0)", func(text string) (int64, error) { return strconv.ParseInt(text, 10, 64) },

@@ -4,13 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/recordmill/recordmill/internal/operators"
 	"github.com/recordmill/recordmill/internal/schema"
-	"github.com/recordmill/recordmill/internal/sinks/tfds"
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/internal/storage/filenames"
 	"github.com/recordmill/recordmill/internal/support/display"
@@ -126,7 +124,7 @@ func summary(r outcome, result transforms.Result, spec *schema.Spec, withPython 
 		lines = append(lines, "  "+line)
 	}
 	if r.TotalRecords > 0 && result.Manifest != nil && withPython {
-		lines = append(lines, "", "Load it in Python:", pythonLines(operators.Stored(spec), result.Manifest))
+		lines = append(lines, "", howToLoad(operators.Stored(spec), result.Manifest))
 	}
 	return strings.Join(lines, "\n")
 }
@@ -161,23 +159,4 @@ func ruleNames(spec *schema.Spec) (names []string) {
 		names = append(names, rule.Name)
 	}
 	return names
-}
-
-var globEscaper = strings.NewReplacer("[", "[[]", "*", "[*]", "?", "[?]")
-
-func pythonLines(spec *schema.Spec, m *shards.Manifest) string {
-	split := cmp.Or(m.Split(schema.DefaultSplit), &m.Splits[0]).Name
-	isLoadable := len(tfds.Warnings(spec)) == 0
-	if m.Container == schema.ArrayRecord && isLoadable {
-		return fmt.Sprintf("  import tensorflow_datasets as tfds\n  source = tfds.builder_from_directory(%s).as_data_source(split=%q)", strconv.Quote(spec.Output.Dir), split)
-	} else if m.Container == schema.ArrayRecord {
-		files := strconv.Quote(storage.Join(globEscaper.Replace(spec.Output.Dir), m.Name+"-"+split+".array_record-*"))
-		return fmt.Sprintf("  import glob, grain\n  source = grain.sources.ArrayRecordDataSource(sorted(glob.glob(%s)))", files)
-	} else if isLoadable {
-		return fmt.Sprintf("  import tensorflow_datasets as tfds\n  ds = tfds.builder_from_directory(%s).as_dataset(split=%q)", strconv.Quote(spec.Output.Dir), split)
-	}
-	// The last character keeps the indexes out.
-	files := strconv.Quote(storage.Join(globEscaper.Replace(spec.Output.Dir), m.Name+"-"+split+".tfrecord-*[0-9]"))
-	compression := strings.ToUpper(strings.TrimPrefix(m.Compression, "none"))
-	return fmt.Sprintf("  import tensorflow as tf\n  ds = tf.data.TFRecordDataset(sorted(tf.io.gfile.glob(%s)), %q)", files, compression)
 }

@@ -13,6 +13,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/recordmill/recordmill/internal/schema"
+	"github.com/recordmill/recordmill/internal/sinks/shardfile"
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/internal/storage/checksum"
 	"github.com/recordmill/recordmill/internal/storage/container"
@@ -100,7 +102,7 @@ func (s *Snapshot) verifyFile(ctx context.Context, want Shard, checkers *checker
 	var records int64
 	got, err := s.sum(ctx, want.Name, func(r io.Reader) {
 		if checkers != nil {
-			records, faults = checkers.verify(r, path)
+			records, faults = checkers.verify(r, s.shardFile(ctx, want.Name))
 		}
 	})
 	fault := func(format string, args ...any) {
@@ -124,6 +126,13 @@ func (s *Snapshot) verifyFile(ctx context.Context, want Shard, checkers *checker
 	return faults, ctx.Err()
 }
 
+func (s *Snapshot) shardFile(ctx context.Context, name string) shardfile.File {
+	open := func(path string, offset int64) (io.ReadCloser, error) {
+		return s.Open(ctx, storage.Base(path), offset, -1)
+	}
+	return shardfile.File{Path: storage.Join(s.dir, name), Size: s.Size(name), Spec: (*schema.Spec)(s.spec), Open: open}
+}
+
 // sum reads all of a file, of which read sees as much as it likes.
 func (s *Snapshot) sum(ctx context.Context, name string, read func(io.Reader)) (sum checksum.Sum, _ error) {
 	r, err := s.Open(ctx, name, 0, -1)
@@ -137,12 +146,10 @@ func (s *Snapshot) sum(ctx context.Context, name string, read func(io.Reader)) (
 
 // isRecordFile reports whether a file's name says that it holds records.
 func isRecordFile(name string) bool {
-	hasContainer := slices.ContainsFunc(container.Names(), func(c string) bool { return strings.Contains(name, "."+c) })
+	hasContainer := isShardName(name) || slices.ContainsFunc(container.Names(), func(c string) bool { return strings.Contains(name, "."+c) })
 	isLeftOut := strings.HasSuffix(name, filenames.IndexSuffix) || strings.HasPrefix(name, ".")
 	return (hasContainer || strings.Contains(name, ".tfrec")) && !isLeftOut
 }
 
 // isShardName reports whether a file is named as a build names shards.
-func isShardName(name string) bool {
-	return slices.ContainsFunc(container.Names(), func(c string) bool { return strings.Contains(name, "."+c+"-") })
-}
+func isShardName(name string) bool { return container.OfShard(name) != nil }

@@ -11,6 +11,7 @@ import (
 	"github.com/recordmill/recordmill/internal/columns/encode"
 	"github.com/recordmill/recordmill/internal/rules/record"
 	"github.com/recordmill/recordmill/internal/schema"
+	"github.com/recordmill/recordmill/internal/sinks/shardfile"
 	"github.com/recordmill/recordmill/internal/storage/checksum"
 	"github.com/recordmill/recordmill/internal/storage/container"
 	"github.com/recordmill/recordmill/internal/support/display"
@@ -23,7 +24,9 @@ const maxFaults = 100
 
 // VerifyFile checks the framing and the protos of any TFRecord or ArrayRecord file and, if spec is not nil, that each record fits it.
 func VerifyFile(ctx context.Context, path string, spec *specs.Spec) (records int64, faults []Fault, err error) {
-	_, err = checksum.OfFile(ctx, path, func(r io.Reader) { records, faults = newCheckers(spec, runtime.GOMAXPROCS(0)).verify(r, path) })
+	_, err = checksum.OfFile(ctx, path, func(r io.Reader) {
+		records, faults = newCheckers(spec, runtime.GOMAXPROCS(0)).verify(r, shardfile.File{Path: path})
+	})
 	return records, faults, err
 }
 
@@ -45,12 +48,13 @@ func newCheckers(spec *specs.Spec, threads int) *checkers {
 	return c
 }
 
-func (c *checkers) verify(r io.Reader, path string) (count int64, faults []Fault) {
+func (c *checkers) verify(r io.Reader, file shardfile.File) (count int64, faults []Fault) {
+	path := file.Path
 	if c.err != nil {
 		return 0, []Fault{{Path: path, Cause: c.err.Error()}}
 	}
 	v := &fileCheck{checkers: c, path: path}
-	count = container.Scan(r, slices.Repeat([]container.Visitor{v}, c.threads)...)
+	count = file.Scan(r, slices.Repeat([]container.Visitor{v}, c.threads)...)
 	if v.unnamed > 0 {
 		v.faults = append(v.faults, Fault{Path: path, Cause: display.Count(v.unnamed, "more fault")})
 	}

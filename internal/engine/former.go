@@ -48,7 +48,7 @@ func (r *Request) formerOf(ctx context.Context, dir string, existing publish.Exi
 		}
 	}
 	for _, shard := range f.ledger.Shards {
-		f.earlier.Shards = append(f.earlier.Shards, operator.Shard{Path: shard.Path, Split: shard.Split})
+		f.earlier.Shards = append(f.earlier.Shards, operator.Shard{Path: shard.Path, Split: shard.Split, Bytes: shard.Bytes})
 	}
 	return f, nil
 }

@@ -34,9 +34,9 @@ import (
 	"github.com/recordmill/recordmill/internal/sources"
 	"github.com/recordmill/recordmill/internal/sources/kafka"
 	"github.com/recordmill/recordmill/internal/storage"
+	"github.com/recordmill/recordmill/internal/storage/container"
 	"github.com/recordmill/recordmill/internal/storage/parts"
 	"github.com/recordmill/recordmill/shards"
-	"github.com/recordmill/recordmill/tfrecord"
 )
 
 // A Request is all that a build was asked to do. It travels to workers as JSON, which runners log: it holds no secrets.
@@ -108,7 +108,7 @@ func (r *Request) Complete() error {
 	}
 	spec.Version = cmp.Or(spec.Version, schema.DefaultVersion)
 	spec.Output.Dir = cmp.Or(spec.Output.Dir, spec.DefaultOutputDir())
-	spec.Output.Compression = cmp.Or(spec.Output.Compression, string(tfrecord.None))
+	spec.Output.Compression = cmp.Or(spec.Output.Compression, container.Named(spec.Output.Container).UsualCompression, "none")
 	r.Compiled = program.StoredSpec()
 	r.fillSizes()
 	if problem := r.problem(program); problem != "" {
@@ -150,7 +150,8 @@ func (r *Request) compile() (*operators.Program, error) {
 
 func (r *Request) newSink(program *operators.Program, progress *sink.Progress) sink.Sink {
 	return sinks.New(sink.Config{
-		Spec: r.Spec, Threads: cmp.Or(r.Threads, runtime.GOMAXPROCS(0)), Progress: progress,
+		Spec: r.Spec, Stored: program.LearnedSpec,
+		Threads: cmp.Or(r.Threads, runtime.GOMAXPROCS(0)), Progress: progress,
 		IsLocal: r.isLocal() && !storage.IsBucket(r.Output.Dir), IsTraced: program.IsTraced(),
 	})
 }

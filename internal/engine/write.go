@@ -139,7 +139,10 @@ func (w *Write) Sort(ctx context.Context, dir string, group int, decoder *record
 // build returns one that has only the stages of its sink.
 func (w *Write) build(output *publish.Output) (*stages.Build, error) {
 	program, err := w.compile()
-	config := sink.Config{Spec: w.Spec, Threads: runtime.GOMAXPROCS(0), IsInOrder: true, Progress: new(sink.Progress)}
+	config := sink.Config{
+		Spec: w.Spec, Stored: program.LearnedSpec,
+		Threads: runtime.GOMAXPROCS(0), IsGivenExamples: true, Progress: new(sink.Progress),
+	}
 	return &stages.Build{
 		Program: program, Sink: sinks.New(config), Output: output,
 		Plan: func(context.Context) (plan.Plan, error) { return plan.Plan{Target: publish.Target{Base: w.Base}}, nil },

@@ -59,6 +59,9 @@ func (s *Spec) CheckStored(problems *Problems) {
 	if len(s.Features) == 0 {
 		problems.Add(s.at.Of("features"), "at least one feature must be stored")
 	}
+	if s.Output.Container == container.Megatron && len(s.Features) > 0 {
+		s.checkOneSequence(problems)
+	}
 	if s.Output.SupervisedKeys == [2]string{} {
 		return
 	}
@@ -71,6 +74,25 @@ func (s *Spec) CheckStored(problems *Problems) {
 			at := s.at.Of("output.supervised_keys")
 			problems.Add(at, "supervised_keys: no stored feature is named %s%s", display.Quote(name), display.Suggest(name, names))
 		}
+	}
+}
+
+func (s *Spec) checkOneSequence(problems *Problems) {
+	const wanted = "container: megatron holds one sequence of tokens for each record"
+	at, leaves := s.at.Of("output.container"), s.Leaves()
+	if len(leaves) > 1 {
+		var keys []string
+		for _, leaf := range leaves {
+			keys = append(keys, leaf.Key)
+		}
+		problems.Add(at, "%s, and these would be stored: %s; leave the others out with store: false or drop, and leave packing to Megatron",
+			wanted, display.Escape(strings.Join(keys, ", ")))
+		return
+	}
+	l := leaves[0]
+	isOfIDs := slices.Contains([]DType{Int8, Int16, Int32, Int64, Uint8, Uint16}, l.DType) && l.Feature.Encoding == ""
+	if !isOfIDs || len(l.Shape) != 1 || l.Optional || s.Output.SequenceExample {
+		problems.Add(at, "%s, so %s must be of the type tokens, or a list of integers that is neither optional nor encoded", wanted, display.Quote(l.Key))
 	}
 }
 

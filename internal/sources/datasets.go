@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -16,14 +15,12 @@ import (
 	"github.com/recordmill/recordmill/internal/support/display"
 )
 
-var shardPattern = regexp.MustCompile(`^[^-]+-([\w-]+)\.(?:` + strings.Join(container.Names(), "|") + `)-\d+(-of-\d+)?$`)
-
 // withoutStrayDatasets notes the splits of the datasets among some files. It leaves out any
 // dataset below root if there is raw input too, since that is likely to have been built from it.
 func (s *search) withoutStrayDatasets(root string, files []File) []File {
 	isDataset := map[string]bool{}
 	for _, file := range files {
-		if storage.Base(file.Path) == filenames.Info {
+		if name := storage.Base(file.Path); name == filenames.Info || name == filenames.Features {
 			isDataset[storage.Dir(file.Path)] = false
 		}
 	}
@@ -32,8 +29,8 @@ func (s *search) withoutStrayDatasets(root string, files []File) []File {
 	}
 	for i := range files {
 		dir, name := storage.Dir(files[i].Path), storage.Base(files[i].Path)
-		if _, hasInfo := isDataset[dir]; hasInfo && shardPattern.MatchString(name) {
-			isDataset[dir], files[i].ownSplit = true, strings.ReplaceAll(shardPattern.FindStringSubmatch(name)[1], "-", "_")
+		if _, hasInfo := isDataset[dir]; hasInfo && IsShardName(name) {
+			isDataset[dir], files[i].ownSplit = true, strings.ReplaceAll(container.SplitOf(name), "-", "_")
 		} else if hasInfo && slices.Contains(tfdsCompanions, name) {
 			files[i].isCompanion = true
 		}
@@ -44,7 +41,7 @@ func (s *search) withoutStrayDatasets(root string, files []File) []File {
 	}
 	return slices.DeleteFunc(files, func(file File) bool {
 		dir := storage.Dir(file.Path)
-		if isDataset[dir] && dir != root && storage.Base(file.Path) == filenames.Info {
+		if isDataset[dir] && dir != root && storage.Base(file.Path) == filenames.Features {
 			s.options.Warn("skipped " + display.Escape(dir) + ", which is a dataset among raw input; to read it, name it")
 		}
 		return isDataset[dir] && dir != root
@@ -133,4 +130,4 @@ func addClasses(to, from *schema.Spec) {
 }
 
 // IsShardName reports whether a file is named as a dataset's shards are.
-func IsShardName(name string) bool { return shardPattern.MatchString(name) }
+func IsShardName(name string) bool { return container.SplitOf(name) != "" }

@@ -2,7 +2,6 @@ package sources
 
 import (
 	"bytes"
-	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -18,6 +17,7 @@ import (
 	"github.com/recordmill/recordmill/internal/sources/internal/npy"
 	"github.com/recordmill/recordmill/internal/sources/internal/parquet"
 	"github.com/recordmill/recordmill/internal/storage"
+	"github.com/recordmill/recordmill/internal/storage/container"
 	"github.com/recordmill/recordmill/internal/storage/decompress"
 	"github.com/recordmill/recordmill/internal/values"
 	"github.com/recordmill/recordmill/tfrecord"
@@ -136,7 +136,10 @@ func formatByName(file string) string {
 		name = strings.TrimSuffix(name, suffix)
 	}
 	found := findFormat(func(f format) bool { return slices.Contains(f.extensions, path.Ext(name)) })
-	return cmp.Or(found.name, shardFormat(name))
+	if c := container.OfShard(name); found.name == "" && c != nil && c.HoldsExamples() {
+		return c.Name
+	}
+	return found.name
 }
 
 func isTFRecord(head []byte) bool {

@@ -149,5 +149,5 @@ func (s *search) checkWhole(dir string, listing storage.Listing) error {
 // holdsRecords reports whether a search would take a file of this name for one of a dataset's shards.
 func holdsRecords(name string) bool {
 	isLeftOut := filenames.IsMetadata(name) || isHidden(name) || isUnfinished(name)
-	return !isLeftOut && slices.Contains(container.Names(), formatByName(name))
+	return !isLeftOut && (isShard(name) || slices.Contains(container.Names(), formatByName(name)))
 }

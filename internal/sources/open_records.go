@@ -4,15 +4,18 @@ import (
 	"bytes"
 	"cmp"
 	"io"
+	"math"
 	"strings"
 
 	"github.com/recordmill/recordmill/arrayrecord"
+	"github.com/recordmill/recordmill/internal/sinks/shardfile"
 	"github.com/recordmill/recordmill/internal/sources/feed"
 	"github.com/recordmill/recordmill/internal/sources/internal/blocks"
 	"github.com/recordmill/recordmill/internal/sources/internal/csv"
 	"github.com/recordmill/recordmill/internal/sources/internal/examples"
 	"github.com/recordmill/recordmill/internal/sources/internal/jsonstream"
 	"github.com/recordmill/recordmill/internal/sources/internal/lines"
+	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/internal/storage/container"
 	"github.com/recordmill/recordmill/tfrecord"
 )
@@ -62,6 +65,21 @@ func openArrayRecord(o *Opened, options feed.Options) (_ feed.Reader, err error)
 	r := examples.Open(container.ReadArrayRecord(records, options.MaxRecordSize), 0, end, options)
 	o.offset = r.Offset
 	return r, nil
+}
+
+// openShard reads a dataset's shard that holds no Examples as if it did, so that the container makes no difference.
+func openShard(o *Opened, options feed.Options) (feed.Reader, error) {
+	spec, err := StoredSpec(o.ctx, storage.Dir(o.piece.Path))
+	if err != nil {
+		return nil, err
+	}
+	content, err := o.openAt(0, -1)
+	if err != nil {
+		return nil, err
+	}
+	o.closers = append(o.closers, content.Close)
+	records, err := shardfile.At(o.ctx, o.piece.Path, o.piece.Size, spec).Records(content)
+	return examples.Open(records, 0, math.MaxInt64, options), err
 }
 
 func openServing(o *Opened, options feed.Options) (feed.Reader, error) {

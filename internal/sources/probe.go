@@ -5,7 +5,9 @@ import (
 	"fmt"
 
 	"github.com/recordmill/recordmill/internal/schema"
+	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/internal/storage/archive"
+	"github.com/recordmill/recordmill/internal/storage/container"
 	"github.com/recordmill/recordmill/internal/values/textenc"
 )
 
@@ -56,6 +58,10 @@ func (o *Opened) probe() error {
 	}
 	if o.settings.Input.Python != "" {
 		o.Format, o.format = formatPython, format{content: rawContent, isTyped: true, open: openPython}
+		return nil
+	}
+	if c := container.OfShard(storage.Base(o.piece.Path)); o.piece.IsInDataset && !c.HoldsExamples() {
+		o.Format, o.format = c.Name, format{content: rawContent, open: openShard}
 		return nil
 	}
 	if err := o.chooseFormat(); err != nil {

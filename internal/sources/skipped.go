@@ -41,17 +41,7 @@ func isNote(name string) bool {
 	return extension == ".md" || extension == ".yaml" || extension == ".yml" || stem == "readme" || stem == "license"
 }
 
-func isShard(name string) bool { return shardFormat(name) != "" }
-
-// shardFormat returns the container that a shard's name shows, or "".
-func shardFormat(name string) string {
-	for _, container := range container.Names() {
-		if strings.Contains(name, "."+container+"-") {
-			return container
-		}
-	}
-	return ""
-}
+func isShard(name string) bool { return container.OfShard(name) != nil }
 
 // withoutUnreadable leaves out what is still being written, and what could keep a build waiting for ever.
 func (s *search) withoutUnreadable(files []File) []File {

@@ -27,6 +27,10 @@ type Encoder struct {
 	Sizes []int
 	// Starts holds where each record that was written begins, its lead included, and where the last ends.
 	Starts []int
+
+	// rowColumns is above 0 in an Encoder of rows, and rows has those that were packed.
+	rowColumns int
+	rows       batch.Lists[byte]
 }
 
 // A section is a message with an entry for each of some keys.
@@ -63,6 +67,9 @@ func extend[T any](s []T, n int) []T { return slices.Grow(s, n)[:len(s)+n] }
 func (e *Encoder) Pack(b *batch.Batch) {
 	e.Sizes = extend(e.Sizes[:0], b.Len)
 	clear(e.Sizes)
+	if e.rowColumns > 0 {
+		e.packRows(b)
+	}
 	for i := range e.sections {
 		s := &e.sections[i]
 		s.sizes, s.next = extend(s.sizes[:0], b.Len), extend(s.next[:0], b.Len)
@@ -99,6 +106,9 @@ func (e *Encoder) write(dst []byte, before, after int) []byte {
 	}
 	e.Starts = append(e.Starts, end)
 	out := extend(dst, end-len(dst)+simd.EntryRoom)
+	for record := range e.rows.Ends {
+		copy(out[e.Starts[record]+before:], e.rows.At(record))
+	}
 	for i := range e.sections {
 		s := &e.sections[i]
 		for record, size := range s.sizes {

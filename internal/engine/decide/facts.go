@@ -13,6 +13,7 @@ import (
 	"github.com/recordmill/recordmill/internal/engine/settings"
 	"github.com/recordmill/recordmill/internal/operators/features"
 	"github.com/recordmill/recordmill/internal/operators/learn"
+	"github.com/recordmill/recordmill/internal/operators/operator"
 	"github.com/recordmill/recordmill/internal/schema"
 	"github.com/recordmill/recordmill/internal/sources"
 	"github.com/recordmill/recordmill/internal/storage"
@@ -28,7 +29,7 @@ const (
 	classesFact   = "classes of "
 )
 
-var meanings = []string{tokenizerFact, scaleFact, classesFact, features.RateFact}
+var meanings = []string{tokenizerFact, scaleFact, classesFact, features.RateFact, operator.VocabularyFact}
 
 // An origin is where some of a dataset's records come from. Its facts are by the spec's keys, and an empty one says "not scaled".
 type origin struct {
@@ -213,7 +214,11 @@ func (r Request) factsAsRead(ctx context.Context, p parent) (map[string]string, 
 		if stored.Names != nil && own.Type == schema.ClassLabel && (own.Names != nil || own.NumClasses == 0) {
 			classes = "" // it goes by name
 		}
-		for meaning, fact := range map[string]string{features.RateFact: rate, classesFact: classes, tokenizerFact: ofStored[tokenizerFact+key]} {
+		inherited := map[string]string{
+			features.RateFact: rate, classesFact: classes,
+			tokenizerFact: ofStored[tokenizerFact+key], operator.VocabularyFact: ofStored[operator.VocabularyFact+key],
+		}
+		for meaning, fact := range inherited {
 			if fact != "" {
 				facts[meaning+f.own.Key] = fact
 			}

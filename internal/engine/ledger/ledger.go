@@ -79,7 +79,7 @@ func IDOf(input shards.Input) provenance.ID {
 
 // Owns reports whether one of a manifest's files belongs to its ledger, or to a shard.
 func Owns(name string) bool {
-	suffixes := []string{filenames.TallySuffix, filenames.ProvenanceSuffix, filenames.IndexSuffix}
+	suffixes := []string{filenames.TallySuffix, filenames.ProvenanceSuffix, filenames.IndexSuffix, filenames.MegatronIndexSuffix}
 	return name == filenames.Ledger || slices.Contains(suffixes, path.Ext(name))
 }
 
@@ -112,7 +112,7 @@ func Read(ctx context.Context, dir string, m *shards.Manifest) (*Ledger, error) 
 		for _, listed := range split.Shards {
 			known := s.Shards[listed.Name]
 			shard := operator.StagedShard{File: FileIn(dir, listed.File), Name: listed.Name, Split: split.Name, Records: listed.Records}
-			shard.Index = files[listed.Name+filenames.IndexSuffix]
+			shard.Index = files[filenames.IndexOf(listed.Name)]
 			shard.Provenance = provenance.Stored{Data: known.Provenance, File: files[known.ProvenanceFile]}
 			l.Shards = append(l.Shards, Shard{shard, known.Tally})
 			l.tallies[known.Tally] = files[tallyName(known.Tally)]

@@ -59,7 +59,7 @@ func newTrial(t *testing.T, seed int) *trial {
 	c.hasCopies = c.IntN(2) == 0
 	c.usesShortKeys = c.IntN(2) == 0
 	c.shuffles = c.IntN(4) == 0
-	c.container = []string{"tfrecord", "tfrecord", "array_record"}[c.IntN(3)]
+	c.container = []string{"tfrecord", "parquet", "array_record"}[c.IntN(3)]
 	hasNewUsers := c.IntN(2) == 0
 	var earlier []object
 	for build := range []int{1, 1, 2, 3}[c.IntN(4)] {

@@ -30,7 +30,7 @@ func (d *Draft) Publish(ctx context.Context, metadata publish.Metadata) (*shards
 		file.Split, file.Records = shard.Split, shard.Records
 		all = append(all, file)
 		if shard.Index.Path != "" {
-			d.Files[shard.Name+filenames.IndexSuffix] = shard.Index
+			d.Files[filenames.IndexOf(shard.Name)] = shard.Index
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(d.Files)) {

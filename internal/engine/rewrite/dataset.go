@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/recordmill/recordmill/internal/engine/settings"
+	"github.com/recordmill/recordmill/internal/operators/operator"
 	"github.com/recordmill/recordmill/internal/rules/record"
 	"github.com/recordmill/recordmill/internal/rules/where"
 	"github.com/recordmill/recordmill/internal/schema"
@@ -21,13 +22,14 @@ import (
 type Dataset struct {
 	Dir           string
 	HasStatistics bool
+	Vocabulary    int `json:",omitempty"`
 	// Tokens has the keys of the features of tokens, Labels those of the learned labels, and Scaled those that are scaled or in buckets.
 	Tokens, Labels, Scaled []string `json:",omitempty"`
 }
 
 // Describe returns that of the dataset in dir.
 func Describe(ctx context.Context, dir string, m *shards.Manifest) (Dataset, error) {
-	d := Dataset{Dir: dir, HasStatistics: m.Has(filenames.Statistics)}
+	d := Dataset{Dir: dir, HasStatistics: m.Has(filenames.Statistics), Vocabulary: operator.Vocabulary(m.Facts)}
 	for _, file := range m.Files {
 		if escaped, ok := strings.CutSuffix(file.Name, filenames.TokenizerSuffix); ok && m.Tokens > 0 {
 			key, _ := url.PathUnescape(escaped) // a name that is none matches no feature
@@ -58,6 +60,7 @@ func IsAmong(keys []string, stored string) bool {
 
 // reading is how a dataset's records are decoded and judged.
 type reading struct {
+	spec    *schema.Spec
 	program *record.Program
 	leaves  []schema.Leaf
 	filter  *where.Filter
@@ -73,7 +76,7 @@ func (d Dataset) open(ctx context.Context, condition string) (*reading, error) {
 		return nil, err
 	}
 	spec := (*schema.Spec)(stored)
-	r := &reading{leaves: spec.Leaves()}
+	r := &reading{spec: spec, leaves: spec.Leaves()}
 	for i, leaf := range r.leaves {
 		if slices.Contains(d.Tokens, leaf.Key) {
 			mask := slices.IndexFunc(r.leaves, func(l schema.Leaf) bool { return l.Key == leaf.Key+schema.MaskSuffix })

@@ -11,6 +11,7 @@ import (
 	"github.com/recordmill/recordmill/internal/columns/stats"
 	"github.com/recordmill/recordmill/internal/engine/ledger"
 	"github.com/recordmill/recordmill/internal/operators/operator"
+	"github.com/recordmill/recordmill/internal/sinks/shardfile"
 	"github.com/recordmill/recordmill/internal/sinks/sink"
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/internal/storage/container"
@@ -106,7 +107,8 @@ func (t Task) Do(ctx context.Context, folder *parts.Folder, output sink.Sink, th
 
 func (j *job) write(folder *parts.Folder, output sink.Sink) error {
 	shard := &j.result.Shard
-	err := output.WriteShard(folder, shard, func(w io.Writer, onRecord func(int)) error {
+	content := shardfile.Content{Spec: j.spec, Vocabulary: j.Dataset.Vocabulary}
+	err := output.WriteShard(folder, shard, content, func(w io.Writer, onRecord func(int)) error {
 		j.out, j.onRecord = w, onRecord
 		return j.scanAll()
 	})
@@ -153,7 +155,7 @@ func (j *job) scan(shard operator.StagedShard) error {
 	if err != nil {
 		return err
 	}
-	count := container.Scan(file, j.visitors...)
+	count := shardfile.At(j.ctx, shard.Path, shard.Bytes, j.spec).Scan(file, j.visitors...)
 	if err := cmp.Or(j.ctx.Err(), j.err, file.Close()); err != nil {
 		return err
 	}

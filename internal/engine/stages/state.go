@@ -27,8 +27,6 @@ type State struct {
 	Summary      Summary
 	// Rewritten has what a sync has made of old shards.
 	Rewritten []rewrite.Result `json:",omitempty"`
-	// Facts are those that the manifest is to have.
-	Facts map[string]string `json:",omitempty"`
 }
 
 // NewState returns that of a build which has not begun.

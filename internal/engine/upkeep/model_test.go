@@ -28,6 +28,7 @@ var modelSpecs = map[string]string{
 	"learned":  "output: {compression: gzip}\nsteps: [features: {z: {dtype: int64, from: id, buckets: {quantiles: 3}}}]",
 	"joined": `  age: {dtype: int64, from: [users, age], default: 0}
 input: {sources: {a: "in/[0-4]*", b: "in/[5-9]*"}, lookups: {users: {paths: users.csv, by: user}}}`,
+	"parquet":      "output: {container: parquet, shuffle: true, num_shards: 2}",
 	"deduplicated": "dedup: {by: id}",
 	"grouped":      "steps: [drop: score, group: {by: user, order_by: id, max_length: 6}]",
 }
@@ -120,7 +121,7 @@ func (w *world) step() {
 		})
 	case choice < 18:
 		before, size := w.Records(), int64(500+w.random.IntN(4000))
-		if w.Manifest().Container == "array_record" {
+		if w.Manifest().Container != "" {
 			size *= 100
 		}
 		w.run(w.state, func(ctx context.Context) error { return errorOf(compact(ctx, w.Out, size)) })

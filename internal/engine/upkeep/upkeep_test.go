@@ -126,7 +126,7 @@ func TestADryRunChangesNothing(t *testing.T) {
 }
 
 func TestCompactGivesTheShardOfAFreshBuild(t *testing.T) {
-	for _, output := range []string{"{index: true}", "{compression: gzip}", "{container: array_record, shard_size: 300KiB}"} {
+	for _, output := range []string{"{index: true}", "{compression: gzip}", "{container: array_record, shard_size: 300KiB}", "{container: parquet}"} {
 		p := days(t, "output: "+output, 20)
 		before := p.Files()
 		inputs := p.Manifest().Inputs

@@ -47,6 +47,9 @@ const RateFact = "sample rate of "
 // checkRates refuses sounds of different rates, in this build or across appends.
 func (s *step) checkRates(r *operator.Report) error {
 	noteDecoder(r)
+	for _, t := range s.tokens {
+		r.Facts[operator.VocabularyFact+t.Key] = strconv.Itoa(t.Vocabulary())
+	}
 	for _, leaf := range s.leaves[s.firstLeaf:] {
 		rates := map[int]string{}
 		maps.Copy(rates, r.Findings.Rates[leaf.Key])

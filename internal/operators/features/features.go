@@ -14,6 +14,7 @@ import (
 	"github.com/recordmill/recordmill/internal/operators/tokens"
 	"github.com/recordmill/recordmill/internal/operators/video"
 	"github.com/recordmill/recordmill/internal/schema"
+	"github.com/recordmill/recordmill/internal/storage/container"
 )
 
 const kindName = "features"
@@ -69,6 +70,9 @@ func layOut(site *operator.Site, asked []schema.Feature, readsFields bool) *step
 	s.tokens, s.keys = map[int]*tokens.Feature{}, map[operator.Column]string{}
 	s.videos = map[int]*video.Feature{}
 	asked = s.withFollowers(s.withSharedNames(asked))
+	if site.Spec.Output.Container == container.Parquet {
+		asked = withExactFloats(asked)
+	}
 	computed := asked
 	if !readsFields {
 		computed = nil // there, from names features anyway

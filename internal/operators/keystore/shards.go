@@ -10,8 +10,8 @@ import (
 	"github.com/recordmill/recordmill/internal/operators/operator"
 	"github.com/recordmill/recordmill/internal/rules/record"
 	"github.com/recordmill/recordmill/internal/schema"
+	"github.com/recordmill/recordmill/internal/sinks/shardfile"
 	"github.com/recordmill/recordmill/internal/storage"
-	"github.com/recordmill/recordmill/internal/storage/container"
 	"github.com/recordmill/recordmill/internal/storage/filenames"
 	"github.com/recordmill/recordmill/internal/support/display"
 	"github.com/recordmill/recordmill/internal/values"
@@ -101,7 +101,7 @@ func (s Source) EachRecord(ctx context.Context, leaves []schema.Leaf, visit func
 		return err
 	}
 	defer file.Close() //nolint:errcheck // Checksums vouch for what was read.
-	records, err := container.Open(file)
+	records, err := shardfile.At(ctx, s.Shard.Path, s.Shard.Bytes, spec).Records(file)
 	decoder, picked, stored := program.NewDecoder(), batch.New(leaves), spec.Leaves()
 	places := make([]int, len(leaves))
 	for i, leaf := range leaves {

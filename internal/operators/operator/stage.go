@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/recordmill/recordmill/internal/storage/parts"
@@ -79,6 +80,21 @@ type State struct {
 	// Leaks is by the name of a feature that must be in one split only.
 	Leaks    map[string]Leak `json:",omitempty"`
 	Warnings []string        `json:",omitempty"`
+	// Facts are those that the manifest is to have.
+	Facts map[string]string `json:",omitempty"`
+}
+
+// VocabularyFact stands before the key of a feature of tokens, in the name of the fact that has its vocabulary's size.
+const VocabularyFact = "vocabulary of "
+
+// Vocabulary returns the size of the largest that some facts know of, or 0.
+func Vocabulary(facts map[string]string) (largest int) {
+	for name, fact := range facts {
+		if size, err := strconv.Atoi(fact); err == nil && strings.HasPrefix(name, VocabularyFact) {
+			largest = max(largest, size)
+		}
+	}
+	return largest
 }
 
 // A StagedShard is complete, and not yet where readers look.

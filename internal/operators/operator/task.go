@@ -66,7 +66,10 @@ type Former struct {
 }
 
 // A Shard is one of an earlier dataset.
-type Shard struct{ Path, Split string }
+type Shard struct {
+	Path, Split string
+	Bytes       int64
+}
 
 // A Preparation is what an operator can see and do before any record is read.
 type Preparation struct {

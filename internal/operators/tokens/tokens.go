@@ -68,6 +68,9 @@ func (f *Feature) Load(source tokenizer.Source) (err error) {
 	return f.findPad(config)
 }
 
+// Vocabulary returns one more than the tokenizer's greatest id.
+func (f *Feature) Vocabulary() int { return f.model.Size() }
+
 // IgnoresTools reports whether the feature is given tools that its template has no use for.
 func (f *Feature) IgnoresTools() bool {
 	return f.Asked.Tokenizer.Tools != "" && !f.template.ReadsTools()

@@ -1,4 +1,4 @@
-// Package examples is the sink for tf.train.Example records, in TFRecord or ArrayRecord shards with the metadata of TFDS.
+// Package examples is the sink that takes records to their shards in TFRecord's frames, whatever the container.
 //
 // Tasks store framed records by split, and in a shuffle sort them by key. The last stage copies those into shards.
 package examples
@@ -14,6 +14,7 @@ import (
 	"github.com/recordmill/recordmill/internal/operators/operator"
 	"github.com/recordmill/recordmill/internal/rules/record"
 	"github.com/recordmill/recordmill/internal/schema"
+	"github.com/recordmill/recordmill/internal/sinks/shardfile"
 	"github.com/recordmill/recordmill/internal/sinks/sink"
 	"github.com/recordmill/recordmill/internal/sinks/tfds"
 	"github.com/recordmill/recordmill/internal/storage/container"
@@ -27,14 +28,16 @@ const TablePrefix = "examples of "
 
 type examples struct {
 	sink.Config
-	output *schema.Output
+	output    *schema.Output
+	container *container.Container
 	// isKeyed says that records are stored with their keys in the shuffle.
 	isKeyed bool
 }
 
 // New returns the sink.
 func New(config sink.Config) sink.Sink {
-	return &examples{Config: config, output: &config.Spec.Output, isKeyed: config.Spec.Output.Shuffle && !config.IsInOrder}
+	output := &config.Spec.Output
+	return &examples{Config: config, output: output, container: container.Named(output.Container), isKeyed: output.Shuffle && !config.IsGivenExamples}
 }
 
 func (e *examples) Needs() (columns []operator.Column) {
@@ -47,19 +50,18 @@ func (e *examples) Needs() (columns []operator.Column) {
 	return columns
 }
 
-func (e *examples) Warnings(stored *schema.Spec) []string { return tfds.Warnings(stored) }
+func (e *examples) Warnings(stored *schema.Spec) []string {
+	if !e.container.HoldsExamples() {
+		return nil
+	}
+	return tfds.Warnings(stored)
+}
 
 func (e *examples) CanAlign() bool {
-	return e.IsLocal && !e.output.Shuffle && !e.output.Index && !container.IsCompressed(e.output.Compression)
+	return e.IsLocal && e.container.HoldsExamples() && !e.output.Shuffle && !e.output.Index && !container.IsCompressed(e.output.Compression)
 }
 
 func (e *examples) isPlain() bool { return container.IsPlain(e.output.Container, e.output.Compression) }
-
-// contain returns a writer that puts framed records into the shards' container.
-func (e *examples) contain(w io.Writer, threads int) (io.WriteCloser, error) {
-	options := container.Options{Compression: e.output.Compression, GroupSize: e.output.GroupSize, Threads: threads}
-	return container.Named(e.output.Container).NewWriter(w, options)
-}
 
 func (e *examples) NewOutlet(task *operator.Task, fields []operator.Field, guess sink.Guess) operator.Outlet {
 	o := &outlet{examples: e, task: task, fields: fields, SplitWriters: operator.NewSplitWriters(task, TablePrefix)}
@@ -67,7 +69,9 @@ func (e *examples) NewOutlet(task *operator.Task, fields []operator.Field, guess
 	o.inputs = operator.NewSplitWriters(task, provenancePrefix)
 	o.Prepare = func(w *parts.Writer) {
 		if w.OnePart = guess.IsAligned; guess.IsAligned && !e.isPlain() {
-			w.Contain = func(file io.Writer) (io.WriteCloser, error) { return e.contain(file, 1) }
+			w.Contain = func(file io.Writer) (io.WriteCloser, error) {
+				return shardfile.NewWriter(e.output, shardfile.Content{}, file, nil, 1)
+			}
 		}
 	}
 	return o
@@ -160,7 +164,7 @@ func (o *outlet) Abort() {
 
 func (o *outlet) NewWriter(c *operator.Context) operator.Writer {
 	w := &writer{outlet: o, context: c, columns: operator.ColumnsOf(o.fields)}
-	w.encoder = encode.New(operator.LeavesOf(o.fields), o.output.SequenceExample)
+	w.encoder = shardfile.NewEncoder(o.output, operator.LeavesOf(o.fields))
 	return w
 }
 

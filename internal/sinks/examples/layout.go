@@ -2,17 +2,15 @@ package examples
 
 import (
 	"cmp"
-	"fmt"
-	"strconv"
 
 	"github.com/recordmill/recordmill/internal/schema"
-	"github.com/recordmill/recordmill/internal/storage/container"
+	"github.com/recordmill/recordmill/tfrecord"
 )
 
 // LayOut gives shards that differ by at most one record, and none that is empty.
 func (e *examples) LayOut(records, bytes int64) []int64 {
 	size := cmp.Or(e.output.ShardSize, schema.DefaultShardSize)
-	bytes += container.Named(e.output.Container).Overhead(records, e.output.GroupSize)
+	bytes = e.sizeInShards(records, bytes)
 	count := min(cmp.Or(int64(e.output.NumShards), (bytes+size-1)/size), records)
 	counts := make([]int64, count)
 	for i := range count {
@@ -24,15 +22,17 @@ func (e *examples) LayOut(records, bytes int64) []int64 {
 	return counts
 }
 
+// sizeInShards estimates what framed records take in the container, before any compression.
+func (e *examples) sizeInShards(records, framed int64) int64 {
+	if e.container.HoldsExamples() {
+		return framed + e.container.Overhead(records, e.output.GroupSize)
+	}
+	return max(framed-records*tfrecord.Overhead, records)
+}
+
 // mostGrowing is how many shards a growing split cannot reach. TFDS would then want six digits in every name.
 const mostGrowing = 100_000
 
-// ShardName follows TFDS.
 func (e *examples) ShardName(split string, index, total int) string {
-	stem := e.Spec.Name + "-" + split + "." + container.Named(e.output.Container).Name
-	if total == 0 {
-		return fmt.Sprintf("%s-%05d", stem, index)
-	}
-	width := max(5, len(strconv.Itoa(total)))
-	return fmt.Sprintf("%s-%0*d-of-%0*d", stem, width, index, width, total)
+	return e.container.ShardName(e.Spec.Name, split, index, total)
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/recordmill/recordmill/internal/schema"
+	"github.com/recordmill/recordmill/internal/sinks/shardfile/parquet"
 	"github.com/recordmill/recordmill/internal/sinks/tfds"
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/internal/storage/container"
@@ -18,8 +19,12 @@ import (
 func (e *examples) Metadata(m *shards.Manifest, stored *schema.Spec) (map[string][]byte, error) {
 	features, specErr := stored.MarshalFeatures()
 	connectors, connectorsErr := indented(tfds.Features(stored))
-	info, infoErr := indented(datasetInfo(m, stored))
-	files := map[string][]byte{filenames.Spec: features, filenames.Features: connectors, filenames.Info: info}
+	files := e.card(m)
+	files[filenames.Spec], files[filenames.Features] = features, connectors
+	var infoErr error
+	if e.container.HoldsExamples() {
+		files[filenames.Info], infoErr = indented(datasetInfo(m, stored))
+	}
 	for _, leaf := range stored.Leaves() {
 		if names := leaf.Feature.Names; names != nil {
 			files[leaf.LabelsFile()] = []byte(strings.Join(names, "\n") + "\n")
@@ -28,7 +33,22 @@ func (e *examples) Metadata(m *shards.Manifest, stored *schema.Spec) (map[string
 	return files, errors.Join(specErr, connectorsErr, infoErr)
 }
 
+// card returns that of a dataset in Parquet, by its name.
+func (e *examples) card(m *shards.Manifest) map[string][]byte {
+	if e.container.Name != container.Parquet {
+		return map[string][]byte{}
+	}
+	var splits []string
+	for _, split := range m.Splits {
+		splits = append(splits, split.Name)
+	}
+	return map[string][]byte{filenames.Card: parquet.Card(m.Name, splits)}
+}
+
 func (e *examples) Relist(ctx context.Context, dir string, m *shards.Manifest) (map[string][]byte, error) {
+	if !e.container.HoldsExamples() {
+		return e.card(m), nil
+	}
 	var info map[string]any
 	if err := storage.ReadJSON(ctx, storage.Join(dir, filenames.Info), &info); err != nil {
 		return nil, err

@@ -12,6 +12,7 @@ import (
 
 	"github.com/recordmill/recordmill/internal/operators/operator"
 	"github.com/recordmill/recordmill/internal/schema"
+	"github.com/recordmill/recordmill/internal/sinks/shardfile"
 	"github.com/recordmill/recordmill/internal/sinks/sink"
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/internal/storage/container"
@@ -27,6 +28,8 @@ type shardsTask struct {
 	Slice  parts.Slice
 	// Inputs is that of the same records in the table of provenance.
 	Inputs parts.Slice `json:",omitzero"`
+	// Vocabulary is as in a shardfile.Content.
+	Vocabulary int `json:",omitempty"`
 }
 
 func earlierShards(earlier *operator.Earlier, split string) (count int) {
@@ -81,7 +84,7 @@ func (e *examples) divideSplit(r *operator.Round, split string, runs []parts.Run
 	}
 	var counts []int64
 	for group := range slices.Chunk(sizes, int(min((leastBytes+each-1)/each, mostShards))) {
-		task, count := shardsTask{}, int64(0)
+		task, count := shardsTask{Vocabulary: operator.Vocabulary(r.State.Facts)}, int64(0)
 		for _, size := range group {
 			shard := operator.StagedShard{Name: e.ShardName(split, before, total), Split: split, Records: size}
 			shard.Bytes = each
@@ -146,9 +149,16 @@ func (e *examples) fillShards(t *operator.Task, task shardsTask, lists []provena
 		e.Progress.Written.Add(framed)
 		return storage.Sync(t.Ctx, part.Path)
 	}
+	content := shardfile.Content{Vocabulary: task.Vocabulary}
+	if !e.container.HoldsExamples() {
+		var err error
+		if content.Spec, err = e.Stored(t.Ctx, t.Notes); err != nil {
+			return err
+		}
+	}
 	return task.Slice.Read(t.Ctx, func(records *parts.Reader) error {
 		for i := range task.Shards {
-			if err := e.copyShard(t, &task.Shards[i], records, &lists[i]); err != nil {
+			if err := e.copyShard(t, &task.Shards[i], content, records, &lists[i]); err != nil {
 				return err
 			}
 		}
@@ -156,8 +166,12 @@ func (e *examples) fillShards(t *operator.Task, task shardsTask, lists []provena
 	})
 }
 
-func (e *examples) copyShard(t *operator.Task, shard *operator.StagedShard, records *parts.Reader, list *provenance.List) error {
-	return e.WriteShard(t.Folder, shard, func(w io.Writer, onRecord func(size int)) error {
+func (e *examples) copyShard(t *operator.Task, shard *operator.StagedShard, content shardfile.Content, records *parts.Reader, list *provenance.List) error {
+	newWriter := shardfile.NewWriter
+	if e.IsGivenExamples {
+		newWriter = shardfile.FromExamples
+	}
+	return e.writeShard(t.Folder, shard, content, newWriter, func(w io.Writer, onRecord func(size int)) error {
 		hidesInputs := e.IsTraced && e.isKeyed
 		var onHeader func([]byte)
 		if hidesInputs || e.output.Index {
@@ -172,41 +186,52 @@ func (e *examples) copyShard(t *operator.Task, shard *operator.StagedShard, reco
 	})
 }
 
-func (e *examples) WriteShard(folder *parts.Folder, shard *operator.StagedShard, fill sink.Fill) (err error) {
-	if !e.output.Index {
-		return e.writeFile(folder, shard, fill, func(int) {})
-	}
-	shard.Index, err = folder.Write(0, func(w io.Writer) error {
-		var line []byte
-		var offset int64
-		return e.writeFile(folder, shard, fill, func(size int) {
-			line = append(strconv.AppendInt(line[:0], offset, 10), ' ')
-			line = append(strconv.AppendInt(line, int64(size), 10), '\n')
-			_, _ = w.Write(line) // the buffer keeps its error
-			offset += int64(size)
+func (e *examples) WriteShard(folder *parts.Folder, shard *operator.StagedShard, content shardfile.Content, fill sink.Fill) error {
+	return e.writeShard(folder, shard, content, shardfile.FromExamples, fill)
+}
+
+type writerMaker func(output *schema.Output, content shardfile.Content, file, index io.Writer, threads int) (io.WriteCloser, error)
+
+func (e *examples) writeShard(folder *parts.Folder, shard *operator.StagedShard, content shardfile.Content, newWriter writerMaker, fill sink.Fill) (err error) {
+	write := func(index io.Writer) (err error) {
+		shard.File, err = folder.Write(shard.Bytes, func(file io.Writer) error {
+			w, err := newWriter(e.output, content, file, index, e.Threads)
+			if err != nil {
+				return err
+			}
+			if err := fill(w, e.indexer(index)); err != nil {
+				return err
+			}
+			return w.Close()
 		})
-	})
+		return err
+	}
+	if !e.output.Index && e.container.Name != container.Megatron {
+		return write(nil)
+	}
+	shard.Index, err = folder.Write(0, write)
 	return err
 }
 
-func (e *examples) writeFile(folder *parts.Folder, shard *operator.StagedShard, fill sink.Fill, onRecord func(size int)) (err error) {
-	shard.File, err = folder.Write(shard.Bytes, func(file io.Writer) error {
-		w, err := e.contain(file, e.Threads)
-		if err != nil {
-			return err
-		}
-		if err := fill(w, onRecord); err != nil {
-			return err
-		}
-		return w.Close()
-	})
-	return err
+// indexer returns what writes a line for each frame, if the spec asks for an index.
+func (e *examples) indexer(index io.Writer) func(size int) {
+	if !e.output.Index {
+		return func(int) {}
+	}
+	var line []byte
+	var offset int64
+	return func(size int) {
+		line = append(strconv.AppendInt(line[:0], offset, 10), ' ')
+		line = append(strconv.AppendInt(line, int64(size), 10), '\n')
+		_, _ = index.Write(line) // the buffer keeps its error
+		offset += int64(size)
+	}
 }
 
 func (e *examples) collectShards(r *operator.Round, results [][]operator.StagedShard) error {
 	r.State.Shards = slices.Concat(results...)
 	size := cmp.Or(e.output.ShardSize, schema.DefaultShardSize)
-	if e.output.NumShards > 0 || size < container.Named(e.output.Container).LeastSize {
+	if e.output.NumShards > 0 || size < e.container.LeastSize {
 		return nil
 	}
 	for _, shard := range r.State.Shards {

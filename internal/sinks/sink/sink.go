@@ -8,6 +8,7 @@ import (
 
 	"github.com/recordmill/recordmill/internal/operators/operator"
 	"github.com/recordmill/recordmill/internal/schema"
+	"github.com/recordmill/recordmill/internal/sinks/shardfile"
 	"github.com/recordmill/recordmill/internal/storage/parts"
 	"github.com/recordmill/recordmill/shards"
 )
@@ -27,7 +28,7 @@ type Sink interface {
 	// ShardName returns that of a split's shard. The total is 0 in a dataset that grows.
 	ShardName(split string, index, total int) string
 	// WriteShard gives a shard, whose size is a guess, its file and any index.
-	WriteShard(folder *parts.Folder, shard *operator.StagedShard, fill Fill) error
+	WriteShard(folder *parts.Folder, shard *operator.StagedShard, content shardfile.Content, fill Fill) error
 	// Warnings words what readers will not be able to load.
 	Warnings(stored *schema.Spec) []string
 	// CanAlign reports whether the records of one task can become a shard without being copied.
@@ -36,7 +37,7 @@ type Sink interface {
 	LayOut(records, bytes int64) []int64
 }
 
-// A Fill writes a shard's records in TFRecord's frames, and tells onRecord the size of each frame.
+// A Fill writes a shard's Examples in TFRecord's frames, and tells onRecord the size of each frame.
 type Fill func(w io.Writer, onRecord func(size int)) error
 
 // A Guess is what a task's records are likely to be. A wrong one costs only a copy.
@@ -48,12 +49,14 @@ type Guess struct {
 
 // Config is what a sink needs to know of its build.
 type Config struct {
-	Spec    *schema.Spec
+	Spec *schema.Spec
+	// Stored returns the spec of the dataset, with what the notes have learned.
+	Stored  func(context.Context, operator.Notes) (*schema.Spec, error)
 	Threads int
 	// IsLocal says that all tasks run in one process, and write to local disk.
 	IsLocal bool
-	// IsInOrder says that the records come in their final order, even in a shuffle.
-	IsInOrder bool
+	// IsGivenExamples says that no outlet is used. The tables then hold Examples in their final order, even in a shuffle.
+	IsGivenExamples bool
 	// IsTraced asks for the provenance of each shard.
 	IsTraced bool
 	Progress *Progress

@@ -26,6 +26,11 @@ type Container struct {
 	// LeastSize is the smallest size that shards can be expected to keep to.
 	LeastSize int64
 
+	// Extension ends the name of a shard that holds no Examples. Such a container has no functions here: see package shardfile.
+	Extension string
+	// UsualCompression is "none" unless set.
+	UsualCompression string
+
 	hasMagic func(head []byte) bool
 	open     func(io.Reader) (Reader, error)
 	// openAt, if set, reads a file from the record at an index on, without reading those before. It returns how many it passed.
@@ -39,7 +44,23 @@ type Options struct {
 }
 
 // all lists every container. The first is the default, and takes the files that no other knows.
-var all = []*Container{&tfRecord, &arrayRecord}
+var all = []*Container{
+	&tfRecord, &arrayRecord,
+	{
+		Name: Parquet, Extension: ".parquet", Compressions: []string{"none", "snappy", "zstd", "gzip"}, UsualCompression: "snappy",
+		HasIndex: true, LeastSize: 256 << 10,
+	},
+	{Name: Megatron, Extension: ".bin", Compressions: []string{"none"}, HasIndex: true, LeastSize: 4 << 10},
+}
+
+// The containers that hold no Examples.
+const (
+	Parquet  = "parquet"
+	Megatron = "megatron"
+)
+
+// HoldsExamples reports whether its shards can be read without their dataset's spec.
+func (c *Container) HoldsExamples() bool { return c.Extension == "" }
 
 // Names lists every container.
 func Names() []string { return names }
@@ -55,7 +76,11 @@ var names = func() (names []string) {
 func Compressions() []string {
 	known := []string{"none"}
 	for _, c := range all {
-		known = append(known, c.Compressions[1:]...)
+		for _, name := range c.Compressions {
+			if !slices.Contains(known, name) {
+				known = append(known, name)
+			}
+		}
 	}
 	return known
 }
@@ -130,12 +155,21 @@ func OpenAt(stream io.Reader, file io.ReaderAt, size, index int64) (r Reader, pa
 			return detect(head).openAt(file, size, index)
 		}
 	}
-	for r, err = Open(stream); err == nil && passed < index; passed++ {
+	if r, err = Open(stream); err != nil {
+		return nil, 0, err
+	}
+	passed, err = Skip(r, index)
+	return r, passed, err
+}
+
+// Skip passes over so many records, or fewer if there are no more.
+func Skip(r Reader, count int64) (passed int64, _ error) {
+	for ; passed < count; passed++ {
 		if _, err := r.Next(); err == io.EOF {
 			break
 		} else if !CanGoOn(err) {
-			return nil, passed, err
+			return passed, err
 		}
 	}
-	return r, passed, err
+	return passed, nil
 }

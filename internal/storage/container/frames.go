@@ -7,12 +7,18 @@ import (
 	"github.com/recordmill/recordmill/tfrecord"
 )
 
+// A RecordWriter takes one record at a time.
+type RecordWriter interface {
+	Write(record []byte) error
+	Close() error
+}
+
+// Unframe returns a writer that takes framed records, cut anywhere.
+func Unframe(records RecordWriter) io.WriteCloser { return &unframer{records: records} }
+
 // An unframer takes the records out of their frames. The checksums of parts vouch for those.
 type unframer struct {
-	records interface {
-		Write(record []byte) error
-		Close() error
-	}
+	records RecordWriter
 	// partial holds a frame that has not all been written yet.
 	partial []byte
 }

@@ -29,18 +29,9 @@ type Visitor interface {
 	Deliver([]Record) bool
 }
 
-// Scan deals a stream's records to a thread for each visitor, and returns how many it has read.
-func Scan(r io.Reader, visitors ...Visitor) (count int64) {
-	records, err := Open(r)
-	if err != nil {
-		visitors[0].Deliver([]Record{{Err: err}})
-		return 0
-	}
-	return ScanFrom(records, 0, -1, visitors...)
-}
-
-// ScanFrom is Scan for a Reader that has passed some records, which it counts too. It reads no more than limit unless that is negative.
-func ScanFrom(records Reader, passed, limit int64, visitors ...Visitor) (count int64) {
+// Scan deals a Reader's records to a thread for each visitor. It returns how many it has read, with those that the Reader
+// had passed before. It reads no more than limit unless that is negative.
+func Scan(records Reader, passed, limit int64, visitors ...Visitor) (count int64) {
 	s := &scan{records: records, count: passed, limit: limit, last: make(chan bool, 1)}
 	if limit >= 0 {
 		s.limit += passed

@@ -22,16 +22,19 @@ const (
 	Features   = "features.json"
 	History    = "history.jsonl"
 	Ledger     = "ledger.json"
+	// Card tells Hugging Face's datasets the splits of a dataset in Parquet.
+	Card = "README.md"
 	// Frozen marks a snapshot. No manifest lists it.
 	Frozen = ".frozen"
 )
 
 // IndexSuffix follows a shard's name, LabelsSuffix a class label's, and KeysSuffix that of a file which a step keeps for later appends.
 const (
-	KeysSuffix      = ".keys"
-	TokenizerSuffix = ".tokenizer"
-	IndexSuffix     = ".index"
-	LabelsSuffix    = ".labels.txt"
+	KeysSuffix          = ".keys"
+	TokenizerSuffix     = ".tokenizer"
+	IndexSuffix         = ".index"
+	MegatronIndexSuffix = ".idx"
+	LabelsSuffix        = ".labels.txt"
 	// The ledger names the files with these two.
 	TallySuffix      = ".tally"
 	ProvenanceSuffix = ".provenance"
@@ -39,9 +42,17 @@ const (
 
 // IsMetadata reports whether a name is any of these.
 func IsMetadata(name string) bool {
-	suffixes := []string{IndexSuffix, LabelsSuffix, TokenizerSuffix, KeysSuffix, TallySuffix, ProvenanceSuffix}
+	suffixes := []string{IndexSuffix, MegatronIndexSuffix, LabelsSuffix, TokenizerSuffix, KeysSuffix, TallySuffix, ProvenanceSuffix}
 	return slices.ContainsFunc(suffixes, func(suffix string) bool { return strings.HasSuffix(name, suffix) }) ||
-		slices.Contains([]string{Manifest, Spec, Source, Statistics, Rejected, Dropped, Learned, Info, Features, History, Ledger}, name)
+		slices.Contains([]string{Manifest, Spec, Source, Statistics, Rejected, Dropped, Learned, Info, Features, History, Ledger, Card}, name)
+}
+
+// IndexOf returns the name or the path of a shard's index.
+func IndexOf(shard string) string {
+	if stem, isMegatron := strings.CutSuffix(shard, ".bin"); isMegatron {
+		return stem + MegatronIndexSuffix
+	}
+	return shard + IndexSuffix
 }
 
 // Tokenizer names a dataset's copy of the tokenizer of the feature with a key.

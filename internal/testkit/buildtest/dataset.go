@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/recordmill/recordmill/internal/schema"
+	"github.com/recordmill/recordmill/internal/sinks/shardfile"
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/internal/storage/filenames"
 	"github.com/recordmill/recordmill/serializer"
@@ -47,16 +49,17 @@ func (p *Project) Records() map[string][]string {
 	files := p.Files()
 	records := map[string][]string{}
 	for _, split := range manifest.Splits {
-		add := func(example []byte) error {
-			text, err := reader.AppendJSON(nil, example)
-			records[split.Name] = append(records[split.Name], string(text))
-			return err
-		}
 		for _, shard := range split.Shards {
-			shards.Scan(strings.NewReader(files[shard.Name]), shard.Name, add, func(fault shards.Fault) bool {
-				p.check(fault)
-				return false
-			})
+			file := shardfile.At(p.Ctx, storage.Join(p.Out, shard.Name), shard.Bytes, (*schema.Spec)(spec))
+			examples, err := file.Records(strings.NewReader(files[shard.Name]))
+			p.check(err)
+			for range shard.Records {
+				example, err := examples.Next()
+				p.check(err)
+				text, err := reader.AppendJSON(nil, example)
+				p.check(err)
+				records[split.Name] = append(records[split.Name], string(text))
+			}
 		}
 	}
 	return records

@@ -12,7 +12,6 @@ import (
 	"github.com/recordmill/recordmill/internal/schema"
 	"github.com/recordmill/recordmill/internal/sources"
 	"github.com/recordmill/recordmill/internal/storage"
-	"github.com/recordmill/recordmill/internal/storage/container"
 	"github.com/recordmill/recordmill/internal/support/display"
 	"github.com/recordmill/recordmill/internal/values"
 )
@@ -119,7 +118,7 @@ func Infer(ctx context.Context, o Options) (*Result, error) {
 }
 
 func (r *Result) propose(ctx context.Context, s *sample, files []sources.File, hasOutlines bool, o Options) {
-	if slices.Contains(container.Names(), s.format) {
+	if s.format == schema.TFRecord || s.format == schema.ArrayRecord {
 		s.reshapeExamples()
 	}
 	r.input.NullValues, r.input.NoQuotes, r.input.BackslashEscapes = sharedNullWords(&s.root), s.noQuotes, s.backslashes && !s.noQuotes

@@ -6,11 +6,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"math"
 	"math/rand/v2"
 	"slices"
 
 	"github.com/recordmill/recordmill/internal/schema"
+	"github.com/recordmill/recordmill/internal/sinks/shardfile"
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/serializer"
 	"github.com/recordmill/recordmill/shards"
@@ -57,38 +59,49 @@ func (d *Dataset) sampleSplit(ctx context.Context, split shards.Split, reader *s
 	s := &sample{features: make([]featureSample, len(d.Features)), random: rand.New(rand.NewPCG(1, 1))}
 	count, budget := min(len(split.Shards), shardsPerSplit), int64(sampleBytes/len(d.Splits))
 	for i := 0; i < count && s.bytes < budget; i++ {
-		path := storage.Join(d.dir, split.Shards[i*len(split.Shards)/count].Name)
-		file, err := storage.Open(ctx, path, "", 0, -1)
-		if err != nil {
-			return nil, err
-		}
 		s.shards++
 		// What one shard leaves unused goes to the next.
 		mostRecords, mostBytes := int64(recordsPerSplit*(i+1)/count), budget*int64(i+1)/int64(count)
-		var fault error
-		enough := false
-		shards.Scan(file, path, func(data []byte) error {
+		err := d.eachRecord(ctx, split.Shards[i*len(split.Shards)/count], func(data []byte) error {
 			record, err := reader.Record(data)
 			if err != nil {
 				return err
 			}
-			s.add(d.Features, data, record)
-			enough = s.records >= mostRecords || s.bytes >= mostBytes || ctx.Err() != nil
-			if enough {
+			if s.add(d.Features, data, record); s.records >= mostRecords || s.bytes >= mostBytes {
 				return errEnough
 			}
 			return nil
-		}, func(f shards.Fault) bool {
-			if !enough {
-				fault = f
-			}
-			return false
 		})
-		if err := cmp.Or(ctx.Err(), fault, file.Close()); err != nil {
+		if err != nil {
 			return nil, err
 		}
 	}
 	return s, nil
+}
+
+func (d *Dataset) eachRecord(ctx context.Context, shard shards.Shard, visit func(data []byte) error) error {
+	path := storage.Join(d.dir, shard.Name)
+	file, err := storage.Open(ctx, path, "", 0, -1)
+	if err != nil {
+		return err
+	}
+	defer file.Close() //nolint:errcheck // It is only a sample.
+	records, err := shardfile.At(ctx, path, shard.Bytes, d.spec).Records(file)
+	if err != nil {
+		return shards.Fault{Path: path, Cause: err.Error()}
+	}
+	for number := int64(1); ctx.Err() == nil; number++ {
+		data, err := records.Next()
+		if err == nil {
+			err = visit(data)
+		}
+		if err == io.EOF || err == errEnough {
+			break
+		} else if err != nil {
+			return cmp.Or(ctx.Err(), error(shards.Fault{Path: path, Record: number, Offset: records.Offset(), Cause: err.Error()}))
+		}
+	}
+	return ctx.Err()
 }
 
 func (s *sample) add(features []Feature, data []byte, record map[string]any) {
