@@ -111,6 +111,7 @@ build/models/.done: interop/models.py | build/venv/.done
 build/loaders/.done: requirements.txt
 	micromamba create -q -y -p $(CURDIR)/build/loaders -c conda-forge python=3.12 pip pytorch-cpu=2.13
 	build/loaders/bin/pip install -q $$(grep -E '^(array_record|grain|importlib_resources|pillow|tensorflow-datasets)==' $<)
+	build/loaders/bin/pip install -q --no-deps megatron-core==0.16.1
 	touch $@
 
 build/tools/.done:

@@ -12,6 +12,7 @@ import cleaning
 import cliffs
 import containers
 import everyday
+import exchange
 import functions
 import growth
 import keeping
@@ -41,6 +42,7 @@ COMMANDS = {
     "containers": containers,
     "photos": photos,
     "functions": functions,
+    "exchange": exchange,
     "topics": topics,
     "cliffs": cliffs,
     "libraries": libraries,

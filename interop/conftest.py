@@ -8,9 +8,11 @@ from harness import ROOT, Mill, build
 
 
 def pytest_configure():
-    # Both must be off before a test module loads a dataset: the tests use no network.
+    # These must be off before a test module loads a dataset: the tests use no network.
     os.environ["NO_GCE_CHECK"] = "true"
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+    os.environ["HF_UPDATE_DOWNLOAD_COUNTS"] = "0"
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     from tensorflow_datasets.core.utils import gcs_utils
 

@@ -11,7 +11,7 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/runners/dataflow"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/runners/dataflow/dataflowlib"
 
-	"github.com/recordmill/recordmill/internal/storage"
+	"github.com/recordmill/recordmill/internal/storage/patient"
 	"github.com/recordmill/recordmill/internal/support/display"
 )
 
@@ -35,8 +35,8 @@ func runOnDataflow(ctx context.Context, p *beam.Pipeline) (beam.PipelineResult, 
 		return result, err
 	}
 	client, clientErr := dataflowlib.NewClient(ctx, beamValue("dataflow_endpoint"))
-	for attempt, lastAnswer := 1, time.Now(); clientErr == nil && isUnanswered(err) && time.Since(lastAnswer) < storage.Patience(); attempt++ {
-		if storage.Pause(ctx, attempt) != nil {
+	for attempt, lastAnswer := 1, time.Now(); clientErr == nil && isUnanswered(err) && time.Since(lastAnswer) < patient.Patience(); attempt++ {
+		if patient.Pause(ctx, attempt) != nil {
 			break
 		}
 		asked := time.Now()

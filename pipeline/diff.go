@@ -9,7 +9,7 @@ import (
 )
 
 var diffCommand = command{
-	name: "diff", arguments: "DIR [DIR] [FLAGS]", summary: "compare two datasets, or two splits of one",
+	name: "diff", arguments: "DIR [DIR] [FLAGS]", summary: "compare two datasets or sets of bare files, or two splits of one",
 	examples: []string{"recordmill diff out/reviews/1.0.0 out/reviews/1.1.0 --html=changes.html", "recordmill diff out/reviews/1.0.0 --splits=train,test"},
 	define: func(flags *flag.FlagSet, c *console) func(context.Context, []string) error {
 		o := &reportFlags{console: c}

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/recordmill/recordmill/internal/operators"
@@ -27,6 +28,14 @@ var inferCommand = command{
 		flags.StringVar(&o.Input.Encoding, "encoding", "", "the text's `encoding`, such as utf-8, windows-1252 or shift_jis")
 		flags.StringVar(&o.Input.Delimiter, "delimiter", "", "the `text` between cells, such as ; or ::")
 		flags.StringVar(&o.Input.Decimal, "decimal", "", "the decimal `mark` in cells: . or ,")
+		flags.StringVar(&o.Input.Sheet, "sheet", "", "the `name` of a workbook's sheet")
+		flags.StringVar(&o.Config, "config", "", "the `name` of a configuration in a dataset's card")
+		o.GuessesPerFile = true
+		flags.BoolFunc("per_file", "take each NumPy file for one record, or with false for many", func(text string) (err error) {
+			o.GuessesPerFile = false
+			o.Input.PerFile, err = strconv.ParseBool(text)
+			return err
+		})
 		flags.BoolVar(&o.All, "all", false, "read every record, not a sample")
 		header := flags.Bool("header", true, "take the first row for the columns' names; false makes them up")
 		return func(ctx context.Context, args []string) error {

@@ -7,17 +7,17 @@ import (
 	"flag"
 	"fmt"
 	"path/filepath"
-	"syscall"
 	"time"
 
+	"github.com/recordmill/recordmill/internal/sources"
 	"github.com/recordmill/recordmill/internal/storage"
+	"github.com/recordmill/recordmill/internal/storage/filenames"
 	"github.com/recordmill/recordmill/internal/support/display"
 	"github.com/recordmill/recordmill/pipeline/internal/report"
-	"github.com/recordmill/recordmill/shards"
 )
 
 var inspectCommand = command{
-	name: "inspect", arguments: "DIR [FLAGS]", summary: "show a dataset's splits, shards and feature statistics",
+	name: "inspect", arguments: "DIR|FILES [FLAGS]", summary: "show a dataset's splits, shards and feature statistics",
 	examples: []string{"recordmill inspect out/reviews/1.0.0", "recordmill inspect out/reviews/1.0.0 --html=reviews.html"},
 	define: func(flags *flag.FlagSet, c *console) func(context.Context, []string) error {
 		o := &reportFlags{console: c}
@@ -25,7 +25,7 @@ var inspectCommand = command{
 		flags.StringVar(&o.page, "html", "", "also write a report with charts and sample records to this `file`")
 		return func(ctx context.Context, args []string) error {
 			if len(args) != 1 {
-				return o.show(ctx, nil, usageError("give one dataset's folder"))
+				return o.show(ctx, nil, usageError("give one dataset's folder, or one path or quoted glob of TFRecord or ArrayRecord files"))
 			}
 			dataset, err := o.read(ctx, args[0])
 			return o.show(ctx, dataset, err)
@@ -38,6 +38,8 @@ type reportFlags struct {
 	console *console
 	json    bool
 	page    string
+	// scratch has the folders of the datasets that stand for bare files.
+	scratch []string
 }
 
 type printable interface {
@@ -53,14 +55,26 @@ func (o *reportFlags) read(ctx context.Context, dir string) (*report.Dataset, er
 		return nil, usageError("put the report outside the dataset's folder: a build refuses a folder that holds other files")
 	}
 	dataset, err := report.Read(ctx, dir)
-	if err != nil {
-		return nil, explainNoDataset(ctx, dir, err)
+	if !isNoDataset(err) {
+		return dataset, err
 	}
-	return dataset, nil
+	if below := datasetBelow(ctx, dir); below != "" {
+		return nil, fmt.Errorf("%w; did you mean %s?", err, display.Escape(below))
+	}
+	_, hasNoSpec := storage.Stat(ctx, storage.Join(dir, filenames.Spec))
+	if hasNoSpec == nil {
+		return nil, err // it is what a stopped build has left
+	}
+	dataset, bareErr := o.readBare(ctx, dir)
+	if errors.Is(bareErr, sources.ErrNoMatch) {
+		return nil, err
+	}
+	return dataset, bareErr
 }
 
 // show prints a report, or passes on the error that was met in making it.
 func (o *reportFlags) show(ctx context.Context, r printable, err error) error {
+	defer o.removeScratch()
 	if err == nil && o.page != "" {
 		err = o.writePage(ctx, r)
 	}
@@ -82,18 +96,6 @@ func (o *reportFlags) writePage(ctx context.Context, r printable) error {
 	}
 	if err == nil {
 		o.console.note("Wrote " + display.Escape(o.page) + ".")
-	}
-	return err
-}
-
-func explainNoDataset(ctx context.Context, path string, err error) error {
-	if errors.Is(err, syscall.ENOTDIR) {
-		return errors.New(display.Escape(path) + " is no folder; inspect and diff take a dataset's folder, and cat and verify take bare files too")
-	}
-	if errors.Is(err, shards.ErrNoDataset) {
-		if dataset := datasetBelow(ctx, path); dataset != "" {
-			return fmt.Errorf("%w; did you mean %s?", err, display.Escape(dataset))
-		}
 	}
 	return err
 }

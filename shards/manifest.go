@@ -28,6 +28,11 @@ type Manifest struct {
 	// Settings holds each option that changes bytes and is not at its default.
 	Settings map[string]string `json:"settings"`
 	Inputs   []Input           `json:"inputs"`
+	// Revisions has the commit of each dataset on the Hugging Face Hub, and the version of each Delta table, that was last read.
+	Revisions map[string]string `json:"revisions,omitempty"`
+	// Compacted has the files of Delta tables whose rows the dataset has, and that Inputs cannot account for. Each is
+	// "replaced" if a compaction has ended it, or "covered" if its rows came through the files that it was made of.
+	Compacted map[string]string `json:"compacted,omitempty"`
 	// Inherited has the inputs of the datasets that were themselves input. An append does not read those again.
 	Inherited []Input `json:"inherited,omitempty"`
 	// Checksums has a hash of each local input's content by its name, for a dataset that grows. It tells a file that has moved.

@@ -158,13 +158,13 @@ func (r *Request) newSink(program *operators.Program, progress *sink.Progress) s
 
 // withEncoding returns the context in which the input is found and read.
 func (r *Request) withEncoding(ctx context.Context) context.Context {
-	return storage.WithNameEncoding(ctx, r.Input.Encoding)
+	return storage.WithPins(storage.WithNameEncoding(ctx, r.Input.Encoding))
 }
 
 func (r *Request) problem(program *operators.Program) string {
 	piped := slices.DeleteFunc(r.Input.AllSplits(), func(s schema.Split) bool { return !slices.Contains(s.Paths, sources.StandardInput) })
 	readsStandardInput := len(piped) > 0
-	switch err := storage.CheckScheme(r.Output.Dir); {
+	switch err := storage.CheckWritable(r.Output.Dir); {
 	case err != nil:
 		return err.Error()
 	case r.Output.Dir == "-":

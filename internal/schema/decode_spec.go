@@ -75,6 +75,8 @@ func (d *Decoder) FormatKeys(in *Input) Keys {
 		"format":             func(n *yaml.Node) { in.Format = d.Text(n) },
 		"paths":              func(n *yaml.Node) { in.Splits = []Split{{Name: DefaultSplit, Paths: d.paths(n)}} },
 		"records":            func(n *yaml.Node) { in.Records = strings.Join(d.Texts(n), "/") },
+		"sheet":              func(n *yaml.Node) { in.Sheet = d.word(n) },
+		"per_file":           func(n *yaml.Node) { in.PerFile = d.Flag(n) },
 		"columns":            func(n *yaml.Node) { in.Columns = d.Texts(n) },
 		"quote":              func(n *yaml.Node) { in.NoQuotes = d.Choice(n, "quote", "double", `"`, "none") == "none" },
 		"delimiter":          func(n *yaml.Node) { in.Delimiter = strings.Replace(d.Text(n), `\t`, "\t", 1) },

@@ -56,6 +56,10 @@ type Input struct {
 	Records string
 	// Orient is how a JSON file lays out a table, if not as records: "index", "columns", "split" or "values".
 	Orient string
+	// Sheet names the one of a workbook that is read.
+	Sheet string `json:",omitempty"`
+	// PerFile makes one record of each NumPy file.
+	PerFile bool `json:",omitempty"`
 	// Columns name the cells of CSV files that have no header.
 	Columns []string
 	// NoQuotes reads the quotes in CSV files as plain text.

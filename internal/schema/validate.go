@@ -134,6 +134,9 @@ func (in *Input) CheckFormat(problems *Problems, title string, positionOf func(k
 	if in.Orient != "" && (in.Records != "" || in.Format != "" && in.Format != "json") {
 		problem("orient", "is for the format json, and not with input.records")
 	}
+	if in.PerFile && in.Format != "" && in.Format != "npy" {
+		problem("per_file", "is for NumPy files, but the format is %s", display.Quote(in.Format))
+	}
 	if in.BackslashEscapes && in.NoQuotes {
 		problem("escape", "is for quoted cells, and with quote: none there are none")
 	}

@@ -14,17 +14,20 @@ import (
 // deepestArchive is how many may lie one inside another, which ends a zip file that holds itself.
 const deepestArchive = 3
 
-func isArchive(file File) bool { return !file.IsPipe && archive.HasName(file.Path) }
+func isArchive(file File) bool { return !file.IsPipe && archive.HasName(storage.Base(file.Path)) }
 
-// opensArchives reports whether an archive stands for its members, and is not itself what the format reads.
-func (s *search) opensArchives() bool {
-	return s.input.Format != formatFiles && s.input.Format != formatWebDataset && s.input.Python == ""
+// standsForMembers reports whether a file is an archive, and is not itself what the format reads.
+func (s *search) standsForMembers(file File) bool {
+	if s.input.Format == formatWebDataset {
+		return isArchive(file) && hasExtension(".zip")(storage.Base(file.Path))
+	}
+	return s.input.Format != formatFiles && s.input.Python == "" && isArchive(file)
 }
 
 // withMembers replaces each archive with what a folder of its members would give.
 func (s *search) withMembers(files []File, depth int) (all []File, _ error) {
-	first := slices.IndexFunc(files, isArchive)
-	if !s.opensArchives() || first < 0 {
+	first := slices.IndexFunc(files, s.standsForMembers)
+	if first < 0 {
 		return files, nil
 	} else if depth == deepestArchive {
 		return nil, &DataError{fmt.Sprintf("%s: archives may lie only %d deep; unpack the outer ones", display.Escape(files[first].Path), deepestArchive)}
@@ -34,7 +37,7 @@ func (s *search) withMembers(files []File, depth int) (all []File, _ error) {
 		if i%listedAtOnce == 0 && depth == 0 {
 			s.listAhead(files[i:min(i+listedAtOnce, len(files))])
 		}
-		if !isArchive(file) {
+		if !s.standsForMembers(file) {
 			all = append(all, file)
 			continue
 		}
@@ -60,7 +63,7 @@ func (s *search) withMembers(files []File, depth int) (all []File, _ error) {
 func (s *search) listAhead(files []File) {
 	var listing sync.WaitGroup
 	for _, file := range files {
-		if isArchive(file) {
+		if s.standsForMembers(file) {
 			listing.Go(func() { storage.ListArchive(s.ctx, file.Path) })
 		}
 	}

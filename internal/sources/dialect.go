@@ -6,13 +6,27 @@ import (
 	"github.com/recordmill/recordmill/internal/sources/feed"
 	"github.com/recordmill/recordmill/internal/sources/internal/blocks"
 	"github.com/recordmill/recordmill/internal/sources/internal/csv"
+	"github.com/recordmill/recordmill/internal/sources/internal/xlsx"
 )
 
 func settleTable(usual byte) func(*Opened) error {
 	return func(o *Opened) error { return o.detectDialect(usual) }
 }
 
-func (o *Opened) detectDialect(usual byte) (err error) {
+func openWorkbook(o *Opened, options feed.Options) (feed.Reader, error) {
+	file, _, err := binaryInput{o}.RandomAccess()
+	if err != nil {
+		return nil, err
+	}
+	r, err := xlsx.Open(file, o.settings.Input.Sheet, o.tableSettings(','), options)
+	if err != nil {
+		return nil, err
+	}
+	o.Guesses = r.Guesses
+	return r, nil
+}
+
+func (o *Opened) tableSettings(usual byte) csv.Settings {
 	in := &o.settings.Input
 	settings := csv.Settings{
 		Usual: usual, Delimiter: in.Delimiter, Decimal: in.Decimal, NoQuotes: in.NoQuotes, Spaced: in.SkipInitialSpace, Nulls: in.NullValues,
@@ -23,6 +37,11 @@ func (o *Opened) detectDialect(usual byte) (err error) {
 			settings.Columns = split.Columns
 		}
 	}
+	return settings
+}
+
+func (o *Opened) detectDialect(usual byte) (err error) {
+	in, settings := &o.settings.Input, o.tableSettings(usual)
 	o.Backslashes = in.BackslashEscapes || settings.IsField == nil && csv.HasBackslashEscapes(o.head(), o.text.whole)
 	if o.Backslashes {
 		o.text, o.markLength, o.isDirect = &peeked{rest: csv.UnescapeBackslashes(o.text.from(o.markLength))}, 0, false

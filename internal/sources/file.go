@@ -32,8 +32,11 @@ type File struct {
 	Version string
 	IsPipe  bool           `json:",omitempty"`
 	Access  archive.Access `json:",omitempty"`
-	// Partner is the other file of a record that has two, such as an image's labels.
+	// Partner is the next file of a record that has several, such as an image's labels.
 	Partner *File `json:",omitempty"`
+	// SuffixLength is set for a WebDataset's file in a folder, and is that of what follows the key in its name.
+	SuffixLength int       `json:",omitempty"`
+	Table        TableFile `json:",omitzero"`
 	// Partition is set if the file stands for some offsets of a topic.
 	Partition *kafka.Partition `json:",omitempty"`
 	// Above holds the key=value folders that lie above the file, and that Path does not show.
@@ -63,6 +66,9 @@ func (f File) Absolute() (_ File, err error) {
 	below := len(f.BelowRoot())
 	f.Path, err = storage.Abs(f.Path)
 	f.RootLength = len(f.Path) - below
+	if f.Table.Dir != "" && err == nil {
+		f.Table.Dir, err = storage.Abs(f.Table.Dir)
+	}
 	if f.Partner != nil && err == nil {
 		f.Partner = new(*f.Partner)
 		*f.Partner, err = f.Partner.Absolute()
@@ -94,14 +100,14 @@ func (f File) WholeVersion() string {
 	if f.Partner == nil {
 		return f.Version
 	}
-	return f.Version + "+" + f.Partner.Version
+	return f.Version + "+" + f.Partner.WholeVersion()
 }
 
 func (f File) weight() int64 {
 	if f.Partner == nil {
 		return f.Size
 	}
-	return f.Size + f.Partner.Size
+	return f.Size + f.Partner.weight()
 }
 
 // followsInArchive reports whether both files are members of one that must be read in order.
@@ -116,7 +122,7 @@ func (f File) Name() string {
 	} else if f.Partition != nil {
 		return fmt.Sprintf("topic %s, partition %d", f.Partition.Topic, f.Partition.Number)
 	}
-	return f.Path
+	return storage.AsGiven(f.Path)
 }
 
 // hiveNull is how Hive and Spark spell a null in a folder's name.
@@ -124,11 +130,11 @@ const hiveNull = "__HIVE_DEFAULT_PARTITION__"
 
 // Fields returns the key=value segments of the file's folder, and the name of any source. A null value is "".
 func (f File) Fields() map[string]string {
-	if f.Above == "" && f.Source == "" && !strings.Contains(f.Path, "=") {
+	if f.Above == "" && f.Source == "" && f.Table.Partition == "" && !strings.Contains(f.Path, "=") {
 		return nil
 	}
 	fields := map[string]string{}
-	for segment := range strings.SplitSeq(f.Above+filepath.ToSlash(storage.Dir(f.Path)), "/") {
+	for segment := range strings.SplitSeq(f.Above+filepath.ToSlash(storage.Dir(f.Path))+"/"+f.Table.Partition, "/") {
 		if key, value, ok := strings.Cut(segment, "="); ok && key != "" {
 			if unescaped, err := url.PathUnescape(value); err == nil && utf8.ValidString(unescaped) {
 				value = unescaped

@@ -49,6 +49,7 @@ func Find(ctx context.Context, spec *schema.Spec, options FindOptions) (files []
 	if options.Warn == nil {
 		options.Warn = func(string) {}
 	}
+	ctx = storage.WithPins(ctx)
 	shared := newOverlaps(options.Warn)
 	for number, own := range spec.BySource() {
 		overlaps := shared
@@ -207,6 +208,9 @@ func (s *search) match(base, pattern string) (files []File, err error) {
 	} else if address.IsTopic(pattern) {
 		return nil, nil
 	}
+	if base, pattern, err = s.pinned(base, pattern); err != nil {
+		return nil, err
+	}
 	// A name that exists is taken as it is, whatever characters it holds.
 	path := storage.Resolve(base, pattern)
 	info, err := storage.Stat(s.ctx, path)
@@ -225,16 +229,28 @@ func (s *search) match(base, pattern string) (files []File, err error) {
 	if p := pairings[s.input.Format]; err == nil && p != nil {
 		files, err = s.paired(p, files)
 	}
+	if err == nil && s.input.Format == formatWebDataset {
+		files = s.asSamples(files)
+	}
 	if err == nil {
 		s.warnOfNames(path, files)
 	}
 	if err == nil && len(files) == 0 && !s.options.AllowNone {
-		err = fmt.Errorf("%w %s", ErrNoMatch, display.Escape(path))
+		err = fmt.Errorf("%w %s", ErrNoMatch, display.Escape(storage.AsGiven(path)))
 	}
 	if err != nil {
 		return nil, err
 	}
 	return s.ready(files)
+}
+
+func (s *search) pinned(base, pattern string) (_, _ string, err error) {
+	if storage.IsBucket(pattern) {
+		pattern, err = storage.Pin(s.ctx, pattern)
+	} else {
+		base, err = storage.Pin(s.ctx, base)
+	}
+	return base, pattern, err
 }
 
 // walk returns the files below root that a glob matches, or all, without those that are no input.
@@ -243,7 +259,7 @@ func (s *search) walk(root string, glob []string) ([]File, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := s.refuseTables(root, files, tableHints); err != nil {
+	if files, err = s.followTables(root, glob, files, tableHints); err != nil {
 		return nil, err
 	}
 	if files, err = s.withoutUncommitted(files, tableHints); err != nil {

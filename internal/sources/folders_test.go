@@ -44,9 +44,9 @@ func found(ctx context.Context, base, path string) (names []string) {
 
 func TestATablesFolderIsRefusedHoweverItIsReached(t *testing.T) {
 	for log, kind := range map[string]string{
-		"_delta_log/00000000000000000000.json": "a Delta Lake table",
-		"metadata/00001-9c12.metadata.json":    "an Iceberg table",
-		".hoodie/hoodie.properties":            "a Hudi table",
+
+		"metadata/00001-9c12.metadata.json": "an Iceberg table",
+		".hoodie/hoodie.properties":         "a Hudi table",
 	} {
 		tree := files{
 			"lake/t/" + log: "{}", "lake/t/data/dt=1/a.parquet": "",
@@ -60,6 +60,19 @@ func TestATablesFolderIsRefusedHoweverItIsReached(t *testing.T) {
 			"lake/**/[bc].parquet":       "lake/plain/b.parquet\nlake/plain/metadata/c.parquet",
 		})
 	}
+}
+
+func TestADeltaTableGoesByItsLogHoweverItIsReached(t *testing.T) {
+	const log = `{"protocol": {"minReaderVersion": 1}}` + "\n" + `{"add": {"path": "dt=1/a%20b.parquet"}}` + "\n" + `{"add": {"path": "dt=2/c.parquet"}}`
+	tree := files{"lake/t/_delta_log/00000000000000000000.json": log, "lake/plain/b.parquet": ""}
+	for _, name := range []string{"dt=1/a b", "dt=1/removed", "dt=2/c", "_change_data/d"} {
+		tree["lake/t/"+name+".parquet"] = ""
+	}
+	const first, both = "lake/t/dt=1/a b.parquet", "lake/t/dt=1/a b.parquet\nlake/t/dt=2/c.parquet"
+	expectFound(t, tree, map[string]string{
+		"lake/t": both, "lake": "lake/plain/b.parquet\n" + both, "lake/t/dt=1": first, "lake/*/*=1/*.parquet": first,
+		"lake/t/dt=1/removed.parquet": "lake/t/dt=1/removed.parquet",
+	})
 }
 
 func TestASavedDatasetGoesByItsState(t *testing.T) {

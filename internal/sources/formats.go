@@ -65,6 +65,9 @@ const (
 	formatText       = "text"
 	formatFiles      = "files"
 	formatWebDataset = "webdataset"
+	formatParquet    = "parquet"
+	formatArrays     = "npy"
+	formatWorkbook   = "xlsx"
 	formatVOC        = "voc"
 	formatYOLO       = "yolo"
 	formatMasks      = "masks"
@@ -80,7 +83,7 @@ func init() {
 		{name: formatCSV, extensions: []string{".csv"}, settle: settleTable(','), open: openTable, cut: cutEvenly, index: indexLines},
 		{name: formatTSV, extensions: []string{".tsv", ".tab"}, settle: settleTable('\t'), open: openTable, cut: cutEvenly, index: indexLines},
 		{
-			name: "parquet", extensions: []string{".parquet"}, content: binaryContent, isTyped: true, hasMagic: isParquet,
+			name: formatParquet, extensions: []string{".parquet"}, content: binaryContent, isTyped: true, hasMagic: isParquet,
 			open: fromInput(parquet.OpenInput), cut: cutEvenly, index: indexParquet, prototype: parquet.Prototype, metadata: parquet.Metadata,
 		},
 		{
@@ -101,7 +104,7 @@ func init() {
 		{name: "coco", open: openCOCO},
 		{name: formatWebDataset, content: binaryContent, open: openWebDataset, cut: cutWebDataset},
 		{
-			name: "npy", extensions: []string{".npy", ".npz"}, content: binaryContent, isTyped: true, hasMagic: npy.HasMagic,
+			name: formatArrays, extensions: []string{".npy", ".npz"}, content: binaryContent, isTyped: true, hasMagic: npy.HasMagic,
 			open: openArrays, cut: cutEvenlyIf(npy.CanCut),
 		},
 		{
@@ -111,6 +114,8 @@ func init() {
 		{name: formatVOC, content: rawContent, open: openVOC},
 		{name: formatYOLO, content: rawContent, open: openYOLO},
 		{name: formatMasks, content: rawContent, open: openWithMask},
+		{name: formatDelta, content: rawContent, open: refuseOutsideTable},
+		{name: formatWorkbook, extensions: []string{".xlsx", ".xlsm"}, content: binaryContent, open: openWorkbook},
 	}
 }
 

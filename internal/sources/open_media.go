@@ -15,6 +15,7 @@ import (
 	"github.com/recordmill/recordmill/internal/sources/internal/wholefile"
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/internal/support/display"
+	"github.com/recordmill/recordmill/internal/values"
 )
 
 func namesOf(file File) (wholefile.Names, error) {
@@ -63,7 +64,7 @@ func openWebDataset(o *Opened, options feed.Options) (feed.Reader, error) {
 		}
 		stream, o.closers = rest, append(o.closers, rest.Close)
 	}
-	return webdataset.Open(bufio.NewReaderSize(stream, 8<<10), o.piece.Start, o.end(), options), nil
+	return webdataset.Open(bufio.NewReaderSize(stream, 8<<10), o.piece.Start, o.end(), o.sampleOptions(options)), nil
 }
 
 // cutWebDataset must pass over every header, which is worth it only for a file of many ranges.
@@ -80,10 +81,30 @@ func openArrays(o *Opened, options feed.Options) (feed.Reader, error) {
 	return npy.OpenInput(o.ctx, binaryInput{o}, options)
 }
 
+// openArrayFile makes one record of a file's arrays.
+func openArrayFile(o *Opened, options feed.Options) (feed.Reader, error) {
+	names, err := namesOf(o.piece.File)
+	file := o.file()
+	more := func(tape *values.Tape) (cause, err error) {
+		if file.Size > int64(options.MaxRecordSize) {
+			return feed.TooLarge(options.MaxRecordSize), nil
+		}
+		content := make([]byte, file.Size)
+		if _, err := file.ReadAt(content, 0); err != nil && file.Size > 0 {
+			return nil, err
+		}
+		return npy.WriteAll(tape, content, options), nil
+	}
+	return wholefile.Open(&file, names, options, more), err
+}
+
 // ArrayNames returns those of a .npz file.
 func ArrayNames(ctx context.Context, file File) ([]string, error) {
 	return npy.Names((&Opened{ctx: ctx, piece: Whole(file), settings: new(Settings)}).file())
 }
+
+// IsImageField reports whether a field of a WebDataset is an image's extension and no more.
+func IsImageField(field string) bool { return webdataset.IsImage(field) }
 
 // WebDatasetKey returns the key under which a member of a tar file would join a record, or "".
 func WebDatasetKey(member string) string {

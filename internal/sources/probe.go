@@ -64,8 +64,19 @@ func (o *Opened) probe() error {
 		o.Format, o.format = c.Name, format{content: rawContent, open: openShard}
 		return nil
 	}
+	if o.piece.SuffixLength > 0 {
+		o.Format, o.format = formatWebDataset, format{content: rawContent, open: openLooseSample}
+		return nil
+	}
+	if o.settings.Input.PerFile {
+		o.Format, o.format = formatArrays, format{content: rawContent, isTyped: true, open: openArrayFile}
+		return nil
+	}
 	if err := o.chooseFormat(); err != nil {
 		return err
+	}
+	if o.settings.Input.Sheet != "" && o.Format != formatWorkbook {
+		return fmt.Errorf("the key sheet is for a workbook, but the file is read as %s; remove it", o.Format)
 	}
 	if key := jsonKey(&o.settings.Input); key != "" && o.Format != formatJSON {
 		return fmt.Errorf("%s is for JSON, but the file is read as %s; remove the key", key, o.Format)
@@ -90,6 +101,9 @@ func jsonKey(in *schema.Input) string {
 // chooseFormat also opens o.text, unless the format does not look at the content.
 func (o *Opened) chooseFormat() (err error) {
 	stated := o.settings.Input.Format
+	if o.piece.Table.Dir != "" {
+		stated = formatParquet
+	}
 	o.setFormat(cmp.Or(stated, formatByName(o.piece.Path)))
 	if o.format.content == rawContent {
 		return nil

@@ -32,9 +32,11 @@ func (s *stretch) follower(number int) Piece {
 func (s *stretch) add(p Piece) bool {
 	path, hasRoot := strings.CutPrefix(p.Path, s.Path[:s.RootLength])
 	version, isOfArchive := strings.CutPrefix(p.Version, storage.ArchiveVersion(s.Version))
-	isPlain := func(f *File) bool { return f.RawPath == nil && f.Partner == nil && f.Partition == nil }
+	isPlain := func(f *File) bool {
+		return f.RawPath == nil && f.Partner == nil && f.Partition == nil && f.SuffixLength == 0
+	}
 	isAlike := p.RootLength == s.RootLength && p.Source == s.Source && p.Split == s.Split && p.Above == s.Above &&
-		p.IsPipe == s.IsPipe && p.Access == s.Access && p.IsInDataset == s.IsInDataset
+		p.IsPipe == s.IsPipe && p.Access == s.Access && p.IsInDataset == s.IsInDataset && p.Table == s.Table
 	isWhole := p.Start == 0 && p.End == math.MaxInt64 && p.FirstRow == 0 && p.EndRow == 0 && !p.IsExact && !p.IsAligned && p.Records == 0
 	if !hasRoot || !isOfArchive || !isPlain(&p.File) || !isPlain(&s.File) || !isAlike || !isWhole || p.Ordinal != s.Ordinal+1+len(s.Paths) {
 		return false

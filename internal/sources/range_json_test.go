@@ -34,6 +34,8 @@ func TestARangeSurvivesJSON(t *testing.T) {
 			v.SetBool(true)
 		case v.Kind() == reflect.String:
 			v.SetString("other")
+		case field.Name == "Table":
+			own[1].Table.Partition = "other"
 		default:
 			v.Set(reflect.New(v.Type().Elem()))
 		}

@@ -50,7 +50,8 @@ func NewRecordIndex(ctx context.Context, files []File, settings *Settings) (*Rec
 
 // IsOneRecord reports whether a file is read as one, whatever it holds.
 func IsOneRecord(file File, settings *Settings) bool {
-	return cmp.Or(settings.Input.Format, formatByName(file.Path)) == formatFiles && settings.Input.Python == ""
+	isWhole := cmp.Or(settings.Input.Format, formatByName(file.Path)) == formatFiles || settings.Input.PerFile || file.SuffixLength > 0
+	return isWhole && settings.Input.Python == ""
 }
 
 // Join adds the files of another that has not counted yet.

@@ -13,8 +13,8 @@ import (
 
 // unreadableKinds are what people mistake for data that can be read, by magic number.
 var unreadableKinds = map[string]string{
-	"PK\x03\x04":          "a zip archive or an Excel workbook; let its name end in .zip, or save it as CSV",
-	"\xd0\xcf\x11\xe0":    "an Excel workbook or another Office file; save it as CSV",
+	"PK\x03\x04":          "a zip archive or an Excel workbook; let its name end in .zip or .xlsx",
+	"\xd0\xcf\x11\xe0":    "an old Excel workbook or another Office file; save it as .xlsx or CSV",
 	"7z\xbc\xaf\x27\x1c":  "a 7z archive; unpack it",
 	"Rar!\x1a\x07":        "a RAR archive; unpack it",
 	"\x04\x22\x4d\x18":    "compressed with LZ4; use gzip, zstd or bzip2",

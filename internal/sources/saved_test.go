@@ -102,7 +102,7 @@ func TestTablesAsSpreadsheetsSaveThem(t *testing.T) {
 			want: `{"b":"\"x\", \\"}` + "\n" + `{"b":"c:\\\\d"}`,
 		},
 		{name: "CR between rows and LF in cells", features: "b: string", content: "\"a\nz\",b\r1,\"w\nx\ny\nz\"\r", want: `{"b":"w\nx\ny\nz"}`},
-		{name: "workbook", file: "a.xlsx", content: "PK\x03\x04\x14\x00", want: "error: a.xlsx: the file is a zip archive or an Excel workbook…"},
+		{name: "workbook", file: "a.xlsx", content: "PK\x03\x04\x14\x00", want: "error: a.xlsx: the file is no whole .xlsx workbook…"},
 		{
 			name: "joined files", features: "a: string, b: string", content: mark + "a,b\n1,2\n" + mark + "a,b\n",
 			want: `{"a":"1","b":"2"}` + "\na.csv:3: the row repeats the header",

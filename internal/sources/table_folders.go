@@ -4,11 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"path"
 	"regexp"
 	"slices"
 	"syscall"
 
+	"github.com/recordmill/recordmill/internal/sources/delta"
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/internal/support/display"
 )
@@ -22,8 +24,10 @@ type tableLayout struct {
 	logFile *regexp.Regexp
 }
 
+const deltaKind = "a Delta Lake table"
+
 var tableLayouts = []tableLayout{
-	{"a Delta Lake table", "_delta_log", regexp.MustCompile(``)},
+	{deltaKind, delta.LogFolder, regexp.MustCompile(``)},
 	{"a Hudi table", ".hoodie", regexp.MustCompile(``)},
 	{"an Iceberg table", "metadata", regexp.MustCompile(`^v?\d+([-.].*)?\.metadata\.json(\.gz)?$|^version-hint\.text$`)},
 }
@@ -37,9 +41,27 @@ func noteTableHints(hints map[string]bool, root string, segments []string) {
 	}
 }
 
-// refuseTables fails if any of the files that a search below root has found is a table's data file.
-func (s *search) refuseTables(root string, files []File, hints map[string]bool) error {
-	isSeen := map[string]bool{}
+// followTables holds the files that a search has found to the log of any table that they are in, or fails if that is not read.
+func (s *search) followTables(root string, glob []string, files []File, hints map[string]bool) (_ []File, err error) {
+	tables, err := s.tablesAround(root, files, hints)
+	if err != nil {
+		return nil, err
+	}
+	for _, dir := range slices.Sorted(maps.Keys(tables)) {
+		if tables[dir] != deltaKind {
+			return nil, &DataError{fmt.Sprintf("%s is %s, whose log is not read, so its files would give removed rows too; "+
+				"export the table as plain Parquet, or name each data file to read", display.Escape(dir), tables[dir])}
+		}
+		if files, err = s.withOnlyLive(dir, root, glob, files); err != nil {
+			return nil, err
+		}
+	}
+	return files, nil
+}
+
+// tablesAround returns the kind of each table that has any of the files, by its folder.
+func (s *search) tablesAround(root string, files []File, hints map[string]bool) (map[string]string, error) {
+	tables, isSeen, isFound := map[string]string{}, map[string]bool{}, map[string]bool{}
 	for _, file := range files {
 		if !s.mayBeTableData(file) {
 			continue
@@ -52,38 +74,30 @@ func (s *search) refuseTables(root string, files []File, hints map[string]bool) 
 				if _, isBelow := storage.Below(root, dir); isBelow && storage.IsBucket(dir) && !hints[dir] {
 					continue
 				}
-				if err := s.refuseTable(dir); err != nil {
-					return err
+				kind, err := s.tableKind(dir)
+				if err != nil {
+					return nil, err
+				}
+				if real := s.names.Dir(dir); kind != "" && !isFound[real] {
+					tables[dir], isFound[real] = kind, true
 				}
 			}
 		}
 	}
-	return nil
+	return tables, nil
 }
 
 func (s *search) mayBeTableData(file File) bool {
-	isTableFormat := func(name string) bool { return name == "parquet" || name == "avro" }
 	extension := path.Ext(file.Path)
-	return isTableFormat(s.input.Format) || extension == ".parquet" || extension == ".avro" || extension == ".orc"
-}
-
-func (s *search) refuseTable(dir string) (err error) {
-	kind, isKnown := s.tableKinds[dir]
-	if !isKnown {
-		if kind, err = s.tableKind(dir); err != nil {
-			return err
-		}
-		s.tableKinds[dir] = kind
-	}
-	if kind == "" {
-		return nil
-	}
-	return &DataError{fmt.Sprintf("%s is %s, whose log is not read, so its files would give removed rows too; "+
-		"export the table as plain Parquet, or name each data file to read", display.Escape(dir), kind)}
+	isStated := slices.Contains([]string{formatParquet, formatDelta, "avro"}, s.input.Format)
+	return isStated || extension == ".parquet" || extension == ".avro" || extension == ".orc"
 }
 
 // tableKind words the kind of table whose folder is dir, or returns "".
 func (s *search) tableKind(dir string) (string, error) {
+	if kind, isKnown := s.tableKinds[dir]; isKnown {
+		return kind, nil
+	}
 	for _, layout := range tableLayouts {
 		log, err := storage.List(s.ctx, storage.Join(dir, layout.logFolder))
 		// The user may have no right to look above the input.
@@ -93,8 +107,10 @@ func (s *search) tableKind(dir string) (string, error) {
 			return "", err
 		}
 		if slices.ContainsFunc(log, func(f storage.Info) bool { return layout.logFile.MatchString(storage.Base(f.Path)) }) {
+			s.tableKinds[dir] = layout.kind
 			return layout.kind, nil
 		}
 	}
+	s.tableKinds[dir] = ""
 	return "", nil
 }

@@ -75,7 +75,7 @@ const mostMembers = 2 << 20
 func cutAtArchive(path string) (outer, member string, found bool) {
 	slashed := filepath.ToSlash(path)
 	for end := strings.LastIndexByte(slashed, '/'); end > 0; end = strings.LastIndexByte(slashed[:end], '/') {
-		if archive.HasName(slashed[:end]) && !strings.HasSuffix(slashed[:strings.LastIndexByte(slashed[:end], '/')+1], "://") {
+		if archive.HasName(Base(slashed[:end])) && !strings.HasSuffix(slashed[:strings.LastIndexByte(slashed[:end], '/')+1], "://") {
 			return path[:end], slashed[end+1:], true
 		}
 	}

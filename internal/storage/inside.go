@@ -13,13 +13,14 @@ import (
 
 var (
 	errOutside  = errors.New("the path leads outside the feature's root")
+	errURL      = errors.New("a URL in a record is never fetched; download the files, or give an archive of them as the feature's root")
 	errNotFile  = errors.New("it is not a regular file")
 	errTooLarge = errors.New("the file makes the record too large; --max_record_size raises the limit")
 )
 
 // IsBadPath reports whether an error of ReadInside is the name's fault, and not a failure of storage.
 func IsBadPath(err error) bool {
-	for _, cause := range []error{errOutside, errNotFile, errTooLarge, fs.ErrNotExist, syscall.ENOTDIR, syscall.ENAMETOOLONG} {
+	for _, cause := range []error{errOutside, errURL, errNotFile, errTooLarge, fs.ErrNotExist, syscall.ENOTDIR, syscall.ENAMETOOLONG} {
 		if errors.Is(err, cause) {
 			return true
 		}
@@ -74,6 +75,9 @@ func confine(root, name string) (string, error) {
 		return "", err
 	}
 	path := Join(Resolve(root, name))
+	if _, _, isInArchive := cutAtArchive(root + "/"); IsWeb(name) || IsWeb(root) && !isInArchive {
+		return "", errURL
+	}
 	if _, ok := Below(root, path); !ok || strings.ContainsRune(name, 0) {
 		return "", outside
 	}

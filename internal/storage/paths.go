@@ -1,12 +1,14 @@
 package storage
 
 import (
+	"errors"
 	"fmt"
 	"path"
 	"path/filepath"
 	"regexp"
 	"strings"
 
+	"github.com/recordmill/recordmill/internal/storage/hub"
 	"github.com/recordmill/recordmill/internal/support/display"
 )
 
@@ -15,18 +17,43 @@ var schemePattern = regexp.MustCompile(`^[a-zA-Z][a-zA-Z0-9+.-]+://`)
 // IsBucket reports whether a path is a URL rather than a local path.
 func IsBucket(p string) bool { return strings.Contains(p, "://") && schemePattern.MatchString(p) }
 
-// CheckScheme refuses a URL that names no bucket of a known cloud.
+// CheckScheme refuses a URL that names no place from which files can be read.
 func CheckScheme(p string) error {
 	if !IsBucket(p) {
 		return nil
 	}
 	root, _ := SplitURL(p)
-	if scheme, name, _ := strings.Cut(root, "://"); scheme != "gs" && scheme != "s3" {
-		return fmt.Errorf("%s: unknown scheme %s://; use gs://, s3:// or a local path", display.Escape(p), scheme)
-	} else if name == "" {
+	scheme, name, _ := strings.Cut(root, "://")
+	switch _, isDataset := hub.Parse(p); {
+	case IsWeb(p) && strings.Contains(name, "@"):
+		return errors.New("a URL takes no user or password; give a signed one, or download the file")
+	case scheme == "hf" && !isDataset:
+		return fmt.Errorf("%s: want hf://datasets/OWNER/NAME, with any @REVISION and /PATH after it", display.Escape(p))
+	case !IsWeb(p) && !isDataset && scheme != "gs" && scheme != "s3":
+		return fmt.Errorf("%s: unknown scheme %s://; use gs://, s3://, hf://, https:// or a local path", display.Escape(p), scheme)
+	case name == "":
 		return fmt.Errorf("%s: the bucket's name is missing", display.Escape(p))
 	}
 	return nil
+}
+
+// CheckWritable is CheckScheme for a place to write to.
+func CheckWritable(p string) error {
+	if IsWeb(p) || strings.HasPrefix(p, "hf://") {
+		return fmt.Errorf("%s: %w; write to a local folder or a bucket", display.Escape(AsGiven(p)), errReadOnly)
+	}
+	return CheckScheme(p)
+}
+
+// AsGiven returns a path as messages and manifests have it: without the commit that Pin has added, and without a signature.
+func AsGiven(p string) string {
+	if onHub, ok := hub.Parse(p); ok {
+		onHub.Commit = ""
+		return onHub.String()
+	} else if IsWeb(p) {
+		return withoutSignature(p)
+	}
+	return p
 }
 
 // SplitURL returns a bucket's root, such as "s3://name", and the key in it.
@@ -64,6 +91,9 @@ func Abs(p string) (string, error) {
 
 // Dir returns the folder that holds p.
 func Dir(p string) string {
+	if onHub, ok := hub.Parse(p); ok && onHub.File == "" {
+		return p
+	}
 	if IsBucket(p) {
 		return Join(p, "..")
 	}
@@ -80,8 +110,14 @@ func InOneBucket(a, b string) bool {
 	return rootOfA == rootOfB
 }
 
-// Base returns the last element of p.
-func Base(p string) string { return path.Base(filepath.ToSlash(p)) }
+// Base returns the last element of p, without a URL's query.
+func Base(p string) string {
+	name := path.Base(filepath.ToSlash(p))
+	if IsWeb(p) {
+		name, _, _ = strings.Cut(name, "?")
+	}
+	return name
+}
 
 // Below returns p relative to dir, with slashes, and whether p lies inside dir. Both must be clean.
 func Below(dir, p string) (relative string, ok bool) {

@@ -1,4 +1,5 @@
-// Package storage is the one way to files, on local disk and in gs:// and s3:// buckets, and inside archives on either.
+// Package storage is the one way to files, on local disk and in gs:// and s3:// buckets, on the web and the
+// Hugging Face Hub, and inside archives on any of those.
 // A missing file is an error that matches fs.ErrNotExist, and a denied one fs.ErrPermission.
 // It links no cloud client: see UseClients.
 package storage
@@ -11,9 +12,11 @@ import (
 	"io"
 	"io/fs"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/recordmill/recordmill/internal/storage/archive"
+	"github.com/recordmill/recordmill/internal/storage/hub"
 	"github.com/recordmill/recordmill/internal/support/display"
 )
 
@@ -29,7 +32,7 @@ type Info struct {
 	IsDir  bool
 	// IsPipe marks what can be read only once, from its start, and a link in an archive.
 	IsPipe bool
-	// Access is other than archive.Anywhere only for a member of an archive.
+	// Access is other than archive.Anywhere only for a member of an archive, and where a web server sends no ranges.
 	Access archive.Access
 }
 
@@ -73,7 +76,12 @@ func do(ctx context.Context, op, path string, run func(store) error) error {
 	if err := intercept(ctx, op, path); err != nil {
 		return describe(op, path, err)
 	}
-	if IsBucket(path) {
+	switch {
+	case IsWeb(path):
+		return describe(op, path, run(web{}))
+	case strings.HasPrefix(path, hub.Prefix):
+		return describe(op, path, run(hubStore{}))
+	case IsBucket(path):
 		return describe(op, path, inBucket(ctx, path, run))
 	}
 	return describe(op, path, run(local{}))
@@ -86,7 +94,7 @@ type Error struct {
 }
 
 func (e *Error) Error() string {
-	return fmt.Sprintf("cannot %s %s: %v", e.Op, display.Escape(e.Path), e.Err)
+	return fmt.Sprintf("cannot %s %s: %v", e.Op, display.Escape(AsGiven(e.Path)), e.Err)
 }
 
 func (e *Error) Unwrap() error { return e.Err }

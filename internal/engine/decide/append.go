@@ -40,7 +40,14 @@ func (r Request) decideAppend(ctx context.Context, dir string, d *Decision, file
 	} else if len(changes) > 0 {
 		return r.refuse("cannot append: %s; undo that, or build anew with --append --overwrite", listSome(changes))
 	}
-	if err := cmp.Or(r.checkTables(old, found), r.checkWholeRecords((*schema.Spec)(stored)), r.checkFolders(ctx, found)); err != nil {
+	compacted, err := r.followCompactions(ctx, old, files, &found)
+	if err != nil {
+		return err
+	}
+	if err := cmp.Or(r.checkTables(old, found), r.checkWholeRecords((*schema.Spec)(stored))); err != nil {
+		return err
+	}
+	if err := cmp.Or(r.checkFolders(ctx, found), r.checkRepositories(ctx, found)); err != nil {
 		return err
 	}
 	d.takeReady(found.fresh, r.Ready)
@@ -49,7 +56,9 @@ func (r Request) decideAppend(ctx context.Context, dir string, d *Decision, file
 	for _, file := range d.Files {
 		d.Change.InputsAdded.Add(r.InputOf(file).Name)
 	}
-	return r.extend(d, found.handedOver(old.Inputs), found.missing)
+	err = r.extend(d, found.handedOver(old.Inputs), found.missing)
+	d.Target.Base.Compacted = compacted
+	return err
 }
 
 func (r Request) hasNoNews(d *Decision, stored *schema.Spec) bool {
@@ -71,6 +80,7 @@ func (r Request) extend(d *Decision, staying, missing []shards.Input) error {
 	d.Target = publish.Target{Base: *old, Extends: true}
 	base := &d.Target.Base
 	base.Inputs, base.Topics = slices.Concat(r.withoutLongGone(staying, missing), added.Inputs), added.Topics
+	base.Revisions, base.Compacted = r.Revisions(old.Revisions, d.Files), nil
 	if len(base.Inputs) < len(old.Inputs)+len(added.Inputs) {
 		base.Checksums = checksumsOf(base, old.Checksums)
 	}
@@ -176,7 +186,7 @@ func (r Request) checkFolders(ctx context.Context, found comparison) error {
 	// gained has a new file for each folder, and for each key that comes next below it.
 	gained := map[string]map[string]string{}
 	for _, file := range found.fresh {
-		name := settings.PathName(r.Dir, file.Path)
+		name := settings.InputName(r.Dir, file.Path)
 		for _, folder := range keyedFolders(name) {
 			if gained[folder.path] == nil {
 				gained[folder.path] = map[string]string{}

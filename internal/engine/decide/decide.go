@@ -120,7 +120,8 @@ func (d *Decision) takeReady(files []sources.File, isReady func(path, version st
 	ordinals := map[string]int{}
 	d.Files = files[:0]
 	for _, file := range files {
-		if isReady == nil || isReady(file.Path, file.WholeVersion()) {
+		// A table's log lists only files that are whole.
+		if isReady == nil || file.Table.Dir != "" || isReady(file.Path, file.WholeVersion()) {
 			file.Ordinal = ordinals[file.Split]
 			ordinals[file.Split]++
 			d.Files = append(d.Files, file)

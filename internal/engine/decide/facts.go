@@ -110,7 +110,7 @@ func (r Request) oldOrigin(ctx context.Context, dir string, old *shards.Manifest
 	o := origin{r.Output.Dir, map[string]string{}}
 	// A dataset of an older release has no facts, but what it has read of a parent agrees with that.
 	hasReadParent := slices.ContainsFunc(parents, func(p parent) bool {
-		name := settings.PathName(r.Dir, p.dir)
+		name := settings.InputName(r.Dir, p.dir)
 		return slices.ContainsFunc(old.Inputs, func(input shards.Input) bool { return storage.Dir(input.Name) == name })
 	})
 	if parents != nil && !hasReadParent && old.Records() > 0 {

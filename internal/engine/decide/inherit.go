@@ -190,7 +190,7 @@ func (r Request) inheritInputs(base *shards.Manifest, p parent) {
 		has[input] = true
 	}
 	base.Inherited = slices.Clip(base.Inherited)
-	through := settings.PathName(r.Dir, p.dir)
+	through := settings.InputName(r.Dir, p.dir)
 	for _, input := range slices.Concat(from.Inherited, from.Inputs) {
 		input.Through = through
 		input.Partial = input.Partial || isLimited

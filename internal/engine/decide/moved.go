@@ -132,7 +132,7 @@ func (r Request) changesPathFields(file sources.File, was, now string) bool {
 
 // hasPathFields reports whether each file is one record, with the fields path, name and folder.
 func (r Request) hasPathFields() bool {
-	return slices.Contains([]string{"files", "yolo", "voc", "masks"}, r.Input.Format)
+	return slices.Contains([]string{"files", "yolo", "voc", "masks"}, r.Input.Format) || r.Input.PerFile
 }
 
 func (r Request) readsField(name string) bool {

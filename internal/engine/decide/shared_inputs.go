@@ -27,7 +27,7 @@ func (r Request) checkRoutes(files []sources.File, parents []parent) error {
 	}
 	byVersion := map[string][]route{}
 	for _, file := range files {
-		input := shards.Input{Name: settings.PathName(r.Dir, file.Path), Source: file.Source, Version: file.WholeVersion()}
+		input := shards.Input{Name: settings.InputName(r.Dir, file.Path), Source: file.Source, Version: file.WholeVersion()}
 		byVersion[input.Version] = append(byVersion[input.Version], route{input: input})
 	}
 	for i := range parents {

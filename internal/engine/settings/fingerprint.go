@@ -18,6 +18,7 @@ import (
 	"github.com/recordmill/recordmill/internal/schema"
 	"github.com/recordmill/recordmill/internal/sources"
 	"github.com/recordmill/recordmill/internal/storage"
+	"github.com/recordmill/recordmill/internal/storage/hub"
 	"github.com/recordmill/recordmill/internal/support/display"
 	"github.com/recordmill/recordmill/shards"
 )
@@ -36,6 +37,7 @@ func asJSON(value any) string {
 // PathName is a path's name in a manifest: relative to the spec's folder if inside it,
 // so that the two can move together, and else absolute.
 func PathName(specDir, path string) string {
+	path = storage.AsGiven(path)
 	dir, dirErr := storage.Abs(cmp.Or(specDir, "."))
 	absolute, err := storage.Abs(path)
 	if err != nil || dirErr != nil || path == sources.StandardInput {
@@ -47,6 +49,14 @@ func PathName(specDir, path string) string {
 		return "."
 	}
 	return absolute
+}
+
+// InputName is PathName for an input. One on the Hub is the same in every revision.
+func InputName(specDir, path string) string {
+	if p, isOnHub := hub.Parse(path); isOnHub {
+		return hub.Path{Repository: p.Repository, File: p.File}.String()
+	}
+	return PathName(specDir, path)
 }
 
 // recorded visits each setting that a manifest can hold, with its name there.
@@ -130,13 +140,32 @@ func (v Values) Manifest(files []sources.File) (shards.Manifest, error) {
 	for _, file := range files {
 		m.Inputs = append(m.Inputs, v.InputOf(file))
 	}
+	m.Revisions = v.Revisions(nil, files)
 	return m, v.Fingerprint(&m)
+}
+
+// Revisions returns a manifest's, after those that it has had.
+func (v Values) Revisions(earlier map[string]string, files []sources.File) map[string]string {
+	all := map[string]string{}
+	maps.Copy(all, earlier)
+	for _, file := range files {
+		if p, isOnHub := hub.Parse(file.Path); isOnHub {
+			all[hub.Prefix+p.Repository] = p.Commit
+		}
+		if file.Table.Dir != "" {
+			all[PathName(v.Dir, file.Table.Dir)] = strconv.FormatInt(file.Table.Version, 10)
+		}
+	}
+	if len(all) == 0 {
+		return nil
+	}
+	return all
 }
 
 // InputOf returns a file as a manifest lists it.
 func (v Values) InputOf(file sources.File) shards.Input {
 	// JSON would change bytes that are not UTF-8, and the name would then match no file.
-	name := PathName(v.Dir, file.Path)
+	name := InputName(v.Dir, file.Path)
 	if !utf8.ValidString(name) {
 		name = display.Escape(name)
 	}

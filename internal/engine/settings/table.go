@@ -74,6 +74,8 @@ var Table = []Setting{
 	{Key: "input.format", Flag: "format", Default: "", Effect: PerAppend, value: func(v Values) any { return v.Input.Format }},
 	{Key: "input.unknown_fields", name: "input.unknown_fields: error", Default: false, Effect: PerAppend, value: func(v Values) any { return v.Input.RefuseUnknownFields }},
 	{Key: "input.records", Default: "", Effect: PerAppend, value: func(v Values) any { return v.Input.Records }},
+	{Key: "input.sheet", Default: "", Effect: PerAppend, value: func(v Values) any { return v.Input.Sheet }},
+	{Key: "input.per_file", Default: false, Effect: PerAppend, value: func(v Values) any { return v.Input.PerFile }},
 	{Key: "input.columns", Effect: PerAppend, value: func(v Values) any { return v.Input.Columns }},
 	{Key: "input.quote", name: "input.quote: none", Default: false, Effect: PerAppend, value: func(v Values) any { return v.Input.NoQuotes }},
 	{Key: "input.orient", Default: "", Effect: PerAppend, value: func(v Values) any { return v.Input.Orient }},

@@ -80,7 +80,7 @@ func (f *inputFinder) isUnlisted(source, file string) bool {
 }
 
 func (f *inputFinder) nameOf(file string) string {
-	if name := settings.PathName(f.specDir, file); f.names[name] {
+	if name := settings.InputName(f.specDir, file); f.names[name] {
 		return name
 	}
 	for tail, more := file, true; more; _, tail, more = strings.Cut(tail, "/") {

@@ -9,21 +9,20 @@ import (
 	"io/fs"
 	"net/http"
 	"net/url"
-	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 	"time"
 
+	"github.com/recordmill/recordmill/internal/storage/hub"
 	"github.com/recordmill/recordmill/internal/support/display"
 )
 
-// A hub reads one revision of a model from Hugging Face.
-type hub struct {
-	name, revision  string
-	endpoint, token string
-	cache           hubCache
+// A repository reads one revision of a model from Hugging Face.
+type repository struct {
+	name, revision string
+
+	cache hubCache
 	// commit is known once the hub has named it, and files has what it has given, with nil for a file that is not there.
 	commit string
 	files  map[string][]byte
@@ -39,42 +38,20 @@ var (
 	commitPattern  = regexp.MustCompile(`^[0-9a-f]{40}$`)
 )
 
-func isSet(variable string) bool {
-	return slices.Contains([]string{"1", "true", "yes", "on"}, strings.ToLower(os.Getenv(variable)))
-}
-
-// pathIn returns that of an environment variable, in which ~/ is the user's folder.
-func pathIn(variable, otherwise string) string {
-	path := cmp.Or(os.Getenv(variable), otherwise)
-	if rest, isOwn := strings.CutPrefix(path, "~/"); isOwn {
-		user, _ := os.UserHomeDir() // without one, it is in the working folder
-		return filepath.Join(user, rest)
-	}
-	return path
-}
-
-const noImplicitToken = "HF_HUB_DISABLE_IMPLICIT_TOKEN"
-
-func openHub(name string) (*hub, error) {
+func openHub(name string) (*repository, error) {
 	parts := hubNamePattern.FindStringSubmatch(name)
 	if parts == nil {
 		return nil, fmt.Errorf("want hf://OWNER/NAME or hf://OWNER/NAME@REVISION, got hf://%s: %w", display.Excerpt(name), fs.ErrNotExist)
 	}
-	h := &hub{name: parts[1], revision: cmp.Or(parts[2], "main"), files: map[string][]byte{}}
-	h.endpoint = strings.TrimSuffix(cmp.Or(os.Getenv("HF_ENDPOINT"), "https://huggingface.co"), "/")
-	home := pathIn("HF_HOME", filepath.Join(pathIn("XDG_CACHE_HOME", "~/.cache"), "huggingface"))
+	h := &repository{name: parts[1], revision: cmp.Or(parts[2], "main"), files: map[string][]byte{}}
 	folder := "models--" + strings.ReplaceAll(h.name, "/", "--")
-	h.cache = hubCache{filepath.Join(pathIn("HF_HUB_CACHE", filepath.Join(home, "hub")), folder), h.revision}
-	if !isSet(noImplicitToken) {
-		saved, _ := os.ReadFile(pathIn("HF_TOKEN_PATH", filepath.Join(home, "token"))) // most users have none
-		h.token = strings.TrimSpace(cmp.Or(os.Getenv("HF_TOKEN"), string(saved)))
-	}
+	h.cache = hubCache{filepath.Join(hub.CacheDir(), folder), h.revision}
 	return h, nil
 }
 
 // gather takes all the files from the hub or all from the cache, so that they belong together.
-func (h *hub) gather(ctx context.Context, path string) (Source, error) {
-	if isSet("HF_HUB_OFFLINE") {
+func (h *repository) gather(ctx context.Context, path string) (Source, error) {
+	if hub.IsOffline() {
 		return h.gatherCached(ctx, path, "HF_HUB_OFFLINE is set", true)
 	}
 	source, err := gather(path, modelFiles, func(file string) ([]byte, error) { return h.download(ctx, file) })
@@ -90,7 +67,7 @@ func (h *hub) gather(ctx context.Context, path string) (Source, error) {
 	return source, err
 }
 
-func (h *hub) gatherCached(ctx context.Context, path string, cause outage, isTrusted bool) (source Source, err error) {
+func (h *repository) gatherCached(ctx context.Context, path string, cause outage, isTrusted bool) (source Source, err error) {
 	read, err := h.cache.reader(ctx, isTrusted)
 	if err == nil {
 		source, err = gather(path, modelFiles, read)
@@ -101,16 +78,13 @@ func (h *hub) gatherCached(ctx context.Context, path string, cause outage, isTru
 	return source, nil
 }
 
-func (h *hub) download(ctx context.Context, file string) ([]byte, error) {
-	address := h.endpoint + "/" + h.name + "/resolve/" + url.PathEscape(h.revision) + "/" + file
+func (h *repository) download(ctx context.Context, file string) ([]byte, error) {
+	address := hub.Endpoint() + "/" + h.name + "/resolve/" + url.PathEscape(h.revision) + "/" + file
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err != nil {
 		return nil, errors.New("HF_ENDPOINT is no address")
 	}
-	if h.token != "" {
-		request.Header.Set("Authorization", "Bearer "+h.token)
-	}
-	response, err := (&http.Client{Timeout: 5 * time.Minute}).Do(request)
+	response, err := (&http.Client{Transport: hub.WithToken(http.DefaultTransport), Timeout: 5 * time.Minute}).Do(request)
 	if err != nil {
 		// Only the cause: the address may be a signed one.
 		return nil, outage(fmt.Sprintf("the hub cannot be reached (%v)", errors.Unwrap(err)))
@@ -129,7 +103,7 @@ func (h *hub) download(ctx context.Context, file string) ([]byte, error) {
 }
 
 // noteCommit takes that of the first answer, since a redirect may lead to another repository's.
-func (h *hub) noteCommit(response *http.Response) error {
+func (h *repository) noteCommit(response *http.Response) error {
 	commit := ""
 	for r := response; r != nil; r = r.Request.Response {
 		if own := r.Header.Get("X-Repo-Commit"); commitPattern.MatchString(own) {
@@ -142,7 +116,7 @@ func (h *hub) noteCommit(response *http.Response) error {
 	return nil
 }
 
-func (h *hub) checkStatus(status int, file string) error {
+func (h *repository) checkStatus(status int, file string) error {
 	switch {
 	case status == http.StatusOK:
 		return nil
@@ -153,12 +127,6 @@ func (h *hub) checkStatus(status int, file string) error {
 	case status != http.StatusUnauthorized && status != http.StatusForbidden:
 		return fmt.Errorf("hf://%s: the hub answered %d for %s", h.name, status, file)
 	}
-	remedy := "HF_TOKEN may lack access"
-	if isSet(noImplicitToken) {
-		remedy = noImplicitToken + " keeps any token from being sent"
-	} else if h.token == "" {
-		remedy = "set HF_TOKEN"
-	}
 	return fmt.Errorf("hf://%s: the hub denied %s (%d); the model does not exist, or it is private or gated and %s",
-		h.name, file, status, remedy)
+		h.name, file, status, hub.Remedy())
 }

@@ -26,7 +26,7 @@ func newMockHub(t *testing.T) *mockHub {
 	h := &mockHub{t: t, home: t.TempDir()}
 	h.Server = httptest.NewServer(h)
 	t.Cleanup(h.Close)
-	for _, name := range []string{"HF_HUB_CACHE", "HF_HUB_OFFLINE", "HF_TOKEN_PATH", noImplicitToken} {
+	for _, name := range []string{"HF_HUB_CACHE", "HF_HUB_OFFLINE", "HF_TOKEN_PATH", "HF_HUB_DISABLE_IMPLICIT_TOKEN"} {
 		t.Setenv(name, "")
 	}
 	t.Setenv("HF_ENDPOINT", h.URL)
@@ -94,7 +94,7 @@ func TestWhichTokenIsSent(t *testing.T) {
 	t.Setenv("HF_TOKEN_PATH", path)
 	h.expect(hubModel, whole)
 	t.Setenv("HF_TOKEN", secret)
-	t.Setenv(noImplicitToken, "1")
+	t.Setenv("HF_HUB_DISABLE_IMPLICIT_TOKEN", "1")
 	h.expect(hubModel, "keeps any token from being sent")
 }
 

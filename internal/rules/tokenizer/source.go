@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/recordmill/recordmill/internal/storage"
+	"github.com/recordmill/recordmill/internal/storage/hub"
 	"github.com/recordmill/recordmill/internal/support/display"
 )
 
@@ -36,7 +37,7 @@ var modelFiles = []string{jsonFile, "tokenizer.model", "spiece.model", "sentence
 
 // Find reads a tokenizer's file, a folder that holds one, or hf://NAME[@REVISION]. One that is not there gives fs.ErrNotExist.
 func Find(ctx context.Context, path string) (Source, error) {
-	if name, ok := strings.CutPrefix(path, "hf://"); ok {
+	if name, ok := strings.CutPrefix(path, "hf://"); ok && !strings.HasPrefix(path, hub.Prefix) {
 		repository, err := openHub(name)
 		if err != nil {
 			return Source{}, err

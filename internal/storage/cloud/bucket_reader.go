@@ -13,6 +13,7 @@ import (
 	"gocloud.dev/blob"
 
 	"github.com/recordmill/recordmill/internal/storage"
+	"github.com/recordmill/recordmill/internal/storage/patient"
 )
 
 // bucketReader reads one version of an object, and resumes where a connection was cut.
@@ -33,7 +34,7 @@ func (b *bucket) Open(ctx context.Context, path, version string, offset, length 
 		return io.NopCloser(strings.NewReader("")), nil
 	}
 	r := &bucketReader{bucket: b, key: keyOf(path), version: version, offset: offset, length: length}
-	r.ctx, r.cancel = context.WithCancelCause(context.WithValue(ctx, downloadKey{}, true))
+	r.ctx, r.cancel = context.WithCancelCause(patient.ForDownload(ctx))
 	err := r.connect()
 	if err != nil {
 		_ = r.Close() // the first error says more
@@ -76,11 +77,13 @@ func (r *bucketReader) Read(p []byte) (n int, _ error) {
 		return 0, io.EOF
 	}
 	// The GCS client reconnects by itself, and without end.
-	deadline := time.AfterFunc(storage.Patience(), func() { r.cancel(&gaveUp{errors.New("the download breaks off or stalls"), storage.Patience()}) })
+	deadline := time.AfterFunc(patient.Patience(), func() {
+		r.cancel(&patient.GaveUp{Cause: errors.New("the download breaks off or stalls"), After: patient.Patience()})
+	})
 	defer deadline.Stop()
 	for attempt := 0; r.failure == nil && n == 0 && len(p) > 0 && r.length > 0; attempt++ {
 		if attempt > 0 {
-			r.failure = storage.Pause(r.ctx, attempt)
+			r.failure = patient.Pause(r.ctx, attempt)
 		}
 		if r.body == nil && r.failure == nil {
 			r.failure = r.connect()

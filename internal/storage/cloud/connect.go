@@ -13,6 +13,7 @@ import (
 	"gocloud.dev/blob"
 
 	"github.com/recordmill/recordmill/internal/storage"
+	"github.com/recordmill/recordmill/internal/storage/patient"
 	"github.com/recordmill/recordmill/internal/support/display"
 )
 
@@ -49,7 +50,7 @@ func Open(ctx context.Context, path string, needsCredentials bool) (_ storage.Bu
 	} else if isKnown {
 		return b, nil
 	}
-	ctx = context.WithValue(ctx, firstContactKey{}, true)
+	ctx = patient.ForFirstContact(ctx)
 	err = b.probe(ctx, path)
 	if region := b.otherRegion(err); region != "" {
 		if b, err = connect(ctx, path, region); err == nil {

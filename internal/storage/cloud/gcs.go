@@ -11,6 +11,8 @@ import (
 	"golang.org/x/oauth2/google"
 	"google.golang.org/api/option"
 	htransport "google.golang.org/api/transport/http"
+
+	"github.com/recordmill/recordmill/internal/storage/patient"
 )
 
 // billingProjectVariable names the project that pays for requests to a requester-pays bucket.
@@ -32,7 +34,7 @@ func (b *bucket) connectGCS(ctx context.Context) error {
 			return b.noCredentials
 		}
 	}
-	base := billed{newPatientTransport(http.DefaultTransport.(*http.Transport)), os.Getenv(billingProjectVariable)}
+	base := billed{patient.NewTransport(http.DefaultTransport.(*http.Transport)), os.Getenv(billingProjectVariable)}
 	transport, err := htransport.NewTransport(ctx, base, identity, option.WithTelemetryDisabled())
 	if err != nil {
 		return plainError(err)

@@ -24,6 +24,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/recordmill/recordmill/internal/storage"
+	"github.com/recordmill/recordmill/internal/storage/patient"
 )
 
 // connectS3 takes the bucket's region, if that is known to differ from the one that is configured.
@@ -43,7 +44,7 @@ func (b *bucket) connectS3(ctx context.Context, region string) error {
 		// Servers other than Amazon's seldom have a host name for each bucket.
 		o.UsePathStyle = o.BaseEndpoint != nil
 		o.HTTPClient = &http.Client{
-			Transport:     newPatientTransport(base.GetTransport()),
+			Transport:     patient.NewTransport(base.GetTransport()),
 			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 		}
 		// What is left for the client to retry is an error inside an answer of 200, which a copy can give.

@@ -20,6 +20,7 @@ import (
 	"gocloud.dev/gcerrors"
 	"google.golang.org/api/googleapi"
 
+	"github.com/recordmill/recordmill/internal/storage/patient"
 	"github.com/recordmill/recordmill/internal/support/display"
 )
 
@@ -132,7 +133,7 @@ var clientNoise = regexp.MustCompile(`^blob.*?\(code=\w+\): |operation error |ht
 
 // plainError words a client's error as one line. A missing file matches fs.ErrNotExist, and a refusal fs.ErrPermission.
 func plainError(err error) error {
-	if last, ok := errors.AsType[*gaveUp](err); ok {
+	if last, ok := errors.AsType[*patient.GaveUp](err); ok {
 		return errors.New(display.Escape(last.Error()))
 	} else if err == nil || errors.Is(err, context.Canceled) {
 		return err

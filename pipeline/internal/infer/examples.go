@@ -24,6 +24,7 @@ type raggedKey struct{ rank, itemSize int }
 
 // Example sees each key as a list, and each feature list as a list of them.
 func (s *sample) Example(at feed.Place, record []byte) bool {
+	s.hasExamples = true
 	var tape values.Tape
 	tape.BeginObject()
 	err := encode.Parse(&s.parser, record)

@@ -84,7 +84,13 @@ func annotationFiles(given []schema.Split, files []sources.File) (splits []schem
 }
 
 // arrange finds the files, and changes the input's splits to what their folders show.
-func arrange(ctx context.Context, input *schema.Input, warn func(string)) (files []sources.File, hasImagesBeside bool, err error) {
+func arrange(ctx context.Context, o *Options) (files []sources.File, hasImagesBeside bool, err error) {
+	input, warn := &o.Input, o.Warn
+	if splits, err := splitsOfCard(ctx, *o); err != nil {
+		return nil, false, err
+	} else if splits != nil {
+		input.Splits = splits
+	}
 	if input.Format == "" && isWebDataset(ctx, *input) {
 		input.Format = "webdataset"
 	}
@@ -96,6 +102,9 @@ func arrange(ctx context.Context, input *schema.Input, warn func(string)) (files
 		input.Format = detectionFormat(ctx, files)
 		if input.Format == "" && hasMasks(ctx, *input, files) {
 			input.Format = "masks"
+		}
+		if input.Format == "" && areLooseSamples(ctx, *input) {
+			input.Format = "webdataset"
 		}
 		if lists := vocSplits(input.Splits, files); input.Format == "voc" && lists != nil {
 			input.Splits = lists
@@ -118,6 +127,10 @@ func arrange(ctx context.Context, input *schema.Input, warn func(string)) (files
 			files, err = sources.Find(ctx, &schema.Spec{Input: *input}, sources.FindOptions{})
 		}
 		return splits != nil
+	}
+	if o.GuessesPerFile && (input.Format == "" || input.Format == "npy") && areArraySamples(files) {
+		input.PerFile = true
+		warn("each file is taken to be one sample; if the first dimension of its arrays counts records, give --per_file=false")
 	}
 	use(arraySplits(ctx, input.Splits, files), "the arrays are named for splits, so each split reads its own")
 	use(splitsByFolder(input.Splits, files), "the folders are named for splits, so each is one")
@@ -184,7 +197,7 @@ func freeName(name string, features []proposal) string {
 func isWebDataset(ctx context.Context, input schema.Input) bool {
 	input.Format = "webdataset"
 	tars, err := sources.Find(ctx, &schema.Spec{Input: input}, sources.FindOptions{})
-	if err != nil || !archive.HasName(tars[0].Path) || strings.EqualFold(path.Ext(tars[0].Path), ".zip") {
+	if err != nil || !archive.HasName(storage.Base(tars[0].Path)) || strings.EqualFold(path.Ext(tars[0].Path), ".zip") {
 		return false
 	}
 	var members []sources.File

@@ -26,7 +26,10 @@ const (
 type Options struct {
 	Input         schema.Input
 	All, NoHeader bool
-	Warn          func(string)
+	// Config names one of a card's configurations, and GuessesPerFile says that the user has left Input.PerFile open.
+	Config         string
+	GuessesPerFile bool
+	Warn           func(string)
 }
 
 // A Result is a proposed spec.
@@ -44,8 +47,8 @@ type Result struct {
 
 // Infer reads the input, or a sample of it, and proposes its features.
 func Infer(ctx context.Context, o Options) (*Result, error) {
-	name := datasetName(o.Input.Splits)
-	files, hasImagesBeside, err := arrange(ctx, &o.Input, o.Warn)
+	ctx, name := storage.WithPins(ctx), datasetName(o.Input.Splits)
+	files, hasImagesBeside, err := arrange(ctx, &o)
 	if err != nil {
 		return nil, err
 	}
@@ -118,7 +121,7 @@ func Infer(ctx context.Context, o Options) (*Result, error) {
 }
 
 func (r *Result) propose(ctx context.Context, s *sample, files []sources.File, hasOutlines bool, o Options) {
-	if s.format == schema.TFRecord || s.format == schema.ArrayRecord {
+	if s.hasExamples {
 		s.reshapeExamples()
 	}
 	r.input.NullValues, r.input.NoQuotes, r.input.BackslashEscapes = sharedNullWords(&s.root), s.noQuotes, s.backslashes && !s.noQuotes
@@ -134,6 +137,12 @@ func (r *Result) propose(ctx context.Context, s *sample, files []sources.File, h
 	switch s.format {
 	case "voc", "yolo":
 		r.features = detectionFeatures(ctx, s.format, files, &s.root, r.features)
+	case "webdataset":
+		r.features = withOneImage(&s.root, s.records, r.features)
+	case "npy":
+		if r.input.PerFile {
+			r.features = arrayFeatures(files, r.features)
+		}
 	case "masks":
 		r.features = maskFeatures(files, &s.root)
 	case "coco":

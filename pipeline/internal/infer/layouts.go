@@ -104,7 +104,13 @@ func fileFeatures(files []sources.File, root *shape, found []proposal, warn func
 	if seen := &root.field("content").media; content.Type != schema.Audio && (len(seen.sounds) > 0 || seen.compressed > 0) {
 		warn("some of the files are sounds; to decode them, give their paths alone, or a feature of the type audio")
 	}
-	features := []proposal{content}
+	return slices.Concat([]proposal{content}, placeFeatures(files), slices.DeleteFunc(found, func(f proposal) bool {
+		return slices.Contains([]string{"path", "name", "folder", "content", "image", "audio", "label"}, f.Name)
+	}))
+}
+
+// placeFeatures proposes a file's path, after a class if its folder tells one.
+func placeFeatures(files []sources.File) (features []proposal) {
 	folders, splits, path := map[string]bool{}, map[string]bool{}, schema.Feature{Name: "path", DType: schema.String}
 	for _, file := range files {
 		dir, _ := storage.Abs(storage.Dir(file.Path)) // the file has been read
@@ -116,10 +122,7 @@ func fileFeatures(files []sources.File, root *shape, found []proposal, warn func
 	if len(folders) > 1 && !maps.Equal(folders, splits) {
 		features = append(features, folderLabel(slices.Sorted(maps.Keys(folders))))
 	}
-	features = append(features, proposal{Feature: path})
-	return append(features, slices.DeleteFunc(found, func(f proposal) bool {
-		return slices.Contains([]string{"path", "name", "folder", "content", "image", "audio", "label"}, f.Name)
-	})...)
+	return append(features, proposal{Feature: path})
 }
 
 // folderLabel names the classes for their folders.

@@ -8,6 +8,7 @@ import (
 	"github.com/recordmill/recordmill/internal/schema"
 	"github.com/recordmill/recordmill/internal/sources"
 	"github.com/recordmill/recordmill/internal/storage"
+	"github.com/recordmill/recordmill/internal/storage/hub"
 	"github.com/recordmill/recordmill/internal/support/display"
 )
 
@@ -16,7 +17,9 @@ var notInName = regexp.MustCompile(`[^a-z0-9]+`)
 // datasetName goes by the first path or, where that is only one split's name, by the folder that holds it.
 func datasetName(splits []schema.Split) string {
 	path := splits[0].Paths[0]
-	if wild := strings.IndexAny(path, "*?"); wild >= 0 {
+	if onHub, ok := hub.Parse(path); ok {
+		path = onHub.Repository
+	} else if wild := strings.IndexAny(path, "*?"); wild >= 0 && !storage.IsWeb(path) {
 		path = storage.Dir(path[:wild] + "x")
 	}
 	if absolute, err := storage.Abs(path); err == nil && path != sources.StandardInput {

@@ -146,6 +146,8 @@ func (r *Result) YAML(splits []schema.Split) string {
 	in := &r.input
 	line(in.Format != "", "format", in.Format)
 	line(in.Records != "", "records", scalar(in.Records))
+	line(in.Sheet != "", "sheet", scalar(in.Sheet))
+	line(in.PerFile, "per_file", "true")
 	line(in.Orient != "", "orient", in.Orient)
 	line(in.Encoding != "", "encoding", in.Encoding)
 	line(in.Delimiter != "", "delimiter", scalar(in.Delimiter))

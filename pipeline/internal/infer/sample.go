@@ -27,7 +27,7 @@ type sample struct {
 	isPartial bool
 	// format is the first file's.
 	format                string
-	isTyped               bool
+	isTyped, hasExamples  bool
 	noQuotes, backslashes bool
 	// hubMetadata is what Hugging Face says of the features in the first file that has any.
 	hubMetadata string

@@ -25,7 +25,7 @@ type Side struct {
 
 // Side returns one split, or for "" all of them.
 func (d *Dataset) Side(split string) Side {
-	side := Side{Path: d.dir, Split: split, Splits: map[string]int64{}, dataset: d}
+	side := Side{Path: d.shown, Split: split, Splits: map[string]int64{}, dataset: d}
 	for _, s := range d.Splits {
 		if split == "" || s.Name == split {
 			side.Splits[s.Name], side.Records = s.Records, side.Records+s.Records

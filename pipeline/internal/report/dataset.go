@@ -29,8 +29,10 @@ type Dataset struct {
 	Features      []Feature      `json:"features"`
 
 	listsDropped bool
-	dir          string
-	spec         *schema.Spec
+	// dir holds the shards, by their split. Shown is the path that the user gave.
+	dir, shown string
+	stored     map[string][]shards.Shard
+	spec       *schema.Spec
 }
 
 // A Feature is one leaf of the spec, with its statistics if the dataset has them.
@@ -54,10 +56,12 @@ func Read(ctx context.Context, dir string) (*Dataset, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &Dataset{Name: m.Name, Version: m.Version, Compression: m.Compression, Records: m.Records(), Rejected: m.Rejected, Splits: m.Splits, dir: dir}
+	d := &Dataset{Name: m.Name, Version: m.Version, Compression: m.Compression, Records: m.Records(), Rejected: m.Rejected, Splits: m.Splits}
+	d.dir, d.shown, d.stored = dir, dir, map[string][]shards.Shard{}
 	d.Accounts = m.AllAccounts()
 	for _, split := range m.Splits {
 		d.Bytes += split.Bytes
+		d.stored[split.Name] = split.Shards
 	}
 	stored, err := shards.ReadSpec(ctx, dir)
 	if err != nil {
@@ -76,6 +80,19 @@ func Read(ctx context.Context, dir string) (*Dataset, error) {
 		err = d.readStatistics(ctx)
 	}
 	return d, err
+}
+
+// StandFor shows some files, by their split, in place of the dataset's shards, which have the same records.
+func (d *Dataset) StandFor(path string, files map[string][]shards.Shard) {
+	d.shown, d.Bytes, d.Compression = path, 0, ""
+	for i := range d.Splits {
+		split := &d.Splits[i]
+		split.Shards, split.Bytes = files[split.Name], 0
+		for _, shard := range split.Shards {
+			split.Bytes += shard.Bytes
+		}
+		d.Bytes += split.Bytes
+	}
 }
 
 func (d *Dataset) readStatistics(ctx context.Context) error {

@@ -57,6 +57,7 @@ var errEnough = errors.New("the sample is complete")
 func (d *Dataset) sampleSplit(ctx context.Context, split shards.Split, reader *serializer.Deserializer) (*sample, error) {
 	// A fixed seed gives the same page for the same dataset.
 	s := &sample{features: make([]featureSample, len(d.Features)), random: rand.New(rand.NewPCG(1, 1))}
+	split.Shards = d.stored[split.Name]
 	count, budget := min(len(split.Shards), shardsPerSplit), int64(sampleBytes/len(d.Splits))
 	for i := 0; i < count && s.bytes < budget; i++ {
 		s.shards++

@@ -14,15 +14,14 @@ import (
 type assembler struct {
 	*leaf
 	column *batch.Column
-	// optional counts the levels of definition above its lists. The file may be older than the spec, so it is the file's.
-	optional int
-	left     []parquet.Value
-	shape    []int64
+
+	left  []parquet.Value
+	shape []int64
 }
 
 // add takes one record's values, of which it has none if the file lacks the column.
 func (a *assembler) add(record []parquet.Value) {
-	isAbsent := len(record) == 0 || record[0].DefinitionLevel() < a.optional
+	isAbsent := len(record) == 0 || record[0].DefinitionLevel() < a.levels[0]
 	if a.left = record; !isAbsent {
 		a.addElement(0)
 	}
@@ -54,7 +53,7 @@ func (a *assembler) addElement(depth int) {
 
 // addElements adds those of a list, and counts them.
 func (a *assembler) addElements(depth int) (length int64) {
-	if a.left[0].DefinitionLevel() == a.optional+depth {
+	if a.left[0].DefinitionLevel() == a.levels[depth] {
 		a.left = a.left[1:]
 		return 0
 	}

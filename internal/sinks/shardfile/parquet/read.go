@@ -45,7 +45,7 @@ func NewReader(file io.ReaderAt, size int64, spec *schema.Spec) (container.Reade
 	for i, own := range newLayout(spec).leaves {
 		a := &assembler{leaf: &own, column: &r.records.Columns[i]}
 		if column, ok := opened.Schema().Lookup(own.path...); ok {
-			a.optional = column.MaxDefinitionLevel - len(own.Shape)
+
 			r.assemblers[column.ColumnIndex] = a
 		} else {
 			r.lacked = append(r.lacked, a)

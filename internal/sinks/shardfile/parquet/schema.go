@@ -1,7 +1,7 @@
 // Package parquet writes a dataset's records as Parquet, and reads back the files that it has written.
 //
-// Each feature is a column of its own dtype. A group is a struct, each dimension is a LIST, and only an optional
-// feature can be null. An image is a struct of bytes and path, as in Hugging Face's datasets.
+// Each feature is a column of its own dtype. A group is a struct, and each dimension is a LIST. An image is a struct
+// of bytes and path. Everything is nullable, since Hugging Face's datasets passes over the metadata of any other column.
 package parquet
 
 import (
@@ -27,10 +27,14 @@ type leaf struct {
 	path, pathOfName []string
 	// optionals has the optional groups around it, and the leaf itself if it is one, from the outermost on. None is inside a list.
 	optionals []span
+	// levels has the level of definition of an empty list at each depth, and last that of a value.
+	levels []int
+	// level is the one reached so far, while the layout is made.
+	level int
 }
 
-// A span is the leaves from first up to end.
-type span struct{ first, end int }
+// A span is a feature's leaves from first up to end, with the level of definition at which it is null.
+type span struct{ first, end, level int }
 
 func newLayout(spec *schema.Spec) *layout {
 	l := new(layout)
@@ -46,7 +50,7 @@ func (l *layout) group(features []schema.Feature, first int, above leaf) parquet
 	var g group
 	for i := range features {
 		f := &features[i]
-		own := span{first, first + len(schema.LeavesOf(*f))}
+		own := span{first, first + len(schema.LeavesOf(*f)), above.level}
 		g.add(f.Name, l.feature(f, own, above))
 		first = own.end
 	}
@@ -55,8 +59,10 @@ func (l *layout) group(features []schema.Feature, first int, above leaf) parquet
 
 func (l *layout) feature(f *schema.Feature, own span, at leaf) (node parquet.Node) {
 	at.path = append(slices.Clone(at.path), f.Name)
+	at.level++
 	for range f.Dims() {
-		at.path = append(at.path, "list", "element")
+		at.path, at.levels = append(at.path, "list", "element"), append(slices.Clone(at.levels), at.level)
+		at.level += 2
 	}
 	if f.Optional {
 		at.optionals = append(slices.Clone(at.optionals), own)
@@ -67,23 +73,22 @@ func (l *layout) feature(f *schema.Feature, own span, at leaf) (node parquet.Nod
 		node = l.leaves[own.first].place(at)
 	}
 	for range f.Dims() {
-		node = parquet.List(node)
+		node = parquet.List(parquet.Optional(node))
 	}
-	if f.Optional {
-		return parquet.Optional(node)
-	}
-	return node
+	return parquet.Optional(node)
 }
 
 func (l *leaf) place(at leaf) parquet.Node {
 	l.path, l.optionals = at.path, at.optionals
+	l.levels = append(slices.Clone(at.levels), at.level)
 	value := parquet.Encoded(nodeOf(l.DType), &parquet.Plain)
 	if !isImage(l.Feature) {
 		return value
 	}
 	l.path, l.pathOfName = append(slices.Clone(at.path), "bytes"), append(slices.Clone(at.path), "path")
+	l.levels[len(at.levels)]++
 	var image group
-	image.add("bytes", value)
+	image.add("bytes", parquet.Optional(value))
 	image.add("path", parquet.Optional(parquet.Encoded(parquet.String(), &parquet.Plain)))
 	return image
 }

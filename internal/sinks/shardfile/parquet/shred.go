@@ -30,13 +30,13 @@ func (s *shredder) shred(b *batch.Batch, column int) []parquet.Value {
 	s.column, s.out, s.halves, s.next = &b.Columns[column], s.out[:0], s.halves[:0], 0
 	if s.column.IsScalar && s.optionals == nil && s.DType == schema.Float32 {
 		for _, v := range s.column.Floats {
-			s.out = append(s.out, parquet.FloatValue(float32(v)).Level(0, 0, s.number))
+			s.out = append(s.out, parquet.FloatValue(float32(v)).Level(0, s.levels[0], s.number))
 		}
 		return s.out
 	}
 	for record, isAbsent := range s.column.Absent {
 		if isAbsent {
-			s.out = append(s.out, parquet.NullValue().Level(0, s.presentGroups(b, record), s.number))
+			s.out = append(s.out, parquet.NullValue().Level(0, s.levelOfNull(b, record), s.number))
 			continue
 		}
 		s.next, s.lengths = s.column.Start(record), s.lengths[:0]
@@ -51,16 +51,22 @@ func (s *shredder) shred(b *batch.Batch, column int) []parquet.Value {
 	return s.out
 }
 
-// presentGroups counts the optional groups around an absent value in which any other is present.
-func (s *shredder) presentGroups(b *batch.Batch, record int) int {
-	return slices.IndexFunc(s.optionals, func(own span) bool {
-		return !slices.ContainsFunc(b.Columns[own.first:own.end], func(c batch.Column) bool { return !c.Absent[record] })
-	})
+// levelOfNull returns that of the outermost optional feature around an absent value in which nothing is present.
+func (s *shredder) levelOfNull(b *batch.Batch, record int) int {
+	isAbsent := func(own span) bool {
+		for i := own.first; i < own.end; i++ {
+			if !b.Columns[i].Absent[record] {
+				return false
+			}
+		}
+		return true
+	}
+	return s.optionals[slices.IndexFunc(s.optionals, isAbsent)].level
 }
 
 // addElement adds the list or the value that is inside so many lists.
 func (s *shredder) addElement(depth, repetition int) {
-	definition := len(s.optionals) + depth
+	definition := s.levels[depth]
 	if depth == len(s.Shape) {
 		s.out = append(s.out, s.value(s.next).Level(repetition, definition, s.number))
 		s.next++
@@ -111,7 +117,11 @@ func (s *shredder) value(i int) parquet.Value {
 // withoutValues turns the values of images into those of their paths, which are null.
 func withoutValues(images []parquet.Value) []parquet.Value {
 	for i, v := range images {
-		images[i] = parquet.NullValue().Level(v.RepetitionLevel(), v.DefinitionLevel(), v.Column()+1)
+		level := v.DefinitionLevel()
+		if !v.IsNull() {
+			level--
+		}
+		images[i] = parquet.NullValue().Level(v.RepetitionLevel(), level, v.Column()+1)
 	}
 	return images
 }

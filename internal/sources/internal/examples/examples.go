@@ -1,7 +1,8 @@
-// Package examples reads containers of serialized Examples as input.
+// Package examples reads containers of serialized Examples, or of JSON objects, as input.
 package examples
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -97,6 +98,8 @@ func (r *Reader) Next(w *feed.Workspace) (feed.Chunk, error) {
 		for i, more := 0, true; more && i < len(*batch); i++ {
 			if next := (*batch)[i]; next.damage != nil {
 				more = sink.Reject(next.at, nil, next.damage)
+			} else if bytes.HasPrefix(w.Buffer[next.start:next.end], []byte("{")) { // no Example begins so
+				more = sink.JSON(next.at, w.Buffer[next.start:next.end])
 			} else {
 				more = sink.Example(next.at, w.Buffer[next.start:next.end])
 			}

@@ -1,24 +1,18 @@
-// Package webdataset reads a tar file in which the files that follow one another under one key make a record.
+// Package webdataset makes a record of the files that share a key: those that follow one another in a tar file, or some in a folder.
 package webdataset
 
 import (
 	"archive/tar"
-	"bytes"
-	"errors"
 	"fmt"
 	"io"
 	"path"
-	"slices"
 	"strings"
 
 	"github.com/zeebo/xxh3"
 
 	"github.com/recordmill/recordmill/internal/sources/feed"
-	"github.com/recordmill/recordmill/internal/sources/internal/npy"
 	"github.com/recordmill/recordmill/internal/storage/archive"
 	"github.com/recordmill/recordmill/internal/support/display"
-	"github.com/recordmill/recordmill/internal/values"
-	"github.com/recordmill/recordmill/internal/values/jsonscan"
 )
 
 // KeyField holds what a record's files have in common: their path up to the first dot of their names.
@@ -103,27 +97,14 @@ func Cuts(r io.Reader, size int64) (cuts []int64, _ error) {
 type reader struct {
 	files
 	end     int64
-	options feed.Options
+	options Options
 }
 
 // Open reads a stream that is at the offset of a record, up to the records that begin at end.
-func Open(stream io.Reader, offset, end int64, options feed.Options) feed.Reader {
+func Open(stream io.Reader, offset, end int64, options Options) feed.Reader {
 	r := &reader{files: newFiles(stream, offset), end: end, options: options}
 	r.advance()
 	return r
-}
-
-// A sample is a record, whose members' contents are in the workspace's buffer.
-type sample struct {
-	key     string
-	offset  int64
-	members []member
-	cause   error
-}
-
-type member struct {
-	field      string
-	start, end int
 }
 
 func (r *reader) Next(w *feed.Workspace) (feed.Chunk, error) {
@@ -138,80 +119,26 @@ func (r *reader) Next(w *feed.Workspace) (feed.Chunk, error) {
 	}
 	return func(sink feed.Sink) (int64, error) {
 		for i, more := 0, true; more && i < len(samples); i++ {
-			s := &samples[i]
-			at := feed.Place{Unit: feed.Offset, N: s.offset, Key: s.offset}
-			if s.cause == nil {
-				s.cause = s.write(&w.Tape, w.Buffer, feed.StateOf[jsonscan.Scanner](w))
-			}
-			if s.cause != nil {
-				more = sink.Reject(at, nil, fmt.Errorf("the key %s: %w", display.Quote(s.key), s.cause))
-			} else {
-				more = sink.Tape(at, &w.Tape)
-			}
+			more = samples[i].send(sink, w, &r.options)
 		}
 		return 0, nil
 	}, nil
 }
 
 func (r *reader) readSample(w *feed.Workspace) sample {
-	s, first := sample{key: r.key, offset: r.offset}, len(w.Buffer)
+	s := sample{key: r.key, place: feed.Place{Unit: feed.Offset, N: r.offset, Key: r.offset}}
 	for ; r.err == nil && r.key == s.key; r.advance() {
-		start := len(w.Buffer)
-		switch {
-		case s.cause != nil || !r.options.Wants(r.field):
-		case slices.ContainsFunc(s.members, func(m member) bool { return m.field == r.field }):
-			s.cause = fmt.Errorf("it has two files that end in .%s", display.Excerpt(r.field))
-		case r.isHardLink:
+		if s.cause != nil || !r.options.wants(r.field) {
+			continue
+		}
+		if r.isHardLink {
 			s.cause = fmt.Errorf("its .%s file is a hard link; write the tar with --hard-dereference", display.Excerpt(r.field))
-		case r.size > int64(r.options.MaxRecordSize-(start-first)) || len(s.members) == mostMembers:
-			s.cause = feed.TooLarge(r.options.MaxRecordSize)
-		default:
-			w.Reserve(int(r.size))
-			w.Buffer, s.members = w.Buffer[:start+int(r.size)], append(s.members, member{r.field, start, start + int(r.size)})
-			if _, r.err = io.ReadFull(r.Tar, w.Buffer[start:]); r.err == io.ErrUnexpectedEOF {
-				r.err = r.Damage("is cut off")
-			}
+		}
+		if _, r.err = io.ReadFull(r.Tar, s.add(w, r.field, r.size, r.options.MaxRecordSize)); r.err == io.ErrUnexpectedEOF {
+			r.err = r.Damage("is cut off")
 		}
 	}
 	return s
-}
-
-const mostMembers = 10_000
-
-// write decodes each member by its last extension, as the webdataset package does.
-func (s *sample) write(tape *values.Tape, buffer []byte, scanner *jsonscan.Scanner) (err error) {
-	tape.Reset()
-	tape.BeginObject()
-	tape.Key(KeyField)
-	tape.String(values.View(s.key))
-	for _, m := range s.members {
-		content := buffer[m.start:m.end]
-		tape.Key(m.field)
-		switch path.Ext("." + m.field) {
-		case ".cls", ".cls2", ".class", ".count", ".index", ".inx", ".id":
-			content = bytes.TrimSpace(content)
-			if !jsonscan.IsNumber(content) {
-				err = errors.New("want an integer, got " + display.Quote(content))
-			}
-			tape.Add(values.Token{Kind: values.Number, Text: content})
-		case ".txt", ".text", ".transcript":
-			tape.StatedText(content)
-		case ".json", ".jsn":
-			if err = scanner.Check(content); err == nil {
-				scanner.Reset(content)
-				err = tape.AddAll(scanner)
-			}
-		case ".npy":
-			err = npy.Write(tape, content)
-		default:
-			tape.Bytes(content)
-		}
-		if err != nil {
-			return fmt.Errorf("its .%s file: %w", display.Excerpt(m.field), err)
-		}
-	}
-	tape.End()
-	return nil
 }
 
 func (r *reader) Close() error { return nil }

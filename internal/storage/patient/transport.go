@@ -1,7 +1,8 @@
-package cloud
+package patient
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -10,42 +11,49 @@ import (
 	"net"
 	"net/http"
 	"time"
-
-	"github.com/recordmill/recordmill/internal/storage"
 )
 
 var errStalled = errors.New("the connection stalled")
 
-// A gaveUp is the last failure of a request that was tried for long enough.
-type gaveUp struct {
-	cause error
-	after time.Duration
+// A GaveUp is the last failure of a request that was tried for long enough.
+type GaveUp struct {
+	Cause error
+	After time.Duration
 }
 
-func (e *gaveUp) Error() string {
-	return fmt.Sprintf("%v, still after trying for %v", e.cause, e.after.Round(time.Second))
+func (e *GaveUp) Error() string {
+	return fmt.Sprintf("%v, still after trying for %v", e.Cause, e.After.Round(time.Second))
 }
 
 // RetryableError keeps the S3 client from beginning again.
-func (e *gaveUp) RetryableError() bool { return false }
+func (e *GaveUp) RetryableError() bool { return false }
 
-// These keys of a context mark a request for an object's bytes, and the first request to a bucket.
 type (
 	downloadKey     struct{}
 	firstContactKey struct{}
 )
 
-// A patientTransport is the one policy for both services, whose clients' own retries are off.
-// Every write here is of a whole object or a numbered part, so repeating one is safe.
-type patientTransport struct{ base http.RoundTripper }
-
-func newPatientTransport(base *http.Transport) patientTransport {
-	base = base.Clone()
-	base.MaxIdleConnsPerHost, base.DisableCompression = 2*storage.Requests, true
-	return patientTransport{base}
+// ForDownload marks requests whose answer is read as a stream. Their reader must resume one that breaks off.
+func ForDownload(ctx context.Context) context.Context {
+	return context.WithValue(ctx, downloadKey{}, true)
 }
 
-func (t patientTransport) RoundTrip(request *http.Request) (_ *http.Response, err error) {
+// ForFirstContact marks requests to an address that may be wrong, and so is soon given up.
+func ForFirstContact(ctx context.Context) context.Context {
+	return context.WithValue(ctx, firstContactKey{}, true)
+}
+
+type transport struct{ base http.RoundTripper }
+
+// NewTransport is for a client whose own retries are off.
+// Every write here is of a whole object or a numbered part, so repeating one is safe.
+func NewTransport(base *http.Transport) http.RoundTripper {
+	base = base.Clone()
+	base.MaxIdleConnsPerHost, base.DisableCompression = 32, true
+	return transport{base}
+}
+
+func (t transport) RoundTrip(request *http.Request) (_ *http.Response, err error) {
 	content := bytes.NewBuffer(make([]byte, 0, max(request.ContentLength, 0)+bytes.MinRead))
 	if request.Body != nil {
 		_, err = content.ReadFrom(request.Body)
@@ -59,14 +67,14 @@ func (t patientTransport) RoundTrip(request *http.Request) (_ *http.Response, er
 		if err == nil || ctx.Err() != nil {
 			return response, err
 		}
-		patience := storage.Patience()
+		patience := Patience()
 		if network, ok := errors.AsType[*net.OpError](err); ok && network.Op == "dial" && ctx.Value(firstContactKey{}) != nil || isUntrusted(err) {
 			patience /= 18 // the address is more likely wrong than down
 		}
 		if time.Since(began) > patience {
-			return nil, &gaveUp{err, time.Since(began)}
+			return nil, &GaveUp{err, time.Since(began)}
 		}
-		if err := storage.Pause(ctx, attempt); err != nil {
+		if err := cmp.Or(awaitLimit(ctx, err), Pause(ctx, attempt)); err != nil {
 			return nil, err
 		}
 	}
@@ -75,9 +83,9 @@ func (t patientTransport) RoundTrip(request *http.Request) (_ *http.Response, er
 func isUntrusted(err error) bool { return errors.As(err, new(*tls.CertificateVerificationError)) }
 
 // try gives an error for whatever is worth trying again. It reads any answer but a download whole, so that one that breaks off is such an error.
-func (t patientTransport) try(request *http.Request, content []byte) (*http.Response, error) {
+func (t transport) try(request *http.Request, content []byte) (*http.Response, error) {
 	ctx, cancel := context.WithCancelCause(request.Context())
-	watch := &watchdog{ctx: ctx, cancel: cancel, limit: storage.Patience() / 3}
+	watch := &watchdog{ctx: ctx, cancel: cancel, limit: Patience() / 3}
 	watch.timer = time.AfterFunc(watch.limit, func() { cancel(errStalled) })
 	request = request.Clone(ctx)
 	request.Body, request.GetBody, request.ContentLength = nil, nil, int64(len(content))
@@ -98,7 +106,7 @@ func (t patientTransport) try(request *http.Request, content []byte) (*http.Resp
 		return nil, err
 	}
 	if isTransient(response.StatusCode, answer) {
-		return nil, errors.New("the service answers " + response.Status)
+		return nil, &refusal{response.Status, askedWait(response.Header)}
 	}
 	response.Body = io.NopCloser(bytes.NewReader(answer))
 	return response, nil

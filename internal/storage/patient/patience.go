@@ -1,4 +1,5 @@
-package storage
+// Package patient is the one policy for trying a request to a service again.
+package patient
 
 import (
 	"context"
