@@ -65,7 +65,9 @@ def upload(endpoint: str, file: Path) -> None:
             send(urllib.request.Request(f"{endpoint}/bench", method="PUT")).close()
         with contextlib.suppress(OSError):
             headers = {"Content-Type": "application/octet-stream"}
-            send(urllib.request.Request(f"{endpoint}/bench/{file.name}", file.read_bytes(), headers, method="PUT")).close()
+            send(
+                urllib.request.Request(f"{endpoint}/bench/{file.name}", file.read_bytes(), headers, method="PUT")
+            ).close()
             return
         time.sleep(0.5)
     raise Failure("the S3 server did not start")

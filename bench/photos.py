@@ -3,8 +3,8 @@
 import argparse
 import tarfile
 from pathlib import Path
-from typing import Any
 from statistics import median
+from typing import Any
 
 import numpy as np
 from compare import check_same, examples
