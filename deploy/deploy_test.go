@@ -239,11 +239,11 @@ func TestTopicExampleHasASoundSpec(t *testing.T) {
 }
 
 func TestManualUsesRealFlags(t *testing.T) {
-	for _, call := range find(t, "../docs/deploy.md", `^docker .*run .* recordmill (--.*)`) {
+	for _, call := range find(t, "README.md", `^docker .*run .* recordmill (--.*)`) {
 		checkFlags(t, strings.Fields(call))
 	}
 	known := templateParameters(t)
-	for _, name := range find(t, "../docs/deploy.md", `--parameters (\w+)=`) {
+	for _, name := range find(t, "README.md", `--parameters (\w+)=`) {
 		if !slices.ContainsFunc(known, func(p parameter) bool { return p.Name == name }) {
 			t.Errorf("the template lacks %s", name)
 		}

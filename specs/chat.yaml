@@ -1,4 +1,5 @@
 # yaml-language-server: $schema=spec.schema.json
+# type: json lets content be text, a list of parts or null. The calls load as ragged tensors, with a row for each message.
 name: tool_chats
 description: Conversations with tool calls, for fine-tuning
 input:

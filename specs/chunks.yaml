@@ -1,4 +1,5 @@
 # yaml-language-server: $schema=spec.schema.json
+# Neighbouring chunks share 8 tokens. min_size keeps a document's end, and a document that is shorter than a chunk.
 name: article_chunks
 description: Each article as chunks of up to 32 tokens, which overlap by 8
 input:

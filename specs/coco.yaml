@@ -1,4 +1,5 @@
 # yaml-language-server: $schema=spec.schema.json
+# Labels go by the category's name, so gaps in the ids do not matter. One box of the sample overhangs, and needs clip.
 name: shape_instances
 description: Object detection in COCO's layout, a record an image
 input:

@@ -1,4 +1,5 @@
 # yaml-language-server: $schema=spec.schema.json
+# The test file has no label, so its split lists its own columns, and the label defaults to -1. Equal rows share a split.
 name: click_logs
 description: Click logs in Criteo's layout
 input:

@@ -1,4 +1,5 @@
 # yaml-language-server: $schema=spec.schema.json
+# Each feature is an id for an embedding table. hash_bucket hashes as TensorFlow would in a server.
 name: click_ids
 description: Click logs as recommender models read them, with an id for each of 39 embedding tables
 input:

@@ -1,4 +1,5 @@
 # yaml-language-server: $schema=spec.schema.json
+# An image's path is relative to the JSONL file. A box is [ymin, xmin, ymax, xmax], each from 0 to 1.
 name: shape_scenes
 description: Images with labelled boxes
 input:

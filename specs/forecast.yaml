@@ -1,4 +1,5 @@
 # yaml-language-server: $schema=spec.schema.json
+# max_gap keeps windows from spanning missing readings. The split comes first, so no hour is in both.
 name: load_forecast
 description: Six hours of each meter's load and the two that follow, never across a gap or the start of the test period
 input:

@@ -1,4 +1,5 @@
 # yaml-language-server: $schema=spec.schema.json
+# Files are read in name order, which groups them by class, so the spec shuffles. Leave shape out if sizes differ.
 name: shape_images
 description: Images in a folder for each class
 input:

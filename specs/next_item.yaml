@@ -1,4 +1,5 @@
 # yaml-language-server: $schema=spec.schema.json
+# A user's last play goes to test, and the one before to validation. The classes are learned after that, so from train alone.
 name: next_item
 description: What each user played next, with the last play held out for test and the one before it for validation
 input:

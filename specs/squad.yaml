@@ -1,4 +1,5 @@
 # yaml-language-server: $schema=spec.schema.json
+# Each question also sees the fields of the objects around it. The default covers files without is_impossible.
 name: mill_questions
 description: Questions in SQuAD's layout, a record a question
 input:

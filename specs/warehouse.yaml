@@ -1,4 +1,5 @@
 # yaml-language-server: $schema=spec.schema.json
+# To have a scheduler name the day, write dt=${DAY} in the path, and give --append --var DAY=2026-01-31.
 name: orders
 description: A nightly export in BigQuery's JSON
 input:

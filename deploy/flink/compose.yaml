@@ -1,4 +1,4 @@
-# Flink, Beam's job server and a pool of Go workers on one host. See docs/deploy.md.
+# Flink, Beam's job server and a pool of Go workers on one host. See deploy/README.md.
 # No service asks for a password, so no port is published.
 name: recordmill-flink
 

@@ -1,4 +1,4 @@
-# Syncs a dataset with its input every hour, and compacts it every week. See docs/deploy.md.
+# Syncs a dataset with its input every hour, and compacts it every week. See deploy/README.md.
 apiVersion: v1
 kind: ServiceAccount
 metadata:

@@ -1,4 +1,4 @@
-# Keeps a dataset in a bucket up to date with a Kafka topic, behind a gate. See docs/deploy.md.
+# Keeps a dataset in a bucket up to date with a Kafka topic, behind a gate. See deploy/README.md.
 apiVersion: v1
 kind: ConfigMap
 metadata:
