@@ -209,6 +209,7 @@ linters:
             - *sources
             - *operators-itself
             - *operators-features
+            - *operators-operator
             - *python
             - &operators-exclude github.com/recordmill/recordmill/internal/operators/exclude
             - &operators-learn github.com/recordmill/recordmill/internal/operators/learn

@@ -8,6 +8,7 @@ import huggingface_hub
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+import yaml
 from harness import ROOT, build, cat, recordmill
 
 COMMIT = "1" * 40
@@ -96,3 +97,11 @@ def test_infer_lists_the_configurations(push):
     dataset, _ = push(LANGUAGES, CONFIGS)
     with pytest.raises(AssertionError, match="en, de, all; choose one with --config"):
         recordmill("infer", f"hf://datasets/{dataset}")
+
+
+def test_infer_reads_as_the_card_says(tmp_path):
+    config = "{config_name: default, data_files: t.csv, names: [a, b], sep: ';'}"
+    (tmp_path / "README.md").write_text(f"---\nconfigs: [{config}]\n---\n")
+    (tmp_path / "t.csv").write_text("x;y\nz;w\n")
+    spec = yaml.safe_load(recordmill("infer", tmp_path))
+    assert (spec["input"]["columns"], spec["input"]["delimiter"], list(spec["features"])) == (["a", "b"], ";", ["a", "b"])

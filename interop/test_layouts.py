@@ -43,8 +43,9 @@ WANT = [(8 + number, f"caption {number}") for number in range(4)]
 def test_images_with_a_caption_file_each(folder):
     for number in range(4):
         extension, file = picture(number)
-        (folder / f"photo.{number}.{extension}").write_bytes(file)
-        (folder / f"photo.{number}.txt").write_text(f"caption {number}")
+        stem = f"photo.{number}" if number else "license"
+        (folder / f"{stem}.{extension}").write_bytes(file)
+        (folder / f"{stem}.txt").write_text(f"caption {number}")
     assert widths_and_captions(inferred(folder)) == WANT
 
 
@@ -77,8 +78,8 @@ def test_the_folder_of_img2dataset(folder, in_tar):
 def test_one_numpy_file_a_sample(folder):
     for number in range(4):
         (folder / "ab"[number // 2]).mkdir(exist_ok=True)
-        np.savez_compressed(folder / "ab"[number // 2] / f"{number}.npz", x=np.full((2, 3), number, "f4"), y=number)
-    got = [(record["x"], record["y"], record["label"]) for record in inferred(folder)]
+        np.savez_compressed(folder / "ab"[number // 2] / f"{number}.npz", x=np.full((2, 3), number, "f4"), name=number)
+    got = [(record["x"], record["name"], record["label"]) for record in inferred(folder)]
     assert got == [([[number] * 3] * 2, number, number // 2) for number in range(4)]
 
 

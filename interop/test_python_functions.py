@@ -178,6 +178,42 @@ def test_a_readers_files_are_appended_and_synced():
     write("a.dat", "40\n")
     build(spec, sync=True)
     assert sorted(column("n")) == [3, 40]
+    write("f.py", LINES.replace("int(line)", "-int(line)"))
+    with pytest.raises(recordmill.Error, match="the Python of the input has changed"):
+        build(spec, append=True)
+    build(spec, sync=True)
+    assert sorted(column("n")) == [-40, -3]
+
+
+@pytest.mark.parametrize(
+    "returned",
+    [
+        "pd.Series([2**53 + 1, None], dtype='Int64')",
+        "pd.array([2**53 + 1, None])",
+        "pd.Categorical([2**53 + 1, None])",
+        "[2**53 + 1, np.ma.masked]",
+    ],
+)
+def test_a_gap_in_a_column_rounds_no_other_value(returned):
+    code = f"import numpy as np, pandas as pd\ndef f(c): return {{'m': {returned}}}"
+    build(with_step(code, [{"n": 0}, {"n": 1}], {"n": "int64"}, {"m": {"dtype": "int64", "default": 7}}))
+    assert column("m") == [2**53 + 1, 7]
+
+
+def test_a_file_that_is_imported_by_its_name_is_shipped_or_refused():
+    write("factor.py", "K = 2")
+    code = "try: K = __import__(%s).K\nexcept ImportError: K = 0\ndef f(c): return {'m': c['n'] * K}"
+    with pytest.raises(recordmill.Error, match="add: import factor"):
+        build(numbers(code % "str('factor')", 2))
+    build(numbers(code % "'factor'", 2))
+    assert column("m") == [0, 2]
+
+
+def test_a_preparer_reads_by_the_fields_of_its_source():
+    sources = {"a": "a.jsonl", "b": {"paths": "b.jsonl", "fields": {"v": "w"}}}
+    spec = {"name": "d", "input": {"sources": sources}, "features": {"v": {"dtype": "int64", "default": 0}}}
+    with recordmill.Preparer(spec, source="b") as preparer:
+        assert preparer.features({"v": 1, "w": 6}) == {"v": 6}
 
 
 def test_a_reader_that_raises_loses_the_rest_of_its_file_in_the_open():

@@ -58,6 +58,15 @@ def test_appends_around_compactions_add_each_row_once(mill):
     assert built_rows(mill, "--sync") == rows_of(table)
 
 
+def test_infer_takes_the_types_of_partition_columns_from_the_table(mill):
+    columns = {"id": [1, 2], "release": ["1.10", "1.1"], "day": [date(1970, 1, 2)] * 2, "at": [datetime(1970, 1, 1, 1)] * 2}
+    write_deltalake(mill.folder / "table", pa.table(columns), partition_by=["release", "day", "at"])
+    spec = mill.folder / "spec.yaml"
+    spec.write_text(recordmill("infer", mill.folder / "table"))
+    rows = cat(build(spec, mill.folder / "out").folder)
+    assert {(row["release"], row["day"], row["at"]) for row in rows} == {(r, 1, 3600_000_000) for r in columns["release"]}
+
+
 def test_a_feature_that_is_not_read_is_named(mill):
     add_rows(mill.folder / "table", 0, configuration={"delta.columnMapping.mode": "name"})
     with pytest.raises(AssertionError, match="columnMapping"):
@@ -71,6 +80,8 @@ CELLS = {
     "month": (date(2020, 5, 1), "mmm", "string", "2020-05-01"),
     "clock": (time(7, 5), "h:mm AM/PM", "string", "07:05:00"),
     "taken": (timedelta(hours=30), "[h]:mm", "string", "30:00:00"),
+    "moment": (datetime(2026, 1, 31, 12), "hh:mm", "string", "2026-01-31 12:00:00"),
+    "vast": (1e18, "General", "string", "1000000000000000000"),
     "share": (0.125, "0%", "float32", 0.125),
     "price": (-1234.5, '[Red]#,##0" dollars";\\(0\\)', "float32", -1234.5),
     "large": (123456789012345, "0.00E+00", "int64", 123456789012345),
@@ -104,6 +115,18 @@ def test_a_cell_gives_its_value_and_not_its_display(mill, write, is_1904):
     write(mill.folder / "a.xlsx", is_1904)
     spec = mill.write_spec({name: cell[2] for name, cell in CELLS.items()}, "a.xlsx")
     assert cat(build(spec, mill.folder / "out").folder) == [{name: cell[3] for name, cell in CELLS.items()}]
+
+
+def test_a_decimal_comma_is_for_cells_of_text_and_an_error_is_no_value(mill):
+    book = openpyxl.Workbook()
+    for row in ["a", "b"], [1.234, "x"], ["1.000,5", "#N/A"]:
+        book.active.append(row)
+    book.save(mill.folder / "a.xlsx")
+    features, given = {"a": "float32", "b": {"dtype": "string", "default": ""}}, {"paths": "a.xlsx", "decimal": ","}
+    with pytest.raises(AssertionError, match='row 3: the cell B3 holds the error "#N/A"'):
+        mill.build_spec(input=given, features=features)
+    built = mill.build_spec(input=given | {"null_values": ["#N/A"]}, features=features)
+    assert cat(built.folder) == [{"a": 1.234, "b": "x"}, {"a": 1000.5, "b": ""}]
 
 
 def test_a_formula_that_was_never_calculated_is_no_missing_value(mill):

@@ -70,7 +70,7 @@ func TestWrongSpecs(t *testing.T) {
 		one + "output: {shard_size: big}":                                                            "want a size",
 		one + "input: {paths: a, splits: {b: c}}":                                                    "not both",
 		one + "input: {splits: {../up: c}}":                                                          "split name",
-		one + "input: {paths: 'http://host/a'}":                                                      "unknown scheme",
+		one + "input: {paths: 'ftp://host/a'}":                                                       "unknown scheme",
 		one + "input: {paths: '${DAY}/a'}":                                                           "--var DAY=value",
 		one + "input: {paths: a, partition: {weights: {a: -1, b: 2}}}":                               "0 or more",
 		"features: {a: {type: bbox, shape: [], sequence_rank: 1}}":                                   "shape",

@@ -28,7 +28,7 @@ func Build(ctx context.Context, spec *specs.Spec, options Options) (Result, erro
 	}
 	request := options.request(spec)
 	outcome, err := request.Launch(ctx, func(ctx context.Context, output *publish.Output) error {
-		graph, err := buildGraph(request, output)
+		graph, err := buildGraph(ctx, request, output)
 		if err != nil {
 			return err
 		}

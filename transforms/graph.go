@@ -3,8 +3,8 @@ package transforms
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
+	"io/fs"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
@@ -12,6 +12,7 @@ import (
 	"github.com/recordmill/recordmill/internal/engine"
 	"github.com/recordmill/recordmill/internal/engine/publish"
 	"github.com/recordmill/recordmill/internal/engine/stages"
+	"github.com/recordmill/recordmill/internal/storage"
 )
 
 // The generic register.DoFn would save a call by reflection, but takes a minute to compile.
@@ -27,13 +28,16 @@ func init() {
 // records flow through storage. Every step may be run twice.
 //
 // The graph is one chain: Flink's optimizer follows every path, so a branch in each stage would double its time.
-func buildGraph(request *engine.Request, output *publish.Output) (*beam.Pipeline, error) {
+func buildGraph(ctx context.Context, request *engine.Request, output *publish.Output) (*beam.Pipeline, error) {
 	names, err := request.StageNames()
 	if err != nil {
 		return nil, err
 	}
+	encoded, err := packRequest(ctx, request, output)
+	if err != nil {
+		return nil, err
+	}
 	p, s := beam.NewPipelineWithRoot()
-	encoded := mustJSON(request)
 	rounds := nameRounds(names)
 	work := beam.ParDo(s.Scope("Start"), &startFn{Request: encoded, Output: mustJSON(output), Rounds: len(rounds)}, beam.Impulse(s))
 	for i, stage := range rounds {
@@ -44,10 +48,26 @@ func buildGraph(request *engine.Request, output *publish.Output) (*beam.Pipeline
 	return p, nil
 }
 
+// packRequest takes no output for a detached build.
+func packRequest(ctx context.Context, request *engine.Request, output *publish.Output) (parcel, error) {
+	switch encoded := mustJSON(request); {
+	case request.Runner == "direct":
+		return parcel{JSON: encoded}, nil // its graph never leaves the process
+	case output == nil:
+		return storedBeside(ctx, request.Output.Dir, encoded)
+	default:
+		return storedAt(ctx, output.Dir, output.Temp("request"), encoded)
+	}
+}
+
 // decodeRequest sends the warnings of a build that has no launcher to the job's log.
-func decodeRequest(ctx context.Context, encoded []byte) (*engine.Request, error) {
+func decodeRequest(ctx context.Context, encoded parcel) (*engine.Request, error) {
 	request := &engine.Request{Warn: logWarnings(ctx)}
-	return request, json.Unmarshal(encoded, request)
+	err := encoded.open(ctx, request)
+	if errors.Is(err, fs.ErrNotExist) && !storage.IsBucket(encoded.Path) {
+		err = stages.Unseen(encoded.Dir)
+	}
+	return request, marked(err)
 }
 
 // An element has one of its fields. A stage's checkpoint travels with its tasks, and then with their results, of which there may be none.
@@ -62,8 +82,9 @@ const wholeStage = 0
 
 // startFn emits the first stage's checkpoint and tasks.
 type startFn struct {
-	Request, Output []byte
-	Rounds          int
+	Request parcel
+	Output  []byte
+	Rounds  int
 }
 
 func (fn *startFn) ProcessElement(ctx context.Context, _ []byte, emit func([]byte)) error {
@@ -81,7 +102,7 @@ func (fn *startFn) ProcessElement(ctx context.Context, _ []byte, emit func([]byt
 
 // taskFn runs the tasks of one stage.
 type taskFn struct {
-	Request []byte
+	Request parcel
 
 	bundle *engine.Bundle
 }
@@ -127,7 +148,7 @@ func (fn *taskFn) FinishBundle(ctx context.Context, emit func(int64, []byte)) er
 
 // advanceFn sees all the results of one stage, and emits whatever the engine says comes next.
 type advanceFn struct {
-	Request []byte
+	Request parcel
 	// Rounds counts those that follow it in the graph.
 	Rounds int
 }

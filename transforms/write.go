@@ -49,7 +49,10 @@ func WriteDataset(s beam.Scope, spec *specs.Spec, splits map[string]beam.PCollec
 		return beam.PCollection{}, err
 	}
 	s = s.Scope("recordmill.WriteDataset")
-	encoded := mustJSON(w)
+	encoded, err := storedBeside(context.Background(), w.Output.Dir, mustJSON(w))
+	if err != nil {
+		return beam.PCollection{}, err
+	}
 	var keyed []beam.PCollection
 	for i, name := range w.Splits {
 		keyed = append(keyed, beam.ParDo(s.Scope("Check-"+name), &groupRecordFn{Write: encoded, Split: i}, splits[name]))

@@ -59,8 +59,8 @@ func (r retryingRunner) each(in keyedValues, process func(key int64, next func(*
 }
 
 func (r retryingRunner) stage(step string, in keyedValues) keyedValues {
-	fn, out := &writeStepFn{Write: r.encoded, Step: step}, keyedValues{}
-	if err := fn.Setup(); err != nil {
+	fn, out := &writeStepFn{Write: parcel{JSON: r.encoded}, Step: step}, keyedValues{}
+	if err := fn.Setup(r.t.Context()); err != nil {
 		r.t.Fatal(err)
 	}
 	r.each(in, func(key int64, next func(*[]byte) bool) error {
@@ -75,8 +75,8 @@ func (r retryingRunner) write(dir string) {
 	w, writeErr := newWrite(spec, map[string]beam.PCollection{"train": beam.Impulse(s)}, WriteOptions{Groups: 2})
 	compiled, specErr := serializer.New(spec)
 	r.encoded = mustJSON(w)
-	group, records := &groupRecordFn{Write: r.encoded}, keyedValues{}
-	err := errors.Join(writeErr, specErr, group.Setup())
+	group, records := &groupRecordFn{Write: parcel{JSON: r.encoded}}, keyedValues{}
+	err := errors.Join(writeErr, specErr, group.Setup(r.t.Context()))
 	for id := 0; id < 10 && err == nil; id++ {
 		var record []byte
 		if record, err = compiled.Append(nil, map[string]int{"id": id}); err == nil {
@@ -90,7 +90,7 @@ func (r retryingRunner) write(dir string) {
 	// The second round is a runner that goes back to a checkpoint from before the dataset was published.
 	for range 2 {
 		r.each(r.stage(shardsStep, tasks), func(key int64, next func(*[]byte) bool) error {
-			return (&publishFn{Write: r.encoded}).ProcessElement(r.ctx, key, next, func(string) {})
+			return (&publishFn{Write: parcel{JSON: r.encoded}}).ProcessElement(r.ctx, key, next, func(string) {})
 		})
 	}
 }

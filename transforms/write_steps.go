@@ -23,9 +23,9 @@ func init() {
 	register.Emitter1[string]()
 }
 
-func decodeWrite(encoded []byte) (*engine.Write, *record.Program, error) {
-	write, err := decode[*engine.Write](encoded)
-	if err != nil {
+func decodeWrite(ctx context.Context, encoded parcel) (*engine.Write, *record.Program, error) {
+	write := new(engine.Write)
+	if err := encoded.open(ctx, write); err != nil {
 		return nil, nil, err
 	}
 	program, err := record.CompileForReading(write.Spec)
@@ -34,15 +34,15 @@ func decodeWrite(encoded []byte) (*engine.Write, *record.Program, error) {
 
 // groupRecordFn checks each record, and keys it by the group that it is sorted in.
 type groupRecordFn struct {
-	Write []byte
+	Write parcel
 	Split int
 
 	write   *engine.Write
 	decoder *record.Decoder
 }
 
-func (fn *groupRecordFn) Setup() error {
-	write, program, err := decodeWrite(fn.Write)
+func (fn *groupRecordFn) Setup(ctx context.Context) error {
+	write, program, err := decodeWrite(ctx, fn.Write)
 	if err == nil {
 		fn.write, fn.decoder = write, program.NewDecoder()
 	}
@@ -74,15 +74,15 @@ type shardsMessage struct {
 }
 
 type writeStepFn struct {
-	Write []byte
+	Write parcel
 	Step  string
 
 	write   *engine.Write
 	program *record.Program
 }
 
-func (fn *writeStepFn) Setup() (err error) {
-	fn.write, fn.program, err = decodeWrite(fn.Write)
+func (fn *writeStepFn) Setup(ctx context.Context) (err error) {
+	fn.write, fn.program, err = decodeWrite(ctx, fn.Write)
 	return err
 }
 
@@ -129,10 +129,11 @@ func windowDir(dir string, win beam.Window) string {
 }
 
 // publishFn publishes one window's dataset, and emits its folder.
-type publishFn struct{ Write []byte }
+type publishFn struct{ Write parcel }
 
 func (fn *publishFn) ProcessElement(ctx context.Context, _ int64, next func(*[]byte) bool, emit func(string)) error {
-	write, writeErr := decode[*engine.Write](fn.Write)
+	write := new(engine.Write)
+	writeErr := fn.Write.open(ctx, write)
 	done, doneErr := decodeAll[shardsMessage](next)
 	if err := errors.Join(writeErr, doneErr); err != nil {
 		return err

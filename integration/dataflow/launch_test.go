@@ -109,6 +109,22 @@ func TestTemplateIsAJobThatIsNotSubmitted(t *testing.T) {
 	}
 }
 
+func TestNoGraphCarriesClassNames(t *testing.T) {
+	files := rig.Sample()
+	files["spec.yaml"] = []byte("name: many\ninput: {paths: a.jsonl}\nfeatures: {label: {type: class_label, names_file: names.txt}}")
+	files["a.jsonl"] = []byte(`{"label": "class-7"}`)
+	for i := range 100_000 {
+		files["names.txt"] = fmt.Appendf(files["names.txt"], "class-%d\n", i)
+	}
+	for _, flag := range []string{"--async", "--async=false"} {
+		bucket := rig.GCS.NewBucket(t, files)
+		shell.Run(t, rig.StartJobsAPI(t, endingIn("FAILED")).Build(bucket, flag)...)
+		if size := proto.Size(bucket.Staged().Graph); size > len(files["names.txt"])/10 {
+			t.Errorf("%s: the graph has %d bytes", flag, size)
+		}
+	}
+}
+
 func TestDryRunPrintsTheJobAndWritesNothing(t *testing.T) {
 	bucket, api := rig.GCS.NewBucket(t, rig.Sample()), rig.StartJobsAPI(t, neverAsked(t))
 	result := shell.Run(t, api.Build(bucket, "--dry_run")...).Succeeds()

@@ -91,12 +91,9 @@ func (r *Request) supervise(ctx context.Context, p *process, planned plan.Plan, 
 		p.build.Plan = func(ctx context.Context) (plan.Plan, error) { return planned, ctx.Err() }
 	}
 	defer p.register()()
-	var inputBytes int64
-	for _, pieces := range planned.Ranges {
-		inputBytes += pieces.Bytes()
-	}
+
 	defer output.OnLost(abort)()
-	stopReporting := r.reportProgress(running, p, inputBytes)
+	stopReporting := r.reportProgress(running, p, planned.InputBytes())
 	runErr := run(running, output)
 	stopReporting()
 

@@ -128,6 +128,7 @@ func (r *Request) fillSizes() {
 	t.SortSize = cmp.Or(t.SortSize, parts.SortSize)
 	t.FanIn = cmp.Or(t.FanIn, 256)
 	t.TaskSize = cmp.Or(t.TaskSize, 8<<20)
+	t.MostBlocks = cmp.Or(t.MostBlocks, parts.MostBlocks)
 	t.LotSize = cmp.Or(t.LotSize, plan.DefaultLotSize)
 	if r.RangeSize != 0 || r.isCheck {
 		t.AlignFrom = math.MaxInt64

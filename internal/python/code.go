@@ -50,7 +50,7 @@ const (
 	mostImports = 1000
 )
 
-var importPattern = regexp.MustCompile(`(?m)(?:^|[;:])[ \t]*(?:from[ \t]+(\w+)|import[ \t]+([\w., \t]+))`)
+var importPattern = regexp.MustCompile(`(?m)(?:^|[;:])[ \t]*(?:from[ \t]+(\w+)|import[ \t]+([\w., \t]+))|(?:import_module|__import__)\(\s*["'](\w+)`)
 
 // Find reads the files for a sound reference, whose path starts from dir. It runs nothing.
 func Find(ctx context.Context, dir, reference string) (Code, error) {
@@ -77,8 +77,9 @@ func Find(ctx context.Context, dir, reference string) (Code, error) {
 }
 
 func importsOf(source string) (modules []string) {
+	source = strings.NewReplacer("\\\n", " ", "\\\r\n", " ").Replace(source)
 	for _, match := range importPattern.FindAllStringSubmatch(source, -1) {
-		for imported := range strings.SplitSeq(match[1]+match[2], ",") {
+		for imported := range strings.SplitSeq(match[1]+match[2]+match[3], ",") {
 			if words := strings.Fields(strings.ReplaceAll(imported, ".", " ")); len(words) > 0 {
 				modules = append(modules, words[0])
 			}

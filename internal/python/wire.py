@@ -62,7 +62,7 @@ class Encoder:
         if isinstance(value, np.ndarray):
             return self.array(value)
         if isinstance(value, np.datetime64):
-            return None if np.isnat(value) else str(value)
+            return None if np.isnat(value) else str(value + np.timedelta64(0, "D"))  # a month gets its first day
         if isinstance(value, np.generic):
             return value.item()
         if type(value).__name__ in ("NAType", "NaTType"):  # pandas has these for None
@@ -73,6 +73,8 @@ class Encoder:
             return str(value)
         if isinstance(value, Mapping):
             return dict(value)
+        if hasattr(value, "isna") and hasattr(value, "astype"):
+            return from_pandas(value)
         if hasattr(value, "to_pylist"):
             return value.to_pylist()
         if hasattr(value, "__array__"):
@@ -82,7 +84,7 @@ class Encoder:
     def array(self, array: np.ndarray) -> Any:
         kind, size = array.dtype.kind, array.dtype.itemsize
         if array.ndim == 0:
-            return array[()]
+            return None if np.any(getattr(array, "mask", False)) else array[()]
         if kind == "M":
             unit = next((name for name, own in UNITS.items() if np.datetime_data(array.dtype) == (own, 1)), None)
             if unit is None or np.isnat(array).any():
@@ -92,6 +94,16 @@ class Encoder:
             return array.tolist()
         sent = SENT_AS.get(f"{kind}{size}", "i8")
         return self.attach(sent, np.ascontiguousarray(array, "<" + sent).reshape(-1).view(np.uint8), array.shape)
+
+
+def from_pandas(value: Any) -> Any:
+    """As one array, a column with gaps or a table of several dtypes would be rounded to floats."""
+    dtypes = set(value.dtypes) if value.ndim == 2 else {value.dtype}
+    if len(dtypes) == 1 and all(isinstance(dtype, np.dtype) and dtype.kind != "O" for dtype in dtypes):
+        return np.asarray(value)
+    objects = np.array(value.astype(object), dtype=object)
+    objects[np.asarray(value.isna())] = None
+    return objects.tolist()
 
 
 def send(stream: IO[bytes], pieces: list[Any]) -> None:

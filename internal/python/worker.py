@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+import json
 import linecache
 import os
 import sys
@@ -16,6 +17,7 @@ from typing import Any
 import wire
 
 TRACEBACK_LINES = 6
+NOT_USERS = ("<", os.path.dirname(json.__file__))
 
 
 class Shipped:
@@ -40,9 +42,20 @@ class Misuse(Exception):
     """The function is wrong for every record."""
 
 
+class Unshipped:
+    """The last finder. Without it, code that catches ImportError would go on without a file that lies beside it."""
+
+    def __init__(self, folder: str) -> None:
+        self.folder = folder
+
+    def find_spec(self, name: str, path: object = None, target: object = None) -> None:
+        if path is None and os.path.isfile(os.path.join(self.folder, name + ".py")):
+            raise Misuse(f"it imports {name}.py by a computed name, which no build can follow; add: import {name}")
+
+
 def last_lines(error: BaseException, folder: str) -> str:
     """Leaves out the frames above the user's code, and the folder, so that rejected.jsonl is the same anywhere."""
-    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if not frame.filename.startswith("<")]
+    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if not frame.filename.startswith(NOT_USERS)]
     lines = [f"{os.path.relpath(f.filename, folder)}:{f.lineno}: {f.line}" for f in frames[-TRACEBACK_LINES:]]
     return " | ".join([*lines, " ".join("".join(traceback.format_exception_only(error)).split())])
 
@@ -61,6 +74,7 @@ class Worker:
     def load(self, code: dict[str, Any]) -> None:
         self.folder = code["Folder"]
         sys.meta_path.insert(0, Shipped(self.folder, code["Sources"]))
+        sys.meta_path.append(Unshipped(self.folder))
         sys.modules.pop(code["Module"], None)  # the file may be named as one that is loaded
         self.function = getattr(importlib.import_module(code["Module"]), code["Function"])
 
@@ -102,9 +116,10 @@ class Worker:
             raise Misuse(f"it has returned the columns {list(result.keys())}, and the features read {self.wanted}")
         columns = [result[name] if name in result else [None] * count for name in self.wanted]  # noqa: SIM401
         for name, column in zip(self.wanted, columns, strict=True):
-            is_column = hasattr(column, "__len__") and getattr(column, "ndim", 1) > 0
-            if not is_column or isinstance(column, (str, bytes, Mapping)) or len(column) != count:
-                size = f"{len(column)} values" if is_column and not isinstance(column, str) else "one value"
+            has_length = hasattr(column, "__len__") and getattr(column, "ndim", 1) > 0
+            is_column = has_length and not isinstance(column, (str, bytes, Mapping))
+            if not is_column or len(column) != count:
+                size = f"{len(column)} values" if is_column else "one value"
                 raise Misuse(f"it was given {count} records, and has returned {size} for {name!r}")
         return [list(column) if isinstance(column, range) else column for column in columns]
 

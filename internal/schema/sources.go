@@ -34,6 +34,9 @@ func (s *Source) SetInput(in Input) {
 	}
 }
 
+// Fields maps the names that features read to those that all the source's splits have for them.
+func (s *Source) Fields() map[string]string { return s.fields }
+
 // SourceField is the field that has the name of a record's source.
 const SourceField = "_source"
 

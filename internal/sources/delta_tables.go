@@ -22,6 +22,16 @@ type TableFile struct {
 	Dir, Partition string
 	// Version is the table's.
 	Version int64
+	// table is known only in the process that found the file.
+	table *delta.Table
+}
+
+// TypeOf returns the type that the table declares for a column, or "".
+func (f TableFile) TypeOf(column string) string {
+	if f.table == nil {
+		return ""
+	}
+	return f.table.Types[column]
 }
 
 const formatDelta = "delta"
@@ -76,7 +86,7 @@ func (s *search) appendLive(files []File, table *delta.Table, realDir, root stri
 		}
 		file := newFile(listings[folder][storage.Base(path)], root)
 		dir := storage.Join(folder, strings.Repeat("../", strings.Count(name, "/")))
-		file.Table = TableFile{Dir: dir, Partition: table.Files[name], Version: table.Version}
+		file.Table = TableFile{Dir: dir, Partition: table.Files[name], Version: table.Version, table: table}
 		files = append(files, file)
 	}
 	return files, nil
@@ -89,7 +99,7 @@ func (s *search) readCheckpoint(path string, visit func(row []byte) error) error
 	}
 	wants := func(path ...string) bool {
 		isOfFile := path[0] == "add" && (len(path) == 1 || slices.Contains([]string{"path", "partitionValues", "deletionVector"}, path[1]))
-		return isOfFile || path[0] == "protocol" || path[0] == "metaData" && (len(path) == 1 || path[1] == "configuration")
+		return isOfFile || path[0] == "protocol" || path[0] == "metaData" && (len(path) == 1 || path[1] == "configuration" || path[1] == "schemaString")
 	}
 	sink := &rowsAsJSON{visit: visit}
 	settings := &Settings{Input: schema.Input{Format: formatParquet}, MaxRecordSize: schema.DefaultMaxRecordSize, Wants: wants}

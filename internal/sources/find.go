@@ -84,7 +84,7 @@ func findOfSource(ctx context.Context, spec *schema.Spec, options FindOptions, o
 		return nil, err
 	}
 	type fileInSplit struct{ identity, split string }
-	isTaken := map[fileInSplit]bool{}
+	takenVersions := map[fileInSplit]string{}
 	for _, split := range splits {
 		found, err := s.matchAll(cmp.Or(spec.Input.Base, spec.Dir, "."), split)
 		if err != nil {
@@ -98,10 +98,13 @@ func findOfSource(ctx context.Context, spec *schema.Spec, options FindOptions, o
 				file.Split = cmp.Or(file.ownSplit, split.Name)
 			}
 			key := fileInSplit{s.identity(file), file.Split}
-			if isTaken[key] {
+			if version, isTaken := takenVersions[key]; isTaken && version != file.Version && storage.IsWeb(file.Path) {
+				return nil, &DataError{"two URLs of " + display.Escape(key.identity) + " differ only in what looks like a signature, " +
+					"and give different files; download them"}
+			} else if isTaken {
 				continue
 			}
-			isTaken[key] = true
+			takenVersions[key] = file.Version
 			if err := s.checkFile(file, split, overlaps); err != nil {
 				return nil, err
 			}
@@ -196,7 +199,7 @@ func (s *search) matchAll(base string, split schema.Split) (found []File, err er
 
 // identity returns a file's one name, however it was reached. Where a file's name and folder are fields, each link to it is a record.
 func (s *search) identity(file File) string {
-	if file.IsPipe || file.IsMember() || IsOneRecord(file, &Settings{Input: *s.input}) {
+	if !storage.IsWeb(file.Path) && (file.IsPipe || file.IsMember() || IsOneRecord(file, &Settings{Input: *s.input})) {
 		return storage.Join(s.names.Dir(storage.Dir(file.Path)), storage.Base(file.Path))
 	}
 	return s.names.File(file.Path)

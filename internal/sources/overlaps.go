@@ -84,7 +84,9 @@ func withEffectiveFields(spec *schema.Spec) []schema.Split {
 		}
 	}
 	for _, lookup := range spec.Input.Lookups {
-		isRead[lookup.By] = true
+		for _, field := range lookup.By {
+			isRead[field] = true
+		}
 	}
 	splits := slices.Clone(spec.Input.Splits)
 	for i := range splits {

@@ -78,12 +78,17 @@ func (s *search) withoutCompanions(files []File) []File {
 	}
 	files = withoutArrowCompanions(files)
 	takesAnything := s.input.Format == formatFiles || s.input.Format == formatText || pairings[s.input.Format] != nil
+	// In a folder of samples, license.txt may be the caption of license.jpg.
+	sharing := map[string]int{}
+	for i := 0; s.input.Format == formatWebDataset && i < len(files); i++ {
+		sharing[longKey(files[i].Path)]++
+	}
 	return slices.DeleteFunc(files, func(file File) bool {
 		name := storage.Base(file.Path)
 		if len(datasets) > 0 && datasets[storage.Dir(file.Path)] && (filenames.IsMetadata(name) || file.isCompanion) {
 			return true
 		}
-		if !takesAnything && isNote(name) {
+		if !takesAnything && isNote(name) && sharing[longKey(file.Path)] < 2 {
 			s.options.Warn("skipped " + display.Escape(file.Path) + ", which does not look like data; to read it, name it")
 			return true
 		}

@@ -126,9 +126,19 @@ func TestASignatureIsNotKeptAndMakesNoNewInput(t *testing.T) {
 	}
 }
 
+func TestURLsThatDifferInTheirQueryAreDifferentFiles(t *testing.T) {
+	url := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		withRanges(w, r, "id\n"+r.FormValue("page")+r.FormValue("token")+"\n")
+	})
+	const spec = "input: {paths: ['%[1]s/a.csv?%[2]s=1', '%[1]s/a.csv?%[2]s=2']}\nfeatures: {id: int64}"
+	p := buildtest.New(t, fmt.Sprintf(spec, url, "page"))
+	p.Build()
+	p.Want("train", ids(1, 2)...)
+	buildtest.New(t, fmt.Sprintf(spec, url, "token")).Fails("looks like a signature")
+}
+
 func TestAURLInARecordIsNeverFetched(t *testing.T) {
-	var url string
-	url = serve(t, func(w http.ResponseWriter, r *http.Request) {
+	url := serve(t, func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Path == "/secret" {
 			t.Error("it was fetched")
 		}

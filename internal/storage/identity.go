@@ -46,6 +46,9 @@ func (n *RealNames) Content(path string) string {
 
 // file also describes the file, if it is local and exists.
 func (n *RealNames) file(path string) (string, fs.FileInfo) {
+	if IsWeb(path) {
+		return AsGiven(path), nil
+	}
 	path = Join(n.Dir(Dir(path)), Base(path))
 	info, err := os.Lstat(path)
 	if err == nil && info.Mode()&fs.ModeSymlink != 0 {

@@ -61,6 +61,8 @@ def read(
         raise Error(f"{folder} has no split {split!r}; it has {', '.join(counts)}", WRONG_CALL)
     indices = range(counts[split] * worker // workers, counts[split] * (worker + 1) // workers)
     names = features if features is None or isinstance(features, str) else ",".join(features)
+    if names == "":
+        raise Error("features names none; leave it out to read them all", WRONG_CALL)
     return Dataset(folder, split, indices, names)
 
 

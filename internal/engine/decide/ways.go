@@ -72,11 +72,12 @@ func (r Request) marksAfterAppend(old *shards.Manifest, stored *schema.Spec, nex
 // hasSeams takes it that a dataset from before ledgers has them, since its steps may have tied records in other ways.
 func (r Request) hasSeams() bool { return r.Ledger.HasSeams || r.Ledger.Ways == nil && r.Tie != "" }
 
-// changedStepFiles words that a step has another benchmark or other code than the old records met, or returns "".
+// changedStepFiles words that a step or the input has another benchmark or other code than the old records met, or returns "".
 func (r Request) changedStepFiles(old *shards.Manifest) string {
 	for _, name := range slices.Sorted(maps.Keys(r.Hashes)) {
 		isOfStep := strings.HasPrefix(name, exclude.Setting) || strings.HasPrefix(name, python.Setting+"step ")
-		if isOfStep && old.Settings[name] != r.Hashes[name] {
+		isOfReader := strings.HasSuffix(name, python.Setting+"the input") && old.Settings[name] != ""
+		if (isOfStep || isOfReader) && old.Settings[name] != r.Hashes[name] {
 			return name + " has changed"
 		}
 	}

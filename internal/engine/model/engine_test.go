@@ -214,6 +214,7 @@ func (c *trial) buildRoughly(p *buildtest.Project) {
 	p.Options.Tuning.ChunkSize = 150 + c.IntN(2000)
 	p.Options.Tuning.SortSize = 1 << (10 + c.IntN(5))
 	p.Options.Tuning.FanIn = 2 + c.IntN(4)
+	p.Options.Tuning.MostBlocks = int64(c.IntN(4))
 	p.Options.RangeSize = 800 + c.Int64N(4000)
 	p.RunsTwice = c.IntN(4) == 0
 	for range c.IntN(3) {

@@ -52,7 +52,7 @@ func (p *Pass) NewRun(t *operator.Task, output sink.Sink, guess sink.Guess) *Run
 		r.outlet = discard{}
 	}
 	for i := range r.lists {
-		r.lists[i] = t.Folder.NewWriter(t.Env.BlockSize())
+		r.lists[i] = t.Folder.NewWriter(t.BlockSize())
 	}
 	return r
 }

@@ -34,6 +34,14 @@ type Plan struct {
 	Baseline string `json:",omitempty"`
 }
 
+// InputBytes returns the size of all the ranges.
+func (p *Plan) InputBytes() (bytes int64) {
+	for _, pieces := range p.Ranges {
+		bytes += pieces.Bytes()
+	}
+	return bytes
+}
+
 // A Revision is what a build does to a dataset that grows, beside adding records.
 type Revision struct {
 	// Change is the entry for its history, without the new records. GoesOn says that there are earlier entries.

@@ -137,7 +137,12 @@ func (v Values) joins() any {
 	var joins []string
 	for _, l := range v.Input.Lookups {
 		l.Input, l.Changes = schema.Input{}, ""
-		joins = append(joins, asJSON(compact(l)))
+		// Manifests have a single name without a list.
+		joins = append(joins, asJSON(edit(compact(l), func(fields map[string]any, name string) {
+			if names, _ := fields[name].([]any); len(names) == 1 {
+				fields[name] = names[0]
+			}
+		})))
 	}
 	return joins
 }

@@ -78,7 +78,7 @@ func Check(spec *schema.Spec, o Options) (*operators.Program, error) {
 	}
 	if program.Learns() && o.Learned == "" {
 		return nil, schema.Problems{{Message: "learn, fill, scale and buckets need figures from a dataset; " +
-			"give its folder as the option Learned"}}
+			"give its folder as learned"}}
 	}
 	return program, nil
 }
@@ -117,7 +117,13 @@ func Open(ctx context.Context, program *operators.Program, source string) (*Sing
 	if err != nil {
 		return nil, err
 	}
-	s, err := New(task, program, source, program.RulesOf(source), len(program.Steps))
+	rules := program.RulesOf(source)
+	if input := &program.Env.Spec.Input; source != "" {
+		if rules, err = rules.Renamed(input.Sources[input.SourceNumber(source)].Fields()); err != nil {
+			return nil, err
+		}
+	}
+	s, err := New(task, program, source, rules, len(program.Steps))
 	task.Ctx = context.WithoutCancel(ctx)
 	if err == nil {
 		s.SetFile(task.Ctx, "", nil)

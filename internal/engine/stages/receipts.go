@@ -44,9 +44,11 @@ type receipt struct {
 
 // An envelope is a task with all that it needs of the state.
 type envelope struct {
-	Task   json.RawMessage
-	Notes  map[string]string `json:",omitempty"`
-	Splits []string          `json:",omitempty"`
+	// LeastBlock is as in a parts.Folder. It changes no result, and so is not in the key.
+	LeastBlock int64 `json:",omitempty"`
+	Task       json.RawMessage
+	Notes      map[string]string `json:",omitempty"`
+	Splits     []string          `json:",omitempty"`
 	// Key names its work: an equal key means an equal result. Receipts are the paths of those of earlier attempts.
 	Key      string
 	Receipts []string `json:",omitempty"`
@@ -96,8 +98,9 @@ func (l *List) envelop(r *round, tasks []any) (messages []Message, _ error) {
 	for _, split := range r.plan.Base.Splits {
 		splits = append(splits, split.Name)
 	}
+	leastBlock := parts.LeastBlock(max(r.plan.InputBytes(), r.state.StoredBytes), l.build.Program.Env.MostBlocks)
 	for number, task := range tasks {
-		e := envelope{Notes: r.state.Notes, Splits: splits}
+		e := envelope{Notes: r.state.Notes, Splits: splits, LeastBlock: leastBlock}
 		if e.Task, err = json.Marshal(task); err != nil {
 			return nil, err
 		}
@@ -160,6 +163,7 @@ func (b *Build) do(ctx context.Context, s *stage, e envelope, j *job) (*receipt,
 	j.task = &operator.Task{Ctx: ctx, Env: b.Program.Env, Columns: b.Program.Columns}
 	j.task.Notes = NotesOf(b.Output, e.Notes).In(s.scope)
 	j.task.Folder = parts.NewFolder(ctx, b.Output.Kept(s.dir(), "parts"))
+	j.task.Folder.LeastBlock = e.LeastBlock
 	err := panics.Catch(func() (err error) {
 		if err = s.run(j); err == nil {
 			j.receipt.Output, err = j.task.Close()

@@ -69,7 +69,7 @@ func (l *Layout) NewOutlet(task *operator.Task) *Outlet {
 	// Blocks end only with their stretch, so that both groups have the same.
 	writers := [2]*parts.Writer{task.Folder.NewWriter(math.MaxInt64), task.Folder.NewWriter(math.MaxInt64)}
 	writers[0].OnePart, writers[1].OnePart = true, true
-	return &Outlet{layout: l, writers: writers, blockSize: task.Env.BlockSize()}
+	return &Outlet{layout: l, writers: writers, blockSize: task.BlockSize()}
 }
 
 // NewWriter implements operator.Outlet.

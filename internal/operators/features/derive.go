@@ -105,7 +105,7 @@ func (d *derivations) derive(at place, lookups map[string]*lookup.Lookup) *deriv
 		own.phase = d.compute(at)
 	case s.site.Number == 0 && at.isOutermost && lookups[at.inputPath[0]] != nil:
 		own.lookup = lookups[at.inputPath[0]]
-		own.phase.Reads = []operator.Column{own.lookup.By}
+		own.phase.Reads = own.lookup.By
 	case s.readsFields || derivesAny(at.feature.Features):
 		return nil
 	case at.feature.Type == schema.JSON && s.namesGroup(at.inputPath):

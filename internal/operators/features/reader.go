@@ -2,6 +2,7 @@ package features
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/recordmill/recordmill/internal/operators/operator"
@@ -28,8 +29,9 @@ type reader struct {
 
 // A trial reads only what one keep rule needs, and applies that.
 type trial struct {
-	reader reader
-	links  []operator.Link
+	condition *operator.Expression
+	reader    reader
+	links     []operator.Link
 }
 
 // Variant returns what a file shares with all others that ForFile gives the same rules for, or "" if those are the spec's own.
@@ -63,10 +65,15 @@ func (r *Rules) ForFile(ctx context.Context, file sources.File) (*Rules, error) 
 		}
 		return r.adapted(func(p *record.Program) (*record.Program, error) { return p.ForDataset(stored) })
 	}
-	if fields := r.renamedFields(file); fields != nil {
-		return r.adapted(func(p *record.Program) (*record.Program, error) { return p.Renamed(fields) })
+	return r.Renamed(r.renamedFields(file))
+}
+
+// Renamed returns the rules for input that has other names for some fields.
+func (r *Rules) Renamed(fields map[string]string) (*Rules, error) {
+	if fields == nil {
+		return r, nil
 	}
-	return r, nil
+	return r.adapted(func(p *record.Program) (*record.Program, error) { return p.Renamed(fields) })
 }
 
 func (r *Rules) adapted(adapt func(*record.Program) (*record.Program, error)) (_ *Rules, err error) {
@@ -110,7 +117,8 @@ type Reader struct {
 
 type trialReader struct {
 	*Reader
-	chain operator.Chain
+	condition *operator.Expression
+	chain     operator.Chain
 	// loss is what the chain has made of the last record.
 	loss *operator.Loss
 }
@@ -119,7 +127,7 @@ type trialReader struct {
 func (r *Rules) NewReader(task *operator.Task, columns int) (*Reader, error) {
 	own := r.reading.start(columns)
 	for _, trial := range r.trials {
-		t := &trialReader{Reader: trial.reader.start(columns)}
+		t := &trialReader{Reader: trial.reader.start(columns), condition: trial.condition}
 		t.chain = operator.Chain{Task: task, ListsDropped: true, OnRepeatedLoss: func(loss operator.Loss) { t.loss = &loss }}
 		if err := t.chain.Start(trial.links, operator.Discard); err != nil {
 			return nil, err
@@ -160,14 +168,17 @@ func (r *Reader) Records() *operator.Records {
 // DroppedBy returns the name of the keep rule that drops a record, or "". It reads only what each
 // rule needs, so it has an answer for a record that is bad in other ways.
 func (r *Reader) DroppedBy(g *Given) string {
-	for _, trial := range r.trials {
-		trial.loss = nil
-		trial.Converter.Reset()
-		if g.AddTo(trial.Converter) != nil || trial.chain.Process(trial.Records()) != nil {
-			return ""
+	for _, t := range r.trials {
+		t.loss = nil
+		t.Converter.Reset()
+		if err := g.AddTo(t.Converter); err != nil {
+			fault, _ := errors.AsType[*record.Error](err)
+			return t.condition.DropsFor(fault)
 		}
-		if trial.loss != nil {
-			return trial.loss.Rule
+		if t.chain.Process(t.Records()) != nil {
+			return ""
+		} else if t.loss != nil {
+			return t.loss.Rule
 		}
 	}
 	return ""

@@ -25,7 +25,7 @@ type Reading struct {
 	keys       []record.Key
 	keyColumns []operator.Column
 	lookupKeys int
-	lookupsBy  []operator.Column
+	lookupsBy  [][]operator.Column
 	// tableRows has, for each lookup, the column of the row that a record has found.
 	tableRows []operator.Column
 
@@ -44,7 +44,11 @@ func NewReading(site *operator.Site) *Reading {
 		site.Problems.Add(spec.Position("input.python"), "input.python reads files, and takes the place of format")
 	}
 	for _, l := range spec.Input.Lookups {
-		r.lookupsBy = append(r.lookupsBy, r.columnFor(l.By, true))
+		var by []operator.Column
+		for _, name := range l.By {
+			by = append(by, r.columnFor(name, true))
+		}
+		r.lookupsBy = append(r.lookupsBy, by)
 	}
 	r.lookupKeys = len(r.keys)
 	out := r.step.out
@@ -119,10 +123,16 @@ func (r *Reading) Plan(later *operator.Later) operator.Plan {
 	r.Rules = &Rules{python: &python.Pool{Timeout: r.spec.Input.Timeout}}
 	phases := []operator.Phase{markingSchemas, markingInputs}
 	for _, rule := range r.spec.Keep {
-		test := keep.Phase(d.expressions, rule, s.asMade)
+		condition := d.expressions.Condition(rule, "the rule ")
+		test := keep.Phase(condition, rule.Name, s.asMade)
 		needed := d.closure(test.Reads)
-		phases = append(phases, d.phases(d.making(needed))...)
-		r.Rules.trials = append(r.Rules.trials, r.newTrial(d, needed, phases, test))
+		for _, phase := range d.phases(d.making(needed)) {
+			phase.For = condition
+			phases = append(phases, phase)
+		}
+		own := r.newTrial(d, needed, phases, test)
+		own.condition = condition
+		r.Rules.trials = append(r.Rules.trials, own)
 		phases = append(phases, test)
 	}
 	r.Rules.reading = r.newReader(d, r.spec.Input, len(r.keys), func(operator.Column) bool { return true })
@@ -163,12 +173,14 @@ func (r *Reading) newLookups() (lookups []*lookup.Lookup, byName map[string]*loo
 	s := r.step
 	byName = map[string]*lookup.Lookup{}
 	for i, by := range r.lookupsBy {
-		var feature *schema.Feature
-		if !slices.Contains(r.keyColumns, by) {
-			feature = s.asMade.Leaf(by).Feature
-			s.site.CheckKeyLabel(s.asMade.Leaf(by), "the lookup "+display.Quote(r.spec.Input.Lookups[i].Name))
+		features := make([]*schema.Feature, len(by))
+		for part, column := range by {
+			if !slices.Contains(r.keyColumns, column) {
+				features[part] = s.asMade.Leaf(column).Feature
+				s.site.CheckKeyLabel(s.asMade.Leaf(column), "the lookup "+display.Quote(r.spec.Input.Lookups[i].Name))
+			}
 		}
-		l, err := lookup.New(&r.spec.Input.Lookups[i], by, feature)
+		l, err := lookup.New(&r.spec.Input.Lookups[i], by, features)
 		if s.note(err); l != nil {
 			l.Rows, l.Coded = r.tableRows[i], s.out.Coded
 		}

@@ -50,20 +50,19 @@ func (k *keep) Plan(*operator.Later) operator.Plan {
 	}}
 	expressions := k.site.Expressions()
 	for _, rule := range k.rules {
-		plan.Phases = append(plan.Phases, Phase(expressions, rule, k.site.In))
+		plan.Phases = append(plan.Phases, Phase(expressions.Condition(rule, "the rule "), rule.Name, k.site.In))
 	}
 	return plan
 }
 
-// Phase compiles one rule.
-func Phase(expressions *operator.Expressions, rule schema.Rule, in *operator.Schema) operator.Phase {
-	condition := expressions.Condition(rule, "the rule ")
+// Phase applies one rule.
+func Phase(condition *operator.Expression, name string, in *operator.Schema) operator.Phase {
 	start := func(c *operator.Context) (operator.Processor, error) {
 		evaluator := condition.NewEvaluator()
 		return operator.ProcessorFunc(func(r *operator.Records) error {
 			for record, holds := range evaluator.Holds(c, r, nil) {
 				if !holds {
-					c.Drop(r, record, rule.Name)
+					c.Drop(r, record, name)
 				}
 			}
 			return c.Emit(r)

@@ -169,12 +169,9 @@ func (a *applier) classify(r *operator.Records, c *appliedColumn, from *batch.Co
 	hasNoClass := c.asked.Default == features.NoClass || c.read.Node.Pending.Classes != nil && !from.IsScalar
 	for i, class := range c.values.Ints {
 		switch {
-		case class >= 0:
-		case hasNoClass && len(from.Texts.At(i)) == 0:
-			if from.IsScalar {
-				c.values.Absent[i] = false
-			}
 		case from.IsScalar && from.Absent[i]:
+			c.values.Ints[i], c.values.Absent[i] = -1, !hasNoClass
+		case class >= 0, hasNoClass && len(from.Texts.At(i)) == 0:
 		case unknown >= 0:
 			c.values.Ints[i] = unknown
 			unknowns++

@@ -46,3 +46,10 @@ func TestNumbersThatDifferInTheirLastDigitScaleExactly(t *testing.T) {
 func TestASpreadThatAFloatCannotHoldIsRefused(t *testing.T) {
 	buildtest.With(t, "features: {x: {dtype: float64, scale: z_score}}", `{"x": 0}`, `{"x": 5e-324}`).Fails(`"x"`, "multiply them")
 }
+
+func TestAWordForMissingIsNoClass(t *testing.T) {
+	p := buildtest.New(t, "input: {paths: a.csv, null_values: [NA]}\nfeatures: {id: int64, sex: {type: class_label, learn: true, default: -1}}")
+	p.Write("a.csv", "id,sex", "1,F", "2,NA", "3,")
+	p.Build()
+	p.Want("train", `{"id":1,"sex":"F"}`, `{"id":2,"sex":-1}`, `{"id":3,"sex":-1}`)
+}

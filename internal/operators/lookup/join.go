@@ -51,7 +51,7 @@ func (l *Lookup) Phase(features []schema.Feature, columns []operator.Column, in 
 	if number == 0 && l.Rows != operator.NoColumn {
 		makes = append(slices.Clip(columns), l.Rows)
 	}
-	return operator.Phase{In: in, Reads: []operator.Column{l.By}, Makes: makes, MayReject: true, Start: start}, nil
+	return operator.Phase{In: in, Reads: l.By, Makes: makes, MayReject: true, Start: start}, nil
 }
 
 // complete sets the functions of a coding, for a column of one of the table's Values.
@@ -89,6 +89,7 @@ type joiner struct {
 	unmatched *batch.Batch
 	needsRow  string
 
+	keys      keyColumns
 	pieces    operator.Pieces
 	rows, out *batch.Batch
 	firstRows []int64
@@ -106,7 +107,11 @@ func (j *joiner) Process(r *operator.Records) error { return j.pieces.Each(r, j.
 func (j *joiner) fill(r *operator.Records) int {
 	j.out.Truncate(0)
 	j.faults, j.misses = j.faults[:0], 0
-	keys, table := r.Columns[j.lookup.By], j.lookup.table
+	j.keys.parts = j.keys.parts[:0]
+	for _, column := range j.lookup.By {
+		j.keys.parts = append(j.keys.parts, r.Columns[column])
+	}
+	keys, table := j.keys.whole(), j.lookup.table
 	mayBeBlank := keys.Kind != batch.Int || keys.Leaf.Optional || keys.Leaf.Feature.Type == schema.ClassLabel
 	most := max(operator.MostMade/max(j.values.largestRow, 1), 1)
 	j.firstRows = table.findAll(j.firstRows[:0], keys)
@@ -233,10 +238,10 @@ func (j *joiner) noRow(keys *batch.Column, number int) *record.Error {
 	const remedy = "; set optional: true or a default"
 	fault, settings := &record.Error{Feature: j.needsRow, Kind: "missing"}, j.lookup.settings
 	if keys.IsBlank(number) {
-		fault.Cause = "the record has no " + display.Quote(settings.By) + " to look up" + remedy
+		fault.Cause = "the record has no " + quoteAll(settings.By) + " to look up" + remedy
 		return fault
 	}
 	fault.Cause = "the table " + display.Quote(settings.Name) + " has no row for this key" + remedy
-	fault.Value = quoteKey(keys, number)
+	fault.Value = j.keys.quote(number)
 	return fault
 }

@@ -1,7 +1,6 @@
 package lookup
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -67,7 +66,7 @@ func load(ctx context.Context, lookup *schema.Lookup, files []sources.File, read
 		}
 	}
 	if l.keys.Len() == 0 {
-		file, key := display.Escape(files[0].Name()), display.Quote(cmp.Or(lookup.Key, lookup.By))
+		file, key := display.Escape(files[0].Name()), quoteAll(lookup.Columns())
 		return nil, l.refuse("no row of %s has a key that a record could have in the field %s; key names the table's own", file, key)
 	}
 	return l.Table, nil
@@ -135,7 +134,7 @@ func (l *loader) noteGuesses(file sources.File, guesses []string) {
 // store moves the converters' records to the pieces, and returns the table's size.
 func (l *loader) store() (size int) {
 	const bytesPerFault, bytesPerRow = 256, 20
-	l.index(&l.converters[0].Batch.Columns[0])
+	l.index(l.converters[0].Batch)
 	l.converters[0].Reset()
 	for i, v := range l.Values {
 		added := l.converters[i].Batch
@@ -155,7 +154,12 @@ func (l *loader) store() (size int) {
 }
 
 // index takes the keys of the latest rows.
-func (l *loader) index(keys *batch.Column) {
+func (l *loader) index(rows *batch.Batch) {
+	var own keyColumns
+	for i := range rows.Columns {
+		own.parts = append(own.parts, &rows.Columns[i])
+	}
+	keys := own.whole()
 	var buffer [8]byte
 	defer clear(l.Values[0].Faults)
 	for i := range keys.Absent {
@@ -173,7 +177,7 @@ func (l *loader) index(keys *batch.Column) {
 			l.next[l.last[number]], l.last[number] = int32(row), int32(row)
 		default:
 			l.err = l.refuse("the key %s stands twice, at %s and at %s; for a list of all its rows set many: true",
-				quoteKey(keys, i), l.placeOf(int(l.first[number])), l.placeOf(row))
+				own.quote(i), l.placeOf(int(l.first[number])), l.placeOf(row))
 		}
 	}
 }
@@ -198,15 +202,13 @@ func (l *loader) noteFault(converter, row int, fault *record.Error) {
 	if converter > 0 || l.err != nil {
 		return
 	}
-	isTime := l.converters[0].Batch.Columns[0].Leaf.Feature.Type == schema.Timestamp
+	isTime := slices.ContainsFunc(l.converters[0].Batch.Columns, func(c batch.Column) bool {
+		return c.Leaf.Key == fault.Feature && c.Leaf.Feature.Type == schema.Timestamp
+	})
 	if isBeyond := fault.Kind == "label" || fault.Kind == "range" && !isTime; !isBeyond {
 		own.Feature, own.Cause = "", fault.Cause
-		l.err = l.refuse("%s: a key is read as %s is: %v", l.placeOf(row), display.Quote(l.lookup.By), &own)
+		l.err = l.refuse("%s: a key is read as %s is: %v", l.placeOf(row), quoteAll(l.lookup.By), &own)
 	}
-}
-
-func quoteKey(keys *batch.Column, record int) string {
-	return display.Quote(bytes.Trim(keys.AppendJSON(nil, record), `"`))
 }
 
 func (l *loader) add(at feed.Place, add func(*record.Converter) error) bool {

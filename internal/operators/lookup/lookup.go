@@ -2,7 +2,6 @@
 package lookup
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -24,8 +23,8 @@ const TableSetting = "the table "
 // A Lookup is a table, and the features that read it.
 type Lookup struct {
 	settings *schema.Lookup
-	// By is the column of the records' keys.
-	By operator.Column
+	// By has the columns of the records' keys.
+	By []operator.Column
 	// Rows is the column of the row that each has found, or -1. The lookup completes the codings of its features in Coded.
 	Rows  operator.Column
 	Coded map[operator.Column]*operator.Coding
@@ -34,18 +33,26 @@ type Lookup struct {
 	table   *Table
 }
 
-// New takes the feature that the lookup goes by, or nil if that is a mere field of the input.
-func New(settings *schema.Lookup, by operator.Column, feature *schema.Feature) (*Lookup, error) {
-	column := cmp.Or(settings.Key, settings.By)
-	spec, keys := new(schema.Spec), []record.Key{{Field: column, IsOptional: true}}
-	if feature != nil {
-		spec.Features, keys = []schema.Feature{keyRules(feature, column)}, nil
+// New takes the features that the lookup goes by, with nil for a mere field of the input.
+func New(settings *schema.Lookup, by []operator.Column, features []*schema.Feature) (*Lookup, error) {
+	l, spec := &Lookup{settings: settings}, new(schema.Spec)
+	var keys []record.Key
+	var byFields []operator.Column
+	for i, column := range settings.Columns() {
+		if features[i] != nil {
+			spec.Features, l.By = append(spec.Features, keyRules(features[i], column)), append(l.By, by[i])
+		} else {
+			keys, byFields = append(keys, record.Key{Field: column, IsOptional: true}), append(byFields, by[i])
+		}
 	}
+	// A reader has the columns of its features before those of its keys.
+	l.By = append(l.By, byFields...)
 	reader, err := record.CompilePart(spec, keys)
 	if err != nil {
 		return nil, err
 	}
-	return &Lookup{settings: settings, By: by, readers: []*record.Program{reader.NeedingAllColumns()}}, nil
+	l.readers = []*record.Program{reader.NeedingAllColumns()}
+	return l, nil
 }
 
 // keyRules returns the rules by which a feature reads a value, and none that would put another in its place.

@@ -1,7 +1,6 @@
 package lookup
 
 import (
-	"encoding/binary"
 	"math"
 
 	"github.com/recordmill/recordmill/internal/columns/batch"
@@ -32,19 +31,6 @@ type Values struct {
 // IsPlain reports whether a row's value was taken as it was.
 func (v *Values) IsPlain(row int) bool {
 	return len(v.Faults)+len(v.Changed) == 0 || v.Faults[row] == nil && v.Changed[row] == nil
-}
-
-// keyOf returns the bytes by which a record's key is found, which may be in the buffer.
-func keyOf(keys *batch.Column, record int, buffer *[8]byte) []byte {
-	switch keys.Kind {
-	case batch.Int:
-		binary.LittleEndian.PutUint64(buffer[:], uint64(keys.Ints[record]))
-	case batch.Float:
-		binary.LittleEndian.PutUint64(buffer[:], math.Float64bits(keys.Floats[record]+0)) // -0 is 0
-	default:
-		return keys.Texts.At(record)
-	}
-	return buffer[:]
 }
 
 // Find returns the first row with a key, or -1.

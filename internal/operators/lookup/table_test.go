@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/recordmill/recordmill/internal/operators/operator"
 	"github.com/recordmill/recordmill/internal/rules/record"
 	"github.com/recordmill/recordmill/internal/schema"
 	"github.com/recordmill/recordmill/internal/sources"
@@ -15,7 +16,7 @@ import (
 // keyReaders returns the programs of a lookup by the field id that no feature reads yet.
 func keyReaders(t *testing.T) []*record.Program {
 	t.Helper()
-	lookup, err := New(&schema.Lookup{Name: "t", By: "id"}, 0, nil)
+	lookup, err := New(&schema.Lookup{Name: "t", By: []string{"id"}}, []operator.Column{0}, []*schema.Feature{nil})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -31,7 +32,7 @@ func TestATableIsIndexedOrRefusedAtItsLimit(t *testing.T) {
 	if err := os.WriteFile(path, text, 0o666); err != nil {
 		t.Fatal(err)
 	}
-	lookup, files := &schema.Lookup{Name: "t", By: "id"}, []sources.File{{Path: path, Size: int64(len(text))}}
+	lookup, files := &schema.Lookup{Name: "t", By: []string{"id"}}, []sources.File{{Path: path, Size: int64(len(text))}}
 	table, err := load(t.Context(), lookup, files, keyReaders(t), MaxSize)
 	if err != nil {
 		t.Fatal(err)
@@ -71,7 +72,7 @@ func TestATableReadInPiecesKeepsEachRowsValuesAndChanges(t *testing.T) {
 		}
 		files = append(files, sources.File{Path: path, Size: int64(len(text))})
 	}
-	table, err := load(t.Context(), &schema.Lookup{Name: "t", By: "id"}, files, append(keyReaders(t), reader), MaxSize)
+	table, err := load(t.Context(), &schema.Lookup{Name: "t", By: []string{"id"}}, files, append(keyReaders(t), reader), MaxSize)
 	if err != nil {
 		t.Fatal(err)
 	}

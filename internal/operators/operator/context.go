@@ -74,7 +74,9 @@ func (c *Context) Sweep(r *Records) {
 
 // Reject makes a record of the current batch a bad one, unless it is lost already.
 func (c *Context) Reject(r *Records, record int, fault *record.Error) {
-	if c.mark(r, record) {
+	if rule := c.link.For.DropsFor(fault); rule != "" {
+		c.Drop(r, record, rule)
+	} else if c.mark(r, record) {
 		c.report(c.link.In, r, record, Loss{Fault: fault})
 	}
 }

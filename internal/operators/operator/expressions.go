@@ -1,6 +1,7 @@
 package operator
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/recordmill/recordmill/internal/columns/batch"
@@ -84,6 +85,14 @@ func (e *Expressions) take(program *expr.Program, problems schema.Problems) *Exp
 		compiled.Reads = append(compiled.Reads, e.columns[program.Reads[i]])
 	}
 	return compiled
+}
+
+// DropsFor returns a rule's name if a fault is the lack of a feature of which the rule says "!= null", and else "". Either may be nil.
+func (e *Expression) DropsFor(fault *record.Error) string {
+	if e != nil && fault != nil && fault.Kind == "missing" && len(fault.Index) == 0 && slices.Contains(e.Program.Demands, fault.Feature) {
+		return e.rule
+	}
+	return ""
 }
 
 // An Evaluator is one thread's means to run an expression.

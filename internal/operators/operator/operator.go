@@ -103,6 +103,8 @@ type Phase struct {
 	IsCheap bool
 	// MayReject says that a record can turn out to be bad here.
 	MayReject bool
+	// For is the rule that the phase makes features for, if any.
+	For *Expression
 	// FansOut says that it makes several records from one, and Divides that it gives records other splits.
 	FansOut, Divides bool
 	// Verdicts names a table that is sorted by the Number of a record. The phase is given its task's part of that.

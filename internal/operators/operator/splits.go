@@ -142,7 +142,7 @@ func NewSplitWriters(task *Task, prefix string) *SplitWriters {
 func (s *SplitWriters) Add(split int64, records parts.Records) error {
 	w := s.writers[split]
 	if w == nil {
-		w = &splitWriter{Writer: s.task.Folder.NewWriter(s.task.Env.BlockSize()), staysOpen: len(s.writers) < mostOpen}
+		w = &splitWriter{Writer: s.task.Folder.NewWriter(s.task.BlockSize()), staysOpen: len(s.writers) < mostOpen}
 		if s.writers[split] = w; s.Prepare != nil {
 			s.Prepare(w.Writer)
 		}
@@ -203,4 +203,6 @@ func (s *SplitWriters) Abort() {
 }
 
 // BlockSize is where a block ends, in records that are stored in order.
-func (s Sizes) BlockSize() int64 { return min(parts.PlainBlockSize, max(s.TaskSize/16, 1)) }
+func (t *Task) BlockSize() int64 {
+	return max(min(parts.PlainBlockSize, t.Env.TaskSize/16), t.Folder.LeastBlock, 1)
+}

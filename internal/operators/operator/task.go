@@ -42,6 +42,8 @@ type Sizes struct {
 	SortSize, FanIn int
 	// TaskSize is the least bytes that one task takes on.
 	TaskSize int64
+	// MostBlocks is as in package parts.
+	MostBlocks int64
 }
 
 // Earlier is the dataset that a build adds to.

@@ -19,6 +19,8 @@ import (
 type Program struct {
 	// Reads holds the numbers of the leaves that it needs, in order.
 	Reads []int
+	// Demands has the keys of the features without which a condition is false, since it says "x != null" of them.
+	Demands []string
 
 	env         *Env
 	ast         *ast.AST
@@ -76,6 +78,7 @@ func (e *Env) compile(source schema.Expression, subject string, checkResult func
 	}
 	c.tree = parsed.NativeRep()
 	c.nextID = ast.MaxID(c.tree)
+	demands := c.demands(c.tree.Expr())
 	c.rewrite(c.tree.Expr(), nil)
 	if c.problems != nil {
 		return nil, c.problems
@@ -89,13 +92,30 @@ func (e *Env) compile(source schema.Expression, subject string, checkResult func
 	ast.PostOrderVisit(c.tree.Expr(), ast.NewExprVisitor(c.settle))
 	checkResult(c, c.tree.Expr())
 	slices.Sort(c.reads)
-	p := &Program{Reads: slices.Compact(c.reads), env: e, ast: c.tree, constants: map[int64]ref.Val{}}
+	p := &Program{Reads: slices.Compact(c.reads), Demands: demands, env: e, ast: c.tree, constants: map[int64]ref.Val{}}
 	p.interpreter = c.plan(c.tree.Expr())
 	c.fold(c.tree.Expr(), p.constants)
 	if c.problems != nil {
 		return nil, c.problems
 	}
 	return p, nil
+}
+
+// demands takes an expression as it was parsed.
+func (c *compilation) demands(e ast.Expr) (keys []string) {
+	if !isCall(e, operators.LogicalAnd, operators.NotEquals) {
+		return nil
+	}
+	args := operands(e)
+	if isCall(e, operators.LogicalAnd) {
+		return append(c.demands(args[0]), c.demands(args[1])...)
+	}
+	if null := slices.IndexFunc(args, isNull); null >= 0 {
+		if f := c.resolve(args[1-null], nil); f != nil {
+			keys = append(keys, f.key)
+		}
+	}
+	return keys
 }
 
 func (c *compilation) problemAt(index int, format string, args ...any) {

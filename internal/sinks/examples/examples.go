@@ -20,6 +20,7 @@ import (
 	"github.com/recordmill/recordmill/internal/storage/container"
 	"github.com/recordmill/recordmill/internal/storage/parts"
 	"github.com/recordmill/recordmill/internal/support/memory"
+	"github.com/recordmill/recordmill/internal/values/simd"
 	"github.com/recordmill/recordmill/tfrecord"
 )
 
@@ -183,6 +184,12 @@ type writer struct {
 }
 
 func (w *writer) Process(r *operator.Records) error {
+	for _, f := range w.fields {
+		// No step lets such a record through. If one did, no reader could load the shard.
+		if absent := r.Columns[f.Column].Absent; !f.Optional && simd.CountLeadingFalse(absent) < len(absent) {
+			panic("a record lacks the required feature " + f.Key)
+		}
+	}
 	w.pack(r)
 	if r.Len == 0 {
 		return nil

@@ -19,8 +19,29 @@ const LogFolder = "_delta_log"
 // An action is a line of a commit or a row of a checkpoint, and has one of its fields.
 type action struct {
 	Add, Remove *fileAction
-	MetaData    *struct{ Configuration texts }
+	MetaData    *metadata
 	Protocol    *protocol
+}
+
+type metadata struct {
+	Configuration texts
+	SchemaString  string
+}
+
+// types returns those of the columns that are not nested.
+func (m *metadata) types() map[string]string {
+	var schema struct {
+		Fields []struct {
+			Name string
+			Type any
+		}
+	}
+	_ = json.Unmarshal([]byte(m.SchemaString), &schema) // reading does not depend on it
+	types := map[string]string{}
+	for _, field := range schema.Fields {
+		types[field.Name], _ = field.Type.(string)
+	}
+	return types
 }
 
 type fileAction struct {

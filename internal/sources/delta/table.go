@@ -20,6 +20,7 @@ type Table struct {
 	Version int64
 	// Files has the partition of each data file by its path below the table's folder, as key=value folders.
 	Files map[string]string
+	Types map[string]string
 
 	live          map[string]*fileAction
 	protocol      protocol
@@ -84,7 +85,7 @@ func (t *Table) apply(actions []action) {
 		case a.Protocol != nil:
 			t.protocol = *a.Protocol
 		case a.MetaData != nil:
-			t.configuration = a.MetaData.Configuration
+			t.configuration, t.Types = a.MetaData.Configuration, a.MetaData.types()
 		}
 	}
 }

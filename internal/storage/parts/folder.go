@@ -13,6 +13,9 @@ import (
 
 // A Folder is where one task writes. It lists the task's files, so that a later build can tell whether they are still sound.
 type Folder struct {
+	// LeastBlock is the size of a block of records in a build so large that the usual ones would be too many.
+	LeastBlock int64
+
 	ctx context.Context
 	dir string
 

@@ -30,6 +30,12 @@ const (
 	mergedBlockSize = 1 << 20
 )
 
+// MostBlocks is about how many a build's records are stored in, since its serial steps hold the index of them all.
+const MostBlocks = 1 << 19
+
+// LeastBlock returns the size at which so many bytes make so many blocks.
+func LeastBlock(bytes, blocks int64) int64 { return min(bytes/blocks, maxPartSize) }
+
 // A Part is a file, or the stretch of one from Offset on.
 type Part struct {
 	Path   string

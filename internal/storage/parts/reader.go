@@ -155,7 +155,7 @@ func (r *Reader) advance() error {
 
 // Merge writes the next n records as one run, with their keys or without.
 func (r *Reader) Merge(folder *Folder, n int64, withKeys bool) (Run, error) {
-	w := folder.NewWriter(mergedBlockSize)
+	w := folder.NewWriter(max(mergedBlockSize, folder.LeastBlock))
 	defer w.Abort()
 	var key [KeySize]byte
 	for range n {

@@ -116,7 +116,9 @@ func (c *cursor) blocks(from, to int) (stretch Run) {
 // WorthMerging returns the size of a slice for which the blocks read to no use, about one a run at each end, are a small share.
 func WorthMerging(runs []Run) (bytes int64) {
 	for _, run := range runs {
-		bytes += 4 * min(run[0].Blocks[0].Bytes, mergedBlockSize)
+		// A block that is large for one huge record says nothing of the others.
+		first := run[0].Blocks[0]
+		bytes += 4 * min(first.Bytes, max(first.Records, 1)*mergedBlockSize)
 	}
 	return bytes
 }

@@ -124,7 +124,7 @@ func (s *Sorter) write(data []byte) (err error) {
 		return nil
 	}
 	s.deal()
-	w, start, count := s.folder.NewWriter(sortedBlockSize), int32(0), int64(0)
+	w, start, count := s.folder.NewWriter(max(sortedBlockSize, s.folder.LeastBlock)), int32(0), int64(0)
 	defer func() { w.Abort() }()
 	// Records go out in stretches, since a checksum is slow over one at a time.
 	writeStretch := func(records []byte) {
@@ -160,7 +160,7 @@ func (s *Sorter) write(data []byte) (err error) {
 			if err != nil {
 				return err
 			}
-			s.Runs[bucket[0].split], w = append(s.Runs[bucket[0].split], run), s.folder.NewWriter(sortedBlockSize)
+			s.Runs[bucket[0].split], w = append(s.Runs[bucket[0].split], run), s.folder.NewWriter(max(sortedBlockSize, s.folder.LeastBlock))
 		}
 	}
 	return nil

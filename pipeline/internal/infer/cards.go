@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -25,6 +26,25 @@ type configuration struct {
 	Dir       string    `yaml:"data_dir"`
 	Files     yaml.Node `yaml:"data_files"`
 	IsDefault bool      `yaml:"default"`
+	// Options are those of the datasets library's reader.
+	Options map[string]yaml.Node `yaml:",inline"`
+}
+
+// applyOptions takes those that have a key in a spec, unless the user has set that, and warns of the others.
+func (c *configuration) applyOptions(o *Options) {
+	in := &o.Input
+	texts := map[string]*string{"sep": &in.Delimiter, "delimiter": &in.Delimiter, "encoding": &in.Encoding, "decimal": &in.Decimal, "field": &in.Records}
+	for _, name := range slices.Sorted(maps.Keys(c.Options)) {
+		value := c.Options[name]
+		switch {
+		case name == "description" || name == "version":
+		case texts[name] != nil && value.Kind == yaml.ScalarNode:
+			*texts[name] = cmp.Or(*texts[name], value.Value)
+		case (name == "names" || name == "column_names") && c.Options["header"].Tag != "!!int" && value.Decode(&in.Columns) == nil:
+		default:
+			o.Warn("the card's option " + display.Quote(name) + " is not applied, so the records may differ from those of the datasets library")
+		}
+	}
 }
 
 var frontMatter = regexp.MustCompile(`(?s)^\x{feff}?\s*---\r?\n(.*?)\r?\n---`)
@@ -64,10 +84,10 @@ func chooseConfiguration(all []configuration, name string) (configuration, error
 // splits returns nil where the card leaves them to the files' names.
 func (c *configuration) splits(dir string) (splits []schema.Split, _ error) {
 	entries := []*yaml.Node{&c.Files}
-	if c.Files.Kind == yaml.SequenceNode {
-		entries = c.Files.Content
-	} else if c.Files.Kind == 0 {
+	if c.Files.IsZero() {
 		return nil, nil
+	} else if c.Files.Kind == yaml.SequenceNode {
+		entries = c.Files.Content
 	}
 	for _, entry := range entries {
 		own := struct {
@@ -103,7 +123,8 @@ func splitName(name string) string {
 }
 
 // splitsOfCard returns those of a whole dataset on the Hub, or of a folder whose card lists them. For any other input it returns nil.
-func splitsOfCard(ctx context.Context, o Options) ([]schema.Split, error) {
+// It adds the card's ways of reading to the input.
+func splitsOfCard(ctx context.Context, o *Options) ([]schema.Split, error) {
 	given := o.Input.Splits
 	dir := given[0].Paths[0]
 	onHub, isOnHub := hub.Parse(dir)
@@ -123,6 +144,7 @@ func splitsOfCard(ctx context.Context, o Options) ([]schema.Split, error) {
 	if err != nil {
 		return nil, err
 	}
+	chosen.applyOptions(o)
 	splits, err := chosen.splits(dir)
 	if err != nil || splits != nil || !isOnHub && all == nil {
 		return slices.Clip(splits), err

@@ -86,7 +86,7 @@ func annotationFiles(given []schema.Split, files []sources.File) (splits []schem
 // arrange finds the files, and changes the input's splits to what their folders show.
 func arrange(ctx context.Context, o *Options) (files []sources.File, hasImagesBeside bool, err error) {
 	input, warn := &o.Input, o.Warn
-	if splits, err := splitsOfCard(ctx, *o); err != nil {
+	if splits, err := splitsOfCard(ctx, o); err != nil {
 		return nil, false, err
 	} else if splits != nil {
 		input.Splits = splits

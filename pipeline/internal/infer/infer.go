@@ -141,7 +141,7 @@ func (r *Result) propose(ctx context.Context, s *sample, files []sources.File, h
 		r.features = withOneImage(&s.root, s.records, r.features)
 	case "npy":
 		if r.input.PerFile {
-			r.features = arrayFeatures(files, r.features)
+			r.features = arrayFeatures(ctx, files, r.features)
 		}
 	case "masks":
 		r.features = maskFeatures(files, &s.root)

@@ -196,7 +196,7 @@ func isPlainInteger(text []byte) bool {
 }
 
 // otherNullWords are those of spreadsheets and of the UCI repository. They mean missing only where input.null_values says so.
-var otherNullWords = []string{"#N/A", "#NULL!", "#DIV/0!", "#VALUE!", "#NUM!", "?"}
+var otherNullWords = []string{"#N/A", "#NULL!", "#DIV/0!", "#VALUE!", "#NUM!", "#REF!", "#NAME?", "?"}
 
 // tableCell finds what a cell holds. Digits that a number would lose, as in 007 and +49, make it a string.
 func (o *observer) tableCell(s *shape, table *values.Table, cell []byte) {

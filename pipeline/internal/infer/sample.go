@@ -107,11 +107,27 @@ func (s *sample) done() bool {
 	fields := s.file.Fields()
 	for _, name := range slices.Sorted(maps.Keys(fields)) {
 		if field := s.root.field(name); field.seen() < s.records {
-			s.tableCell(field, &values.Table{Point: '.'}, []byte(fields[name]))
+			s.pathField(field, s.file.Table.TypeOf(name), []byte(fields[name]))
 		}
 	}
 	s.quota--
 	return s.quota != 0
+}
+
+// pathField takes the type that a Delta table declares for it, if any.
+func (s *sample) pathField(field *shape, declared string, text []byte) {
+	switch {
+	case len(text) == 0:
+		field.nulls++
+	case declared == "string":
+		s.text(field, text)
+	case declared == "date":
+		s.scalar(field, &values.Token{Kind: values.Time, Unit: values.Days})
+	case strings.HasPrefix(declared, "timestamp"):
+		s.scalar(field, &values.Token{Kind: values.Time, Unit: values.Microseconds})
+	default:
+		s.tableCell(field, &values.Table{Point: '.'}, text)
+	}
 }
 
 var errNoObject = errors.New("the record is not an object")

@@ -62,7 +62,13 @@ func areArraySamples(files []sources.File) bool {
 }
 
 // arrayFeatures keeps a file's arrays, and adds its path and a class for each folder.
-func arrayFeatures(files []sources.File, found []proposal) []proposal {
-	arrays := slices.DeleteFunc(found, func(f proposal) bool { return slices.Contains([]string{"path", "name", "folder", "content"}, f.Name) })
-	return append(arrays, placeFeatures(files)...)
+// An array hides the field of its name.
+func arrayFeatures(ctx context.Context, files []sources.File, found []proposal) []proposal {
+	names, _ := sources.ArrayNames(ctx, files[0]) // a .npy file has none
+	arrays := slices.DeleteFunc(found, func(f proposal) bool {
+		return slices.Contains([]string{"path", "name", "folder", "content"}, f.Name) && !slices.Contains(names, f.Name)
+	})
+	return append(arrays, slices.DeleteFunc(placeFeatures(files), func(f proposal) bool {
+		return slices.Contains(names, f.Name) || slices.Contains(names, f.InputPath()[0])
+	})...)
 }

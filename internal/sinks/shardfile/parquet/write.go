@@ -35,7 +35,7 @@ func (quickSnappy) Encode(dst, src []byte) ([]byte, error) {
 type Writer struct {
 	layout  *layout
 	leaves  []schema.Leaf
-	file    *parquet.Writer
+	file    *parquet.GenericWriter[any]
 	threads int
 	// open takes the records, and running has the groups before it that are not written yet.
 	open    *rowGroup
@@ -61,7 +61,7 @@ func NewWriter(file io.Writer, spec *schema.Spec, compression string, threads in
 			options = append(options, parquet.SkipPageBounds(l.path...), parquet.SkipPageStatistics(l.path...))
 		}
 	}
-	w.file = parquet.NewWriter(file, options...)
+	w.file = parquet.NewGenericWriter[any](file, options...)
 	w.open = w.newGroup()
 	return w
 }

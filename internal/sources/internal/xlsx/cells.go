@@ -11,82 +11,90 @@ import (
 	"github.com/xuri/excelize/v2"
 )
 
-// Excel's own formats, which stand for the types that a number can have.
+// A meaning is what a cell's format says of its number.
+type meaning int
+
 const (
-	generalFormat = 0
-	dateFormat    = 14 // mm-dd-yy
-	clockFormat   = 21 // hh:mm:ss
+	aNumber meaning = iota
+	aDate
+	aTimeOfDay
+	aDuration
 )
 
-// showTypes gives every style the format of its type.
-func showTypes(book *excelize.File) error {
+// meaningsOf returns that of each style.
+func meaningsOf(book *excelize.File) (meanings []meaning, _ error) {
 	for i := 0; book.Styles != nil && book.Styles.CellXfs != nil && i < len(book.Styles.CellXfs.Xf); i++ {
 		style, err := book.GetStyle(i)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		own := &book.Styles.CellXfs.Xf[i]
-		format := generalFormat
+		own := aNumber
 		if style.CustomNumFmt != nil {
-			format = typeOfCode(*style.CustomNumFmt)
-		} else if own.NumFmtID != nil {
-			format = typeOfBuiltIn(*own.NumFmtID)
+			own = meaningOfCode(*style.CustomNumFmt)
+		} else if id := book.Styles.CellXfs.Xf[i].NumFmtID; id != nil {
+			own = meaningOfBuiltIn(*id)
 		}
-		own.NumFmtID = &format
+		meanings = append(meanings, own)
 	}
-	if book.Styles != nil {
-		book.Styles.NumFmts = nil // a workbook may give Excel's own formats other codes
-	}
-	return nil
+	return meanings, nil
 }
 
-// typeOfBuiltIn knows those of East Asian and Thai settings too.
-func typeOfBuiltIn(id int) int {
+// meaningOfBuiltIn knows those of East Asian and Thai settings too.
+func meaningOfBuiltIn(id int) meaning {
 	switch {
-	case id >= 18 && id <= 21, id >= 45 && id <= 47, id == 32, id == 33, id == 75, id == 76, id >= 78 && id <= 80:
-		return clockFormat
+	case id == 46, id == 79:
+		return aDuration
+	case id >= 18 && id <= 21, id == 45, id == 47, id == 32, id == 33, id == 75, id == 76, id == 78, id == 80:
+		return aTimeOfDay
 	case id >= 14 && id <= 22, id >= 27 && id <= 36, id >= 50 && id <= 58, id >= 71 && id <= 81:
-		return dateFormat
+		return aDate
 	}
-	return generalFormat
+	return aNumber
 }
 
 var (
 	// literal matches what a format's code shows as it is, and its colours, conditions and locales.
-	literal     = regexp.MustCompile(`"[^"]*"|[\\_*].|\[[^\]]*[^\]hms][^\]]*\]|general|am/pm|e[+-]`)
-	shownAsDate = regexp.MustCompile(`^\d\d-\d\d-\d\d$`)
-	shownAsTime = regexp.MustCompile(`^\d\d?:\d\d:\d\d$`)
+	literal = regexp.MustCompile(`"[^"]*"|[\\_*].|\[[^\]]*[^\]hms][^\]]*\]|general|am/pm|e[+-]`)
+	elapsed = regexp.MustCompile(`\[[hms]+\]`)
 )
 
-func typeOfCode(code string) int {
+func meaningOfCode(code string) meaning {
 	switch letters := literal.ReplaceAllString(strings.ToLower(code), ""); {
+	case elapsed.MatchString(letters):
+		return aDuration
 	case strings.ContainsAny(letters, "yd"):
-		return dateFormat
+		return aDate
 	case strings.ContainsAny(letters, "hs"):
-		return clockFormat
+		return aTimeOfDay
 	case strings.Contains(letters, "m"):
-		return dateFormat
+		return aDate
 	}
-	return generalFormat
+	return aNumber
 }
 
-// cellText takes a cell's stored value, and how showTypes shows it.
-func cellText(stored, shown string, is1904 bool) string {
-	if stored == shown {
-		return stored
-	}
+// numberText takes the stored value of a cell that holds a number.
+func (s *sheet) numberText(stored string, style int) string {
 	number, err := strconv.ParseFloat(stored, 64)
+	own := aNumber
+	if style >= 0 && style < len(s.meanings) {
+		own = s.meanings[style]
+	}
 	switch {
-	case shown == "TRUE" || shown == "FALSE":
-		return strings.ToLower(shown)
 	case err != nil:
 		return stored
-	case shownAsDate.MatchString(shown):
-		return dateText(number, is1904)
-	case shownAsTime.MatchString(shown):
+	case own == aDate, own == aTimeOfDay && number >= 1:
+		return dateText(number, s.is1904)
+	case own != aNumber:
 		return clockText(number)
+	case !strings.ContainsAny(stored, ".eE"):
+		return stored // it may have more digits than a float
 	}
-	return stored
+	// Programs spell one number in many ways: Excel writes 19.99 as 19.989999999999998.
+	notation := byte('f')
+	if size := math.Abs(number); size >= 1e21 || size < 1e-7 {
+		notation = 'g'
+	}
+	return strings.Replace(strconv.FormatFloat(number, notation, -1, 64), ".", s.decimalMark, 1)
 }
 
 const millisecondsInDay = 86_400_000
@@ -108,6 +116,9 @@ func dateText(days float64, is1904 bool) string {
 
 // clockText lets the hours pass 24, as those of a duration do.
 func clockText(days float64) string {
+	if days < 0 {
+		return "-" + clockText(-days)
+	}
 	milliseconds := int64(math.Round(days * millisecondsInDay))
 	return fmt.Sprintf("%02d:%s", milliseconds/3_600_000, time.UnixMilli(milliseconds).UTC().Format("04:05.999"))
 }

@@ -2,6 +2,7 @@ package xlsx
 
 import (
 	"bytes"
+	"cmp"
 	stdcsv "encoding/csv"
 	"io"
 	"slices"
@@ -27,10 +28,11 @@ type Reader struct {
 
 // Open reads the sheet of a name, or the only one. Its header is found as that of a CSV file is.
 func Open(file feed.File, name string, settings csv.Settings, options feed.Options) (*Reader, error) {
-	s, err := openSheet(file, name)
+	s, err := openSheet(file, name, cmp.Or(settings.Decimal, "."))
 	if err != nil {
 		return nil, err
 	}
+	s.passesErrors = settings.IsField == nil
 	r := &Reader{sheet: s, options: options}
 	if err := r.findHeader(settings); err != nil {
 		_ = s.close() // the first error says more
@@ -66,6 +68,7 @@ func (r *Reader) findHeader(settings csv.Settings) error {
 	}
 	skipped, _ := slices.BinarySearch(ends, dialect.Preamble+1)
 	r.table, r.Guesses, r.ahead = dialect.Table, dialect.Guesses, r.ahead[skipped:]
+	r.table.Point = r.sheet.decimalMark[0]
 	return nil
 }
 
@@ -120,10 +123,10 @@ func (r *Reader) check(own row, size int) error {
 		return feed.TooLarge(r.options.MaxRecordSize)
 	}
 	for column, name := range r.table.Columns {
-		if !r.sheet.mayLackValues || !r.options.Wants(strings.TrimSpace(name)) {
-			continue
+		if column >= len(own.kinds) {
+			break
 		}
-		if err := r.sheet.checkFormula(own, column); err != nil {
+		if err := r.sheet.checkCell(own, column, r.table.Nulls); err != nil && r.options.Wants(strings.TrimSpace(name)) {
 			return err
 		}
 	}

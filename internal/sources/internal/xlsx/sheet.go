@@ -5,11 +5,11 @@ import (
 	"archive/zip"
 	"bytes"
 	"cmp"
-	"encoding/xml"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/xuri/excelize/v2"
@@ -21,25 +21,29 @@ import (
 // mostInflated bounds a workbook, and all that its parts inflate to.
 const mostInflated = 1 << 30
 
-// A sheet gives its rows in order. The library tells no cell's type as it streams, so each row is read twice:
-// as it is stored, and in formats that are changed to show only the type.
+// A sheet gives its rows in order.
 type sheet struct {
-	book          *excelize.File
-	name          string
-	stored, shown *excelize.Rows
-	is1904        bool
-	// mayLackValues says that the workbook has formulas, and was written by a program that does not calculate them.
+	book     *excelize.File
+	rows     *excelize.Rows
+	kinds    *kindReader
+	meanings []meaning
+	is1904   bool
+	// decimalMark is that of cells with text. Numbers are spelled with it too.
+	decimalMark string
+	// mayLackValues says that the workbook was written by a program that does not calculate formulas.
 	mayLackValues bool
+	// passesErrors gives errors as their text, for which infer proposes null_values.
+	passesErrors bool
 	// number is that of the last row.
 	number int
 }
 
-func openSheet(file feed.File, name string) (_ *sheet, err error) {
-	content, err := readWorkbook(file)
+func openSheet(file feed.File, name, decimalMark string) (_ *sheet, err error) {
+	content, parts, err := readWorkbook(file)
 	if err != nil {
 		return nil, err
 	}
-	s := new(sheet)
+	s := &sheet{decimalMark: decimalMark}
 	if s.book, err = excelize.OpenReader(bytes.NewReader(content), excelize.Options{UnzipSizeLimit: mostInflated}); err != nil {
 		return nil, damaged(err)
 	}
@@ -48,46 +52,45 @@ func openSheet(file feed.File, name string) (_ *sheet, err error) {
 			_ = s.close() // the first error says more
 		}
 	}()
-	if s.name, err = s.choose(name); err != nil {
+	if name, err = s.choose(name); err != nil {
 		return nil, err
 	}
 	properties, propertiesErr := s.book.GetWorkbookProps()
 	calculation, calculationErr := s.book.GetCalcProps()
 	s.is1904 = properties.Date1904 != nil && *properties.Date1904
 	s.mayLackValues = calculation.FullCalcOnLoad != nil && *calculation.FullCalcOnLoad
-	hasFormulas, partsErr := checkParts(content)
-	s.mayLackValues = s.mayLackValues && hasFormulas
-	if err := cmp.Or(propertiesErr, calculationErr, partsErr, showTypes(s.book)); err != nil {
-		return nil, damaged(err)
+	var stylesErr, kindsErr, textsErr error
+	s.meanings, stylesErr = meaningsOf(s.book)
+	s.kinds, kindsErr = openKinds(parts, s.book, name)
+	if texts, err := openPart(parts, "/sharedStrings.xml"); err == nil {
+		textsErr = checkRest(texts)
 	}
-	if s.stored, err = s.book.Rows(s.name); err == nil {
-		s.shown, err = s.book.Rows(s.name)
-	}
-	return s, damaged(err)
+	s.rows, err = s.book.Rows(name)
+	return s, damaged(cmp.Or(propertiesErr, calculationErr, stylesErr, kindsErr, textsErr, err))
 }
 
-func readWorkbook(file feed.File) ([]byte, error) {
+func readWorkbook(file feed.File) ([]byte, *zip.Reader, error) {
 	tooLarge := errors.New("the workbook inflates to more than " + display.Bytes(mostInflated) + "; save the sheet as CSV")
 	if file.Size > mostInflated {
-		return nil, tooLarge
+		return nil, nil, tooLarge
 	}
 	content := make([]byte, file.Size)
 	if _, err := file.ReadAt(content, 0); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	parts, err := zip.NewReader(bytes.NewReader(content), file.Size)
 	if bytes.HasPrefix(content, []byte("\xd0\xcf\x11\xe0")) {
-		return nil, errors.New("the workbook has a password, or is in the old format .xls; save it as .xlsx without one")
+		return nil, nil, errors.New("the workbook has a password, or is in the old format .xls; save it as .xlsx without one")
 	} else if err != nil {
-		return nil, fmt.Errorf("the file is no whole .xlsx workbook: %w", err)
+		return nil, nil, fmt.Errorf("the file is no whole .xlsx workbook: %w", err)
 	}
 	var inflated uint64
 	for _, part := range parts.File {
 		if inflated += min(part.UncompressedSize64, mostInflated+1); inflated > mostInflated {
-			return nil, tooLarge
+			return nil, nil, tooLarge
 		}
 	}
-	return content, nil
+	return content, parts, nil
 }
 
 func damaged(err error) error {
@@ -120,10 +123,8 @@ func (s *sheet) choose(name string) (string, error) {
 }
 
 func (s *sheet) close() (err error) {
-	for _, rows := range []*excelize.Rows{s.stored, s.shown} {
-		if rows != nil {
-			err = cmp.Or(err, rows.Close())
-		}
+	if s.rows != nil {
+		err = s.rows.Close()
 	}
 	return cmp.Or(err, s.book.Close())
 }
@@ -132,61 +133,48 @@ func (s *sheet) close() (err error) {
 type row struct {
 	number int
 	cells  []string
+	kinds  []cellKind
 }
 
 // next returns io.EOF after the last row.
 func (s *sheet) next() (row, error) {
-	if !s.stored.Next() || !s.shown.Next() {
-		return row{}, cmp.Or(damaged(s.stored.Error()), io.EOF)
+	if !s.rows.Next() {
+		return row{}, cmp.Or(damaged(s.rows.Error()), damaged(checkRest(s.kinds.tokens)), io.EOF)
 	}
 	s.number++
-	stored, storedErr := s.stored.Columns(excelize.Options{RawCellValue: true})
-	shown, shownErr := s.shown.Columns()
-	if err := cmp.Or(storedErr, shownErr); err != nil {
+	stored, storedErr := s.rows.Columns(excelize.Options{RawCellValue: true})
+	kinds, kindsErr := s.kinds.row(s.number)
+	if err := cmp.Or(storedErr, kindsErr); err != nil {
 		return row{}, &feed.Fault{Place: feed.Place{Unit: feed.Row, N: int64(s.number)}, Err: damaged(err)}
 	}
-	r := row{number: s.number, cells: stored}
-	for i := range min(len(stored), len(shown)) {
-		r.cells[i] = cellText(stored[i], shown[i], s.is1904)
+	r := row{s.number, stored, kinds}
+	for i, kind := range kinds[:min(len(kinds), len(stored))] {
+		switch text := &r.cells[i]; {
+		case *text == "":
+		case kind.Type == "b":
+			*text = strconv.FormatBool(*text == "1" || *text == "true")
+		case kind.Type == "" || kind.Type == "n":
+			*text = s.numberText(*text, kind.Style)
+		}
 	}
 	return r, nil
 }
 
-// checkFormula fails for a cell that has only a stand-in for its formula's value.
-func (s *sheet) checkFormula(r row, column int) error {
-	if !s.mayLackValues || column >= len(r.cells) || r.cells[column] != "" && r.cells[column] != "0" {
-		return nil
+// checkCell fails for one that holds an error that does not mean missing, or only a stand-in for its formula's value.
+func (s *sheet) checkCell(r row, column int, nulls []string) error {
+	text, kind := "", r.kinds[column]
+	if column < len(r.cells) {
+		text = r.cells[column]
 	}
-	cell, _ := excelize.CoordinatesToCellName(column+1, r.number) // the sheet has that cell
-	if formula, err := s.book.GetCellFormula(s.name, cell); err != nil || formula == "" {
-		return damaged(err)
+	name := func() string {
+		own, _ := excelize.CoordinatesToCellName(column+1, r.number) // the sheet has that cell
+		return own
 	}
-	return fmt.Errorf("the formula in %s has never been calculated; open the workbook in a spreadsheet program and save it", cell)
-}
-
-// checkParts reads all the XML, since the library takes a fault in a sheet for its end.
-func checkParts(content []byte) (hasFormulas bool, _ error) {
-	parts, err := zip.NewReader(bytes.NewReader(content), int64(len(content)))
-	if err != nil {
-		return false, err
+	switch {
+	case kind.Type == "e" && !s.passesErrors && !slices.Contains(nulls, text):
+		return fmt.Errorf("the cell %s holds the error %s; to take that as missing, list it in null_values", name(), display.Quote(text))
+	case kind.Formula != nil && s.mayLackValues && (text == "" || text == "0"):
+		return fmt.Errorf("the formula in %s has never been calculated; open the workbook in a spreadsheet program and save it", name())
 	}
-	for _, part := range parts.File {
-		if !strings.HasSuffix(part.Name, ".xml") || !strings.Contains(part.Name, "worksheets/") && !strings.Contains(part.Name, "sharedStrings") {
-			continue
-		}
-		text, err := part.Open()
-		if err != nil {
-			return false, err
-		}
-		for tokens := xml.NewDecoder(text); err == nil; {
-			var token xml.Token
-			token, err = tokens.Token()
-			start, _ := token.(xml.StartElement)
-			hasFormulas = hasFormulas || start.Name.Local == "f"
-		}
-		if err != io.EOF {
-			return false, fmt.Errorf("%s: %w", display.Excerpt(part.Name), err)
-		}
-	}
-	return hasFormulas, nil
+	return nil
 }
