@@ -12,7 +12,7 @@ export GOFLAGS := $(shell go env GOFLAGS) -tags=$(LEAN) -vet=off
 ROOMY := GOGC=400
 LINK := -ldflags '-s -w -X main.version=$(VERSION)'
 PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
-TAGS := $(LEAN),cloud,flink,dataflow,kafka,release,prism
+TAGS := $(LEAN),cloud,flink,dataflow,kafka,release,prism,python
 # The commit of each release that later versions must stay true to.
 RELEASES := f48dded387f1d06024966bc37acc15cea1ef5875
 
@@ -53,8 +53,8 @@ test:
 
 # Prism listens on every interface and runs commands for anyone, so each test binary gets a network with loopback alone.
 ISOLATED := go test -count=1 -timeout 20m -tags $(LEAN),prism -exec $(CURDIR)/integration/prism/isolated
-test-prism: recordmill
-	$(ISOLATED) -run Prism ./transforms ./pipeline ./integration/prism
+test-prism: recordmill build/venv/.done
+	RECORDMILL_PYTHON=$(CURDIR)/build/venv/bin/python $(ISOLATED) -run Prism ./transforms ./pipeline ./integration/prism
 
 # The race detector compiles every dependency again, so these tests must link neither Beam nor a cloud client.
 RACED := $(foreach layer,engine operators sinks columns,./internal/$(layer)/...) ./internal/storage/parts ./internal/sources ./shards ./tfrecord ./arrayrecord
@@ -78,6 +78,7 @@ test-release: recordmill $(RELEASES:%=build/releases/%/recordmill)
 	RELEASES='$(RELEASES:%=$(CURDIR)/build/releases/%)' go test -count=1 -tags $(LEAN),release ./integration/release
 
 test-interop: recordmill build/tools/.done build/venv/.done build/models/.done build/loaders/.done
+	RECORDMILL_PYTHON=$(CURDIR)/build/venv/bin/python go test -count=1 -tags $(LEAN),python -run 'Pair/python' ./internal/engine/pairs
 	build/venv/bin/pytest -q interop
 
 test-cloud: recordmill build/tools/.done

@@ -11,7 +11,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 )
 
-// The short keys cannot have both group and pack, so they take two specs. The third has a list of steps.
+// The short keys cannot have both group and pack, so they take two specs. The third has every operator in a list.
 var stagedSpecs = map[string]string{
 	"group": `
 input:
@@ -63,8 +63,17 @@ steps:
         unknown: other
         value: events.slice(0, size(events) - 1).map(e, e.item)
       label: {type: class_label, names_from: history, value: "events[size(events) - 1].item"}
-  - drop: [events, at, windows]`,
+  - drop: [events, at, windows]
+  - python: {function: "code.py:count", takes: [history, label], features: {ids: {dtype: int32, sequence_rank: 1}}}
+  - mix: {by: user, weights: equal, max_repeats: 2}
+  - drop: [user, history, label]
+  - pack: {length: 16}`,
 }
+
+// containers has that of each spec.
+var containers = map[string]string{"group": "array_record", "pack": "tfrecord", "steps": "parquet"}
+
+const stagedCode = `def count(c): return {"ids": [[len(item) for item in [*history, label]] for history, label in zip(c["history"], c["label"])]}`
 
 // EachStagedSample runs a test on specs that take every stage of a build, with their files, a topic and the flags.
 func EachStagedSample(t *testing.T, test func(t *testing.T, files Files, flags []string)) {
@@ -82,7 +91,8 @@ func EachStagedSample(t *testing.T, test func(t *testing.T, files Files, flags [
 			files := Sample()
 			files["spec.yaml"] = []byte("name: sample" + strings.Replace(spec, "TOPIC", topic, 1))
 			files["kinds.csv"] = []byte("user,kind\n1,a\n2,b\n3,a\n")
-			test(t, files, []string{"--append", "--shuffle", "--container=array_record", "--num_shards=2"})
+			files["code.py"] = []byte(stagedCode)
+			test(t, files, []string{"--append", "--shuffle", "--allow_python", "--container=" + containers[name], "--num_shards=2"})
 		})
 	}
 }
