@@ -88,9 +88,9 @@ def test_the_loaders_read_every_recipe_that_is_not_warned_of(recipe, tmp_path):
     assert sorted(map(repr, read["grain"])) == sorted(map(repr, read["data_source"]))
     wanted = [record for name in names for record in load(recipe(name))]
     for one, other in zip(read["data_source"], wanted, strict=True):
-        if "image" in one:
+        for key in one.keys() & {"image", "image/encoded", "frames"}:
             # TensorFlow decodes a JPEG file with a quicker and rougher transform than Pillow.
-            np.testing.assert_allclose(one.pop("image"), other.pop("image"), atol=20, rtol=0)
+            np.testing.assert_allclose(one.pop(key), other.pop(key), atol=20, rtol=0)
     assert [filled_as(one, other) for one, other in zip(read["data_source"], wanted, strict=True)] == wanted
 
 

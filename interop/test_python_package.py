@@ -44,7 +44,9 @@ def test_a_failure_has_the_commands_code_and_message(tmp_path):
 def test_ctrl_c_stops_a_build_and_publishes_nothing(tmp_path):
     (tmp_path / "f.py").write_text("import time\ndef f(path): open('began', 'w'); time.sleep(600)")
     spec = {"name": "d", "input": {"paths": "f.py", "python": "f.py:f"}, "features": {"n": "int64"}}
-    code = f"import recordmill; recordmill.build({spec}, output='out', allow_python=True)"
+    # A shell starts a background job with the signal ignored.
+    code = "import recordmill, signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+    code += f"recordmill.build({spec}, output='out', allow_python=True)"
     environment = os.environ | {"PYTHONPATH": str(ROOT / "python")}
     with subprocess.Popen([sys.executable, "-c", code], cwd=tmp_path, env=environment, stderr=subprocess.PIPE) as p:
         while not (tmp_path / "began").exists():
