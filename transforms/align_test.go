@@ -52,9 +52,13 @@ func TestRangesInLineWithShardsAreNotCopied(t *testing.T) {
 		"a quote":       {files{"a.csv": "id,note" + rows.String() + "\r\n1,\"" + strings.Repeat("2,x\r\n", 90000) + "\""}, true},
 		"blank and bad": {files{"a.jsonl": idLines(100000, 130000), "b.jsonl": idLines(130000, 150000) + "\n\n\n\n\nbad\n" + idLines(150000, 160001)}, true},
 	} {
-		for _, container := range []string{"tfrecord", "array_record"} {
+		for _, container := range []string{"tfrecord", "array_record", "megatron"} {
 			t.Run(name+"/"+container, func(t *testing.T) {
-				p := newProject(t, idSpec+"output: {num_shards: 3, container: "+container+"}")
+				spec := idSpec
+				if container == "megatron" {
+					spec += "steps: [{features: {ids: {dtype: int32, sequence_rank: 1, value: '[id % 70000, 1]'}}}, {drop: id}]\n"
+				}
+				p := newProject(t, spec+"output: {num_shards: 3, container: "+container+"}")
 				for file, content := range c.files {
 					p.write(file, content)
 				}

@@ -151,7 +151,7 @@ func (r *Request) compile() (*operators.Program, error) {
 
 func (r *Request) newSink(program *operators.Program, progress *sink.Progress) sink.Sink {
 	return sinks.New(sink.Config{
-		Spec: r.Spec, Stored: program.LearnedSpec,
+		Spec: r.Spec, Stored: program.LearnedSpec, Vocabulary: program.Vocabulary,
 		Threads: cmp.Or(r.Threads, runtime.GOMAXPROCS(0)), Progress: progress,
 		IsLocal: r.isLocal() && !storage.IsBucket(r.Output.Dir), IsTraced: program.IsTraced(),
 	})

@@ -168,6 +168,16 @@ func (p *Program) Tokenizers() (paths []string) {
 	return paths
 }
 
+// Vocabulary returns the size of the largest among the tokenizers, which must have been loaded, or 0.
+func (p *Program) Vocabulary() (largest int) {
+	for _, plan := range p.plans() {
+		if plan.Vocabulary != nil {
+			largest = max(largest, plan.Vocabulary())
+		}
+	}
+	return largest
+}
+
 // StoredSpec returns the spec of the dataset's records, before any label has been learned.
 func (p *Program) StoredSpec() *schema.Spec { return p.Env.Spec.Storing(p.Stored.Features()) }
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/recordmill/recordmill/internal/columns/batch"
 	"github.com/recordmill/recordmill/internal/schema"
+	"github.com/recordmill/recordmill/internal/values/simd"
 )
 
 // A row is a record on its way to a shard that holds no Examples. It is never published, and is far cheaper to read back.
@@ -41,8 +42,8 @@ func appendCell(dst []byte, c *batch.Column, record int) []byte {
 		return binary.LittleEndian.AppendUint32(append(dst, 4), math.Float32bits(float32(c.Floats[record])))
 	}
 	start, end := c.Start(record), c.Start(record+1)
-	width := widthOf(c, start, end)
-	dst = append(dst, byte(width))
+	first := len(dst)
+	dst = append(dst, 2)
 	if !c.IsScalar {
 		for depth := range c.Lengths {
 			dst = appendCounts(dst, c.Lengths[depth].At(record))
@@ -52,20 +53,30 @@ func appendCell(dst []byte, c *batch.Column, record int) []byte {
 		}
 		dst = binary.AppendVarint(dst, int64(end-start))
 	}
+	if c.Kind == batch.Int {
+		if short, fit := simd.AppendShorts(dst, c.Ints[start:end]); fit {
+			return short
+		}
+	}
+	width := widthOf(c, start, end)
+	dst[first] = byte(width)
 	return appendCellValues(dst, c, start, end, width)
 }
 
+// widthOf is for values that are not all short.
 func widthOf(c *batch.Column, start, end int) int {
 	if c.Kind != batch.Int {
 		return max(int(c.Width/64)*8, 4)
 	}
 	var bits int64
-	for _, v := range c.Ints[start:end] {
+	rest := c.Ints[start:end]
+	for ; len(rest) >= 8; rest = rest[8:] {
+		bits |= rest[0] | rest[1] | rest[2] | rest[3] | rest[4] | rest[5] | rest[6] | rest[7]
+	}
+	for _, v := range rest {
 		bits |= v
 	}
-	if uint64(bits) <= math.MaxUint16 {
-		return 2
-	} else if uint64(bits) <= math.MaxInt32 {
+	if uint64(bits) <= math.MaxInt32 {
 		return 4
 	}
 	return 8
@@ -99,9 +110,6 @@ func AppendInts(dst []byte, numbers []int64, width int) []byte {
 	end := len(dst) + width*len(numbers)
 	out := extend(dst, end-len(dst)+8)
 	rest := out[len(dst):]
-	for ; width == 2 && len(numbers) >= 4 && len(rest) >= 8; numbers, rest = numbers[4:], rest[8:] {
-		binary.LittleEndian.PutUint64(rest, uint64(numbers[0]|numbers[1]<<16|numbers[2]<<32|numbers[3]<<48))
-	}
 	for _, v := range numbers {
 		binary.LittleEndian.PutUint64(rest, uint64(v)) // the next overwrites its excess
 		rest = rest[width:]

@@ -116,7 +116,7 @@ func (s *step) plan(later *operator.Later, d *derivations, phases []operator.Pha
 	for i := 0; i < len(phases) && s.site.Number > 0; i++ {
 		phases[i].In = s.site.In
 	}
-	return operator.Plan{Phases: append(phases, s.countOfChanges()), Checks: s.checksOfLoss(later), Report: s.checkRates}
+	return operator.Plan{Phases: append(phases, s.countOfChanges()), Checks: s.checksOfLoss(later), Report: s.checkRates, Vocabulary: s.vocabulary}
 }
 
 // leafNamed returns the number of the first leaf with a key, or -1.

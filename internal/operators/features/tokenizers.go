@@ -108,6 +108,13 @@ func (s *step) tokenFeatures() (all []*tokens.Feature) {
 	return all
 }
 
+func (s *step) vocabulary() (largest int) {
+	for _, t := range s.tokens {
+		largest = max(largest, t.Vocabulary())
+	}
+	return largest
+}
+
 func (s *step) findTools() {
 	for _, t := range s.tokenFeatures() {
 		name := t.Asked.Tokenizer.Tools

@@ -60,6 +60,8 @@ type Plan struct {
 	// a hash of each file's content under the name of a setting.
 	FindFiles func(ctx context.Context, hashes map[string]string) (any, error)
 	Load      func(ctx context.Context, files any, warn func(string)) error
+	// Vocabulary returns the size of the largest among its tokenizers, once they are loaded.
+	Vocabulary func() int
 	// WantsLargeBatches says that a batch costs the step much, and a record little.
 	WantsLargeBatches bool
 	// Close ends the processes that the step has started.

@@ -59,7 +59,7 @@ func (e *examples) Warnings(stored *schema.Spec) []string {
 }
 
 func (e *examples) CanAlign() bool {
-	return e.IsLocal && e.container.HoldsExamples() && !e.output.Shuffle && !e.output.Index && !container.IsCompressed(e.output.Compression)
+	return e.IsLocal && e.container.Name != container.Parquet && !e.output.Shuffle && !e.output.Index && !container.IsCompressed(e.output.Compression)
 }
 
 func (e *examples) isPlain() bool { return container.IsPlain(e.output.Container, e.output.Compression) }
@@ -70,8 +70,9 @@ func (e *examples) NewOutlet(task *operator.Task, fields []operator.Field, guess
 	o.inputs = operator.NewSplitWriters(task, provenancePrefix)
 	o.Prepare = func(w *parts.Writer) {
 		if w.OnePart = guess.IsAligned; guess.IsAligned && !e.isPlain() {
-			w.Contain = func(file io.Writer) (io.WriteCloser, error) {
-				return shardfile.NewWriter(e.output, shardfile.Content{}, file, nil, 1)
+			w.Contain = func(file, index io.Writer) (io.WriteCloser, error) {
+				content := shardfile.Content{Spec: &schema.Spec{Features: []schema.Feature{*fields[0].Feature}}, Vocabulary: e.Vocabulary()}
+				return shardfile.NewWriter(e.output, content, file, index, 1)
 			}
 		}
 	}

@@ -143,8 +143,13 @@ func (e *examples) fillShards(t *operator.Task, task shardsTask, lists []provena
 		t.CountWritten(shard.Records)
 	}
 	part, sum, isWhole := task.Slice.Whole(task.Shards[0].Records)
+	// Megatron's dtype goes by the vocabulary, which for ids from another dataset is known only now.
+	isWhole = isWhole && (part.Index == nil || task.Vocabulary == e.Vocabulary())
 	if isWhole && len(task.Shards) == 1 && e.CanAlign() && (part.Contained != nil || e.isPlain()) {
 		task.Shards[0].File = parts.File{Path: part.Path, Sum: sum}
+		if part.Index != nil {
+			task.Shards[0].Index = *part.Index
+		}
 		_, framed := parts.Size(parts.Run{part})
 		e.Progress.Written.Add(framed)
 		return storage.Sync(t.Ctx, part.Path)
@@ -155,6 +160,9 @@ func (e *examples) fillShards(t *operator.Task, task shardsTask, lists []provena
 		if content.Spec, err = e.Stored(t.Ctx, t.Notes); err != nil {
 			return err
 		}
+	}
+	task.Slice.OpenIndexed = func(file io.Reader, size int64, index io.Reader) (container.Reader, error) {
+		return shardfile.RowsOfMegatron(file, size, index, content.Spec)
 	}
 	return task.Slice.Read(t.Ctx, func(records *parts.Reader) error {
 		for i := range task.Shards {

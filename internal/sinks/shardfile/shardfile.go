@@ -81,7 +81,13 @@ func (f File) Records(content io.Reader) (container.Reader, error) {
 		return nil, err
 	}
 	defer index.Close() //nolint:errcheck // The index is held to the shard's size.
-	return megatron.NewReader(content, f.Size, index, f.Spec)
+	leaves := f.Spec.Leaves()[:1]
+	return megatron.NewReader(content, f.Size, index, leaves, encode.New(leaves, false))
+}
+
+// RowsOfMegatron gives back the rows that NewWriter has taken.
+func RowsOfMegatron(file io.Reader, size int64, index io.Reader, spec *schema.Spec) (container.Reader, error) {
+	return megatron.NewReader(file, size, index, spec.Leaves(), encode.NewForRows(spec.Leaves()))
 }
 
 // Scan is container.Scan for all the records.

@@ -50,6 +50,8 @@ type Guess struct {
 // Config is what a sink needs to know of its build.
 type Config struct {
 	Spec *schema.Spec
+	// Vocabulary is that method of the program.
+	Vocabulary func() int
 	// Stored returns the spec of the dataset, with what the notes have learned.
 	Stored  func(context.Context, operator.Notes) (*schema.Spec, error)
 	Threads int

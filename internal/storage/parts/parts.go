@@ -11,6 +11,7 @@ package parts
 
 import (
 	"bufio"
+	"bytes"
 	"io"
 
 	"github.com/recordmill/recordmill/internal/storage"
@@ -45,6 +46,8 @@ type Part struct {
 	Blocks []Block
 	// Contained sums a file that is already in the shards' container. Offset and Blocks then describe its records as if they were framed.
 	Contained *checksum.Sum `json:",omitempty"`
+	// Index is the second file of a container that has one.
+	Index *File `json:",omitempty"`
 }
 
 // A Block is whole records, and the place where reading can start.
@@ -79,7 +82,7 @@ type Writer struct {
 	// OnePart keeps the run in one file, however large.
 	OnePart bool
 	// Contain, if set, puts framed records into the shards' container, since the part is likely to become a shard.
-	Contain func(io.Writer) (io.WriteCloser, error)
+	Contain func(file, index io.Writer) (io.WriteCloser, error)
 
 	folder    *Folder
 	blockSize int64
@@ -87,6 +90,7 @@ type Writer struct {
 	file      storage.Writer
 	buffer    *bufio.Writer
 	contained io.WriteCloser
+	index     bytes.Buffer
 	block     *Block
 	size      int64 // of the part being written
 }
@@ -102,7 +106,7 @@ func (w *Writer) beginPart() (err error) {
 	var out io.Writer = w.file
 	if w.Contain != nil {
 		part.Contained = new(checksum.Sum)
-		if w.contained, err = w.Contain(io.MultiWriter(part.Contained, w.file)); err != nil {
+		if w.contained, err = w.Contain(io.MultiWriter(part.Contained, w.file), &w.index); err != nil {
 			return err
 		}
 		out = w.contained
@@ -189,7 +193,7 @@ func (w *Writer) EndPart() error {
 		return err
 	}
 	if w.contained != nil {
-		if err := w.contained.Close(); err != nil {
+		if err := w.closeContainer(); err != nil {
 			return err
 		}
 	}
@@ -198,6 +202,16 @@ func (w *Writer) EndPart() error {
 	w.file, w.buffer = nil, nil
 	w.block, w.size = nil, 0
 	return file.Commit()
+}
+
+func (w *Writer) closeContainer() error {
+	if err := w.contained.Close(); err != nil || w.index.Len() == 0 {
+		return err
+	}
+	defer w.index.Reset()
+	index, err := w.folder.WriteBytes(w.index.Bytes())
+	w.run[len(w.run)-1].Index = &index
+	return err
 }
 
 // Close returns the run.

@@ -98,7 +98,7 @@ func (s Slice) Read(ctx context.Context, use func(*Reader) error) error {
 		bufferSize = 32 << 10
 	}
 	for rank, run := range s.Runs {
-		source := &runReader{ctx: ctx, parts: run}
+		source := &runReader{ctx: ctx, parts: run, openIndexed: s.OpenIndexed}
 		defer source.abandon()
 		next := &stream{Reader: bufio.NewReaderSize(source, bufferSize), source: source, rank: rank}
 		r.all = append(r.all, next)

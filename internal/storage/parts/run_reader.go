@@ -1,6 +1,7 @@
 package parts
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -80,6 +81,8 @@ type runReader struct {
 	// done and crc cover what has been read of blocks[0].
 	done int64
 	crc  uint32
+
+	openIndexed IndexedOpener
 }
 
 func (r *runReader) damaged() error { return fmt.Errorf("%s: %w", display.Escape(r.path), ErrDamaged) }
@@ -95,12 +98,23 @@ func (r *runReader) open(part Part) (err error) {
 	if r.file, err = storage.Open(r.ctx, part.Path, "", 0, -1); err != nil {
 		return err
 	}
-	records, err := container.Open(r.file)
+	records, err := r.records(part)
 	if err == nil {
 		r.frames = container.Frames(records)
 		_, err = io.CopyN(io.Discard, r.frames, part.Offset)
 	}
 	return err
+}
+
+func (r *runReader) records(part Part) (container.Reader, error) {
+	if part.Index == nil {
+		return container.Open(r.file)
+	}
+	index, err := storage.ReadFile(r.ctx, part.Index.Path)
+	if err != nil {
+		return nil, err
+	}
+	return r.openIndexed(r.file, part.Contained.Bytes, bytes.NewReader(index))
 }
 
 func (r *runReader) Read(p []byte) (n int, err error) {

@@ -2,9 +2,11 @@ package parts
 
 import (
 	"cmp"
+	"io"
 	"slices"
 
 	"github.com/recordmill/recordmill/internal/storage/checksum"
+	"github.com/recordmill/recordmill/internal/storage/container"
 )
 
 // A Slice is the stretches of some runs that hold a given stretch of their merged order, after Skip other records.
@@ -15,7 +17,12 @@ type Slice struct {
 
 	// First is the least key that belongs to the slice, and Beyond the number of keys above the greatest.
 	First, Beyond uint64 `json:",omitempty"`
+	// OpenIndexed must be set to read parts that have an Index.
+	OpenIndexed IndexedOpener `json:"-"`
 }
+
+// An IndexedOpener gives the records of a file that is read by its index.
+type IndexedOpener func(file io.Reader, size int64, index io.Reader) (container.Reader, error)
 
 // place is one block among all those of some runs.
 type place struct {

@@ -93,6 +93,9 @@ func summarizeFloatsAVX2(packed []byte, summary *FloatSummary)
 func narrowAVX2(packed []byte, list []float64)
 
 //go:noescape
+func shortsAVX2(packed []byte, list []int64) (bits uint64)
+
+//go:noescape
 func widenAVX2(list []float64, packed []byte)
 
 // varintShuffles squeezes four varints out of their four bytes each, and varintSizes has the

@@ -25,4 +25,5 @@ func varintsAVX2([]byte, []int64) (int, uint64)                             { pa
 func summarizeIntsAVX2([]int64, *IntSummary)                                { panic("no AVX2") }
 func summarizeFloatsAVX2([]byte, *FloatSummary)                             { panic("no AVX2") }
 func narrowAVX2([]byte, []float64)                                          { panic("no AVX2") }
+func shortsAVX2([]byte, []int64) uint64                                     { panic("no AVX2") }
 func widenAVX2([]float64, []byte)                                           { panic("no AVX2") }

@@ -21,14 +21,14 @@ type reader struct {
 	bytes, example []byte
 }
 
-// NewReader gives a shard's records as the Examples of its dataset's spec.
-func NewReader(file io.Reader, size int64, indexFile io.Reader, spec *schema.Spec) (container.Reader, error) {
+// NewReader gives a shard's records as an encoder for its one leaf writes them.
+func NewReader(file io.Reader, size int64, indexFile io.Reader, leaves []schema.Leaf, encoder *encode.Encoder) (container.Reader, error) {
 	x, err := readIndex(indexFile, size)
 	if err != nil {
 		return nil, err
 	}
-	leaves := spec.Leaves()[:1]
-	r := &reader{file: bufio.NewReaderSize(file, 64<<10), index: x, record: batch.New(leaves), encoder: encode.New(leaves, false)}
+
+	r := &reader{file: bufio.NewReaderSize(file, 64<<10), index: x, record: batch.New(leaves), encoder: encoder}
 	r.record.Columns[0].Leaf.DType = x.dtype // it is that of the bytes which are added
 	return r, nil
 }
@@ -51,6 +51,11 @@ func (r *reader) Next() ([]byte, error) {
 	r.record.Truncate(0)
 	column := &r.record.Columns[0]
 	encode.AppendTensor(column, r.bytes)
+	if length := int64(len(column.Ints)); column.Dims > 0 {
+		column.Shapes.Push(length)
+	} else {
+		column.Lengths[0].Push(length)
+	}
 	column.Close(false)
 	r.record.Len = 1
 	r.encoder.Pack(r.record)

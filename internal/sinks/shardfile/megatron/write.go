@@ -1,6 +1,8 @@
 package megatron
 
 import (
+	"bufio"
+	"cmp"
 	"errors"
 	"io"
 
@@ -10,8 +12,9 @@ import (
 
 // A Writer takes the rows of a spec that stores one list of integers.
 type Writer struct {
-	file, indexFile io.Writer
-	index           index
+	file      *bufio.Writer
+	indexFile io.Writer
+	index     index
 
 	ids   []int64
 	bytes []byte
@@ -19,7 +22,8 @@ type Writer struct {
 
 // NewWriter takes the size of the tokenizer's vocabulary, or 0.
 func NewWriter(file, indexFile io.Writer, spec *schema.Spec, vocabulary int) *Writer {
-	return &Writer{file: file, indexFile: indexFile, index: index{dtype: dtypeFor(spec.Leaves()[0].DType, vocabulary)}}
+	// A checksum is slow over pieces as small as one record.
+	return &Writer{file: bufio.NewWriterSize(file, 64<<10), indexFile: indexFile, index: index{dtype: dtypeFor(spec.Leaves()[0].DType, vocabulary)}}
 }
 
 func (w *Writer) Write(row []byte) error {
@@ -43,5 +47,5 @@ var errOutsideVocabulary = errors.New("an id is not in the tokenizer's vocabular
 // Close writes the index.
 func (w *Writer) Close() error {
 	_, err := w.indexFile.Write(w.index.encode())
-	return err
+	return cmp.Or(w.file.Flush(), err)
 }
