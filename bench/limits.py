@@ -3,10 +3,12 @@
 import argparse
 import io
 import json
+import os
 import re
 import shutil
 import socket
 import struct
+import sys
 import threading
 import zipfile
 import zlib
@@ -20,6 +22,7 @@ import pyarrow as pa
 from array_record.python.array_record_module import ArrayRecordWriter
 from harness import BENCH, Failure, Table, add_selection, attempt, scratch
 from inputs import MB, write_parts
+from PIL import Image
 from steps import save
 
 Spec = dict[str, Any]
@@ -34,7 +37,7 @@ class Case:
     make: Callable[[Path], Spec]
     pattern: str
     gibibytes: int = 1
-    seconds: int = 15
+    seconds: int = 10
     flags: tuple[str, ...] = ()
 
 
@@ -170,6 +173,51 @@ def large_answer(_: Path) -> Spec:
     return {"input": {"paths": f"kafka://127.0.0.1:{server.getsockname()[1]}/events"}, "features": TEXT}
 
 
+def many_keys(count: int, features: Spec, *steps: Spec) -> Callable[[Path], Spec]:
+    return lambda folder: with_file(
+        folder, "in.csv", numbered_rows(count, b"1"), KEY | features, **({"steps": list(steps)} if steps else {})
+    )
+
+
+def many_scales(folder: Path) -> Spec:
+    rows = [*numbered_rows(5_000_000, b"1"), *list(numbered_rows(5_000_000, b"2"))[1:]]
+    return with_file(
+        folder, "in.csv", rows, KEY | {"text": {"dtype": "float32", "scale": {"method": "z_score", "by": "key"}}}
+    )
+
+
+def large_benchmark(folder: Path) -> Spec:
+    items = (" ".join(f"w{item + 7 * word}" for word in range(1000)) for item in range(60_000))
+    write_parts(folder / "quiz.jsonl", (b'{"q": "%s"}\n' % item.encode() for item in items))
+    exclude = {"of": "text", "paths": "quiz.jsonl", "fields": "q"}
+    return with_record(folder, {"text": "a"}, TEXT, steps=[{"exclude": exclude}])
+
+
+def workbook_bomb(folder: Path) -> Spec:
+    with (
+        zipfile.ZipFile(folder / "in.xlsx", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as book,
+        book.open("xl/worksheets/sheet1.xml", "w", force_zip64=True) as sheet,
+    ):
+        sheet.writelines([b" " * MB] * 1500)
+    return {"input": {"paths": "in.xlsx"}, "features": TEXT}
+
+
+def many_scans(folder: Path) -> Spec:
+    Image.new("L", (2000, 2000)).save(file := io.BytesIO(), "JPEG", progressive=True)
+    whole = file.getvalue()
+    second = whole.index(b"\xff\xda", whole.index(b"\xff\xda") + 2)
+    scan = whole[second : whole.index(b"\xff\xc4", second)]
+    parts = [whole[:second], scan * 100_000, whole[second:]]
+    return with_file(folder, "in.jpg", parts, {"image": {"type": "image", "from": "content"}})
+
+
+def silent_function(folder: Path) -> Spec:
+    (folder / "f.py").write_text("def f(columns):\n    while True: pass")
+    python = {"function": "f.py:f", "takes": "text", "features": {"n": "int64"}, "timeout": "2s"}
+    os.environ["RECORDMILL_PYTHON"] = sys.executable
+    return with_record(folder, {"text": "a"}, TEXT, steps=[{"python": python}])
+
+
 LOOP = "{% for i in range(2000) %}BODY{% endfor %}"
 KEY = {"key": "string"}
 CASES = {
@@ -186,14 +234,21 @@ CASES = {
         lambda folder: with_file(folder, "in.csv", numbered_rows(10**6), KEY, input={"partition": {"from": "key"}}),
         "1,000",
     ),
-    "lookup": Case(large_table, "the table takes more than", gibibytes=3, seconds=60),
+    "lookup": Case(large_table, "the table takes more than", gibibytes=3),
     "classes": Case(
         lambda folder: with_file(
             folder, "in.csv", numbered_rows(10**7), {"key": {"type": "class_label", "learn": True}}
         ),
         "2,000,000",
-        seconds=60,
     ),
+    "stratify": Case(
+        many_keys(10**6, {}, {"partition": {"weights": {"train": 1, "test": 1}, "stratify": "key"}}), "100,000"
+    ),
+    "mix": Case(many_keys(10**6, {}, {"mix": {"by": "key", "weights": "equal"}}), "100,000"),
+    "keys of a scale": Case(many_scales, "2,000,000"),
+    "quantiles": Case(many_keys(1, {"text": {"dtype": "float32", "buckets": {"quantiles": 10**9}}}), "100,?000"),
+    "benchmark": Case(large_benchmark, "40,000,000", gibibytes=3),
+    "Python's time": Case(silent_function, "has not answered", flags=("--allow_python",)),
     "group": Case(large_group(), "take more than"),
     "group with max_length": Case(large_group(max_length=10**6), "take more than"),
     "order_by": Case(
@@ -203,20 +258,22 @@ CASES = {
         "1024 bytes",
     ),
     "tokenizer's file": Case(large_tokenizer, "256.0 MiB"),
-    "tokenizer's pattern": Case(slow_pattern, "takes too long", seconds=75),
+    "tokenizer's pattern": Case(slow_pattern, "takes too long"),
     "template's steps": Case(chat(LOOP.replace("BODY", LOOP)), "steps"),
-    "template's calls": Case(chat("{% macro f() %}{{ f() }}{% endmacro %}{{ f() }}"), "100 deep"),
-    "template's output": Case(chat(LOOP.replace("BODY", "{{ 'a' * 1000000 }}")), "writes more than"),
+    "template's calls": Case(chat("{% macro f() %}{{ f() }}{% endmacro %}{{ f() }}"), "200 deep"),
+    "template's output": Case(chat(LOOP.replace("BODY", "{{ 'a' * 1000000 }}")), "makes more than"),
     "template's text": Case(
         chat("{% set n = namespace(s='a') %}" + LOOP.replace("BODY", "{% set n.s = n.s + n.s %}")),
-        "a text of more than",
+        "makes more than",
     ),
     "nested messages": Case(chat(content=b"[" * 20 * MB + b"]" * 20 * MB), "100 deep"),
     "image": Case(png(40_000, 256), "pixels"),
     "resized image": Case(png(8, 60_000), "pixels"),
+    "scans": Case(many_scans, "scan"),
     "samples": Case(wav(1), "samples"),
     "sample rate": Case(wav(10**9), "1000000000 Hz"),
     "zip bomb": Case(zip_bomb, "larger than 256.0 MiB"),
+    "workbook": Case(workbook_bomb, "inflates to more than"),
     "nested archives": Case(nested_zips, "3 deep"),
     "array": Case(huge_array, "larger than 256"),
     "Arrow batch": Case(arrow_bomb, "a batch of more than"),

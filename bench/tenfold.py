@@ -29,6 +29,14 @@ STEPS: dict[str, dict[str, Any]] = {
     "learn": {
         "features": {"kind": {"type": "class_label", "learn": True}, "x": {"dtype": "float32", "scale": "z_score"}}
     },
+    "buckets": {"features": {"x": {"dtype": "float32", "buckets": {"quantiles": 100}}}},
+    "scale by key": {
+        "features": {"kind": "int64", "x": {"dtype": "float32", "scale": {"method": "z_score", "by": "kind"}}}
+    },
+    "mix": {"features": PLAIN | {"kind": "int64"}, "steps": [{"mix": {"by": "kind", "weights": "equal"}}]},
+    "explode": {"features": {"ids": TOKENS}, "steps": [{"explode": {"of": "ids", "window": {"size": 4}}}]},
+    "to Parquet": {"output": {"container": "parquet"}},
+    "to Megatron": {"features": {"ids": TOKENS}, "output": {"container": "megatron"}},
     "group": {"group": {"by": "user"}},
     "tokens and pack": {"pack": {"length": 1024}, "features": {"ids": TOKENS}},
     "disjoint": {"input": {"partition": SHARES | {"by": "key"}}, "expect": {"disjoint": "key"}},

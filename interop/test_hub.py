@@ -104,4 +104,8 @@ def test_infer_reads_as_the_card_says(tmp_path):
     (tmp_path / "README.md").write_text(f"---\nconfigs: [{config}]\n---\n")
     (tmp_path / "t.csv").write_text("x;y\nz;w\n")
     spec = yaml.safe_load(recordmill("infer", tmp_path))
-    assert (spec["input"]["columns"], spec["input"]["delimiter"], list(spec["features"])) == (["a", "b"], ";", ["a", "b"])
+    assert (spec["input"]["columns"], spec["input"]["delimiter"], list(spec["features"])) == (
+        ["a", "b"],
+        ";",
+        ["a", "b"],
+    )

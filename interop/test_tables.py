@@ -59,12 +59,19 @@ def test_appends_around_compactions_add_each_row_once(mill):
 
 
 def test_infer_takes_the_types_of_partition_columns_from_the_table(mill):
-    columns = {"id": [1, 2], "release": ["1.10", "1.1"], "day": [date(1970, 1, 2)] * 2, "at": [datetime(1970, 1, 1, 1)] * 2}
+    columns = {
+        "id": [1, 2],
+        "release": ["1.10", "1.1"],
+        "day": [date(1970, 1, 2)] * 2,
+        "at": [datetime(1970, 1, 1, 1)] * 2,
+    }
     write_deltalake(mill.folder / "table", pa.table(columns), partition_by=["release", "day", "at"])
     spec = mill.folder / "spec.yaml"
     spec.write_text(recordmill("infer", mill.folder / "table"))
     rows = cat(build(spec, mill.folder / "out").folder)
-    assert {(row["release"], row["day"], row["at"]) for row in rows} == {(r, 1, 3600_000_000) for r in columns["release"]}
+    assert {(row["release"], row["day"], row["at"]) for row in rows} == {
+        (r, 1, 3600_000_000) for r in columns["release"]
+    }
 
 
 def test_a_feature_that_is_not_read_is_named(mill):

@@ -139,6 +139,7 @@ func (g *gatherer) hold(given rows) {
 		if g.keepsFirstRows() && !g.maker.readsEveryRow(i) {
 			end = min(end, given.start+1-len(pending.Columns[i].Absent))
 		}
+		pending.Columns[i].MakeRoom(&given.Columns[i], g.context.Task.Env.MaxRecordSize)
 		pending.Columns[i].AppendRange(&given.Columns[i], given.start, end)
 	}
 	pending.Len += given.end - given.start

@@ -156,6 +156,7 @@ func (l *learn) sumKeys(t *operator.Task, slice parts.Slice) (_ operator.None, e
 	c := spill.NewCursor(t.Ctx, keyedLayout, slice)
 	var key []byte
 	var numbers batch.Column
+	varied := 0
 	for c.Valid() && err == nil {
 		high, low, feature := c.Int(0), c.Int(1), c.Int(2)
 		key = append(key[:0], c.Text(4)[:c.Int(3)]...)
@@ -170,6 +171,9 @@ func (l *learn) sumKeys(t *operator.Task, slice parts.Slice) (_ operator.None, e
 		if !sum.Varies() {
 			continue
 		}
+		if varied++; areSurelyTooMany(varied, uint64(high)-slice.First) {
+			return operator.None{}, cmp.Or(c.Close(), l.features[feature].tooManyKeys())
+		}
 		m := momentsOf(sum.Total())
 		row := []int64{feature, m.Count}
 		for _, v := range m.floats() {
@@ -178,6 +182,11 @@ func (l *learn) sumKeys(t *operator.Task, slice parts.Slice) (_ operator.None, e
 		err = table.AddWithText(key, row...)
 	}
 	return operator.None{}, cmp.Or(err, c.Close())
+}
+
+// areSurelyTooMany spares the work on all the others, given so many keys in a stretch of the hashes. Its margin is twenty deviations.
+func areSurelyTooMany(keys int, stretch uint64) bool {
+	return keys > 10_000 && float64(keys) > 1.25*mostKeys*float64(stretch)/math.MaxUint64
 }
 
 func (m *Moments) floats() []*float64 {

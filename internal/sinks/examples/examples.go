@@ -70,6 +70,7 @@ func (e *examples) NewOutlet(task *operator.Task, fields []operator.Field, guess
 	o.inputs = operator.NewSplitWriters(task, provenancePrefix)
 	o.Prepare = func(w *parts.Writer) {
 		if w.OnePart = guess.IsAligned; guess.IsAligned && !e.isPlain() {
+			w.HasIndex = e.container.Name == container.Megatron
 			w.Contain = func(file, index io.Writer) (io.WriteCloser, error) {
 				content := shardfile.Content{Spec: &schema.Spec{Features: []schema.Feature{*fields[0].Feature}}, Vocabulary: e.Vocabulary()}
 				return shardfile.NewWriter(e.output, content, file, index, 1)

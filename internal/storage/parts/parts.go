@@ -11,7 +11,6 @@ package parts
 
 import (
 	"bufio"
-	"bytes"
 	"io"
 
 	"github.com/recordmill/recordmill/internal/storage"
@@ -83,6 +82,8 @@ type Writer struct {
 	OnePart bool
 	// Contain, if set, puts framed records into the shards' container, since the part is likely to become a shard.
 	Contain func(file, index io.Writer) (io.WriteCloser, error)
+	// HasIndex says that the container writes one, which it may do only as it is closed.
+	HasIndex bool
 
 	folder    *Folder
 	blockSize int64
@@ -90,7 +91,7 @@ type Writer struct {
 	file      storage.Writer
 	buffer    *bufio.Writer
 	contained io.WriteCloser
-	index     bytes.Buffer
+	index     struct{ io.Writer }
 	block     *Block
 	size      int64 // of the part being written
 }
@@ -205,11 +206,13 @@ func (w *Writer) EndPart() error {
 }
 
 func (w *Writer) closeContainer() error {
-	if err := w.contained.Close(); err != nil || w.index.Len() == 0 {
-		return err
+	if !w.HasIndex {
+		return w.contained.Close()
 	}
-	defer w.index.Reset()
-	index, err := w.folder.WriteBytes(w.index.Bytes())
+	index, err := w.folder.Write(0, func(file io.Writer) error {
+		w.index.Writer = file
+		return w.contained.Close()
+	})
 	w.run[len(w.run)-1].Index = &index
 	return err
 }

@@ -7,6 +7,8 @@
 package megatron
 
 import (
+	"bufio"
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"io"
@@ -44,27 +46,32 @@ type index struct {
 
 func (x *index) width() int { return x.dtype.Bits() / 8 }
 
-func (x *index) encode() []byte {
-	count := uint64(len(x.lengths))
+func (x *index) write(file io.Writer) error {
+	w, count := bufio.NewWriter(file), uint64(len(x.lengths))
 	head := header{Magic: magic, Version: 1, Code: uint8(slices.Index(dtypes, x.dtype)), Sequences: count, Documents: count + 1}
-	data, _ := binary.Append(make([]byte, 0, 64+20*count), binary.LittleEndian, head) // its size is fixed
+	_ = binary.Write(w, binary.LittleEndian, head) // the buffer keeps its error
+	var word [8]byte
+	put := func(v uint64, size int) {
+		binary.LittleEndian.PutUint64(word[:], v)
+		_, _ = w.Write(word[:size])
+	}
 	for _, length := range x.lengths {
-		data = binary.LittleEndian.AppendUint32(data, uint32(length))
+		put(uint64(length), 4)
 	}
 	offset := 0
 	for _, length := range x.lengths {
-		data = binary.LittleEndian.AppendUint64(data, uint64(offset))
+		put(uint64(offset), 8)
 		offset += int(length) * x.width()
 	}
 	for document := range count + 1 {
-		data = binary.LittleEndian.AppendUint64(data, document)
+		put(document, 8)
 	}
-	return data
+	return w.Flush()
 }
 
 var errIndex = errors.New("its .idx file is damaged, or is that of another shard")
 
-// readIndex takes only an index that encode would give for a shard of the size.
+// readIndex takes only an index that write would give for a shard of the size.
 func readIndex(r io.Reader, shardSize int64) (*index, error) {
 	data, err := io.ReadAll(r)
 	if err != nil {
@@ -85,7 +92,8 @@ func readIndex(r io.Reader, shardSize int64) (*index, error) {
 			return nil, errIndex
 		}
 	}
-	if shardSize != 0 || !slices.Equal(x.encode(), data) {
+	again := bytes.NewBuffer(make([]byte, 0, len(data)))
+	if shardSize != 0 || x.write(again) != nil || !bytes.Equal(again.Bytes(), data) {
 		return nil, errIndex
 	}
 	return x, nil

@@ -46,6 +46,5 @@ var errOutsideVocabulary = errors.New("an id is not in the tokenizer's vocabular
 
 // Close writes the index.
 func (w *Writer) Close() error {
-	_, err := w.indexFile.Write(w.index.encode())
-	return cmp.Or(w.file.Flush(), err)
+	return cmp.Or(w.file.Flush(), w.index.write(w.indexFile))
 }
