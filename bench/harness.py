@@ -29,6 +29,7 @@ class Run:
     peak_mib: float
     exit_code: int
     output: str
+    user_seconds: float
 
 
 def attempt(*args: object, memory_cap: int = 0, seconds_allowed: int = 120, binary: str = RECORDMILL) -> Run:
@@ -38,8 +39,8 @@ def attempt(*args: object, memory_cap: int = 0, seconds_allowed: int = 120, bina
     output = done.stderr.decode(errors="replace").strip()
     if done.returncode:
         raise Failure(f"could not run Recordmill: {output[-300:]}")
-    seconds, peak, code = done.stdout.split()
-    return Run(float(seconds), float(peak), int(code), output)
+    seconds, peak, code, user = done.stdout.split()
+    return Run(float(seconds), float(peak), int(code), output, float(user))
 
 
 def recordmill(*args: object, binary: str = RECORDMILL) -> Run:

@@ -1,4 +1,4 @@
-"""Runs a command and prints its seconds, peak memory and exit code: measure.py SECONDS_ALLOWED BYTES_ALLOWED COMMAND...
+"""Runs a command and prints its seconds, peak memory, exit code and user time: measure.py SECONDS BYTES COMMAND...
 
 Linux counts a parent's memory in its child's peak, so the parent must be this small process.
 """
@@ -19,7 +19,7 @@ def main(allowed: str, cap: str, *command: str) -> None:
     signal.alarm(int(allowed))
     _, status, usage = os.wait4(pid, 0)
     peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    print(time.perf_counter() - began, peak / 2**20, os.waitstatus_to_exitcode(status))
+    print(time.perf_counter() - began, peak / 2**20, os.waitstatus_to_exitcode(status), usage.ru_utime)
 
 
 if __name__ == "__main__":

@@ -60,7 +60,8 @@ def write_rows(path: Path, blocks: int) -> None:
 
 def add_row(table: Table, step: str, small: Run, large: Run) -> None:
     memory = f"{small.peak_mib:.0f} to {large.peak_mib:.0f} MiB"
-    table.add({"step": step, "s": small.seconds, "times as long": large.seconds / small.seconds, "peak": memory})
+    row = {"step": step, "s": small.seconds, "times as long": large.seconds / small.seconds}
+    table.add(row | {"outside the kernel": large.user_seconds / small.user_seconds, "peak": memory})
 
 
 def on_tables(options: argparse.Namespace, table: Table, names: list[str]) -> None:

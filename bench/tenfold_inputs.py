@@ -78,7 +78,7 @@ def arrow(folder: Path, times: int) -> Spec:
 
 def chats(folder: Path, times: int) -> Spec:
     turns = [{"role": role, "content": "the mill ground nine sacks " * 8} for role in ("user", "assistant") * 2]
-    (folder / "chats.jsonl").write_text((json.dumps({"messages": turns}) + "\n") * 5000 * times)
+    (folder / "chats.jsonl").write_text((json.dumps({"messages": turns}) + "\n") * 50_000 * times)
     tokens = {"type": "tokens", "from": "messages", "tokenizer": TOKENIZER, "chat": True}
     return {"input": {"paths": "chats.jsonl"}, "features": {"ids": tokens}}
 

@@ -3,10 +3,13 @@ package storage
 import (
 	"errors"
 	"fmt"
+	"os"
 	"path"
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync/atomic"
+	"syscall"
 
 	"github.com/recordmill/recordmill/internal/storage/hub"
 	"github.com/recordmill/recordmill/internal/support/display"
@@ -86,7 +89,26 @@ func Abs(p string) (string, error) {
 	if IsBucket(p) {
 		return Join(p), nil
 	}
-	return filepath.Abs(p)
+	if filepath.IsAbs(p) {
+		return filepath.Clean(p), nil
+	}
+	dir, err := workingFolder()
+	return filepath.Join(dir, p), err
+}
+
+// lastWorking has the kernel's name for the working folder, and os.Getwd's, which costs several calls to find.
+var lastWorking atomic.Pointer[[2]string]
+
+func workingFolder() (string, error) {
+	real, _ := syscall.Getwd() // os.Getwd meets any error again
+	if last := lastWorking.Load(); last != nil && last[0] == real && real != "" {
+		return last[1], nil
+	}
+	dir, err := os.Getwd()
+	if err == nil {
+		lastWorking.Store(&[2]string{real, dir})
+	}
+	return dir, err
 }
 
 // Dir returns the folder that holds p.

@@ -49,13 +49,20 @@ func Combine(first, second uint32, secondBytes int64) uint32 {
 
 // shifted returns what a CRC-32C contributes once n more bytes follow: it times x to the 8n, modulo the polynomial.
 func shifted(crc uint32, n int64) uint32 {
-	for power := uint32(1) << (31 - 8); n > 0; n, power = n>>1, multiply(power, power) {
-		if n&1 != 0 {
-			crc = multiply(crc, power)
-		}
+	for rest := uint64(n); rest > 0; rest &= rest - 1 {
+		crc = multiply(crc, powers[bits.TrailingZeros64(rest)])
 	}
 	return crc
 }
+
+// powers has x to the 8n, for each n that is a power of two.
+var powers = func() (all [64]uint32) {
+	all[0] = 1 << (31 - 8)
+	for i := 1; i < len(all); i++ {
+		all[i] = multiply(all[i-1], all[i-1])
+	}
+	return all
+}()
 
 // multiply takes polynomials with the lowest term in the top bit, as CRCs have them.
 func multiply(a, b uint32) (product uint32) {
