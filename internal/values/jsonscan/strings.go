@@ -37,6 +37,7 @@ func (s *Scanner) string() []byte {
 			if s.err != nil {
 				return nil
 			}
+			s.unescaped, i = simd.Unescape(s.unescaped, data, i, &escapes)
 			pending = i
 		case c < ' ':
 			s.unexpected(i, "a closing quote, or an escape for a control character")

@@ -96,6 +96,9 @@ func narrowAVX2(packed []byte, list []float64)
 func shortsAVX2(packed []byte, list []int64) (bits uint64)
 
 //go:noescape
+func unescapeAVX2(out, text []byte, escapes *[256]byte) (written, read int)
+
+//go:noescape
 func widenAVX2(list []float64, packed []byte)
 
 // varintShuffles squeezes four varints out of their four bytes each, and varintSizes has the

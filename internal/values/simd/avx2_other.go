@@ -26,4 +26,5 @@ func summarizeIntsAVX2([]int64, *IntSummary)                                { pa
 func summarizeFloatsAVX2([]byte, *FloatSummary)                             { panic("no AVX2") }
 func narrowAVX2([]byte, []float64)                                          { panic("no AVX2") }
 func shortsAVX2([]byte, []int64) uint64                                     { panic("no AVX2") }
+func unescapeAVX2([]byte, []byte, *[256]byte) (int, int)                    { panic("no AVX2") }
 func widenAVX2([]float64, []byte)                                           { panic("no AVX2") }

@@ -34,11 +34,12 @@ func TestLoopsStayWithinCapacity(t *testing.T) {
 	in, out := fence(t), fence(t)
 	for size := range 200 {
 		for _, text := range [][]byte{in[:size:size], last[byte](in, size)} {
-			for _, pattern := range []string{"1,", ",", "x", "1", "-1e-1,"} {
+			for _, pattern := range []string{"1,", ",", "x", "1", "-1e-1,", "é€"} {
 				copy(text, strings.Repeat(pattern, size))
 				for start := range min(size, 12) {
 					AppendInts(last[int64](out, intsRoom+size%40)[:0], text, start)
 					PlainRun(text, start)
+					Unescape(last[byte](out, size-start)[:0], text, start, new([256]byte))
 					AppendIntCells(last[int64](out, 4)[:0], text, slices.Repeat([]Span{{uint32(size - start - 1), 1}}, 4), 0, 9)
 					AppendFloats(last[float64](out, size)[:0], text, start)
 					AppendFloatCells(last[float64](out, 2)[:0], text, []Span{{uint32(start), 1}, {uint32(size - start - 1), uint32(start + 1)}}, '.')
@@ -59,6 +60,7 @@ func TestLoopsStayWithinCapacity(t *testing.T) {
 		}
 		AppendVarints(last[byte](out, 4*size)[:0], list)
 		SummarizeInts(list)
+		AppendShorts(last[byte](out, 2*size)[:0], list)
 		AppendNarrowed(last[byte](out, 4*size)[:0], last[float64](in, size))
 	}
 }

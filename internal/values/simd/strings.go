@@ -36,3 +36,13 @@ func plainRun(text []byte, i int, useAVX2 bool) int {
 	}
 	return i
 }
+
+// Unescape appends some of a JSON string from i on, and returns the offset after that. It takes plain bytes, characters
+// of two or three bytes, and the escapes of one letter that the table has. It may stop anywhere between those, and never grows dst.
+func Unescape(dst, text []byte, i int, escapes *[256]byte) ([]byte, int) {
+	if !hasAVX2 || min(cap(dst)-len(dst), len(text)-i) < 64 {
+		return dst, i
+	}
+	written, read := unescapeAVX2(dst[len(dst):cap(dst)], text[i:], escapes)
+	return dst[:len(dst)+written], i + read
+}
