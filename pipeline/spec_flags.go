@@ -143,8 +143,8 @@ func (f *specFlags) load(ctx context.Context, args []string) (*schema.Spec, erro
 	if err != nil {
 		return nil, err
 	}
-	var ofFile schema.Problems
-	errors.As(operators.Check(spec), &ofFile)
+	given := *spec
+	given.Input.Sources = slices.Clone(spec.Input.Sources)
 	for _, apply := range f.overrides {
 		apply(spec)
 	}
@@ -157,8 +157,10 @@ func (f *specFlags) load(ctx context.Context, args []string) (*schema.Spec, erro
 	if spec.Output.Dir == "" {
 		spec.Output.Dir = spec.DefaultOutputDir()
 	}
-	var problems schema.Problems
-	errors.As(operators.Check(spec), &problems)
+	var problems, ofFile schema.Problems
+	if errors.As(operators.Check(spec), &problems) {
+		errors.As(operators.Check(&given), &ofFile)
+	}
 	for i, problem := range problems {
 		if !slices.Contains(ofFile, problem) {
 			problems[i].Position = schema.Position{} // a flag is at fault

@@ -29,7 +29,7 @@ func init() {
 //
 // The graph is one chain: Flink's optimizer follows every path, so a branch in each stage would double its time.
 func buildGraph(ctx context.Context, request *engine.Request, output *publish.Output) (*beam.Pipeline, error) {
-	names, err := request.StageNames()
+	names, err := request.StageNames(output)
 	if err != nil {
 		return nil, err
 	}

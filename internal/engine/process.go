@@ -50,8 +50,13 @@ var processes = struct {
 	byRun map[string]*process
 }{byRun: map[string]*process{}}
 
-// StageNames names the build's stages, in order.
-func (r *Request) StageNames() ([]string, error) {
+// StageNames names the build's stages, in order. A detached build has no output.
+func (r *Request) StageNames(output *publish.Output) ([]string, error) {
+	if output != nil {
+		processes.Lock()
+		defer processes.Unlock()
+		return processes.byRun[output.Run].stages.Names(), nil
+	}
 	b, err := r.newBuild(nil)
 	if err != nil {
 		return nil, err

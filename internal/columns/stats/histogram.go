@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"math"
+	"math/bits"
 	"slices"
 )
 
@@ -41,8 +42,8 @@ func (h *Histogram) add(v float64, weight int64) {
 
 func (h *Histogram) addKey(key uint64, weight int64) {
 	key >>= h.shift
-	i, found := slices.BinarySearch(h.keys, key)
-	if found {
+	i := countBelow(h.keys, key)
+	if i < len(h.keys) && h.keys[i] == key {
 		h.weights[i] += weight
 		return
 	}
@@ -50,6 +51,15 @@ func (h *Histogram) addKey(key uint64, weight int64) {
 	for len(h.keys) > mostBuckets {
 		h.coarsen()
 	}
+}
+
+// countBelow is a binary search with no branch to mispredict.
+func countBelow(sorted []uint64, key uint64) (count int) {
+	for left := len(sorted); left > 0; left /= 2 {
+		_, isBelow := bits.Sub64(sorted[count+left/2], key, 0)
+		count += (left + 1) / 2 & -int(isBelow)
+	}
+	return count
 }
 
 func (h *Histogram) coarsen() {

@@ -213,6 +213,10 @@ func (c *compilation) plan(e ast.Expr) cel.Program {
 }
 
 func (c *compilation) fold(e ast.Expr, constants map[int64]ref.Val) {
+	if e.Kind() == ast.LiteralKind {
+		constants[e.ID()] = e.AsLiteral()
+		return
+	}
 	if !contains(e, func(part ast.Expr) bool { return part.Kind() == ast.IdentKind || isCall(part, nullFunction) }) {
 		if program := c.plan(e); program != nil {
 			value, _, err := program.Eval(cel.NoVars())

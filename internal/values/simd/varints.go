@@ -45,6 +45,13 @@ func appendVarints(dst []byte, list []int64, useAVX2 bool) []byte {
 // AppendEachVarint is AppendVarints, and puts where each varint ends into ends.
 func AppendEachVarint(dst []byte, ends []int, list []int64) []byte {
 	end, ends := len(dst), ends[:len(list)]
+	if hasAVX2 && len(list) > 0 && uint64(list[0]) < smallLimit {
+		for i, v := range list {
+			end += int(9*uint32(bits.Len64(uint64(v)|1))+64) / 64
+			ends[i] = end
+		}
+		return AppendVarints(dst, list)
+	}
 	out := slices.Grow(dst, binary.MaxVarintLen64*len(list))[:end+binary.MaxVarintLen64*len(list)]
 	for i, v := range list {
 		if uint64(v) < wordLimit {
