@@ -69,6 +69,8 @@ func (r *Reader) fillFromArray(v *values.Vector) error {
 	switch {
 	case err != nil:
 		return err
+	case a.Kind == "bytes":
+		return errMalformed
 	case len(a.Shape) > 1:
 		for row := range a.rows() {
 			v.Marks = append(v.Marks, v.Tape.Len())
