@@ -26,7 +26,8 @@ def define(parser: argparse.ArgumentParser) -> None:
 
 def race(options: argparse.Namespace, folder: Path, corpus: Path, model: str, script: Peer) -> dict[str, object]:
     out, theirs, file = folder / "out", folder / "peer", BUILD.parent / "models" / model / "tokenizer.json"
-    features = {"id": "int64", "tokens": {"type": "tokens", "from": "text", "tokenizer": str(file)}}
+    tokens = {"type": "tokens", "from": "text", "tokenizer": str(file), "special_in_text": "token"}
+    features = {"id": "int64", "tokens": tokens}
     spec = save(folder / "spec.yaml", {"input": {"paths": str(corpus)}, "features": features})
     peers = {}  # They go first, since the script takes a core while it starts.
     for engine in ["gigatoken"] * (model in BYTE_LEVEL) + ["tokenizers"]:

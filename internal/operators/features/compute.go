@@ -52,7 +52,6 @@ func (f *filler) fill(r *operator.Records) (done int) {
 }
 
 func (f *filler) emit(r *operator.Records) error {
-
 	for _, fault := range f.faults {
 		if fault.Row < r.Len && f.context.Err() == nil {
 			f.context.Reject(r, fault.Row, fault.Err)

@@ -14,6 +14,7 @@ import (
 	"github.com/recordmill/recordmill/internal/columns/spill"
 	"github.com/recordmill/recordmill/internal/operators/operator"
 	"github.com/recordmill/recordmill/internal/storage/parts"
+	"github.com/recordmill/recordmill/internal/values/simd"
 )
 
 // histogramsLayout has the number of a feature, and an encoded histogram.
@@ -45,7 +46,7 @@ func (l *learn) withBuckets() (numbers []uint64) {
 // newHistogram gives a feature many more cells than bounds, as far as memory allows, so that few numbers are left to sort.
 func (l *learn) newHistogram(f *feature, env *operator.Env) *histogram {
 	const bytesPerCell = 128
-	wanted := max(1<<12, 32*f.asked.Quantiles)
+	wanted := max(1<<11, 20*f.asked.Quantiles)
 	most := max(min(wanted, env.SortSize/bytesPerCell/len(l.withBuckets())), 4)
 	return &histogram{cells: newTally(16), mostCells: most}
 }
@@ -73,15 +74,18 @@ func isNumber(column *batch.Column, i int) bool {
 
 func (h *histogram) addColumn(column *batch.Column, remainders []int64) {
 	h.hasRemainders = h.hasRemainders || remainders != nil
+	hasGaps := column.IsScalar && simd.CountLeadingFalse(column.Absent) < len(column.Absent)
+	cells, shift := h.cells, h.shift&63
 	for i, v := range column.Floats {
-		if !isNumber(column, i) {
+		if math.IsNaN(v) || hasGaps && column.Absent[i] {
 			continue
 		}
 		key := keyOf(v)
-		if at := h.cells.find(key >> (h.shift & 63)); at.count > 0 {
+		if at := cells.find(key >> shift); at.count > 0 {
 			at.count++
 		} else {
 			h.add(key, 1)
+			cells, shift = h.cells, h.shift&63
 		}
 	}
 }

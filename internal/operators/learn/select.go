@@ -48,14 +48,19 @@ type selector struct {
 	written  *operator.Table
 	// mostHeld bounds the counts of one search.
 	mostHeld int
+	likely   []int32
 }
 
 type selected struct {
 	search
 	cells tally
+	// filter has 1 at the filterPlace of each cell.
+	filter *[1 << 13]uint8
 	// counts spares the sorting of the many equal numbers that a column may have.
 	counts tally
 }
+
+func filterPlace(cell uint64) uint64 { return (cell ^ cell>>32) * 0x9e3779b97f4a7c15 >> (64 - 13) }
 
 func (l *learn) startSelecting(c *operator.Context) (operator.Processor, error) {
 	searches, err := l.openSearches(c.Task.Ctx, c.Notes)
@@ -66,9 +71,9 @@ func (l *learn) startSelecting(c *operator.Context) (operator.Processor, error) 
 	own.written = c.Table(l.table("candidates"), candidatesLayout)
 	own.mostHeld = min(c.Task.Env.SortSize/128/len(l.features), 1<<12)
 	for _, s := range searches {
-		// Most numbers are in none of the cells, which a very sparse table shows at the first look.
-		wanted := selected{search: s, cells: newTally(1 << 11), counts: newTally(16)}
+		wanted := selected{search: s, cells: newTally(16), filter: new([1 << 13]uint8), counts: newTally(16)}
 		for _, cell := range s.Cells {
+			wanted.filter[filterPlace(cell)] = 1
 			wanted.cells.add(cell, 1)
 		}
 		own.searches = append(own.searches, wanted)
@@ -89,9 +94,16 @@ func (s *selector) Process(r *operator.Records) error {
 func (s *selector) take(r *operator.Records, own *selected) error {
 	f := s.features[own.Feature]
 	column, remainders := r.Columns[f.read.Column], f.remainders(r)
+	// Whether a number is wanted cannot be foreseen, so the likely ones are listed without a branch.
+	s.likely = slices.Grow(s.likely[:0], len(column.Floats))[:len(column.Floats)]
+	likely, count, shift := s.likely, 0, own.Shift&63
 	for i, v := range column.Floats {
-		switch key := keyOf(v); {
-		case own.cells.find(key>>own.Shift).count == 0, !isNumber(column, i):
+		likely[count] = int32(i)
+		count += int(own.filter[filterPlace(keyOf(v)>>shift)])
+	}
+	for _, place := range likely[:count] {
+		switch i, key := int(place), keyOf(column.Floats[place]); {
+		case own.cells.find(key>>shift).count == 0, !isNumber(column, i):
 		case remainders == nil || remainders[i] == 0:
 			own.counts.add(key, 1)
 		default:

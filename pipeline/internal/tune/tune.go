@@ -13,7 +13,7 @@ import (
 // usual double. The ballast keeps collections rare while the heap is small. Untouched, it takes no memory.
 const (
 	growthPercent = 40
-	ballastSize   = 40 << 20
+	ballastSize   = 120 << 20
 )
 
 var ballast []byte //nolint:unused // Being there is its use.
