@@ -78,7 +78,7 @@ func Check(spec *schema.Spec, o Options) (*operators.Program, error) {
 	}
 	if program.Learns() && o.Learned == "" {
 		return nil, schema.Problems{{Message: "learn, fill, scale and buckets need figures from a dataset; " +
-			"give its folder as learned"}}
+			"give its folder as the option Learned, or in Python as learned"}}
 	}
 	return program, nil
 }
