@@ -3,6 +3,7 @@ package schema
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"gopkg.in/yaml.v3"
 
@@ -14,20 +15,32 @@ type Lookup struct {
 	Name string
 	// Input has the table's files as its one split.
 	Input Input
-	// By names the record's features or fields, and Key the table's columns if those have other names.
-	By, Key []string
+	// By names the record's feature or field, and Key the table's column if that has another name.
+	By, Key string
+	// MoreBy and MoreKeys go on from those, for a key of several parts.
+	MoreBy, MoreKeys []string
 	// Many makes the field a list of all the rows with the key.
 	Many bool
 	// Changes is "new_records_only" to let the table change between appends, which leaves earlier records as they are.
 	Changes string
 }
 
-// Columns returns those of the table that hold the key.
+// Names returns the features or fields of a record that hold the key.
+func (l *Lookup) Names() []string { return append([]string{l.By}, l.MoreBy...) }
+
+// Columns returns those of the table that hold it.
 func (l *Lookup) Columns() []string {
-	if len(l.Key) == len(l.By) {
-		return l.Key
+	if l.Key == "" || len(l.MoreKeys) != len(l.MoreBy) {
+		return l.Names()
 	}
-	return l.By
+	return append([]string{l.Key}, l.MoreKeys...)
+}
+
+func firstAndRest(texts []string) (string, []string) {
+	if len(texts) > 1 {
+		return texts[0], texts[1:]
+	}
+	return strings.Join(texts, ""), nil
 }
 
 // LookupOf returns the lookup that one of the spec's own features reads, or nil.
@@ -46,8 +59,8 @@ func (d *Decoder) lookups(node *yaml.Node, at Positions) (lookups []Lookup) {
 		at[lookupKey(l.Name)] = d.position(p.key)
 		known := d.FormatKeys(&l.Input)
 		maps.Copy(known, Keys{
-			"by":      func(n *yaml.Node) { l.By = d.Texts(n) },
-			"key":     func(n *yaml.Node) { l.Key = d.Texts(n) },
+			"by":      func(n *yaml.Node) { l.By, l.MoreBy = firstAndRest(d.Texts(n)) },
+			"key":     func(n *yaml.Node) { l.Key, l.MoreKeys = firstAndRest(d.Texts(n)) },
 			"many":    func(n *yaml.Node) { l.Many = d.Flag(n) },
 			"changes": func(n *yaml.Node) { l.Changes = d.Text(n) },
 		})
@@ -63,15 +76,15 @@ func (s *Spec) checkLookups(problems *Problems) {
 		at, isRead := s.at.Of(lookupKey(l.Name)), false
 		s.checkInput(problems, &l.Input, lookupKey(l.Name))
 		s.checkChoice(problems, lookupKey(l.Name)+".changes", l.Changes, "new_records_only")
-		if slices.ContainsFunc(s.Leaves(), func(leaf Leaf) bool { return slices.Contains(l.By, leaf.Key) && len(leaf.Shape) > 0 }) {
+		if slices.ContainsFunc(s.Leaves(), func(leaf Leaf) bool { return slices.Contains(l.Names(), leaf.Key) && len(leaf.Shape) > 0 }) {
 			problems.Add(at, "the lookup %s must go by one value, not a list", display.Quote(l.Name))
 		}
-		if l.Key != nil && len(l.Key) != len(l.By) {
+		if l.Key != "" && len(l.MoreKeys) != len(l.MoreBy) {
 			problems.Add(at, "the lookup %s needs a column in key for each name in by", display.Quote(l.Name))
-		} else if len(slices.Compact(slices.Sorted(slices.Values(l.Columns())))) < len(l.By) {
+		} else if len(slices.Compact(slices.Sorted(slices.Values(l.Columns())))) < len(l.Names()) {
 			problems.Add(at, "the lookup %s names a column of its table twice", display.Quote(l.Name))
 		}
-		if len(l.Input.Splits) != 1 || len(l.By) == 0 || slices.Contains(l.By, "") || slices.Contains(l.Input.Splits[0].Paths, "-") || l.Input.ReadsTopics() {
+		if len(l.Input.Splits) != 1 || slices.Contains(l.Names(), "") || slices.Contains(l.Input.Splits[0].Paths, "-") || l.Input.ReadsTopics() {
 			problems.Add(at, "the lookup %s needs by, and paths that are files", display.Quote(l.Name))
 		}
 		for j := range s.Features {

@@ -84,7 +84,7 @@ func withEffectiveFields(spec *schema.Spec) []schema.Split {
 		}
 	}
 	for _, lookup := range spec.Input.Lookups {
-		for _, field := range lookup.By {
+		for _, field := range lookup.Names() {
 			isRead[field] = true
 		}
 	}

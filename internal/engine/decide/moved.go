@@ -137,7 +137,7 @@ func (r Request) hasPathFields() bool {
 
 func (r Request) readsField(name string) bool {
 	return r.Input.Partition != nil && slices.Contains(r.Input.Partition.By, name) ||
-		slices.ContainsFunc(r.Input.Lookups, func(l schema.Lookup) bool { return slices.Contains(l.By, name) }) ||
+		slices.ContainsFunc(r.Input.Lookups, func(l schema.Lookup) bool { return slices.Contains(l.Names(), name) }) ||
 		slices.ContainsFunc(r.Features, func(f schema.Feature) bool { return f.Value.Text == "" && f.InputPath()[0] == name })
 }
 

@@ -137,12 +137,7 @@ func (v Values) joins() any {
 	var joins []string
 	for _, l := range v.Input.Lookups {
 		l.Input, l.Changes = schema.Input{}, ""
-		// Manifests have a single name without a list.
-		joins = append(joins, asJSON(edit(compact(l), func(fields map[string]any, name string) {
-			if names, _ := fields[name].([]any); len(names) == 1 {
-				fields[name] = names[0]
-			}
-		})))
+		joins = append(joins, asJSON(compact(l)))
 	}
 	return joins
 }

@@ -45,7 +45,7 @@ func NewReading(site *operator.Site) *Reading {
 	}
 	for _, l := range spec.Input.Lookups {
 		var by []operator.Column
-		for _, name := range l.By {
+		for _, name := range l.Names() {
 			by = append(by, r.columnFor(name, true))
 		}
 		r.lookupsBy = append(r.lookupsBy, by)

@@ -238,7 +238,7 @@ func (j *joiner) noRow(keys *batch.Column, number int) *record.Error {
 	const remedy = "; set optional: true or a default"
 	fault, settings := &record.Error{Feature: j.needsRow, Kind: "missing"}, j.lookup.settings
 	if keys.IsBlank(number) {
-		fault.Cause = "the record has no " + quoteAll(settings.By) + " to look up" + remedy
+		fault.Cause = "the record has no " + quoteAll(settings.Names()) + " to look up" + remedy
 		return fault
 	}
 	fault.Cause = "the table " + display.Quote(settings.Name) + " has no row for this key" + remedy

@@ -207,7 +207,7 @@ func (l *loader) noteFault(converter, row int, fault *record.Error) {
 	})
 	if isBeyond := fault.Kind == "label" || fault.Kind == "range" && !isTime; !isBeyond {
 		own.Feature, own.Cause = "", fault.Cause
-		l.err = l.refuse("%s: a key is read as %s is: %v", l.placeOf(row), quoteAll(l.lookup.By), &own)
+		l.err = l.refuse("%s: a key is read as %s is: %v", l.placeOf(row), quoteAll(l.lookup.Names()), &own)
 	}
 }
 

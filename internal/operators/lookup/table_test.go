@@ -16,7 +16,7 @@ import (
 // keyReaders returns the programs of a lookup by the field id that no feature reads yet.
 func keyReaders(t *testing.T) []*record.Program {
 	t.Helper()
-	lookup, err := New(&schema.Lookup{Name: "t", By: []string{"id"}}, []operator.Column{0}, []*schema.Feature{nil})
+	lookup, err := New(&schema.Lookup{Name: "t", By: "id"}, []operator.Column{0}, []*schema.Feature{nil})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -32,7 +32,7 @@ func TestATableIsIndexedOrRefusedAtItsLimit(t *testing.T) {
 	if err := os.WriteFile(path, text, 0o666); err != nil {
 		t.Fatal(err)
 	}
-	lookup, files := &schema.Lookup{Name: "t", By: []string{"id"}}, []sources.File{{Path: path, Size: int64(len(text))}}
+	lookup, files := &schema.Lookup{Name: "t", By: "id"}, []sources.File{{Path: path, Size: int64(len(text))}}
 	table, err := load(t.Context(), lookup, files, keyReaders(t), MaxSize)
 	if err != nil {
 		t.Fatal(err)
@@ -72,7 +72,7 @@ func TestATableReadInPiecesKeepsEachRowsValuesAndChanges(t *testing.T) {
 		}
 		files = append(files, sources.File{Path: path, Size: int64(len(text))})
 	}
-	table, err := load(t.Context(), &schema.Lookup{Name: "t", By: []string{"id"}}, files, append(keyReaders(t), reader), MaxSize)
+	table, err := load(t.Context(), &schema.Lookup{Name: "t", By: "id"}, files, append(keyReaders(t), reader), MaxSize)
 	if err != nil {
 		t.Fatal(err)
 	}
