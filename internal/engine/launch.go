@@ -91,7 +91,6 @@ func (r *Request) supervise(ctx context.Context, p *process, planned plan.Plan, 
 		p.build.Plan = func(ctx context.Context) (plan.Plan, error) { return planned, ctx.Err() }
 	}
 	defer p.register()()
-
 	defer output.OnLost(abort)()
 	stopReporting := r.reportProgress(running, p, planned.InputBytes())
 	runErr := run(running, output)

@@ -27,7 +27,6 @@ func NewReader(file io.Reader, size int64, indexFile io.Reader, leaves []schema.
 	if err != nil {
 		return nil, err
 	}
-
 	r := &reader{file: bufio.NewReaderSize(file, 64<<10), index: x, record: batch.New(leaves), encoder: encoder}
 	r.record.Columns[0].Leaf.DType = x.dtype // it is that of the bytes which are added
 	return r, nil
