@@ -94,6 +94,18 @@ FOLDERS = {
         {"special_tokens_map": {"pad_token": "<b>"}},
     ),
     "added_tokens": (TESTDATA / "bert.json", PLAIN | {"eos_token": "<a>"}, {"added_tokens": {"<a>": 501, "NEW": 500}}),
+    "bert that keeps case": (
+        MODELS / "bert-base-uncased/tokenizer.json",
+        {"tokenizer_class": "BertTokenizer", "do_lower_case": False, "strip_accents": True},
+        {},
+    ),
+    "gpt2 with a prefix": (
+        MODELS / "gpt2/tokenizer.json",
+        {"tokenizer_class": "GPT2Tokenizer", "add_prefix_space": True},
+        {},
+    ),
+    "no class heeds the case": (TESTDATA / "bert.json", PLAIN | {"do_lower_case": False}, {}),
+    "no class heeds the prefix": (MODELS / "gpt2/tokenizer.json", PLAIN | {"add_prefix_space": True}, {}),
     "llama": (TESTDATA / "llama2.model", LLAMA | {"added_tokens_decoder": NEW_PIECES, "pad_token": "<a>"}, {}),
     "legacy llama": (TESTDATA / "llama2.model", LLAMA | {"legacy": True}, {}),
     "llama without a prefix": (TESTDATA / "llama2.model", LLAMA | {"add_prefix_space": False}, {}),

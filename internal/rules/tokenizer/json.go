@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"iter"
 	"maps"
 	"slices"
@@ -57,6 +58,17 @@ func eachMember(object []byte) iter.Seq2[string, []byte] {
 }
 
 func members(object []byte) map[string][]byte { return maps.Collect(eachMember(object)) }
+
+// joinMembers is the reverse of members, for an object that has some.
+func joinMembers(members map[string][]byte) []byte {
+	object := []byte{'{'}
+	for _, key := range slices.Sorted(maps.Keys(members)) {
+		quoted, _ := json.Marshal(key) // a string always can be
+		object = fmt.Appendf(object, "%s:%s,", quoted, members[key])
+	}
+	object[len(object)-1] = '}'
+	return object
+}
 
 // decode reads all members but those that are left out.
 func decode(object map[string][]byte, into any, leftOut ...string) error {

@@ -11,7 +11,7 @@ func Load(s Source) (*Tokenizer, Config, error) {
 	if err != nil {
 		return nil, Config{}, err
 	}
-	parsed, err := Parse(s.Model)
+	parsed, err := Parse(s.overriddenModel(c.Class))
 	if err != nil {
 		return nil, Config{}, err
 	}

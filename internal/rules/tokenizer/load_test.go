@@ -129,6 +129,19 @@ func TestTheHashIgnoresWhatChangesNothing(t *testing.T) {
 	}
 }
 
+func TestAConfigurationThatOverridesTheModelChangesTheHash(t *testing.T) {
+	plain := found(t, "bert.json", nil).Hash(false)
+	for config, wantsOther := range map[string]bool{
+		`{"do_lower_case": true}`:  false,
+		`{"do_lower_case": false}`: true,
+		`{"do_lower_case": false, "tokenizer_class": "PreTrainedTokenizerFast"}`: false,
+	} {
+		if isOther := found(t, "bert.json", files{configFile: config}).Hash(false) != plain; isOther != wantsOther {
+			t.Errorf("%s: another hash is %v, want %v", config, isOther, wantsOther)
+		}
+	}
+}
+
 func TestAFolderThatCannotBeFollowedIsRefused(t *testing.T) {
 	for want, beside := range map[string]files{
 		`it is for "XLMRoberta"`:               {configFile: `{"tokenizer_class": "XLMRobertaTokenizer"}`},

@@ -12,11 +12,11 @@ import (
 // Hash tells tokenizers apart that give other ids, and withConfig also those with another Config.
 // A file counts only where it changes the result, so that a dataset can still be extended when its folder has gained one.
 func (s Source) Hash(withConfig bool) string {
-	hash := fmt.Sprintf("%x", sha256.Sum256(s.Model))
 	t, config, err := Load(s)
 	if err != nil {
-		return hash // no dataset is built with it
+		return fmt.Sprintf("%x", sha256.Sum256(s.Model)) // no dataset is built with it
 	}
+	hash := fmt.Sprintf("%x", sha256.Sum256(t.file))
 	if t.isAmended {
 		hash += " and " + shortHash([]any{t.added, t.sentence != nil && t.sentence.addsPrefix})
 	}
@@ -64,11 +64,5 @@ func (t *Tokenizer) File() []byte {
 	}
 	top := members(trimJSON(t.file))
 	top["added_tokens"] = added
-	file := []byte{'{'}
-	for _, key := range slices.Sorted(maps.Keys(top)) {
-		quoted, _ := json.Marshal(key) // a string always can be
-		file = fmt.Appendf(file, "%s:%s,", quoted, top[key])
-	}
-	file[len(file)-1] = '}'
-	return file
+	return joinMembers(top)
 }
