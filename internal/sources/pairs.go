@@ -99,27 +99,24 @@ func (s *search) folderBeside(p *pairing, dir string) (folder pairedFolder, err 
 }
 
 // A pairedFolder has a folder's files of each kind, by stem.
-type pairedFolder struct {
-	mains  map[string][]storage.Info
-	others map[string]storage.Info
-}
+type pairedFolder struct{ mains, others map[string][]storage.Info }
 
 func (s *search) pairedFolder(p *pairing, dir string) (folder pairedFolder, err error) {
 	if folder, isKnown := s.pairedFolders[dir]; isKnown {
 		return folder, nil
 	}
 	infos, err := storage.List(s.ctx, dir)
-	folder = pairedFolder{map[string][]storage.Info{}, map[string]storage.Info{}}
+	folder = pairedFolder{map[string][]storage.Info{}, map[string][]storage.Info{}}
 	holdsOthers := p.liesApart && p.otherDirs(dir) == nil
 	for _, info := range infos {
 		switch name, stem := storage.Base(info.Path), stemOf(info.Path); {
 		case info.IsDir || info.IsPipe || isHidden(name):
 		case holdsOthers && p.isOther(name):
-			folder.others[stem] = info
+			folder.others[stem] = append(folder.others[stem], info)
 		case p.isMain(name):
 			folder.mains[stem] = append(folder.mains[stem], info)
 		case p.isOther(name):
-			folder.others[stem] = info
+			folder.others[stem] = append(folder.others[stem], info)
 		}
 	}
 	s.pairedFolders[dir] = folder
@@ -137,7 +134,7 @@ func (s *search) paired(p *pairing, files []File) (_ []File, err error) {
 		return !p.isMain(f.Path) || p.liesApart && p.otherDirs(storage.Dir(f.Path)) == nil
 	})
 	var lackOther, lackMain []string
-	isSeen := map[string]bool{}
+	isSeen, takenBy := map[string]bool{}, map[string]string{}
 	for i := range files {
 		dir, stem := storage.Dir(files[i].Path), stemOf(files[i].Path)
 		own, err := s.pairedFolder(p, dir)
@@ -145,14 +142,20 @@ func (s *search) paired(p *pairing, files []File) (_ []File, err error) {
 		if err = cmp.Or(err, besideErr); err != nil {
 			return nil, err
 		}
-		other, err := beside.otherFor(stem, p)
-		if err != nil {
-			return nil, err
+		others := beside.othersFor(stem, p)
+		if others == nil {
+			others = own.others[stem]
 		}
-		if other = cmp.Or(other, own.others[stem]); other.Path != "" {
-			files[i].Partner = new(newFile(other, storage.Dir(other.Path)))
-		} else {
+		switch {
+		case others == nil:
 			lackOther = append(lackOther, files[i].Path)
+		case len(others) > 1:
+			return nil, ambiguousPair(others[0].Path, others[1].Path, files[i].Path)
+		case p.liesApart && cmp.Or(takenBy[others[0].Path], files[i].Path) != files[i].Path:
+			return nil, ambiguousPair(takenBy[others[0].Path], files[i].Path, others[0].Path)
+		default:
+			files[i].Partner = new(newFile(others[0], storage.Dir(others[0].Path)))
+			takenBy[others[0].Path] = files[i].Path
 		}
 		if !isSeen[dir] {
 			isSeen[dir], lackMain = true, slices.Concat(lackMain, own.withoutMain(own, p), own.withoutMain(beside, p))
@@ -163,26 +166,25 @@ func (s *search) paired(p *pairing, files []File) (_ []File, err error) {
 	return files, nil
 }
 
-func (f pairedFolder) otherFor(stem string, p *pairing) (storage.Info, error) {
-	other := f.others[stem]
-	if other.Path != "" || !p.liesApart {
-		return other, nil
+func ambiguousPair(one, another, partner string) error {
+	return &DataError{fmt.Sprintf("%s and %s both go with %s; move one of them away", display.Escape(one), display.Escape(another), display.Escape(partner))}
+}
+
+func (f pairedFolder) othersFor(stem string, p *pairing) (others []storage.Info) {
+	if f.others[stem] != nil || !p.liesApart {
+		return f.others[stem]
 	}
 	for _, suffix := range maskSuffixes {
-		next := f.others[stem+suffix]
-		if other.Path != "" && next.Path != "" {
-			return other, &DataError{display.Escape(other.Path) + " and " + display.Escape(next.Path) + " are masks of one image; move one of them away"}
-		}
-		other = cmp.Or(other, next)
+		others = append(others, f.others[stem+suffix]...)
 	}
-	return other, nil
+	return others
 }
 
 func (f pairedFolder) withoutMain(beside pairedFolder, p *pairing) (paths []string) {
-	for stem, other := range beside.others {
+	for stem, others := range beside.others {
 		hasMain := func(suffix string) bool { return p.liesApart && f.mains[strings.TrimSuffix(stem, suffix)] != nil }
 		if f.mains[stem] == nil && !slices.Contains(yoloLists, stem) && !slices.ContainsFunc(maskSuffixes, hasMain) {
-			paths = append(paths, other.Path)
+			paths = append(paths, others[0].Path)
 		}
 	}
 	return paths

@@ -62,3 +62,16 @@ func TestAContainerMayHoldJSON(t *testing.T) {
 	p.Build()
 	p.Want("train", ids(5)...)
 }
+
+func TestAFileWithTwoPossiblePartnersIsRefused(t *testing.T) {
+	for _, c := range []struct{ format, one, another, partner string }{
+		{"masks", "images/a.jpg", "images/a.png", "masks/a.png"},
+		{"masks", "masks/a.bmp", "masks/a.png", "images/a.jpg"},
+		{"masks", "masks/a_mask.png", "masks/a_gt.png", "images/a.jpg"},
+		{"voc", "JPEGImages/a.jpg", "JPEGImages/a.png", "Annotations/a.xml"},
+	} {
+		spec := "input: {paths: in, format: " + c.format + "}\nfeatures: {name: string}"
+		p := withFiles(t, spec, map[string]string{c.one: "1", c.another: "2", c.partner: "3"})
+		p.Fails(c.one+" and ", c.another+" both go with ", c.partner)
+	}
+}
