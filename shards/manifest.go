@@ -35,7 +35,7 @@ type Manifest struct {
 	Compacted map[string]string `json:"compacted,omitempty"`
 	// Inherited has the inputs of the datasets that were themselves input. An append does not read those again.
 	Inherited []Input `json:"inherited,omitempty"`
-	// Checksums has a hash of each local input's content by its name, for a dataset that grows. It tells a file that has moved.
+	// Checksums has a hash of each input's content by its name, for a dataset that grows. It tells a file that has moved.
 	Checksums map[string]string `json:"checksums,omitempty"`
 	// Facts are what must hold for all the records, such as the rate of sounds. Appends and merges are held to them.
 	Facts map[string]string `json:"facts,omitempty"`

@@ -4,6 +4,7 @@ package cloud
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"maps"
 	"net/http"
@@ -13,6 +14,7 @@ import (
 	"testing"
 
 	"github.com/recordmill/recordmill/integration/internal/rig"
+	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/internal/testkit/archivetest"
 )
 
@@ -151,6 +153,18 @@ func TestAppendTouchesOnlyWhatIsNew(t *testing.T) {
 		shell.Run(t, bucket.Build("--append")...).Reports("up_to_date")
 		local.Run(t, "--spec=spec.yaml", "--output=out", "--append", "--input="+filepath.Join(added.OnDisk(t), "data")).Succeeds()
 		rig.SameDataset(t, bucket.Read("out"), rig.ReadFolder(t, filepath.Join(local.Dir, "out")))
+	})
+}
+
+func TestARenamedInputIsNotAddedAgain(t *testing.T) {
+	onEachCloud(t, func(t *testing.T, cloud *rig.Cloud) {
+		bucket := cloud.NewBucket(t, rig.Sample())
+		shell.Run(t, bucket.Build("--append")...).Reports("built")
+		old := bucket.URL("data/a.jsonl")
+		if err := cmp.Or(storage.Place(t.Context(), old, bucket.URL("data/renamed.jsonl")), storage.Remove(t.Context(), old)); err != nil {
+			t.Fatal(err)
+		}
+		shell.Run(t, bucket.Build("--append")...).Reports("up_to_date")
 	})
 }
 

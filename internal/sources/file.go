@@ -47,6 +47,8 @@ type File struct {
 	ID provenance.ID `json:",omitempty"`
 	// RawPath is Path where that is not UTF-8, which JSON would change.
 	RawPath []byte `json:",omitempty"`
+	// digest is as in storage.Info, and for a member that of its archive.
+	digest string
 	// ownSplit is the split of a shard whose dataset was found as a whole.
 	ownSplit string
 	// isCompanion says that the file is one of those that TFDS writes beside shards.
@@ -101,6 +103,14 @@ func (f File) WholeVersion() string {
 		return f.Version
 	}
 	return f.Version + "+" + f.Partner.WholeVersion()
+}
+
+// Digest returns a bucket's hash of the file and its partner, or "". Only the launcher has it.
+func (f File) Digest() string {
+	if f.Partner == nil || f.digest == "" {
+		return f.digest
+	}
+	return f.digest + "+" + f.Partner.Digest()
 }
 
 func (f File) weight() int64 {
@@ -162,7 +172,7 @@ func fieldFolders(dir string) (folders string) {
 }
 
 func newFile(info storage.Info, root string) File {
-	file := File{Path: info.Path, Size: info.Size, Version: info.Version, IsPipe: info.IsPipe, Access: info.Access}
+	file := File{Path: info.Path, Size: info.Size, Version: info.Version, digest: info.Digest, IsPipe: info.IsPipe, Access: info.Access}
 	if relative, ok := storage.Below(root, info.Path); ok {
 		file.RootLength = len(info.Path) - len(relative)
 	}

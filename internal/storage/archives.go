@@ -214,7 +214,7 @@ func (a *listedArchive) memberVersion(number int) string {
 func (a *listedArchive) info(number int) Info {
 	m := &a.members[number]
 	return Info{
-		Path: Join(a.Path, m.Name), Size: m.Size, Version: a.memberVersion(number),
+		Path: Join(a.Path, m.Name), Size: m.Size, Version: a.memberVersion(number), Digest: a.Digest,
 		Modified: a.Modified, IsPipe: m.IsSpecial, Access: m.Access,
 	}
 }

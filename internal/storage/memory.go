@@ -3,6 +3,8 @@ package storage
 import (
 	"bytes"
 	"context"
+	"crypto/sha256"
+	"fmt"
 	"io"
 	"io/fs"
 	"slices"
@@ -42,6 +44,7 @@ func (m *memory) put(path string, mode Mode, data []byte) error {
 	}
 	m.generation++
 	info := Info{Path: path, Size: int64(len(data)), Version: strconv.Itoa(m.generation), Modified: time.Now()}
+	info.Digest = fmt.Sprintf("%x", sha256.Sum256(data))
 	m.objects[path] = object{info, data}
 	return nil
 }

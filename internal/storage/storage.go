@@ -29,6 +29,8 @@ type Info struct {
 	Modified time.Time
 	// CRC32C is that of the content where a listing gives it, and else 0.
 	CRC32C uint32
+	// Digest is the hash that a bucket lists for the content, and which a copy therefore shares.
+	Digest string
 	IsDir  bool
 	// IsPipe marks what can be read only once, from its start, and a link in an archive.
 	IsPipe bool

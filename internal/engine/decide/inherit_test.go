@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/internal/testkit/buildtest"
 )
 
@@ -229,5 +230,26 @@ func TestOneBuildTakesNoInputByTwoRoutes(t *testing.T) {
 	} {
 		merged.Build()
 		merged.WantInAnyOrder("train", records("1.0", "2.0")...)
+	}
+}
+
+func TestAFileThatMovesInABucketIsNotAddedAgain(t *testing.T) {
+	for _, c := range []struct {
+		name, keys string
+		want       []string
+	}{
+		{"done/b.jsonl", "", records("1.0")},
+		{"b.jsonl", ", spool: true", records("1.0", "1.0")},
+		{"day=2/a.jsonl", "", records("1.0", "1.0")},
+	} {
+		p := buildtest.New(t, plain+"\ninput: {paths: 's3://bucket/in'"+c.keys+"}")
+		p.UseBucket()
+		p.Options.Append = true
+		must(t, storage.WriteFile(p.Ctx, "s3://bucket/in/a.jsonl", storage.Replace, []byte(`{"x":1}`)))
+		p.Build()
+		must(t, storage.Place(p.Ctx, "s3://bucket/in/a.jsonl", "s3://bucket/in/"+c.name))
+		must(t, storage.Remove(p.Ctx, "s3://bucket/in/a.jsonl"))
+		p.Build()
+		p.Want("train", c.want...)
 	}
 }

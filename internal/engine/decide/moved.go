@@ -40,8 +40,7 @@ func (r Request) newFiles(ctx context.Context, old *shards.Manifest, files []sou
 	}
 	c.heirs = findHeirs(old.Inputs, inputs)
 	splitOf, partial := map[string]string{}, map[string]bool{}
-	// On local disk a version is a time and a size, which a file keeps when it moves.
-	unmatched := map[string][]shards.Input{}
+	unmatched := map[string][]shards.Input{} // by what they keep when they move
 	for _, input := range slices.Concat(c.handedOver(old.Inputs), old.Inherited) {
 		// What was read by a source that the spec no longer has, or by none, counts as read by all.
 		if input.Through != "" || r.Input.SourceNumber(input.Source) < 0 {
@@ -52,7 +51,8 @@ func (r Request) newFiles(ctx context.Context, old *shards.Manifest, files []sou
 		partial[input.Name] = partial[input.Name] || input.Partial
 		splitOf[input.Name] = input.Split
 		if !present[input.Name] {
-			unmatched[input.Version] = append(unmatched[input.Version], input)
+			kept := r.keptInMove(input, old.Checksums[input.Name])
+			unmatched[kept] = append(unmatched[kept], input)
 		}
 	}
 	for i, input := range inputs {
@@ -71,31 +71,44 @@ func (r Request) newFiles(ctx context.Context, old *shards.Manifest, files []sou
 			}
 			c.changes = append(c.changes, "the input "+display.Escape(input.Name)+change)
 		default:
-			former, err := r.formerOf(ctx, old, files[i], input, unmatched[input.Version])
+			kept := r.keptInMove(input, files[i].Digest())
+			former, err := r.formerOf(ctx, old, files[i], input, unmatched[kept])
 			if err != nil {
 				return c, err
 			} else if former < 0 {
 				c.fresh = append(c.fresh, files[i])
 			} else {
-				unmatched[input.Version] = slices.Delete(unmatched[input.Version], former, former+1)
+				unmatched[kept] = slices.Delete(unmatched[kept], former, former+1)
 			}
 		}
 	}
-	for _, version := range slices.Sorted(maps.Keys(unmatched)) {
-		c.missing = append(c.missing, unmatched[version]...)
+	for _, kept := range slices.Sorted(maps.Keys(unmatched)) {
+		c.missing = append(c.missing, unmatched[kept]...)
 	}
 	return c, nil
+}
+
+// keptInMove returns what an input still has under another name. On local disk that is its version, a time and a size.
+// A bucket moves by copying, which leaves only the content.
+func (r Request) keptInMove(input shards.Input, digest string) string {
+	if digest == "" || !storage.IsBucket(r.pathOf(input.Name)) {
+		return input.Version
+	}
+	return fmt.Sprint(digest, " ", input.Size)
 }
 
 func partlyHeld(name string) string {
 	return "the dataset may hold a part of the input " + display.Escape(name) + ", through one that was built with --limit"
 }
 
-// formerOf returns which of some old inputs with a file's size and time it is, moved, or -1.
+// formerOf returns which of some old inputs that are like a file it is, moved, or -1.
 func (r Request) formerOf(ctx context.Context, old *shards.Manifest, file sources.File, input shards.Input, alike []shards.Input) (int, error) {
 	for i, former := range alike {
 		sum, isSameName := old.Checksums[former.Name], storage.Base(former.Name) == storage.Base(input.Name)
-		if storage.IsBucket(file.Path) || !isSameName && (sum == "" || file.IsMember()) || !r.isGone(ctx, former.Name) || differs(ctx, file, sum) {
+		if storage.IsBucket(file.Path) && r.mayRepeat(file, former.Name, input.Name) {
+			continue
+		}
+		if !isSameName && (sum == "" || file.IsMember()) || !r.isGone(ctx, former.Name) || differs(ctx, file, sum) {
 			continue
 		}
 		now, was := display.Escape(input.Name), display.Escape(former.Name)
@@ -116,6 +129,12 @@ func (r Request) formerOf(ctx context.Context, old *shards.Manifest, file source
 		return i, nil
 	}
 	return -1, nil
+}
+
+// mayRepeat reports whether a file in a bucket is new even if a former one had its content. No time tells that there.
+func (r Request) mayRepeat(file sources.File, was, now string) bool {
+	return file.Digest() == "" || file.Size == 0 || r.OfSource(file.Source).Input.Spool ||
+		!slices.Equal(keyedNames(was), keyedNames(now)) || r.changesPathFields(file, was, now)
 }
 
 // changesPathFields reports whether a file that is one record has, under its new name, another value in a field that the spec reads.
@@ -157,8 +176,11 @@ func differs(ctx context.Context, file sources.File, sum string) bool {
 // checksums holds those of archives and of moved files by path and version, since a watch meets them in every round.
 var checksums sync.Map
 
-// checksumOf hashes a file or, for a member, its archive.
+// checksumOf hashes a file or, for a member, its archive. A bucket has done so already.
 func checksumOf(ctx context.Context, file sources.File) (string, error) {
+	if file.Digest() != "" {
+		return file.Digest(), nil
+	}
 	path, version := storage.Outermost(file.Path, file.Version), file.Version
 	for storage.ArchiveVersion(version) != "" {
 		version = storage.ArchiveVersion(version)
@@ -182,7 +204,7 @@ func hashFile(ctx context.Context, path, version string) (string, error) {
 	return fmt.Sprintf("%016x", hash.Sum64()), cmp.Or(err, r.Close())
 }
 
-// addChecksums notes those of the new local files of a dataset that grows.
+// addChecksums notes those of the new files of a dataset that grows.
 func (r Request) addChecksums(ctx context.Context, d *Decision) error {
 	if !r.Append {
 		return nil
@@ -192,6 +214,7 @@ func (r Request) addChecksums(ctx context.Context, d *Decision) error {
 	hashing.SetLimit(runtime.GOMAXPROCS(0))
 	for i, file := range d.Files {
 		if file.IsPipe || file.Partition != nil || storage.IsBucket(file.Path) {
+			sums[i] = file.Digest()
 			continue
 		}
 		hashing.Go(func() (err error) {

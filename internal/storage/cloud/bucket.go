@@ -43,7 +43,8 @@ func (b *bucket) Stat(ctx context.Context, path string) (storage.Info, error) {
 	if err != nil {
 		return storage.Info{}, plainError(err)
 	}
-	return storage.Info{Path: path, Size: attributes.Size, Modified: attributes.ModTime, Version: versionOf(attributes.As, attributes.ModTime)}, nil
+	version := versionOf(attributes.As, attributes.ModTime)
+	return storage.Info{Path: path, Size: attributes.Size, Modified: attributes.ModTime, Version: version, Digest: digestOf(attributes.As, version)}, nil
 }
 
 func (b *bucket) List(ctx context.Context, dir, prefix string, deep bool, visit func(storage.Info) error) error {
@@ -67,6 +68,7 @@ func (b *bucket) List(ctx context.Context, dir, prefix string, deep bool, visit 
 		info := storage.Info{Path: b.root + "/" + strings.TrimSuffix(object.Key, "/"), Size: object.Size, Modified: object.ModTime, IsDir: object.IsDir}
 		if !object.IsDir {
 			info.Version = versionOf(object.As, object.ModTime)
+			info.Digest = digestOf(object.As, info.Version)
 			if attributes := (gcs.ObjectAttrs{}); object.As(&attributes) {
 				info.CRC32C = attributes.CRC32C
 			}

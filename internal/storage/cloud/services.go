@@ -2,6 +2,7 @@ package cloud
 
 import (
 	"context"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -55,6 +56,18 @@ func versionOf(as func(any) bool, modified time.Time) string {
 		return strings.Trim(aws.ToString(s3Body.ETag), `"`)
 	}
 	return strconv.FormatInt(modified.UnixNano(), 10)
+}
+
+// digestOf returns what stands for an object's content. In S3 its version does. An object that GCS has composed has no MD5.
+func digestOf(as func(any) bool, version string) string {
+	var object gcs.ObjectAttrs
+	switch {
+	case !as(&object):
+		return version
+	case len(object.MD5) > 0:
+		return hex.EncodeToString(object.MD5)
+	}
+	return fmt.Sprintf("%08x-%d", object.CRC32C, object.Size)
 }
 
 // pinVersion makes a read fail for any other version. With an exactKey it reads
