@@ -21,7 +21,7 @@ COPIES_IN_TARS = 10
 
 
 def define(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--runs", type=int, default=5)
     parser.add_argument(
         "--photos", type=Path, help="a folder of large JPEG files to cut from, in place of made-up ones"
     )
@@ -73,8 +73,8 @@ def race(
         source.parent / "out",
     )
     # The script goes first, since it takes a core while it starts.
-    theirs = median(script.convert(task, source, source.parent / "peer") for _ in range(options.runs))
-    runs = [build(spec, out) for _ in range(options.runs)]
+    turns = [(script.convert(task, source, source.parent / "peer"), build(spec, out)) for _ in range(options.runs)]
+    theirs, runs = median(seconds for seconds, _ in turns), [run for _, run in turns]
     own, size = median(run.seconds for run in runs), sum(file.stat().st_size for file in source.iterdir())
     row: dict[str, object] = {
         "input": source.name + " with check: header" * ("check" in image),

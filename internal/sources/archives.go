@@ -2,6 +2,7 @@ package sources
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -80,8 +81,9 @@ func (s *search) warnOfNames(path string, files []File) {
 	if len(files) == 0 {
 		name = storage.DoubtfulName(s.ctx, path, "")
 	}
-	for _, file := range files {
-		if name == "" && file.IsMember() {
+	for i := range files {
+		file := &files[i]
+		if name == "" && file.IsMember() && (i == 0 || !file.isBesideMember(&files[i-1])) {
 			name = storage.DoubtfulName(s.ctx, file.Path, file.Version)
 		}
 	}
@@ -91,6 +93,13 @@ func (s *search) warnOfNames(path string, files []File) {
 	s.hasWarnedOfNames = true
 	s.options.Warn("the name of " + display.Escape(name) + " is read as CP437, since its zip file does not mark it " +
 		"as UTF-8; if it looks wrong, set input.encoding: utf-8")
+}
+
+// isBesideMember reports whether a file lies in one folder with another that is in an archive.
+func (f *File) isBesideMember(other *File) bool {
+	dir, _ := filepath.Split(f.Path)
+	otherDir, _ := filepath.Split(other.Path)
+	return dir == otherDir && other.IsMember()
 }
 
 // isUnsettled reports whether an archive that cannot be read may still be being written.

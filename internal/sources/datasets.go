@@ -52,10 +52,10 @@ func (s *search) withoutStrayDatasets(root string, files []File) []File {
 var tfdsCompanions = []string{"LICENSE", "metadata.json", "image.image.json"}
 
 func (s *search) isInDataset(path string) (bool, error) {
-	dir := storage.Dir(path)
 	if !isShard(storage.Base(path)) {
 		return false, nil
 	}
+	dir := storage.Dir(path)
 	if _, known := s.datasets[dir]; !known {
 		_, err := storage.Stat(s.ctx, storage.Join(dir, filenames.Features))
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {

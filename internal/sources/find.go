@@ -84,13 +84,16 @@ func findOfSource(ctx context.Context, spec *schema.Spec, options FindOptions, o
 		return nil, err
 	}
 	type fileInSplit struct{ identity, split string }
-	takenVersions := map[fileInSplit]string{}
+	var takenVersions map[fileInSplit]string
 	for _, split := range splits {
 		found, err := s.matchAll(cmp.Or(spec.Input.Base, spec.Dir, "."), split)
 		if err != nil {
 			return nil, err
 		}
 		files = slices.Grow(files, len(found))
+		if takenVersions == nil {
+			takenVersions = make(map[fileInSplit]string, len(found))
+		}
 		keepsSplits := split.Name == schema.DefaultSplit && !split.IsNamed && spec.Input.Partition == nil
 		for _, file := range found {
 			file.Source, file.Split = s.source, split.Name
@@ -149,7 +152,9 @@ func NumberBySplit(files []File) []File {
 		files[i].Ordinal = counts[split]
 		counts[split]++
 	}
-	slices.SortStableFunc(files, func(a, b File) int { return cmp.Compare(places[a.Split], places[b.Split]) })
+	if len(places) > 1 {
+		slices.SortStableFunc(files, func(a, b File) int { return cmp.Compare(places[a.Split], places[b.Split]) })
+	}
 	return files
 }
 
@@ -295,6 +300,9 @@ func (s *search) listMatches(root string, glob []string) (files []File, tableHin
 				return fs.SkipDir
 			}
 		case matched && !isMarker(storage.Base(info.Path), s.input.ReadyMarker) && !s.isExcluded(storage.Dir(info.Path)):
+			if len(files) == cap(files) {
+				files = slices.Grow(files, len(files)) // append would copy a long list far more often
+			}
 			files = append(files, newFile(info, root))
 		case mayMatchBelow && leadsIntoArchives(glob) && isArchive(newFile(info, root)) && len(segments) < len(glob)+16:
 			if err := storage.Walk(s.ctx, info.Path, visit); err != nil && !s.isUnsettled(info.Path, info.Version) {

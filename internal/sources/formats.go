@@ -76,6 +76,8 @@ const (
 // formats lists every input format. It is filled in late, since opening a file may look one up.
 var formats []format
 
+var formatsByExtension = map[string]string{}
+
 func init() {
 	formats = []format{
 		{name: formatJSONL, extensions: []string{".jsonl", ".ndjson"}, open: openJSONL, cut: cutEvenly, index: indexLines},
@@ -99,7 +101,7 @@ func init() {
 			open: openArrayRecord, cut: cutEvenly,
 		},
 		{name: formatText, extensions: []string{".txt"}, open: openText, cut: cutEvenly, index: indexLines},
-		{name: formatFiles, extensions: slices.Concat(imagehead.Extensions, audio.Extensions, ffmpeg.VideoExtensions), content: rawContent, open: openWholeFile, index: indexWholeFile},
+		{name: formatFiles, extensions: slices.Concat(imagehead.Extensions, audio.Extensions, ffmpeg.VideoExtensions), content: rawContent, open: openWholeFile},
 		{name: "serving", open: openServing},
 		{name: "coco", open: openCOCO},
 		{name: formatWebDataset, content: binaryContent, open: openWebDataset, cut: cutWebDataset},
@@ -116,6 +118,11 @@ func init() {
 		{name: formatMasks, content: rawContent, open: openWithMask},
 		{name: formatDelta, content: rawContent, open: refuseOutsideTable},
 		{name: formatWorkbook, extensions: []string{".xlsx", ".xlsm"}, content: binaryContent, open: openWorkbook},
+	}
+	for _, f := range slices.Backward(formats) {
+		for _, extension := range f.extensions {
+			formatsByExtension[extension] = f.name
+		}
 	}
 }
 
@@ -140,11 +147,13 @@ func formatByName(file string) string {
 	for _, suffix := range decompress.Extensions {
 		name = strings.TrimSuffix(name, suffix)
 	}
-	found := findFormat(func(f format) bool { return slices.Contains(f.extensions, path.Ext(name)) })
-	if c := container.OfShard(name); found.name == "" && c != nil && c.HoldsExamples() {
+	if found, ok := formatsByExtension[path.Ext(name)]; ok {
+		return found
+	}
+	if c := container.OfShard(name); c != nil && c.HoldsExamples() {
 		return c.Name
 	}
-	return found.name
+	return ""
 }
 
 func isTFRecord(head []byte) bool {

@@ -32,14 +32,17 @@ type countable interface {
 func NewRecordIndex(ctx context.Context, files []File, settings *Settings) (*RecordIndex, error) {
 	x := new(RecordIndex)
 	x.files = slices.Grow(x.files, len(files))
-	for _, file := range files {
-		if file.IsPipe || storage.IsBucket(file.Path) || file.Access != archive.Anywhere && !IsOneRecord(file, settings) || file.Access == archive.InOrder {
+	for i := range files {
+		file := files[i]
+		isOne := IsOneRecord(file, settings)
+		if file.IsPipe || storage.IsBucket(file.Path) || file.Access != archive.Anywhere && !isOne || file.Access == archive.InOrder {
 			return nil, nil
 		}
-		o := &Opened{ctx: ctx, piece: Whole(file), settings: withoutProgress(settings)}
-		if IsOneRecord(file, settings) && indexWholeFile(o, x) {
+		if isOne {
+			x.files, x.Guess = append(x.files, rowsFile{&files[i], 1}), x.Guess+1
 			continue
 		}
+		o := &Opened{ctx: ctx, piece: Whole(file), settings: withoutProgress(settings)}
 		err := o.probe()
 		if err = cmp.Or(err, o.Close()); err != nil || !o.isDirect && o.format.content != rawContent || o.format.index == nil || !o.format.index(o, x) {
 			return nil, Explain(file, err)
@@ -61,14 +64,9 @@ func (x *RecordIndex) Join(next *RecordIndex) {
 	x.LargestRowGroup = max(x.LargestRowGroup, next.LargestRowGroup)
 }
 
-func indexWholeFile(o *Opened, x *RecordIndex) bool {
-	x.files, x.Guess = append(x.files, rowsFile{o.piece.File, 1}), x.Guess+1
-	return true
-}
-
 func indexParquet(o *Opened, x *RecordIndex) bool {
 	rows, largestGroup, err := parquet.Rows(o.file())
-	x.files, x.Guess, x.LargestRowGroup = append(x.files, rowsFile{o.piece.File, rows}), x.Guess+rows, max(x.LargestRowGroup, largestGroup)
+	x.files, x.Guess, x.LargestRowGroup = append(x.files, rowsFile{&o.piece.File, rows}), x.Guess+rows, max(x.LargestRowGroup, largestGroup)
 	return err == nil && x.Guess >= 0 // the build itself meets and words any fault
 }
 
@@ -86,21 +84,35 @@ func (x *RecordIndex) Count(threads int) (total int64, err error) {
 
 // Cut returns ranges of so many records each. They must add up to what Count gave.
 func (x *RecordIndex) Cut(counts []int64) ([]Range, error) {
-	ranges, r, room := make([]Range, len(counts)), 0, counts[0]
+	ranges, all := make([]Range, len(counts)), make(Range, 0, len(x.files)+len(counts))
+	err := x.divide(counts, func(number int, file countable, first, end int64) error {
+		piece, err := file.piece(first, end)
+		all = append(all, piece)
+		ranges[number] = slices.Clip(all[len(all)-len(ranges[number])-1:])
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return ranges, nil
+}
+
+// divide visits each stretch of a file's records that falls into one of some counts.
+func (x *RecordIndex) divide(counts []int64, visit func(number int, file countable, first, end int64) error) error {
+	number, room := 0, counts[0]
 	for i, file := range x.files {
 		for first, isDone := int64(0), false; !isDone; {
 			if room == 0 && first < x.counts[i] {
-				r, room = r+1, counts[r+1]
+				number, room = number+1, counts[number+1]
 			}
 			end := min(first+room, x.counts[i])
-			piece, err := file.piece(first, end)
-			if err != nil {
-				return nil, err
+			if err := visit(number, file, first, end); err != nil {
+				return err
 			}
-			ranges[r], room, first, isDone = append(ranges[r], piece), room-(end-first), end, end == x.counts[i]
+			room, first, isDone = room-(end-first), end, end == x.counts[i]
 		}
 	}
-	return ranges, nil
+	return nil
 }
 
 // Sample returns about a hundredth of the records that Count gave, from places spread over them.
@@ -116,16 +128,20 @@ func (x *RecordIndex) Sample(records int64) (sample Range, err error) {
 		counts[0] /= 2
 		counts = append(counts, records-counts[0]-taken-(places-1)*stride)
 	}
-	ranges, err := x.Cut(counts)
-	for i := 1; i < len(ranges); i += 2 {
-		sample = append(sample, ranges[i]...)
-	}
+	err = x.divide(counts, func(number int, file countable, first, end int64) error {
+		if number%2 == 0 {
+			return nil
+		}
+		piece, err := file.piece(first, end)
+		sample = append(sample, piece)
+		return err
+	})
 	return sample, err
 }
 
 // A rowsFile is one whose records have been counted without reading them.
 type rowsFile struct {
-	File
+	*File
 	rows int64
 }
 
@@ -133,8 +149,8 @@ func (f rowsFile) count(int) (int64, error) { return f.rows, nil }
 
 func (f rowsFile) piece(first, end int64) (Piece, error) {
 	if end-first == f.rows {
-		return Whole(f.File), nil
+		return Whole(*f.File), nil
 	}
 	share := func(row int64) int64 { return int64(float64(row)/float64(f.rows)*float64(f.Size-1)) + min(row, 1) }
-	return Piece{File: f.File, Start: share(first), End: share(end), FirstRow: first, EndRow: end}, nil
+	return Piece{File: *f.File, Start: share(first), End: share(end), FirstRow: first, EndRow: end}, nil
 }

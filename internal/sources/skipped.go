@@ -25,14 +25,16 @@ func isMarker(name, readyMarker string) bool {
 		strings.HasSuffix(name, "_$folder$") || strings.HasPrefix(name, "~$") || name == "Thumbs.db" || name == "desktop.ini"
 }
 
-// unfinishedName matches what tools call a file while they copy or download it.
-var unfinishedName = regexp.MustCompile(`(?i)(\._COPYING_|\.(part|partial|filepart|tmp|temp|gstmp|download|crdownload|opdownload|incomplete|inprogress|aria2|!qb|!ut))$`)
+// unfinishedExtensions are what tools give a file while they copy or download it.
+var unfinishedExtensions = strings.Fields("._copying_ .part .partial .filepart .tmp .temp .gstmp .download .crdownload .opdownload .incomplete .inprogress .aria2 .!qb .!ut")
 
 // awsUnfinishedName matches the eight hex digits that the AWS tools put after an extension. Without a letter they may be a date.
 var awsUnfinishedName = regexp.MustCompile(`\.[a-z][a-z0-9]+\.[0-9a-fA-F]{8}$`)
 
 func isUnfinished(name string) bool {
-	return unfinishedName.MatchString(path.Ext(name)) || len(path.Ext(name)) == 9 && awsUnfinishedName.MatchString(name) && strings.ContainsFunc(path.Ext(name), unicode.IsLetter)
+	extension := path.Ext(name)
+	return slices.Contains(unfinishedExtensions, strings.ToLower(extension)) ||
+		len(extension) == 9 && awsUnfinishedName.MatchString(name) && strings.ContainsFunc(extension, unicode.IsLetter)
 }
 
 func isNote(name string) bool {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -193,18 +194,24 @@ func seekableFile(ctx context.Context, file Info) *seekable.Reader {
 	if IsBucket(file.Path) || ArchiveVersion(file.Version) != "" {
 		return seekable.New(file.Size, !IsBucket(file.Path), open)
 	}
-	return seekable.NewSeeking(file.Size, func(offset int64) (io.ReadCloser, error) {
+	return seekable.NewDirect(file.Size, func(offset int64) (io.ReadCloser, error) {
 		stream, err := open(offset)
 		if err != nil {
 			return nil, err
 		}
-		return seeking{stream, stream.(*reader).source.(*localReader).file}, nil
+		return directReader{stream.(*reader)}, nil
 	})
 }
 
-type seeking struct {
-	io.ReadCloser
-	io.Seeker
+// A directReader is one of a local file.
+type directReader struct{ *reader }
+
+func (r directReader) ReadAt(p []byte, offset int64) (n int, err error) {
+	if err = intercept(r.ctx, "read", r.path); err == nil {
+		n, err = r.source.(*localReader).file.ReadAt(p, offset)
+		CountRead(r.ctx, int64(n))
+	}
+	return n, describe("read", r.path, err)
 }
 
 func (a *listedArchive) memberVersion(number int) string {
@@ -277,7 +284,7 @@ func (a *listedArchive) checkUnchanged() error {
 	if IsBucket(a.Path) || strings.Contains(a.Version, memberMark) {
 		return nil
 	}
-	if info, err := (local{}).stat(context.Background(), a.Path); err != nil || info.Version != a.Version {
+	if info, err := os.Stat(a.Path); err != nil || info.Size() != a.Size || !info.ModTime().Equal(a.Modified) {
 		return ErrChanged
 	}
 	return nil

@@ -67,8 +67,16 @@ func SplitURL(url string) (root, key string) {
 	return scheme + "://" + name, key
 }
 
+// isPlain tells most local paths that are clean, in a fraction of the time that cleaning takes. A build handles each file's several times.
+func isPlain(p string) bool {
+	return filepath.Separator == '/' && p != "" && p[0] != '.' && p[len(p)-1] != '/' && !strings.Contains(p, "//") && !strings.Contains(p, "/.")
+}
+
 // Join puts names below a folder.
 func Join(dir string, names ...string) string {
+	if len(names) == 1 && isPlain(dir) && isPlain(names[0]) && names[0][0] != '/' {
+		return dir + "/" + names[0]
+	}
 	if !IsBucket(dir) {
 		return filepath.Join(append([]string{dir}, names...)...)
 	}
@@ -86,6 +94,9 @@ func Resolve(base, p string) string {
 
 // Abs returns a path that does not depend on the working folder.
 func Abs(p string) (string, error) {
+	if isPlain(p) && p[0] == '/' {
+		return p, nil
+	}
 	if IsBucket(p) {
 		return Join(p), nil
 	}
@@ -113,6 +124,9 @@ func workingFolder() (string, error) {
 
 // Dir returns the folder that holds p.
 func Dir(p string) string {
+	if end := strings.LastIndexByte(p, '/'); end > 0 && isPlain(p[:end]) {
+		return p[:end]
+	}
 	if onHub, ok := hub.Parse(p); ok && onHub.File == "" {
 		return p
 	}

@@ -102,12 +102,10 @@ func (e *Error) Error() string {
 func (e *Error) Unwrap() error { return e.Err }
 
 func describe(op, path string, err error) error {
-	var described *Error
-	var named *fs.PathError
-	switch {
-	case err == nil, err == io.EOF, errors.As(err, &described):
+	if err == nil || err == io.EOF || errors.As(err, new(*Error)) {
 		return err
-	case errors.As(err, &named):
+	}
+	if named, ok := errors.AsType[*fs.PathError](err); ok {
 		path, err = named.Path, named.Err
 	}
 	return &Error{Op: op, Path: path, Err: err}

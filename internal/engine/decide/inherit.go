@@ -80,7 +80,10 @@ func (r Request) of(source string) Request {
 func firstOfEachDataset(files []sources.File) (first []sources.File) {
 	isSeen := map[[2]string]bool{}
 	for _, file := range files {
-		if key := [2]string{file.Source, storage.Dir(file.Path)}; file.IsInDataset && !isSeen[key] {
+		if !file.IsInDataset {
+			continue
+		}
+		if key := [2]string{file.Source, storage.Dir(file.Path)}; !isSeen[key] {
 			first, isSeen[key] = append(first, file), true
 		}
 	}

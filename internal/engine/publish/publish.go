@@ -55,7 +55,7 @@ func (o *Output) Publish(ctx context.Context, m shards.Manifest, files []Staged,
 	if m.FormatVersion = 1; m.Has(filenames.History) {
 		m.FormatVersion = shards.FormatVersion
 	}
-	data, err := json.MarshalIndent(m, "", " ")
+	data, err := encodeManifest(m)
 	if err != nil {
 		return nil, err
 	}

@@ -25,7 +25,8 @@ import (
 
 // Hash returns the SHA-256 of some values' JSON.
 func Hash(values ...any) string {
-	sum := sha256.Sum256([]byte(asJSON(values)))
+	text, _ := json.Marshal(values) // as in asJSON
+	sum := sha256.Sum256(text)
 	return hex.EncodeToString(sum[:])
 }
 

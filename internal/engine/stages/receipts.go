@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"io/fs"
@@ -104,7 +105,7 @@ func (l *List) envelop(r *round, tasks []any) (messages []Message, _ error) {
 		if e.Task, err = json.Marshal(task); err != nil {
 			return nil, err
 		}
-		e.Key = settings.Hash(receiptFormat, rules, e.Notes, e.Task)[:32]
+		e.Key = settings.Hash(receiptFormat, rules, e.Notes, sha256.Sum256(e.Task))[:32]
 		if pieces, _ := task.(sources.Range); !r.plan.IsForced && !slices.ContainsFunc(pieces, func(p sources.Piece) bool { return p.IsPipe }) {
 			e.Receipts = receipts[e.Key]
 		}

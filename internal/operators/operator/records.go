@@ -168,7 +168,9 @@ type SplitNames struct{ names sync.Map }
 // Add returns a name's SplitID.
 func (s *SplitNames) Add(name string) int64 {
 	id := SplitID(name)
-	s.names.LoadOrStore(id, name)
+	if _, isKnown := s.names.Load(id); !isKnown { // which allocates less
+		s.names.Store(id, name)
+	}
 	return id
 }
 

@@ -91,12 +91,12 @@ func (b *SplitBuffers) Held() (bytes int) {
 	return bytes
 }
 
-// Take returns what gives each split's records to add, with their checksum if that is wanted.
-func (b *SplitBuffers) Take(add func(split int64, records parts.Records) error, withSum bool) Flush {
+// Take returns what gives each split's records to add, with their checksum if there is a way to sum them.
+func (b *SplitBuffers) Take(add func(split int64, records parts.Records) error, sum func(*parts.Records)) Flush {
 	taken := *b
 	*b = SplitBuffers{}
-	for i := 0; i < len(taken.buffers) && withSum; i++ {
-		taken.buffers[i].Sum()
+	for i := 0; i < len(taken.buffers) && sum != nil; i++ {
+		sum(taken.buffers[i])
 	}
 	return func(int64) error {
 		for i, buffer := range taken.buffers {

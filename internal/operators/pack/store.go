@@ -56,7 +56,7 @@ func (w *writer) Process(r *operator.Records) error {
 	return nil
 }
 
-func (w *writer) Take() operator.Flush { return w.SplitBuffers.Take(w.Add, true) }
+func (w *writer) Take() operator.Flush { return w.SplitBuffers.Take(w.Add, (*parts.Records).Sum) }
 
 // Stages implements operator.Exchange.
 func (p *pack) Stages(operator.Set) []operator.Stage { return nil }

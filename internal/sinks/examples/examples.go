@@ -267,6 +267,10 @@ func (w *writer) appendFramed(dst []byte, r *operator.Records) []byte {
 }
 
 func (w *writer) Take() operator.Flush {
-	records, runs := w.SplitBuffers.Take(w.add, !w.isKeyed), w.runs.Take(w.inputs.Add, true)
+	sum := (*parts.Records).SumFramed
+	if w.isKeyed {
+		sum = nil
+	}
+	records, runs := w.SplitBuffers.Take(w.add, sum), w.runs.Take(w.inputs.Add, (*parts.Records).Sum)
 	return func(linesBefore int64) error { return cmp.Or(records(linesBefore), runs(linesBefore)) }
 }

@@ -117,8 +117,26 @@ func (r countingSeeker) Seek(step int64, whence int) (int64, error) {
 	return r.Reader.(io.Seeker).Seek(step, whence)
 }
 
+// A skipper reads what lies between two members' contents at once, where package tar asks three times or more.
+type skipper struct {
+	*bufio.Reader
+	section *io.SectionReader
+}
+
+func newSkipper(source Source) skipper {
+	section := io.NewSectionReader(source, 0, source.Size)
+	return skipper{bufio.NewReaderSize(section, 4*tarBlockSize), section}
+}
+
+// Seek takes only steps forwards.
+func (s skipper) Seek(step int64, _ int) (int64, error) {
+	buffered, _ := s.Discard(int(min(step, int64(s.Buffered())))) // so many are there
+	offset, err := s.section.Seek(step-int64(buffered), io.SeekCurrent)
+	return offset - int64(s.Buffered()), err
+}
+
 func readTar(source Source, codec *decompress.Codec) (members Archive, err error) {
-	stream, content := io.Reader(io.NewSectionReader(source, 0, source.Size)), source.ReaderAt
+	stream, content := io.Reader(newSkipper(source)), source.ReaderAt
 	open := func() (io.ReadCloser, error) {
 		return codec.Open(bufio.NewReaderSize(io.NewSectionReader(source, 0, source.Size), 256<<10))
 	}

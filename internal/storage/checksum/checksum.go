@@ -88,4 +88,9 @@ func IsSealed(object []byte) bool {
 }
 
 // Masked returns a checksum as a TFRecord file has it.
-func Masked(data []byte) uint32 { return bits.RotateLeft32(Update(0, data), -15) + 0xa282ead8 }
+func Masked(data []byte) uint32 { return bits.RotateLeft32(Update(0, data), -15) + maskDelta }
+
+// Unmask is the reverse of what Masked does to a checksum.
+func Unmask(masked uint32) uint32 { return bits.RotateLeft32(masked-maskDelta, 15) }
+
+const maskDelta = 0xa282ead8

@@ -29,7 +29,7 @@ var (
 func OfShard(name string) *Container {
 	return Find(func(c *Container) bool {
 		if c.HoldsExamples() {
-			return strings.Contains(name, "."+c.Name+"-")
+			return strings.Contains(name, c.Name) && strings.Contains(name, "."+c.Name+"-") // the first spares most names the joining
 		}
 		return strings.HasSuffix(name, c.Extension) && nameOfOthers.MatchString(name)
 	})

@@ -11,10 +11,12 @@ package parts
 
 import (
 	"bufio"
+	"encoding/binary"
 	"io"
 
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/internal/storage/checksum"
+	"github.com/recordmill/recordmill/tfrecord"
 )
 
 // KeySize is the size of a record's shuffle key.
@@ -22,6 +24,8 @@ const KeySize = 8
 
 // maxPartSize is where a part ends, unless one record is larger.
 const maxPartSize = 64 << 20
+
+const bufferSize = 32 << 10
 
 // A block's size trades the length of an index against the bytes read to no use by whoever starts in its middle.
 const (
@@ -89,6 +93,7 @@ type Writer struct {
 	blockSize int64
 	run       Run
 	file      storage.Writer
+	out       io.Writer // the file or its container
 	buffer    *bufio.Writer
 	contained io.WriteCloser
 	index     struct{ io.Writer }
@@ -104,15 +109,15 @@ func (w *Writer) beginPart() (err error) {
 	if w.file, err = storage.Create(w.folder.ctx, part.Path, storage.Scratch, 0); err != nil {
 		return err
 	}
-	var out io.Writer = w.file
+	w.out = w.file
 	if w.Contain != nil {
 		part.Contained = new(checksum.Sum)
 		if w.contained, err = w.Contain(io.MultiWriter(part.Contained, w.file), &w.index); err != nil {
 			return err
 		}
-		out = w.contained
+		w.out = w.contained
 	}
-	w.buffer = bufio.NewWriterSize(out, 32<<10)
+	w.buffer = bufio.NewWriterSize(w.out, bufferSize)
 	w.run = append(w.run, part)
 	return nil
 }
@@ -161,7 +166,14 @@ func (w *Writer) Write(p []byte) (int, error) { return w.write(p, checksum.Updat
 func (w *Writer) write(p []byte, blockCRC uint32) (int, error) {
 	w.block.Bytes, w.block.CRC = w.block.Bytes+int64(len(p)), blockCRC
 	w.size += int64(len(p))
-	return w.buffer.Write(p)
+	if len(p) < bufferSize/4 {
+		return w.buffer.Write(p)
+	}
+	// The buffer would cut this in two, and copy most of it.
+	if err := w.buffer.Flush(); err != nil {
+		return 0, err
+	}
+	return w.out.Write(p)
 }
 
 // Records is so many whole records, and their checksum.
@@ -174,6 +186,24 @@ type Records struct {
 
 // Sum sets the checksum. Threads do that side by side, and then take turns to Add.
 func (r *Records) Sum() { r.CRC = checksum.Update(0, r.Data) }
+
+// SumFramed is Sum for records in TFRecord's frames. Large ones are not read again, since each frame has its payload's checksum.
+func (r *Records) SumFramed() {
+	const largeRecord = 8 << 10
+	if int64(len(r.Data)) < r.Count*largeRecord {
+		r.Sum()
+		return
+	}
+	r.CRC = 0
+	for rest := r.Data; len(rest) > 0; {
+		size := int(binary.LittleEndian.Uint64(rest))
+		header, footer := rest[:tfrecord.HeaderSize], rest[tfrecord.HeaderSize+size:tfrecord.Overhead+size]
+		r.CRC = checksum.Update(r.CRC, header)
+		r.CRC = checksum.Combine(r.CRC, checksum.Unmask(binary.LittleEndian.Uint32(footer)), int64(size))
+		r.CRC = checksum.Update(r.CRC, footer)
+		rest = rest[tfrecord.Overhead+size:]
+	}
+}
 
 // Add writes records that have no keys.
 func (w *Writer) Add(b Records) error {

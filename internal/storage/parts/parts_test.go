@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/binary"
+	"hash/crc32"
 	"slices"
 	"strconv"
 	"testing"
@@ -70,4 +71,20 @@ func TestShuffleKeyIsSplitMix64(t *testing.T) {
 	if mix(0) != 0xe220a8397b1dcdaf || ShuffleKey(5, 2, 9) != 0x6f65f80fe5d15a3a {
 		t.Fatal("the shuffle's order has changed")
 	}
+}
+
+func TestTheSumOfFramesIsThatOfTheirBytes(t *testing.T) {
+	seeded.Check(t, func(t *rapid.T) {
+		var records Records
+		for _, size := range rapid.SliceOfN(rapid.SampledFrom([]int{0, 3, 9000, 70_001}), 1, 4).Draw(t, "sizes") {
+			start := len(records.Data)
+			records.Data = append(records.Data, bytes.Repeat([]byte{rapid.Byte().Draw(t, "filling")}, tfrecord.HeaderSize+size)...)
+			records.Data = tfrecord.Seal(records.Data, start)
+			records.Count++
+		}
+		records.SumFramed()
+		if want := crc32.Checksum(records.Data, crc32.MakeTable(crc32.Castagnoli)); records.CRC != want {
+			t.Fatalf("got %08x, want %08x", records.CRC, want)
+		}
+	})
 }

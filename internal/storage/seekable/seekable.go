@@ -46,8 +46,8 @@ func New(size int64, isLocal bool, open Opener) *Reader {
 	return &Reader{size: size, open: open, mostSkipped: 1 << 20}
 }
 
-// NewSeeking is for a source whose streams are io.Seekers, at least forwards.
-func NewSeeking(size int64, open Opener) *Reader {
+// NewDirect is for a source whose streams are also io.ReaderAts.
+func NewDirect(size int64, open Opener) *Reader {
 	return &Reader{size: size, open: open, mostSkipped: size}
 }
 
@@ -126,12 +126,9 @@ func (c *cursor) read(open Opener, p []byte, offset int64) (n int, err error) {
 		}
 		c.ReadCloser = stream
 	}
-	if seeker, ok := c.ReadCloser.(io.Seeker); ok && offset > c.offset {
-		_, err = seeker.Seek(offset-c.offset, io.SeekCurrent)
-	} else if offset > c.offset {
-		_, err = io.CopyN(io.Discard, c, offset-c.offset)
-	}
-	if err == nil {
+	if direct, ok := c.ReadCloser.(io.ReaderAt); ok {
+		n, err = direct.ReadAt(p, offset)
+	} else if _, err = io.CopyN(io.Discard, c, offset-c.offset); err == nil {
 		n, err = io.ReadFull(c, p)
 	}
 	c.offset = offset + int64(n)

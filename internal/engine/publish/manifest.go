@@ -1,0 +1,41 @@
+package publish
+
+import (
+	"bytes"
+	"encoding/json"
+
+	"github.com/recordmill/recordmill/shards"
+)
+
+// encodeManifest indents all but the inputs. They may be millions, and get a line each.
+func encodeManifest(m shards.Manifest) ([]byte, error) {
+	inputs := m.Inputs
+	if len(inputs) == 0 {
+		return json.MarshalIndent(m, "", " ")
+	}
+	m.Inputs = []shards.Input{}
+	rest, err := json.MarshalIndent(m, "", " ")
+	if err != nil {
+		return nil, err
+	}
+	const opening = "\n \"inputs\": ["
+	before, after, _ := bytes.Cut(rest, []byte(opening))
+	var text bytes.Buffer
+	text.Grow(len(rest) + 128*len(inputs))
+	text.Write(before)
+	text.WriteString(opening)
+	encoder := json.NewEncoder(&text)
+	for i := range inputs {
+		if i > 0 {
+			text.WriteByte(',')
+		}
+		text.WriteString("\n  ")
+		if err := encoder.Encode(&inputs[i]); err != nil {
+			return nil, err
+		}
+		text.Truncate(text.Len() - len("\n"))
+	}
+	text.WriteString("\n ")
+	text.Write(after)
+	return text.Bytes(), nil
+}
