@@ -55,7 +55,7 @@ func (s *search) withMembers(files []File, depth int) (all []File, _ error) {
 		for i := 0; i < len(members) && !file.isNamed; i++ {
 			members[i].RootLength = file.RootLength
 		}
-		all = append(all, members...)
+		all = joined(all, members)
 	}
 	return all, nil
 }

@@ -60,7 +60,7 @@ func Find(ctx context.Context, spec *schema.Spec, options FindOptions) (files []
 		if err != nil {
 			return nil, InSource(own.SourceName(), err)
 		}
-		files = append(files, found...)
+		files = joined(files, found)
 	}
 	return NumberBySplit(files), nil
 }
@@ -90,7 +90,7 @@ func findOfSource(ctx context.Context, spec *schema.Spec, options FindOptions, o
 		if err != nil {
 			return nil, err
 		}
-		files = slices.Grow(files, len(found))
+		taken := found[:0]
 		if takenVersions == nil {
 			takenVersions = make(map[fileInSplit]string, len(found))
 		}
@@ -111,14 +111,22 @@ func findOfSource(ctx context.Context, spec *schema.Spec, options FindOptions, o
 			if err := s.checkFile(file, split, overlaps); err != nil {
 				return nil, err
 			}
-			files = append(files, file)
+			taken = append(taken, file)
 		}
 		if found, err = s.matchTopics(split); err != nil {
 			return nil, err
 		}
-		files = append(files, found...)
+		files = joined(joined(files, taken), found)
 	}
 	return files, nil
+}
+
+// joined takes both lists over. A list may be long, so it is not copied if it is the only one.
+func joined(files, more []File) []File {
+	if len(files) == 0 && len(more) > 0 {
+		return more
+	}
+	return append(files, more...)
 }
 
 // checkFile refuses a spec that does not fit one of the files that its split has found.
@@ -182,7 +190,7 @@ func (s *search) matchAll(base string, split schema.Split) (found []File, err er
 		if err != nil {
 			return nil, err
 		}
-		found = append(found, matched...)
+		found = joined(found, matched)
 	}
 	here, err := storage.Abs(".")
 	absolute := map[string]string{}

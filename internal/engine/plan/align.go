@@ -23,8 +23,8 @@ const largestAligned = 512 << 20
 // that does make a whole shard is not copied again, which saves a third of a build.
 // A wrong guess costs only that saving. It returns nil where it has no guess.
 func (p Planner) alignedRanges(ctx context.Context, shares []share) ([]sources.Range, error) {
-	var whole sources.Range
-	for _, s := range shares {
+	whole := slices.Clip(shares[0].whole)
+	for _, s := range shares[1:] {
 		whole = append(whole, s.whole...)
 	}
 	size, out := whole.Bytes(), p.Program.Env.Spec.Output

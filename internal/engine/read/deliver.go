@@ -76,7 +76,7 @@ func (j *job) endTurn(r *result) *result {
 		j.tally.Seam.Next = r.piece.Seam().Next
 	}
 	j.tally.Lines = r.piece.lines
-	if errors.As(r.err, new(*sources.DataError)) {
+	if _, isOfData := errors.AsType[*sources.DataError](r.err); isOfData {
 		j.err = cmp.Or(j.err, r.err)
 	}
 	j.err = cmp.Or(j.err, sources.Explain(r.piece.File, r.err))
@@ -146,7 +146,7 @@ func (j *job) count(r *result) {
 
 // locate gives a panic its place in the file. The chunks before the one that met it have been counted.
 func (p *openPiece) locate(err error) error {
-	if !errors.As(err, new(*panics.Error)) {
+	if _, isPanic := errors.AsType[*panics.Error](err); !isPanic {
 		return err
 	}
 	fault, ok := errors.AsType[*feed.Fault](err)

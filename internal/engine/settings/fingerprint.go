@@ -138,6 +138,7 @@ func (v Values) Manifest(files []sources.File) (shards.Manifest, error) {
 	if v.Output.Container != schema.TFRecord {
 		m.Container = v.Output.Container
 	}
+	m.Inputs = slices.Grow(m.Inputs, len(files))
 	for _, file := range files {
 		m.Inputs = append(m.Inputs, v.InputOf(file))
 	}

@@ -72,22 +72,22 @@ type decoder struct {
 	*buffers
 }
 
-// open returns a decoder, and the header of its first scan.
-func open(data []byte) (*decoder, []byte, error) {
+// open returns the header of the first scan.
+func (d *decoder) open(data []byte) ([]byte, error) {
 	if !HasSignature(data) {
-		return nil, nil, errors.New("the image is no JPEG")
+		return nil, errors.New("the image is no JPEG")
 	}
 	// Frames of Motion JPEG leave out the usual tables.
-	d := &decoder{rest: data[2:], codes: usualCodes}
+	d.rest, d.codes = data[2:], usualCodes
 	scan, err := d.nextScan()
 	if err == nil && (scan == nil || d.components == nil) {
 		err = errors.New("the image has no pixels")
 	}
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	d.Model, d.Size = d.model(), len(data)-len(d.rest)
-	return d, scan, nil
+	return scan, nil
 }
 
 // HasSignature reports whether data begins as a JPEG does.
@@ -95,8 +95,8 @@ func HasSignature(data []byte) bool { return bytes.HasPrefix(data, []byte{0xff, 
 
 // ReadHeader reads no pixels.
 func ReadHeader(data []byte) (Header, error) {
-	d, _, err := open(data)
-	if err != nil {
+	var d decoder
+	if _, err := d.open(data); err != nil {
 		return Header{}, err
 	}
 	return d.Header, nil
@@ -104,7 +104,8 @@ func ReadHeader(data []byte) (Header, error) {
 
 // Check finds any damage that Decode would.
 func Check(data []byte) error {
-	d, scan, err := open(data)
+	var d decoder
+	scan, err := d.open(data)
 	if err != nil {
 		return err
 	}
@@ -117,7 +118,8 @@ type Coarsest struct{ X, Y, Chroma float64 }
 
 // Decode returns a plane for each channel.
 func Decode(data []byte, arena *plane.Arena, coarsest Coarsest) ([]plane.Plane, Model, error) {
-	d, scan, err := open(data)
+	var d decoder
+	scan, err := d.open(data)
 	if err != nil {
 		return nil, 0, err
 	}
