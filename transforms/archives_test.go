@@ -9,11 +9,14 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/internal/testkit/archivetest"
 	"github.com/recordmill/recordmill/transforms"
 )
@@ -364,5 +367,20 @@ func TestAWebDatasetsKeyComesOnce(t *testing.T) {
 	for _, rangeSize := range []int64{0, 2000} {
 		options := transforms.Options{RangeSize: rangeSize, MaxBadRecords: anyBadRecords}
 		p.fails(options, `a.tar: offset 102400: the key "3" comes twice`)
+	}
+}
+
+func TestAnArchiveThatChangesWhileItIsReadFailsTheBuild(t *testing.T) {
+	p := newProject(t, idSpec)
+	p.write("a.tar", string(archivetest.Make("a.tar", archivetest.Sorted(map[string]string{"a.jsonl": idLines(0, 9)})...)))
+	path := filepath.Join(p.dir, "data", "a.tar")
+	ctx := storage.WithInterceptor(p.ctx, func(op, written string) error {
+		if op == "create" && strings.Contains(written, "parts") {
+			return os.Chtimes(path, time.Time{}, time.Unix(1, 0))
+		}
+		return nil
+	})
+	if _, err := p.try(ctx, transforms.Options{}); !errors.Is(err, storage.ErrChanged) || len(p.files()) > 0 {
+		t.Errorf("got %v", err)
 	}
 }

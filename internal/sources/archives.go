@@ -26,7 +26,7 @@ func (s *search) standsForMembers(file File) bool {
 }
 
 // withMembers replaces each archive with what a folder of its members would give.
-func (s *search) withMembers(files []File, depth int) (all []File, _ error) {
+func (s *search) withMembers(files []File, depth int) ([]File, error) {
 	first := slices.IndexFunc(files, s.standsForMembers)
 	if first < 0 {
 		return files, nil
@@ -34,12 +34,13 @@ func (s *search) withMembers(files []File, depth int) (all []File, _ error) {
 		return nil, &DataError{fmt.Sprintf("%s: archives may lie only %d deep; unpack the outer ones", display.Escape(files[first].Path), deepestArchive)}
 	}
 	const listedAtOnce = 8
+	var lists [][]File
 	for i, file := range files {
 		if i%listedAtOnce == 0 && depth == 0 {
 			s.listAhead(files[i:min(i+listedAtOnce, len(files))])
 		}
 		if !s.standsForMembers(file) {
-			all = append(all, file)
+			lists = append(lists, files[i:i+1])
 			continue
 		}
 		members, err := s.walk(file.Path, nil)
@@ -55,9 +56,12 @@ func (s *search) withMembers(files []File, depth int) (all []File, _ error) {
 		for i := 0; i < len(members) && !file.isNamed; i++ {
 			members[i].RootLength = file.RootLength
 		}
-		all = joined(all, members)
+		lists = append(lists, members)
 	}
-	return all, nil
+	if len(lists) == 1 {
+		return lists[0], nil
+	}
+	return slices.Concat(lists...), nil
 }
 
 // listAhead has storage list some archives side by side, since listing one takes a read for each member.

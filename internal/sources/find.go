@@ -297,6 +297,9 @@ func (s *search) walk(root string, glob []string) ([]File, error) {
 // listMatches also returns the folders that may be those of a table, going by the names that it has passed.
 func (s *search) listMatches(root string, glob []string) (files []File, tableHints map[string]bool, err error) {
 	tableHints = map[string]bool{}
+	if glob == nil {
+		files = slices.Grow(files, storage.CountMembers(s.ctx, root))
+	}
 	var visit func(storage.Info) error
 	visit = func(info storage.Info) error {
 		segments := segmentsBelow(root, info.Path)
@@ -308,9 +311,6 @@ func (s *search) listMatches(root string, glob []string) (files []File, tableHin
 				return fs.SkipDir
 			}
 		case matched && !isMarker(storage.Base(info.Path), s.input.ReadyMarker) && !s.isExcluded(storage.Dir(info.Path)):
-			if len(files) == cap(files) {
-				files = slices.Grow(files, len(files)) // append would copy a long list far more often
-			}
 			files = append(files, newFile(info, root))
 		case mayMatchBelow && leadsIntoArchives(glob) && isArchive(newFile(info, root)) && len(segments) < len(glob)+16:
 			if err := storage.Walk(s.ctx, info.Path, visit); err != nil && !s.isUnsettled(info.Path, info.Version) {

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -123,6 +122,14 @@ func ListArchive(ctx context.Context, path string) {
 		_, _, err := archiveAround(ctx, path+"/", "")
 		return err
 	})
+}
+
+// CountMembers returns how many an archive has, or 0 for any other path.
+func CountMembers(ctx context.Context, path string) int {
+	if a, folder, err := archiveAround(ctx, path+"/", ""); a != nil && folder == "" && err == nil {
+		return len(a.members)
+	}
+	return 0
 }
 
 // DoubtfulName returns the path of a member whose name was read as CP437 although it is valid as UTF-8, or "".
@@ -252,56 +259,6 @@ func (a *listedArchive) list(dir, prefix string, deep bool, visit func(Info) err
 		}
 	}
 	return nil
-}
-
-func (a *archiveInUse) open(name, version string, offset, length int64) (io.ReadCloser, error) {
-	number, ok := a.find(name)
-	switch {
-	case version != "" && (!ok || version != a.memberVersion(number)):
-		return nil, ErrChanged
-	case !ok:
-		return nil, fs.ErrNotExist
-	}
-	member := &a.members[number]
-	if isPart := offset > 0 || length >= 0 && length < member.Size; isPart {
-		if err := member.Verify(a.ctx); err != nil {
-			return nil, cmp.Or(a.checkUnchanged(), err)
-		}
-	}
-	content, err := member.Open(offset)
-	if err != nil {
-		return nil, err
-	}
-	r := &memberReader{Reader: content, content: content, member: member, archive: a}
-	if length >= 0 {
-		r.Reader = io.LimitReader(content, length)
-	}
-	return r, nil
-}
-
-// checkUnchanged looks for a change to a local archive, whose streams stay open. A bucket's hold to their version.
-func (a *listedArchive) checkUnchanged() error {
-	if IsBucket(a.Path) || strings.Contains(a.Version, memberMark) {
-		return nil
-	}
-	if info, err := os.Stat(a.Path); err != nil || info.Size() != a.Size || !info.ModTime().Equal(a.Modified) {
-		return ErrChanged
-	}
-	return nil
-}
-
-type memberReader struct {
-	io.Reader
-	content io.Closer
-	member  *archive.Member
-	archive *archiveInUse
-}
-
-// Close holds a member that was left before its end to its checksum. Cancelling the context first spares that reading.
-func (r *memberReader) Close() error {
-	closeErr := r.content.Close()
-	damage := r.member.Verify(r.archive.ctx)
-	return cmp.Or(r.archive.checkUnchanged(), damage, closeErr)
 }
 
 // withoutLinks is filepath.EvalSymlinks for a path that may lead through an archive.

@@ -22,12 +22,11 @@ const largestAligned = 512 << 20
 // alignedRanges cuts a split's large files where its shards are likely to end. A range
 // that does make a whole shard is not copied again, which saves a third of a build.
 // A wrong guess costs only that saving. It returns nil where it has no guess.
-func (p Planner) alignedRanges(ctx context.Context, shares []share) ([]sources.Range, error) {
-	whole := slices.Clip(shares[0].whole)
-	for _, s := range shares[1:] {
-		whole = append(whole, s.whole...)
+func (p Planner) alignedRanges(ctx context.Context, files []sources.File, shares []share) ([]sources.Range, error) {
+	size, out := int64(0), p.Program.Env.Spec.Output
+	for _, s := range shares {
+		size += s.bytes
 	}
-	size, out := whole.Bytes(), p.Program.Env.Spec.Output
 	if size <= p.AlignFrom || !p.canAlign() {
 		return nil, nil
 	}
@@ -52,7 +51,7 @@ func (p Planner) alignedRanges(ctx context.Context, shares []share) ([]sources.R
 	case bytes == 0, min(bytes, shardSize) > largestAligned, shardSize < p.AlignFrom/4:
 		return nil, nil
 	case out.NumShards == 1, out.NumShards == 0 && bytes < shardSize*7/8:
-		return []sources.Range{whole}, nil
+		return []sources.Range{wholeOf(files)}, nil
 	case !likely.isCountable, slices.ContainsFunc(p.Program.Steps, func(s *operators.Step) bool { return s.IsListed && s.Kind.Filters }):
 		return nil, nil // nothing tells how many records will be kept
 	}
@@ -92,7 +91,7 @@ func (p Planner) guess(ctx context.Context, shares []share) (*guess, error) {
 	g := &guess{index: new(sources.RecordIndex), isCountable: true}
 	for _, s := range shares {
 		// Beside others, a small source need not be known well. Its output is taken to be as large as it is.
-		isSmall := len(shares) > 1 && s.whole.Bytes() <= p.AlignFrom
+		isSmall := len(shares) > 1 && s.bytes <= p.AlignFrom
 		head, isCheap := p.headOf(s, isSmall)
 		if !isCheap {
 			return nil, nil
@@ -102,7 +101,7 @@ func (p Planner) guess(ctx context.Context, shares []share) (*guess, error) {
 			return nil, err
 		}
 		if index == nil {
-			g.bytes += float64(s.whole.Bytes())
+			g.bytes += float64(s.bytes)
 			g.isCountable = false
 			continue
 		}
@@ -122,9 +121,9 @@ func (p Planner) headOf(s share, isSmall bool) (head sources.Range, isCheap bool
 	first := s.files[0]
 	if !slices.ContainsFunc(s.files, func(f sources.File) bool { return !sources.IsOneRecord(f, s.reading) }) {
 		hasMedia := func(l schema.Leaf) bool { return l.Feature.Media != schema.Media{Check: l.Feature.Media.Check} }
-		return s.whole[:min(len(s.whole), 16)], !slices.ContainsFunc(p.Program.Env.Spec.Leaves(), hasMedia)
+		return wholeOf(s.files[:min(len(s.files), 16)]), !slices.ContainsFunc(p.Program.Env.Spec.Leaves(), hasMedia)
 	}
-	isFew := s.whole.Bytes()/int64(len(s.files)) >= p.AlignFrom/4 || isSmall && len(s.files) <= 16
+	isFew := s.bytes/int64(len(s.files)) >= p.AlignFrom/4 || isSmall && len(s.files) <= 16
 	isPlain := !slices.ContainsFunc(s.files, func(f sources.File) bool { return f.Partition != nil || f.IsPipe })
 	return sources.Range{{File: first, End: min(first.Size, 2<<20)}}, isFew && isPlain && !p.Program.RulesOf(first.Source).NamesFiles()
 }

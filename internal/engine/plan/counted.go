@@ -13,8 +13,8 @@ const fewThreads = 4
 
 // countedRange returns a whole split as one range, if its metadata says how many records it has and one task is enough.
 // The sink can then end its parts where the shards will end. It returns nil otherwise.
-func (p Planner) countedRange(ctx context.Context, files []sources.File, whole sources.Range, reading *sources.Settings) (sources.Range, error) {
-	size := whole.Bytes()
+func (p Planner) countedRange(ctx context.Context, s share) (sources.Range, error) {
+	files, size := s.files, s.bytes
 	isWorthIt := size > p.AlignFrom/32 && size/int64(len(files)) > p.AlignFrom/256
 	isOneTask := size <= p.AlignFrom || size <= largestAligned && p.Pool.Threads <= fewThreads
 	if !isWorthIt || !isOneTask || !p.canAlign() {
@@ -22,7 +22,7 @@ func (p Planner) countedRange(ctx context.Context, files []sources.File, whole s
 	}
 	records := recordsOfShards(ctx, files)
 	if records == 0 && size <= p.AlignFrom {
-		index, err := sources.NewRecordIndex(ctx, files, reading)
+		index, err := sources.NewRecordIndex(ctx, files, s.reading)
 		if index == nil || index.LargestRowGroup == 0 {
 			return nil, err
 		}
@@ -32,6 +32,7 @@ func (p Planner) countedRange(ctx context.Context, files []sources.File, whole s
 	if records == 0 || records > 1000*size {
 		return nil, nil
 	}
+	whole := wholeOf(files)
 	whole[0].IsAligned, whole[0].Records = true, records
 	return whole, nil
 }

@@ -107,8 +107,17 @@ func stretches(files []sources.File, key func(sources.File) string) (all [][]sou
 // A share is one source's files in a split.
 type share struct {
 	files   []sources.File
-	whole   sources.Range
+	bytes   int64
 	reading *sources.Settings
+}
+
+// wholeOf returns all of some files as one range.
+func wholeOf(files []sources.File) sources.Range {
+	whole := make(sources.Range, len(files))
+	for i, file := range files {
+		whole[i] = sources.Whole(file)
+	}
+	return whole
 }
 
 func (p Planner) sharesOf(ctx context.Context, files []sources.File) (shares []share, _ error) {
@@ -117,9 +126,9 @@ func (p Planner) sharesOf(ctx context.Context, files []sources.File) (shares []s
 		if err != nil {
 			return nil, sources.Explain(own[0], err)
 		}
-		s := share{files: own, reading: variant.Settings, whole: make(sources.Range, 0, len(own))}
-		for _, file := range own {
-			s.whole = append(s.whole, sources.Whole(file))
+		s := share{files: own, reading: variant.Settings}
+		for i := range own {
+			s.bytes += own[i].Size
 		}
 		shares = append(shares, s)
 	}
@@ -137,7 +146,7 @@ func (p Planner) rangeSize(s share) int64 {
 	if s.reading.Input.Python != "" {
 		// A file's size says little of a function's work, and one range keeps only one interpreter busy.
 		const ranges = 256
-		return cmp.Or(p.RangeSize, min(1+s.whole.Bytes()/ranges, DefaultRangeSize))
+		return cmp.Or(p.RangeSize, min(1+s.bytes/ranges, DefaultRangeSize))
 	}
 	if p.Program.RulesOf(s.files[0].Source).NamesFiles() && s.reading.Input.Format != "files" {
 		return cmp.Or(p.RangeSize, namedFilesRangeSize)
@@ -152,18 +161,18 @@ func (p Planner) cutSplit(ctx context.Context, files []sources.File) (ranges []s
 	}
 	if p.Pool.Limit > 0 {
 		for _, s := range shares {
-			ranges = append(ranges, s.whole) // the first records can be told only by reading in order
+			ranges = append(ranges, wholeOf(s.files)) // the first records can be told only by reading in order
 		}
 		return ranges, nil
 	}
-	if aligned, err := p.alignedRanges(ctx, shares); err != nil || aligned != nil {
+	if aligned, err := p.alignedRanges(ctx, files, shares); err != nil || aligned != nil {
 		for _, pieces := range aligned {
 			pieces[0].IsAligned = true
 		}
 		return aligned, err
 	}
 	if len(shares) == 1 {
-		if counted, err := p.countedRange(ctx, files, shares[0].whole, shares[0].reading); err != nil || counted != nil {
+		if counted, err := p.countedRange(ctx, shares[0]); err != nil || counted != nil {
 			return []sources.Range{counted}, err
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/recordmill/recordmill/internal/engine/passes"
 	"github.com/recordmill/recordmill/internal/sources"
 	"github.com/recordmill/recordmill/internal/sources/feed"
+	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/internal/support/memory"
 	"github.com/recordmill/recordmill/internal/support/panics"
 )
@@ -60,6 +61,7 @@ type openPiece struct {
 func (w *Worker) Read(run *passes.Run, pieces sources.Range, isWanted func() bool) (Tally, error) {
 	ctx, cancel := context.WithCancel(run.Task.Ctx)
 	defer cancel()
+	ctx, checkArchives := storage.WithLateChecks(ctx)
 	j := &job{ctx: ctx, pool: w.pool, run: run, isWanted: isWanted, pieces: pieces, left: map[int]*result{}}
 	j.nextTurn.L = &j.mu
 	j.work(w, false)
@@ -77,7 +79,8 @@ func (w *Worker) Read(run *passes.Run, pieces sources.Range, isWanted func() boo
 	if j.err == errEnough {
 		j.err = nil
 	}
-	return j.tally, j.err
+	// A change explains whatever else went wrong.
+	return j.tally, cmp.Or(checkArchives(), j.err)
 }
 
 func (j *job) work(w *Worker, isHelper bool) {

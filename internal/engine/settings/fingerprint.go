@@ -119,7 +119,7 @@ func (v Values) Fingerprint(m *shards.Manifest) error {
 	m.Settings = v.settings()
 	v.addSources(m.Settings)
 	features, err := v.Stored().MarshalFeatures()
-	m.Fingerprint = Hash(string(features), m.Settings, m.Inputs)
+	m.Fingerprint = hashOfBuild(features, m)
 	if m.Topics != nil {
 		m.Fingerprint = Hash(m.Fingerprint, m.Topics, v.StartAt)
 	}
@@ -129,7 +129,25 @@ func (v Values) Fingerprint(m *shards.Manifest) error {
 // IsOfOneRun reports whether a dataset without topics has had no append.
 func IsOfOneRun(m *shards.Manifest, stored *schema.Spec) bool {
 	features, err := stored.MarshalFeatures()
-	return err == nil && m.Fingerprint == Hash(string(features), m.Settings, m.Inputs)
+	return err == nil && m.Fingerprint == hashOfBuild(features, m)
+}
+
+// hashOfBuild is the Hash of the features, the settings and the inputs. It never holds the text of all inputs, which may be millions.
+func hashOfBuild(features []byte, m *shards.Manifest) string {
+	if len(m.Inputs) == 0 {
+		return Hash(string(features), m.Settings, m.Inputs)
+	}
+	hash := sha256.New()
+	hash.Write([]byte("[" + asJSON(string(features)) + "," + asJSON(m.Settings) + ","))
+	const atOnce = 256
+	separator := byte('[')
+	for some := range slices.Chunk(m.Inputs, atOnce) {
+		list, _ := json.Marshal(some) // as in asJSON
+		list[0], separator = separator, ','
+		hash.Write(list[:len(list)-len("]")])
+	}
+	hash.Write([]byte("]]"))
+	return hex.EncodeToString(hash.Sum(nil))
 }
 
 // Manifest returns the manifest, still without shards, of a dataset made from files.
