@@ -59,7 +59,7 @@ func (p Planner) alignedRanges(ctx context.Context, files []sources.File, shares
 	if err != nil || estimate(records) == 0 {
 		return nil, err
 	}
-	if out.NumShards == 0 {
+	if out.NumShards == 0 && !likely.isBySize {
 		// The first records are off by a percent or more, which is a whole shard in a hundred.
 		expansion, err := p.sampleExpansion(ctx, index, records)
 		if err != nil {
@@ -84,11 +84,13 @@ type guess struct {
 	// index has all their files if they are countable.
 	index       *sources.RecordIndex
 	isCountable bool
+	// isBySize says that each file is one record and is stored, so that bytes follows from their sizes.
+	isBySize bool
 }
 
 // guess returns nil if there is none to be had cheaply.
 func (p Planner) guess(ctx context.Context, shares []share) (*guess, error) {
-	g := &guess{index: new(sources.RecordIndex), isCountable: true}
+	g := &guess{index: new(sources.RecordIndex), isCountable: true, isBySize: true}
 	for _, s := range shares {
 		// Beside others, a small source need not be known well. Its output is taken to be as large as it is.
 		isSmall := len(shares) > 1 && s.bytes <= p.AlignFrom
@@ -109,7 +111,12 @@ func (p Planner) guess(ctx context.Context, shares []share) (*guess, error) {
 		if records == 0 {
 			return nil, err
 		}
-		g.bytes += float64(bytes) / float64(records) * float64(index.Guess)
+		if isOfWholeFiles := len(head) > 1 && records == int64(len(head)) && bytes > head.Bytes(); isOfWholeFiles {
+			g.bytes += float64(s.bytes) + float64(bytes-head.Bytes())/float64(records)*float64(index.Guess)
+		} else {
+			g.bytes += float64(bytes) / float64(records) * float64(index.Guess)
+			g.isBySize = false
+		}
 		g.index.Join(index)
 	}
 	return g, nil

@@ -149,7 +149,8 @@ func readTar(source Source, codec *decompress.Codec) (members Archive, err error
 		stream, source.Access = decompressed, InOrder
 	}
 	t := NewTar(stream, 0)
-	numbers := map[string]int{} // of the members so far, by name
+	// numbers has those of the members before the latest hard link, by name.
+	numbers, numbered := map[string]int{}, 0
 	for {
 		header, err := t.Next()
 		if err == io.EOF {
@@ -164,12 +165,14 @@ func readTar(source Source, codec *decompress.Codec) (members Archive, err error
 			IsSpecial: header.Typeflag != tar.TypeReg,
 			open:      func(offset int64) (io.ReadCloser, error) { return section(content, start+offset, end), nil },
 		}
+		for ; header.Typeflag == tar.TypeLink && numbered < len(members); numbered++ {
+			numbers[members[numbered].given] = numbered
+		}
 		// A hard link is a file like any other, whose content tar stores only under its first name.
 		if number, found := numbers[header.Linkname]; found && header.Typeflag == tar.TypeLink {
 			member = members[number]
 		}
 		member.given = header.Name
-		numbers[header.Name] = len(members)
 		members = append(members, member)
 	}
 	if codec != nil {
