@@ -99,6 +99,7 @@ FOLDERS = {
         {"tokenizer_class": "BertTokenizer", "do_lower_case": False, "strip_accents": True},
         {},
     ),
+    "bert by default": (MODELS / "bert-base-uncased/tokenizer.json", {"tokenizer_class": "BertTokenizer"}, {}),
     "gpt2 with a prefix": (
         MODELS / "gpt2/tokenizer.json",
         {"tokenizer_class": "GPT2Tokenizer", "add_prefix_space": True},

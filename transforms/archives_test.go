@@ -65,7 +65,7 @@ func TestMembersFollowTheRulesOfAFolder(t *testing.T) {
 }
 
 func TestAGlobMayLeadIntoArchives(t *testing.T) {
-	for _, glob := range []string{"data/a.zip/train/*.jsonl", "data/*.zip/train", "data/a.zip/**/1.jsonl", "data/a.zip/train/1.jsonl"} {
+	for _, glob := range []string{"data/a.zip/train/*.jsonl", "data/*.zip/train", "data/a.zip/**/1.jsonl", "data/a.zip/train/1.jsonl", "data/{a.zip,b}/train", "data/*.{zip,tar}/train"} {
 		p := newProject(t, "name: ids\ninput: {paths: '"+glob+"'}\nfeatures: {id: int64}")
 		p.writeArchive("a.zip", member{Name: "test/2.jsonl", Content: "bad"}, member{Name: "train/1.jsonl", Content: idLines(0, 2)})
 		p.build(transforms.Options{})

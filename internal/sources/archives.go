@@ -113,5 +113,11 @@ func (s *search) isUnsettled(path, version string) bool {
 
 // leadsIntoArchives reports whether a glob names archives among its folders, as in *.zip/train/*.csv.
 func leadsIntoArchives(glob []string) bool {
-	return len(glob) > 1 && slices.ContainsFunc(glob[:len(glob)-1], func(folder string) bool { return archive.HasName(strings.TrimRight(folder, "}")) })
+	return len(glob) > 1 && slices.ContainsFunc(glob[:len(glob)-1], func(folder string) bool {
+		// Each choice in braces may end the name, or be its extension: {a.tar,b} and *.{tar,zip}.
+		before, rest, _ := strings.Cut(folder, "{")
+		choices, after, _ := strings.Cut(rest, "}")
+		return archive.HasName(strings.TrimRight(folder, "}")) ||
+			slices.ContainsFunc(strings.Split(choices, ","), func(choice string) bool { return archive.HasName(before + choice + after) })
+	})
 }

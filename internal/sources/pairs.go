@@ -21,6 +21,8 @@ type pairing struct {
 	mainFolders, otherFolders []string
 	// liesApart says that the two are alike, and told only by their folders. The other's stem may then end in a word such as "_mask".
 	liesApart bool
+	// sharesOther says that main files with one stem may have the same other, as Ultralytics has it.
+	sharesOther bool
 	// listed returns where the main file may be for a line of a split's list, which is in dir.
 	listed func(dir, line string) []string
 	// lacksOther and lacksMain word the files that have no partner.
@@ -44,7 +46,7 @@ var pairings = map[string]*pairing{
 		lacksOther: "without an image", lacksMain: "left out for want of an XML file",
 	},
 	formatYOLO: {
-		isMain: imagehead.HasName, mainFolders: []string{"images"}, otherFolders: []string{"labels"},
+		isMain: imagehead.HasName, mainFolders: []string{"images"}, otherFolders: []string{"labels"}, sharesOther: true,
 		isOther: func(name string) bool {
 			return hasExtension(".txt")(name) && !isNote(name) && !strings.HasPrefix(name, "README")
 		},
@@ -88,14 +90,22 @@ func (p *pairing) otherDirs(dir string) (dirs []string) {
 
 func (p *pairing) isMainFolder(name string) bool { return slices.Contains(p.mainFolders, name) }
 
-// folderBeside returns the first of those that has any other file.
-func (s *search) folderBeside(p *pairing, dir string) (folder pairedFolder, err error) {
+// folderBeside returns the first of those that has any other file. Two folders of masks are refused, since they may hold other classes.
+func (s *search) folderBeside(p *pairing, dir string) (found pairedFolder, _ error) {
+	foundDir := ""
 	for _, other := range p.otherDirs(dir) {
-		if folder, err = s.pairedFolder(p, other); err != nil || len(folder.others) > 0 {
-			break
+		folder, err := s.pairedFolder(p, other)
+		switch {
+		case err != nil || len(folder.others) > 0 && !p.liesApart:
+			return folder, err
+		case len(folder.others) == 0 || strings.EqualFold(foundDir, other): // some disks know no case
+		case foundDir != "":
+			return folder, ambiguousPair(foundDir, other, dir)
+		default:
+			found, foundDir = folder, other
 		}
 	}
-	return folder, err
+	return found, nil
 }
 
 // A pairedFolder has a folder's files of each kind, by stem.
@@ -142,7 +152,7 @@ func (s *search) paired(p *pairing, files []File) (_ []File, err error) {
 		if err = cmp.Or(err, besideErr); err != nil {
 			return nil, err
 		}
-		others := beside.othersFor(stem, p)
+		others := beside.othersFor(stem, own, p)
 		if others == nil {
 			others = own.others[stem]
 		}
@@ -151,7 +161,7 @@ func (s *search) paired(p *pairing, files []File) (_ []File, err error) {
 			lackOther = append(lackOther, files[i].Path)
 		case len(others) > 1:
 			return nil, ambiguousPair(others[0].Path, others[1].Path, files[i].Path)
-		case p.liesApart && cmp.Or(takenBy[others[0].Path], files[i].Path) != files[i].Path:
+		case !p.sharesOther && cmp.Or(takenBy[others[0].Path], files[i].Path) != files[i].Path:
 			return nil, ambiguousPair(takenBy[others[0].Path], files[i].Path, others[0].Path)
 		default:
 			files[i].Partner = new(newFile(others[0], storage.Dir(others[0].Path)))
@@ -170,12 +180,13 @@ func ambiguousPair(one, another, partner string) error {
 	return &DataError{fmt.Sprintf("%s and %s both go with %s; move one of them away", display.Escape(one), display.Escape(another), display.Escape(partner))}
 }
 
-func (f pairedFolder) othersFor(stem string, p *pairing) (others []storage.Info) {
-	if f.others[stem] != nil || !p.liesApart {
-		return f.others[stem]
-	}
+// othersFor returns all that may go with a stem of the main files in a folder.
+func (f pairedFolder) othersFor(stem string, ofMains pairedFolder, p *pairing) []storage.Info {
+	others := slices.Clip(f.others[stem])
 	for _, suffix := range maskSuffixes {
-		others = append(others, f.others[stem+suffix]...)
+		if p.liesApart && ofMains.mains[stem+suffix] == nil {
+			others = append(others, f.others[stem+suffix]...)
+		}
 	}
 	return others
 }

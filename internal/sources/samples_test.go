@@ -68,10 +68,14 @@ func TestAFileWithTwoPossiblePartnersIsRefused(t *testing.T) {
 		{"masks", "images/a.jpg", "images/a.png", "masks/a.png"},
 		{"masks", "masks/a.bmp", "masks/a.png", "images/a.jpg"},
 		{"masks", "masks/a_mask.png", "masks/a_gt.png", "images/a.jpg"},
+		{"masks", "masks/a.png", "masks/a_mask.png", "images/a.jpg"},
+		{"voc", "Annotations/a.xml", "JPEGImages/a.xml", "JPEGImages/a.jpg"},
 		{"voc", "JPEGImages/a.jpg", "JPEGImages/a.png", "Annotations/a.xml"},
 	} {
 		spec := "input: {paths: in, format: " + c.format + "}\nfeatures: {name: string}"
 		p := withFiles(t, spec, map[string]string{c.one: "1", c.another: "2", c.partner: "3"})
 		p.Fails(c.one+" and ", c.another+" both go with ", c.partner)
 	}
+	twoFolders := map[string]string{"images/a.jpg": "1", "masks/a.png": "2", "labels/a.png": "3"}
+	withFiles(t, "input: {paths: in, format: masks}\nfeatures: {name: string}", twoFolders).Fails("masks and ", "labels both go with ")
 }

@@ -51,6 +51,9 @@ func (r Request) decideAppend(ctx context.Context, dir string, d *Decision, file
 		return err
 	}
 	d.takeReady(found.fresh, r.Ready)
+	if err := r.checkGrown(ctx, old, d.Files, found.missing); err != nil {
+		return err
+	}
 	d.Marks = r.marksAfterAppend(old, (*schema.Spec)(stored), &d.Target.Base, found)
 	d.UpToDate = r.hasNoNews(d, (*schema.Spec)(stored))
 	for _, file := range d.Files {

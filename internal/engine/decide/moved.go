@@ -105,7 +105,7 @@ func partlyHeld(name string) string {
 func (r Request) formerOf(ctx context.Context, old *shards.Manifest, file sources.File, input shards.Input, alike []shards.Input) (int, error) {
 	for i, former := range alike {
 		sum, isSameName := old.Checksums[former.Name], storage.Base(former.Name) == storage.Base(input.Name)
-		if storage.IsBucket(file.Path) && r.mayRepeat(file, former.Name, input.Name) {
+		if storage.IsBucket(file.Path) && r.mayRepeat(old, file, former.Name, input.Name) {
 			continue
 		}
 		if !isSameName && (sum == "" || file.IsMember()) || !r.isGone(ctx, former.Name) || differs(ctx, file, sum) {
@@ -132,8 +132,9 @@ func (r Request) formerOf(ctx context.Context, old *shards.Manifest, file source
 }
 
 // mayRepeat reports whether a file in a bucket is new even if a former one had its content. No time tells that there.
-func (r Request) mayRepeat(file sources.File, was, now string) bool {
-	return file.Digest() == "" || file.Size == 0 || r.OfSource(file.Source).Input.Spool ||
+func (r Request) mayRepeat(old *shards.Manifest, file sources.File, was, now string) bool {
+	namesOtherFiles := len(old.NamedFiles) > 0 && storage.Dir(was) != storage.Dir(now)
+	return namesOtherFiles || file.Digest() == "" || file.Size == 0 || r.OfSource(file.Source).Input.Spool ||
 		!slices.Equal(keyedNames(was), keyedNames(now)) || r.changesPathFields(file, was, now)
 }
 
@@ -201,8 +202,10 @@ func hashFile(ctx context.Context, path, version string) (string, error) {
 	}
 	hash := xxh3.New()
 	_, err = io.Copy(hash, r)
-	return fmt.Sprintf("%016x", hash.Sum64()), cmp.Or(err, r.Close())
+	return checksumText(hash), cmp.Or(err, r.Close())
 }
+
+func checksumText(hash *xxh3.Hasher) string { return fmt.Sprintf("%016x", hash.Sum64()) }
 
 // addChecksums notes those of the new files of a dataset that grows.
 func (r Request) addChecksums(ctx context.Context, d *Decision) error {

@@ -2,6 +2,7 @@ package tokenizer
 
 import (
 	"encoding/json"
+	"maps"
 	"slices"
 )
 
@@ -16,9 +17,16 @@ var (
 	}
 )
 
+// classSettings hold unless the configuration states others.
+var classSettings = map[string]map[string]any{
+	"Bert":    {"do_lower_case": true},
+	"GPT2":    {"add_prefix_space": false},
+	"Roberta": {"add_prefix_space": false},
+}
+
 // overriddenModel returns the model with what its configuration states otherwise. Where the two agree, its bytes stay.
 func (s Source) overriddenModel(class string) []byte {
-	var config map[string]any
+	config := maps.Clone(classSettings[class])
 	if !isJSON(s.Model) || slices.Contains(plainClasses, class) || json.Unmarshal(s.Beside[configFile], &config) != nil {
 		return s.Model
 	}
