@@ -75,8 +75,9 @@ def on_corpus(options: argparse.Namespace, folder: Path, job: str, spec: Path, c
             "times as fast": their_seconds / seconds,
             "% that both keep": 100 * len(ours & theirs) / max(len(ours | theirs), 1),
         }
-    large = timed(spec, folder / "tenfold.jsonl")
-    return row | {"tenfold takes": large.seconds / seconds, "its peak MiB": large.peak_mib}
+    large = [timed(spec, folder / "tenfold.jsonl") for _ in range(options.runs)]
+    row["tenfold takes"] = median(run.seconds for run in large) / seconds
+    return row | {"its peak MiB": max(run.peak_mib for run in large)}
 
 
 def one_cluster(folder: Path, job: str, spec: Path) -> dict[str, object]:
@@ -116,4 +117,4 @@ def run(options: argparse.Namespace, table: Table) -> None:
                 if job in specs
                 else one_cluster(folder, job, specs["near"])
             )
-    table.notes.append(f"The median of {options.runs} turns. The peers and the larger inputs run once.")
+    table.notes.append(f"The median of {options.runs} turns. The peers and the single clusters run once.")
