@@ -9,6 +9,7 @@ MODELS = {
     "openai-community/gpt2": ["tokenizer.json"],
     "FacebookAI/roberta-base": ["tokenizer.json"],
     "google-bert/bert-base-uncased": ["tokenizer.json"],
+    "google-bert/bert-base-cased": ["tokenizer.json"],
     "google-t5/t5-small": ["tokenizer.json", "spiece.model"],
     "FacebookAI/xlm-roberta-base": ["tokenizer.json", "sentencepiece.bpe.model"],
     "HuggingFaceTB/SmolLM2-135M-Instruct": ["tokenizer.json", "tokenizer_config.json"],

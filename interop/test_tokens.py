@@ -99,7 +99,7 @@ FOLDERS = {
         {"tokenizer_class": "BertTokenizer", "do_lower_case": False, "strip_accents": True},
         {},
     ),
-    "bert by default": (MODELS / "bert-base-uncased/tokenizer.json", {"tokenizer_class": "BertTokenizer"}, {}),
+
     "gpt2 with a prefix": (
         MODELS / "gpt2/tokenizer.json",
         {"tokenizer_class": "GPT2Tokenizer", "add_prefix_space": True},
@@ -128,6 +128,24 @@ def test_a_folder_gives_the_ids_of_transformers(mill, case):
     # A text that begins with a space keeps the ids of sentencepiece, where Llama's class drops that space.
     texts = [r.choice(words) + "".join(r.choices([*words, " ", " ", "\n"], k=r.randrange(6))) for _ in range(500)]
     ours = built(mill, texts, tokenizer=str(folder), special_in_text="token", special_tokens=False)
+    assert ours == AutoTokenizer.from_pretrained(folder)(texts, add_special_tokens=False)["input_ids"]
+
+
+CASED = "Bert ConvBert DistilBert Electra Funnel LayoutLM Lxmert MPNet MobileBert Splinter SqueezeBert".split()
+BYTE_LEVEL = "Bart Blenderbot Bloom CodeGen Deberta GPT2 GPTNeoX LED Longformer Luke Mvp Roberta Whisper".split()
+
+
+@pytest.mark.parametrize("value", [None, False, True])
+@pytest.mark.parametrize("name", CASED + BYTE_LEVEL)
+def test_a_class_decides_between_the_two_files(mill, name, value):
+    model, key = ("bert-base-cased", "do_lower_case") if name in CASED else ("roberta-base", "add_prefix_space")
+    folder = mill.folder / "tokenizer"
+    folder.mkdir()
+    shutil.copy(MODELS / model / "tokenizer.json", folder)
+    config = {"tokenizer_class": f"{name}Tokenizer"} | ({} if value is None else {key: value})
+    (folder / "tokenizer_config.json").write_text(json.dumps(config))
+    texts = ["Hello World", "Élan in 東京"]
+    ours = built(mill, texts, tokenizer=str(folder), special_tokens=False)
     assert ours == AutoTokenizer.from_pretrained(folder)(texts, add_special_tokens=False)["input_ids"]
 
 

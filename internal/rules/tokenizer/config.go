@@ -27,6 +27,8 @@ type settings struct {
 	AddPrefixSpace *bool               `json:"add_prefix_space"`
 	ExtraIDs       *int                `json:"extra_ids"`
 
+	// switches has the keys that are true or false. It is nil without the file.
+	switches map[string]bool
 	// roles has a token without content for a role that is set to null.
 	roles map[string]listedToken
 	// order has the roles beyond the usual ones, as the files do.
@@ -97,7 +99,7 @@ func (s Source) readSettings() (*settings, error) {
 	if err := s.decode(configFile, c); err != nil {
 		return nil, err
 	}
-	c.Class = className(c.Class)
+	c.Class, c.switches = className(c.Class), switchesIn(s.Beside[configFile])
 	if err := c.readTokens(s, configFile); err != nil {
 		return nil, err
 	}
@@ -107,6 +109,19 @@ func (s Source) readSettings() (*settings, error) {
 		}
 	}
 	return c, c.readTemplates(s)
+}
+
+func switchesIn(config []byte) map[string]bool {
+	if config == nil {
+		return nil
+	}
+	switches := map[string]bool{}
+	for key, value := range eachMember(config) {
+		if text := string(value); text == "true" || text == "false" {
+			switches[key] = text == "true"
+		}
+	}
+	return switches
 }
 
 // readTokens takes the special tokens that a file names.

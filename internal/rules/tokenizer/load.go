@@ -11,7 +11,11 @@ func Load(s Source) (*Tokenizer, Config, error) {
 	if err != nil {
 		return nil, Config{}, err
 	}
-	parsed, err := Parse(s.overriddenModel(c.Class))
+	model, err := c.overridden(s.Model)
+	if err != nil {
+		return nil, Config{}, err
+	}
+	parsed, err := Parse(model)
 	if err != nil {
 		return nil, Config{}, err
 	}

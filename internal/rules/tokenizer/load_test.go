@@ -132,12 +132,37 @@ func TestTheHashIgnoresWhatChangesNothing(t *testing.T) {
 func TestAConfigurationThatOverridesTheModelChangesTheHash(t *testing.T) {
 	plain := found(t, "bert.json", nil).Hash(false)
 	for config, wantsOther := range map[string]bool{
-		`{"do_lower_case": true}`:  false,
-		`{"do_lower_case": false}`: true,
+		`{"do_lower_case": true}`:                                                false,
+		`{"do_lower_case": false, "tokenizer_class": "BertTokenizer"}`:           true,
 		`{"do_lower_case": false, "tokenizer_class": "PreTrainedTokenizerFast"}`: false,
 	} {
 		if isOther := found(t, "bert.json", files{configFile: config}).Hash(false) != plain; isOther != wantsOther {
 			t.Errorf("%s: another hash is %v, want %v", config, isOther, wantsOther)
+		}
+	}
+}
+
+func TestAContradictionThatHasNoOneMeaningIsRefused(t *testing.T) {
+	for _, c := range []struct {
+		model, class, key string
+		value, isRefused  bool
+	}{
+		{"bert.json", "", "do_lower_case", false, true},
+		{"bert.json", "DPRReaderTokenizer", "do_lower_case", false, true},
+		{"bert.json", "DPRReaderTokenizer", "do_lower_case", true, false},
+		{"qwen.json", "GPT2Tokenizer", "add_prefix_space", true, true},
+		{"qwen.json", "Qwen2Tokenizer", "add_prefix_space", true, true},
+		{"qwen.json", "Qwen2Tokenizer", "add_prefix_space", false, false},
+		{"qwen.json", "LlamaTokenizerFast", "add_prefix_space", true, false},
+		{"mistral.json", "LlamaTokenizer", "add_prefix_space", false, true},
+		{"mistral.json", "LlamaTokenizer", "add_prefix_space", true, false},
+		{"unigram.json", "AlbertTokenizer", "do_lower_case", true, true},
+		{"unigram.json", "BertTokenizer", "do_lower_case", true, false},
+	} {
+		config := fmt.Sprintf(`{"tokenizer_class": %q, %q : %t }`, c.class, c.key, c.value)
+		_, _, err := Load(found(t, c.model, files{configFile: config}))
+		if (err != nil) != c.isRefused || err != nil && !strings.Contains(err.Error(), "has "+c.key) {
+			t.Errorf("%s beside %s: got %v", config, c.model, err)
 		}
 	}
 }
