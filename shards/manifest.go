@@ -37,6 +37,10 @@ type Manifest struct {
 	Inherited []Input `json:"inherited,omitempty"`
 	// Checksums has a hash of each input's content by its name, for a dataset that grows. It tells a file that has moved.
 	Checksums map[string]string `json:"checksums,omitempty"`
+	// Beginnings has a hash of the first 64 KiB of each input that may grow. It tells a file that was renamed and has grown.
+	Beginnings map[string]string `json:"beginnings,omitempty"`
+	// Moved has the name under which an append last found an input, by that under which it is listed.
+	Moved map[string]string `json:"moved,omitempty"`
 	// Facts are what must hold for all the records, such as the rate of sounds. Appends and merges are held to them.
 	Facts map[string]string `json:"facts,omitempty"`
 	// Expected lists the rules of expect by which all the records have been judged.

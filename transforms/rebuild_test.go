@@ -106,6 +106,7 @@ func TestAppend(t *testing.T) {
 	if status := p.build(appending).Status; status != transforms.UpToDate {
 		t.Fatal(status)
 	}
+	files["manifest.json"] = p.files()["manifest.json"] // it notes the move
 	grown := p.spec
 	for spec, want := range map[string]string{
 		idSpec: `feature "more" is gone`, strings.Replace(grown, "int64", "int32", 1): `feature "id" changed`,

@@ -68,7 +68,9 @@ func (r *Request) prepare(ctx context.Context, p *process, files []sources.File)
 			return d, planned, err
 		}
 	}
-	if d.UpToDate {
+	if d.UpToDate && d.HasMoves && !r.DryRun && !existing.IsFrozen {
+		return d, planned, output.Amend(ctx, *d.Current)
+	} else if d.UpToDate {
 		return d, planned, nil
 	}
 	if planned.Earlier != nil && !d.Target.Extends {

@@ -50,17 +50,17 @@ func (r Request) decideAppend(ctx context.Context, dir string, d *Decision, file
 	if err := cmp.Or(r.checkFolders(ctx, found), r.checkRepositories(ctx, found)); err != nil {
 		return err
 	}
+	d.noteMoves(found.moves)
 	d.takeReady(found.fresh, r.Ready)
-	if err := r.checkGrown(ctx, old, d.Files, found.missing); err != nil {
-		return err
-	}
+
 	d.Marks = r.marksAfterAppend(old, (*schema.Spec)(stored), &d.Target.Base, found)
 	d.UpToDate = r.hasNoNews(d, (*schema.Spec)(stored))
 	for _, file := range d.Files {
 		d.Change.InputsAdded.Add(r.InputOf(file).Name)
 	}
 	err = r.extend(d, found.handedOver(old.Inputs), found.missing)
-	d.Target.Base.Compacted = compacted
+	d.Target.Base.Compacted, d.missing = compacted, found.missing
+
 	return err
 }
 
@@ -85,7 +85,7 @@ func (r Request) extend(d *Decision, staying, missing []shards.Input) error {
 	base.Inputs, base.Topics = slices.Concat(r.withoutLongGone(staying, missing), added.Inputs), added.Topics
 	base.Revisions, base.Compacted = r.Revisions(old.Revisions, d.Files), nil
 	if len(base.Inputs) < len(old.Inputs)+len(added.Inputs) {
-		base.Checksums = checksumsOf(base, old.Checksums)
+		forgetUnlisted(base)
 	}
 	err = r.Fingerprint(base)
 	// Old records were made under old settings, so no build from the start may take this dataset for its own.
@@ -111,17 +111,6 @@ func (r Request) withoutLongGone(inputs, missing []shards.Input) []shards.Input 
 		excess--
 		return true
 	})
-}
-
-// checksumsOf returns those of some that are of a manifest's inputs.
-func checksumsOf(m *shards.Manifest, sums map[string]string) map[string]string {
-	own := map[string]string{}
-	for _, input := range slices.Concat(m.Inputs, m.Inherited) {
-		if sum, ok := sums[input.Name]; ok {
-			own[input.Name] = sum
-		}
-	}
-	return own
 }
 
 // checkTables refuses a lookup's table or a benchmark that is not the one which the old records have met.

@@ -41,6 +41,8 @@ type Decision struct {
 	// Current is the dataset that is there, unless it is to be replaced.
 	Current  *shards.Manifest
 	UpToDate bool
+	// HasMoves says that Current has been told of files that have moved, and so must be written even if it is up to date.
+	HasMoves bool
 	// Files are to be converted, and IsWaiting says that others were not ready.
 	Files     []sources.File
 	IsWaiting bool
@@ -53,6 +55,8 @@ type Decision struct {
 	Unlisted, Gone []shards.Input
 	// synced has all the files whose records a dataset holds after a sync.
 	synced []sources.File
+	// missing has the inputs that an append no longer finds.
+	missing []shards.Input
 }
 
 // Decide returns what to do with the input's files, given what stands in the folder dir.
@@ -109,7 +113,10 @@ func (r Request) Decide(ctx context.Context, dir string, existing publish.Existi
 	if err := existing.CheckChangeable(r.Output.Dir); err != nil {
 		return d, err
 	}
-	if err := r.inherit(ctx, dir, &d); err != nil {
+	if err := r.inherit(ctx, dir, &d); err != nil || !r.Append {
+		return d, err
+	}
+	if err := r.addBeginnings(ctx, &d); err != nil {
 		return d, err
 	}
 	return d, r.addChecksums(ctx, &d)

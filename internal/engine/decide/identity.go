@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"maps"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -63,8 +62,7 @@ func (r Request) isGone(ctx context.Context, name string) bool {
 // WithNamedFiles returns a manifest's list of the files that records name, with more that are given by path.
 // It reports whether one of those was listed with another version.
 func WithNamedFiles(listed map[string]string, specDir string, added map[string]string) (all map[string]string, isAnyOther bool) {
-	all = map[string]string{}
-	maps.Copy(all, listed)
+	all = merged(listed)
 	for path, version := range added {
 		if strings.ContainsRune(path, utf8.RuneError) {
 			continue // JSON has changed a name that is not UTF-8

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -201,11 +200,8 @@ func (r Request) inheritInputs(base *shards.Manifest, p parent) {
 			base.Inherited, has[input] = append(base.Inherited, input), true
 		}
 	}
-	if from.Checksums != nil {
-		sums := maps.Clone(from.Checksums)
-		maps.Copy(sums, base.Checksums)
-		base.Checksums = sums
-	}
+	base.Checksums = merged(from.Checksums, base.Checksums)
+	base.Beginnings, base.Moved = merged(from.Beginnings, base.Beginnings), merged(from.Moved, base.Moved)
 	if isLimited {
 		return
 	}

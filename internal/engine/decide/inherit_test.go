@@ -8,7 +8,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/internal/testkit/buildtest"
 )
 
@@ -231,63 +230,4 @@ func TestOneBuildTakesNoInputByTwoRoutes(t *testing.T) {
 		merged.Build()
 		merged.WantInAnyOrder("train", records("1.0", "2.0")...)
 	}
-}
-
-func TestAFileThatMovesInABucketIsNotAddedAgain(t *testing.T) {
-	for _, c := range []struct {
-		name, keys string
-		want       []string
-	}{
-		{"done/b.jsonl", "", records("1.0")},
-		{"b.jsonl", ", spool: true", records("1.0", "1.0")},
-		{"day=2/a.jsonl", "", records("1.0", "1.0")},
-	} {
-		p := buildtest.New(t, plain+"\ninput: {paths: 's3://bucket/in'"+c.keys+"}")
-		p.UseBucket()
-		p.Options.Append = true
-		must(t, storage.WriteFile(p.Ctx, "s3://bucket/in/a.jsonl", storage.Replace, []byte(`{"x":1}`)))
-		p.Build()
-		must(t, storage.Place(p.Ctx, "s3://bucket/in/a.jsonl", "s3://bucket/in/"+c.name))
-		must(t, storage.Remove(p.Ctx, "s3://bucket/in/a.jsonl"))
-		p.Build()
-		p.Want("train", c.want...)
-	}
-}
-
-func TestATableInAnotherFolderOfABucketNamesOtherFiles(t *testing.T) {
-	p := buildtest.New(t, "features: {f: {type: file}}\ninput: {paths: 's3://bucket/in/*/*.jsonl'}")
-	p.UseBucket()
-	p.Options.Append = true
-	for _, day := range []string{"1", "2"} {
-		must(t, storage.RemoveAll(p.Ctx, "s3://bucket/in"))
-		must(t, storage.WriteFile(p.Ctx, "s3://bucket/in/"+day+"/a.jsonl", storage.Replace, []byte(`{"f":"x"}`)))
-		must(t, storage.WriteFile(p.Ctx, "s3://bucket/in/"+day+"/x", storage.Replace, []byte(day)))
-		p.Build()
-	}
-	p.Want("train", `{"f":{"b64":"MQ=="}}`, `{"f":{"b64":"Mg=="}}`)
-}
-
-func TestAFileThatWasRenamedAndHasGrownIsRefused(t *testing.T) {
-	p := grown(t, plain, "1")
-	p.Remove("in/a.jsonl")
-	p.Write("in/b.jsonl", records("1", "2")...)
-	p.Fails("b.jsonl begins with all of in/a.jsonl")
-	p.Options.Sync = true
-	p.Build()
-	p.Want("train", records("1.0", "2.0")...)
-}
-
-func TestAHeaderAloneIsNoBeginningOfALaterTable(t *testing.T) {
-	p := buildtest.New(t, plain)
-	p.Options.Append = true
-	p.Write("in/1.csv", "x", "1")
-	p.Write("in/2.csv", "x")
-	p.Build()
-	p.Remove("in/2.csv")
-	p.Write("in/3.csv", "x", "3")
-	p.Build()
-	p.Want("train", records("1.0", "3.0")...)
-	p.Remove("in/3.csv")
-	p.Write("in/4.csv", "x", "3", "4")
-	p.Fails("4.csv begins with all of in/3.csv")
 }

@@ -1,20 +1,12 @@
 package decide
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"io"
 	"maps"
-	"runtime"
 	"slices"
 	"strings"
-	"sync"
 
-	"github.com/zeebo/xxh3"
-	"golang.org/x/sync/errgroup"
-
-	"github.com/recordmill/recordmill/internal/engine/settings"
 	"github.com/recordmill/recordmill/internal/schema"
 	"github.com/recordmill/recordmill/internal/sources"
 	"github.com/recordmill/recordmill/internal/storage"
@@ -28,6 +20,8 @@ type comparison struct {
 	// missing are listed, and are neither among the input nor moved.
 	missing []shards.Input
 	changes []string
+	// moves has the name that a listed input has now, by the one under which it is listed.
+	moves map[string]string
 	// heirs has, by the index of a listed input, the source that now reads it in place of the listed one.
 	heirs map[int]string
 }
@@ -38,7 +32,7 @@ func (r Request) newFiles(ctx context.Context, old *shards.Manifest, files []sou
 	for _, input := range inputs {
 		present[input.Name] = true
 	}
-	c.heirs = findHeirs(old.Inputs, inputs)
+	c.heirs, c.moves = findHeirs(old.Inputs, inputs), map[string]string{}
 	splitOf, partial := map[string]string{}, map[string]bool{}
 	unmatched := map[string][]shards.Input{} // by what they keep when they move
 	for _, input := range slices.Concat(c.handedOver(old.Inputs), old.Inherited) {
@@ -78,6 +72,7 @@ func (r Request) newFiles(ctx context.Context, old *shards.Manifest, files []sou
 			} else if former < 0 {
 				c.fresh = append(c.fresh, files[i])
 			} else {
+				c.moves[unmatched[kept][former].Name] = input.Name
 				unmatched[kept] = slices.Delete(unmatched[kept], former, former+1)
 			}
 		}
@@ -85,7 +80,36 @@ func (r Request) newFiles(ctx context.Context, old *shards.Manifest, files []sou
 	for _, kept := range slices.Sorted(maps.Keys(unmatched)) {
 		c.missing = append(c.missing, unmatched[kept]...)
 	}
+	c.changes = append(c.changes, r.changesAfterMoves(old, c)...)
 	return c, nil
+}
+
+// changesAfterMoves words the files that seem new, but stand where a missing input was last seen.
+func (r Request) changesAfterMoves(old *shards.Manifest, c comparison) (changes []string) {
+	var names storage.RealNames
+	listedAs := map[string]string{}
+	for _, input := range c.missing {
+		if name, hasMoved := old.Moved[input.Name]; hasMoved {
+			listedAs[names.File(r.pathOf(name))] = input.Name
+		}
+	}
+	for i := 0; i < len(c.fresh) && len(listedAs) > 0; i++ {
+		if was, isListed := listedAs[names.File(c.fresh[i].Path)]; isListed {
+			now := r.InputOf(c.fresh[i]).Name
+			changes = append(changes, "the input "+display.Escape(now)+" changed after it was added as "+display.Escape(was))
+		}
+	}
+	return changes
+}
+
+// noteMoves lets later appends know a file under its new name, whatever becomes of it.
+func (d *Decision) noteMoves(moves map[string]string) {
+	if len(moves) == 0 {
+		return
+	}
+	moved := merged(d.Current.Moved, moves)
+	d.HasMoves = !maps.Equal(moved, d.Current.Moved)
+	d.Current.Moved = moved
 }
 
 // keptInMove returns what an input still has under another name. On local disk that is its version, a time and a size.
@@ -116,14 +140,14 @@ func (r Request) formerOf(ctx context.Context, old *shards.Manifest, file source
 		case former.Partial:
 			return -1, r.refuse("cannot append: %s; build anew with --append --overwrite", partlyHeld(input.Name))
 		case sum == "":
-			return -1, r.refuse("cannot append: %s has the size and time of %s, which is gone, and the dataset has no checksum to tell whether it is that file; "+
-				"move it back, or touch it to add it as new", now, was)
+			return -1, r.refuse("cannot %s: %s has the size and time of %s, which is gone, and the dataset has no checksum to tell whether it is that file; "+
+				"move it back, or touch it to add it as new", r.command(), now, was)
 		case !slices.Equal(keyedNames(former.Name), keyedNames(input.Name)) || former.Split != input.Split || former.Source != "" && former.Source != input.Source:
-			return -1, r.refuse("cannot append: %s is %s, moved to another source, split or key=value folder, so its records would differ; "+
-				"move it back, or build anew with --append --overwrite", now, was)
+			return -1, r.refuse("cannot %s: %s is %s, moved to another source, split or key=value folder, so its records would differ; "+
+				"move it back, or build anew with --%[1]s --overwrite", r.command(), now, was)
 		case r.changesPathFields(file, former.Name, input.Name):
-			return -1, r.refuse("cannot append: %s is %s, moved, and the spec reads its path, name or folder, so its record would differ; "+
-				"move it back, or build anew with --append --overwrite", now, was)
+			return -1, r.refuse("cannot %s: %s is %s, moved, and the spec reads its path, name or folder, so its record would differ; "+
+				"move it back, or build anew with --%[1]s --overwrite", r.command(), now, was)
 		}
 		r.Warn(now + " is " + was + ", moved, and is not added again")
 		return i, nil
@@ -131,11 +155,23 @@ func (r Request) formerOf(ctx context.Context, old *shards.Manifest, file source
 	return -1, nil
 }
 
+func (r Request) command() string {
+	if r.Sync {
+		return "sync"
+	}
+	return "append"
+}
+
 // mayRepeat reports whether a file in a bucket is new even if a former one had its content. No time tells that there.
 func (r Request) mayRepeat(old *shards.Manifest, file sources.File, was, now string) bool {
+	return file.Digest() == "" || file.Size == 0 || r.OfSource(file.Source).Input.Spool ||
+		meansOtherRecords(old, was, now) || r.changesPathFields(file, was, now)
+}
+
+// meansOtherRecords reports whether a table's rows would have other key=value fields under a new name, or name other files.
+func meansOtherRecords(old *shards.Manifest, was, now string) bool {
 	namesOtherFiles := len(old.NamedFiles) > 0 && storage.Dir(was) != storage.Dir(now)
-	return namesOtherFiles || file.Digest() == "" || file.Size == 0 || r.OfSource(file.Source).Input.Spool ||
-		!slices.Equal(keyedNames(was), keyedNames(now)) || r.changesPathFields(file, was, now)
+	return namesOtherFiles || !slices.Equal(keyedNames(was), keyedNames(now))
 }
 
 // changesPathFields reports whether a file that is one record has, under its new name, another value in a field that the spec reads.
@@ -163,82 +199,4 @@ func (r Request) readsField(name string) bool {
 
 func keyedNames(name string) []string {
 	return slices.DeleteFunc(strings.Split(storage.Dir(name), "/"), func(folder string) bool { return !strings.Contains(folder, "=") })
-}
-
-// differs reports whether a file's content is known not to have a checksum, which may be "".
-func differs(ctx context.Context, file sources.File, sum string) bool {
-	if sum == "" {
-		return false
-	}
-	own, err := checksumOf(ctx, file)
-	return err != nil || own != sum // reading the file as a new one reports the error
-}
-
-// checksums holds those of archives and of moved files by path and version, since a watch meets them in every round.
-var checksums sync.Map
-
-// checksumOf hashes a file or, for a member, its archive. A bucket has done so already.
-func checksumOf(ctx context.Context, file sources.File) (string, error) {
-	if file.Digest() != "" {
-		return file.Digest(), nil
-	}
-	path, version := storage.Outermost(file.Path, file.Version), file.Version
-	for storage.ArchiveVersion(version) != "" {
-		version = storage.ArchiveVersion(version)
-	}
-	once, _ := checksums.LoadOrStore([2]string{path, version}, sync.OnceValues(func() (string, error) { return hashFile(ctx, path, version) }))
-	sum, err := once.(func() (string, error))()
-	if err != nil {
-		checksums.Delete([2]string{path, version})
-	}
-	return sum, err
-}
-
-// hashFile fails with storage.ErrChanged unless the file still has the version.
-func hashFile(ctx context.Context, path, version string) (string, error) {
-	r, err := storage.Open(ctx, path, version, 0, -1)
-	if err != nil {
-		return "", err
-	}
-	hash := xxh3.New()
-	_, err = io.Copy(hash, r)
-	return checksumText(hash), cmp.Or(err, r.Close())
-}
-
-func checksumText(hash *xxh3.Hasher) string { return fmt.Sprintf("%016x", hash.Sum64()) }
-
-// addChecksums notes those of the new files of a dataset that grows.
-func (r Request) addChecksums(ctx context.Context, d *Decision) error {
-	if !r.Append {
-		return nil
-	}
-	sums := make([]string, len(d.Files))
-	var hashing errgroup.Group
-	hashing.SetLimit(runtime.GOMAXPROCS(0))
-	for i, file := range d.Files {
-		if file.IsPipe || file.Partition != nil || storage.IsBucket(file.Path) {
-			sums[i] = file.Digest()
-			continue
-		}
-		hashing.Go(func() (err error) {
-			if file.IsMember() {
-				sums[i], err = checksumOf(ctx, file)
-			} else {
-				sums[i], err = hashFile(ctx, file.Path, file.Version)
-			}
-			return sources.Explain(file, err)
-		})
-	}
-	if err := hashing.Wait(); err != nil {
-		return err
-	}
-	all := map[string]string{}
-	maps.Copy(all, d.Target.Base.Checksums)
-	for i, sum := range sums {
-		if sum != "" {
-			all[settings.PathName(r.Dir, d.Files[i].Path)] = sum
-		}
-	}
-	d.Target.Base.Checksums = all
-	return nil
 }

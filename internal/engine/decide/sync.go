@@ -40,6 +40,12 @@ func (r Request) decideSync(ctx context.Context, dir string, d *Decision, files 
 	if changes := r.Changes(stored, old, next, true); len(changes) > 0 {
 		return r.refuse("cannot sync: %s; undo that, or build anew with --sync --overwrite", listSome(changes))
 	}
+	spooled, err := r.compareSpooled(ctx, old, files, inputs)
+	if err != nil {
+		return err
+	}
+	files, inputs = spooled.withoutMoved(files, inputs)
+	d.noteMoves(spooled.moves)
 	diff, err := r.compare(old, files, inputs, r.reasonsToReread(old, stored, next, changedFiles))
 	if err != nil {
 		return err
@@ -61,12 +67,44 @@ func (r Request) decideSync(ctx context.Context, dir string, d *Decision, files 
 		d.Change.Why = cmp.Or(why, d.Change.Why)
 		err = r.rebuild(d, diff)
 	default:
-		err = r.syncInPart(d, stored, diff)
+		err = r.syncInPart(d, stored, diff, spooled.missing)
 	}
 	if d.Change.Why != "" && !d.UpToDate && err == nil {
 		r.Warn("files that have not changed are read again, since " + d.Change.Why)
 	}
 	return err
+}
+
+// compareSpooled sorts out the files of spools as an append does, since the records of one that has moved stay.
+func (r Request) compareSpooled(ctx context.Context, old *shards.Manifest, files []sources.File, inputs []shards.Input) (comparison, error) {
+	isOfNoSpool := func(source string) bool { return !r.OfSource(source).Input.Spool }
+	spooled := func(all []shards.Input) []shards.Input {
+		return slices.DeleteFunc(slices.Clone(all), func(input shards.Input) bool { return isOfNoSpool(input.Source) })
+	}
+	listed := *old
+	if listed.Inputs, listed.Inherited = spooled(old.Inputs), nil; len(listed.Inputs) == 0 {
+		return comparison{}, nil
+	}
+	files = slices.DeleteFunc(slices.Clone(files), func(file sources.File) bool { return isOfNoSpool(file.Source) })
+	found, err := r.newFiles(ctx, &listed, files, spooled(inputs))
+	if err == nil && found.changes != nil {
+		err = r.refuse("cannot sync: %s; give a spooled file another name", listSome(found.changes))
+	}
+	return found, err
+}
+
+// withoutMoved leaves out the files that the dataset lists under other names.
+func (c comparison) withoutMoved(files []sources.File, inputs []shards.Input) (otherFiles []sources.File, otherInputs []shards.Input) {
+	hasMoved := map[string]bool{}
+	for _, name := range c.moves {
+		hasMoved[name] = true
+	}
+	for i, input := range inputs {
+		if !hasMoved[input.Name] {
+			otherFiles, otherInputs = append(otherFiles, files[i]), append(otherInputs, input)
+		}
+	}
+	return otherFiles, otherInputs
 }
 
 // reasonsToReread returns, by source, why files that have not changed must be read again.
@@ -103,8 +141,7 @@ func (r Request) compare(old *shards.Manifest, files []sources.File, inputs []sh
 		switch isSame := isListed && was == input; {
 		case files[i].IsPipe:
 			return diff, r.refuse("cannot sync: the input %s is a pipe", display.Escape(input.Name))
-		case isListed && !isSame && r.OfSource(input.Source).Input.Spool:
-			return diff, r.refuse("cannot sync: the spooled input %s changed after it was added; give it another name", display.Escape(input.Name))
+
 		case isSame && reasons[input.Source] == "":
 			diff.isAtEnd = diff.isAtEnd && diff.toRead == nil && old.Inputs[len(diff.staying)] == was
 			diff.keep(files[i], was)
@@ -226,7 +263,7 @@ func (r Request) rebuild(d *Decision, diff difference) (err error) {
 	return nil
 }
 
-func (r Request) syncInPart(d *Decision, stored *schema.Spec, diff difference) error {
+func (r Request) syncInPart(d *Decision, stored *schema.Spec, diff difference, goneFromSpools []shards.Input) error {
 	old := d.Current
 	for _, own := range r.BySource() {
 		if name := own.SourceName(); own.Input.ReadsTopics() || own.Input.Spool {
@@ -244,7 +281,7 @@ func (r Request) syncInPart(d *Decision, stored *schema.Spec, diff difference) e
 	d.Unlisted, d.Gone = diff.unlisted, diff.gone
 	d.Marks.HasHeirs = r.Ledger.HasHeirs
 	d.Marks.HasSeams = r.Tie != "" && r.hasLastingRecords(old, diff)
-	if err := r.extend(d, diff.staying, diff.lasting); err != nil {
+	if err := r.extend(d, diff.staying, goneFromSpools); err != nil {
 		return err
 	}
 	if diff.lasting == nil {

@@ -4,11 +4,20 @@ import (
 	"bytes"
 	"encoding/json"
 
+	"github.com/recordmill/recordmill/internal/storage/checksum"
 	"github.com/recordmill/recordmill/shards"
 )
 
-// encodeManifest indents all but the inputs. They may be millions, and get a line each.
 func encodeManifest(m shards.Manifest) ([]byte, error) {
+	data, err := indented(m)
+	if err != nil {
+		return nil, err
+	}
+	return checksum.Seal(append(data, '\n')), nil
+}
+
+// indented gives the inputs, which may be millions, a line each.
+func indented(m shards.Manifest) ([]byte, error) {
 	inputs := m.Inputs
 	if len(inputs) == 0 {
 		return json.MarshalIndent(m, "", " ")

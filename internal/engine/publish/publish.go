@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"github.com/recordmill/recordmill/internal/storage"
-	"github.com/recordmill/recordmill/internal/storage/checksum"
 	"github.com/recordmill/recordmill/internal/storage/filenames"
 	"github.com/recordmill/recordmill/shards"
 )
@@ -60,10 +59,31 @@ func (o *Output) Publish(ctx context.Context, m shards.Manifest, files []Staged,
 		return nil, err
 	}
 	staged := slices.DeleteFunc(files, func(file Staged) bool { return file.Path == storage.Join(o.Dir, file.Name) })
-	if staged, err = o.StageAll(ctx, staged, map[string][]byte{filenames.Manifest: checksum.Seal(append(data, '\n'))}); err != nil {
+	if staged, err = o.StageAll(ctx, staged, map[string][]byte{filenames.Manifest: data}); err != nil {
 		return nil, err
 	}
 	return o.Install(ctx, &m, staged)
+}
+
+// Amend replaces the manifest, in one step, with one that lists the same files.
+func (o *Output) Amend(ctx context.Context, m shards.Manifest) error {
+	data, err := encodeManifest(m)
+	if err = cmp.Or(err, o.checkLease(ctx)); err != nil {
+		return err
+	}
+	path := storage.Join(o.Dir, filenames.Manifest)
+	if storage.IsBucket(path) {
+		return storage.WriteFile(ctx, path, storage.Replace, data)
+	}
+	// A draft that a crash left in the dataset's folder would count as somebody else's file.
+	draft := o.Temp(filenames.Manifest)
+	if err := storage.WriteFile(ctx, draft, storage.Durable, data); err != nil {
+		return err
+	}
+	if err := storage.Rename(ctx, draft, path); err != nil {
+		return err
+	}
+	return storage.SyncDir(ctx, o.Dir)
 }
 
 // Install puts staged files in place, among which is a manifest. Of the old files, it keeps the others that this lists.

@@ -1,0 +1,166 @@
+package decide_test
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/recordmill/recordmill/internal/storage"
+	"github.com/recordmill/recordmill/internal/testkit/buildtest"
+	"github.com/recordmill/recordmill/transforms"
+)
+
+func TestAFileThatMovesInABucketIsNotAddedAgain(t *testing.T) {
+	for _, c := range []struct {
+		name, keys string
+		want       []string
+	}{
+		{"done/b.jsonl", "", records("1.0")},
+		{"b.jsonl", ", spool: true", records("1.0", "1.0")},
+		{"day=2/a.jsonl", "", records("1.0", "1.0")},
+	} {
+		p := buildtest.New(t, plain+"\ninput: {paths: 's3://bucket/in'"+c.keys+"}")
+		p.UseBucket()
+		p.Options.Append = true
+		must(t, storage.WriteFile(p.Ctx, "s3://bucket/in/a.jsonl", storage.Replace, []byte(`{"x":1}`)))
+		p.Build()
+		must(t, storage.Place(p.Ctx, "s3://bucket/in/a.jsonl", "s3://bucket/in/"+c.name))
+		must(t, storage.Remove(p.Ctx, "s3://bucket/in/a.jsonl"))
+		p.Build()
+		p.Want("train", c.want...)
+	}
+}
+
+func TestATableInAnotherFolderOfABucketNamesOtherFiles(t *testing.T) {
+	p := buildtest.New(t, "features: {f: {type: file}}\ninput: {paths: 's3://bucket/in/*/*.jsonl'}")
+	p.UseBucket()
+	p.Options.Append = true
+	for _, day := range []string{"1", "2"} {
+		must(t, storage.RemoveAll(p.Ctx, "s3://bucket/in"))
+		must(t, storage.WriteFile(p.Ctx, "s3://bucket/in/"+day+"/a.jsonl", storage.Replace, []byte(`{"f":"x"}`)))
+		must(t, storage.WriteFile(p.Ctx, "s3://bucket/in/"+day+"/x", storage.Replace, []byte(day)))
+		p.Build()
+	}
+	p.Want("train", `{"f":{"b64":"MQ=="}}`, `{"f":{"b64":"Mg=="}}`)
+}
+
+func TestAFileThatWasRenamedAndHasGrownIsRefused(t *testing.T) {
+	p := grown(t, plain, "1")
+	p.Remove("in/a.jsonl")
+	p.Write("in/b.jsonl", records("1", "2")...)
+	p.Fails("in/b.jsonl begins with the records of in/a.jsonl")
+	p.Options.Sync = true
+	p.Build()
+	p.Want("train", records("1.0", "2.0")...)
+}
+
+func TestAHeaderAloneIsNoBeginningOfALaterTable(t *testing.T) {
+	p := buildtest.New(t, plain)
+	p.Options.Append = true
+	p.Write("in/1.csv", "x", "1")
+	p.Write("in/2.csv", "x")
+	p.Build()
+	p.Remove("in/2.csv")
+	p.Write("in/3.csv", "x", "3")
+	p.Build()
+	p.Want("train", records("1.0", "3.0")...)
+	p.Remove("in/3.csv")
+	p.Write("in/4.csv", "x", "3", "4")
+	p.Fails("4.csv begins with the records of in/3.csv")
+}
+
+// A drop is a folder of input, on local disk or in a bucket, whose dataset grows.
+type drop struct {
+	*buildtest.Project
+	t   *testing.T
+	dir string
+}
+
+func inEachStore(t *testing.T, keys string, test func(*testing.T, drop)) {
+	for name, dir := range map[string]string{"local": t.TempDir(), "bucket": "s3://bucket/in"} {
+		t.Run(name, func(t *testing.T) {
+			p := buildtest.New(t, plain+"\ninput: {paths: '"+dir+"'"+keys+"}")
+			if storage.IsBucket(dir) {
+				p.UseBucket()
+			}
+			p.Options.Append = true
+			test(t, drop{p, t, dir})
+		})
+	}
+}
+
+func (d drop) put(name string, values ...string) {
+	must(d.t, storage.WriteFile(d.Ctx, storage.Join(d.dir, name), storage.Replace, []byte(strings.Join(records(values...), "\n")+"\n")))
+}
+
+func (d drop) move(from, to string) {
+	must(d.t, storage.Place(d.Ctx, storage.Join(d.dir, from), storage.Join(d.dir, to)))
+	must(d.t, storage.Remove(d.Ctx, storage.Join(d.dir, from)))
+}
+
+func TestAFileThatChangesAfterItHasMovedIsRefused(t *testing.T) {
+	for _, withNewFile := range []bool{false, true} {
+		inEachStore(t, "", func(t *testing.T, d drop) {
+			d.put("a.jsonl", "1", "2")
+			d.Build()
+			d.move("a.jsonl", "b.jsonl")
+			want, status := records("0.0", "2.0"), transforms.UpToDate
+			if withNewFile {
+				d.put("c.jsonl", "3")
+				want, status = records("0.0", "2.0", "3.0"), transforms.Appended
+			}
+			if got := d.Build().Status; got != string(status) {
+				t.Errorf("got %s, want %s", got, status)
+			}
+			d.put("b.jsonl", "0", "2")
+			d.Fails("b.jsonl changed after it was added as", "a.jsonl", "--sync")
+			d.Options.Sync = true
+			d.Build()
+			d.WantInAnyOrder("train", want...)
+		})
+	}
+}
+
+func TestTheNameThatAMovedFileHasLeftIsFree(t *testing.T) {
+	inEachStore(t, "", func(t *testing.T, d drop) {
+		d.put("a.jsonl", "1")
+		d.Build()
+		d.move("a.jsonl", "b.jsonl")
+		d.Build()
+		d.move("b.jsonl", "c.jsonl")
+		d.put("b.jsonl", "22")
+		d.Build()
+		d.Want("train", records("1.0", "22.0")...)
+		d.put("c.jsonl", "333")
+		d.Fails("c.jsonl changed after it was added as")
+	})
+}
+
+func TestALongFileIsKnownByItsBeginning(t *testing.T) {
+	inEachStore(t, "", func(t *testing.T, d drop) {
+		long := slices.Repeat([]string{"1"}, 10_000)
+		d.put("a.jsonl", append(long, "2")...)
+		d.Build()
+		d.move("a.jsonl", "b.jsonl")
+		d.put("b.jsonl", append(long, "3", "4")...)
+		d.Fails("b.jsonl begins with the records of", "a.jsonl")
+		d.put("b.jsonl", append([]string{"5"}, long...)...)
+		if got := d.Build().Records; got != 10_001 {
+			t.Errorf("a file that begins otherwise added %d records", got)
+		}
+	})
+}
+
+func TestASyncAddsNoSpooledFileAgainThatHasMoved(t *testing.T) {
+	p := buildtest.New(t, plain+"\ninput: {paths: in, spool: true}")
+	p.Options.Sync = true
+	p.Write("in/a.jsonl", records("1")...)
+	p.Build()
+	must(t, os.Rename(filepath.Join(p.Dir, "in/a.jsonl"), filepath.Join(p.Dir, "in/b.jsonl")))
+	p.Build()
+	p.Want("train", records("1.0")...)
+	p.Write("in/b.jsonl", records("0", "1")...)
+	p.Fails("cannot sync", "in/b.jsonl changed after it was added as in/a.jsonl")
+}
