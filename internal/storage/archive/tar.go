@@ -2,18 +2,17 @@ package archive
 
 import (
 	"archive/tar"
-	"bufio"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
 
-	"github.com/recordmill/recordmill/internal/storage/decompress"
-	"github.com/recordmill/recordmill/internal/storage/seekable"
 	"github.com/recordmill/recordmill/internal/support/display"
 )
 
 const tarBlockSize = 512
+
+var typesWithoutContent = []byte{tar.TypeLink, tar.TypeSymlink, tar.TypeChar, tar.TypeBlock, tar.TypeDir, tar.TypeFifo}
 
 // IsTar reports whether a file begins with a tar header.
 func IsTar(head []byte) bool {
@@ -33,7 +32,7 @@ type Tar struct {
 
 // NewTar takes a stream that is at an offset. If that can seek, contents that are not read are skipped.
 func NewTar(r io.Reader, offset int64) *Tar {
-	t := &Tar{in: &countingReader{r, offset}, end: offset}
+	t := &Tar{in: &countingReader{Reader: r, offset: offset}, end: offset}
 	t.Reader = tar.NewReader(t.in)
 	if isSeeker(r) {
 		t.Reader = tar.NewReader(countingSeeker{t.in})
@@ -49,10 +48,12 @@ func isSeeker(r io.Reader) bool {
 // Next returns the next entry that is not a folder, or io.EOF.
 func (t *Tar) Next() (*tar.Header, error) {
 	for {
-		t.Start = (t.end + tarBlockSize - 1) / tarBlockSize * tarBlockSize
+		t.Start = paddedEnd(t.end)
+		t.in.watched, t.in.atWatched = t.Start, 0
 		header, err := t.Reader.Next()
 		switch {
-		case err == io.ErrUnexpectedEOF, err == io.EOF && t.in.offset < t.Start+tarBlockSize:
+		// Package tar also takes it for the end if nothing follows a long name or PAX records.
+		case err == io.ErrUnexpectedEOF, err == io.EOF && (t.in.offset < t.Start+tarBlockSize || t.in.atWatched != 0):
 			return nil, t.Damage("is cut off")
 		case err == io.EOF:
 			return nil, t.checkEnd()
@@ -64,11 +65,10 @@ func (t *Tar) Next() (*tar.Header, error) {
 			return nil, fmt.Errorf("the member %s is stored as a sparse file, which cannot be read in place", display.Quote(header.Name))
 		}
 		t.end, t.last = t.in.offset, header.Name
-		if !header.FileInfo().IsDir() && header.Typeflag != tar.TypeXGlobalHeader {
+		if !slices.Contains(typesWithoutContent, header.Typeflag) {
 			t.end += header.Size
-			if header.Typeflag != tar.TypeReg {
-				t.end = t.in.offset
-			}
+		}
+		if !header.FileInfo().IsDir() && header.Typeflag != tar.TypeXGlobalHeader {
 			return header, nil
 		}
 	}
@@ -101,10 +101,16 @@ func (t *Tar) Damage(what string) error {
 type countingReader struct {
 	io.Reader
 	offset int64
+	// atWatched is the byte at the offset watched, once that has been read.
+	watched   int64
+	atWatched byte
 }
 
 func (r *countingReader) Read(p []byte) (int, error) {
 	n, err := r.Reader.Read(p)
+	if i := r.watched - r.offset; i >= 0 && i < int64(n) {
+		r.atWatched = p[i]
+	}
 	r.offset += int64(n)
 	return n, err
 }
@@ -117,66 +123,4 @@ func (r countingSeeker) Seek(step int64, whence int) (int64, error) {
 	return r.Reader.(io.Seeker).Seek(step, whence)
 }
 
-// A skipper reads what lies between two members' contents at once, where package tar asks three times or more.
-type skipper struct {
-	*bufio.Reader
-	section *io.SectionReader
-}
-
-func newSkipper(source Source) skipper {
-	section := io.NewSectionReader(source, 0, source.Size)
-	return skipper{bufio.NewReaderSize(section, 4*tarBlockSize), section}
-}
-
-// Seek takes only steps forwards.
-func (s skipper) Seek(step int64, _ int) (int64, error) {
-	buffered, _ := s.Discard(int(min(step, int64(s.Buffered())))) // so many are there
-	offset, err := s.section.Seek(step-int64(buffered), io.SeekCurrent)
-	return offset - int64(s.Buffered()), err
-}
-
-func readTar(source Source, codec *decompress.Codec) (members Archive, err error) {
-	stream, content := io.Reader(newSkipper(source)), source.ReaderAt
-	open := func() (io.ReadCloser, error) {
-		return codec.Open(bufio.NewReaderSize(io.NewSectionReader(source, 0, source.Size), 256<<10))
-	}
-	if codec != nil {
-		decompressed, err := open()
-		if err != nil {
-			return nil, err
-		}
-		defer func() { _ = decompressed.Close() }() // it has been read to its end
-		stream, source.Access = decompressed, InOrder
-	}
-	t := NewTar(stream, 0)
-	// numbers has those of the members before the latest hard link, by name.
-	numbers, numbered := map[string]int{}, 0
-	for {
-		header, err := t.Next()
-		if err == io.EOF {
-			break
-		} else if err != nil {
-			return nil, err
-		}
-		start, end := t.in.offset, t.end
-		member := Member{
-			Size:      end - start,
-			Access:    source.Access,
-			IsSpecial: header.Typeflag != tar.TypeReg,
-			open:      func(offset int64) (io.ReadCloser, error) { return section(content, start+offset, end), nil },
-		}
-		for ; header.Typeflag == tar.TypeLink && numbered < len(members); numbered++ {
-			numbers[members[numbered].given] = numbered
-		}
-		// A hard link is a file like any other, whose content tar stores only under its first name.
-		if number, found := numbers[header.Linkname]; found && header.Typeflag == tar.TypeLink {
-			member = members[number]
-		}
-		member.given = header.Name
-		members = append(members, member)
-	}
-	if codec != nil {
-		content = seekable.NewSequential(t.end, open)
-	}
-	return members, nil
-}
+func paddedEnd(offset int64) int64 { return (offset + tarBlockSize - 1) / tarBlockSize * tarBlockSize }
