@@ -16,10 +16,10 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"hash/crc32"
 	"io"
-	"math/bits"
 	"slices"
+
+	"github.com/recordmill/recordmill/internal/values/crc32c"
 )
 
 const (
@@ -32,18 +32,11 @@ const (
 	footerSize = 4
 )
 
-var castagnoli = crc32.MakeTable(crc32.Castagnoli)
-
-// checksum is masked so that it stays strong over data that holds CRCs itself.
-func checksum(data []byte) uint32 {
-	return bits.RotateLeft32(crc32.Update(0, castagnoli, data), -15) + 0xa282ead8
-}
-
 // shortLengths holds the checksum of each small length, which is a good part of the work on a small record.
 var shortLengths = func() (sums [2 << 10]uint32) {
 	var length [lengthSize]byte
 	for i := range sums {
-		sums[i] = checksum(binary.LittleEndian.AppendUint64(length[:0], uint64(i)))
+		sums[i] = crc32c.Masked(binary.LittleEndian.AppendUint64(length[:0], uint64(i)))
 	}
 	return sums
 }()
@@ -52,7 +45,7 @@ func lengthChecksum(header []byte) uint32 {
 	if length := binary.LittleEndian.Uint64(header); length < uint64(len(shortLengths)) {
 		return shortLengths[length]
 	}
-	return checksum(header[:lengthSize])
+	return crc32c.Masked(header[:lengthSize])
 }
 
 // Append appends payload to dst as one record.
@@ -69,7 +62,7 @@ func Seal(dst []byte, start int) []byte {
 	header, payload := dst[start:start+HeaderSize], dst[start+HeaderSize:]
 	binary.LittleEndian.PutUint64(header, uint64(len(payload)))
 	binary.LittleEndian.PutUint32(header[lengthSize:], lengthChecksum(header))
-	return binary.LittleEndian.AppendUint32(dst, checksum(payload))
+	return binary.LittleEndian.AppendUint32(dst, crc32c.Masked(payload))
 }
 
 // ParseHeader reads the payload's length from the first [HeaderSize] bytes of a
@@ -87,7 +80,7 @@ func CheckPayload(payloadAndFooter []byte) error {
 	if size < 0 {
 		return errors.New("the payload's checksum is cut off")
 	}
-	stored, computed := binary.LittleEndian.Uint32(payloadAndFooter[size:]), checksum(payloadAndFooter[:size])
+	stored, computed := binary.LittleEndian.Uint32(payloadAndFooter[size:]), crc32c.Masked(payloadAndFooter[:size])
 	if stored != computed {
 		return fmt.Errorf("the checksum of the %d-byte payload is wrong: stored 0x%08x, computed 0x%08x", size, stored, computed)
 	}

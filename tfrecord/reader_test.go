@@ -15,6 +15,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/recordmill/recordmill/internal/values/crc32c"
 	"github.com/recordmill/recordmill/internal/testkit/seeded"
 )
 
@@ -121,7 +122,7 @@ func TestClaimedLengthIsNotAllocated(t *testing.T) {
 		math.MaxUint64:           {"0 too large", "0 fatal"},
 	} {
 		file := binary.LittleEndian.AppendUint64(nil, length)
-		file = append(binary.LittleEndian.AppendUint32(file, checksum(file)), "short"...)
+		file = append(binary.LittleEndian.AppendUint32(file, crc32c.Masked(file)), "short"...)
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
 		wantEvents(t, NewReader(bytes.NewReader(file)), want...)

@@ -20,6 +20,7 @@ import (
 	"github.com/recordmill/recordmill/internal/storage/parts"
 	"github.com/recordmill/recordmill/internal/storage/provenance"
 	"github.com/recordmill/recordmill/internal/support/display"
+	"github.com/recordmill/recordmill/internal/values/crc32c"
 	"github.com/recordmill/recordmill/shards"
 )
 
@@ -126,7 +127,7 @@ func readJSON(ctx context.Context, file parts.File, value any) error {
 	if err != nil {
 		return err
 	}
-	if checksum.Update(0, data) != file.CRC32C {
+	if crc32c.Update(0, data) != file.CRC32C {
 		return &shards.Refusal{Message: display.Escape(file.Path) + " is damaged; --overwrite builds the dataset anew"}
 	}
 	return json.Unmarshal(data, value)

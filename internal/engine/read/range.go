@@ -48,7 +48,7 @@ type job struct {
 }
 
 type openPiece struct {
-	sources.Piece
+	*sources.Piece
 	*sources.Opened
 	*Variant
 	fields map[string]string
@@ -161,11 +161,11 @@ func (j *job) next(w *Worker) (chunk feed.Chunk, r *result, ok bool) {
 }
 
 func (j *job) openNext() (piece *openPiece, err error) {
-	piece = &openPiece{Piece: j.pieces[0], fields: j.pieces[0].Fields()}
+	piece = &openPiece{Piece: &j.pieces[0], fields: j.pieces[0].Fields()}
 	if piece.Variant, err = j.pool.VariantFor(j.ctx, piece.File); err != nil {
 		return piece, err
 	}
-	if piece.Opened, err = sources.Open(j.ctx, piece.Piece, piece.Settings); err != nil {
+	if piece.Opened, err = sources.Open(j.ctx, *piece.Piece, piece.Settings); err != nil {
 		return piece, err
 	}
 	if j.turns == 1 {
@@ -178,6 +178,9 @@ func (j *job) openNext() (piece *openPiece, err error) {
 // lockReading tries for a while before it sleeps: most reads take less time than waking a thread does.
 func (j *job) lockReading() {
 	const patience = 300 * time.Microsecond
+	if j.reading.TryLock() {
+		return
+	}
 	for began := time.Now(); time.Since(began) < patience; {
 		if j.reading.TryLock() {
 			return

@@ -20,6 +20,7 @@ import (
 	"github.com/recordmill/recordmill/internal/storage/filenames"
 	"github.com/recordmill/recordmill/internal/storage/parts"
 	"github.com/recordmill/recordmill/internal/support/display"
+	"github.com/recordmill/recordmill/internal/values/crc32c"
 )
 
 const (
@@ -108,7 +109,7 @@ func (s Store) Files(earlier *operator.Earlier) (files []File) {
 // Read returns the file's content, if it is as the manifest says.
 func (f File) Read(ctx context.Context) ([]byte, error) {
 	data, err := storage.ReadFile(ctx, f.Path)
-	if err == nil && checksum.Update(0, data) != f.Sum.CRC32C {
+	if err == nil && crc32c.Update(0, data) != f.Sum.CRC32C {
 		return nil, &operator.Refusal{Message: display.Escape(f.Path) + " is damaged; --overwrite builds the dataset anew"}
 	}
 	return data, err

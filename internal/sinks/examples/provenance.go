@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"github.com/recordmill/recordmill/internal/operators/operator"
-	"github.com/recordmill/recordmill/internal/storage/checksum"
 	"github.com/recordmill/recordmill/internal/storage/parts"
 	"github.com/recordmill/recordmill/internal/storage/provenance"
+	"github.com/recordmill/recordmill/internal/values/crc32c"
 )
 
 // In a dataset that is traced, each record's input goes with it to its shard.
@@ -64,6 +64,6 @@ func hideInput(header []byte, input int64) {
 func takeInput(header []byte) provenance.ID {
 	input := provenance.ID(binary.LittleEndian.Uint64(header[idOffset:]))
 	binary.LittleEndian.PutUint32(header[idOffset:], 0)
-	binary.LittleEndian.PutUint32(header[8:], checksum.Masked(header[:8]))
+	binary.LittleEndian.PutUint32(header[8:], crc32c.Masked(header[:8]))
 	return input
 }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/internal/storage/checksum"
+	"github.com/recordmill/recordmill/internal/values/crc32c"
 	"github.com/recordmill/recordmill/tfrecord"
 )
 
@@ -128,7 +129,7 @@ func (p Part) Sum() (sum checksum.Sum) {
 		return *p.Contained
 	}
 	for _, block := range p.Blocks {
-		sum.CRC32C = checksum.Combine(sum.CRC32C, block.CRC, block.Bytes)
+		sum.CRC32C = crc32c.Combine(sum.CRC32C, block.CRC, block.Bytes)
 		sum.Bytes += block.Bytes
 	}
 	return sum
@@ -161,7 +162,7 @@ func (w *Writer) Begin(records int64, key uint64) error {
 // SetOneKey says that the records of the current block all have its first key.
 func (w *Writer) SetOneKey() { w.block.HasOneKey = true }
 
-func (w *Writer) Write(p []byte) (int, error) { return w.write(p, checksum.Update(w.block.CRC, p)) }
+func (w *Writer) Write(p []byte) (int, error) { return w.write(p, crc32c.Update(w.block.CRC, p)) }
 
 func (w *Writer) write(p []byte, blockCRC uint32) (int, error) {
 	w.block.Bytes, w.block.CRC = w.block.Bytes+int64(len(p)), blockCRC
@@ -185,7 +186,7 @@ type Records struct {
 }
 
 // Sum sets the checksum. Threads do that side by side, and then take turns to Add.
-func (r *Records) Sum() { r.CRC = checksum.Update(0, r.Data) }
+func (r *Records) Sum() { r.CRC = crc32c.Update(0, r.Data) }
 
 // SumFramed is Sum for records in TFRecord's frames. Large ones are not read again, since each frame has its payload's checksum.
 func (r *Records) SumFramed() {
@@ -198,9 +199,9 @@ func (r *Records) SumFramed() {
 	for rest := r.Data; len(rest) > 0; {
 		size := int(binary.LittleEndian.Uint64(rest))
 		header, footer := rest[:tfrecord.HeaderSize], rest[tfrecord.HeaderSize+size:tfrecord.Overhead+size]
-		r.CRC = checksum.Update(r.CRC, header)
-		r.CRC = checksum.Combine(r.CRC, checksum.Unmask(binary.LittleEndian.Uint32(footer)), int64(size))
-		r.CRC = checksum.Update(r.CRC, footer)
+		r.CRC = crc32c.Update(r.CRC, header)
+		r.CRC = crc32c.Combine(r.CRC, crc32c.Unmask(binary.LittleEndian.Uint32(footer)), int64(size))
+		r.CRC = crc32c.Update(r.CRC, footer)
 		rest = rest[tfrecord.Overhead+size:]
 	}
 }
@@ -211,7 +212,7 @@ func (w *Writer) Add(b Records) error {
 		return err
 	}
 	w.block.Weight += b.Weight
-	_, err := w.write(b.Data, checksum.Combine(w.block.CRC, b.CRC, int64(len(b.Data))))
+	_, err := w.write(b.Data, crc32c.Combine(w.block.CRC, b.CRC, int64(len(b.Data))))
 	return err
 }
 

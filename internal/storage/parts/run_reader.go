@@ -8,9 +8,9 @@ import (
 	"io"
 
 	"github.com/recordmill/recordmill/internal/storage"
-	"github.com/recordmill/recordmill/internal/storage/checksum"
 	"github.com/recordmill/recordmill/internal/storage/container"
 	"github.com/recordmill/recordmill/internal/support/display"
+	"github.com/recordmill/recordmill/internal/values/crc32c"
 )
 
 // A BlockReader gives a run's blocks, each once it has passed its checksum.
@@ -131,7 +131,7 @@ func (r *runReader) Read(p []byte) (n int, err error) {
 	}
 	block := r.blocks[0]
 	n, err = r.frames.Read(p[:min(int64(len(p)), block.Bytes-r.done)])
-	r.done, r.crc = r.done+int64(n), checksum.Update(r.crc, p[:n])
+	r.done, r.crc = r.done+int64(n), crc32c.Update(r.crc, p[:n])
 	switch {
 	case r.done == block.Bytes && r.crc == block.CRC:
 		r.blocks, r.done, r.crc = r.blocks[1:], 0, 0

@@ -4,8 +4,8 @@ import (
 	"context"
 
 	"github.com/recordmill/recordmill/internal/storage"
-	"github.com/recordmill/recordmill/internal/storage/checksum"
 	"github.com/recordmill/recordmill/internal/storage/parts"
+	"github.com/recordmill/recordmill/internal/values/crc32c"
 )
 
 // Stored is a list in a form that is small enough to travel: its bytes, or else its file. The zero value stands for none.
@@ -36,7 +36,7 @@ func (s Stored) Load(ctx context.Context, records int64) (_ *List, err error) {
 		if s.Data, err = storage.ReadFile(ctx, s.File.Path); err != nil {
 			return nil, err
 		}
-		if checksum.Update(0, s.Data) != s.File.CRC32C {
+		if crc32c.Update(0, s.Data) != s.File.CRC32C {
 			return nil, ErrMalformed
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"sync"
 
 	"github.com/recordmill/recordmill/internal/rules/picture/plane"
 	"github.com/recordmill/recordmill/internal/values/simd"
@@ -59,6 +60,7 @@ type decoder struct {
 	Header
 	rest                 []byte
 	components           []component
+	componentRoom        [4]component
 	mostAcross, mostDown int
 	isJFIF, isAdobe      bool
 	adobeTransform       byte
@@ -93,9 +95,12 @@ func (d *decoder) open(data []byte) ([]byte, error) {
 // HasSignature reports whether data begins as a JPEG does.
 func HasSignature(data []byte) bool { return bytes.HasPrefix(data, []byte{0xff, startOfImage}) }
 
+var headerDecoders = sync.Pool{New: func() any { return new(decoder) }}
+
 // ReadHeader reads no pixels.
 func ReadHeader(data []byte) (Header, error) {
-	var d decoder
+	d := headerDecoders.Get().(*decoder)
+	defer func() { *d = decoder{}; headerDecoders.Put(d) }()
 	if _, err := d.open(data); err != nil {
 		return Header{}, err
 	}

@@ -155,7 +155,7 @@ func (d *decoder) readFrame(content []byte, isProgressive bool) error {
 	case d.Components != 1 && d.Components != 3 && d.Components != 4:
 		return damaged("it has %d channels", d.Components)
 	}
-	d.components = make([]component, 0, d.Components)
+	d.components = d.componentRoom[:0]
 	for own := range slices.Chunk(content[componentsAt:], 3) {
 		c := component{id: own[0], across: int(own[1] >> 4), down: int(own[1] & 15), stepsNumber: int(own[2])}
 		if min(c.across, c.down) < 1 || max(c.across, c.down) > 4 || c.stepsNumber >= len(d.steps) {
