@@ -22,7 +22,7 @@ const largestAligned = 512 << 20
 // alignedRanges cuts a split's large files where its shards are likely to end. A range
 // that does make a whole shard is not copied again, which saves a third of a build.
 // A wrong guess costs only that saving. It returns nil where it has no guess.
-func (p Planner) alignedRanges(ctx context.Context, files []sources.File, shares []share) ([]sources.Range, error) {
+func (p Planner) alignedRanges(ctx context.Context, shares []share) ([]sources.Range, error) {
 	size, out := int64(0), p.Program.Env.Spec.Output
 	for _, s := range shares {
 		size += s.bytes
@@ -51,7 +51,11 @@ func (p Planner) alignedRanges(ctx context.Context, files []sources.File, shares
 	case bytes == 0, min(bytes, shardSize) > largestAligned, shardSize < p.AlignFrom/4:
 		return nil, nil
 	case out.NumShards == 1, out.NumShards == 0 && bytes < shardSize*7/8:
-		return []sources.Range{wholeOf(files)}, nil
+		var whole sources.Range
+		for _, s := range shares {
+			whole = append(whole, wholeOf(s.files)...)
+		}
+		return []sources.Range{whole}, nil
 	case !likely.isCountable, slices.ContainsFunc(p.Program.Steps, func(s *operators.Step) bool { return s.IsListed && s.Kind.Filters }):
 		return nil, nil // nothing tells how many records will be kept
 	}
@@ -111,7 +115,7 @@ func (p Planner) guess(ctx context.Context, shares []share) (*guess, error) {
 		if records == 0 {
 			return nil, err
 		}
-		if isOfWholeFiles := len(head) > 1 && records == int64(len(head)) && bytes > head.Bytes(); isOfWholeFiles {
+		if areStored := bytes > head.Bytes(); s.isOfWholeFiles && areStored {
 			g.bytes += float64(s.bytes) + float64(bytes-head.Bytes())/float64(records)*float64(index.Guess)
 		} else {
 			g.bytes += float64(bytes) / float64(records) * float64(index.Guess)
@@ -126,7 +130,7 @@ func (p Planner) guess(ctx context.Context, shares []share) (*guess, error) {
 // Many small files are dear to count, and a sample of named or converted files is dear to measure.
 func (p Planner) headOf(s share, isSmall bool) (head sources.Range, isCheap bool) {
 	first := s.files[0]
-	if !slices.ContainsFunc(s.files, func(f sources.File) bool { return !sources.IsOneRecord(f, s.reading) }) {
+	if s.isOfWholeFiles {
 		hasMedia := func(l schema.Leaf) bool { return l.Feature.Media != schema.Media{Check: l.Feature.Media.Check} }
 		return wholeOf(s.files[:min(len(s.files), 16)]), !slices.ContainsFunc(p.Program.Env.Spec.Leaves(), hasMedia)
 	}

@@ -109,6 +109,8 @@ type share struct {
 	files   []sources.File
 	bytes   int64
 	reading *sources.Settings
+	// isOfWholeFiles says that each file is one record.
+	isOfWholeFiles bool
 }
 
 // wholeOf returns all of some files as one range.
@@ -126,8 +128,9 @@ func (p Planner) sharesOf(ctx context.Context, files []sources.File) (shares []s
 		if err != nil {
 			return nil, sources.Explain(own[0], err)
 		}
-		s := share{files: own, reading: variant.Settings}
+		s := share{files: own, reading: variant.Settings, isOfWholeFiles: true}
 		for i := range own {
+			s.isOfWholeFiles = s.isOfWholeFiles && sources.IsOneRecord(own[i], s.reading)
 			s.bytes += own[i].Size
 		}
 		shares = append(shares, s)
@@ -165,7 +168,7 @@ func (p Planner) cutSplit(ctx context.Context, files []sources.File) (ranges []s
 		}
 		return ranges, nil
 	}
-	if aligned, err := p.alignedRanges(ctx, files, shares); err != nil || aligned != nil {
+	if aligned, err := p.alignedRanges(ctx, shares); err != nil || aligned != nil {
 		for _, pieces := range aligned {
 			pieces[0].IsAligned = true
 		}

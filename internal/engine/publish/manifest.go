@@ -3,7 +3,9 @@ package publish
 import (
 	"bytes"
 	"encoding/json"
+	"slices"
 
+	"github.com/recordmill/recordmill/internal/engine/settings"
 	"github.com/recordmill/recordmill/internal/storage/checksum"
 	"github.com/recordmill/recordmill/shards"
 )
@@ -29,22 +31,12 @@ func indented(m shards.Manifest) ([]byte, error) {
 	}
 	const opening = "\n \"inputs\": ["
 	before, after, _ := bytes.Cut(rest, []byte(opening))
-	var text bytes.Buffer
-	text.Grow(len(rest) + 128*len(inputs))
-	text.Write(before)
-	text.WriteString(opening)
-	encoder := json.NewEncoder(&text)
+	text := slices.Grow(slices.Concat(before, []byte(opening)), len(after)+160*len(inputs))
 	for i := range inputs {
 		if i > 0 {
-			text.WriteByte(',')
+			text = append(text, ',')
 		}
-		text.WriteString("\n  ")
-		if err := encoder.Encode(&inputs[i]); err != nil {
-			return nil, err
-		}
-		text.Truncate(text.Len() - len("\n"))
+		text = settings.AppendInput(append(text, "\n  "...), &inputs[i])
 	}
-	text.WriteString("\n ")
-	text.Write(after)
-	return text.Bytes(), nil
+	return append(append(text, "\n "...), after...), nil
 }

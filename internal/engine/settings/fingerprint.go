@@ -139,12 +139,11 @@ func hashOfBuild(features []byte, m *shards.Manifest) string {
 	}
 	hash := sha256.New()
 	hash.Write([]byte("[" + asJSON(string(features)) + "," + asJSON(m.Settings) + ","))
-	const atOnce = 256
-	separator := byte('[')
-	for some := range slices.Chunk(m.Inputs, atOnce) {
-		list, _ := json.Marshal(some) // as in asJSON
-		list[0], separator = separator, ','
-		hash.Write(list[:len(list)-len("]")])
+	text := []byte("[")
+	for i := range m.Inputs {
+		text = AppendInput(text, &m.Inputs[i])
+		hash.Write(text)
+		text = append(text[:0], ',')
 	}
 	hash.Write([]byte("]]"))
 	return hex.EncodeToString(hash.Sum(nil))

@@ -62,6 +62,9 @@ var powers = func() (all [64]uint32) {
 
 // multiply takes polynomials with the lowest term in the top bit, as CRCs have them.
 func multiply(a, b uint32) (product uint32) {
+	if canFold {
+		return multiplyAtOnce(a, b)
+	}
 	for ; a != 0; a <<= 1 {
 		product ^= b * (a >> 31)
 		b = b>>1 ^ crc32.Castagnoli*(b&1)

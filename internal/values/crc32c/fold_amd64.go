@@ -10,3 +10,5 @@ var canFold = cpu.X86.HasAVX512F && cpu.X86.HasAVX512VPCLMULQDQ && cpu.X86.HasSS
 //
 //go:noescape
 func fold(crc uint32, p []byte, factors *[2]uint64) uint32
+
+func multiplyAtOnce(a, b uint32) uint32

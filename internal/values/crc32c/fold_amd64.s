@@ -49,3 +49,19 @@ sum:
 	JB     sum
 	MOVL   AX, ret+40(FP)
 	RET
+
+// func multiplyAtOnce(a, b uint32) uint32
+TEXT ·multiplyAtOnce(SB), NOSPLIT, $0-12
+	MOVL       a+0(FP), AX
+	MOVL       b+4(FP), BX
+	VMOVD      AX, X0
+	VMOVD      BX, X1
+	VPCLMULQDQ $0x00, X1, X0, X0
+	VMOVQ      X0, BX
+	ADDQ       BX, BX
+	XORL       AX, AX
+	CRC32L     BX, AX
+	SHRQ       $32, BX
+	XORL       BX, AX
+	MOVL       AX, ret+8(FP)
+	RET
