@@ -1,15 +1,18 @@
 package sources
 
 import (
+	"context"
 	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/internal/storage/archive"
 	"github.com/recordmill/recordmill/internal/support/display"
+	"github.com/recordmill/recordmill/internal/support/panics"
 )
 
 // deepestArchive is how many may lie one inside another, which ends a zip file that holds itself.
@@ -33,17 +36,17 @@ func (s *search) withMembers(files []File, depth int) ([]File, error) {
 	} else if depth == deepestArchive {
 		return nil, &DataError{fmt.Sprintf("%s: archives may lie only %d deep; unpack the outer ones", display.Escape(files[first].Path), deepestArchive)}
 	}
-	const listedAtOnce = 8
 	var lists [][]File
+	walks := s.walkArchives(files)
 	for i, file := range files {
-		if i%listedAtOnce == 0 && depth == 0 {
-			s.listAhead(files[i:min(i+listedAtOnce, len(files))])
-		}
 		if !s.standsForMembers(file) {
 			lists = append(lists, files[i:i+1])
 			continue
 		}
-		members, err := s.walk(file.Path, nil)
+		for _, warning := range walks[i].warnings {
+			s.options.Warn(warning)
+		}
+		members, err := walks[i].members, walks[i].err
 		if err != nil && s.isUnsettled(file.Path, file.Version) {
 			continue
 		} else if err == nil {
@@ -64,15 +67,35 @@ func (s *search) withMembers(files []File, depth int) ([]File, error) {
 	return slices.Concat(lists...), nil
 }
 
-// listAhead has storage list some archives side by side, since listing one takes a read for each member.
-func (s *search) listAhead(files []File) {
-	var listing sync.WaitGroup
-	for _, file := range files {
-		if s.standsForMembers(file) {
-			listing.Go(func() { storage.ListArchive(s.ctx, file.Path) })
+// An archiveWalk is what walking one has given.
+type archiveWalk struct {
+	members  []File
+	warnings []string
+	err      error
+}
+
+// walkArchives takes those among some files side by side, since each costs a read for every member. It returns them by index.
+// It begins no more once one has failed, unless that may still be being written.
+func (s *search) walkArchives(files []File) map[int]*archiveWalk {
+	const walkedAtOnce = 8
+	walking, unfailed := errgroup.WithContext(context.Background())
+	walking.SetLimit(walkedAtOnce)
+	walks := map[int]*archiveWalk{}
+	for i := 0; i < len(files) && (unfailed.Err() == nil || s.options.IsSettled != nil); i++ {
+		if !s.standsForMembers(files[i]) {
+			continue
 		}
+		w, options := new(archiveWalk), s.options
+		options.Warn = func(warning string) { w.warnings = append(w.warnings, warning) }
+		own := newSearch(s.ctx, s.source, s.input, options)
+		own.exclude, walks[i] = s.exclude, w
+		walking.Go(func() error {
+			w.err = panics.Catch(func() (err error) { w.members, err = own.walk(files[i].Path, nil); return err })
+			return w.err
+		})
 	}
-	listing.Wait()
+	_ = walking.Wait() // the errors count in the files' order
+	return walks
 }
 
 // warnOfNames warns once of a zip file whose names are likely to be UTF-8 without saying so, as macOS writes them.
@@ -113,11 +136,15 @@ func (s *search) isUnsettled(path, version string) bool {
 
 // leadsIntoArchives reports whether a glob names archives among its folders, as in *.zip/train/*.csv.
 func leadsIntoArchives(glob []string) bool {
-	return len(glob) > 1 && slices.ContainsFunc(glob[:len(glob)-1], func(folder string) bool {
-		// Each choice in braces may end the name, or be its extension: {a.tar,b} and *.{tar,zip}.
-		before, rest, _ := strings.Cut(folder, "{")
-		choices, after, _ := strings.Cut(rest, "}")
-		return archive.HasName(strings.TrimRight(folder, "}")) ||
-			slices.ContainsFunc(strings.Split(choices, ","), func(choice string) bool { return archive.HasName(before + choice + after) })
-	})
+	return len(glob) > 1 && slices.ContainsFunc(glob[:len(glob)-1], namesArchives)
+}
+
+// namesArchives tries each choice in braces, which may end the name or be its extension: {a.tar,b} and *.{tar,zip}.
+func namesArchives(pattern string) bool {
+	start := strings.LastIndexByte(pattern, '{')
+	choices, after, isClosed := strings.Cut(pattern[start+1:], "}")
+	if start < 0 || !isClosed || len(after) >= len(".tar.zstd") {
+		return archive.HasName(pattern)
+	}
+	return slices.ContainsFunc(strings.Split(choices, ","), func(choice string) bool { return namesArchives(pattern[:start] + choice + after) })
 }

@@ -67,15 +67,7 @@ func Find(ctx context.Context, spec *schema.Spec, options FindOptions) (files []
 
 func findOfSource(ctx context.Context, spec *schema.Spec, options FindOptions, overlaps *overlaps) (files []File, err error) {
 	options.AllowNone = options.AllowNone && !slices.Contains(options.Required, spec.SourceName())
-	s := &search{
-		source:        spec.SourceName(),
-		ctx:           storage.WithNameEncoding(ctx, spec.Input.Encoding),
-		input:         &spec.Input,
-		options:       options,
-		datasets:      map[string]bool{},
-		tableKinds:    map[string]string{},
-		pairedFolders: map[string]pairedFolder{},
-	}
+	s := newSearch(storage.WithNameEncoding(ctx, spec.Input.Encoding), spec.SourceName(), &spec.Input, options)
 	if options.Exclude != "" {
 		s.exclude = s.names.Dir(options.Exclude)
 	}
@@ -181,6 +173,13 @@ type search struct {
 	pairedFolders map[string]pairedFolder
 	// hasWarnedOfNames says that a zip file's names have been warned of.
 	hasWarnedOfNames bool
+}
+
+func newSearch(ctx context.Context, source string, input *schema.Input, options FindOptions) *search {
+	return &search{
+		ctx: ctx, source: source, input: input, options: options,
+		datasets: map[string]bool{}, tableKinds: map[string]string{}, pairedFolders: map[string]pairedFolder{},
+	}
 }
 
 // matchAll returns a split's files, in an order that does not depend on the working folder.

@@ -14,7 +14,6 @@ import (
 
 	"github.com/recordmill/recordmill/internal/storage/archive"
 	"github.com/recordmill/recordmill/internal/storage/seekable"
-	"github.com/recordmill/recordmill/internal/support/panics"
 )
 
 // A path may lead through a zip or tar file as it would through a folder, for reading.
@@ -114,14 +113,6 @@ func archiveAround(ctx context.Context, path, version string) (_ *archiveInUse, 
 	}
 	a.once.Do(func() { a.load(ctx) })
 	return &archiveInUse{a, ctx}, member, a.err
-}
-
-// ListArchive lists one's members for later calls, which meet any error again.
-func ListArchive(ctx context.Context, path string) {
-	_ = panics.Catch(func() error {
-		_, _, err := archiveAround(ctx, path+"/", "")
-		return err
-	})
 }
 
 // CountMembers returns how many an archive has, or 0 for any other path.

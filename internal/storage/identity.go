@@ -16,16 +16,17 @@ type RealNames struct{ dirs map[string]string }
 
 // Dir returns a folder's absolute path, without links.
 func (n *RealNames) Dir(dir string) string {
-	if _, known := n.dirs[dir]; !known {
-		name, err := Abs(dir)
-		if resolved, linkErr := withoutLinks(name); err == nil && linkErr == nil && !IsBucket(dir) {
-			name = resolved
-		}
-		if n.dirs == nil {
-			n.dirs = map[string]string{}
-		}
-		n.dirs[dir] = cmp.Or(name, dir)
+	if name, known := n.dirs[dir]; known {
+		return name
 	}
+	name, err := Abs(dir)
+	if resolved, linkErr := withoutLinks(name); err == nil && linkErr == nil && !IsBucket(dir) {
+		name = resolved
+	}
+	if n.dirs == nil {
+		n.dirs = map[string]string{}
+	}
+	n.dirs[dir] = cmp.Or(name, dir)
 	return n.dirs[dir]
 }
 

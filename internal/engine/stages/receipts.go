@@ -9,6 +9,7 @@ import (
 	"errors"
 	"io/fs"
 	"maps"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -100,7 +101,7 @@ func (l *List) envelop(r *round, tasks []any) (messages []Message, _ error) {
 		splits = append(splits, split.Name)
 	}
 	leastBlock := parts.LeastBlock(max(r.plan.InputBytes(), r.state.StoredBytes), l.build.Program.Env.MostBlocks)
-	for number, task := range tasks {
+	bodyOf := func(task any) (_ json.RawMessage, err error) {
 		e := envelope{Notes: r.state.Notes, Splits: splits, LeastBlock: leastBlock}
 		if e.Task, err = json.Marshal(task); err != nil {
 			return nil, err
@@ -109,13 +110,20 @@ func (l *List) envelop(r *round, tasks []any) (messages []Message, _ error) {
 		if pieces, _ := task.(sources.Range); !r.plan.IsForced && !slices.ContainsFunc(pieces, func(p sources.Piece) bool { return p.IsPipe }) {
 			e.Receipts = receipts[e.Key]
 		}
-		body, err := json.Marshal(e)
-		if err != nil {
-			return nil, err
-		}
-		messages = append(messages, Message{Stage: r.state.Stage, Number: number, Body: body})
+		return json.Marshal(e)
 	}
-	return messages, nil
+	// A range may list thousands of files, and no task can start before this is done.
+	var encoding errgroup.Group
+	encoding.SetLimit(runtime.GOMAXPROCS(0))
+	messages = slices.Grow(messages, len(tasks))[:len(tasks)]
+	for number, task := range tasks {
+		encoding.Go(func() error {
+			body, err := bodyOf(task)
+			messages[number] = Message{Stage: r.state.Stage, Number: number, Body: body}
+			return err
+		})
+	}
+	return messages, encoding.Wait()
 }
 
 // Run does one task, unless an earlier build has, and returns its result.
