@@ -3,16 +3,19 @@
 import argparse
 import json
 import re
+import tarfile
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 from typing import Any
 
+import numpy as np
 from everyday import write_inputs
 from harness import BENCH, BUILD, RECORDMILL, Failure, Table, add_selection, build, scratch
-from inputs import spec_for, workload_file, write_spec
+from inputs import SEED, spec_for, workload_file, write_spec
 from peers import install
+from photos import made_up, write_photos
 from steps import Spec, criteo, duplicates, save
 
 # A job writes its input to a folder, and returns a spec with the flags to build it.
@@ -43,6 +46,20 @@ def bad_records(_: argparse.Namespace, folder: Path) -> tuple[Path, list[str]]:
 
 def clicks(_: argparse.Namespace, folder: Path) -> tuple[Path, list[str]]:
     return save(folder / "spec.yaml", criteo(folder, 0.4)), []
+
+
+def in_a_tar(width: int, height: int, copies: int) -> Job:
+    """500 photos, so many times, are copied with check: header."""
+
+    def job(_: argparse.Namespace, folder: Path) -> tuple[Path, list[str]]:
+        write_photos(folder / "photos", [made_up(np.random.default_rng(SEED))], width, height, 500)
+        with tarfile.open(folder / "photos.tar", "w") as tar:
+            for copy in range(copies):
+                tar.add(folder / "photos", str(copy))
+        features = {"name": "string", "image": {"type": "image", "from": "content", "check": "header"}}
+        return write_spec(folder / "spec.yaml", "photos.tar", features), []
+
+    return job
 
 
 def computing(feature: dict[str, Any]) -> Job:
@@ -82,7 +99,14 @@ class Shortcut:
         return str(binary)
 
 
+THUMBNAILS, PHOTOS = in_a_tar(32, 32, 100), in_a_tar(500, 375, 20)
 SHORTCUTS = {
+    "plain_tar_headers": Shortcut(
+        "storage/archive/tar_members.go", "plainEntry(headers)", "plainEntry(headers[:0])", THUMBNAILS
+    ),
+    "plain_paths": Shortcut("storage/paths.go", "filepath.Separator == '/'", "false", THUMBNAILS),
+    "plain_inputs": Shortcut("engine/settings/inputs.go", "input.Partial", "true", THUMBNAILS),
+    "folded_sums": Shortcut("values/crc32c/fold_amd64.go", "cpu.X86.HasSSE42", "false", PHOTOS),
     "spinning": Shortcut("engine/read/range.go", "300 * time.Microsecond", "0", workload("embed", "gzip")),
     "int_rows": Shortcut("rules/record/numbers.go", "case depth+2 == l.end", "case false", workload("text", "plain")),
     "parquet_int_rows": Shortcut(

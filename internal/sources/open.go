@@ -187,7 +187,7 @@ func (o *Opened) file() feed.File {
 // Dir returns the folder from which the paths in the piece's records start.
 func (o *Opened) Dir() string {
 	if o.format.content == rawContent {
-		return storage.Join(cmp.Or(o.piece.Path[:o.piece.RootLength], "."))
+		return storage.Clean(o.piece.Path[:o.piece.RootLength])
 	}
 	return storage.Dir(o.piece.Path)
 }

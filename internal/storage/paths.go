@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -82,6 +83,14 @@ func Join(dir string, names ...string) string {
 	}
 	root, key := SplitURL(dir)
 	return strings.TrimSuffix(root+path.Join(append([]string{"/", key}, names...)...), "/")
+}
+
+// Clean returns a folder's path in its shortest form, which for "" is ".".
+func Clean(dir string) string {
+	if trimmed := strings.TrimSuffix(dir, "/"); isPlain(trimmed) {
+		return trimmed
+	}
+	return Join(cmp.Or(dir, "."))
 }
 
 // Resolve returns p, taken from base if it is relative.
