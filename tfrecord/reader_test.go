@@ -15,8 +15,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/recordmill/recordmill/internal/values/crc32c"
 	"github.com/recordmill/recordmill/internal/testkit/seeded"
+	"github.com/recordmill/recordmill/internal/values/crc32c"
 )
 
 func fileOf(payloads ...string) (file []byte) {

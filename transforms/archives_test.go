@@ -57,7 +57,7 @@ func TestMembersFollowTheRulesOfAFolder(t *testing.T) {
 			p.build(options)
 			p.wantIDs(idRange(0, 501))
 		}
-		p.warned(name + "/link.jsonl, which is a pipe, a socket or a device, or a link in an archive")
+		p.warned(name + "/link.jsonl, which is a link or a device in an archive")
 		if result := p.build(transforms.Options{}); result.Status != transforms.UpToDate {
 			p.t.Fatalf("the second build is %v", result.Status)
 		}

@@ -4,11 +4,9 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"io"
 	"slices"
 
 	"github.com/recordmill/recordmill/internal/schema"
-	"github.com/recordmill/recordmill/internal/storage"
 )
 
 // growingFormats have whole records from the start of a file on. In others, such as Parquet, two files may begin alike by one column.
@@ -23,20 +21,19 @@ func MayGrow(file File, input schema.Input) bool {
 	return name == "" || slices.Contains(growingFormats, name)
 }
 
-// Beginning returns the first bytes of a file that may grow, or nil if they may be no records, as a table's header is not.
-func Beginning(ctx context.Context, file File, size int64) ([]byte, error) {
-	content, err := storage.Open(ctx, file.Path, file.Version, 0, min(size, file.Size))
-	if err != nil {
-		return nil, err
+// Beginning returns the first 64 KiB of a file that may grow, decompressed.
+// It returns nil if they may be no records, as a table's header is not, or cannot be read, which the build will report.
+func Beginning(ctx context.Context, file File, input schema.Input) []byte {
+	o := &Opened{ctx: ctx, piece: Whole(file), settings: &Settings{Input: input}}
+	content, _, err := o.openContent()
+	if err = cmp.Or(err, o.Close()); err != nil {
+		return nil
 	}
-	head, err := io.ReadAll(content)
-	if err = cmp.Or(err, content.Close()); err != nil {
-		return nil, err
-	}
+	head := content.head
 	binary := findFormat(func(f format) bool { return f.hasMagic != nil && f.hasMagic(head) }).name
 	_, afterFirstLine, _ := bytes.Cut(head, []byte("\n"))
 	if binary == formatTFRecord || binary == "" && (len(afterFirstLine) > 0 || bytes.HasPrefix(head, []byte("{"))) {
-		return head, nil
+		return head
 	}
-	return nil, nil
+	return nil
 }

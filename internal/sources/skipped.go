@@ -55,17 +55,21 @@ func (s *search) withoutUnreadable(files []File) []File {
 		}
 	}
 	return slices.DeleteFunc(files, func(file File) bool {
-		reason := "which looks like a file that is still being written"
+		reason := "which looks like a file that is still being written; to read it, name it"
 		if file.IsPipe {
 			// A broken link stays, so that reading it is an error and not a gap.
-			if _, err := storage.Stat(s.ctx, file.Path); err != nil {
+			info, err := storage.Stat(s.ctx, file.Path)
+			if err != nil {
 				return false
 			}
-			reason = "which is a pipe, a socket or a device, or a link in an archive"
+			reason = "which is a pipe, a socket or a device; to read it, name it"
+			if storage.ArchiveVersion(info.Version) != "" {
+				reason = "which is a link or a device in an archive, and cannot be read"
+			}
 		} else if !isUnfinished(storage.Base(file.Path)) && !downloading[file.Path] {
 			return false
 		}
-		s.options.Warn("skipped " + display.Escape(file.Path) + ", " + reason + "; to read it, name it")
+		s.options.Warn("skipped " + display.Escape(file.Path) + ", " + reason)
 		return true
 	})
 }

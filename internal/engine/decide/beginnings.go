@@ -4,6 +4,8 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/zeebo/xxh3"
 	"golang.org/x/sync/errgroup"
@@ -15,31 +17,25 @@ import (
 	"github.com/recordmill/recordmill/shards"
 )
 
-const (
-	// beginningSize is enough to hold records, and costs one short request in a bucket.
-	beginningSize = 64 << 10
-	readsAtOnce   = 16
-)
-
 // addBeginnings notes how the new files of a dataset that grows begin.
 // It refuses one that begins as a missing input did, such as a log that was renamed and has grown.
 func (r Request) addBeginnings(ctx context.Context, d *Decision) error {
 	base := &d.Target.Base
-	known := r.beginningsOf(base, d.missing)
+	known := beginningsOf(base, d.missing)
 	sums := make([]string, len(d.Files))
 	var reading errgroup.Group
-	reading.SetLimit(readsAtOnce)
+	reading.SetLimit(storage.Requests)
 	for i, file := range d.Files {
 		input := r.OfSource(file.Source).Input
 		if input.Spool || !sources.MayGrow(file, input) {
 			continue
 		}
 		reading.Go(func() error {
-			beginning, err := sources.Beginning(ctx, file, beginningSize)
+			beginning := sources.Beginning(ctx, file, input)
 			if beginning == nil {
-				return sources.Explain(file, err)
+				return nil
 			}
-			sums[i] = checksumText(xxh3.Hash(beginning))
+			sums[i] = beginningText(len(beginning), xxh3.Hash(beginning))
 			return r.checkNotGrown(ctx, base, file, known.within(beginning))
 		})
 	}
@@ -48,33 +44,38 @@ func (r Request) addBeginnings(ctx context.Context, d *Decision) error {
 	return err
 }
 
-// beginnings has some inputs by the hash of how they began, and the lengths that were hashed, in order.
-type beginnings struct {
-	inputs  map[string][]shards.Input
-	lengths []int64
+func beginningText(length int, hash uint64) string {
+	return strconv.Itoa(length) + " " + checksumText(hash)
 }
 
-func (r Request) beginningsOf(m *shards.Manifest, inputs []shards.Input) beginnings {
-	byHash, lengths := map[string][]shards.Input{}, map[int64]bool{}
+// beginnings has some inputs by the text of how they began, and the lengths in those, in order.
+type beginnings struct {
+	inputs  map[string][]shards.Input
+	lengths []int
+}
+
+func beginningsOf(m *shards.Manifest, inputs []shards.Input) beginnings {
+	byText, lengths := map[string][]shards.Input{}, map[int]bool{}
 	for _, input := range inputs {
-		if sum := m.Beginnings[input.Name]; sum != "" {
-			byHash[sum] = append(byHash[sum], input)
-			lengths[min(input.Size, beginningSize)] = true
+		text := m.Beginnings[input.Name]
+		digits, _, _ := strings.Cut(text, " ")
+		if length, err := strconv.Atoi(digits); err == nil && length > 0 {
+			byText[text], lengths[length] = append(byText[text], input), true
 		}
 	}
-	return beginnings{byHash, slices.Sorted(maps.Keys(lengths))}
+	return beginnings{byText, slices.Sorted(maps.Keys(lengths))}
 }
 
 // within returns the inputs that began as some bytes do.
 func (b beginnings) within(content []byte) (found []shards.Input) {
-	hash, hashed := xxh3.New(), int64(0)
+	hash, hashed := xxh3.New(), 0
 	for _, length := range b.lengths {
-		if length > int64(len(content)) {
+		if length > len(content) {
 			break
 		}
 		_, _ = hash.Write(content[hashed:length]) // it cannot fail
 		hashed = length
-		found = append(found, b.inputs[checksumText(hash.Sum64())]...)
+		found = append(found, b.inputs[beginningText(length, hash.Sum64())]...)
 	}
 	return found
 }
@@ -83,8 +84,8 @@ func (b beginnings) within(content []byte) (found []shards.Input) {
 func (r Request) checkNotGrown(ctx context.Context, old *shards.Manifest, file sources.File, alike []shards.Input) error {
 	name := settings.InputName(r.Dir, file.Path)
 	for _, former := range alike {
-		// A file of the same size has been compared as a whole, but a bucket may list another hash for the copy of a large one.
-		isKnownOther := file.Size == former.Size && (!storage.IsBucket(file.Path) || file.Size <= beginningSize)
+		// A local file of the same size has been compared as a whole. A bucket may list another hash for a copy.
+		isKnownOther := file.Size == former.Size && !storage.IsBucket(file.Path)
 		isOfOtherSource := former.Source != "" && former.Source != file.Source
 		if isKnownOther || isOfOtherSource || meansOtherRecords(old, former.Name, name) || !r.isGone(ctx, former.Name) {
 			continue

@@ -54,9 +54,10 @@ func (r Request) underListedNames(ctx context.Context, old *shards.Manifest, fil
 
 func (r Request) pathOf(name string) string { return storage.Resolve(cmp.Or(r.Dir, "."), name) }
 
+// isGone is also true of a file that has been emptied, as a rotated log is.
 func (r Request) isGone(ctx context.Context, name string) bool {
-	_, err := storage.Stat(ctx, r.pathOf(name))
-	return errors.Is(err, fs.ErrNotExist)
+	info, err := storage.Stat(ctx, r.pathOf(name))
+	return errors.Is(err, fs.ErrNotExist) || err == nil && info.Size == 0
 }
 
 // WithNamedFiles returns a manifest's list of the files that records name, with more that are given by path.

@@ -52,7 +52,7 @@ func (r Request) inherit(ctx context.Context, dir string, d *Decision) error {
 			parents = append(parents, parent{from, file.Source, m, spec})
 		}
 	}
-	if err := r.checkRoutes(files, parents); err != nil {
+	if err := r.checkRoutes(ctx, files, parents); err != nil {
 		return err
 	}
 	for _, p := range parents {
@@ -137,8 +137,7 @@ func (r Request) checkOverlap(ctx context.Context, old *shards.Manifest, p paren
 	for _, input := range slices.Concat(p.manifest.Inherited, p.manifest.Inputs) {
 		isHad, isFromParent := false, false
 		for _, had := range byVersion[input.Version] {
-			sum, hadSum := p.manifest.Checksums[input.Name], old.Checksums[had.Name]
-			if input.Version == "" || !mayNameOneFile(input.Name, had.Name) || sum != "" && hadSum != "" && sum != hadSum {
+			if input.Version == "" || !mayBeOneFile(input.Name, had.Name, p.manifest.Checksums[input.Name], old.Checksums[had.Name]) {
 				continue
 			}
 			if _, ok := isParent[had.Through]; !ok {
@@ -153,6 +152,14 @@ func (r Request) checkOverlap(ctx context.Context, old *shards.Manifest, p paren
 		}
 	}
 	return nil
+}
+
+// mayBeOneFile judges two inputs of the same version by their checksums or, if either has none, by their names.
+func mayBeOneFile(name, otherName, sum, otherSum string) bool {
+	if sum != "" && otherSum != "" {
+		return sum == otherSum
+	}
+	return mayNameOneFile(name, otherName)
 }
 
 // mayNameOneFile allows for names that are relative to different specs.

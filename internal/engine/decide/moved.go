@@ -14,74 +14,82 @@ import (
 	"github.com/recordmill/recordmill/shards"
 )
 
-// A comparison is how the input's files differ from those that a dataset lists.
-type comparison struct {
-	fresh []sources.File
-	// missing are listed, and are neither among the input nor moved.
-	missing []shards.Input
-	changes []string
-	// moves has the name that a listed input has now, by the one under which it is listed.
-	moves map[string]string
-	// heirs has, by the index of a listed input, the source that now reads it in place of the listed one.
-	heirs map[int]string
+// findMoves takes the files that have moved out of those that are fresh, and out of those that are missing.
+// A rename keeps a file's version, which is its time and size. A copy keeps only its content, and a bucket moves by copying.
+func (r Request) findMoves(ctx context.Context, old *shards.Manifest, c *comparison) error {
+	if c.missing == nil {
+		return nil
+	}
+	renamed := likeness{
+		ofListed: func(input shards.Input) string { return input.Version },
+		ofFile: func(file sources.File) string {
+			if storage.IsBucket(file.Path) {
+				return ""
+			}
+			return file.WholeVersion()
+		},
+	}
+	if err := r.matchMoves(ctx, old, c, renamed); err != nil {
+		return err
+	}
+	isMissingSize := map[int64]bool{}
+	for _, input := range c.missing {
+		isMissingSize[input.Size] = true
+	}
+	return r.matchMoves(ctx, old, c, likeness{
+		isCopy:   true,
+		ofListed: func(input shards.Input) string { return fmt.Sprint(input.Size, " ", old.Checksums[input.Name]) },
+		ofFile: func(file sources.File) string {
+			if !isMissingSize[file.Size] || !r.mayBeCopy(file) {
+				return ""
+			}
+			sum, err := checksumOf(ctx, file)
+			if err != nil {
+				return "" // reading it as a new file reports the error
+			}
+			return fmt.Sprint(file.Size, " ", sum)
+		},
+	})
 }
 
-// newFiles sorts out files, whose entries would be inputs.
-func (r Request) newFiles(ctx context.Context, old *shards.Manifest, files []sources.File, inputs []shards.Input) (c comparison, _ error) {
-	known, names, present := map[shards.Input]bool{}, map[[2]string]bool{}, map[string]bool{}
-	for _, input := range inputs {
-		present[input.Name] = true
+// A likeness is a text that a file shares with the listed input that it may be. It is "" for a file that can be none.
+type likeness struct {
+	ofListed func(shards.Input) string
+	ofFile   func(sources.File) string
+	isCopy   bool
+}
+
+func (r Request) matchMoves(ctx context.Context, old *shards.Manifest, c *comparison, by likeness) (err error) {
+	unmatched := map[string][]shards.Input{}
+	for _, input := range c.missing {
+		unmatched[by.ofListed(input)] = append(unmatched[by.ofListed(input)], input)
 	}
-	c.heirs, c.moves = findHeirs(old.Inputs, inputs), map[string]string{}
-	splitOf, partial := map[string]string{}, map[string]bool{}
-	unmatched := map[string][]shards.Input{} // by what they keep when they move
-	for _, input := range slices.Concat(c.handedOver(old.Inputs), old.Inherited) {
-		// What was read by a source that the spec no longer has, or by none, counts as read by all.
-		if input.Through != "" || r.Input.SourceNumber(input.Source) < 0 {
-			input.Source = ""
-		}
-		known[asFile(input)] = known[asFile(input)] || !input.Partial
-		names[[2]string{input.Source, input.Name}] = true
-		partial[input.Name] = partial[input.Name] || input.Partial
-		splitOf[input.Name] = input.Split
-		if !present[input.Name] {
-			kept := r.keptInMove(input, old.Checksums[input.Name])
-			unmatched[kept] = append(unmatched[kept], input)
-		}
-	}
-	for i, input := range inputs {
-		ofAny := input
-		ofAny.Source = ""
-		switch {
-		case files[i].IsPipe:
-			c.changes = append(c.changes, "the input "+display.Escape(input.Name)+" is a pipe")
-		case known[input] || known[ofAny]:
-		case partial[input.Name]:
-			c.changes = append(c.changes, partlyHeld(input.Name))
-		case names[[2]string{input.Source, input.Name}] || names[[2]string{"", input.Name}]:
-			change := " changed after it was added"
-			if was := splitOf[input.Name]; was != input.Split {
-				change = " was added to the split " + was + ", and is now in " + input.Split
-			}
-			c.changes = append(c.changes, "the input "+display.Escape(input.Name)+change)
-		default:
-			kept := r.keptInMove(input, files[i].Digest())
-			former, err := r.formerOf(ctx, old, files[i], input, unmatched[kept])
-			if err != nil {
-				return c, err
-			} else if former < 0 {
-				c.fresh = append(c.fresh, files[i])
-			} else {
-				c.moves[unmatched[kept][former].Name] = input.Name
-				unmatched[kept] = slices.Delete(unmatched[kept], former, former+1)
+	var fresh []sources.File
+	for _, file := range c.fresh {
+		key, former := by.ofFile(file), -1
+		if key != "" {
+			if former, err = r.formerOf(ctx, old, file, unmatched[key], by.isCopy); err != nil {
+				return err
 			}
 		}
+		if former < 0 {
+			fresh = append(fresh, file)
+			continue
+		}
+		c.moves[unmatched[key][former].Name] = r.InputOf(file).Name
+		unmatched[key] = slices.Delete(unmatched[key], former, former+1)
 	}
-	for _, kept := range slices.Sorted(maps.Keys(unmatched)) {
-		c.missing = append(c.missing, unmatched[kept]...)
+	c.fresh, c.missing = fresh, nil
+	for _, key := range slices.Sorted(maps.Keys(unmatched)) {
+		c.missing = append(c.missing, unmatched[key]...)
 	}
-	c.changes = append(c.changes, r.changesAfterMoves(old, c)...)
-	return c, nil
+	return nil
+}
+
+// mayBeCopy reports whether a file's checksum can be had, and tells all about its records. A spool may get the same content twice.
+func (r Request) mayBeCopy(file sources.File) bool {
+	hasChecksum := file.Digest() != "" || !storage.IsBucket(file.Path) && file.Partner == nil
+	return hasChecksum && file.Size > 0 && !r.OfSource(file.Source).Input.Spool
 }
 
 // changesAfterMoves words the files that seem new, but stand where a missing input was last seen.
@@ -112,27 +120,16 @@ func (d *Decision) noteMoves(moves map[string]string) {
 	d.Current.Moved = moved
 }
 
-// keptInMove returns what an input still has under another name. On local disk that is its version, a time and a size.
-// A bucket moves by copying, which leaves only the content.
-func (r Request) keptInMove(input shards.Input, digest string) string {
-	if digest == "" || !storage.IsBucket(r.pathOf(input.Name)) {
-		return input.Version
-	}
-	return fmt.Sprint(digest, " ", input.Size)
-}
-
-func partlyHeld(name string) string {
-	return "the dataset may hold a part of the input " + display.Escape(name) + ", through one that was built with --limit"
-}
-
 // formerOf returns which of some old inputs that are like a file it is, moved, or -1.
-func (r Request) formerOf(ctx context.Context, old *shards.Manifest, file sources.File, input shards.Input, alike []shards.Input) (int, error) {
+func (r Request) formerOf(ctx context.Context, old *shards.Manifest, file sources.File, alike []shards.Input, isCopy bool) (int, error) {
 	for i, former := range alike {
+		input := r.InputOf(file)
 		sum, isSameName := old.Checksums[former.Name], storage.Base(former.Name) == storage.Base(input.Name)
-		if storage.IsBucket(file.Path) && r.mayRepeat(old, file, former.Name, input.Name) {
+		// No time tells a copy from a new file with the same content, so it counts as that where its records would differ.
+		if isCopy && (meansOtherRecords(old, former.Name, input.Name) || r.changesPathFields(file, former.Name, input.Name)) {
 			continue
 		}
-		if !isSameName && (sum == "" || file.IsMember()) || !r.isGone(ctx, former.Name) || differs(ctx, file, sum) {
+		if !isSameName && file.IsMember() || !r.isGone(ctx, former.Name) || differs(ctx, file, sum) {
 			continue
 		}
 		now, was := display.Escape(input.Name), display.Escape(former.Name)
@@ -160,12 +157,6 @@ func (r Request) command() string {
 		return "sync"
 	}
 	return "append"
-}
-
-// mayRepeat reports whether a file in a bucket is new even if a former one had its content. No time tells that there.
-func (r Request) mayRepeat(old *shards.Manifest, file sources.File, was, now string) bool {
-	return file.Digest() == "" || file.Size == 0 || r.OfSource(file.Source).Input.Spool ||
-		meansOtherRecords(old, was, now) || r.changesPathFields(file, was, now)
 }
 
 // meansOtherRecords reports whether a table's rows would have other key=value fields under a new name, or name other files.

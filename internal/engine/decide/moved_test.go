@@ -1,11 +1,15 @@
 package decide_test
 
 import (
+	"bytes"
+	"cmp"
+	"compress/gzip"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/internal/testkit/buildtest"
@@ -163,4 +167,56 @@ func TestASyncAddsNoSpooledFileAgainThatHasMoved(t *testing.T) {
 	p.Want("train", records("1.0")...)
 	p.Write("in/b.jsonl", records("0", "1")...)
 	p.Fails("cannot sync", "in/b.jsonl changed after it was added as in/a.jsonl")
+}
+
+func TestARotatedLogIsNotAddedAgain(t *testing.T) {
+	inEachStore(t, "", func(t *testing.T, d drop) {
+		d.put("a.jsonl", "1")
+		d.Build()
+		d.move("a.jsonl", "a.1.jsonl")
+		must(t, storage.WriteFile(d.Ctx, storage.Join(d.dir, "a.jsonl"), storage.Replace, nil))
+		d.Build()
+		d.Want("train", records("1.0")...)
+
+		var packed bytes.Buffer
+		w := gzip.NewWriter(&packed)
+		_, err := w.Write([]byte(records("1")[0] + "\n"))
+		must(t, cmp.Or(err, w.Close(), storage.Remove(d.Ctx, storage.Join(d.dir, "a.1.jsonl"))))
+		must(t, storage.WriteFile(d.Ctx, storage.Join(d.dir, "a.2.jsonl.gz"), storage.Replace, packed.Bytes()))
+		d.Fails("a.2.jsonl.gz begins with the records of")
+	})
+}
+
+func TestACopyOfAFileThatIsGoneHasMoved(t *testing.T) {
+	for keys, want := range map[string][]string{"": records("1.0"), ", spool: true": records("1.0", "1.0")} {
+		inEachStore(t, keys, func(t *testing.T, d drop) {
+			d.put("a.jsonl", "1")
+			d.Build()
+			d.put("b.jsonl", "1")
+			if !storage.IsBucket(d.dir) {
+				must(t, os.Chtimes(storage.Join(d.dir, "b.jsonl"), time.Time{}, time.Unix(1, 0)))
+			}
+			must(t, storage.Remove(d.Ctx, storage.Join(d.dir, "a.jsonl")))
+			d.Build()
+			d.Want("train", want...)
+		})
+	}
+}
+
+func TestARenamedFileComesByNoSecondRoute(t *testing.T) {
+	for _, keepsChecksums := range []bool{true, false} {
+		parent := buildtest.With(t, plain, records("1")...)
+		parent.Options.Append = keepsChecksums
+		parent.Build()
+		child, files := derived(t, plain, parent.Out), filepath.Join(parent.Dir, "in")
+		child.Build()
+		must(t, os.Rename(filepath.Join(files, "a.jsonl"), filepath.Join(files, "b.jsonl")))
+		if child.Spec = reading(plain, files); !keepsChecksums {
+			child.Fails("b.jsonl has the size and time of")
+			continue
+		}
+		child.Build()
+		child.Want("train", records("1.0")...)
+		derived(t, plain, parent.Out, files).Fails("stored twice")
+	}
 }

@@ -1,6 +1,7 @@
 package decide
 
 import (
+	"context"
 	"maps"
 	"reflect"
 	"slices"
@@ -17,26 +18,28 @@ import (
 type route struct {
 	input  shards.Input
 	parent *parent
+	// file is for a direct route.
+	file *sources.File
 }
 
 // checkRoutes refuses a build whose inputs hold the same records twice, unless the spec drops duplicates itself.
 // Two parents may come from one file if they made different records of it, as two filters do.
-func (r Request) checkRoutes(files []sources.File, parents []parent) error {
+func (r Request) checkRoutes(ctx context.Context, files []sources.File, parents []parent) error {
 	if parents == nil || r.dropsDuplicates() {
 		return nil
 	}
 	byVersion := map[string][]route{}
-	for _, file := range files {
+	for i, file := range files {
 		input := shards.Input{Name: settings.InputName(r.Dir, file.Path), Source: file.Source, Version: file.WholeVersion()}
-		byVersion[input.Version] = append(byVersion[input.Version], route{input: input})
+		byVersion[input.Version] = append(byVersion[input.Version], route{input: input, file: &files[i]})
 	}
 	for i := range parents {
 		p := &parents[i]
 		for _, input := range slices.Concat(p.manifest.Inherited, p.manifest.Inputs) {
-			next := route{input, p}
+			next := route{input: input, parent: p}
 			next.input.Source = p.source
 			repeats := func(earlier route) bool {
-				return next.repeats(earlier) && r.takeTheSame(p.source, earlier.input.Source)
+				return next.repeats(ctx, earlier) && r.takeTheSame(p.source, earlier.input.Source)
 			}
 			if j := slices.IndexFunc(byVersion[input.Version], repeats); j >= 0 {
 				return r.refuseRoutes(byVersion[input.Version][j], next)
@@ -48,16 +51,16 @@ func (r Request) checkRoutes(files []sources.File, parents []parent) error {
 }
 
 // repeats reports whether a route through a parent brings the records of an earlier one.
-func (r route) repeats(earlier route) bool {
-	if r.input.Version == "" || r.parent == earlier.parent || !mayNameOneFile(r.input.Name, earlier.input.Name) {
+func (r route) repeats(ctx context.Context, earlier route) bool {
+	a, b := r.parent, earlier.parent
+	if r.input.Version == "" || a == b {
 		return false
 	}
-	if earlier.parent == nil {
-		return true
+	sum := a.manifest.Checksums[r.input.Name]
+	if b == nil {
+		return mayNameOneFile(r.input.Name, earlier.input.Name) || sum != "" && !storage.IsBucket(earlier.file.Path) && !differs(ctx, *earlier.file, sum)
 	}
-	a, b := r.parent, earlier.parent
-	sum, earlierSum := a.manifest.Checksums[r.input.Name], b.manifest.Checksums[earlier.input.Name]
-	if sum != "" && earlierSum != "" && sum != earlierSum {
+	if !mayBeOneFile(r.input.Name, earlier.input.Name, sum, b.manifest.Checksums[earlier.input.Name]) {
 		return false
 	}
 	// How a parent's own parents made their records is not on record, so only the same ones are known to agree.
