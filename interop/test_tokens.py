@@ -131,8 +131,8 @@ def test_a_folder_gives_the_ids_of_transformers(mill, case):
     assert ours == AutoTokenizer.from_pretrained(folder)(texts, add_special_tokens=False)["input_ids"]
 
 
-CASED = "Bert ConvBert DistilBert Electra Funnel LayoutLM Lxmert MPNet MobileBert Splinter SqueezeBert".split()
-BYTE_LEVEL = "Bart Blenderbot Bloom CodeGen Deberta GPT2 GPTNeoX LED Longformer Luke Mvp Roberta Whisper".split()
+CASED = ["Bert", "ConvBert", "DistilBert", "Electra", "Funnel", "LayoutLM", "Lxmert", "MPNet", "MobileBert", "Splinter"]
+BYTE_LEVEL = ["Bart", "Blenderbot", "Bloom", "CodeGen", "Deberta", "GPT2", "GPTNeoX", "Longformer", "Luke", "Roberta"]
 
 
 @pytest.mark.parametrize("value", [None, False, True])

@@ -86,10 +86,11 @@ func (r Request) matchMoves(ctx context.Context, old *shards.Manifest, c *compar
 	return nil
 }
 
-// mayBeCopy reports whether a file's checksum can be had, and tells all about its records. A spool may get the same content twice.
+// mayBeCopy reports whether a file's checksum can be had, and tells all about its records.
+// A spool may get the same content twice, and a table's log says itself which files are new.
 func (r Request) mayBeCopy(file sources.File) bool {
 	hasChecksum := file.Digest() != "" || !storage.IsBucket(file.Path) && file.Partner == nil
-	return hasChecksum && file.Size > 0 && !r.OfSource(file.Source).Input.Spool
+	return hasChecksum && file.Size > 0 && file.Table.Dir == "" && !r.OfSource(file.Source).Input.Spool
 }
 
 // changesAfterMoves words the files that seem new, but stand where a missing input was last seen.
