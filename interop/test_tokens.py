@@ -99,7 +99,6 @@ FOLDERS = {
         {"tokenizer_class": "BertTokenizer", "do_lower_case": False, "strip_accents": True},
         {},
     ),
-
     "gpt2 with a prefix": (
         MODELS / "gpt2/tokenizer.json",
         {"tokenizer_class": "GPT2Tokenizer", "add_prefix_space": True},

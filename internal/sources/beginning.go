@@ -10,7 +10,7 @@ import (
 )
 
 // growingFormats have whole records from the start of a file on. In others, such as Parquet, two files may begin alike by one column.
-var growingFormats = []string{formatJSONL, formatCSV, formatTSV, formatText, formatTFRecord}
+var growingFormats = []string{formatJSONL, formatJSON, formatCSV, formatTSV, formatText, formatTFRecord}
 
 // MayGrow reports whether, to judge by its name, a file is one that a program may add records to.
 func MayGrow(file File, input schema.Input) bool {
@@ -31,8 +31,10 @@ func Beginning(ctx context.Context, file File, input schema.Input) []byte {
 	}
 	head := content.head
 	binary := findFormat(func(f format) bool { return f.hasMagic != nil && f.hasMagic(head) }).name
-	_, afterFirstLine, _ := bytes.Cut(head, []byte("\n"))
-	if binary == formatTFRecord || binary == "" && (len(afterFirstLine) > 0 || bytes.HasPrefix(head, []byte("{"))) {
+	_, afterFirstLine, hasLine := bytes.Cut(head, []byte("\n"))
+	isText := cmp.Or(input.Format, formatByName(file.Path)) == formatText
+	hasRecord := len(afterFirstLine) > 0 || hasLine && isText || bytes.HasPrefix(head, []byte("{"))
+	if binary == formatTFRecord || binary == "" && hasRecord {
 		return head
 	}
 	return nil

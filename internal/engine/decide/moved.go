@@ -134,15 +134,21 @@ func (r Request) formerOf(ctx context.Context, old *shards.Manifest, file source
 			continue
 		}
 		now, was := display.Escape(input.Name), display.Escape(former.Name)
+		isOfOtherSplit := former.Split != input.Split || former.Source != "" && former.Source != input.Source
 		switch {
+		case isCopy && isOfOtherSplit && old.Beginnings[former.Name] == "" && sources.MayGrow(file, r.OfSource(file.Source).Input):
+			continue // tables without rows are all alike
 		case former.Partial:
 			return -1, r.refuse("cannot append: %s; build anew with --append --overwrite", partlyHeld(input.Name))
 		case sum == "":
 			return -1, r.refuse("cannot %s: %s has the size and time of %s, which is gone, and the dataset has no checksum to tell whether it is that file; "+
 				"move it back, or touch it to add it as new", r.command(), now, was)
-		case !slices.Equal(keyedNames(former.Name), keyedNames(input.Name)) || former.Split != input.Split || former.Source != "" && former.Source != input.Source:
+		case !slices.Equal(keyedNames(former.Name), keyedNames(input.Name)) || isOfOtherSplit:
 			return -1, r.refuse("cannot %s: %s is %s, moved to another source, split or key=value folder, so its records would differ; "+
 				"move it back, or build anew with --%[1]s --overwrite", r.command(), now, was)
+		case meansOtherRecords(old, former.Name, input.Name):
+			return -1, r.refuse("cannot %s: %s is like %s, which is gone, but from another folder it may name other files; "+
+				"move it back, or touch it to add it as new, or build anew with --%[1]s --overwrite", r.command(), now, was)
 		case r.changesPathFields(file, former.Name, input.Name):
 			return -1, r.refuse("cannot %s: %s is %s, moved, and the spec reads its path, name or folder, so its record would differ; "+
 				"move it back, or build anew with --%[1]s --overwrite", r.command(), now, was)

@@ -203,6 +203,52 @@ func TestACopyOfAFileThatIsGoneHasMoved(t *testing.T) {
 	}
 }
 
+func TestALocalTableThatSeemsMovedAndNamesFilesIsRefused(t *testing.T) {
+	p := buildtest.New(t, "features: {f: {type: file}}\ninput: {paths: 'in/*/*.jsonl', spool: true}")
+	p.Options.Append = true
+	deliver := func(batch string) {
+		must(t, os.RemoveAll(filepath.Join(p.Dir, "in")))
+		p.Write("in/"+batch+"/a.jsonl", `{"f":"x"}`)
+		p.Write("in/"+batch+"/x", batch)
+		must(t, os.Chtimes(filepath.Join(p.Dir, "in", batch, "a.jsonl"), time.Time{}, time.Unix(1, 0)))
+	}
+	deliver("1")
+	p.Build()
+	deliver("2")
+	p.Fails("it may name other files", "touch it")
+	p.Write("in/2/a.jsonl", `{"f":"x"}`)
+	if added := p.Build().Records; added != 1 {
+		t.Errorf("%d records were added", added)
+	}
+}
+
+func TestATableWithoutRowsMovesToNoOtherSplit(t *testing.T) {
+	p := buildtest.New(t, plain+"\ninput: {splits: {train: a, test: b}}")
+	p.Options.Append = true
+	p.Write("a/1.csv", "x", "1")
+	p.Write("a/2.csv", "x")
+	p.Write("b/1.csv", "x", "2")
+	must(t, os.Chtimes(filepath.Join(p.Dir, "a/2.csv"), time.Time{}, time.Unix(1, 0)))
+	p.Build()
+	p.Remove("a/2.csv")
+	p.Write("b/2.csv", "x")
+	p.Write("b/3.csv", "x", "3")
+	p.Build()
+	p.Want("test", records("2.0", "3.0")...)
+}
+
+func TestAnyFileOfLinesIsKnownByItsBeginning(t *testing.T) {
+	for name, line := range map[string]string{"a.txt": "one", "a.json": `{"text":"one"}`} {
+		p := buildtest.New(t, "features: {text: string}")
+		p.Options.Append = true
+		p.Write("in/"+name, line)
+		p.Build()
+		p.Remove("in/" + name)
+		p.Write("in/old-"+name, line, line)
+		p.Fails("begins with the records of in/" + name)
+	}
+}
+
 func TestARenamedFileComesByNoSecondRoute(t *testing.T) {
 	for _, keepsChecksums := range []bool{true, false} {
 		parent := buildtest.With(t, plain, records("1")...)
