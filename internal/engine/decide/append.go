@@ -52,7 +52,6 @@ func (r Request) decideAppend(ctx context.Context, dir string, d *Decision, file
 	}
 	d.noteMoves(found.moves)
 	d.takeReady(found.fresh, r.Ready)
-
 	d.Marks = r.marksAfterAppend(old, (*schema.Spec)(stored), &d.Target.Base, found)
 	d.UpToDate = r.hasNoNews(d, (*schema.Spec)(stored))
 	for _, file := range d.Files {
@@ -60,7 +59,6 @@ func (r Request) decideAppend(ctx context.Context, dir string, d *Decision, file
 	}
 	err = r.extend(d, found.handedOver(old.Inputs), found.missing)
 	d.Target.Base.Compacted, d.missing = compacted, found.missing
-
 	return err
 }
 

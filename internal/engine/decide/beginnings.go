@@ -24,7 +24,8 @@ func (r Request) addBeginnings(ctx context.Context, d *Decision) error {
 	known := beginningsOf(base, d.missing)
 	sums := make([]string, len(d.Files))
 	var reading errgroup.Group
-	reading.SetLimit(storage.Requests)
+	const readsAtOnce = 8 // each may hold a decompressor
+	reading.SetLimit(readsAtOnce)
 	for i, file := range d.Files {
 		input := r.OfSource(file.Source).Input
 		if input.Spool || !sources.MayGrow(file, input) {

@@ -63,7 +63,6 @@ func checksumText(hash uint64) string { return fmt.Sprintf("%016x", hash) }
 
 // addChecksums notes those of the new files of a dataset that grows.
 func (r Request) addChecksums(ctx context.Context, d *Decision) error {
-
 	sums := make([]string, len(d.Files))
 	var hashing errgroup.Group
 	hashing.SetLimit(runtime.GOMAXPROCS(0))

@@ -141,7 +141,6 @@ func (r Request) compare(old *shards.Manifest, files []sources.File, inputs []sh
 		switch isSame := isListed && was == input; {
 		case files[i].IsPipe:
 			return diff, r.refuse("cannot sync: the input %s is a pipe", display.Escape(input.Name))
-
 		case isSame && reasons[input.Source] == "":
 			diff.isAtEnd = diff.isAtEnd && diff.toRead == nil && old.Inputs[len(diff.staying)] == was
 			diff.keep(files[i], was)
