@@ -18,6 +18,8 @@ from steps import save
 SIZES = {"small": (500, 375, 2000), "large": (1600, 1200, 300)}
 PNG_SIZES = {"small PNG": (500, 375, 300), "large PNG": (1600, 1200, 60)}
 COPIES_IN_TARS = 10
+# Plain copying is quick, and varies most with how fast the kernel hands out pages.
+TURNS_OF_COPYING = 5
 
 
 def define(parser: argparse.ArgumentParser) -> None:
@@ -73,7 +75,8 @@ def race(
         source.parent / "out",
     )
     # The script goes first, since it takes a core while it starts.
-    turns = [(script.convert(task, source, source.parent / "peer"), build(spec, out)) for _ in range(options.runs)]
+    count = options.runs * (TURNS_OF_COPYING if "check" in image else 1)
+    turns = [(script.convert(task, source, source.parent / "peer"), build(spec, out)) for _ in range(count)]
     theirs, runs = median(seconds for seconds, _ in turns), [run for _, run in turns]
     own, size = median(run.seconds for run in runs), sum(file.stat().st_size for file in source.iterdir())
     row: dict[str, object] = {
@@ -109,5 +112,6 @@ def run(options: argparse.Namespace, table: Table) -> None:
     finally:
         script.stop()
     table.notes.append(
-        f"The median of {options.runs} runs. With draft, Pillow decodes a JPEG at a half to an eighth of its size."
+        f"The median of {options.runs} runs, or {options.runs * TURNS_OF_COPYING} with check: header. "
+        "With draft, Pillow decodes a JPEG at a half to an eighth of its size."
     )

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/recordmill/recordmill/internal/schema"
@@ -22,12 +23,14 @@ func MayGrow(file File, input schema.Input) bool {
 }
 
 // Beginning returns the first 64 KiB of a file that may grow, decompressed.
-// It returns nil if they may be no records, as a table's header is not, or cannot be read, which the build will report.
-func Beginning(ctx context.Context, file File, input schema.Input) []byte {
+// It returns nil if they may be no records, as a table's header is not, or are damaged, which the build will report.
+func Beginning(ctx context.Context, file File, input schema.Input) ([]byte, error) {
 	o := &Opened{ctx: ctx, piece: Whole(file), settings: &Settings{Input: input}}
 	content, _, err := o.openContent()
-	if err = cmp.Or(err, o.Close()); err != nil {
-		return nil
+	if err = Explain(file, cmp.Or(err, o.Close())); errors.As(err, new(*DataError)) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
 	}
 	head := content.head
 	binary := findFormat(func(f format) bool { return f.hasMagic != nil && f.hasMagic(head) }).name
@@ -35,7 +38,7 @@ func Beginning(ctx context.Context, file File, input schema.Input) []byte {
 	isText := cmp.Or(input.Format, formatByName(file.Path)) == formatText
 	hasRecord := len(afterFirstLine) > 0 || hasLine && isText || bytes.HasPrefix(head, []byte("{"))
 	if binary == formatTFRecord || binary == "" && hasRecord {
-		return head
+		return head, nil
 	}
-	return nil
+	return nil, nil
 }

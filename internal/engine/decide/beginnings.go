@@ -32,9 +32,9 @@ func (r Request) addBeginnings(ctx context.Context, d *Decision) error {
 			continue
 		}
 		reading.Go(func() error {
-			beginning := sources.Beginning(ctx, file, input)
+			beginning, err := sources.Beginning(ctx, file, input)
 			if beginning == nil {
-				return nil
+				return err
 			}
 			sums[i] = beginningText(len(beginning), xxh3.Hash(beginning))
 			return r.checkNotGrown(ctx, base, file, known.within(beginning))

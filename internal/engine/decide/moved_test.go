@@ -11,9 +11,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/recordmill/recordmill/internal/engine"
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/internal/testkit/buildtest"
-	"github.com/recordmill/recordmill/transforms"
 )
 
 func TestAFileThatMovesInABucketIsNotAddedAgain(t *testing.T) {
@@ -110,12 +110,12 @@ func TestAFileThatChangesAfterItHasMovedIsRefused(t *testing.T) {
 			d.put("a.jsonl", "1", "2")
 			d.Build()
 			d.move("a.jsonl", "b.jsonl")
-			want, status := records("0.0", "2.0"), transforms.UpToDate
+			want, status := records("0.0", "2.0"), engine.UpToDate
 			if withNewFile {
 				d.put("c.jsonl", "3")
-				want, status = records("0.0", "2.0", "3.0"), transforms.Appended
+				want, status = records("0.0", "2.0", "3.0"), engine.Appended
 			}
-			if got := d.Build().Status; got != string(status) {
+			if got := d.Build().Status; got != status {
 				t.Errorf("got %s, want %s", got, status)
 			}
 			d.put("b.jsonl", "0", "2")
