@@ -48,18 +48,13 @@ def clicks(_: argparse.Namespace, folder: Path) -> tuple[Path, list[str]]:
     return save(folder / "spec.yaml", criteo(folder, 0.4)), []
 
 
-def in_a_tar(width: int, height: int, copies: int) -> Job:
-    """500 photos, so many times, are copied with check: header."""
-
-    def job(_: argparse.Namespace, folder: Path) -> tuple[Path, list[str]]:
-        write_photos(folder / "photos", [made_up(np.random.default_rng(SEED))], width, height, 500)
-        with tarfile.open(folder / "photos.tar", "w") as tar:
-            for copy in range(copies):
-                tar.add(folder / "photos", str(copy))
-        features = {"name": "string", "image": {"type": "image", "from": "content", "check": "header"}}
-        return write_spec(folder / "spec.yaml", "photos.tar", features), []
-
-    return job
+def thumbnails(_: argparse.Namespace, folder: Path) -> tuple[Path, list[str]]:
+    write_photos(folder / "photos", [made_up(np.random.default_rng(SEED))], 32, 32, 500)
+    with tarfile.open(folder / "photos.tar", "w") as tar:
+        for copy in range(100):
+            tar.add(folder / "photos", str(copy))
+    features = {"name": "string", "image": {"type": "image", "from": "content", "check": "header"}}
+    return write_spec(folder / "spec.yaml", "photos.tar", features), []
 
 
 def computing(feature: dict[str, Any]) -> Job:
@@ -99,14 +94,12 @@ class Shortcut:
         return str(binary)
 
 
-THUMBNAILS, PHOTOS = in_a_tar(32, 32, 100), in_a_tar(500, 375, 20)
 SHORTCUTS = {
     "plain_tar_headers": Shortcut(
-        "storage/archive/tar_members.go", "plainEntry(headers)", "plainEntry(headers[:0])", THUMBNAILS
+        "storage/archive/tar_members.go", "plainEntry(headers)", "plainEntry(headers[:0])", thumbnails
     ),
-    "plain_paths": Shortcut("storage/paths.go", "filepath.Separator == '/'", "false", THUMBNAILS),
-    "plain_inputs": Shortcut("engine/settings/inputs.go", "input.Partial", "true", THUMBNAILS),
-    "folded_sums": Shortcut("values/crc32c/fold_amd64.go", "cpu.X86.HasSSE42", "false", PHOTOS),
+    "plain_paths": Shortcut("storage/paths.go", "filepath.Separator == '/'", "false", thumbnails),
+    "plain_inputs": Shortcut("engine/settings/inputs.go", "input.Partial", "true", thumbnails),
     "spinning": Shortcut("engine/read/range.go", "300 * time.Microsecond", "0", workload("embed", "gzip")),
     "int_rows": Shortcut("rules/record/numbers.go", "case depth+2 == l.end", "case false", workload("text", "plain")),
     "parquet_int_rows": Shortcut(

@@ -9,28 +9,9 @@ import (
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
 // Update returns the checksum of p after bytes whose checksum is crc.
-func Update(crc uint32, p []byte) uint32 {
-	if len(p) >= leastFolded && canFold {
-		whole := len(p) - len(p)%foldSize
-		crc, p = ^fold(^crc, p[:whole], &foldFactors), p[whole:]
-	}
-	return crc32.Update(crc, castagnoli, p)
-}
+func Update(crc uint32, p []byte) uint32 { return crc32.Update(crc, castagnoli, p) }
 
-// Folding keeps foldSize bytes that have the checksum of all so far. For each further stretch it multiplies them,
-// 64 bits at a time, by the power of x that moves them onto it.
-const (
-	foldSize    = 256
-	leastFolded = 8 * foldSize
-)
-
-// foldFactors are for the first and the second half of 128 bits. A carry-less product of such reversed numbers is one bit short.
-var foldFactors = [2]uint64{uint64(shifted(one, foldSize+4)) << 1, uint64(shifted(one, foldSize-4)) << 1}
-
-const (
-	one       = 1 << 31
-	maskDelta = 0xa282ead8
-)
+const maskDelta = 0xa282ead8
 
 // Masked returns a checksum as a TFRecord file has it, which stays strong over data that holds checksums itself.
 func Masked(data []byte) uint32 { return bits.RotateLeft32(Update(0, data), -15) + maskDelta }
@@ -53,7 +34,7 @@ func shifted(crc uint32, n int64) uint32 {
 
 // powers has x to the 8n, for each n that is a power of two.
 var powers = func() (all [64]uint32) {
-	all[0] = one >> 8
+	all[0] = 1 << (31 - 8)
 	for i := 1; i < len(all); i++ {
 		all[i] = multiply(all[i-1], all[i-1])
 	}
@@ -62,9 +43,6 @@ var powers = func() (all [64]uint32) {
 
 // multiply takes polynomials with the lowest term in the top bit, as CRCs have them.
 func multiply(a, b uint32) (product uint32) {
-	if canFold {
-		return multiplyAtOnce(a, b)
-	}
 	for ; a != 0; a <<= 1 {
 		product ^= b * (a >> 31)
 		b = b>>1 ^ crc32.Castagnoli*(b&1)

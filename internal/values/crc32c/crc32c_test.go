@@ -1,14 +1,13 @@
 package crc32c
 
 import (
-	"fmt"
 	"hash/crc32"
 	"math/rand/v2"
 	"testing"
 )
 
-func TestEveryLengthHasTheStandardChecksum(t *testing.T) {
-	data := make([]byte, 3*leastFolded)
+func TestTwoChecksumsCombineToThatOfTheWhole(t *testing.T) {
+	data := make([]byte, 5000)
 	_, _ = rand.NewChaCha8([32]byte{}).Read(data)
 	for cut := range data {
 		first, second := Update(0, data[:cut]), Update(0, data[cut:])
@@ -26,16 +25,5 @@ func TestAMaskedChecksumIsTensorFlows(t *testing.T) {
 	emptyRecordsLength := make([]byte, 8)
 	if got := Masked(emptyRecordsLength); got != 0x07980329 || Unmask(got) != Update(0, emptyRecordsLength) {
 		t.Errorf("got %#x", got)
-	}
-}
-
-func BenchmarkUpdate(b *testing.B) {
-	for _, size := range []int{leastFolded, 64 << 10} {
-		b.Run(fmt.Sprint(size), func(b *testing.B) {
-			data := make([]byte, size)
-			for b.Loop() {
-				Update(0, data)
-			}
-		})
 	}
 }
