@@ -22,7 +22,7 @@ ENGINES = ["pandas", "duckdb", "polars"]
 
 
 def define(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--runs", type=int, default=7)
     parser.add_argument("--corpus", type=Path, help="JSONL with id, source and text, in place of made-up words")
     add_selection(parser, "--jobs", ["expressions", *JOBS, "memory"])
 
@@ -103,9 +103,7 @@ def expressions(options: argparse.Namespace, table: Table, folder: Path) -> None
     }
     keep = {"paid": f"{first} > 0", "short": f"{second} < 60 || vendor == 2"}
     spec = save(folder / "rules.yaml", {"input": {"paths": "trips.csv"}, "keep": keep, "features": TRIPS | derived})
-    turns = [
-        (build(spec, folder / "out").seconds, build(plain, folder / "out").seconds) for _ in range(3 * options.runs)
-    ]
+    turns = [(build(spec, folder / "out").seconds, build(plain, folder / "out").seconds) for _ in range(options.runs)]
     row = {"job": "two rules and three derived features", "s": median(own for own, _ in turns)}
     table.add(row | {"times the plain build": median(own / other for own, other in turns)})
 
@@ -120,13 +118,14 @@ def race(options: argparse.Namespace, table: Table, folder: Path, job: str, scri
     source = folder / spec["input"]["paths"]
     if job == "duplicates" and options.corpus:
         source.write_bytes(options.corpus.read_bytes())
-    runs = [build(save(folder / "spec.yaml", spec), out) for _ in range(options.runs)]
-    own = median(run.seconds for run in runs)
-    row = {"job": job, "MB": source.stat().st_size / MB, "s": own, "peak MiB": max(run.peak_mib for run in runs)}
-    peers = {
-        f"{e} s": median(script.convert(f"{job} {e}", folder, theirs) for _ in range(options.runs)) for e in ENGINES
-    }
-    table.add(row | peers | {"times as fast as the fastest": min(peers.values()) / own})
+    path = save(folder / "spec.yaml", spec)
+    peers = {engine: min(script.convert(f"{job} {engine}", folder, theirs) for _ in range(2)) for engine in ENGINES}
+    fastest = min(ENGINES, key=peers.__getitem__)
+    turns = [(build(path, out), script.convert(f"{job} {fastest}", folder, theirs)) for _ in range(options.runs)]
+    own, peers[fastest] = median(run.seconds for run, _ in turns), median(seconds for _, seconds in turns)
+    row = {"job": job, "MB": source.stat().st_size / MB, "s": own, "peak MiB": max(run.peak_mib for run, _ in turns)}
+    row |= {f"{engine} s": seconds for engine, seconds in peers.items()}
+    table.add(row | {"times as fast as the fastest": peers[fastest] / own})
 
 
 def memory(table: Table, folder: Path) -> None:
@@ -171,4 +170,7 @@ def run(options: argparse.Namespace, table: Table) -> None:
                     race(options, table, folder, job, script)
         finally:
             script.stop()
-    table.notes.append(f"The median of {options.runs} runs. The peers' records are compared on a small input.")
+    table.notes.append(
+        f"The median of {options.runs} runs, in turn with the fastest peer. The others have the better of two runs. "
+        "The peers' records are compared on a small input."
+    )

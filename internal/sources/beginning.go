@@ -32,8 +32,7 @@ func Beginning(ctx context.Context, file File, input schema.Input) ([]byte, erro
 	} else if err != nil {
 		return nil, err
 	}
-	head := content.head
-	binary := findFormat(func(f format) bool { return f.hasMagic != nil && f.hasMagic(head) }).name
+	head, binary := content.head, formatByMagic(content.head)
 	_, afterFirstLine, hasLine := bytes.Cut(head, []byte("\n"))
 	isText := cmp.Or(input.Format, formatByName(file.Path)) == formatText
 	hasRecord := len(afterFirstLine) > 0 || hasLine && isText || bytes.HasPrefix(head, []byte("{"))

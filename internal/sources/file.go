@@ -120,8 +120,8 @@ func (f File) weight() int64 {
 	return f.Size + f.Partner.weight()
 }
 
-// followsInArchive reports whether both files are members of one that must be read in order.
-func (f File) followsInArchive(before File) bool {
+// FollowsInArchive reports whether both files are members of one that must be read in order.
+func (f File) FollowsInArchive(before File) bool {
 	return f.Access == archive.InOrder && before.Access == archive.InOrder && storage.ArchiveVersion(f.Version) == storage.ArchiveVersion(before.Version)
 }
 

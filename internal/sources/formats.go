@@ -142,6 +142,10 @@ func findFormat(fits func(format) bool) format {
 	return format{}
 }
 
+func formatByMagic(head []byte) string {
+	return findFormat(func(f format) bool { return f.hasMagic != nil && f.hasMagic(head) }).name
+}
+
 func formatByName(file string) string {
 	name := strings.ToLower(storage.Base(file))
 	for _, suffix := range decompress.Extensions {

@@ -68,7 +68,7 @@ func Plan(ctx context.Context, files []File, size int64, settings *Settings) ([]
 				ranges, start = append(ranges, Range{{File: file, Start: start, End: end}}), end
 			}
 			room = -1
-		case i > 0 && file.Split == files[i-1].Split && file.followsInArchive(files[i-1]):
+		case i > 0 && file.Split == files[i-1].Split && file.FollowsInArchive(files[i-1]):
 			ranges[len(ranges)-1] = append(ranges[len(ranges)-1], Whole(file))
 		case file.weight() <= room && file.Split == files[i-1].Split && len(ranges[len(ranges)-1]) < maxFilesInRange:
 			ranges[len(ranges)-1] = append(ranges[len(ranges)-1], Whole(file))

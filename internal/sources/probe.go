@@ -111,8 +111,7 @@ func (o *Opened) chooseFormat() (err error) {
 	if o.text, o.isDirect, err = o.openContent(); err != nil {
 		return err
 	}
-	byMagic := findFormat(func(f format) bool { return f.hasMagic != nil && f.hasMagic(o.text.head) })
-	o.setFormat(cmp.Or(stated, byMagic.name, o.Format))
+	o.setFormat(cmp.Or(stated, formatByMagic(o.text.head), o.Format))
 	if o.format.content == binaryContent {
 		return nil
 	}

@@ -10,7 +10,6 @@ import (
 	"github.com/zeebo/xxh3"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/recordmill/recordmill/internal/engine/settings"
 	"github.com/recordmill/recordmill/internal/sources"
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/internal/support/display"
@@ -83,16 +82,13 @@ func (b beginnings) within(content []byte) (found []shards.Input) {
 
 // checkNotGrown refuses a file that would add the records of one of some inputs again, which began as it does.
 func (r Request) checkNotGrown(ctx context.Context, old *shards.Manifest, file sources.File, alike []shards.Input) error {
-	name := settings.InputName(r.Dir, file.Path)
 	for _, former := range alike {
 		// A local file of the same size has been compared as a whole. A bucket may list another hash for a copy.
-		isKnownOther := file.Size == former.Size && !storage.IsBucket(file.Path)
-		isOfOtherSource := former.Source != "" && former.Source != file.Source
-		if isKnownOther || isOfOtherSource || meansOtherRecords(old, former.Name, name) || !r.isGone(ctx, former.Name) {
-			continue
+		isKnownOther := file.Size == former.Size && !storage.IsBucket(file.Path) && isComparable(former, file)
+		if !isKnownOther && r.mayRepeat(ctx, old, former, file) {
+			return r.refuse("cannot append: %s begins with the records of %s, which is gone, so they would be added twice; %s",
+				display.Escape(r.InputOf(file).Name), display.Escape(former.Name), syncOrSpool)
 		}
-		return r.refuse("cannot append: %s begins with the records of %s, which is gone, so they would be added twice; "+
-			"follow the change with --sync, or set input.spool: true if they are new", display.Escape(name), display.Escape(former.Name))
 	}
 	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/zeebo/xxh3"
@@ -20,65 +21,81 @@ import (
 )
 
 // differs reports whether a file's content is known not to have a checksum, which may be "".
-func differs(ctx context.Context, file sources.File, sum string) bool {
+func (r Request) differs(ctx context.Context, file sources.File, sum string) bool {
 	if sum == "" {
 		return false
 	}
-	own, err := checksumOf(ctx, file)
+	own, err := r.checksumOf(ctx, file)
 	return err != nil || own != sum // reading the file as a new one reports the error
 }
 
-// checksums holds those of archives and of moved files by path and version, since a watch meets them in every round.
+// checksums holds those of files that may have moved by path and version, since a watch meets them in every round.
 var checksums sync.Map
 
-// checksumOf hashes a file or, for a member, its archive. A bucket has done so already.
-func checksumOf(ctx context.Context, file sources.File) (string, error) {
-	if file.Digest() != "" {
-		return file.Digest(), nil
+func (r Request) checksumOf(ctx context.Context, file sources.File) (string, error) {
+	key := [2]string{file.Path, file.WholeVersion()}
+	if sum, ok := checksums.Load(key); ok {
+		return sum.(string), nil
 	}
-	path, version := storage.Outermost(file.Path, file.Version), file.Version
-	for storage.ArchiveVersion(version) != "" {
-		version = storage.ArchiveVersion(version)
-	}
-	once, _ := checksums.LoadOrStore([2]string{path, version}, sync.OnceValues(func() (string, error) { return hashFile(ctx, path, version) }))
-	sum, err := once.(func() (string, error))()
-	if err != nil {
-		checksums.Delete([2]string{path, version})
+	sum, err := r.hashFile(ctx, file)
+	if err == nil && !storage.IsBucket(file.Path) {
+		checksums.Store(key, sum)
 	}
 	return sum, err
 }
 
-// hashFile fails with storage.ErrChanged unless the file still has the version.
-func hashFile(ctx context.Context, path, version string) (string, error) {
-	r, err := storage.Open(ctx, path, version, 0, -1)
-	if err != nil {
-		return "", err
+// hashFile takes a file with its partners. A bucket has done so already, though for a member only with its whole archive.
+// It fails with storage.ErrChanged unless the file still has its version.
+func (r Request) hashFile(ctx context.Context, file sources.File) (string, error) {
+	if file.IsPipe || file.Partition != nil || storage.IsBucket(file.Path) {
+		return file.Digest(), nil
 	}
+	ctx = storage.WithNameEncoding(ctx, r.OfSource(file.Source).Input.Encoding)
 	hash := xxh3.New()
-	_, err = io.Copy(hash, r)
-	return checksumText(hash.Sum64()), cmp.Or(err, r.Close())
+	for next := &file; next != nil; next = next.Partner {
+		content, err := storage.Open(ctx, next.Path, next.Version, 0, -1)
+		if err != nil {
+			return "", err
+		}
+		_, err = io.Copy(hash, content)
+		if err = cmp.Or(err, content.Close()); err != nil {
+			return "", err
+		}
+	}
+	return checksumText(hash.Sum64()), nil
 }
 
 func checksumText(hash uint64) string { return fmt.Sprintf("%016x", hash) }
+
+// isComparable reports whether a file would have an input's checksum if it had its content.
+func isComparable(input shards.Input, file sources.File) bool {
+	if !storage.IsBucket(input.Name) || !storage.IsBucket(file.Path) {
+		return storage.IsBucket(input.Name) == storage.IsBucket(file.Path)
+	}
+	store, _, _ := strings.Cut(input.Name, ":")
+	return strings.HasPrefix(file.Path, store+":") && !file.IsMember() && storage.ArchiveVersion(input.Version) == ""
+}
 
 // addChecksums notes those of the new files of a dataset that grows.
 func (r Request) addChecksums(ctx context.Context, d *Decision) error {
 	sums := make([]string, len(d.Files))
 	var hashing errgroup.Group
 	hashing.SetLimit(runtime.GOMAXPROCS(0))
-	for i, file := range d.Files {
-		if file.IsPipe || file.Partition != nil || storage.IsBucket(file.Path) {
-			sums[i] = file.Digest()
-			continue
+	for first := 0; first < len(d.Files); {
+		end := first + 1
+		for end < len(d.Files) && d.Files[end].FollowsInArchive(d.Files[end-1]) {
+			end++
 		}
+		files, sums := d.Files[first:end], sums[first:end]
 		hashing.Go(func() (err error) {
-			if file.IsMember() {
-				sums[i], err = checksumOf(ctx, file)
-			} else {
-				sums[i], err = hashFile(ctx, file.Path, file.Version)
+			for i, file := range files {
+				if sums[i], err = r.hashFile(ctx, file); err != nil {
+					return sources.Explain(file, err)
+				}
 			}
-			return sources.Explain(file, err)
+			return nil
 		})
+		first = end
 	}
 	err := hashing.Wait()
 	d.Target.Base.Checksums = r.withSums(d.Target.Base.Checksums, d.Files, sums)

@@ -64,6 +64,7 @@ func (r Request) newFiles(ctx context.Context, old *shards.Manifest, files []sou
 	if err := r.findMoves(ctx, old, &c); err != nil {
 		return c, err
 	}
+	r.warnOfMoves(c.moves)
 	c.changes = append(c.changes, r.changesAfterMoves(old, c)...)
 	return c, nil
 }

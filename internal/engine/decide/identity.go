@@ -43,7 +43,7 @@ func (r Request) underListedNames(ctx context.Context, old *shards.Manifest, fil
 		name := byIdentity[identity]
 		// A name that was relative to the spec leads nowhere once the spec has moved.
 		for _, former := range byVersion[inputs[i].Version] {
-			if name == "" && !isPresent[former] && strings.HasSuffix(identity, "/"+former) && r.isGone(ctx, former) && !differs(ctx, files[i], old.Checksums[former]) {
+			if name == "" && !isPresent[former] && strings.HasSuffix(identity, "/"+former) && r.isGone(ctx, former) && !r.differs(ctx, files[i], old.Checksums[former]) {
 				name = former
 			}
 		}

@@ -43,9 +43,9 @@ func (r Request) findMoves(ctx context.Context, old *shards.Manifest, c *compari
 			if !isMissingSize[file.Size] || !r.mayBeCopy(file) {
 				return ""
 			}
-			sum, err := checksumOf(ctx, file)
-			if err != nil {
-				return "" // reading it as a new file reports the error
+			sum, err := r.checksumOf(ctx, file)
+			if err != nil || sum == "" {
+				return "" // reading it as a new file reports any error
 			}
 			return fmt.Sprint(file.Size, " ", sum)
 		},
@@ -86,11 +86,41 @@ func (r Request) matchMoves(ctx context.Context, old *shards.Manifest, c *compar
 	return nil
 }
 
-// mayBeCopy reports whether a file's checksum can be had, and tells all about its records.
+// mayBeCopy reports whether a file's content tells that its records are old ones.
 // A spool may get the same content twice, and a table's log says itself which files are new.
 func (r Request) mayBeCopy(file sources.File) bool {
-	hasChecksum := file.Digest() != "" || !storage.IsBucket(file.Path) && file.Partner == nil
-	return hasChecksum && file.Size > 0 && file.Table.Dir == "" && !r.OfSource(file.Source).Input.Spool
+	return file.Size > 0 && file.Table.Dir == "" && !r.OfSource(file.Source).Input.Spool
+}
+
+// checkNamesakes refuses a new file with the name and size of a missing input, if their checksums cannot tell them apart.
+func (r Request) checkNamesakes(ctx context.Context, old *shards.Manifest, c comparison) error {
+	type looks struct {
+		name string
+		size int64
+	}
+	missing := map[looks][]shards.Input{}
+	for _, input := range c.missing {
+		if key := (looks{storage.Base(input.Name), input.Size}); old.Checksums[input.Name] != "" {
+			missing[key] = append(missing[key], input)
+		}
+	}
+	for _, file := range c.fresh {
+		for _, former := range missing[looks{storage.Base(file.Path), file.Size}] {
+			if !isComparable(former, file) && r.mayBeCopy(file) && r.mayRepeat(ctx, old, former, file) {
+				return r.refuse("cannot append: %s has the name and size of %s, which is gone, and no checksum tells whether it is that file; %s",
+					display.Escape(r.InputOf(file).Name), display.Escape(former.Name), syncOrSpool)
+			}
+		}
+	}
+	return nil
+}
+
+const syncOrSpool = "follow the change with --sync, or set input.spool: true if its records are new"
+
+// mayRepeat reports whether an input is gone, and a new file with its content would give the same records.
+func (r Request) mayRepeat(ctx context.Context, old *shards.Manifest, former shards.Input, file sources.File) bool {
+	name, isOfOtherSource := r.InputOf(file).Name, former.Source != "" && former.Source != file.Source
+	return !isOfOtherSource && !meansOtherRecords(old, former.Name, name) && !r.changesPathFields(file, former.Name, name) && r.isGone(ctx, former.Name)
 }
 
 // changesAfterMoves words the files that seem new, but stand where a missing input was last seen.
@@ -109,6 +139,18 @@ func (r Request) changesAfterMoves(old *shards.Manifest, c comparison) (changes 
 		}
 	}
 	return changes
+}
+
+func (r Request) warnOfMoves(moves map[string]string) {
+	if len(moves) == 0 {
+		return
+	}
+	was := slices.Min(slices.Collect(maps.Keys(moves)))
+	warning := display.Escape(moves[was]) + " is " + display.Escape(was) + ", moved, and is not added again"
+	if len(moves) > 1 {
+		warning += "; the same holds for " + display.Count(len(moves)-1, "more file")
+	}
+	r.Warn(warning)
 }
 
 // noteMoves lets later appends know a file under its new name, whatever becomes of it.
@@ -130,7 +172,9 @@ func (r Request) formerOf(ctx context.Context, old *shards.Manifest, file source
 		if isCopy && (meansOtherRecords(old, former.Name, input.Name) || r.changesPathFields(file, former.Name, input.Name)) {
 			continue
 		}
-		if !isSameName && file.IsMember() || !r.isGone(ctx, former.Name) || differs(ctx, file, sum) {
+		// A member without a checksum of its own is known by its name alone.
+		isOtherMember := file.IsMember() && !isSameName && (sum == "" || storage.IsBucket(file.Path))
+		if isOtherMember || !r.isGone(ctx, former.Name) || r.differs(ctx, file, sum) {
 			continue
 		}
 		now, was := display.Escape(input.Name), display.Escape(former.Name)
@@ -153,7 +197,6 @@ func (r Request) formerOf(ctx context.Context, old *shards.Manifest, file source
 			return -1, r.refuse("cannot %s: %s is %s, moved, and the spec reads its path, name or folder, so its record would differ; "+
 				"move it back, or build anew with --%[1]s --overwrite", r.command(), now, was)
 		}
-		r.Warn(now + " is " + was + ", moved, and is not added again")
 		return i, nil
 	}
 	return -1, nil

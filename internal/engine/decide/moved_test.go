@@ -7,12 +7,14 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/recordmill/recordmill/internal/engine"
 	"github.com/recordmill/recordmill/internal/storage"
+	"github.com/recordmill/recordmill/internal/testkit/archivetest"
 	"github.com/recordmill/recordmill/internal/testkit/buildtest"
 )
 
@@ -83,7 +85,9 @@ type drop struct {
 }
 
 func inEachStore(t *testing.T, keys string, test func(*testing.T, drop)) {
-	for name, dir := range map[string]string{"local": t.TempDir(), "bucket": "s3://bucket/in"} {
+	// A process remembers archives by path and version, and each test's bucket counts its versions anew.
+	local := t.TempDir()
+	for name, dir := range map[string]string{"local": local, "bucket": "s3://bucket" + local} {
 		t.Run(name, func(t *testing.T) {
 			p := buildtest.New(t, plain+"\ninput: {paths: '"+dir+"'"+keys+"}")
 			if storage.IsBucket(dir) {
@@ -265,4 +269,82 @@ func TestARenamedFileComesByNoSecondRoute(t *testing.T) {
 		child.Want("train", records("1.0")...)
 		derived(t, plain, parent.Out, files).Fails("stored twice")
 	}
+}
+
+// pack leaves one archive in the folder or, for the name "", the files themselves.
+func (d drop) pack(name string, contents map[string]string) {
+	must(d.t, storage.RemoveAll(d.Ctx, d.dir))
+	if name != "" {
+		contents = map[string]string{name: string(archivetest.Make(name, archivetest.Sorted(contents)...))}
+	}
+	for name, content := range contents {
+		must(d.t, storage.WriteFile(d.Ctx, storage.Join(d.dir, name), storage.Replace, []byte(content)))
+	}
+}
+
+func TestAFileThatIsPackedOrUnpackedIsNotAddedAgain(t *testing.T) {
+	for _, change := range [][2]string{{"", "x.zip"}, {"x.tar", "x.tar.gz"}, {"x.tar.gz", ""}} {
+		inEachStore(t, "", func(t *testing.T, d drop) {
+			contents := map[string]string{"a.jsonl": `{"x":1}`, "b.jsonl": `{"x":2}`}
+			d.pack(change[0], contents)
+			d.Build()
+			contents["c.jsonl"] = `{"x":3}`
+			d.pack(change[1], contents)
+			if storage.IsBucket(d.dir) {
+				d.Fails("a.jsonl has the name and size of", "--sync", "input.spool")
+				d.Options.Sync = true
+			}
+			d.Build()
+			d.Want("train", records("1.0", "2.0", "3.0")...)
+		})
+	}
+}
+
+func TestTheNextArchiveMayHaveANewMemberOfAnOldNameAndSize(t *testing.T) {
+	for _, keys := range []string{"", ", spool: true"} {
+		inEachStore(t, keys, func(t *testing.T, d drop) {
+			d.pack("1.tar.gz", map[string]string{"a.jsonl": `{"x":1}`})
+			d.Build()
+			d.pack("2.tar.gz", map[string]string{"a.jsonl": `{"x":2}`})
+			if storage.IsBucket(d.dir) && keys == "" {
+				d.Fails("has the name and size of")
+				return
+			}
+			d.Build()
+			d.Want("train", records("1.0", "2.0")...)
+		})
+	}
+}
+
+func TestAFileThatIsMovedIntoOrOutOfABucketIsRefused(t *testing.T) {
+	local, bucket := t.TempDir(), "s3://bucket/in"
+	for from, to := range map[string]string{local: bucket, bucket: local} {
+		p := buildtest.New(t, "")
+		p.UseBucket()
+		p.Options.Append = true
+		deliver := func(dir string) {
+			must(t, cmp.Or(storage.RemoveAll(p.Ctx, local), storage.RemoveAll(p.Ctx, bucket)))
+			must(t, storage.WriteFile(p.Ctx, dir+"/a.bin", storage.Replace, []byte("1")))
+			p.Spec = "features: {content: bytes}\ninput: {format: files, paths: '" + dir + "'}"
+		}
+		deliver(from)
+		p.Build()
+		deliver(to)
+		p.Fails("a.bin has the name and size of")
+	}
+}
+
+func TestACopyOfARecordOfSeveralFilesIsKnownByThemAll(t *testing.T) {
+	p := buildtest.New(t, "features: {a: string, b: string}\ninput: {paths: in, format: webdataset}")
+	p.Options.Append = true
+	for day, b := range []string{"2", "2", "3"} {
+		must(t, os.RemoveAll(filepath.Join(p.Dir, "in")))
+		for name, content := range map[string]string{"k.a": "1", "k.b": b} {
+			path := filepath.Join(p.Dir, "in", strconv.Itoa(day), name)
+			must(t, storage.WriteFile(p.Ctx, path, storage.Replace, []byte(content)))
+			must(t, os.Chtimes(path, time.Time{}, time.Unix(int64(day+1), 0)))
+		}
+		p.Build()
+	}
+	p.Want("train", `{"a":"1","b":"2"}`, `{"a":"1","b":"3"}`)
 }

@@ -39,7 +39,7 @@ func (r Request) checkRoutes(ctx context.Context, files []sources.File, parents 
 			next := route{input: input, parent: p}
 			next.input.Source = p.source
 			repeats := func(earlier route) bool {
-				return next.repeats(ctx, earlier) && r.takeTheSame(p.source, earlier.input.Source)
+				return r.repeats(ctx, next, earlier) && r.takeTheSame(p.source, earlier.input.Source)
 			}
 			if j := slices.IndexFunc(byVersion[input.Version], repeats); j >= 0 {
 				return r.refuseRoutes(byVersion[input.Version][j], next)
@@ -51,20 +51,20 @@ func (r Request) checkRoutes(ctx context.Context, files []sources.File, parents 
 }
 
 // repeats reports whether a route through a parent brings the records of an earlier one.
-func (r route) repeats(ctx context.Context, earlier route) bool {
-	a, b := r.parent, earlier.parent
-	if r.input.Version == "" || a == b {
+func (r Request) repeats(ctx context.Context, next, earlier route) bool {
+	a, b := next.parent, earlier.parent
+	if next.input.Version == "" || a == b {
 		return false
 	}
-	sum := a.manifest.Checksums[r.input.Name]
+	sum := a.manifest.Checksums[next.input.Name]
 	if b == nil {
-		return mayNameOneFile(r.input.Name, earlier.input.Name) || sum != "" && !storage.IsBucket(earlier.file.Path) && !differs(ctx, *earlier.file, sum)
+		return mayNameOneFile(next.input.Name, earlier.input.Name) || sum != "" && !storage.IsBucket(earlier.file.Path) && !r.differs(ctx, *earlier.file, sum)
 	}
-	if !mayBeOneFile(r.input.Name, earlier.input.Name, sum, b.manifest.Checksums[earlier.input.Name]) {
+	if !mayBeOneFile(next.input.Name, earlier.input.Name, sum, b.manifest.Checksums[earlier.input.Name]) {
 		return false
 	}
 	// How a parent's own parents made their records is not on record, so only the same ones are known to agree.
-	return r.input.Through == "" && earlier.input.Through == "" &&
+	return next.input.Through == "" && earlier.input.Through == "" &&
 		maps.Equal(settings.OfRecords(a.manifest), settings.OfRecords(b.manifest)) &&
 		settings.FeatureChanges(a.spec.Features, b.spec.Features, "", false) == nil
 }

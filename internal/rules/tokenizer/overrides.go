@@ -123,7 +123,7 @@ func addsMark(parts []part) *bool {
 		return nil
 	}
 	return new(slices.ContainsFunc(parts, func(p part) bool {
-		return p.Type == "Prepend" || p.Type == "Metaspace" && p.PrependScheme != "never" && isOnUnlessOff(p.AddPrefixSpace)
+		return p.Type == "Prepend" || p.Type == "Metaspace" && p.prependScheme() != "never"
 	}))
 }
 

@@ -52,13 +52,18 @@ func (t *Tokenizer) addByteLevel(p *part) {
 	}
 }
 
+// prependScheme says before which words a Metaspace puts its mark.
+func (p *part) prependScheme() string {
+	if !isOnUnlessOff(p.AddPrefixSpace) {
+		return "never"
+	}
+	return cmp.Or(p.PrependScheme, "always")
+}
+
 func (t *Tokenizer) addMetaspace(p *part) error {
-	scheme := cmp.Or(p.PrependScheme, "always")
+	scheme := p.prependScheme()
 	if scheme != "always" && scheme != "first" && scheme != "never" {
 		return unsupported("prepend_scheme", scheme)
-	}
-	if !isOnUnlessOff(p.AddPrefixSpace) {
-		scheme = "never"
 	}
 	t.marksFirst = t.marksFirst || scheme == "first"
 	t.splitters = append(t.splitters, marking(cmp.Or(p.Replacement, spaceMark), scheme, isOnUnlessOff(p.Split)))
