@@ -98,6 +98,7 @@ SHORTCUTS = {
     "plain_tar_headers": Shortcut(
         "storage/archive/tar_members.go", "plainEntry(headers)", "plainEntry(headers[:0])", thumbnails
     ),
+    "shared_turns": Shortcut("engine/read/small_files.go", "if most < 2 ||", "if true ||", thumbnails),
     "plain_paths": Shortcut("storage/paths.go", "filepath.Separator == '/'", "false", thumbnails),
     "plain_inputs": Shortcut("engine/settings/inputs.go", "input.Partial", "true", thumbnails),
     "spinning": Shortcut("engine/read/range.go", "300 * time.Microsecond", "0", workload("embed", "gzip")),

@@ -113,11 +113,12 @@ func (f File) Digest() string {
 	return f.digest + "+" + f.Partner.Digest()
 }
 
-func (f File) weight() int64 {
+// Weight returns the size of the file with its partners.
+func (f File) Weight() int64 {
 	if f.Partner == nil {
 		return f.Size
 	}
-	return f.Size + f.Partner.weight()
+	return f.Size + f.Partner.Weight()
 }
 
 // FollowsInArchive reports whether both files are members of one that must be read in order.

@@ -70,11 +70,11 @@ func Plan(ctx context.Context, files []File, size int64, settings *Settings) ([]
 			room = -1
 		case i > 0 && file.Split == files[i-1].Split && file.FollowsInArchive(files[i-1]):
 			ranges[len(ranges)-1] = append(ranges[len(ranges)-1], Whole(file))
-		case file.weight() <= room && file.Split == files[i-1].Split && len(ranges[len(ranges)-1]) < maxFilesInRange:
+		case file.Weight() <= room && file.Split == files[i-1].Split && len(ranges[len(ranges)-1]) < maxFilesInRange:
 			ranges[len(ranges)-1] = append(ranges[len(ranges)-1], Whole(file))
-			room -= file.weight()
+			room -= file.Weight()
 		default:
-			ranges, room = append(ranges, Range{Whole(file)}), size-file.weight()
+			ranges, room = append(ranges, Range{Whole(file)}), size-file.Weight()
 		}
 	}
 	return ranges, nil

@@ -23,6 +23,8 @@ const (
 type result struct {
 	piece *openPiece
 	turn  int
+	// smallFiles are read in place of a chunk. The piece is then the last of them that was opened.
+	smallFiles sources.Range
 	// made is nil for a turn without a chunk.
 	made               *passes.Delivery
 	read, unfit, blank int64

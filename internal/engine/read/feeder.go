@@ -42,6 +42,21 @@ type feeder struct {
 
 // run fills a result from its chunk, which may be nil.
 func (f *feeder) run(chunk feed.Chunk, r *result) {
+	if chunk != nil {
+		f.feed(chunk, r)
+		f.handOver(r)
+	}
+}
+
+// handOver gives a result what the thread has made.
+func (f *feeder) handOver(r *result) {
+	if f.thread != nil {
+		r.err = cmp.Or(r.err, panics.Catch(func() error { r.made = f.thread.Take(); return nil }))
+	}
+}
+
+// feed takes a chunk through the pass.
+func (f *feeder) feed(chunk feed.Chunk, r *result) {
 	if chunk == nil || r.err != nil {
 		return
 	}
@@ -56,7 +71,6 @@ func (f *feeder) run(chunk feed.Chunk, r *result) {
 	err := panics.Catch(func() (err error) {
 		r.lines, err = chunk(f)
 		f.flush()
-		r.made = f.thread.Take()
 		return err
 	})
 	if errors.As(err, new(*panics.Error)) {
@@ -235,6 +249,10 @@ func (f *feeder) flush() (more bool) {
 	if err != nil && err != errStopped {
 		f.result.err = cmp.Or(f.result.err, err)
 	}
+	return err == nil && f.result.err == nil && f.quota > 0 && !f.hasTooManyRejects()
+}
+
+func (f *feeder) hasTooManyRejects() bool {
 	most := f.job.pool.MaxRejects
-	return err == nil && f.result.err == nil && f.quota > 0 && (most < 0 || int64(f.thread.Rejected()) <= most)
+	return most >= 0 && f.thread != nil && int64(f.thread.Rejected()) > most
 }

@@ -96,9 +96,12 @@ func (j *job) work(w *Worker, isHelper bool) {
 		if !isHelper && (chunks > 0 || p.program.Env.AllowsPython) && p.Limit == 0 {
 			j.recruit()
 		}
+		if result.smallFiles != nil {
+			f.runSmallFiles(w.workspace, result)
+		} else {
+			f.run(chunk, result)
+		}
 		piece := result.piece
-
-		f.run(chunk, result)
 		wasHuge := len(w.workspace.Buffer) > feed.HugeSize || result.size() > feed.HugeSize
 		j.finish(result)
 		if w.workspace.Afterwards != nil && p.Limit == 0 {
@@ -133,7 +136,7 @@ func (j *job) recruit() {
 	}
 }
 
-// next returns a chunk, and the result to fill in its turn. Without a chunk that result ends its piece, or has an error.
+// next returns a chunk, and the result to fill in its turn. Without a chunk that result has small files, ends its piece, or has an error.
 func (j *job) next(w *Worker) (chunk feed.Chunk, r *result, ok bool) {
 	j.lockReading()
 	defer j.reading.Unlock()
@@ -145,6 +148,10 @@ func (j *job) next(w *Worker) (chunk feed.Chunk, r *result, ok bool) {
 	}
 	r = &result{turn: j.turns, piece: j.current}
 	j.turns++
+	if r.smallFiles = j.takeSmallFiles(); r.smallFiles != nil {
+		r.piece = &openPiece{Piece: &r.smallFiles[0]}
+		return nil, r, true
+	}
 	if j.current == nil {
 		r.piece, r.err = j.openNext()
 	}
@@ -160,12 +167,16 @@ func (j *job) next(w *Worker) (chunk feed.Chunk, r *result, ok bool) {
 	return chunk, r, true
 }
 
-func (j *job) openNext() (piece *openPiece, err error) {
-	piece = &openPiece{Piece: &j.pieces[0], fields: j.pieces[0].Fields()}
-	if piece.Variant, err = j.pool.VariantFor(j.ctx, piece.File); err != nil {
-		return piece, err
+func (j *job) open(p *sources.Piece) (piece *openPiece, err error) {
+	piece = &openPiece{Piece: p, fields: p.Fields()}
+	if piece.Variant, err = j.pool.VariantFor(j.ctx, p.File); err == nil {
+		piece.Opened, err = sources.Open(j.ctx, *p, piece.Settings)
 	}
-	if piece.Opened, err = sources.Open(j.ctx, *piece.Piece, piece.Settings); err != nil {
+	return piece, err
+}
+
+func (j *job) openNext() (piece *openPiece, err error) {
+	if piece, err = j.open(&j.pieces[0]); err != nil {
 		return piece, err
 	}
 	if j.turns == 1 {
