@@ -11,11 +11,11 @@ import (
 )
 
 // growingFormats have whole records from the start of a file on. In others, such as Parquet, two files may begin alike by one column.
-var growingFormats = []string{formatJSONL, formatJSON, formatCSV, formatTSV, formatText, formatTFRecord}
+var growingFormats = []string{formatJSONL, formatJSON, formatCSV, formatTSV, formatText, formatTFRecord, formatWebDataset}
 
 // MayGrow reports whether, to judge by its name, a file is one that a program may add records to.
 func MayGrow(file File, input schema.Input) bool {
-	if file.IsPipe || file.Partition != nil || file.IsMember() || file.IsInDataset || input.PerFile || input.Python != "" {
+	if file.IsPipe || file.Partition != nil || file.SuffixLength > 0 || file.IsInDataset || input.PerFile || input.Python != "" {
 		return false
 	}
 	name := cmp.Or(input.Format, formatByName(file.Path))
@@ -25,9 +25,12 @@ func MayGrow(file File, input schema.Input) bool {
 // Beginning returns the first 64 KiB of a file that may grow, decompressed.
 // It returns nil if they may be no records, as a table's header is not, or are damaged, which the build will report.
 func Beginning(ctx context.Context, file File, input schema.Input) ([]byte, error) {
+	ctx, cancel := context.WithCancel(ctx)
 	o := &Opened{ctx: ctx, piece: Whole(file), settings: &Settings{Input: input}}
 	content, _, err := o.openContent()
-	if err = Explain(file, cmp.Or(err, o.Close())); errors.As(err, new(*DataError)) {
+	cancel()      // or closing would read the rest of an archive's member
+	_ = o.Close() // the build checks the whole file
+	if err = Explain(file, err); errors.As(err, new(*DataError)) {
 		return nil, nil
 	} else if err != nil {
 		return nil, err
@@ -36,7 +39,7 @@ func Beginning(ctx context.Context, file File, input schema.Input) ([]byte, erro
 	_, afterFirstLine, hasLine := bytes.Cut(head, []byte("\n"))
 	isText := cmp.Or(input.Format, formatByName(file.Path)) == formatText
 	hasRecord := len(afterFirstLine) > 0 || hasLine && isText || bytes.HasPrefix(head, []byte("{"))
-	if binary == formatTFRecord || binary == "" && hasRecord {
+	if binary == formatTFRecord || input.Format == formatWebDataset || binary == "" && hasRecord {
 		return head, nil
 	}
 	return nil, nil

@@ -97,12 +97,15 @@ func (f File) withoutRawPaths() File {
 	return f
 }
 
+// PartnerMark stands between the versions in a WholeVersion.
+const PartnerMark = "+"
+
 // WholeVersion also changes when the file's partner does.
 func (f File) WholeVersion() string {
 	if f.Partner == nil {
 		return f.Version
 	}
-	return f.Version + "+" + f.Partner.WholeVersion()
+	return f.Version + PartnerMark + f.Partner.WholeVersion()
 }
 
 // Digest returns a bucket's hash of the file and its partner, or "". Only the launcher has it.

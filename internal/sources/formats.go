@@ -17,6 +17,7 @@ import (
 	"github.com/recordmill/recordmill/internal/sources/internal/npy"
 	"github.com/recordmill/recordmill/internal/sources/internal/parquet"
 	"github.com/recordmill/recordmill/internal/storage"
+	"github.com/recordmill/recordmill/internal/storage/archive"
 	"github.com/recordmill/recordmill/internal/storage/container"
 	"github.com/recordmill/recordmill/internal/storage/decompress"
 	"github.com/recordmill/recordmill/internal/values"
@@ -144,6 +145,17 @@ func findFormat(fits func(format) bool) format {
 
 func formatByMagic(head []byte) string {
 	return findFormat(func(f format) bool { return f.hasMagic != nil && f.hasMagic(head) }).name
+}
+
+// Stem returns a path without the extensions that say its format and compression.
+func Stem(file string) string {
+	if extension := path.Ext(file); slices.Contains(decompress.Extensions, strings.ToLower(extension)) {
+		file = strings.TrimSuffix(file, extension)
+	}
+	if extension := path.Ext(file); formatsByExtension[strings.ToLower(extension)] != "" || archive.HasName(extension) {
+		file = strings.TrimSuffix(file, extension)
+	}
+	return file
 }
 
 func formatByName(file string) string {

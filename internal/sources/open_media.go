@@ -103,6 +103,9 @@ func ArrayNames(ctx context.Context, file File) ([]string, error) {
 	return npy.Names((&Opened{ctx: ctx, piece: Whole(file), settings: new(Settings)}).file())
 }
 
+// KeyField holds the key of a WebDataset's sample.
+const KeyField = webdataset.KeyField
+
 // IsImageField reports whether a field of a WebDataset is an image's extension and no more.
 func IsImageField(field string) bool { return webdataset.IsImage(field) }
 

@@ -47,7 +47,7 @@ func (r Request) decideAppend(ctx context.Context, dir string, d *Decision, file
 	if err := cmp.Or(r.checkTables(old, found), r.checkWholeRecords((*schema.Spec)(stored))); err != nil {
 		return err
 	}
-	if err := cmp.Or(r.checkFolders(ctx, found), r.checkRepositories(ctx, found), r.checkNamesakes(ctx, old, found)); err != nil {
+	if err := cmp.Or(r.checkFolders(ctx, found), r.checkRepositories(ctx, found), r.checkSuspects(ctx, old, found)); err != nil {
 		return err
 	}
 	d.noteMoves(found.moves)

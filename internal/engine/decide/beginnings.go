@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/zeebo/xxh3"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/recordmill/recordmill/internal/sources"
 	"github.com/recordmill/recordmill/internal/storage"
@@ -22,24 +21,19 @@ func (r Request) addBeginnings(ctx context.Context, d *Decision) error {
 	base := &d.Target.Base
 	known := beginningsOf(base, d.missing)
 	sums := make([]string, len(d.Files))
-	var reading errgroup.Group
 	const readsAtOnce = 8 // each may hold a decompressor
-	reading.SetLimit(readsAtOnce)
-	for i, file := range d.Files {
+	err := eachFile(d.Files, readsAtOnce, func(i int, file sources.File) error {
 		input := r.OfSource(file.Source).Input
 		if input.Spool || !sources.MayGrow(file, input) {
-			continue
+			return nil
 		}
-		reading.Go(func() error {
-			beginning, err := sources.Beginning(ctx, file, input)
-			if beginning == nil {
-				return err
-			}
-			sums[i] = beginningText(len(beginning), xxh3.Hash(beginning))
-			return r.checkNotGrown(ctx, base, file, known.within(beginning))
-		})
-	}
-	err := reading.Wait()
+		beginning, err := sources.Beginning(ctx, file, input)
+		if beginning == nil {
+			return err
+		}
+		sums[i] = beginningText(len(beginning), xxh3.Hash(beginning))
+		return r.checkNotGrown(ctx, r.InputOf(file), known.within(beginning))
+	})
 	base.Beginnings = r.withSums(base.Beginnings, d.Files, sums)
 	return err
 }
@@ -81,13 +75,13 @@ func (b beginnings) within(content []byte) (found []shards.Input) {
 }
 
 // checkNotGrown refuses a file that would add the records of one of some inputs again, which began as it does.
-func (r Request) checkNotGrown(ctx context.Context, old *shards.Manifest, file sources.File, alike []shards.Input) error {
+func (r Request) checkNotGrown(ctx context.Context, next shards.Input, alike []shards.Input) error {
 	for _, former := range alike {
 		// A local file of the same size has been compared as a whole. A bucket may list another hash for a copy.
-		isKnownOther := file.Size == former.Size && !storage.IsBucket(file.Path) && isComparable(former, file)
-		if !isKnownOther && r.mayRepeat(ctx, old, former, file) {
+		isKnownOther := next.Size == former.Size && !storage.IsBucket(next.Name) && isComparable(former, next)
+		if !isKnownOther && givesLikeRecords(former, next) && r.isGone(ctx, former.Name) {
 			return r.refuse("cannot append: %s begins with the records of %s, which is gone, so they would be added twice; %s",
-				display.Escape(r.InputOf(file).Name), display.Escape(former.Name), syncOrSpool)
+				display.Escape(next.Name), display.Escape(former.Name), syncOrSpool)
 		}
 	}
 	return nil

@@ -8,7 +8,6 @@ import (
 	"maps"
 	"runtime"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/zeebo/xxh3"
@@ -67,39 +66,35 @@ func (r Request) hashFile(ctx context.Context, file sources.File) (string, error
 
 func checksumText(hash uint64) string { return fmt.Sprintf("%016x", hash) }
 
-// isComparable reports whether a file would have an input's checksum if it had its content.
-func isComparable(input shards.Input, file sources.File) bool {
-	if !storage.IsBucket(input.Name) || !storage.IsBucket(file.Path) {
-		return storage.IsBucket(input.Name) == storage.IsBucket(file.Path)
-	}
-	store, _, _ := strings.Cut(input.Name, ":")
-	return strings.HasPrefix(file.Path, store+":") && !file.IsMember() && storage.ArchiveVersion(input.Version) == ""
-}
-
 // addChecksums notes those of the new files of a dataset that grows.
 func (r Request) addChecksums(ctx context.Context, d *Decision) error {
 	sums := make([]string, len(d.Files))
-	var hashing errgroup.Group
-	hashing.SetLimit(runtime.GOMAXPROCS(0))
-	for first := 0; first < len(d.Files); {
-		end := first + 1
-		for end < len(d.Files) && d.Files[end].FollowsInArchive(d.Files[end-1]) {
-			end++
-		}
-		files, sums := d.Files[first:end], sums[first:end]
-		hashing.Go(func() (err error) {
-			for i, file := range files {
-				if sums[i], err = r.hashFile(ctx, file); err != nil {
-					return sources.Explain(file, err)
-				}
-			}
-			return nil
-		})
-		first = end
-	}
-	err := hashing.Wait()
+	err := eachFile(d.Files, runtime.GOMAXPROCS(0), func(i int, file sources.File) (err error) {
+		sums[i], err = r.hashFile(ctx, file)
+		return sources.Explain(file, err)
+	})
 	d.Target.Base.Checksums = r.withSums(d.Target.Base.Checksums, d.Files, sums)
 	return err
+}
+
+// eachFile visits so many at once, but the members of a compressed tar in turn.
+func eachFile(files []sources.File, atOnce int, visit func(int, sources.File) error) error {
+	var visiting errgroup.Group
+	visiting.SetLimit(atOnce)
+	for next := 0; next < len(files); {
+		first, end := next, next+1
+		for end < len(files) && files[end].FollowsInArchive(files[end-1]) {
+			end++
+		}
+		visiting.Go(func() (err error) {
+			for i := first; i < end && err == nil; i++ {
+				err = visit(i, files[i])
+			}
+			return err
+		})
+		next = end
+	}
+	return visiting.Wait()
 }
 
 // withSums returns some hashes by name, with those of the files that have one.

@@ -28,7 +28,7 @@ func (r Request) newFiles(ctx context.Context, old *shards.Manifest, files []sou
 		present[input.Name] = true
 	}
 	c.heirs, c.moves = findHeirs(old.Inputs, inputs), map[string]string{}
-	splitOf, partial := map[string]string{}, map[string]bool{}
+	listed, partial := map[string]shards.Input{}, map[string]bool{}
 	for _, input := range slices.Concat(c.handedOver(old.Inputs), old.Inherited) {
 		// What was read by a source that the spec no longer has, or by none, counts as read by all.
 		if input.Through != "" || r.Input.SourceNumber(input.Source) < 0 {
@@ -37,7 +37,7 @@ func (r Request) newFiles(ctx context.Context, old *shards.Manifest, files []sou
 		known[asFile(input)] = known[asFile(input)] || !input.Partial
 		names[[2]string{input.Source, input.Name}] = true
 		partial[input.Name] = partial[input.Name] || input.Partial
-		splitOf[input.Name] = input.Split
+		listed[input.Name] = input
 		if !present[input.Name] {
 			c.missing = append(c.missing, input)
 		}
@@ -53,8 +53,10 @@ func (r Request) newFiles(ctx context.Context, old *shards.Manifest, files []sou
 			c.changes = append(c.changes, partlyHeld(input.Name))
 		case names[[2]string{input.Source, input.Name}] || names[[2]string{"", input.Name}]:
 			change := " changed after it was added"
-			if was := splitOf[input.Name]; was != input.Split {
-				change = " was added to the split " + was + ", and is now in " + input.Split
+			if was := listed[input.Name]; was.Split != input.Split {
+				change = " was added to the split " + was.Split + ", and is now in " + input.Split
+			} else if r.isOnlyTouched(ctx, old, files[i], was) {
+				continue
 			}
 			c.changes = append(c.changes, "the input "+display.Escape(input.Name)+change)
 		default:

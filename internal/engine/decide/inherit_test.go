@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/recordmill/recordmill/internal/testkit/buildtest"
 )
@@ -165,18 +166,20 @@ func TestAFolderThatIsWrittenAgainAtAnotherDepthIsRefused(t *testing.T) {
 
 func TestAMovedFileWhosePathIsReadIsRefused(t *testing.T) {
 	for field, isRefused := range map[string]bool{"folder": true, "path": true, "name": false} {
-		p := buildtest.New(t, fmt.Sprintf("features: {%s: string}\ninput: {paths: in, format: files}", field))
+		p := buildtest.New(t, fmt.Sprintf("features: {%s: string}\ninput: {paths: in}", field))
 		p.Options.Append = true
-		p.Write("in/cat/1", "one")
-		p.Write("in/dog/2", "another")
+		p.Write("in/cat/1.jpg", "one")
+		p.Write("in/dog/2.jpg", "another")
 		p.Build()
-		must(t, os.Rename(filepath.Join(p.Dir, "in/cat/1"), filepath.Join(p.Dir, "in/dog/1")))
+		must(t, os.Rename(filepath.Join(p.Dir, "in/cat/1.jpg"), filepath.Join(p.Dir, "in/dog/1.jpg")))
 		if isRefused {
+			p.Fails("its record would differ")
+			must(t, os.Chtimes(filepath.Join(p.Dir, "in/dog/1.jpg"), time.Time{}, time.Unix(1, 0)))
 			p.Fails("its record would differ")
 			continue
 		}
 		p.Build()
-		p.Want("train", `{"name":"1"}`, `{"name":"2"}`)
+		p.Want("train", `{"name":"1.jpg"}`, `{"name":"2.jpg"}`)
 	}
 }
 

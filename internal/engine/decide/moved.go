@@ -5,9 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
-	"github.com/recordmill/recordmill/internal/schema"
 	"github.com/recordmill/recordmill/internal/sources"
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/internal/support/display"
@@ -92,35 +90,10 @@ func (r Request) mayBeCopy(file sources.File) bool {
 	return file.Size > 0 && file.Table.Dir == "" && !r.OfSource(file.Source).Input.Spool
 }
 
-// checkNamesakes refuses a new file with the name and size of a missing input, if their checksums cannot tell them apart.
-func (r Request) checkNamesakes(ctx context.Context, old *shards.Manifest, c comparison) error {
-	type looks struct {
-		name string
-		size int64
-	}
-	missing := map[looks][]shards.Input{}
-	for _, input := range c.missing {
-		if key := (looks{storage.Base(input.Name), input.Size}); old.Checksums[input.Name] != "" {
-			missing[key] = append(missing[key], input)
-		}
-	}
-	for _, file := range c.fresh {
-		for _, former := range missing[looks{storage.Base(file.Path), file.Size}] {
-			if !isComparable(former, file) && r.mayBeCopy(file) && r.mayRepeat(ctx, old, former, file) {
-				return r.refuse("cannot append: %s has the name and size of %s, which is gone, and no checksum tells whether it is that file; %s",
-					display.Escape(r.InputOf(file).Name), display.Escape(former.Name), syncOrSpool)
-			}
-		}
-	}
-	return nil
-}
-
-const syncOrSpool = "follow the change with --sync, or set input.spool: true if its records are new"
-
-// mayRepeat reports whether an input is gone, and a new file with its content would give the same records.
-func (r Request) mayRepeat(ctx context.Context, old *shards.Manifest, former shards.Input, file sources.File) bool {
-	name, isOfOtherSource := r.InputOf(file).Name, former.Source != "" && former.Source != file.Source
-	return !isOfOtherSource && !meansOtherRecords(old, former.Name, name) && !r.changesPathFields(file, former.Name, name) && r.isGone(ctx, former.Name)
+// isOnlyTouched reports whether a file has the content that the dataset has read under its name, whatever its time.
+func (r Request) isOnlyTouched(ctx context.Context, old *shards.Manifest, file sources.File, listed shards.Input) bool {
+	sum := old.Checksums[listed.Name]
+	return sum != "" && listed.Size == file.Size && r.mayBeCopy(file) && !r.differs(ctx, file, sum)
 }
 
 // changesAfterMoves words the files that seem new, but stand where a missing input was last seen.
@@ -169,7 +142,7 @@ func (r Request) formerOf(ctx context.Context, old *shards.Manifest, file source
 		input := r.InputOf(file)
 		sum, isSameName := old.Checksums[former.Name], storage.Base(former.Name) == storage.Base(input.Name)
 		// No time tells a copy from a new file with the same content, so it counts as that where its records would differ.
-		if isCopy && (meansOtherRecords(old, former.Name, input.Name) || r.changesPathFields(file, former.Name, input.Name)) {
+		if isCopy && (changesKeyedFields(former.Name, input.Name) || !isSameName && r.changesPathFields(file, former.Name, input.Name)) {
 			continue
 		}
 		// A member without a checksum of its own is known by its name alone.
@@ -187,14 +160,14 @@ func (r Request) formerOf(ctx context.Context, old *shards.Manifest, file source
 		case sum == "":
 			return -1, r.refuse("cannot %s: %s has the size and time of %s, which is gone, and the dataset has no checksum to tell whether it is that file; "+
 				"move it back, or touch it to add it as new", r.command(), now, was)
-		case !slices.Equal(keyedNames(former.Name), keyedNames(input.Name)) || isOfOtherSplit:
+		case changesKeyedFields(former.Name, input.Name) || isOfOtherSplit:
 			return -1, r.refuse("cannot %s: %s is %s, moved to another source, split or key=value folder, so its records would differ; "+
 				"move it back, or build anew with --%[1]s --overwrite", r.command(), now, was)
-		case meansOtherRecords(old, former.Name, input.Name):
+		case len(old.NamedFiles) > 0 && storage.Dir(former.Name) != storage.Dir(input.Name):
 			return -1, r.refuse("cannot %s: %s is like %s, which is gone, but from another folder it may name other files; "+
-				"move it back, or touch it to add it as new, or build anew with --%[1]s --overwrite", r.command(), now, was)
+				"move it back, or touch it and set input.spool: true to add it as new, or build anew with --%[1]s --overwrite", r.command(), now, was)
 		case r.changesPathFields(file, former.Name, input.Name):
-			return -1, r.refuse("cannot %s: %s is %s, moved, and the spec reads its path, name or folder, so its record would differ; "+
+			return -1, r.refuse("cannot %s: %s is %s, moved, and the spec reads its path, name, folder or key, so its record would differ; "+
 				"move it back, or build anew with --%[1]s --overwrite", r.command(), now, was)
 		}
 		return i, nil
@@ -207,37 +180,4 @@ func (r Request) command() string {
 		return "sync"
 	}
 	return "append"
-}
-
-// meansOtherRecords reports whether a table's rows would have other key=value fields under a new name, or name other files.
-func meansOtherRecords(old *shards.Manifest, was, now string) bool {
-	namesOtherFiles := len(old.NamedFiles) > 0 && storage.Dir(was) != storage.Dir(now)
-	return namesOtherFiles || !slices.Equal(keyedNames(was), keyedNames(now))
-}
-
-// changesPathFields reports whether a file that is one record has, under its new name, another value in a field that the spec reads.
-func (r Request) changesPathFields(file sources.File, was, now string) bool {
-	r.Spec = r.OfSource(file.Source)
-	if !r.hasPathFields() {
-		return false
-	}
-	below := strings.TrimPrefix(file.Path[file.RootLength:], "/")
-	return r.readsField("name") && storage.Base(was) != storage.Base(now) ||
-		r.readsField("folder") && storage.Base(storage.Dir(was)) != storage.Base(storage.Dir(now)) ||
-		r.readsField("path") && !strings.HasSuffix("/"+was, "/"+below)
-}
-
-// hasPathFields reports whether each file is one record, with the fields path, name and folder.
-func (r Request) hasPathFields() bool {
-	return slices.Contains([]string{"files", "yolo", "voc", "masks"}, r.Input.Format) || r.Input.PerFile
-}
-
-func (r Request) readsField(name string) bool {
-	return r.Input.Partition != nil && slices.Contains(r.Input.Partition.By, name) ||
-		slices.ContainsFunc(r.Input.Lookups, func(l schema.Lookup) bool { return slices.Contains(l.Names(), name) }) ||
-		slices.ContainsFunc(r.Features, func(f schema.Feature) bool { return f.Value.Text == "" && f.InputPath()[0] == name })
-}
-
-func keyedNames(name string) []string {
-	return slices.DeleteFunc(strings.Split(storage.Dir(name), "/"), func(folder string) bool { return !strings.Contains(folder, "=") })
 }

@@ -47,6 +47,10 @@ func TestATableInAnotherFolderOfABucketNamesOtherFiles(t *testing.T) {
 		must(t, storage.RemoveAll(p.Ctx, "s3://bucket/in"))
 		must(t, storage.WriteFile(p.Ctx, "s3://bucket/in/"+day+"/a.jsonl", storage.Replace, []byte(`{"f":"x"}`)))
 		must(t, storage.WriteFile(p.Ctx, "s3://bucket/in/"+day+"/x", storage.Replace, []byte(day)))
+		if day == "2" {
+			p.Fails("it may name other files", "input.spool")
+			p.Spec = strings.Replace(p.Spec, "paths:", "spool: true, paths:", 1)
+		}
 		p.Build()
 	}
 	p.Want("train", `{"f":{"b64":"MQ=="}}`, `{"f":{"b64":"Mg=="}}`)
@@ -347,4 +351,15 @@ func TestACopyOfARecordOfSeveralFilesIsKnownByThemAll(t *testing.T) {
 		p.Build()
 	}
 	p.Want("train", `{"a":"1","b":"2"}`, `{"a":"1","b":"3"}`)
+}
+
+func TestASyncReadsFilesAgainWhosePathsStartElsewhere(t *testing.T) {
+	const spec = "features: {path: string}"
+	p := buildtest.New(t, reading(spec, "in/cat"))
+	p.Options.Sync = true
+	p.Write("in/cat/1.jpg", "one")
+	p.Build()
+	p.Spec = reading(spec, "in")
+	p.Build()
+	p.Want("train", `{"path":"cat/1.jpg"}`)
 }

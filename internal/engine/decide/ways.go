@@ -24,7 +24,11 @@ func (r Request) ways(m *shards.Manifest) map[string]string {
 	ways := map[string]string{}
 	for _, own := range r.BySource() {
 		var roots []schema.Split
-		if source := r.of(own.SourceName()); source.hasPathFields() && source.readsField("path") {
+		source := r.of(own.SourceName())
+		hasPathFields := func(input shards.Input) bool {
+			return input.Source == own.SourceName() && source.hasPathFields(input.Name)
+		}
+		if source.readsPathBelowRoot() && slices.ContainsFunc(m.Inputs, hasPathFields) {
 			roots = own.Input.Splits
 		}
 		ways[own.SourceName()] = settings.Hash(r.Way(m, own.SourceName()), keyedNames(specDir+"/spec"), roots)[:16]

@@ -1,0 +1,51 @@
+package decide
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/recordmill/recordmill/internal/schema"
+	"github.com/recordmill/recordmill/internal/sources"
+	"github.com/recordmill/recordmill/internal/storage"
+	"github.com/recordmill/recordmill/internal/storage/archive"
+)
+
+// changesKeyedFields reports whether a file's records would have other key=value fields under a new name.
+func changesKeyedFields(was, now string) bool { return !slices.Equal(keyedNames(was), keyedNames(now)) }
+
+// changesPathFields reports whether a file that is one record has, under its new name, another value in a field that the spec reads.
+func (r Request) changesPathFields(file sources.File, was, now string) bool {
+	r.Spec = r.OfSource(file.Source)
+	if !r.hasPathFields(now) {
+		return false
+	}
+	below := strings.TrimPrefix(file.Path[file.RootLength:], "/")
+	return r.readsField("name") && storage.Base(was) != storage.Base(now) ||
+		r.readsField("folder") && storage.Base(storage.Dir(was)) != storage.Base(storage.Dir(now)) ||
+		r.readsPathBelowRoot() && !strings.HasSuffix("/"+was, "/"+below)
+}
+
+// hasPathFields reports whether an input is one record, with fields that follow from its path.
+func (r Request) hasPathFields(name string) bool {
+	switch r.Input.Format {
+	case "yolo", "voc", "masks":
+		return true
+	case "webdataset":
+		return !archive.HasName(storage.Base(name))
+	}
+	return sources.IsOneRecord(sources.File{Path: name}, &sources.Settings{Input: r.Input})
+}
+
+func (r Request) readsPathBelowRoot() bool {
+	return r.readsField("path") || r.readsField(sources.KeyField)
+}
+
+func (r Request) readsField(name string) bool {
+	return r.Input.Partition != nil && slices.Contains(r.Input.Partition.By, name) ||
+		slices.ContainsFunc(r.Input.Lookups, func(l schema.Lookup) bool { return slices.Contains(l.Names(), name) }) ||
+		slices.ContainsFunc(r.Features, func(f schema.Feature) bool { return f.Value.Text == "" && f.InputPath()[0] == name })
+}
+
+func keyedNames(name string) []string {
+	return slices.DeleteFunc(strings.Split(storage.Dir(name), "/"), func(folder string) bool { return !strings.Contains(folder, "=") })
+}

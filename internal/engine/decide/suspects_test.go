@@ -1,0 +1,86 @@
+package decide_test
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/recordmill/recordmill/internal/engine"
+	"github.com/recordmill/recordmill/internal/storage"
+	"github.com/recordmill/recordmill/internal/testkit/archivetest"
+	"github.com/recordmill/recordmill/internal/testkit/buildtest"
+)
+
+func TestAFileThatMayRepeatOneThatIsGoneIsRefused(t *testing.T) {
+	type files = map[string]string
+	packed := func(name string, members files) files {
+		return files{name: string(archivetest.Make(name, archivetest.Sorted(members)...))}
+	}
+	const samples = "features: {x: {dtype: int64, from: cls}}\ninput: {paths: in, format: webdataset"
+	const rows = "features: {x: int64}\ninput: {paths: in"
+	sample := files{"k.cls": "1", "k.txt": "one"}
+	for _, c := range []struct {
+		spec          string
+		before, after files
+		want          string
+	}{
+		{rows, files{"a.csv": "x\n1\n"}, files{"a.jsonl": `{"x":1}`}, "in/a.jsonl may have been converted from in/a.csv"},
+		{rows, files{"a.csv": "x\n1\n"}, packed("b.zip", files{"c.csv": "x\n1\n2\n"}), "c.csv begins with the records of in/a.csv"},
+		{rows, packed("b.tar.gz", files{"c.csv": "x\n1\n"}), files{"a.csv": "x\n1\n2\n"}, "a.csv begins with the records of in/b.tar.gz/c.csv"},
+		{samples, packed("a.tar", sample), packed("b.tar.gz", sample), "b.tar.gz begins with the records of in/a.tar"},
+		{samples, packed("a.tar", sample), sample, "packed or unpacked"},
+		{samples, sample, packed("a.tar", sample), "packed or unpacked"},
+		{samples, sample, files{"new/k.cls": "22", "new/k.txt": "one"}, "and another that differs"},
+		{rows, files{"a.1": "x\n1\n"}, files{"a.2": "x\n22\n"}, ""},
+		{rows, files{"a.csv": "x\n1\n"}, files{"b/a.jsonl": `{"x":2}`}, ""},
+		{samples, packed("a.tar", sample), packed("b.tar", files{"l.cls": "2"}), ""},
+	} {
+		p := buildtest.New(t, c.spec+"}")
+		p.Options.Append = true
+		deliver := func(contents files) {
+			must(t, os.RemoveAll(filepath.Join(p.Dir, "in")))
+			for name, content := range contents {
+				path := filepath.Join(p.Dir, "in", name)
+				must(t, storage.WriteFile(p.Ctx, path, storage.Replace, []byte(content)))
+				must(t, os.Chtimes(path, time.Time{}, time.Unix(1, 0)))
+			}
+		}
+		deliver(c.before)
+		p.Build()
+		if deliver(c.after); c.want != "" {
+			p.Fails(c.want, "--sync", "input.spool")
+			p.Spec = c.spec + ", spool: true}"
+		}
+		if status := p.Build().Status; status != engine.Appended {
+			t.Errorf("%v after %v: %s", c.after, c.before, status)
+		}
+	}
+}
+
+func TestARenamedSampleWhoseKeyIsReadIsRefused(t *testing.T) {
+	p := buildtest.New(t, "features: {key: {dtype: string, from: __key__}}\ninput: {paths: in, format: webdataset}")
+	p.Options.Append = true
+	p.Write("in/a.txt", "one")
+	p.Build()
+	must(t, os.Rename(filepath.Join(p.Dir, "in/a.txt"), filepath.Join(p.Dir, "in/b.txt")))
+	p.Fails("its record would differ")
+}
+
+func TestAFileThatIsWrittenAgainWithItsContentHasNotChanged(t *testing.T) {
+	inEachStore(t, "", func(t *testing.T, d drop) {
+		write := func(value string, seconds int64) {
+			if d.put("a.jsonl", value); !storage.IsBucket(d.dir) {
+				must(t, os.Chtimes(storage.Join(d.dir, "a.jsonl"), time.Time{}, time.Unix(seconds, 0)))
+			}
+		}
+		write("1", 1)
+		d.Build()
+		write("1", 2)
+		d.put("b.jsonl", "2")
+		d.Build()
+		d.Want("train", records("1.0", "2.0")...)
+		write("3", 3)
+		d.Fails("a.jsonl changed after it was added")
+	})
+}
