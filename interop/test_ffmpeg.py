@@ -94,6 +94,16 @@ def test_a_file_that_is_cut_short_is_a_bad_record(mill, name):
     assert "cut short" in json.loads((dataset.folder / "rejected.jsonl").read_text())["error"]
 
 
+@pytest.mark.parametrize("name", ["a.ogg", "a.opus"])
+def test_a_file_that_lacks_a_page_is_a_bad_record(mill, name):
+    make(mill.folder / name, "anoisesrc=d=8")
+    pages = (mill.folder / name).read_bytes().split(b"OggS")
+    (mill.folder / "gap").write_bytes(b"OggS".join(pages[:6] + pages[7:]))
+    mill.write_records([{"file": name}, {"file": "gap"}])
+    dataset = mill.build_spec("--max_bad_records=1", input={"paths": "records.jsonl"}, features={"file": "audio"})
+    assert "lacks a part" in json.loads((dataset.folder / "rejected.jsonl").read_text())["error"]
+
+
 def test_the_end_is_a_time_of_the_video_whatever_its_rate(mill):
     # Frames 10 and later come five seconds late.
     make(mill.folder / "a.mkv", COUNTING + r",setpts=PTS+gte(N\,10)*5/TB", "-fps_mode", "passthrough", "-c:v", "ffv1")
@@ -133,3 +143,14 @@ def test_lerobot(recipe):
             assert abs(seen[camera].mean() - (first + 8 * index - 16) * 255 / 219) < 4
         assert (step["is_first"], step["is_last"]) == (index in (0, 7), index in (6, 11))
         assert step["language_instruction"] == (b"reach the block" if index < 7 else b"lift the block")
+
+
+@pytest.mark.parametrize("name", ["a.mkv", "a.webm", "a.mpg"])
+def test_frames_at_uneven_times_are_all_taken(mill, name):
+    uneven = ",settb=1/90000,setpts='(N/30+gt(N,15)*mod(N,2)/40)/TB'"
+    options = ["-fps_mode", "passthrough", "-enc_time_base", "1/90000"]
+    if name == "a.mpg":  # its times are even, but ffmpeg guesses some
+        uneven, options = "", []
+    make(mill.folder / name, COUNTING + uneven, *options, "-pix_fmt", "yuv420p", "-q:v", "2")
+    (got,) = cat(mill.build({"clip": {"type": "video"}}, [{"clip": name}]).folder)
+    assert numbers(got["clip"]) == list(range(30))

@@ -148,6 +148,8 @@ func (p *processor) decode(r *operator.Records, row int) (frames [][]byte, _ err
 		return nil, err
 	case len(frames) == 0 && selection.End > 0:
 		return nil, faultOf("the video gives no frame from %v to %v seconds", selection.Start, selection.End)
+	case len(frames) == 0 && selection.FPS > 0:
+		return nil, faultOf("from %v seconds on, the video is too short for a frame at fps %v", selection.Start, selection.FPS)
 	case len(frames) == 0:
 		return nil, faultOf("the video has no frame from %v seconds on", selection.Start)
 	case isCut && length.Truncate == "error":

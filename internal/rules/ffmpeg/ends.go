@@ -6,7 +6,7 @@ import (
 	"io"
 )
 
-// isCutShort reports whether a file ends before its structure does. For these formats ffmpeg would give what there is, without a word.
+// isCutShort reports whether a file lacks a part of its structure. For these formats ffmpeg would give what there is, without a word.
 func isCutShort(file *io.SectionReader, format string) bool {
 	head := bytesAt(file, 0, signatureSize)
 	switch {
@@ -17,7 +17,7 @@ func isCutShort(file *io.SectionReader, format string) bool {
 	case format == "mp3":
 		return isShortMP3(file, head)
 	case format == "ogg":
-		return endsWithinPage(file)
+		return lacksPages(file)
 	case format == "flv":
 		return endsWithinTag(file)
 	case format == "gif":
@@ -55,20 +55,32 @@ func isShortMP3(file *io.SectionReader, head []byte) bool {
 	return at >= 0 && frame[at+7]&hasFramesAndBytes == hasFramesAndBytes && statesMore(file, 0, binary.BigEndian.Uint32(frame[at+12:]))
 }
 
-func endsWithinPage(file *io.SectionReader) bool {
-	const headerSize, largestPage = 27, 65_307
-	size := min(file.Size(), largestPage)
-	tail := bytesAt(file, file.Size()-size, int(size))
-	page := tail[max(bytes.LastIndex(tail, []byte("OggS\x00")), 0):]
-	if len(page) < headerSize || len(page) < headerSize+int(page[headerSize-1]) {
-		return true
+// lacksPages goes by the sizes and numbers of an Ogg file's pages. A recording of a live stream has a gap after its headers.
+func lacksPages(file *io.SectionReader) bool {
+	const headerSize, mostSegments, beginsStream = 27, 255, 2
+	nextNumbers := map[uint32]uint32{}
+	for offset := int64(0); offset <= file.Size(); {
+		page := bytesAt(file, offset, headerSize+mostSegments)
+		if !bytes.HasPrefix(page, []byte("OggS")) {
+			return false // the end, a tag, or damage that ffmpeg reports
+		}
+		position := int64(binary.LittleEndian.Uint64(page[6:]))
+		stream, number := binary.LittleEndian.Uint32(page[14:]), binary.LittleEndian.Uint32(page[18:])
+		if page[5]&beginsStream != 0 {
+			delete(nextNumbers, stream)
+		}
+		wanted, isPastHeaders := nextNumbers[stream]
+		if isPastHeaders && number != wanted {
+			return true
+		} else if isPastHeaders || position > 0 {
+			nextNumbers[stream] = number + 1
+		}
+		offset += headerSize
+		for _, length := range page[headerSize:][:page[headerSize-1]] {
+			offset += 1 + int64(length)
+		}
 	}
-	segments := page[headerSize:][:page[headerSize-1]]
-	end := headerSize + len(segments)
-	for _, length := range segments {
-		end += int(length)
-	}
-	return end > len(page)
+	return true
 }
 
 // endsWithinTag goes by the size of the last one, which stands both in its header and after it.

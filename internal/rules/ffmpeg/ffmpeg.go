@@ -102,7 +102,7 @@ func (p *Program) run(ctx context.Context, in Input, before, after []string, rea
 	if info, err := file.Stat(); err != nil {
 		return err
 	} else if isCutShort(io.NewSectionReader(file, 0, info.Size()), format) {
-		return &Fault{"the file is cut short"}
+		return &Fault{"the file is cut short, or lacks a part"}
 	}
 	limited, stop := context.WithTimeout(ctx, timeLimit)
 	defer stop()

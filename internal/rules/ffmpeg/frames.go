@@ -43,7 +43,9 @@ func (p *Program) DecodeFrames(ctx context.Context, in Input, s Selection, visit
 	if s.FPS > 0 {
 		filters += ",fps=" + strconv.FormatFloat(s.FPS, 'f', -1, 64) + "," + trim
 	}
-	after := strings.Fields("-map 0:V:0 -fps_mode passthrough -sws_flags bicubic+accurate_rnd+bitexact+full_chroma_int -vf " + filters)
+	// The frames are numbered anew, since ffmpeg would complain of two that round to one time at the video's usual rate.
+	filters += ",settb=1,setpts=N"
+	after := strings.Fields("-map 0:V:0 -fps_mode passthrough -enc_time_base 1:1 -sws_flags bicubic+accurate_rnd+bitexact+full_chroma_int -vf " + filters)
 	if s.Most > 0 {
 		after = append(after, "-frames:v", strconv.Itoa(s.Most))
 	}
