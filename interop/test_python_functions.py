@@ -185,6 +185,17 @@ def test_a_readers_files_are_appended_and_synced():
     assert sorted(column("n")) == [-40, -3]
 
 
+def test_a_readers_file_that_has_moved_is_refused():
+    spec = with_reader(LINES, {"n": "int64"}, a="1\n")
+    build(spec, append=True)
+    os.rename("a.dat", "b.dat")
+    with pytest.raises(recordmill.Error, match="reads its path"):
+        build(spec, append=True)
+    write("b.dat", "1\n2\n")
+    with pytest.raises(recordmill.Error, match="begins with the records of a.dat"):
+        build(spec, append=True)
+
+
 @pytest.mark.parametrize(
     "returned",
     [

@@ -15,7 +15,7 @@ var growingFormats = []string{formatJSONL, formatJSON, formatCSV, formatTSV, for
 
 // MayGrow reports whether, to judge by its name, a file is one that a program may add records to.
 func MayGrow(file File, input schema.Input) bool {
-	if file.IsPipe || file.Partition != nil || file.SuffixLength > 0 || file.IsInDataset || input.PerFile || input.Python != "" {
+	if file.IsPipe || file.Partition != nil || file.SuffixLength > 0 || file.IsInDataset || input.PerFile {
 		return false
 	}
 	name := cmp.Or(input.Format, formatByName(file.Path))
@@ -37,8 +37,11 @@ func Beginning(ctx context.Context, file File, input schema.Input) ([]byte, erro
 	}
 	head, binary := content.head, formatByMagic(content.head)
 	_, afterFirstLine, hasLine := bytes.Cut(head, []byte("\n"))
-	isText := cmp.Or(input.Format, formatByName(file.Path)) == formatText
+	isText := cmp.Or(input.Format, formatByName(file.Path)) == formatText || input.Python != ""
 	hasRecord := len(afterFirstLine) > 0 || hasLine && isText || bytes.HasPrefix(head, []byte("{"))
+	if input.Python != "" && isBinary(head) {
+		return nil, nil
+	}
 	if binary == formatTFRecord || input.Format == formatWebDataset || binary == "" && hasRecord {
 		return head, nil
 	}

@@ -71,7 +71,7 @@ func (r Request) Decide(ctx context.Context, dir string, existing publish.Existi
 	old, known := existing.Manifest, d.Target.Base
 	var changedFiles []string
 	if old != nil {
-		known.Inputs = r.underListedNames(ctx, old, files, known.Inputs)
+		known.Inputs = r.withHiddenChanges(ctx, old, files, r.underListedNames(ctx, old, files, known.Inputs))
 		if changedFiles, err = r.changedNamedFiles(ctx, old); err == nil {
 			err = r.Fingerprint(&known)
 		}

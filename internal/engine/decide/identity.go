@@ -52,6 +52,36 @@ func (r Request) underListedNames(ctx context.Context, old *shards.Manifest, fil
 	return inputs
 }
 
+// withHiddenChanges gives another version to each input that has its listed one, and yet other content.
+// That comes of renames among files of one size and time, so it looks only where a version has both lost a name and gained one.
+func (r Request) withHiddenChanges(ctx context.Context, old *shards.Manifest, files []sources.File, inputs []shards.Input) []shards.Input {
+	if old.Checksums == nil {
+		return inputs
+	}
+	hasLost, hasGained := versionsOfOthers(old.Inputs, inputs), versionsOfOthers(inputs, old.Inputs)
+	inputs = slices.Clone(inputs)
+	for i, input := range inputs {
+		if hasLost[input.Version] && hasGained[input.Version] && r.differs(ctx, files[i], old.Checksums[input.Name]) {
+			inputs[i].Version += " with other content"
+		}
+	}
+	return inputs
+}
+
+// versionsOfOthers returns those of the inputs whose names are not among some known ones.
+func versionsOfOthers(inputs, known []shards.Input) map[string]bool {
+	isKnown, versions := map[string]bool{}, map[string]bool{}
+	for _, input := range known {
+		isKnown[input.Name] = true
+	}
+	for _, input := range inputs {
+		if !isKnown[input.Name] {
+			versions[input.Version] = true
+		}
+	}
+	return versions
+}
+
 func (r Request) pathOf(name string) string { return storage.Resolve(cmp.Or(r.Dir, "."), name) }
 
 // isGone is also true of a file that has been emptied, as a rotated log is.
@@ -86,13 +116,20 @@ func (r Request) changedNamedFiles(ctx context.Context, m *shards.Manifest) (cha
 		versions[r.pathOf(name)] = version
 	}
 	changed, err := storage.Changed(ctx, versions)
+	var late []string
 	for _, path := range changed {
 		if r.Append && (!r.Sync || r.hasLastingInput()) {
-			if _, err := storage.Stat(ctx, path); err != nil || versions[path] == "" {
+			if _, err := storage.Stat(ctx, path); err != nil {
+				continue
+			} else if versions[path] == "" {
+				late = append(late, display.Escape(path))
 				continue
 			}
 		}
 		changes = append(changes, "the file "+display.Escape(path)+", which a record names, changed")
+	}
+	if late != nil {
+		r.Warn("the record that names " + late[0] + " was left out before that file came, and is not read again (" + display.Count(len(late), "such file") + ")")
 	}
 	return changes, err
 }

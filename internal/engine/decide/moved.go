@@ -151,6 +151,10 @@ func (r Request) formerOf(ctx context.Context, old *shards.Manifest, file source
 			continue
 		}
 		now, was := display.Escape(input.Name), display.Escape(former.Name)
+		remedy := "move it back, or build anew with --" + r.command() + " --overwrite"
+		if !r.OfSource(file.Source).Input.Spool {
+			remedy = "follow that with --sync, " + remedy
+		}
 		isOfOtherSplit := former.Split != input.Split || former.Source != "" && former.Source != input.Source
 		switch {
 		case isCopy && isOfOtherSplit && old.Beginnings[former.Name] == "" && sources.MayGrow(file, r.OfSource(file.Source).Input):
@@ -161,14 +165,14 @@ func (r Request) formerOf(ctx context.Context, old *shards.Manifest, file source
 			return -1, r.refuse("cannot %s: %s has the size and time of %s, which is gone, and the dataset has no checksum to tell whether it is that file; "+
 				"move it back, or touch it to add it as new", r.command(), now, was)
 		case changesKeyedFields(former.Name, input.Name) || isOfOtherSplit:
-			return -1, r.refuse("cannot %s: %s is %s, moved to another source, split or key=value folder, so its records would differ; "+
-				"move it back, or build anew with --%[1]s --overwrite", r.command(), now, was)
+			return -1, r.refuse("cannot %s: %s is %s, moved to another source, split or key=value folder, so its records would differ; %s",
+				r.command(), now, was, remedy)
 		case len(old.NamedFiles) > 0 && storage.Dir(former.Name) != storage.Dir(input.Name):
 			return -1, r.refuse("cannot %s: %s is like %s, which is gone, but from another folder it may name other files; "+
-				"move it back, or touch it and set input.spool: true to add it as new, or build anew with --%[1]s --overwrite", r.command(), now, was)
+				"touch it and set input.spool: true to add it as new, or %s", r.command(), now, was, remedy)
 		case r.changesPathFields(file, former.Name, input.Name):
-			return -1, r.refuse("cannot %s: %s is %s, moved, and the spec reads its path, name, folder or key, so its record would differ; "+
-				"move it back, or build anew with --%[1]s --overwrite", r.command(), now, was)
+			return -1, r.refuse("cannot %s: %s is %s, moved, and the spec reads its path, name, folder or key, so its record would differ; %s",
+				r.command(), now, was, remedy)
 		}
 		return i, nil
 	}

@@ -16,7 +16,9 @@ func changesKeyedFields(was, now string) bool { return !slices.Equal(keyedNames(
 // changesPathFields reports whether a file that is one record has, under its new name, another value in a field that the spec reads.
 func (r Request) changesPathFields(file sources.File, was, now string) bool {
 	r.Spec = r.OfSource(file.Source)
-	if !r.hasPathFields(now) {
+	if r.Input.Python != "" {
+		return true // the function is given the path
+	} else if !r.hasPathFields(now) {
 		return false
 	}
 	below := strings.TrimPrefix(file.Path[file.RootLength:], "/")
@@ -27,13 +29,13 @@ func (r Request) changesPathFields(file sources.File, was, now string) bool {
 
 // hasPathFields reports whether an input is one record, with fields that follow from its path.
 func (r Request) hasPathFields(name string) bool {
-	switch r.Input.Format {
-	case "yolo", "voc", "masks":
-		return true
-	case "webdataset":
-		return !archive.HasName(storage.Base(name))
-	}
-	return sources.IsOneRecord(sources.File{Path: name}, &sources.Settings{Input: r.Input})
+	return r.mayHavePartners(name) || sources.IsOneRecord(sources.File{Path: name}, &sources.Settings{Input: r.Input})
+}
+
+// mayHavePartners reports whether an input is a record that may have several files.
+func (r Request) mayHavePartners(name string) bool {
+	isLooseSample := r.Input.Format == "webdataset" && !archive.HasName(storage.Base(name))
+	return isLooseSample || slices.Contains([]string{"yolo", "voc", "masks"}, r.Input.Format)
 }
 
 func (r Request) readsPathBelowRoot() bool {

@@ -8,7 +8,6 @@ import (
 
 	"github.com/recordmill/recordmill/internal/sources"
 	"github.com/recordmill/recordmill/internal/storage"
-	"github.com/recordmill/recordmill/internal/storage/archive"
 	"github.com/recordmill/recordmill/internal/support/display"
 	"github.com/recordmill/recordmill/shards"
 )
@@ -41,7 +40,7 @@ func (r Request) suspicions(old *shards.Manifest) []suspicion {
 			wording: "%s may have been converted from %s, which is gone",
 		},
 		{
-			marks:   marksOfPartners,
+			marks:   r.marksOfPartners,
 			holds:   func(former, next shards.Input) bool { return former.Version != next.Version },
 			wording: "the record of %s has one of the files of that of %s, which is gone, and another that differs",
 		},
@@ -53,15 +52,12 @@ func (r Request) suspicions(old *shards.Manifest) []suspicion {
 	}
 }
 
-// marksOfPartners has one for each file of a record that has several.
-func marksOfPartners(input shards.Input, _ bool) (marks []string) {
-	if !strings.Contains(input.Version, sources.PartnerMark) || storage.ArchiveVersion(input.Version) != "" {
+// marksOfPartners has the version of each file of a record that may have several.
+func (r Request) marksOfPartners(input shards.Input, _ bool) []string {
+	if !r.of(input.Source).mayHavePartners(input.Name) || storage.ArchiveVersion(input.Version) != "" {
 		return nil
 	}
-	for version := range strings.SplitSeq(input.Version, sources.PartnerMark) {
-		marks = append(marks, storage.Base(input.Name)+" "+version)
-	}
-	return marks
+	return strings.Split(input.Version, sources.PartnerMark)
 }
 
 // marksOfPacking pairs a WebDataset's shards with its loose samples.
@@ -69,8 +65,8 @@ func (r Request) marksOfPacking(input shards.Input, isNew bool) []string {
 	if r.OfSource(input.Source).Input.Format != "webdataset" {
 		return nil
 	}
-	isShard := archive.HasName(storage.Base(input.Name))
-	return []string{fmt.Sprint(isShard == isNew)}
+	isLoose := r.of(input.Source).mayHavePartners(input.Name)
+	return []string{fmt.Sprint(isLoose == isNew)}
 }
 
 // checkSuspects refuses a new file that may hold the records of an input that is gone.

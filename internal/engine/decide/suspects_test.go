@@ -3,6 +3,8 @@ package decide_test
 import (
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -31,7 +33,7 @@ func TestAFileThatMayRepeatOneThatIsGoneIsRefused(t *testing.T) {
 		{samples, packed("a.tar", sample), packed("b.tar.gz", sample), "b.tar.gz begins with the records of in/a.tar"},
 		{samples, packed("a.tar", sample), sample, "packed or unpacked"},
 		{samples, sample, packed("a.tar", sample), "packed or unpacked"},
-		{samples, sample, files{"new/k.cls": "22", "new/k.txt": "one"}, "and another that differs"},
+		{samples, sample, files{"l.cls": "22", "l.txt": "one"}, "and another that differs"},
 		{rows, files{"a.1": "x\n1\n"}, files{"a.2": "x\n22\n"}, ""},
 		{rows, files{"a.csv": "x\n1\n"}, files{"b/a.jsonl": `{"x":2}`}, ""},
 		{samples, packed("a.tar", sample), packed("b.tar", files{"l.cls": "2"}), ""},
@@ -83,4 +85,37 @@ func TestAFileThatIsWrittenAgainWithItsContentHasNotChanged(t *testing.T) {
 		write("3", 3)
 		d.Fails("a.jsonl changed after it was added")
 	})
+}
+
+func TestRenamesAmongFilesOfOneSizeAndTimeAreNoticed(t *testing.T) {
+	inEachStore(t, "", func(t *testing.T, d drop) {
+		for _, name := range []string{"1", "2"} {
+			if d.put(name+".jsonl", name); !storage.IsBucket(d.dir) {
+				must(t, os.Chtimes(storage.Join(d.dir, name+".jsonl"), time.Time{}, time.Unix(1, 0)))
+			}
+		}
+		d.Build()
+		d.move("2.jsonl", "3.jsonl")
+		d.move("1.jsonl", "2.jsonl")
+		d.Fails("2.jsonl changed after it was added")
+		d.Options.Sync = true
+		d.Build()
+		d.WantInAnyOrder("train", records("1.0", "2.0")...)
+	})
+}
+
+func TestAnAppendWarnsOfANamedFileThatHasComeLate(t *testing.T) {
+	p := buildtest.New(t, "features: {f: {type: file}}\ninput: {paths: in/a.jsonl}")
+	p.Options.Append = true
+	p.SkipBad()
+	p.Write("in/a.jsonl", `{"f":"x"}`, `{"f":"late"}`)
+	p.Write("in/x", "1")
+	p.Build()
+	p.Write("in/late", "2")
+	var warnings []string
+	p.Options.Warn = func(warning string) { warnings = append(warnings, warning) }
+	p.Build()
+	if !slices.ContainsFunc(warnings, func(w string) bool { return strings.Contains(w, "in/late was left out") }) {
+		t.Errorf("the warnings are %q", warnings)
+	}
 }

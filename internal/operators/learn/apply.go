@@ -176,7 +176,7 @@ func (a *applier) classify(r *operator.Records, c *appliedColumn, from *batch.Co
 			c.values.Ints[i] = unknown
 			unknowns++
 		default:
-			const cause = "no class of this name was learned; set unknown to name a class for such values"
+			const cause = "no class of this name was learned; set unknown to name a class for such values, or learn anew with --overwrite"
 			fault := &record.Error{Feature: c.read.Key, Kind: "label", Cause: cause, Value: display.Quote(from.Texts.At(i))}
 			a.context.Reject(r, recordOf(from, i), fault)
 		}
