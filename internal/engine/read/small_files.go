@@ -58,12 +58,13 @@ func (f *feeder) runSmallFiles(w *feed.Workspace, r *result) {
 func (f *feeder) feedWhole(w *feed.Workspace, r *result) {
 	for r.err == nil {
 		var chunk feed.Chunk
-		r.err = panics.Catch(func() (err error) { chunk, err = r.piece.Next(w); return err })
+		// Only here is io.EOF the file's end. From a chunk it means that the file has shrunk.
+		if r.err = panics.Catch(func() (err error) { chunk, err = r.piece.Next(w); return err }); r.err == io.EOF {
+			r.err = nil
+			break
+		}
 		f.feed(chunk, r)
 		w.Release()
-	}
-	if r.err == io.EOF {
-		r.err = nil
 	}
 	r.err = cmp.Or(r.err, r.piece.Close())
 }

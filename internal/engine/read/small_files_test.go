@@ -2,10 +2,12 @@ package read_test
 
 import (
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/internal/testkit/buildtest"
 )
 
@@ -34,4 +36,19 @@ func TestFilesThatShareATurnKeepTheirOrderAndTheirNames(t *testing.T) {
 		}
 		p.WantTrueStatistics()
 	}
+}
+
+func TestAFileThatIsEmptiedWhileItSharesATurnFailsTheBuild(t *testing.T) {
+	p := buildtest.New(t, "features: {content: bytes}\ninput: {paths: in, format: files}")
+	p.Options.Threads = 1
+	for n := range 100 {
+		p.Write(fmt.Sprintf("in/%03d", n), "content")
+	}
+	p.Ctx = storage.WithInterceptor(p.Ctx, func(op, path string) error {
+		if op == "read" && strings.HasSuffix(path, "in/003") {
+			return os.Truncate(path, 0)
+		}
+		return nil
+	})
+	p.Fails("in/003")
 }
