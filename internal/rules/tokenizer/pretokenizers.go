@@ -61,10 +61,10 @@ func (p *part) prependScheme() string {
 }
 
 func (t *Tokenizer) addMetaspace(p *part) error {
-	scheme := p.prependScheme()
-	if scheme != "always" && scheme != "first" && scheme != "never" {
-		return unsupported("prepend_scheme", scheme)
+	if stated := cmp.Or(p.PrependScheme, "always"); stated != "always" && stated != "first" && stated != "never" {
+		return unsupported("prepend_scheme", stated)
 	}
+	scheme := p.prependScheme()
 	t.marksFirst = t.marksFirst || scheme == "first"
 	t.splitters = append(t.splitters, marking(cmp.Or(p.Replacement, spaceMark), scheme, isOnUnlessOff(p.Split)))
 	return nil
