@@ -61,8 +61,7 @@ func (r *Request) publish(ctx context.Context, b *stages.Build, planned plan.Pla
 			return current, nil
 		}
 	}
-	named, isAnyOther := decide.WithNamedFiles(planned.Base.NamedFiles, r.Dir, state.Tally.Findings.NamedFiles)
-	if planned.Base.NamedFiles = named; isAnyOther && !r.Sync {
+	if isAnyOther := decide.AddNamedFiles(&planned.Base, r.Dir, state.Tally.Findings.NamedFiles); isAnyOther && !r.Sync {
 		// Old records were made when such a file was missing or different, which a sync must still find out.
 		planned.Marks.Ways = map[string]string{"": ledger.MixedWays}
 	}

@@ -28,11 +28,11 @@ func (r Request) differs(ctx context.Context, file sources.File, sum string) boo
 	return err != nil || own != sum // reading the file as a new one reports the error
 }
 
-// checksums holds those of files that may have moved by path and version, since a watch meets them in every round.
+// checksums holds those of files that may have moved by path, version and id, since a watch meets them in every round.
 var checksums sync.Map
 
 func (r Request) checksumOf(ctx context.Context, file sources.File) (string, error) {
-	key := [2]string{file.Path, file.WholeVersion()}
+	key := [3]string{file.Path, file.WholeVersion(), wholeID(file)}
 	if sum, ok := checksums.Load(key); ok {
 		return sum.(string), nil
 	}

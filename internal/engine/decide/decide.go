@@ -47,6 +47,8 @@ type Decision struct {
 	Files     []sources.File
 	IsWaiting bool
 	Target    publish.Target
+	// FileIDs has, by path, those of the files that their versions do not tell from others.
+	FileIDs map[string]string
 
 	// Change names the inputs that come and go, and Marks are for the next ledger.
 	Change shards.Change
@@ -69,9 +71,13 @@ func (r Request) Decide(ctx context.Context, dir string, existing publish.Existi
 		return d, err
 	}
 	old, known := existing.Manifest, d.Target.Base
+	if old != nil {
+		known.Inputs = r.underListedNames(ctx, old, files, known.Inputs)
+	}
+	ids := idsOf(old, files, known.Inputs)
 	var changedFiles []string
 	if old != nil {
-		known.Inputs = r.withHiddenChanges(ctx, old, files, r.underListedNames(ctx, old, files, known.Inputs))
+		known.Inputs = r.withHiddenChanges(ctx, old, files, known.Inputs, ids)
 		if changedFiles, err = r.changedNamedFiles(ctx, old); err == nil {
 			err = r.Fingerprint(&known)
 		}
@@ -91,7 +97,8 @@ func (r Request) Decide(ctx context.Context, dir string, existing publish.Existi
 			d.Target.Base, err = r.Manifest(d.Files)
 		}
 		d.takeRound(r.Round)
-		d.Current, d.Target.Repairs, d.Target.MayBeEmpty = nil, hasFingerprint, r.Round.FixesStart
+		d.Current, d.Target.MayBeEmpty = nil, r.Round.FixesStart
+		d.Target.Repairs = old != nil && old.Fingerprint == d.Target.Base.Fingerprint
 		d.UpToDate = len(d.Files) == 0 && r.Ready != nil && !r.Round.FixesStart
 		d.Marks.Ways = r.ways(&d.Target.Base)
 		d.noteAdded(d.Target.Base.Inputs)
@@ -113,8 +120,11 @@ func (r Request) Decide(ctx context.Context, dir string, existing publish.Existi
 	if err := existing.CheckChangeable(r.Output.Dir); err != nil {
 		return d, err
 	}
-	if err := r.inherit(ctx, dir, &d); err != nil || !r.Append {
+	if err := r.inherit(ctx, dir, &d); err != nil {
 		return d, err
+	}
+	if r.addFileIDs(&d, ids); !r.Append {
+		return d, nil
 	}
 	if err := r.addBeginnings(ctx, &d); err != nil {
 		return d, err

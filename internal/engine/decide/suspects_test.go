@@ -87,23 +87,6 @@ func TestAFileThatIsWrittenAgainWithItsContentHasNotChanged(t *testing.T) {
 	})
 }
 
-func TestRenamesAmongFilesOfOneSizeAndTimeAreNoticed(t *testing.T) {
-	inEachStore(t, "", func(t *testing.T, d drop) {
-		for _, name := range []string{"1", "2"} {
-			if d.put(name+".jsonl", name); !storage.IsBucket(d.dir) {
-				must(t, os.Chtimes(storage.Join(d.dir, name+".jsonl"), time.Time{}, time.Unix(1, 0)))
-			}
-		}
-		d.Build()
-		d.move("2.jsonl", "3.jsonl")
-		d.move("1.jsonl", "2.jsonl")
-		d.Fails("2.jsonl changed after it was added")
-		d.Options.Sync = true
-		d.Build()
-		d.WantInAnyOrder("train", records("1.0", "2.0")...)
-	})
-}
-
 func TestAnAppendWarnsOfANamedFileThatHasComeLate(t *testing.T) {
 	p := buildtest.New(t, "features: {f: {type: file}}\ninput: {paths: in/a.jsonl}")
 	p.Options.Append = true

@@ -20,7 +20,7 @@ type Target struct {
 	Extends bool
 	// Carried has the path of each file that it takes over from a dataset among the input, by name.
 	Carried map[string]string `json:",omitempty"`
-	// Repairs says that the dataset there has the same fingerprint, and is damaged.
+	// Repairs says that the dataset there has the same fingerprint, and must yet be replaced, as a damaged one must.
 	Repairs bool
 	// MayBeEmpty says that it is worth publishing without records, since it fixes where a topic is read from.
 	MayBeEmpty bool

@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/zeebo/xxh3"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/recordmill/recordmill/internal/engine/passes"
@@ -26,7 +27,7 @@ import (
 )
 
 // receiptFormat changes whenever a receipt or its parts do, so that those of another version are not reused.
-const receiptFormat = 6
+const receiptFormat = 7
 
 // A receipt says what one task gave.
 type receipt struct {
@@ -36,6 +37,8 @@ type receipt struct {
 	// Result is that of a step's or a sink's stage, and Pass that of a pass.
 	Result json.RawMessage `json:",omitempty"`
 	Pass   *passes.Result  `json:",omitempty"`
+	// NamedFileIDs changes when files that its records named exchange names.
+	NamedFileIDs uint64 `json:",omitempty"`
 
 	// Reading is for a range of the input. A fault in that is data here, since a range does not know its line numbers.
 	Reading read.Tally `json:",omitzero"`
@@ -106,8 +109,9 @@ func (l *List) envelop(r *round, tasks []any) (messages []Message, _ error) {
 		if e.Task, err = json.Marshal(task); err != nil {
 			return nil, err
 		}
-		e.Key = settings.Hash(receiptFormat, rules, e.Notes, sha256.Sum256(e.Task))[:32]
-		if pieces, _ := task.(sources.Range); !r.plan.IsForced && !slices.ContainsFunc(pieces, func(p sources.Piece) bool { return p.IsPipe }) {
+		pieces, _ := task.(sources.Range)
+		e.Key = settings.Hash(receiptFormat, rules, e.Notes, sha256.Sum256(e.Task), r.plan.FileIDsOf(pieces))[:32]
+		if !r.plan.IsForced && !slices.ContainsFunc(pieces, func(p sources.Piece) bool { return p.IsPipe }) {
 			e.Receipts = receipts[e.Key]
 		}
 		return json.Marshal(e)
@@ -179,7 +183,7 @@ func (b *Build) do(ctx context.Context, s *stage, e envelope, j *job) (*receipt,
 		}
 		return err
 	})
-	j.receipt.Written = j.task.Folder.Files()
+	j.receipt.Written, j.receipt.NamedFileIDs = j.task.Folder.Files(), j.receipt.hashNamedFiles()
 	return &j.receipt, err
 }
 
@@ -202,8 +206,19 @@ func reuse(ctx context.Context, receipts []string) (*receipt, string, error) {
 	return nil, "", nil
 }
 
+// hashNamedFiles is a sum, and so the same in any order.
+func (r *receipt) hashNamedFiles() (sum uint64) {
+	if r.Pass == nil {
+		return 0
+	}
+	for path, version := range r.Pass.Findings.NamedFiles {
+		sum += xxh3.HashString(path + "\x00" + storage.FileID(path, version))
+	}
+	return sum
+}
+
 func (r *receipt) check(ctx context.Context) error {
-	if r.IsPartial {
+	if r.IsPartial || r.NamedFileIDs != r.hashNamedFiles() {
 		return parts.ErrDamaged
 	}
 	if r.Pass != nil {

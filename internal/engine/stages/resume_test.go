@@ -2,9 +2,12 @@ package stages_test
 
 import (
 	"errors"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/recordmill/recordmill/internal/engine"
 	"github.com/recordmill/recordmill/internal/storage"
@@ -104,6 +107,31 @@ func TestKeptWorkIsNotReusedForAnotherResult(t *testing.T) {
 			fresh.Build()
 			p.WantFiles(fresh.Files())
 		})
+	}
+}
+
+func TestKeptWorkIsNotReusedForFilesThatExchangedNames(t *testing.T) {
+	for _, spec := range []string{
+		"features: {path: string, content: bytes}\ninput: {paths: in, format: files}",
+		"features: {f: {type: file}}\ninput: {paths: names.csv}",
+	} {
+		p := buildtest.New(t, spec+"\noutput: {shuffle: true}")
+		p.Options.Threads = 1
+		p.Write("names.csv", "f", "in/a", "in/b")
+		a, b := filepath.Join(p.Dir, "in/a"), filepath.Join(p.Dir, "in/b")
+		p.Write("in/a", "1")
+		p.Write("in/b", "2")
+		err := errors.Join(os.Chtimes(a, time.Time{}, time.Unix(1, 0)), os.Chtimes(b, time.Time{}, time.Unix(1, 0)))
+		p.UseBucket()
+		killLate(t, p)
+		if err := errors.Join(err, os.Rename(a, a+"x"), os.Rename(b, a), os.Rename(a+"x", b)); err != nil {
+			t.Fatal(err)
+		}
+		p.Build()
+		fresh := p.Fork()
+		fresh.UseBucket()
+		fresh.Build()
+		p.WantFiles(fresh.Files())
 	}
 }
 

@@ -1,0 +1,121 @@
+package decide_test
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/recordmill/recordmill/internal/engine"
+	"github.com/recordmill/recordmill/internal/storage"
+	"github.com/recordmill/recordmill/internal/testkit/archivetest"
+	"github.com/recordmill/recordmill/internal/testkit/buildtest"
+)
+
+// An exchangeCase has files of one time, of which a and b are also of one size.
+type exchangeCase struct {
+	spec  string
+	files map[string]string
+	a, b  string
+}
+
+func exchangeCases() map[string]exchangeCase {
+	tar := func(content string) string {
+		return string(archivetest.Make("a.tar", archivetest.Sorted(map[string]string{"x": content})...))
+	}
+	const withNames = "features: {path: string, content: bytes}\ninput: {paths: in, format: files}"
+	return map[string]exchangeCase{
+		"files":    {withNames, map[string]string{"in/a": "1", "in/b": "2"}, "in/a", "in/b"},
+		"folders":  {withNames, map[string]string{"in/cat/x": "1", "in/dog/x": "2"}, "in/cat", "in/dog"},
+		"archives": {withNames, map[string]string{"in/a.tar": tar("1"), "in/b.tar": tar("2")}, "in/a.tar", "in/b.tar"},
+		"partners": {
+			"features: {path: string, objects: {sequence_rank: 1, features: {class: int8}}}\ninput: {paths: in, format: yolo}",
+			map[string]string{"in/images/a.jpg": "a", "in/images/b.jpg": "bb", "in/labels/a.txt": "1 0.5 0.5 0.1 0.1", "in/labels/b.txt": "2 0.5 0.5 0.1 0.1"},
+			"in/labels/a.txt", "in/labels/b.txt",
+		},
+		"named files": {
+			"features: {id: int64, f: {type: file}}\ninput: {paths: in/t.csv}",
+			map[string]string{"in/t.csv": "id,f\n1,a\n2,b\n", "in/a": "1", "in/b": "2"}, "in/a", "in/b",
+		},
+	}
+}
+
+// write makes each file anew, as unpacking an archive does.
+func (c exchangeCase) write(t *testing.T, p *buildtest.Project) {
+	for name, content := range c.files {
+		path := filepath.Join(p.Dir, name)
+		must(t, storage.WriteFile(p.Ctx, path+".new", storage.Replace, []byte(content)))
+		must(t, os.Chtimes(path+".new", time.Time{}, time.Unix(1, 0)))
+		must(t, os.Rename(path+".new", path))
+	}
+}
+
+func (c exchangeCase) exchange(t *testing.T, p *buildtest.Project) {
+	a, b, aside := filepath.Join(p.Dir, c.a), filepath.Join(p.Dir, c.b), filepath.Join(p.Dir, "aside")
+	must(t, os.Rename(a, aside))
+	must(t, os.Rename(b, a))
+	must(t, os.Rename(aside, b))
+}
+
+func inEachModeAndCase(t *testing.T, test func(*testing.T, exchangeCase, *buildtest.Project)) {
+	for name, c := range exchangeCases() {
+		for _, mode := range []string{"plain", "append", "sync"} {
+			t.Run(name+"/"+mode, func(t *testing.T) {
+				p := buildtest.New(t, c.spec)
+				p.Options.Append, p.Options.Sync = mode != "plain", mode == "sync"
+				c.write(t, p)
+				p.Build()
+				test(t, c, p)
+			})
+		}
+	}
+}
+
+func wantUpToDate(t *testing.T, p *buildtest.Project) {
+	t.Helper()
+	if status := p.Build().Status; status != engine.UpToDate {
+		t.Errorf("the status is %q", status)
+	}
+}
+
+func TestFilesOfOneSizeAndTimeThatExchangeNamesHaveChanged(t *testing.T) {
+	inEachModeAndCase(t, func(t *testing.T, c exchangeCase, p *buildtest.Project) {
+		for range 2 {
+			c.exchange(t, p)
+			if !p.Options.Sync {
+				p.Fails("changed")
+				p.Options.Overwrite = true
+			}
+			p.Build()
+			fresh := p.Fork()
+			fresh.Build()
+			p.WantInAnyOrder("train", fresh.Records()["train"]...)
+			p.Options.Overwrite = false
+			wantUpToDate(t, p)
+		}
+	})
+}
+
+func TestCopiesOfFilesOfOneSizeAndTimeHaveNotChanged(t *testing.T) {
+	inEachModeAndCase(t, func(t *testing.T, c exchangeCase, p *buildtest.Project) {
+		c.write(t, p)
+		wantUpToDate(t, p)
+	})
+}
+
+func TestRenamesAmongFilesOfOneSizeAndTimeAreNoticed(t *testing.T) {
+	inEachStore(t, "", func(t *testing.T, d drop) {
+		for _, name := range []string{"1", "2"} {
+			if d.put(name+".jsonl", name); !storage.IsBucket(d.dir) {
+				must(t, os.Chtimes(storage.Join(d.dir, name+".jsonl"), time.Time{}, time.Unix(1, 0)))
+			}
+		}
+		d.Build()
+		d.move("2.jsonl", "3.jsonl")
+		d.move("1.jsonl", "2.jsonl")
+		d.Fails("2.jsonl changed after it was added")
+		d.Options.Sync = true
+		d.Build()
+		d.WantInAnyOrder("train", records("1.0", "2.0")...)
+	})
+}
