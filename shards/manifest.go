@@ -47,9 +47,10 @@ type Manifest struct {
 	Expected []string `json:"expected,omitempty"`
 	// NamedFiles maps the name of each file that a record named, such as an image, to its version. One that was missing has none.
 	NamedFiles map[string]string `json:"named_files,omitempty"`
-	// FileIDs and NamedFileIDs have, by name, the inode and time of creation of those local files that share a size and time with others.
-	FileIDs      map[string]string `json:"file_ids,omitempty"`
-	NamedFileIDs map[string]string `json:"named_file_ids,omitempty"`
+	// Seals and NamedSeals have, by name, the checksums of the inputs and named files that a size and time do not tell from others.
+	// After a space, one may have the file's inode and time of change.
+	Seals      map[string]string `json:"seals,omitempty"`
+	NamedSeals map[string]string `json:"named_seals,omitempty"`
 	// Topics says how far each has been read.
 	Topics []Topic `json:"topics,omitempty"`
 	// Deletions has the rule of each delete, which later appends and syncs obey.

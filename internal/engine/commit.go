@@ -61,7 +61,8 @@ func (r *Request) publish(ctx context.Context, b *stages.Build, planned plan.Pla
 			return current, nil
 		}
 	}
-	if isAnyOther := decide.AddNamedFiles(&planned.Base, r.Dir, state.Tally.Findings.NamedFiles); isAnyOther && !r.Sync {
+	request := decide.Request{Values: r.Values}
+	if isAnyOther := request.AddNamedFiles(ctx, &planned.Base, state.Tally.Findings.NamedFiles); isAnyOther && !r.Sync {
 		// Old records were made when such a file was missing or different, which a sync must still find out.
 		planned.Marks.Ways = map[string]string{"": ledger.MixedWays}
 	}

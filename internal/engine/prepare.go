@@ -194,7 +194,7 @@ func (r *Request) plan(ctx context.Context, p *process, d decide.Decision, named
 		return err
 	}
 	planned.Target, planned.IsForced = d.Target, r.Force
-	planned.FileIDs = d.FileIDs
+	planned.Checksums = d.Checksums
 	planned.Rules = settings.Hash(withoutInputs.Fingerprint, b.Program.Stored.Splits, b.Program.Env.SkipsBad, gate.Rules(r.Expect))
 	if r.isLocal() {
 		return nil // its steps find the plan in memory, and a plan of many files is large

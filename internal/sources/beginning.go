@@ -1,10 +1,13 @@
 package sources
 
 import (
+	"archive/tar"
 	"bytes"
 	"cmp"
 	"context"
 	"errors"
+	"io"
+	"path"
 	"slices"
 
 	"github.com/recordmill/recordmill/internal/schema"
@@ -22,7 +25,7 @@ func MayGrow(file File, input schema.Input) bool {
 	return name == "" || slices.Contains(growingFormats, name)
 }
 
-// Beginning returns the first 64 KiB of a file that may grow, decompressed.
+// Beginning returns the first 64 KiB of a file that may grow, decompressed, or of a WebDataset its first members.
 // It returns nil if they may be no records, as a table's header is not, or are damaged, which the build will report.
 func Beginning(ctx context.Context, file File, input schema.Input) ([]byte, error) {
 	ctx, cancel := context.WithCancel(ctx)
@@ -42,8 +45,29 @@ func Beginning(ctx context.Context, file File, input schema.Input) ([]byte, erro
 	if input.Python != "" && isBinary(head) {
 		return nil, nil
 	}
-	if binary == formatTFRecord || input.Format == formatWebDataset || binary == "" && hasRecord {
+	if input.Format == formatWebDataset {
+		return firstMembers(head), nil
+	}
+	if binary == formatTFRecord || binary == "" && hasRecord {
 		return head, nil
 	}
 	return nil, nil
+}
+
+// firstMembers returns the names and content at the start of a tar, without the times and owners that packing it again would change.
+// It takes so little that any kind of header leaves room for it in the head.
+func firstMembers(head []byte) (beginning []byte) {
+	const mostMembers, mostBytes = 4, 32 << 10
+	members := tar.NewReader(bytes.NewReader(head))
+	for taken := 0; taken < mostMembers; {
+		header, err := members.Next()
+		if err != nil {
+			break
+		} else if header.Typeflag == tar.TypeReg {
+			content, _ := io.ReadAll(members) // the head may end in it
+			beginning = slices.Concat(beginning, []byte(path.Clean(header.Name)), content)
+			taken++
+		}
+	}
+	return beginning[:min(len(beginning), mostBytes)]
 }

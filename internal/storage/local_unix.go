@@ -42,3 +42,11 @@ func sharedInode(info fs.FileInfo) string {
 	}
 	return fmt.Sprintf("inode %d of device %d", stat.Ino, stat.Dev)
 }
+
+func localStamp(path string) string {
+	var stat unix.Stat_t
+	if unix.Stat(path, &stat) != nil {
+		return ""
+	}
+	return fmt.Sprintf("%d-%d", stat.Ino, stat.Ctim.Nano())
+}

@@ -27,4 +27,4 @@ func Replaceable(string) bool { return true }
 // sharedInode knows of no hard links here.
 func sharedInode(fs.FileInfo) string { return "" }
 
-func localID(string) string { return "" }
+func localStamp(string) string { return "" }

@@ -1,9 +1,16 @@
 package storage
 
-import "strings"
+import (
+	"strconv"
+	"strings"
+	"time"
+)
 
-// Lookalikes finds the versions that several local files have, as files of one size do that came out of one archive.
-// Such files can exchange names unseen. The zero value is ready.
+// earliestRealTime is later than those that archives and stores of packages give to all their files, such as 1970 and 1980.
+var earliestRealTime = time.Date(1990, 1, 1, 0, 0, 0, 0, time.UTC)
+
+// Lookalikes finds the local files whose size and time do not tell them from others, as with labels that came out of one archive.
+// The zero value is ready.
 type Lookalikes struct {
 	firstPaths map[string]string
 	isShared   map[string]bool
@@ -21,22 +28,31 @@ func (l *Lookalikes) Add(path, version string) {
 	first, isKnown := l.firstPaths[outerVersion]
 	if !isKnown {
 		l.firstPaths[outerVersion] = Outermost(path, version)
+		if hasMadeUpTime(outerVersion) {
+			l.isShared[outerVersion] = true
+		}
 	} else if member, isInside := strings.CutPrefix(path, first); !isInside || member != "" && member[0] != '/' {
 		l.isShared[outerVersion] = true
 	}
 }
 
-// Has reports whether several of the files have a version.
+// Has reports whether several of the files have a version, or its time is one that any file may have.
 func (l *Lookalikes) Has(version string) bool {
 	outerVersion, _, _ := strings.Cut(version, memberMark)
 	return l.isShared[outerVersion]
 }
 
-// FileID returns what a local file, or a member's archive, keeps when it is renamed and loses when it is copied.
-// It is "" where that is not known. Since inodes are used again, it has the time of creation too.
-func FileID(path, version string) string {
+func hasMadeUpTime(localVersion string) bool {
+	digits, _, _ := strings.Cut(localVersion, "-")
+	nanoseconds, err := strconv.ParseInt(digits, 10, 64)
+	return err != nil || nanoseconds < earliestRealTime.UnixNano()
+}
+
+// Stamp returns the inode and time of change of a local file, or of a member's archive, or "" where they are not known.
+// No program can keep them while it puts other content under a name.
+func Stamp(path, version string) string {
 	if IsBucket(path) {
 		return ""
 	}
-	return localID(Outermost(path, version))
+	return localStamp(Outermost(path, version))
 }

@@ -77,8 +77,10 @@ func (b beginnings) within(content []byte) (found []shards.Input) {
 // checkNotGrown refuses a file that would add the records of one of some inputs again, which began as it does.
 func (r Request) checkNotGrown(ctx context.Context, next shards.Input, alike []shards.Input) error {
 	for _, former := range alike {
-		// A local file of the same size has been compared as a whole. A bucket may list another hash for a copy.
-		isKnownOther := next.Size == former.Size && !storage.IsBucket(next.Name) && isComparable(former, next)
+		// A local file of the same size has been compared as a whole.
+		// A bucket may list another hash for a copy, and a tar that is packed again has other headers.
+		isTar := r.OfSource(next.Source).Input.Format == "webdataset"
+		isKnownOther := next.Size == former.Size && !storage.IsBucket(next.Name) && isComparable(former, next) && !isTar
 		if !isKnownOther && givesLikeRecords(former, next) && r.isGone(ctx, former.Name) {
 			return r.refuse("cannot append: %s begins with the records of %s, which is gone, so they would be added twice; %s",
 				display.Escape(next.Name), display.Escape(former.Name), syncOrSpool)

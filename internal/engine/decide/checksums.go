@@ -8,6 +8,7 @@ import (
 	"maps"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/zeebo/xxh3"
@@ -28,11 +29,11 @@ func (r Request) differs(ctx context.Context, file sources.File, sum string) boo
 	return err != nil || own != sum // reading the file as a new one reports the error
 }
 
-// checksums holds those of files that may have moved by path, version and id, since a watch meets them in every round.
+// checksums holds those of files that may have moved by path, version and stamp, since a watch meets them in every round.
 var checksums sync.Map
 
 func (r Request) checksumOf(ctx context.Context, file sources.File) (string, error) {
-	key := [3]string{file.Path, file.WholeVersion(), wholeID(file)}
+	key := [3]string{file.Path, file.WholeVersion(), wholeStamp(file)}
 	if sum, ok := checksums.Load(key); ok {
 		return sum.(string), nil
 	}
@@ -43,25 +44,27 @@ func (r Request) checksumOf(ctx context.Context, file sources.File) (string, err
 	return sum, err
 }
 
-// hashFile takes a file with its partners. A bucket has done so already, though for a member only with its whole archive.
+// hashFile joins the checksums of a file and its partners. A bucket lists them, though for a member only that of its whole archive.
 // It fails with storage.ErrChanged unless the file still has its version.
 func (r Request) hashFile(ctx context.Context, file sources.File) (string, error) {
 	if file.IsPipe || file.Partition != nil || storage.IsBucket(file.Path) {
 		return file.Digest(), nil
 	}
 	ctx = storage.WithNameEncoding(ctx, r.OfSource(file.Source).Input.Encoding)
-	hash := xxh3.New()
+	var sums []string
 	for next := &file; next != nil; next = next.Partner {
 		content, err := storage.Open(ctx, next.Path, next.Version, 0, -1)
 		if err != nil {
 			return "", err
 		}
+		hash := xxh3.New()
 		_, err = io.Copy(hash, content)
 		if err = cmp.Or(err, content.Close()); err != nil {
 			return "", err
 		}
+		sums = append(sums, checksumText(hash.Sum64()))
 	}
-	return checksumText(hash.Sum64()), nil
+	return strings.Join(sums, sources.PartnerMark), nil
 }
 
 func checksumText(hash uint64) string { return fmt.Sprintf("%016x", hash) }
@@ -70,7 +73,9 @@ func checksumText(hash uint64) string { return fmt.Sprintf("%016x", hash) }
 func (r Request) addChecksums(ctx context.Context, d *Decision) error {
 	sums := make([]string, len(d.Files))
 	err := eachFile(d.Files, runtime.GOMAXPROCS(0), func(i int, file sources.File) (err error) {
-		sums[i], err = r.hashFile(ctx, file)
+		if sums[i] = d.Checksums[file.Path]; sums[i] == "" {
+			sums[i], err = r.hashFile(ctx, file)
+		}
 		return sources.Explain(file, err)
 	})
 	d.Target.Base.Checksums = r.withSums(d.Target.Base.Checksums, d.Files, sums)

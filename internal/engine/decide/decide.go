@@ -47,8 +47,8 @@ type Decision struct {
 	Files     []sources.File
 	IsWaiting bool
 	Target    publish.Target
-	// FileIDs has, by path, those of the files that their versions do not tell from others.
-	FileIDs map[string]string
+	// Checksums has, by path, those of the files that their versions do not tell from others.
+	Checksums map[string]string
 
 	// Change names the inputs that come and go, and Marks are for the next ledger.
 	Change shards.Change
@@ -74,10 +74,10 @@ func (r Request) Decide(ctx context.Context, dir string, existing publish.Existi
 	if old != nil {
 		known.Inputs = r.underListedNames(ctx, old, files, known.Inputs)
 	}
-	ids := idsOf(old, files, known.Inputs)
+	seals := newInputSeals(old, files, known.Inputs)
 	var changedFiles []string
 	if old != nil {
-		known.Inputs = r.withHiddenChanges(ctx, old, files, known.Inputs, ids)
+		known.Inputs = r.withHiddenChanges(ctx, old, files, known.Inputs, seals)
 		if changedFiles, err = r.changedNamedFiles(ctx, old); err == nil {
 			err = r.Fingerprint(&known)
 		}
@@ -123,7 +123,7 @@ func (r Request) Decide(ctx context.Context, dir string, existing publish.Existi
 	if err := r.inherit(ctx, dir, &d); err != nil {
 		return d, err
 	}
-	if r.addFileIDs(&d, ids); !r.Append {
+	if r.addSeals(ctx, &d, seals); !r.Append {
 		return d, nil
 	}
 	if err := r.addBeginnings(ctx, &d); err != nil {

@@ -23,7 +23,7 @@ type suspicion struct {
 	wording string
 }
 
-func (r Request) suspicions(old *shards.Manifest) []suspicion {
+func (r Request) suspicions(ctx context.Context, old *shards.Manifest, fresh map[shards.Input]sources.File) []suspicion {
 	return []suspicion{
 		{
 			marks: func(input shards.Input, _ bool) []string {
@@ -40,9 +40,25 @@ func (r Request) suspicions(old *shards.Manifest) []suspicion {
 			wording: "%s may have been converted from %s, which is gone",
 		},
 		{
-			marks:   r.marksOfPartners,
-			holds:   func(former, next shards.Input) bool { return former.Version != next.Version },
+			marks: r.marksOfPartners,
+			holds: func(former, next shards.Input) bool {
+				return former.Version != next.Version || strings.Contains(next.Version, sources.PartnerMark)
+			},
 			wording: "the record of %s has one of the files of that of %s, which is gone, and another that differs",
+		},
+		{
+			marks: func(input shards.Input, isNew bool) []string {
+				if !r.of(input.Source).isOfPairs() {
+					return nil
+				}
+				sums := old.Checksums[input.Name]
+				if isNew {
+					sums, _ = r.checksumOf(ctx, fresh[input]) // reading it reports any error
+				}
+				return r.marksOfImage(input, sums)
+			},
+			holds:   func(_, _ shards.Input) bool { return true },
+			wording: "the record of %s has the image of that of %s, which is gone, and another label or mask",
 		},
 		{
 			marks:   r.marksOfPacking,
@@ -60,6 +76,19 @@ func (r Request) marksOfPartners(input shards.Input, _ bool) []string {
 	return strings.Split(input.Version, sources.PartnerMark)
 }
 
+// marksOfImage has the checksum of a pair's image, out of those of both its files.
+func (r Request) marksOfImage(input shards.Input, sums string) []string {
+	image, second, _ := strings.Cut(sums, sources.PartnerMark)
+	if r.OfSource(input.Source).Input.Format == "voc" {
+		image = second
+	}
+	isOfArchive := storage.IsBucket(input.Name) && storage.ArchiveVersion(input.Version) != ""
+	if image == "" || isOfArchive {
+		return nil
+	}
+	return []string{image}
+}
+
 // marksOfPacking pairs a WebDataset's shards with its loose samples.
 func (r Request) marksOfPacking(input shards.Input, isNew bool) []string {
 	if r.OfSource(input.Source).Input.Format != "webdataset" {
@@ -75,12 +104,13 @@ func (r Request) checkSuspects(ctx context.Context, old *shards.Manifest, c comp
 		return nil
 	}
 	var fresh []shards.Input
+	files := map[shards.Input]sources.File{}
 	for _, file := range c.fresh {
-		if r.mayBeCopy(file) {
-			fresh = append(fresh, r.InputOf(file))
+		if input := r.InputOf(file); r.mayBeCopy(file) {
+			fresh, files[input] = append(fresh, input), file
 		}
 	}
-	for _, s := range r.suspicions(old) {
+	for _, s := range r.suspicions(ctx, old, files) {
 		if former, next, found := r.findSuspect(ctx, s, c.missing, fresh); found {
 			return r.refuse("cannot append: "+s.wording+"; %s", display.Escape(next.Name), display.Escape(former.Name), syncOrSpool)
 		}

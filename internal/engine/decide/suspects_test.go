@@ -34,6 +34,8 @@ func TestAFileThatMayRepeatOneThatIsGoneIsRefused(t *testing.T) {
 		{samples, packed("a.tar", sample), sample, "packed or unpacked"},
 		{samples, sample, packed("a.tar", sample), "packed or unpacked"},
 		{samples, sample, files{"l.cls": "22", "l.txt": "one"}, "and another that differs"},
+		{samples, sample, files{"l.cls": "2", "l.txt": "one"}, "and another that differs"},
+		{samples, packed("a.tar", sample), packed("b.tar", files{"./k.cls": "1", "./k.txt": "one"}), "b.tar begins with the records of in/a.tar"},
 		{rows, files{"a.1": "x\n1\n"}, files{"a.2": "x\n22\n"}, ""},
 		{rows, files{"a.csv": "x\n1\n"}, files{"b/a.jsonl": `{"x":2}`}, ""},
 		{samples, packed("a.tar", sample), packed("b.tar", files{"l.cls": "2"}), ""},
@@ -57,6 +59,25 @@ func TestAFileThatMayRepeatOneThatIsGoneIsRefused(t *testing.T) {
 		if status := p.Build().Status; status != engine.Appended {
 			t.Errorf("%v after %v: %s", c.after, c.before, status)
 		}
+	}
+}
+
+func TestACopiedImageWhoseLabelHasChangedIsRefused(t *testing.T) {
+	p := buildtest.New(t, "features: {objects: {sequence_rank: 1, features: {class: int8}}}\ninput: {paths: in, format: yolo}")
+	p.Options.Append = true
+	deliver := func(stem, image, label string) {
+		must(t, os.RemoveAll(filepath.Join(p.Dir, "in")))
+		p.Write("in/images/"+stem+".jpg", image)
+		p.Write("in/labels/"+stem+".txt", label+" 0.5 0.5 0.1 0.1")
+		must(t, os.Chtimes(filepath.Join(p.Dir, "in/images", stem+".jpg"), time.Time{}, timeOfArchive.AddDate(len(stem), 0, 0)))
+	}
+	deliver("a", "cat", "1")
+	p.Build()
+	deliver("bb", "cat", "22")
+	p.Fails("has the image of that of in/images/a.jpg", "--sync")
+	deliver("ccc", "dog", "22")
+	if status := p.Build().Status; status != engine.Appended {
+		t.Errorf("with another image the status is %q", status)
 	}
 }
 

@@ -30,8 +30,8 @@ type Plan struct {
 	// Rules is a hash of all but the input that decides a task's result. IsForced says that none is reused.
 	Rules    string
 	IsForced bool `json:",omitempty"`
-	// FileIDs has, by path, what tells an input from others of its version.
-	FileIDs map[string]string `json:",omitempty"`
+	// Checksums has, by path, those of the inputs that their versions do not tell from others.
+	Checksums map[string]string `json:",omitempty"`
 	// Baseline is the path of the statistics that drift is measured against, if there are any.
 	Baseline string `json:",omitempty"`
 }
@@ -44,14 +44,14 @@ func (p *Plan) InputBytes() (bytes int64) {
 	return bytes
 }
 
-// FileIDsOf returns those that the files of a range have.
-func (p *Plan) FileIDsOf(pieces sources.Range) (ids []string) {
+// ChecksumsOf returns those that the files of a range have.
+func (p *Plan) ChecksumsOf(pieces sources.Range) (sums []string) {
 	for i := range pieces {
-		if id := p.FileIDs[pieces[i].Path]; id != "" {
-			ids = append(ids, id)
+		if sum := p.Checksums[pieces[i].Path]; sum != "" {
+			sums = append(sums, sum)
 		}
 	}
-	return ids
+	return sums
 }
 
 // A Revision is what a build does to a dataset that grows, beside adding records.

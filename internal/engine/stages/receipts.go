@@ -37,8 +37,8 @@ type receipt struct {
 	// Result is that of a step's or a sink's stage, and Pass that of a pass.
 	Result json.RawMessage `json:",omitempty"`
 	Pass   *passes.Result  `json:",omitempty"`
-	// NamedFileIDs changes when files that its records named exchange names.
-	NamedFileIDs uint64 `json:",omitempty"`
+	// NamedStamps changes when a file that its records named is replaced, whatever its size and time.
+	NamedStamps uint64 `json:",omitempty"`
 
 	// Reading is for a range of the input. A fault in that is data here, since a range does not know its line numbers.
 	Reading read.Tally `json:",omitzero"`
@@ -110,7 +110,7 @@ func (l *List) envelop(r *round, tasks []any) (messages []Message, _ error) {
 			return nil, err
 		}
 		pieces, _ := task.(sources.Range)
-		e.Key = settings.Hash(receiptFormat, rules, e.Notes, sha256.Sum256(e.Task), r.plan.FileIDsOf(pieces))[:32]
+		e.Key = settings.Hash(receiptFormat, rules, e.Notes, sha256.Sum256(e.Task), r.plan.ChecksumsOf(pieces))[:32]
 		if !r.plan.IsForced && !slices.ContainsFunc(pieces, func(p sources.Piece) bool { return p.IsPipe }) {
 			e.Receipts = receipts[e.Key]
 		}
@@ -183,7 +183,7 @@ func (b *Build) do(ctx context.Context, s *stage, e envelope, j *job) (*receipt,
 		}
 		return err
 	})
-	j.receipt.Written, j.receipt.NamedFileIDs = j.task.Folder.Files(), j.receipt.hashNamedFiles()
+	j.receipt.Written, j.receipt.NamedStamps = j.task.Folder.Files(), j.receipt.hashNamedFiles()
 	return &j.receipt, err
 }
 
@@ -212,13 +212,13 @@ func (r *receipt) hashNamedFiles() (sum uint64) {
 		return 0
 	}
 	for path, version := range r.Pass.Findings.NamedFiles {
-		sum += xxh3.HashString(path + "\x00" + storage.FileID(path, version))
+		sum += xxh3.HashString(path + "\x00" + storage.Stamp(path, version))
 	}
 	return sum
 }
 
 func (r *receipt) check(ctx context.Context) error {
-	if r.IsPartial || r.NamedFileIDs != r.hashNamedFiles() {
+	if r.IsPartial || r.NamedStamps != r.hashNamedFiles() {
 		return parts.ErrDamaged
 	}
 	if r.Pass != nil {

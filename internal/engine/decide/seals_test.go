@@ -3,6 +3,7 @@ package decide_test
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -11,6 +12,8 @@ import (
 	"github.com/recordmill/recordmill/internal/testkit/archivetest"
 	"github.com/recordmill/recordmill/internal/testkit/buildtest"
 )
+
+var timeOfArchive = time.Date(2020, 1, 1, 0, 0, 0, 0, time.UTC)
 
 // An exchangeCase has files of one time, of which a and b are also of one size.
 type exchangeCase struct {
@@ -23,9 +26,11 @@ func exchangeCases() map[string]exchangeCase {
 	tar := func(content string) string {
 		return string(archivetest.Make("a.tar", archivetest.Sorted(map[string]string{"x": content})...))
 	}
+	large := strings.Repeat("x", 300_000)
 	const withNames = "features: {path: string, content: bytes}\ninput: {paths: in, format: files}"
 	return map[string]exchangeCase{
 		"files":    {withNames, map[string]string{"in/a": "1", "in/b": "2"}, "in/a", "in/b"},
+		"stamped":  {withNames, map[string]string{"in/a": large + "1", "in/b": large + "2"}, "in/a", "in/b"},
 		"folders":  {withNames, map[string]string{"in/cat/x": "1", "in/dog/x": "2"}, "in/cat", "in/dog"},
 		"archives": {withNames, map[string]string{"in/a.tar": tar("1"), "in/b.tar": tar("2")}, "in/a.tar", "in/b.tar"},
 		"partners": {
@@ -45,7 +50,7 @@ func (c exchangeCase) write(t *testing.T, p *buildtest.Project) {
 	for name, content := range c.files {
 		path := filepath.Join(p.Dir, name)
 		must(t, storage.WriteFile(p.Ctx, path+".new", storage.Replace, []byte(content)))
-		must(t, os.Chtimes(path+".new", time.Time{}, time.Unix(1, 0)))
+		must(t, os.Chtimes(path+".new", time.Time{}, timeOfArchive))
 		must(t, os.Rename(path+".new", path))
 	}
 }
@@ -78,29 +83,72 @@ func wantUpToDate(t *testing.T, p *buildtest.Project) {
 	}
 }
 
+// wantChanged checks that a build is refused, or syncs, and that the dataset can be brought up to date.
+func wantChanged(t *testing.T, p *buildtest.Project) {
+	t.Helper()
+	if !p.Options.Sync {
+		p.Fails("changed")
+		p.Options.Overwrite = true
+	}
+	p.Build()
+	fresh := p.Fork()
+	fresh.Build()
+	p.WantInAnyOrder("train", fresh.Records()["train"]...)
+	p.Options.Overwrite = false
+	wantUpToDate(t, p)
+}
+
 func TestFilesOfOneSizeAndTimeThatExchangeNamesHaveChanged(t *testing.T) {
 	inEachModeAndCase(t, func(t *testing.T, c exchangeCase, p *buildtest.Project) {
 		for range 2 {
 			c.exchange(t, p)
-			if !p.Options.Sync {
-				p.Fails("changed")
-				p.Options.Overwrite = true
-			}
-			p.Build()
-			fresh := p.Fork()
-			fresh.Build()
-			p.WantInAnyOrder("train", fresh.Records()["train"]...)
-			p.Options.Overwrite = false
-			wantUpToDate(t, p)
+			wantChanged(t, p)
 		}
 	})
 }
 
-func TestCopiesOfFilesOfOneSizeAndTimeHaveNotChanged(t *testing.T) {
+func TestCopiesOfFilesOfOneSizeAndTimeHaveNotChangedUntilTheyExchangeNames(t *testing.T) {
 	inEachModeAndCase(t, func(t *testing.T, c exchangeCase, p *buildtest.Project) {
 		c.write(t, p)
 		wantUpToDate(t, p)
+		c.exchange(t, p)
+		wantChanged(t, p)
 	})
+}
+
+func TestAFileThatIsWrittenOverWithItsSizeAndTimeHasChanged(t *testing.T) {
+	inEachModeAndCase(t, func(t *testing.T, c exchangeCase, p *buildtest.Project) {
+		if c.files[c.a] == "" {
+			c.a, c.b = c.a+"/x", c.b+"/x"
+		}
+		path := filepath.Join(p.Dir, c.a)
+		must(t, os.WriteFile(path, []byte(c.files[c.b]), 0o600))
+		must(t, os.Chtimes(path, time.Time{}, timeOfArchive))
+		wantChanged(t, p)
+	})
+}
+
+func TestALoneFileWithAMadeUpTimeIsKnownByItsContent(t *testing.T) {
+	p := buildtest.New(t, "features: {x: int64}\ninput: {paths: a.csv}")
+	unpack := func(value string) {
+		p.Write("a.csv", "x", value)
+		must(t, os.Chtimes(filepath.Join(p.Dir, "a.csv"), time.Time{}, time.Date(1980, 1, 1, 0, 0, 0, 0, time.UTC)))
+	}
+	unpack("1")
+	p.Build()
+	unpack("2")
+	wantChanged(t, p)
+}
+
+func TestACopyOfAFewFilesOfOneSizeAndTimeGivesTheSameManifest(t *testing.T) {
+	c := exchangeCases()["named files"]
+	p := buildtest.New(t, c.spec)
+	c.write(t, p)
+	p.Build()
+	c.write(t, p)
+	fresh := p.Fork()
+	fresh.Build()
+	p.WantFiles(fresh.Files())
 }
 
 func TestRenamesAmongFilesOfOneSizeAndTimeAreNoticed(t *testing.T) {
