@@ -25,49 +25,75 @@ func MayGrow(file File, input schema.Input) bool {
 	return name == "" || slices.Contains(growingFormats, name)
 }
 
-// Beginning returns the first 64 KiB of a file that may grow, decompressed, or of a WebDataset its first members.
+// Beginning returns the first 64 KiB of a file that may grow, decompressed. That of a WebDataset is one of its MemberBeginnings.
 // It returns nil if they may be no records, as a table's header is not, or are damaged, which the build will report.
-func Beginning(ctx context.Context, file File, input schema.Input) ([]byte, error) {
+func Beginning(ctx context.Context, file File, input schema.Input) (beginning []byte, err error) {
+	if input.Format == formatWebDataset {
+		return tarBeginning(ctx, file, input)
+	}
+	err = lookInto(ctx, file, input, func(content *peeked) {
+		if beginsWithRecord(content.head, file, input) {
+			beginning = content.head
+		}
+	})
+	return beginning, err
+}
+
+func beginsWithRecord(head []byte, file File, input schema.Input) bool {
+	if input.Python != "" && isBinary(head) {
+		return false
+	}
+	if binary := formatByMagic(head); binary != "" {
+		return binary == formatTFRecord
+	}
+	_, afterFirstLine, hasLine := bytes.Cut(head, []byte("\n"))
+	isText := cmp.Or(input.Format, formatByName(file.Path)) == formatText || input.Python != ""
+	return len(afterFirstLine) > 0 || hasLine && isText || bytes.HasPrefix(head, []byte("{"))
+}
+
+// tarBeginning takes the largest of the first members, since labels are often alike.
+func tarBeginning(ctx context.Context, file File, input schema.Input) (beginning []byte, err error) {
+	const candidates = 4
+	seen, largest := 0, int64(0)
+	err = MemberBeginnings(ctx, file, input, func(size int64, own []byte) bool {
+		if size > largest {
+			largest, beginning = size, own
+		}
+		seen++
+		return seen < candidates
+	})
+	return beginning, err
+}
+
+// MemberBeginnings visits the name and first 64 KiB of each file in a WebDataset's tar, which stay the same however it is packed again.
+// It ends when visit returns false, or at damage, which the build will report.
+func MemberBeginnings(ctx context.Context, file File, input schema.Input, visit func(size int64, beginning []byte) bool) error {
+	return lookInto(ctx, file, input, func(content *peeked) {
+		members := tar.NewReader(content.from(0))
+		for header, err := members.Next(); err == nil; header, err = members.Next() {
+			if header.Typeflag != tar.TypeReg {
+				continue
+			}
+			start, err := io.ReadAll(io.LimitReader(members, headSize))
+			if err != nil || !visit(header.Size, slices.Concat([]byte(path.Clean(header.Name)+"\x00"), start)) {
+				return
+			}
+		}
+	})
+}
+
+// lookInto shows a file's content, decompressed, unless its start is damaged.
+func lookInto(ctx context.Context, file File, input schema.Input, look func(*peeked)) error {
 	ctx, cancel := context.WithCancel(ctx)
 	o := &Opened{ctx: ctx, piece: Whole(file), settings: &Settings{Input: input}}
 	content, _, err := o.openContent()
+	if err == nil {
+		look(content)
+	}
 	cancel()      // or closing would read the rest of an archive's member
 	_ = o.Close() // the build checks the whole file
 	if err = Explain(file, err); errors.As(err, new(*DataError)) {
-		return nil, nil
-	} else if err != nil {
-		return nil, err
+		return nil
 	}
-	head, binary := content.head, formatByMagic(content.head)
-	_, afterFirstLine, hasLine := bytes.Cut(head, []byte("\n"))
-	isText := cmp.Or(input.Format, formatByName(file.Path)) == formatText || input.Python != ""
-	hasRecord := len(afterFirstLine) > 0 || hasLine && isText || bytes.HasPrefix(head, []byte("{"))
-	if input.Python != "" && isBinary(head) {
-		return nil, nil
-	}
-	if input.Format == formatWebDataset {
-		return firstMembers(head), nil
-	}
-	if binary == formatTFRecord || binary == "" && hasRecord {
-		return head, nil
-	}
-	return nil, nil
-}
-
-// firstMembers returns the names and content at the start of a tar, without the times and owners that packing it again would change.
-// It takes so little that any kind of header leaves room for it in the head.
-func firstMembers(head []byte) (beginning []byte) {
-	const mostMembers, mostBytes = 4, 32 << 10
-	members := tar.NewReader(bytes.NewReader(head))
-	for taken := 0; taken < mostMembers; {
-		header, err := members.Next()
-		if err != nil {
-			break
-		} else if header.Typeflag == tar.TypeReg {
-			content, _ := io.ReadAll(members) // the head may end in it
-			beginning = slices.Concat(beginning, []byte(path.Clean(header.Name)), content)
-			taken++
-		}
-	}
-	return beginning[:min(len(beginning), mostBytes)]
+	return err
 }

@@ -1,6 +1,7 @@
 package decide
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -32,6 +33,9 @@ func (r Request) addBeginnings(ctx context.Context, d *Decision) error {
 			return err
 		}
 		sums[i] = beginningText(len(beginning), xxh3.Hash(beginning))
+		if input.Format == "webdataset" {
+			return r.checkNotRepacked(ctx, file, known)
+		}
 		return r.checkNotGrown(ctx, r.InputOf(file), known.within(beginning))
 	})
 	base.Beginnings = r.withSums(base.Beginnings, d.Files, sums)
@@ -77,14 +81,31 @@ func (b beginnings) within(content []byte) (found []shards.Input) {
 // checkNotGrown refuses a file that would add the records of one of some inputs again, which began as it does.
 func (r Request) checkNotGrown(ctx context.Context, next shards.Input, alike []shards.Input) error {
 	for _, former := range alike {
-		// A local file of the same size has been compared as a whole.
-		// A bucket may list another hash for a copy, and a tar that is packed again has other headers.
-		isTar := r.OfSource(next.Source).Input.Format == "webdataset"
-		isKnownOther := next.Size == former.Size && !storage.IsBucket(next.Name) && isComparable(former, next) && !isTar
+		// A local file of the same size has been compared as a whole. A bucket may list another hash for a copy.
+		isKnownOther := next.Size == former.Size && !storage.IsBucket(next.Name) && isComparable(former, next)
 		if !isKnownOther && givesLikeRecords(former, next) && r.isGone(ctx, former.Name) {
 			return r.refuse("cannot append: %s begins with the records of %s, which is gone, so they would be added twice; %s",
 				display.Escape(next.Name), display.Escape(former.Name), syncOrSpool)
 		}
 	}
 	return nil
+}
+
+// checkNotRepacked refuses a WebDataset's tar that holds, anywhere, the member by which a missing one is known.
+func (r Request) checkNotRepacked(ctx context.Context, file sources.File, known beginnings) error {
+	if len(known.inputs) == 0 {
+		return nil
+	}
+	next := r.InputOf(file)
+	var refusal error
+	err := sources.MemberBeginnings(ctx, file, r.OfSource(file.Source).Input, func(_ int64, beginning []byte) bool {
+		for _, former := range known.inputs[beginningText(len(beginning), xxh3.Hash(beginning))] {
+			if givesLikeRecords(former, next) && r.isGone(ctx, former.Name) {
+				refusal = r.refuse("cannot append: %s holds a sample of %s, which is gone, so it would be added twice; %s",
+					display.Escape(next.Name), display.Escape(former.Name), syncOrSpool)
+			}
+		}
+		return refusal == nil
+	})
+	return cmp.Or(refusal, err)
 }

@@ -348,9 +348,12 @@ func TestACopyOfARecordOfSeveralFilesIsKnownByThemAll(t *testing.T) {
 			must(t, storage.WriteFile(p.Ctx, path, storage.Replace, []byte(content)))
 			must(t, os.Chtimes(path, time.Time{}, time.Unix(int64(day+1), 0)))
 		}
-		p.Build()
+		if b == "2" {
+			p.Build()
+		}
 	}
-	p.Want("train", `{"a":"1","b":"2"}`, `{"a":"1","b":"3"}`)
+	p.Fails("another that differs")
+	p.Want("train", `{"a":"1","b":"2"}`)
 }
 
 func TestASyncReadsFilesAgainWhosePathsStartElsewhere(t *testing.T) {

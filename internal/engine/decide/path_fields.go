@@ -35,12 +35,7 @@ func (r Request) hasPathFields(name string) bool {
 // mayHavePartners reports whether an input is a record that may have several files.
 func (r Request) mayHavePartners(name string) bool {
 	isLooseSample := r.Input.Format == "webdataset" && !archive.HasName(storage.Base(name))
-	return isLooseSample || r.isOfPairs()
-}
-
-// isOfPairs reports whether a record is an image with a file of labels or a mask.
-func (r Request) isOfPairs() bool {
-	return slices.Contains([]string{"yolo", "voc", "masks"}, r.Input.Format)
+	return isLooseSample || slices.Contains([]string{"yolo", "voc", "masks"}, r.Input.Format)
 }
 
 func (r Request) readsPathBelowRoot() bool {

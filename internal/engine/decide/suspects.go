@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/recordmill/recordmill/internal/rules/imagehead"
 	"github.com/recordmill/recordmill/internal/sources"
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/internal/support/display"
@@ -24,6 +25,12 @@ type suspicion struct {
 }
 
 func (r Request) suspicions(ctx context.Context, old *shards.Manifest, fresh map[shards.Input]sources.File) []suspicion {
+	var lookalikes storage.Lookalikes
+	for _, input := range old.Inputs {
+		for _, version := range r.versionsOfPartners(input) {
+			lookalikes.Add(input.Name, version)
+		}
+	}
 	return []suspicion{
 		{
 			marks: func(input shards.Input, _ bool) []string {
@@ -40,25 +47,21 @@ func (r Request) suspicions(ctx context.Context, old *shards.Manifest, fresh map
 			wording: "%s may have been converted from %s, which is gone",
 		},
 		{
-			marks: r.marksOfPartners,
-			holds: func(former, next shards.Input) bool {
-				return former.Version != next.Version || strings.Contains(next.Version, sources.PartnerMark)
+			marks: func(input shards.Input, _ bool) []string {
+				return slices.DeleteFunc(r.versionsOfPartners(input), lookalikes.Has)
 			},
+			holds:   func(former, next shards.Input) bool { return former.Version != next.Version },
 			wording: "the record of %s has one of the files of that of %s, which is gone, and another that differs",
 		},
 		{
 			marks: func(input shards.Input, isNew bool) []string {
-				if !r.of(input.Source).isOfPairs() {
-					return nil
-				}
-				sums := old.Checksums[input.Name]
 				if isNew {
-					sums, _ = r.checksumOf(ctx, fresh[input]) // reading it reports any error
+					return r.checksumOfMedium(ctx, fresh[input])
 				}
-				return r.marksOfImage(input, sums)
+				return strings.Split(old.Checksums[input.Name], sources.PartnerMark)
 			},
 			holds:   func(_, _ shards.Input) bool { return true },
-			wording: "the record of %s has the image of that of %s, which is gone, and another label or mask",
+			wording: "the record of %s has the image or largest file of that of %s, which is gone, and another that differs",
 		},
 		{
 			marks:   r.marksOfPacking,
@@ -68,25 +71,31 @@ func (r Request) suspicions(ctx context.Context, old *shards.Manifest, fresh map
 	}
 }
 
-// marksOfPartners has the version of each file of a record that may have several.
-func (r Request) marksOfPartners(input shards.Input, _ bool) []string {
+// versionsOfPartners has that of each file of a record that may have several.
+func (r Request) versionsOfPartners(input shards.Input) []string {
 	if !r.of(input.Source).mayHavePartners(input.Name) || storage.ArchiveVersion(input.Version) != "" {
 		return nil
 	}
 	return strings.Split(input.Version, sources.PartnerMark)
 }
 
-// marksOfImage has the checksum of a pair's image, out of those of both its files.
-func (r Request) marksOfImage(input shards.Input, sums string) []string {
-	image, second, _ := strings.Cut(sums, sources.PartnerMark)
-	if r.OfSource(input.Source).Input.Format == "voc" {
-		image = second
-	}
-	isOfArchive := storage.IsBucket(input.Name) && storage.ArchiveVersion(input.Version) != ""
-	if image == "" || isOfArchive {
+// checksumOfMedium has that of a record's first image or else its largest file, if it may have several. Its labels may be those of any other.
+func (r Request) checksumOfMedium(ctx context.Context, record sources.File) []string {
+	if !r.of(record.Source).mayHavePartners(record.Path) || record.IsMember() && storage.IsBucket(record.Path) {
 		return nil
 	}
-	return []string{image}
+	medium := record
+	for file := record.Partner; file != nil && !imagehead.HasName(medium.Path); file = file.Partner {
+		if file.Size > medium.Size || imagehead.HasName(file.Path) {
+			medium = *file
+		}
+	}
+	medium.Partner = nil
+	sum, err := r.checksumOf(ctx, medium)
+	if err != nil || sum == "" {
+		return nil // reading it reports any error
+	}
+	return []string{sum}
 }
 
 // marksOfPacking pairs a WebDataset's shards with its loose samples.

@@ -30,12 +30,14 @@ func TestAFileThatMayRepeatOneThatIsGoneIsRefused(t *testing.T) {
 		{rows, files{"a.csv": "x\n1\n"}, files{"a.jsonl": `{"x":1}`}, "in/a.jsonl may have been converted from in/a.csv"},
 		{rows, files{"a.csv": "x\n1\n"}, packed("b.zip", files{"c.csv": "x\n1\n2\n"}), "c.csv begins with the records of in/a.csv"},
 		{rows, packed("b.tar.gz", files{"c.csv": "x\n1\n"}), files{"a.csv": "x\n1\n2\n"}, "a.csv begins with the records of in/b.tar.gz/c.csv"},
-		{samples, packed("a.tar", sample), packed("b.tar.gz", sample), "b.tar.gz begins with the records of in/a.tar"},
+		{samples, packed("a.tar", sample), packed("b.tar.gz", sample), "b.tar.gz holds a sample of in/a.tar"},
 		{samples, packed("a.tar", sample), sample, "packed or unpacked"},
 		{samples, sample, packed("a.tar", sample), "packed or unpacked"},
 		{samples, sample, files{"l.cls": "22", "l.txt": "one"}, "and another that differs"},
 		{samples, sample, files{"l.cls": "2", "l.txt": "one"}, "and another that differs"},
-		{samples, packed("a.tar", sample), packed("b.tar", files{"./k.cls": "1", "./k.txt": "one"}), "b.tar begins with the records of in/a.tar"},
+		{samples, packed("a.tar", sample), packed("b.tar", files{"./j.cls": "2", "./k.cls": "1", "./k.txt": "one"}), "b.tar holds a sample of in/a.tar"},
+		{samples, sample, files{"l.cls": "1", "l.txt": "other"}, ""},
+		{samples, packed("a.tar", sample), packed("b.tar", files{"k.cls": "1", "k.txt": "other"}), ""},
 		{rows, files{"a.1": "x\n1\n"}, files{"a.2": "x\n22\n"}, ""},
 		{rows, files{"a.csv": "x\n1\n"}, files{"b/a.jsonl": `{"x":2}`}, ""},
 		{samples, packed("a.tar", sample), packed("b.tar", files{"l.cls": "2"}), ""},
@@ -74,11 +76,23 @@ func TestACopiedImageWhoseLabelHasChangedIsRefused(t *testing.T) {
 	deliver("a", "cat", "1")
 	p.Build()
 	deliver("bb", "cat", "22")
-	p.Fails("has the image of that of in/images/a.jpg", "--sync")
+	p.Fails("has the image or largest file of that of in/images/a.jpg", "--sync")
 	deliver("ccc", "dog", "22")
 	if status := p.Build().Status; status != engine.Appended {
 		t.Errorf("with another image the status is %q", status)
 	}
+}
+
+func TestAMovedLabelWhoseSampleHasChangedIsRefused(t *testing.T) {
+	p := buildtest.New(t, "features: {cls: int64}\ninput: {paths: in, format: webdataset}")
+	p.Options.Append = true
+	p.Write("in/a.cls", "1")
+	p.Write("in/a.txt", "one")
+	p.Build()
+	must(t, os.Rename(filepath.Join(p.Dir, "in/a.cls"), filepath.Join(p.Dir, "in/b.cls")))
+	must(t, os.Remove(filepath.Join(p.Dir, "in/a.txt")))
+	p.Write("in/b.txt", "one, mended")
+	p.Fails("has one of the files of that of in/a.cls", "--sync")
 }
 
 func TestARenamedSampleWhoseKeyIsReadIsRefused(t *testing.T) {
