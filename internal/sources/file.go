@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/recordmill/recordmill/internal/rules/imagehead"
 	"github.com/recordmill/recordmill/internal/schema"
 	"github.com/recordmill/recordmill/internal/sources/kafka"
 	"github.com/recordmill/recordmill/internal/storage"
@@ -97,7 +98,7 @@ func (f File) withoutRawPaths() File {
 	return f
 }
 
-// PartnerMark stands between the versions in a WholeVersion.
+// PartnerMark stands between the versions or hashes of a record's files.
 const PartnerMark = "+"
 
 // WholeVersion also changes when the file's partner does.
@@ -113,7 +114,7 @@ func (f File) Digest() string {
 	if f.Partner == nil || f.digest == "" {
 		return f.digest
 	}
-	return f.digest + "+" + f.Partner.Digest()
+	return f.digest + PartnerMark + f.Partner.Digest()
 }
 
 // Weight returns the size of the file with its partners.
@@ -122,6 +123,18 @@ func (f File) Weight() int64 {
 		return f.Size
 	}
 	return f.Size + f.Partner.Weight()
+}
+
+// Medium returns the first image among the file and its partners, or else the largest of them, alone.
+func (f File) Medium() File {
+	medium := f
+	for next := f.Partner; next != nil && !imagehead.HasName(medium.Path); next = next.Partner {
+		if next.Size > medium.Size || imagehead.HasName(next.Path) {
+			medium = *next
+		}
+	}
+	medium.Partner = nil
+	return medium
 }
 
 // FollowsInArchive reports whether both files are members of one that must be read in order.

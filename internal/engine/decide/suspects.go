@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/recordmill/recordmill/internal/rules/imagehead"
 	"github.com/recordmill/recordmill/internal/sources"
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/internal/support/display"
@@ -15,16 +14,18 @@ import (
 
 const syncOrSpool = "follow the change with --sync, or set input.spool: true if its records are new"
 
-// A suspicion is a way in which a new file may hold the records of a missing input, though no checksum shows it.
+// A suspicion is a way in which a new file may hold the records of a missing input, though it is no copy of that.
 type suspicion struct {
-	// marks gives texts of which the two have one in common, and holds then judges them.
-	marks func(input shards.Input, isNew bool) []string
-	holds func(former, next shards.Input) bool
+	// marks gives texts of which the two have one in common. If there is marksOfNew, that gives those of the new file.
+	marks      func(shards.Input) []string
+	marksOfNew func(sources.File) []string
+	// isCleared, if set, tells two with a mark in common apart.
+	isCleared func(former, next shards.Input) bool
 	// wording takes the new name and the old.
 	wording string
 }
 
-func (r Request) suspicions(ctx context.Context, old *shards.Manifest, fresh map[shards.Input]sources.File) []suspicion {
+func (r Request) suspicions(ctx context.Context, old *shards.Manifest) []suspicion {
 	var lookalikes storage.Lookalikes
 	for _, input := range old.Inputs {
 		for _, version := range r.versionsOfPartners(input) {
@@ -33,40 +34,36 @@ func (r Request) suspicions(ctx context.Context, old *shards.Manifest, fresh map
 	}
 	return []suspicion{
 		{
-			marks: func(input shards.Input, _ bool) []string {
+			marks: func(input shards.Input) []string {
 				return []string{fmt.Sprint(input.Size, " ", storage.Base(input.Name))}
 			},
-			holds: func(former, next shards.Input) bool {
-				return old.Checksums[former.Name] != "" && !isComparable(former, next)
+			isCleared: func(former, next shards.Input) bool {
+				return old.Checksums[former.Name] == "" || isComparable(former, next)
 			},
 			wording: "%s has the name and size of %s, which is gone, and no checksum tells whether it is that file",
 		},
 		{
-			marks:   func(input shards.Input, _ bool) []string { return []string{sources.Stem(input.Name)} },
-			holds:   func(_, _ shards.Input) bool { return true },
+			marks:   func(input shards.Input) []string { return []string{sources.Stem(input.Name)} },
 			wording: "%s may have been converted from %s, which is gone",
 		},
 		{
-			marks: func(input shards.Input, _ bool) []string {
+			marks: func(input shards.Input) []string {
 				return slices.DeleteFunc(r.versionsOfPartners(input), lookalikes.Has)
 			},
-			holds:   func(former, next shards.Input) bool { return former.Version != next.Version },
-			wording: "the record of %s has one of the files of that of %s, which is gone, and another that differs",
+			isCleared: func(former, next shards.Input) bool { return former.Version == next.Version },
+			wording:   "the record of %s has one of the files of that of %s, which is gone, and another that differs",
 		},
 		{
-			marks: func(input shards.Input, isNew bool) []string {
-				if isNew {
-					return r.checksumOfMedium(ctx, fresh[input])
-				}
+			marks: func(input shards.Input) []string {
 				return strings.Split(old.Checksums[input.Name], sources.PartnerMark)
 			},
-			holds:   func(_, _ shards.Input) bool { return true },
-			wording: "the record of %s has the image or largest file of that of %s, which is gone, and another that differs",
+			marksOfNew: func(file sources.File) []string { return r.checksumOfMedium(ctx, file) },
+			wording:    "the record of %s has the image or largest file of that of %s, which is gone, and another that differs",
 		},
 		{
-			marks:   r.marksOfPacking,
-			holds:   func(_, _ shards.Input) bool { return true },
-			wording: "%s may hold samples of %s, which is gone, packed or unpacked",
+			marks:      func(input shards.Input) []string { return r.marksOfPacking(input, false) },
+			marksOfNew: func(file sources.File) []string { return r.marksOfPacking(r.InputOf(file), true) },
+			wording:    "%s may hold samples of %s, which is gone, packed or unpacked",
 		},
 	}
 }
@@ -79,19 +76,12 @@ func (r Request) versionsOfPartners(input shards.Input) []string {
 	return strings.Split(input.Version, sources.PartnerMark)
 }
 
-// checksumOfMedium has that of a record's first image or else its largest file, if it may have several. Its labels may be those of any other.
+// checksumOfMedium is for a record that may have several files, whose labels may be those of any other.
 func (r Request) checksumOfMedium(ctx context.Context, record sources.File) []string {
 	if !r.of(record.Source).mayHavePartners(record.Path) || record.IsMember() && storage.IsBucket(record.Path) {
 		return nil
 	}
-	medium := record
-	for file := record.Partner; file != nil && !imagehead.HasName(medium.Path); file = file.Partner {
-		if file.Size > medium.Size || imagehead.HasName(file.Path) {
-			medium = *file
-		}
-	}
-	medium.Partner = nil
-	sum, err := r.checksumOf(ctx, medium)
+	sum, err := r.checksumOf(ctx, record.Medium())
 	if err != nil || sum == "" {
 		return nil // reading it reports any error
 	}
@@ -112,14 +102,8 @@ func (r Request) checkSuspects(ctx context.Context, old *shards.Manifest, c comp
 	if c.missing == nil {
 		return nil
 	}
-	var fresh []shards.Input
-	files := map[shards.Input]sources.File{}
-	for _, file := range c.fresh {
-		if input := r.InputOf(file); r.mayBeCopy(file) {
-			fresh, files[input] = append(fresh, input), file
-		}
-	}
-	for _, s := range r.suspicions(ctx, old, files) {
+	fresh := slices.DeleteFunc(slices.Clone(c.fresh), func(file sources.File) bool { return !r.mayBeCopy(file) })
+	for _, s := range r.suspicions(ctx, old) {
 		if former, next, found := r.findSuspect(ctx, s, c.missing, fresh); found {
 			return r.refuse("cannot append: "+s.wording+"; %s", display.Escape(next.Name), display.Escape(former.Name), syncOrSpool)
 		}
@@ -127,16 +111,21 @@ func (r Request) checkSuspects(ctx context.Context, old *shards.Manifest, c comp
 	return nil
 }
 
-func (r Request) findSuspect(ctx context.Context, s suspicion, missing, fresh []shards.Input) (former, next shards.Input, found bool) {
+func (r Request) findSuspect(ctx context.Context, s suspicion, missing []shards.Input, fresh []sources.File) (former, next shards.Input, found bool) {
+	if s.marksOfNew == nil {
+		s.marksOfNew = func(file sources.File) []string { return s.marks(r.InputOf(file)) }
+	}
 	byMark := map[string][]shards.Input{}
-	for _, input := range fresh {
-		for _, mark := range s.marks(input, true) {
-			byMark[mark] = append(byMark[mark], input)
+	for _, file := range fresh {
+		for _, mark := range s.marksOfNew(file) {
+			byMark[mark] = append(byMark[mark], r.InputOf(file))
 		}
 	}
 	for _, former := range missing {
-		for _, mark := range s.marks(former, false) {
-			i := slices.IndexFunc(byMark[mark], func(next shards.Input) bool { return s.holds(former, next) && givesLikeRecords(former, next) })
+		for _, mark := range s.marks(former) {
+			i := slices.IndexFunc(byMark[mark], func(next shards.Input) bool {
+				return (s.isCleared == nil || !s.isCleared(former, next)) && givesLikeRecords(former, next)
+			})
 			if i >= 0 && r.isGone(ctx, former.Name) {
 				return former, byMark[mark][i], true
 			}
