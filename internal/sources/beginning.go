@@ -1,16 +1,15 @@
 package sources
 
 import (
-	"archive/tar"
 	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"io"
-	"path"
 	"slices"
 
 	"github.com/recordmill/recordmill/internal/schema"
+	"github.com/recordmill/recordmill/internal/sources/internal/webdataset"
 )
 
 // growingFormats have whole records from the start of a file on. In others, such as Parquet, two files may begin alike by one column.
@@ -31,10 +30,11 @@ func Beginning(ctx context.Context, file File, input schema.Input) (beginning []
 	if input.Format == formatWebDataset {
 		return tarBeginning(ctx, file, input)
 	}
-	err = lookInto(ctx, file, input, func(content *peeked) {
+	err = lookInto(ctx, file, input, func(content *peeked) error {
 		if beginsWithRecord(content.head, file, input) {
 			beginning = content.head
 		}
+		return nil
 	})
 	return beginning, err
 }
@@ -65,30 +65,24 @@ func tarBeginning(ctx context.Context, file File, input schema.Input) (beginning
 	return beginning, err
 }
 
-// MemberBeginnings visits the name and first 64 KiB of each file in a WebDataset's tar, which stay the same however it is packed again.
+// MemberBeginnings visits the name and first 64 KiB of each file of a WebDataset's samples, which stay the same however it is packed again.
 // It ends when visit returns false, or at damage, which the build will report.
 func MemberBeginnings(ctx context.Context, file File, input schema.Input, visit func(size int64, beginning []byte) bool) error {
-	return lookInto(ctx, file, input, func(content *peeked) {
-		members := tar.NewReader(content.from(0))
-		for header, err := members.Next(); err == nil; header, err = members.Next() {
-			if header.Typeflag != tar.TypeReg {
-				continue
-			}
-			start, err := io.ReadAll(io.LimitReader(members, headSize))
-			if err != nil || !visit(header.Size, slices.Concat([]byte(path.Clean(header.Name)+"\x00"), start)) {
-				return
-			}
-		}
+	return lookInto(ctx, file, input, func(content *peeked) error {
+		return webdataset.EachFile(content.from(0), func(name string, size int64, member io.Reader) (bool, error) {
+			start, err := io.ReadAll(io.LimitReader(member, headSize))
+			return err == nil && visit(size, slices.Concat([]byte(name+"\x00"), start)), err
+		})
 	})
 }
 
-// lookInto shows a file's content, decompressed, unless its start is damaged.
-func lookInto(ctx context.Context, file File, input schema.Input, look func(*peeked)) error {
+// lookInto shows a file's content, decompressed. Damage is no error here.
+func lookInto(ctx context.Context, file File, input schema.Input, look func(*peeked) error) error {
 	ctx, cancel := context.WithCancel(ctx)
 	o := &Opened{ctx: ctx, piece: Whole(file), settings: &Settings{Input: input}}
 	content, _, err := o.openContent()
 	if err == nil {
-		look(content)
+		err = look(content)
 	}
 	cancel()      // or closing would read the rest of an archive's member
 	_ = o.Close() // the build checks the whole file

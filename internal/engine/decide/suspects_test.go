@@ -38,6 +38,8 @@ func TestAFileThatMayRepeatOneThatIsGoneIsRefused(t *testing.T) {
 		{samples, packed("a.tar", sample), packed("b.tar", files{"./j.cls": "2", "./k.cls": "1", "./k.txt": "one"}), "b.tar holds a sample of in/a.tar"},
 		{samples, sample, files{"l.cls": "1", "l.txt": "other"}, ""},
 		{samples, packed("a.tar", sample), packed("b.tar", files{"k.cls": "1", "k.txt": "other"}), ""},
+		{samples, packed("a.tar", files{"LICENSE": "in each shard", "k.cls": "1"}), packed("b.tar", files{"LICENSE": "in each shard", "l.cls": "2"}), ""},
+		{samples, packed("a.tar", files{"LICENSE": "in this shard", "k.cls": "1"}), packed("b.tar", files{"k.cls": "1"}), "b.tar holds a sample of in/a.tar"},
 		{rows, files{"a.1": "x\n1\n"}, files{"a.2": "x\n22\n"}, ""},
 		{rows, files{"a.csv": "x\n1\n"}, files{"b/a.jsonl": `{"x":2}`}, ""},
 		{samples, packed("a.tar", sample), packed("b.tar", files{"l.cls": "2"}), ""},
