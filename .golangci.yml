@@ -214,6 +214,7 @@ linters:
             - &operators-exclude github.com/recordmill/recordmill/internal/operators/exclude
             - &operators-learn github.com/recordmill/recordmill/internal/operators/learn
             - &operators-lookup github.com/recordmill/recordmill/internal/operators/lookup
+            - &operators-samples github.com/recordmill/recordmill/internal/operators/samples
             - *engine
             - *shards
         serializer:

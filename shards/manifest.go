@@ -35,10 +35,12 @@ type Manifest struct {
 	Compacted map[string]string `json:"compacted,omitempty"`
 	// Inherited has the inputs of the datasets that were themselves input. An append does not read those again.
 	Inherited []Input `json:"inherited,omitempty"`
-	// Checksums has a hash of each input's content by its name, for a dataset that grows. It tells a file that has moved.
-	Checksums map[string]string `json:"checksums,omitempty"`
-	// Beginnings has a hash of the first 64 KiB of each input that may grow. It tells a file that was renamed and has grown.
-	Beginnings map[string]string `json:"beginnings,omitempty"`
+	// Seals are those of the inputs. Their checksums also tell a file that has moved.
+	Seals
+	// Samples has hashes of a few records of each input by its name, for a dataset that grows. They tell a file that repeats it.
+	// Sampled has, by source, the keys of the features that go into those.
+	Samples map[string][]byte   `json:"samples,omitempty"`
+	Sampled map[string][]string `json:"sampled,omitempty"`
 	// Moved has the name under which an append last found an input, by that under which it is listed.
 	Moved map[string]string `json:"moved,omitempty"`
 	// Facts are what must hold for all the records, such as the rate of sounds. Appends and merges are held to them.
@@ -47,16 +49,23 @@ type Manifest struct {
 	Expected []string `json:"expected,omitempty"`
 	// NamedFiles maps the name of each file that a record named, such as an image, to its version. One that was missing has none.
 	NamedFiles map[string]string `json:"named_files,omitempty"`
-	// Seals and NamedSeals have, by name, the checksums of the inputs and named files that a size and time do not tell from others.
-	// After a space, one may have the file's inode and time of change.
-	Seals      map[string]string `json:"seals,omitempty"`
-	NamedSeals map[string]string `json:"named_seals,omitempty"`
+	NamedSeals Seals             `json:"named_seals,omitzero"`
 	// Topics says how far each has been read.
 	Topics []Topic `json:"topics,omitempty"`
 	// Deletions has the rule of each delete, which later appends and syncs obey.
 	Deletions []string `json:"deletions,omitempty"`
 	// Accepted lists the breaches in spite of which records were published.
 	Accepted []Breach `json:"accepted,omitempty"`
+}
+
+// Seals tell whether files still have their content, which their sizes and times do not.
+type Seals struct {
+	// Checksums has a hash of each file's content, by name.
+	Checksums map[string]string `json:"checksums,omitempty"`
+	// Stamps has a hash of each local file's inode and time of change. While that stays the same, so does its checksum.
+	Stamps map[string]string `json:"stamps,omitempty"`
+	// Stamp is one for all the local files together, if they have not been read for checksums.
+	Stamp string `json:"stamp,omitempty"`
 }
 
 // A Breach is a rule of the spec's expect that a build's records do not meet.

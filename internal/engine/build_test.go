@@ -120,8 +120,10 @@ func TestAPanicNamesTheInputAndPublishesNothing(t *testing.T) {
 	} {
 		r := newRequest(t, false)
 		r.RangeSize, r.Features = 0, append(r.Features, schema.Feature{Name: "note", Type: schema.File, Optional: true})
+		// The launcher would be the first to read a small input, for its checksum.
+		padding := strings.Repeat(" ", 5<<20)
 		err := errors.Join(
-			os.WriteFile(filepath.Join(r.Dir, "ids.jsonl"), []byte(`{"id": 1}`+"\n"+`{"id": 2, "note": "note.txt"}`+"\n"), 0o666),
+			os.WriteFile(filepath.Join(r.Dir, "ids.jsonl"), []byte(`{"id": 1}`+"\n"+`{"id": 2, "note": "note.txt"}`+padding+"\n"), 0o666),
 			os.WriteFile(filepath.Join(r.Dir, "note.txt"), nil, 0o666))
 		if err != nil {
 			t.Fatal(err)

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 
 	"github.com/recordmill/recordmill/internal/engine/decide"
 	"github.com/recordmill/recordmill/internal/engine/gate"
@@ -19,6 +20,10 @@ func (r *Request) commit(ctx context.Context, p *process, state *stages.State) e
 		return err
 	}
 	state.Summary.Warnings = append(state.Summary.Warnings, state.Warnings...)
+	request, samples := decide.Request{Values: r.Values}, state.Tally.Findings.Samples
+	if err := request.AddSamples(ctx, &planned.Base, planned.Missing, samples.Lowest, samples.Met); err != nil {
+		return err
+	}
 	waits, err := r.judge(ctx, planned, state)
 	if err != nil {
 		return err
@@ -37,10 +42,12 @@ func (r *Request) commit(ctx context.Context, p *process, state *stages.State) e
 		o.Status = UpToDate // a watch has found only empty files so far
 	}
 	if o.Status != UpToDate && o.Status != Checked {
-		if o.Manifest, err = r.publish(ctx, p.build, planned, state); err != nil {
+		o.Manifest, err = r.publish(ctx, p.build, planned, state)
+		if o.Change = state.Summary.Change; errors.Is(err, publish.ErrConfirmed) {
+			o = Outcome{Status: UpToDate}
+		} else if err != nil {
 			return err
 		}
-		o.Change = state.Summary.Change
 	}
 	if !r.Detached {
 		return p.outcomes.record(ctx, o)
@@ -62,7 +69,10 @@ func (r *Request) publish(ctx context.Context, b *stages.Build, planned plan.Pla
 		}
 	}
 	request := decide.Request{Values: r.Values}
-	if isAnyOther := request.AddNamedFiles(ctx, &planned.Base, state.Tally.Findings.NamedFiles); isAnyOther && !r.Sync {
+	isAnyOther, err := request.AddNamedFiles(ctx, &planned.Target, state.Tally.Findings.NamedFiles)
+	if err != nil {
+		return nil, err
+	} else if isAnyOther && !r.Sync {
 		// Old records were made when such a file was missing or different, which a sync must still find out.
 		planned.Marks.Ways = map[string]string{"": ledger.MixedWays}
 	}

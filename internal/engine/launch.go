@@ -98,7 +98,7 @@ func (r *Request) supervise(ctx context.Context, p *process, planned plan.Plan, 
 
 	outcome, err := p.outcomes.read(context.WithoutCancel(ctx))
 	switch {
-	case outcome.Status != "" && outcome.Status != UpToDate && outcome.Status != Checked && outcome.Manifest == nil:
+	case outcome.Status != "" && (outcome.Status != UpToDate || planned.Confirms) && outcome.Status != Checked && outcome.Manifest == nil:
 		outcome.Manifest, err = shards.ReadManifest(context.WithoutCancel(ctx), output.Dir)
 		return outcome, err
 	case outcome.Status != "":

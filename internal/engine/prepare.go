@@ -68,7 +68,7 @@ func (r *Request) prepare(ctx context.Context, p *process, files []sources.File)
 			return d, planned, err
 		}
 	}
-	if d.UpToDate && d.HasMoves && !r.DryRun && !existing.IsFrozen {
+	if d.UpToDate && d.IsAmended && !r.DryRun && !existing.IsFrozen {
 		return d, planned, output.Amend(ctx, *d.Current)
 	} else if d.UpToDate {
 		return d, planned, nil
@@ -178,8 +178,11 @@ func (r *Request) plan(ctx context.Context, p *process, d decide.Decision, named
 	planner := plan.Planner{Program: b.Program, Pass: b.Passes[0], Sink: b.Sink, Pool: b.Pool, RangeSize: r.RangeSize, AlignFrom: r.Tuning.AlignFrom}
 	planner.IsLocal = r.Runner == "direct"
 	planner.Notes = stages.NotesOf(b.Output, planned.Notes)
-	if b.Program.IsTraced() {
+	if b.Program.Env.Appendable {
 		r.identify(d.Files)
+		if err := (decide.Request{Values: r.Values}).OrderSamples(ctx, planner.Notes, &d.Target.Base, d.Missing); err != nil {
+			return err
+		}
 	}
 	if r.Sync && b.Program.IsTraced() && len(b.Passes) == 1 && !r.Output.Shuffle && r.Output.NumShards == 0 {
 		planned.Ranges, planned.Lots, err = planner.CutLots(ctx, d.Files, r.Tuning.LotSize)
@@ -193,8 +196,7 @@ func (r *Request) plan(ctx context.Context, p *process, d decide.Decision, named
 	if err != nil {
 		return err
 	}
-	planned.Target, planned.IsForced = d.Target, r.Force
-	planned.Checksums = d.Checksums
+	planned.Target, planned.Missing, planned.IsForced = d.Target, d.Missing, r.Force
 	planned.Rules = settings.Hash(withoutInputs.Fingerprint, b.Program.Stored.Splits, b.Program.Env.SkipsBad, gate.Rules(r.Expect))
 	if r.isLocal() {
 		return nil // its steps find the plan in memory, and a plan of many files is large

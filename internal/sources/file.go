@@ -31,8 +31,10 @@ type File struct {
 	Ordinal int
 	Size    int64
 	Version string
-	IsPipe  bool           `json:",omitempty"`
-	Access  archive.Access `json:",omitempty"`
+	// Stamp keeps a resumed build from reusing the work on a file that has been replaced.
+	Stamp  storage.Stamp  `json:",omitempty"`
+	IsPipe bool           `json:",omitempty"`
+	Access archive.Access `json:",omitempty"`
 	// Partner is the next file of a record that has several, such as an image's labels.
 	Partner *File `json:",omitempty"`
 	// SuffixLength is set for a WebDataset's file in a folder, and is that of what follows the key in its name.
@@ -107,6 +109,14 @@ func (f File) WholeVersion() string {
 		return f.Version
 	}
 	return f.Version + PartnerMark + f.Partner.WholeVersion()
+}
+
+// WholeStamp also changes when the file's partner does.
+func (f File) WholeStamp() storage.Stamp {
+	if f.Partner == nil || f.Stamp == 0 {
+		return f.Stamp
+	}
+	return f.Stamp.With(f.Partner.WholeStamp())
 }
 
 // Digest returns a bucket's hash of the file and its partner, or "". Only the launcher has it.
@@ -189,7 +199,7 @@ func fieldFolders(dir string) (folders string) {
 }
 
 func newFile(info storage.Info, root string) File {
-	file := File{Path: info.Path, Size: info.Size, Version: info.Version, digest: info.Digest, IsPipe: info.IsPipe, Access: info.Access}
+	file := File{Path: info.Path, Size: info.Size, Version: info.Version, Stamp: info.Stamp, digest: info.Digest, IsPipe: info.IsPipe, Access: info.Access}
 	if relative, ok := storage.Below(root, info.Path); ok {
 		file.RootLength = len(info.Path) - len(relative)
 	}

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/internal/storage/provenance"
 )
 
@@ -13,7 +14,7 @@ import (
 // A range may have thousands of small files, and is encoded and scanned several times on its way.
 type stretch struct {
 	Piece
-	// Followers has the path, version, size and ID of each. A text is given by how it differs from the one before.
+	// Followers has the path, version, stamp, size and ID of each. A text is given by how it differs from the one before.
 	Followers []byte `json:",omitempty"`
 	Count     int    `json:",omitempty"`
 }
@@ -30,6 +31,7 @@ func canFollow(p, before *Piece) bool {
 func (s *stretch) add(p, before *Piece) {
 	s.Followers = appendChange(s.Followers, before.Path, p.Path)
 	s.Followers = appendChange(s.Followers, before.Version, p.Version)
+	s.Followers = binary.AppendUvarint(s.Followers, uint64(p.Stamp^before.Stamp))
 	s.Followers = binary.AppendUvarint(s.Followers, uint64(p.Size))
 	s.Followers = binary.AppendUvarint(s.Followers, uint64(p.ID))
 	s.Count++
@@ -40,6 +42,7 @@ func (s *stretch) next(before *Piece) Piece {
 	p := Whole(before.File)
 	p.Path = s.takeChange(before.Path)
 	p.Version = s.takeChange(before.Version)
+	p.Stamp ^= storage.Stamp(s.takeNumber())
 	p.Size = int64(s.takeNumber())
 	p.ID, p.Ordinal = provenance.ID(s.takeNumber()), before.Ordinal+1
 	return p

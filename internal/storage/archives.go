@@ -140,7 +140,7 @@ func remembered(info Info, nameEncoding string) *listedArchive {
 	key := archiveKey{info.Path, nameEncoding}
 	archives.Lock()
 	defer archives.Unlock()
-	if a := archives.listed[key]; a == nil || a.Version != info.Version {
+	if a := archives.listed[key]; a == nil || a.Version != info.Version || a.Stamp != info.Stamp {
 		archives.listed[key] = &listedArchive{Info: info, key: key}
 	}
 	return archives.listed[key]
@@ -219,7 +219,7 @@ func (a *listedArchive) memberVersion(number int) string {
 func (a *listedArchive) info(number int) Info {
 	m := &a.members[number]
 	return Info{
-		Path: Join(a.Path, m.Name), Size: m.Size, Version: a.memberVersion(number), Digest: a.Digest,
+		Path: Join(a.Path, m.Name), Size: m.Size, Version: a.memberVersion(number), Digest: a.Digest, Stamp: a.Stamp,
 		Modified: a.Modified, IsPipe: m.IsSpecial, Access: m.Access,
 	}
 }

@@ -64,31 +64,41 @@ func (n *RealNames) file(path string) (string, fs.FileInfo) {
 
 // Changed returns, in order, the paths whose files do not have the given versions. A missing file has the version "".
 func Changed(ctx context.Context, versions map[string]string) (changed []string, err error) {
-	listed, found := map[string]bool{}, map[string]string{}
-	for path, version := range versions {
-		if dir := Dir(path); !IsBucket(path) {
-			info, err := Stat(ctx, path)
-			if err != nil && !IsBadPath(err) {
+	paths := slices.Sorted(maps.Keys(versions))
+	infos, err := StatAll(ctx, paths)
+	for i, info := range infos {
+		if info.Version != versions[paths[i]] {
+			changed = append(changed, paths[i])
+		}
+	}
+	return changed, err
+}
+
+// StatAll describes many files, and gives the zero Info for one that is not there.
+func StatAll(ctx context.Context, paths []string) (_ []Info, err error) {
+	infos := make([]Info, len(paths))
+	isListed, found := map[string]bool{}, map[string]Info{}
+	for i, path := range paths {
+		if !IsBucket(path) {
+			if infos[i], err = Stat(ctx, path); err != nil && !IsBadPath(err) {
 				return nil, err
 			}
-			found[path] = info.Version
-		} else if !listed[dir] {
+			continue
+		}
+		if dir := Dir(path); !isListed[dir] {
 			// A request lists a thousand files.
-			infos, err := List(ctx, dir)
+			listed, err := List(ctx, dir)
 			if err != nil {
 				return nil, err
 			}
-			for _, info := range infos {
-				found[info.Path] = info.Version
+			for _, info := range listed {
+				found[info.Path] = info
 			}
-			listed[dir] = true
+			isListed[dir] = true
 		}
-		if found[path] != version {
-			changed = append(changed, path)
-		}
+		infos[i] = found[path]
 	}
-	slices.Sort(changed)
-	return changed, nil
+	return infos, nil
 }
 
 // A Listing is what stands directly in a folder, by name.

@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 )
@@ -18,10 +20,17 @@ type local struct{}
 
 func localInfo(path string, info fs.FileInfo) Info {
 	return Info{
-		Path: path, Size: info.Size(), Modified: info.ModTime(), IsDir: info.IsDir(),
+		Path: path, Size: info.Size(), Modified: info.ModTime(), IsDir: info.IsDir(), Stamp: localStamp(info),
 		IsPipe:  !info.IsDir() && !info.Mode().IsRegular(),
 		Version: strconv.FormatInt(info.ModTime().UnixNano(), 10) + "-" + strconv.FormatInt(info.Size(), 10),
 	}
+}
+
+// HasMadeUpTime reports whether a local version has a time that archives and stores of packages give to all their files, such as 1970 or 1980.
+func HasMadeUpTime(version string) bool {
+	digits, _, _ := strings.Cut(version, "-")
+	nanoseconds, err := strconv.ParseInt(digits, 10, 64)
+	return err != nil || time.Unix(0, nanoseconds).Year() < 1990
 }
 
 func (local) stat(_ context.Context, path string) (Info, error) {

@@ -43,10 +43,10 @@ func sharedInode(info fs.FileInfo) string {
 	return fmt.Sprintf("inode %d of device %d", stat.Ino, stat.Dev)
 }
 
-func localStamp(path string) string {
-	var stat unix.Stat_t
-	if unix.Stat(path, &stat) != nil {
-		return ""
+func localStamp(info fs.FileInfo) Stamp {
+	stat, ok := info.Sys().(*syscall.Stat_t)
+	if !ok {
+		return 0
 	}
-	return fmt.Sprintf("%d-%d", stat.Ino, stat.Ctim.Nano())
+	return newStamp(stat.Ino, timeOfChange(stat))
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"syscall"
 
 	"golang.org/x/sys/windows"
 )
@@ -27,4 +28,11 @@ func Replaceable(string) bool { return true }
 // sharedInode knows of no hard links here.
 func sharedInode(fs.FileInfo) string { return "" }
 
-func localStamp(string) string { return "" }
+// localStamp goes by the time of creation, since a listing gives neither an inode nor a time of change.
+func localStamp(info fs.FileInfo) Stamp {
+	data, ok := info.Sys().(*syscall.Win32FileAttributeData)
+	if !ok {
+		return 0
+	}
+	return newStamp(0, data.CreationTime.Nanoseconds())
+}

@@ -31,7 +31,9 @@ type Info struct {
 	CRC32C uint32
 	// Digest is the hash that a bucket lists for the content, and which a copy therefore shares.
 	Digest string
-	IsDir  bool
+	// Stamp is for a member that of its archive.
+	Stamp Stamp
+	IsDir bool
 	// IsPipe marks what can be read only once, from its start, and a link in an archive.
 	IsPipe bool
 	// Access is other than archive.Anywhere only for a member of an archive, and where a web server sends no ranges.

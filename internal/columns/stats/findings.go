@@ -28,6 +28,7 @@ type Findings struct {
 	Unused []string
 	// NamedFiles maps the path of each file that a record named to its version.
 	NamedFiles map[string]string `json:",omitempty"`
+	Samples    Samples           `json:",omitzero"`
 }
 
 // Changes counts one feature's values by batch.ChangeKind.
@@ -95,6 +96,7 @@ func (f *Findings) Merge(other Findings) {
 		}
 	}
 	f.Statistics.Merge(other.Statistics)
+	f.Samples.merge(other.Samples)
 	f.FFmpeg = max(f.FFmpeg, other.FFmpeg)
 	f.Truncated += other.Truncated
 	f.Tokens += other.Tokens

@@ -58,7 +58,7 @@ func (r Request) decideAppend(ctx context.Context, dir string, d *Decision, file
 		d.Change.InputsAdded.Add(r.InputOf(file).Name)
 	}
 	err = r.extend(d, found.handedOver(old.Inputs), found.missing)
-	d.Target.Base.Compacted, d.missing = compacted, found.missing
+	d.Target.Base.Compacted, d.Missing = compacted, found.missing
 	return err
 }
 

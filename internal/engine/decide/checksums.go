@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -14,7 +13,6 @@ import (
 	"github.com/zeebo/xxh3"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/recordmill/recordmill/internal/engine/settings"
 	"github.com/recordmill/recordmill/internal/sources"
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/shards"
@@ -33,7 +31,7 @@ func (r Request) differs(ctx context.Context, file sources.File, sum string) boo
 var checksums sync.Map
 
 func (r Request) checksumOf(ctx context.Context, file sources.File) (string, error) {
-	key := [3]string{file.Path, file.WholeVersion(), wholeStamp(file)}
+	key := [3]string{file.Path, file.WholeVersion(), stampText(file.WholeStamp())}
 	if sum, ok := checksums.Load(key); ok {
 		return sum.(string), nil
 	}
@@ -69,19 +67,6 @@ func (r Request) hashFile(ctx context.Context, file sources.File) (string, error
 
 func checksumText(hash uint64) string { return fmt.Sprintf("%016x", hash) }
 
-// addChecksums notes those of the new files of a dataset that grows.
-func (r Request) addChecksums(ctx context.Context, d *Decision) error {
-	sums := make([]string, len(d.Files))
-	err := eachFile(d.Files, runtime.GOMAXPROCS(0), func(i int, file sources.File) (err error) {
-		if sums[i] = d.Checksums[file.Path]; sums[i] == "" {
-			sums[i], err = r.hashFile(ctx, file)
-		}
-		return sources.Explain(file, err)
-	})
-	d.Target.Base.Checksums = r.withSums(d.Target.Base.Checksums, d.Files, sums)
-	return err
-}
-
 // eachFile visits so many at once, but the members of a compressed tar in turn.
 func eachFile(files []sources.File, atOnce int, visit func(int, sources.File) error) error {
 	var visiting errgroup.Group
@@ -102,20 +87,9 @@ func eachFile(files []sources.File, atOnce int, visit func(int, sources.File) er
 	return visiting.Wait()
 }
 
-// withSums returns some hashes by name, with those of the files that have one.
-func (r Request) withSums(old map[string]string, files []sources.File, sums []string) map[string]string {
-	all := merged(old)
-	for i, sum := range sums {
-		if sum != "" {
-			all[settings.PathName(r.Dir, files[i].Path)] = sum
-		}
-	}
-	return all
-}
-
 // merged returns a new map. Of entries with one key, it has the last.
-func merged(some ...map[string]string) map[string]string {
-	all := map[string]string{}
+func merged[T any](some ...map[string]T) map[string]T {
+	all := map[string]T{}
 	for _, one := range some {
 		maps.Copy(all, one)
 	}
@@ -128,8 +102,10 @@ func forgetUnlisted(m *shards.Manifest) {
 	for _, input := range slices.Concat(m.Inputs, m.Inherited) {
 		isListed[input.Name] = true
 	}
-	for _, notes := range []*map[string]string{&m.Checksums, &m.Beginnings, &m.Moved} {
+	for _, notes := range []*map[string]string{&m.Checksums, &m.Stamps, &m.Moved} {
 		*notes = merged(*notes)
 		maps.DeleteFunc(*notes, func(name, _ string) bool { return !isListed[name] })
 	}
+	m.Samples = merged(m.Samples)
+	maps.DeleteFunc(m.Samples, func(name string, _ []byte) bool { return !isListed[name] })
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/recordmill/recordmill/internal/engine/settings"
 	"github.com/recordmill/recordmill/internal/schema"
 	"github.com/recordmill/recordmill/internal/sources"
+	"github.com/recordmill/recordmill/internal/storage/filenames"
 	"github.com/recordmill/recordmill/internal/support/display"
 	"github.com/recordmill/recordmill/shards"
 )
@@ -41,14 +42,14 @@ type Decision struct {
 	// Current is the dataset that is there, unless it is to be replaced.
 	Current  *shards.Manifest
 	UpToDate bool
-	// HasMoves says that Current has been told of files that have moved, and so must be written even if it is up to date.
-	HasMoves bool
+	// IsAmended says that Current has been told of files that were moved or copied, and so must be written even if it is up to date.
+	IsAmended bool
 	// Files are to be converted, and IsWaiting says that others were not ready.
 	Files     []sources.File
 	IsWaiting bool
 	Target    publish.Target
-	// Checksums has, by path, those of the files that their versions do not tell from others.
-	Checksums map[string]string
+	// Missing has the inputs that an append no longer finds.
+	Missing []shards.Input
 
 	// Change names the inputs that come and go, and Marks are for the next ledger.
 	Change shards.Change
@@ -57,8 +58,8 @@ type Decision struct {
 	Unlisted, Gone []shards.Input
 	// synced has all the files whose records a dataset holds after a sync.
 	synced []sources.File
-	// missing has the inputs that an append no longer finds.
-	missing []shards.Input
+	// isInDoubt says that some file is not the one that was read, and that no checksum tells whether it is a copy.
+	isInDoubt bool
 }
 
 // Decide returns what to do with the input's files, given what stands in the folder dir.
@@ -70,27 +71,25 @@ func (r Request) Decide(ctx context.Context, dir string, existing publish.Existi
 	if d.Target.Base, err = r.Manifest(files); err != nil {
 		return d, err
 	}
+	input := sealing{files: files}
+	stamp, isSmall := input.stamp(), input.isSmall()
 	old, known := existing.Manifest, d.Target.Base
-	if old != nil {
-		known.Inputs = r.underListedNames(ctx, old, files, known.Inputs)
-	}
-	seals := newInputSeals(old, files, known.Inputs)
 	var changedFiles []string
 	if old != nil {
-		known.Inputs = r.withHiddenChanges(ctx, old, files, known.Inputs, seals)
-		if changedFiles, err = r.changedNamedFiles(ctx, old); err == nil {
-			err = r.Fingerprint(&known)
+		if changedFiles, err = r.compareFiles(ctx, &d, files, &known); err != nil {
+			return d, err
 		}
-	}
-	if err != nil {
-		return d, err
+		d.isInDoubt = d.isInDoubt || old.Stamp != "" && old.Stamp != stamp
 	}
 	hasFingerprint := old != nil && old.Fingerprint == known.Fingerprint
 	// A sync looks further than the fingerprint.
 	isSame := hasFingerprint && (!r.Sync || r.Overwrite) && !r.Force && changedFiles == nil && !slices.ContainsFunc(files, func(f sources.File) bool { return f.IsPipe })
+	mayStand := isSame && existing.Damage == "" && (r.Append || r.Allowance.Allows(old.Rejected, old.AllAccounts().Read-old.Rejected))
 	switch {
-	case isSame && existing.Damage == "" && (r.Append || r.Allowance.Allows(old.Rejected, old.AllAccounts().Read-old.Rejected)):
+	case mayStand && !d.isInDoubt:
 		d.UpToDate = true
+	case mayStand && !r.Append:
+		err = r.confirm(&d, files)
 	case old == nil || r.Overwrite:
 		d.takeReady(files, r.Ready)
 		if d.IsWaiting {
@@ -123,13 +122,34 @@ func (r Request) Decide(ctx context.Context, dir string, existing publish.Existi
 	if err := r.inherit(ctx, dir, &d); err != nil {
 		return d, err
 	}
-	if r.addSeals(ctx, &d, seals); !r.Append {
-		return d, nil
+	return d, r.sealInputs(ctx, &d, stamp, isSmall)
+}
+
+// compareFiles gives a manifest of today's files the fingerprint that the dataset has if they are its own.
+// It words which of the files that records name have changed.
+func (r Request) compareFiles(ctx context.Context, d *Decision, files []sources.File, known *shards.Manifest) (changes []string, err error) {
+	known.Inputs = slices.Clone(r.underListedNames(ctx, d.Current, files, known.Inputs))
+	if err := r.markHiddenChanges(ctx, d, files, known.Inputs); err != nil {
+		return nil, err
 	}
-	if err := r.addBeginnings(ctx, &d); err != nil {
-		return d, err
+	if changes, err = r.changedNamedFiles(ctx, d); err != nil {
+		return nil, err
 	}
-	return d, r.addChecksums(ctx, &d)
+	return changes, r.Fingerprint(known)
+}
+
+// confirm has the input converted again, to see whether it still gives the dataset that is there.
+func (r Request) confirm(d *Decision, files []sources.File) error {
+	const doubt = "the input has its old sizes and times, but has been copied or replaced"
+	if d.Current.Has(filenames.History) {
+		return r.refuse("%s, and since delete or compact has changed the dataset, nothing tells which; --force builds it anew", doubt)
+	}
+	r.Warn(doubt + ", and is read again to see whether the dataset is up to date")
+	d.takeReady(files, nil)
+	d.takeRound(r.Round)
+	d.Current = nil
+	d.Target.Repairs, d.Target.Confirms, d.Target.MayReplace = true, true, r.Overwrite
+	return nil
 }
 
 // takeReady keeps the new files that may be read now, numbered afresh, in the memory of files.

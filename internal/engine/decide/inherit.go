@@ -208,7 +208,8 @@ func (r Request) inheritInputs(base *shards.Manifest, p parent) {
 		}
 	}
 	base.Checksums = merged(from.Checksums, base.Checksums)
-	base.Beginnings, base.Moved = merged(from.Beginnings, base.Beginnings), merged(from.Moved, base.Moved)
+	base.Samples, base.Sampled = merged(from.Samples, base.Samples), merged(from.Sampled, base.Sampled)
+	base.Moved = merged(from.Moved, base.Moved)
 	if isLimited {
 		return
 	}

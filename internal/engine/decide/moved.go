@@ -132,7 +132,7 @@ func (d *Decision) noteMoves(moves map[string]string) {
 		return
 	}
 	moved := merged(d.Current.Moved, moves)
-	d.HasMoves = !maps.Equal(moved, d.Current.Moved)
+	d.IsAmended = d.IsAmended || !maps.Equal(moved, d.Current.Moved)
 	d.Current.Moved = moved
 }
 
@@ -157,7 +157,7 @@ func (r Request) formerOf(ctx context.Context, old *shards.Manifest, file source
 		}
 		isOfOtherSplit := former.Split != input.Split || former.Source != "" && former.Source != input.Source
 		switch {
-		case isCopy && isOfOtherSplit && old.Beginnings[former.Name] == "" && sources.MayGrow(file, r.OfSource(file.Source).Input):
+		case isCopy && isOfOtherSplit && old.Sampled[former.Source] != nil && old.Samples[former.Name] == nil:
 			continue // tables without rows are all alike
 		case former.Partial:
 			return -1, r.refuse("cannot append: %s; build anew with --append --overwrite", partlyHeld(input.Name))

@@ -6,7 +6,6 @@ import (
 	"compress/gzip"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -60,13 +59,13 @@ func TestAFileThatWasRenamedAndHasGrownIsRefused(t *testing.T) {
 	p := grown(t, plain, "1")
 	p.Remove("in/a.jsonl")
 	p.Write("in/b.jsonl", records("1", "2")...)
-	p.Fails("in/b.jsonl begins with the records of in/a.jsonl")
+	p.Fails("in/b.jsonl holds records of in/a.jsonl")
 	p.Options.Sync = true
 	p.Build()
 	p.Want("train", records("1.0", "2.0")...)
 }
 
-func TestAHeaderAloneIsNoBeginningOfALaterTable(t *testing.T) {
+func TestATableWithoutRowsIsRepeatedByNone(t *testing.T) {
 	p := buildtest.New(t, plain)
 	p.Options.Append = true
 	p.Write("in/1.csv", "x", "1")
@@ -78,7 +77,7 @@ func TestAHeaderAloneIsNoBeginningOfALaterTable(t *testing.T) {
 	p.Want("train", records("1.0", "3.0")...)
 	p.Remove("in/3.csv")
 	p.Write("in/4.csv", "x", "3", "4")
-	p.Fails("4.csv begins with the records of in/3.csv")
+	p.Fails("4.csv holds records of in/3.csv")
 }
 
 // A drop is a folder of input, on local disk or in a bucket, whose dataset grows.
@@ -150,21 +149,6 @@ func TestTheNameThatAMovedFileHasLeftIsFree(t *testing.T) {
 	})
 }
 
-func TestALongFileIsKnownByItsBeginning(t *testing.T) {
-	inEachStore(t, "", func(t *testing.T, d drop) {
-		long := slices.Repeat([]string{"1"}, 10_000)
-		d.put("a.jsonl", append(long, "2")...)
-		d.Build()
-		d.move("a.jsonl", "b.jsonl")
-		d.put("b.jsonl", append(long, "3", "4")...)
-		d.Fails("b.jsonl begins with the records of", "a.jsonl")
-		d.put("b.jsonl", append([]string{"5"}, long...)...)
-		if got := d.Build().Records; got != 10_001 {
-			t.Errorf("a file that begins otherwise added %d records", got)
-		}
-	})
-}
-
 func TestASyncAddsNoSpooledFileAgainThatHasMoved(t *testing.T) {
 	p := buildtest.New(t, plain+"\ninput: {paths: in, spool: true}")
 	p.Options.Sync = true
@@ -191,7 +175,7 @@ func TestARotatedLogIsNotAddedAgain(t *testing.T) {
 		_, err := w.Write([]byte(records("1")[0] + "\n"))
 		must(t, cmp.Or(err, w.Close(), storage.Remove(d.Ctx, storage.Join(d.dir, "a.1.jsonl"))))
 		must(t, storage.WriteFile(d.Ctx, storage.Join(d.dir, "a.2.jsonl.gz"), storage.Replace, packed.Bytes()))
-		d.Fails("a.2.jsonl.gz begins with the records of")
+		d.Fails("a.2.jsonl.gz holds records of")
 	})
 }
 
@@ -245,7 +229,7 @@ func TestATableWithoutRowsMovesToNoOtherSplit(t *testing.T) {
 	p.Want("test", records("2.0", "3.0")...)
 }
 
-func TestAnyFileOfLinesIsKnownByItsBeginning(t *testing.T) {
+func TestAnyFileOfLinesIsKnownByItsRecords(t *testing.T) {
 	for name, line := range map[string]string{"a.txt": "one", "a.json": `{"text":"one"}`} {
 		p := buildtest.New(t, "features: {text: string}")
 		p.Options.Append = true
@@ -253,22 +237,19 @@ func TestAnyFileOfLinesIsKnownByItsBeginning(t *testing.T) {
 		p.Build()
 		p.Remove("in/" + name)
 		p.Write("in/old-"+name, line, line)
-		p.Fails("begins with the records of in/" + name)
+		p.Fails("holds records of in/" + name)
 	}
 }
 
 func TestARenamedFileComesByNoSecondRoute(t *testing.T) {
-	for _, keepsChecksums := range []bool{true, false} {
+	for _, grows := range []bool{true, false} {
 		parent := buildtest.With(t, plain, records("1")...)
-		parent.Options.Append = keepsChecksums
+		parent.Options.Append = grows
 		parent.Build()
 		child, files := derived(t, plain, parent.Out), filepath.Join(parent.Dir, "in")
 		child.Build()
 		must(t, os.Rename(filepath.Join(files, "a.jsonl"), filepath.Join(files, "b.jsonl")))
-		if child.Spec = reading(plain, files); !keepsChecksums {
-			child.Fails("b.jsonl has the size and time of")
-			continue
-		}
+		child.Spec = reading(plain, files)
 		child.Build()
 		child.Want("train", records("1.0")...)
 		derived(t, plain, parent.Out, files).Fails("stored twice")
@@ -295,7 +276,7 @@ func TestAFileThatIsPackedOrUnpackedIsNotAddedAgain(t *testing.T) {
 			contents["c.jsonl"] = `{"x":3}`
 			d.pack(change[1], contents)
 			if storage.IsBucket(d.dir) {
-				d.Fails("a.jsonl has the name and size of", "--sync", "input.spool")
+				d.Fails("a.jsonl holds records of", "--sync", "input.spool")
 				d.Options.Sync = true
 			}
 			d.Build()
@@ -310,10 +291,6 @@ func TestTheNextArchiveMayHaveANewMemberOfAnOldNameAndSize(t *testing.T) {
 			d.pack("1.tar.gz", map[string]string{"a.jsonl": `{"x":1}`})
 			d.Build()
 			d.pack("2.tar.gz", map[string]string{"a.jsonl": `{"x":2}`})
-			if storage.IsBucket(d.dir) && keys == "" {
-				d.Fails("has the name and size of")
-				return
-			}
 			d.Build()
 			d.Want("train", records("1.0", "2.0")...)
 		})
@@ -334,7 +311,7 @@ func TestAFileThatIsMovedIntoOrOutOfABucketIsRefused(t *testing.T) {
 		deliver(from)
 		p.Build()
 		deliver(to)
-		p.Fails("a.bin has the name and size of")
+		p.Fails("a.bin holds records of")
 	}
 }
 

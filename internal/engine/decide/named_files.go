@@ -7,103 +7,97 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/recordmill/recordmill/internal/engine/publish"
 	"github.com/recordmill/recordmill/internal/engine/settings"
 	"github.com/recordmill/recordmill/internal/sources"
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/internal/support/display"
-	"github.com/recordmill/recordmill/shards"
 )
 
-// AddNamedFiles lists in a manifest more of the files that records name, whose versions are given by path.
+// AddNamedFiles lists in the next manifest more of the files that records name, whose versions are given by path.
 // It reports whether one of those was listed as another file.
-func (r Request) AddNamedFiles(ctx context.Context, m *shards.Manifest, added map[string]string) (isAnyOther bool) {
-	versions, isAdded := merged(m.NamedFiles), map[string]bool{}
+func (r Request) AddNamedFiles(ctx context.Context, target *publish.Target, added map[string]string) (isAnyOther bool, _ error) {
+	m, earlier := &target.Base, target.Base.NamedSeals
+	m.NamedFiles = merged(m.NamedFiles)
+	var local []string
 	for path, version := range added {
 		if strings.ContainsRune(path, utf8.RuneError) {
 			continue // JSON has changed a name that is not UTF-8
 		}
 		name := settings.PathName(r.Dir, path)
 		was, isListed := m.NamedFiles[name]
-		versions[name], isAdded[name] = version, true
-		isAnyOther = isAnyOther || isListed && was != version
-	}
-	m.NamedFiles = versions
-	var lookalikes storage.Lookalikes
-	for name, version := range versions {
-		lookalikes.Add(r.pathOf(name), version)
-	}
-	var toSeal []string
-	for name, version := range versions {
-		if isSealed := m.NamedSeals[name] != ""; isSealed && isAdded[name] || !isSealed && lookalikes.Has(version) {
-			toSeal = append(toSeal, name)
+		m.NamedFiles[name], isAnyOther = version, isAnyOther || isListed && was != version
+		if !storage.IsBucket(path) && version != "" {
+			local = append(local, name)
 		}
 	}
-	seals := merged(m.NamedSeals)
-	for name, now := range r.sealNamedFiles(ctx, m, toSeal) {
-		was := seal(seals[name])
-		seals[name], isAnyOther = string(now), isAnyOther || was != "" && was.checksum() != now.checksum()
+	slices.Sort(local)
+	s, err := r.findNamedFiles(ctx, slices.Compact(local))
+	if err != nil || len(local) == 0 {
+		return isAnyOther, err
 	}
-	m.NamedSeals = seals
-	return isAnyOther
+	if isSmall := s.isSmall(); !m.Appendable && !isSmall && !target.Confirms {
+		m.NamedSeals.Stamp = s.stamp()
+	} else if err := r.addSeals(ctx, &m.NamedSeals, s, isSmall); err != nil {
+		return false, err
+	}
+	for _, name := range local {
+		was := earlier.Checksums[name]
+		isAnyOther = isAnyOther || was != "" && was != m.NamedSeals.Checksums[name]
+	}
+	return isAnyOther, nil
 }
 
-// sealNamedFiles returns today's seals by name. It leaves out the files that do not have their listed versions.
-func (r Request) sealNamedFiles(ctx context.Context, m *shards.Manifest, names []string) map[string]seal {
-	var files []sources.File
-	var listed []seal
-	var found []string
-	for _, name := range names {
-		if info, err := storage.Stat(ctx, r.pathOf(name)); err == nil && info.Version == m.NamedFiles[name] {
-			files = append(files, sources.File{Path: info.Path, Size: info.Size, Version: info.Version})
-			listed, found = append(listed, seal(m.NamedSeals[name])), append(found, name)
-		}
+// findNamedFiles gives a file that is missing the version "".
+func (r Request) findNamedFiles(ctx context.Context, names []string) (sealing, error) {
+	paths := make([]string, len(names))
+	for i, name := range names {
+		paths[i] = r.pathOf(name)
 	}
-	seals := map[string]seal{}
-	for i, now := range r.sealAll(ctx, files, listed, max(len(names), len(m.NamedSeals))) {
-		if now != "" {
-			seals[found[i]] = now
-		}
+	infos, err := storage.StatAll(ctx, paths)
+	files := make([]sources.File, len(infos))
+	for i, info := range infos {
+		files[i] = sources.File{Path: paths[i], Size: info.Size, Version: info.Version, Stamp: info.Stamp, IsPipe: info.IsPipe}
 	}
-	return seals
+	return sealing{files, func(i int) string { return names[i] }}, err
 }
 
 // changedNamedFiles words which of the files that a dataset's records named are no longer the same.
 // Those of a dataset that takes appends may have been cleared away, or have come late, and its watch does not look.
-func (r Request) changedNamedFiles(ctx context.Context, m *shards.Manifest) (changes []string, err error) {
+func (r Request) changedNamedFiles(ctx context.Context, d *Decision) (changes []string, _ error) {
 	if r.Ready != nil && !r.Sync || r.Force {
 		return nil, nil
 	}
-	versions := map[string]string{}
-	for name, version := range m.NamedFiles {
-		versions[r.pathOf(name)] = version
+	m := d.Current
+	s, err := r.findNamedFiles(ctx, slices.Sorted(maps.Keys(m.NamedFiles)))
+	if err != nil {
+		return nil, err
 	}
-	changed, err := storage.Changed(ctx, versions)
-	changed = append(changed, r.namedFilesWithOtherContent(ctx, m)...)
-	slices.Sort(changed)
-	var late []string
-	for _, path := range changed {
-		if r.Append && (!r.Sync || r.hasLastingInput()) {
-			if _, err := storage.Stat(ctx, path); err != nil {
-				continue
-			} else if versions[path] == "" {
-				late = append(late, display.Escape(path))
-				continue
-			}
+	hasListedVersion := func(i int) bool { return s.files[i].Version == m.NamedFiles[s.name(i)] }
+	changed, err := r.brokenSeals(ctx, d, &m.NamedSeals, s, hasListedVersion)
+	if err != nil {
+		return nil, err
+	}
+	for i := range s.files {
+		if !hasListedVersion(i) {
+			changed = append(changed, i)
 		}
-		changes = append(changes, "the file "+display.Escape(path)+", which a record names, changed")
+	}
+	slices.Sort(changed)
+	d.isInDoubt = d.isInDoubt || m.NamedSeals.Stamp != "" && m.NamedSeals.Stamp != s.stamp()
+	mayComeAndGo := r.Append && (!r.Sync || r.hasLastingInput())
+	var late []string
+	for _, i := range changed {
+		switch path := display.Escape(s.files[i].Path); {
+		case mayComeAndGo && s.files[i].Version == "":
+		case mayComeAndGo && m.NamedFiles[s.name(i)] == "":
+			late = append(late, path)
+		default:
+			changes = append(changes, "the file "+path+", which a record names, changed")
+		}
 	}
 	if late != nil {
 		r.Warn("the record that names " + late[0] + " was left out before that file came, and is not read again (" + display.Count(len(late), "such file") + ")")
 	}
-	return changes, err
-}
-
-// namedFilesWithOtherContent returns the paths of those that have kept their versions.
-func (r Request) namedFilesWithOtherContent(ctx context.Context, m *shards.Manifest) (paths []string) {
-	for name, now := range r.sealNamedFiles(ctx, m, slices.Collect(maps.Keys(m.NamedSeals))) {
-		if now.checksum() != seal(m.NamedSeals[name]).checksum() {
-			paths = append(paths, r.pathOf(name))
-		}
-	}
-	return paths
+	return changes, nil
 }

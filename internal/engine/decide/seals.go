@@ -1,137 +1,155 @@
 package decide
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"runtime"
-	"slices"
-	"strings"
 
 	"github.com/recordmill/recordmill/internal/sources"
 	"github.com/recordmill/recordmill/internal/storage"
+	"github.com/recordmill/recordmill/internal/support/panics"
 	"github.com/recordmill/recordmill/shards"
 )
 
-// A seal is the checksum of a local file that its version does not tell from others.
-// After a space it may have the file's stamp, and while that stays the same the file is not read again.
-type seal string
-
-func (s seal) checksum() string {
-	sum, _, _ := strings.Cut(string(s), " ")
-	return sum
+// A sealing is some files, with the name under which a manifest lists each.
+// A local file can be replaced by one of its size and time, so the manifest has seals for them.
+type sealing struct {
+	files []sources.File
+	name  func(i int) string
 }
 
-// A few small files get no stamps. They are quickly read, and a copy of them then gives the same manifest.
-const mostUnstamped, largestUnstamped = 1000, 256 << 10
+func isLocal(file *sources.File) bool {
+	return file.Version != "" && !file.IsPipe && file.Partition == nil && !storage.IsBucket(file.Path)
+}
 
-// sealAll returns today's seal of each file, given its listed one. It is "" for a file that cannot be read.
-func (r Request) sealAll(ctx context.Context, files []sources.File, listed []seal, total int) []seal {
-	seals := make([]seal, len(files))
-	// Reading such a file as an input reports its error.
-	_ = eachFile(files, runtime.GOMAXPROCS(0), func(i int, file sources.File) error {
-		stamp := ""
-		if total > mostUnstamped || file.Weight() > largestUnstamped {
-			stamp = wholeStamp(file)
+// isSmall reports whether the local files are quickly read. They then get no stamps, so that a copy of them gives the same manifest.
+func (s sealing) isSmall() bool {
+	const mostFiles, mostBytes = 1000, 4 << 20
+	count, size := 0, int64(0)
+	for i := range s.files {
+		if file := &s.files[i]; isLocal(file) {
+			count, size = count+1, size+file.Weight()
 		}
-		hash := r.hashFile
-		if listed[i] != "" {
-			if stamp != "" && strings.HasSuffix(string(listed[i]), " "+stamp) {
-				seals[i] = listed[i]
-				return nil
-			}
-			hash = r.checksumOf
+	}
+	return count <= mostFiles && size <= mostBytes
+}
+
+// stamp is that of all the local files, in their order.
+func (s sealing) stamp() string {
+	var all storage.Stamp
+	for i := range s.files {
+		if stamp := s.files[i].WholeStamp(); stamp != 0 {
+			all = all.With(stamp)
 		}
-		if sum, err := hash(ctx, file); err == nil && sum != "" {
-			seals[i] = seal(strings.TrimSpace(sum + " " + stamp))
+	}
+	return stampText(all)
+}
+
+func stampText(stamp storage.Stamp) string {
+	if stamp == 0 {
+		return ""
+	}
+	return checksumText(uint64(stamp))
+}
+
+// hashAll gives no checksum for a file that is damaged, which reading it will report.
+func (r Request) hashAll(ctx context.Context, files []sources.File) ([]string, error) {
+	sums := make([]string, len(files))
+	return sums, eachFile(files, runtime.GOMAXPROCS(0), func(i int, file sources.File) error {
+		if isListedByBucket := r.Append && storage.IsBucket(file.Path); !isLocal(&file) && !isListedByBucket {
+			return nil
 		}
-		return nil
+		err := sources.Explain(file, panics.Catch(func() (err error) {
+			sums[i], err = r.hashFile(ctx, file)
+			return err
+		}))
+		if errors.As(err, new(*sources.DataError)) {
+			return nil
+		}
+		return err
 	})
-	return seals
 }
 
-// wholeStamp has that of each of a record's files.
-func wholeStamp(file sources.File) string {
-	stamp := storage.Stamp(file.Path, file.Version)
-	if file.Partner == nil || stamp == "" {
-		return stamp
+// addSeals reads some files for their checksums. Those of a small input get no stamps.
+func (r Request) addSeals(ctx context.Context, seals *shards.Seals, s sealing, isSmall bool) error {
+	sums, err := r.hashAll(ctx, s.files)
+	seals.Checksums, seals.Stamps = merged(seals.Checksums), merged(seals.Stamps)
+	for i, sum := range sums {
+		name, stamp := s.name(i), stampText(s.files[i].WholeStamp())
+		delete(seals.Checksums, name)
+		delete(seals.Stamps, name)
+		if sum != "" {
+			seals.Checksums[name] = sum
+		}
+		if sum != "" && stamp != "" && !isSmall {
+			seals.Stamps[name] = stamp
+		}
 	}
-	return stamp + sources.PartnerMark + wholeStamp(*file.Partner)
+	return err
 }
 
-// inputSeals is what a build knows of the inputs that need a seal.
-type inputSeals struct {
-	// isNeeded is by path, and ofUnchanged by the listed names of the files whose content the dataset has.
-	isNeeded    map[string]bool
-	ofUnchanged map[string]string
+// brokenSeals returns the indexes of the files that have their listed versions, and yet other content.
+// A file that has only been copied or linked gets its new stamp in the decision's dataset, so that it is not read at each run.
+func (r Request) brokenSeals(ctx context.Context, d *Decision, seals *shards.Seals, s sealing, hasListedVersion func(int) bool) (broken []int, _ error) {
+	var toRead []sources.File
+	var indexes []int
+	for i := 0; i < len(s.files) && len(seals.Checksums) > 0; i++ {
+		file, name := &s.files[i], s.name(i)
+		hasItsStamp := file.Stamp != 0 && seals.Stamps[name] == stampText(file.WholeStamp())
+		if isLocal(file) && seals.Checksums[name] != "" && !hasItsStamp && hasListedVersion(i) {
+			toRead, indexes = append(toRead, *file), append(indexes, i)
+		}
+	}
+	sums, err := r.hashAll(ctx, toRead)
+	if err != nil {
+		return nil, err
+	}
+	renewed, isSmall := map[string]string{}, s.isSmall()
+	for i, index := range indexes {
+		if sums[i] != seals.Checksums[s.name(index)] {
+			broken = append(broken, index)
+		} else if !isSmall && toRead[i].Stamp != 0 {
+			renewed[s.name(index)] = stampText(toRead[i].WholeStamp())
+		}
+	}
+	if len(renewed) > 0 {
+		seals.Stamps, d.IsAmended = merged(seals.Stamps, renewed), true
+	}
+	return broken, nil
 }
 
-// newInputSeals finds the files that have a lookalike, or had one. Their entries would be inputs.
-func newInputSeals(old *shards.Manifest, files []sources.File, inputs []shards.Input) inputSeals {
-	var lookalikes storage.Lookalikes
-	for i := range files {
-		for file := &files[i]; file != nil; file = file.Partner {
-			lookalikes.Add(file.Path, file.Version)
+// markHiddenChanges gives another version to each input that has its listed one, and yet other content.
+func (r Request) markHiddenChanges(ctx context.Context, d *Decision, files []sources.File, inputs []shards.Input) error {
+	old, isListed := d.Current, map[[2]string]bool{}
+	if len(old.Checksums) == 0 {
+		return nil
+	}
+	for _, listed := range [][]shards.Input{old.Inputs, old.Inherited} {
+		for _, input := range listed {
+			isListed[[2]string{input.Name, input.Version}] = true
 		}
 	}
-	seals := inputSeals{isNeeded: map[string]bool{}, ofUnchanged: map[string]string{}}
-	for i := range files {
-		isNeeded := old != nil && old.Seals[inputs[i].Name] != ""
-		for file := &files[i]; file != nil; file = file.Partner {
-			isNeeded = isNeeded || file.Size > 0 && lookalikes.Has(file.Version)
-		}
-		if isNeeded && !files[i].IsPipe {
-			seals.isNeeded[files[i].Path] = true
-		}
+	s := sealing{files, func(i int) string { return inputs[i].Name }}
+	hasListedVersion := func(i int) bool { return isListed[[2]string{inputs[i].Name, inputs[i].Version}] }
+	broken, err := r.brokenSeals(ctx, d, &old.Seals, s, hasListedVersion)
+	for _, i := range broken {
+		inputs[i].Version += " with other content"
 	}
-	return seals
+	return err
 }
 
-// withHiddenChanges gives another version to each input that may have its listed one, and yet has other content.
-func (r Request) withHiddenChanges(ctx context.Context, old *shards.Manifest, files []sources.File, inputs []shards.Input, seals inputSeals) []shards.Input {
-	if len(seals.isNeeded) == 0 {
-		return inputs
+// sealInputs gives the next manifest the seals of the files that are to be read. Stamp is that of the whole input.
+// A plain build of much input takes only that, since checksums would have it read everything twice.
+func (r Request) sealInputs(ctx context.Context, d *Decision, stamp string, isSmall bool) error {
+	seals := &d.Target.Base.Seals
+	s := sealing{d.Files, func(i int) string { return r.InputOf(d.Files[i]).Name }}
+	if r.Append || isSmall || d.Target.Confirms {
+		return r.addSeals(ctx, seals, s, isSmall)
 	}
-	inputs = slices.Clone(inputs)
-	var known []*shards.Input
-	var knownFiles []sources.File
-	var listed []seal
-	for i, input := range inputs {
-		if text := cmp.Or(old.Seals[input.Name], old.Checksums[input.Name]); text != "" && seals.isNeeded[files[i].Path] {
-			known, knownFiles, listed = append(known, &inputs[i]), append(knownFiles, files[i]), append(listed, seal(text))
-		}
+	// An inherited input may have the name of one of these.
+	for i := 0; i < len(d.Files) && len(seals.Checksums) > 0; i++ {
+		delete(seals.Checksums, s.name(i))
 	}
-	for i, now := range r.sealAll(ctx, knownFiles, listed, len(seals.isNeeded)) {
-		if now.checksum() == listed[i].checksum() {
-			seals.ofUnchanged[known[i].Name] = string(now)
-		} else {
-			known[i].Version += " with other content"
-		}
-	}
-	return inputs
-}
-
-// addSeals notes them in the next manifest. An input that is gone, or waits to be read again, keeps its old one.
-func (r Request) addSeals(ctx context.Context, d *Decision, seals inputSeals) {
-	base := &d.Target.Base
-	if len(seals.isNeeded)+len(base.Seals) == 0 {
-		return
-	}
-	known := merged(base.Seals, seals.ofUnchanged)
-	var toSeal []sources.File
-	for _, file := range d.Files {
-		// A trial with a limit is not to wait for files that it does not reach.
-		if seals.isNeeded[file.Path] && (r.Limit == 0 || int64(file.Ordinal) < r.Limit) {
-			toSeal = append(toSeal, file)
-		}
-	}
-	d.Checksums = map[string]string{}
-	for i, now := range r.sealAll(ctx, toSeal, make([]seal, len(toSeal)), len(seals.isNeeded)) {
-		known[r.InputOf(toSeal[i]).Name], d.Checksums[toSeal[i].Path] = string(now), now.checksum()
-	}
-	base.Seals = map[string]string{}
-	for _, input := range slices.Concat(base.Inputs, base.Inherited) {
-		if text := known[input.Name]; text != "" {
-			base.Seals[input.Name] = text
-		}
-	}
+	seals.Stamp = stamp
+	return nil
 }

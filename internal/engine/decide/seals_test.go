@@ -26,17 +26,20 @@ func exchangeCases() map[string]exchangeCase {
 	tar := func(content string) string {
 		return string(archivetest.Make("a.tar", archivetest.Sorted(map[string]string{"x": content})...))
 	}
-	large := strings.Repeat("x", 300_000)
 	const withNames = "features: {path: string, content: bytes}\ninput: {paths: in, format: files}"
 	return map[string]exchangeCase{
 		"files":    {withNames, map[string]string{"in/a": "1", "in/b": "2"}, "in/a", "in/b"},
-		"stamped":  {withNames, map[string]string{"in/a": large + "1", "in/b": large + "2"}, "in/a", "in/b"},
+		"large":    {withNames, map[string]string{"in/a": large + "1", "in/b": large + "2"}, "in/a", "in/b"},
 		"folders":  {withNames, map[string]string{"in/cat/x": "1", "in/dog/x": "2"}, "in/cat", "in/dog"},
 		"archives": {withNames, map[string]string{"in/a.tar": tar("1"), "in/b.tar": tar("2")}, "in/a.tar", "in/b.tar"},
 		"partners": {
 			"features: {path: string, objects: {sequence_rank: 1, features: {class: int8}}}\ninput: {paths: in, format: yolo}",
 			map[string]string{"in/images/a.jpg": "a", "in/images/b.jpg": "bb", "in/labels/a.txt": "1 0.5 0.5 0.1 0.1", "in/labels/b.txt": "2 0.5 0.5 0.1 0.1"},
 			"in/labels/a.txt", "in/labels/b.txt",
+		},
+		"large named files": {
+			"features: {id: int64, f: {type: file}}\ninput: {paths: in/t.csv}",
+			map[string]string{"in/t.csv": "id,f\n1,a\n2,b\n", "in/a": large + "1", "in/b": large + "2"}, "in/a", "in/b",
 		},
 		"named files": {
 			"features: {id: int64, f: {type: file}}\ninput: {paths: in/t.csv}",
@@ -128,16 +131,47 @@ func TestAFileThatIsWrittenOverWithItsSizeAndTimeHasChanged(t *testing.T) {
 	})
 }
 
-func TestALoneFileWithAMadeUpTimeIsKnownByItsContent(t *testing.T) {
-	p := buildtest.New(t, "features: {x: int64}\ninput: {paths: a.csv}")
-	unpack := func(value string) {
-		p.Write("a.csv", "x", value)
-		must(t, os.Chtimes(filepath.Join(p.Dir, "a.csv"), time.Time{}, time.Date(1980, 1, 1, 0, 0, 0, 0, time.UTC)))
+// large is more than a plain build reads twice.
+var large = strings.Repeat("x", 5<<20)
+
+func TestALoneFileThatIsReplacedByOneOfItsSizeAndTimeHasChanged(t *testing.T) {
+	for _, filler := range []string{"", large} {
+		for name, spec := range map[string]string{"t.csv": "features: {x: string}", "a": "features: {x: {type: file}}"} {
+			for _, mode := range []string{"plain", "append", "sync"} {
+				p := buildtest.New(t, spec+"\ninput: {paths: t.csv}")
+				p.Options.Append, p.Options.Sync = mode != "plain", mode == "sync"
+				p.Write("t.csv", "x", "a")
+				deliver := func(value string) {
+					exchangeCase{files: map[string]string{name: "x\n" + filler + value}}.write(t, p)
+				}
+				deliver("1")
+				p.Build()
+				deliver("2")
+				wantChanged(t, p)
+			}
+		}
 	}
-	unpack("1")
-	p.Build()
-	unpack("2")
-	wantChanged(t, p)
+}
+
+func TestACopyOfALargeInputIsReadOnlyOnce(t *testing.T) {
+	for _, grows := range []bool{false, true} {
+		c := exchangeCases()["large"]
+		p := buildtest.New(t, c.spec)
+		p.Options.Append = grows
+		c.write(t, p)
+		p.Build()
+		want := p.Records()["train"]
+		c.write(t, p)
+		wantUpToDate(t, p)
+		p.Ctx = storage.WithInterceptor(p.Ctx, func(op, path string) error {
+			if op == "open" && strings.HasPrefix(path, filepath.Join(p.Dir, "in")) {
+				t.Errorf("%s is read again", path)
+			}
+			return nil
+		})
+		wantUpToDate(t, p)
+		p.Want("train", want...)
+	}
 }
 
 func TestACopyOfAFewFilesOfOneSizeAndTimeGivesTheSameManifest(t *testing.T) {

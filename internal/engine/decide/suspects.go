@@ -2,7 +2,6 @@ package decide
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -26,29 +25,20 @@ type suspicion struct {
 }
 
 func (r Request) suspicions(ctx context.Context, old *shards.Manifest) []suspicion {
-	var lookalikes storage.Lookalikes
+	owners := map[string]int{}
 	for _, input := range old.Inputs {
 		for _, version := range r.versionsOfPartners(input) {
-			lookalikes.Add(input.Name, version)
+			owners[version]++
 		}
 	}
 	return []suspicion{
-		{
-			marks: func(input shards.Input) []string {
-				return []string{fmt.Sprint(input.Size, " ", storage.Base(input.Name))}
-			},
-			isCleared: func(former, next shards.Input) bool {
-				return old.Checksums[former.Name] == "" || isComparable(former, next)
-			},
-			wording: "%s has the name and size of %s, which is gone, and no checksum tells whether it is that file",
-		},
 		{
 			marks:   func(input shards.Input) []string { return []string{sources.Stem(input.Name)} },
 			wording: "%s may have been converted from %s, which is gone",
 		},
 		{
 			marks: func(input shards.Input) []string {
-				return slices.DeleteFunc(r.versionsOfPartners(input), lookalikes.Has)
+				return slices.DeleteFunc(r.versionsOfPartners(input), func(version string) bool { return owners[version] > 1 || storage.HasMadeUpTime(version) })
 			},
 			isCleared: func(former, next shards.Input) bool { return former.Version == next.Version },
 			wording:   "the record of %s has one of the files of that of %s, which is gone, and another that differs",
@@ -59,11 +49,6 @@ func (r Request) suspicions(ctx context.Context, old *shards.Manifest) []suspici
 			},
 			marksOfNew: func(file sources.File) []string { return r.checksumOfMedium(ctx, file) },
 			wording:    "the record of %s has the image or largest file of that of %s, which is gone, and another that differs",
-		},
-		{
-			marks:      func(input shards.Input) []string { return r.marksOfPacking(input, false) },
-			marksOfNew: func(file sources.File) []string { return r.marksOfPacking(r.InputOf(file), true) },
-			wording:    "%s may hold samples of %s, which is gone, packed or unpacked",
 		},
 	}
 }
@@ -86,15 +71,6 @@ func (r Request) checksumOfMedium(ctx context.Context, record sources.File) []st
 		return nil // reading it reports any error
 	}
 	return []string{sum}
-}
-
-// marksOfPacking pairs a WebDataset's shards with its loose samples.
-func (r Request) marksOfPacking(input shards.Input, isNew bool) []string {
-	if r.OfSource(input.Source).Input.Format != "webdataset" {
-		return nil
-	}
-	isLoose := r.of(input.Source).mayHavePartners(input.Name)
-	return []string{fmt.Sprint(isLoose == isNew)}
 }
 
 // checkSuspects refuses a new file that may hold the records of an input that is gone.
@@ -137,13 +113,4 @@ func (r Request) findSuspect(ctx context.Context, s suspicion, missing []shards.
 // givesLikeRecords reports whether a new input would repeat the records of a former one, if it had its content.
 func givesLikeRecords(former, next shards.Input) bool {
 	return (former.Source == "" || former.Source == next.Source) && !changesKeyedFields(former.Name, next.Name)
-}
-
-// isComparable reports whether two inputs would have one checksum if they had one content.
-func isComparable(a, b shards.Input) bool {
-	if !storage.IsBucket(a.Name) || !storage.IsBucket(b.Name) {
-		return storage.IsBucket(a.Name) == storage.IsBucket(b.Name)
-	}
-	store, _, _ := strings.Cut(a.Name, ":")
-	return strings.HasPrefix(b.Name, store+":") && storage.ArchiveVersion(a.Version) == "" && storage.ArchiveVersion(b.Version) == ""
 }

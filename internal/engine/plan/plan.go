@@ -30,8 +30,8 @@ type Plan struct {
 	// Rules is a hash of all but the input that decides a task's result. IsForced says that none is reused.
 	Rules    string
 	IsForced bool `json:",omitempty"`
-	// Checksums has, by path, those of the inputs that their versions do not tell from others.
-	Checksums map[string]string `json:",omitempty"`
+	// Missing has the inputs that an append no longer finds.
+	Missing []shards.Input `json:",omitempty"`
 	// Baseline is the path of the statistics that drift is measured against, if there are any.
 	Baseline string `json:",omitempty"`
 }
@@ -42,16 +42,6 @@ func (p *Plan) InputBytes() (bytes int64) {
 		bytes += pieces.Bytes()
 	}
 	return bytes
-}
-
-// ChecksumsOf returns those that the files of a range have.
-func (p *Plan) ChecksumsOf(pieces sources.Range) (sums []string) {
-	for i := range pieces {
-		if sum := p.Checksums[pieces[i].Path]; sum != "" {
-			sums = append(sums, sum)
-		}
-	}
-	return sums
 }
 
 // A Revision is what a build does to a dataset that grows, beside adding records.

@@ -22,6 +22,8 @@ type Target struct {
 	Carried map[string]string `json:",omitempty"`
 	// Repairs says that the dataset there has the same fingerprint, and must yet be replaced, as a damaged one must.
 	Repairs bool
+	// Confirms says that only the build's result can tell whether that dataset is up to date. If it is not, it MayReplace it.
+	Confirms, MayReplace bool
 	// MayBeEmpty says that it is worth publishing without records, since it fixes where a topic is read from.
 	MayBeEmpty bool
 }
@@ -40,8 +42,17 @@ type Metadata func(*shards.Manifest) (map[string][]byte, error)
 // Publish makes some files the dataset, with a manifest that lists them in place of its own.
 // A file that is in the dataset's folder stays there.
 func (o *Output) Publish(ctx context.Context, m shards.Manifest, files []Staged, metadata Metadata) (*shards.Manifest, error) {
-	listShards(&m, files)
-	described, err := metadata(&m)
+	staged, err := o.Assemble(ctx, &m, files, metadata)
+	if err != nil {
+		return nil, err
+	}
+	return o.Install(ctx, &m, staged)
+}
+
+// Assemble is the first half of Publish. It completes the manifest, and returns the files to install.
+func (o *Output) Assemble(ctx context.Context, m *shards.Manifest, files []Staged, metadata Metadata) ([]Staged, error) {
+	listShards(m, files)
+	described, err := metadata(m)
 	if err != nil {
 		return nil, err
 	}
@@ -49,20 +60,17 @@ func (o *Output) Publish(ctx context.Context, m shards.Manifest, files []Staged,
 	if files, err = o.StageAll(ctx, files, described); err != nil {
 		return nil, err
 	}
-	listFiles(&m, files)
+	listFiles(m, files)
 	// A dataset that has nothing of the second format can be read by every release.
 	if m.FormatVersion = 1; m.Has(filenames.History) {
 		m.FormatVersion = shards.FormatVersion
 	}
-	data, err := encodeManifest(m)
+	data, err := encodeManifest(*m)
 	if err != nil {
 		return nil, err
 	}
 	staged := slices.DeleteFunc(files, func(file Staged) bool { return file.Path == storage.Join(o.Dir, file.Name) })
-	if staged, err = o.StageAll(ctx, staged, map[string][]byte{filenames.Manifest: data}); err != nil {
-		return nil, err
-	}
-	return o.Install(ctx, &m, staged)
+	return o.StageAll(ctx, staged, map[string][]byte{filenames.Manifest: data})
 }
 
 // Amend replaces the manifest, in one step, with one that lists the same files.

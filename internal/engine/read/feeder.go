@@ -106,6 +106,7 @@ func (f *feeder) prepare(piece *openPiece) (err error) {
 	}
 	f.source = operator.Source{File: piece.Name(), Dir: piece.Dir(), IsMidFile: piece.Start > 0, Ordinal: piece.Ordinal}
 	f.source.HasSchema, f.source.Input = piece.IsTyped(), piece.ID
+	f.source.IsSampled = piece.Partition == nil && piece.Table.Dir == ""
 	f.reader.SetFile(run.Task, &f.source, piece.fields)
 	f.split, f.quota = run.Task.Env.Splits.Add(piece.Split), math.MaxInt64
 	if limit := f.job.pool.Limit; limit > 0 {

@@ -31,6 +31,8 @@ type Draft struct {
 	Folder *parts.Folder
 	// KeepsOrder closes gaps by renaming all later shards. Otherwise the last shards move into them.
 	KeepsOrder bool
+	// Approve, if set, is shown the manifest that is about to be published.
+	Approve func(*shards.Manifest) error
 
 	output *publish.Output
 	sink   sink.Sink

@@ -39,7 +39,15 @@ func (d *Draft) Publish(ctx context.Context, metadata publish.Metadata) (*shards
 	if err := d.copyRenamed(ctx, all); err != nil {
 		return nil, err
 	}
-	return d.output.Publish(ctx, d.Manifest, all, metadata)
+	next := d.Manifest
+	staged, err := d.output.Assemble(ctx, &next, all, metadata)
+	if err == nil && d.Approve != nil {
+		err = d.Approve(&next)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return d.output.Install(ctx, &next, staged)
 }
 
 // nameShards closes the gaps, since TFDS wants the numbers of a split's shards to follow one another.

@@ -46,6 +46,9 @@ func (b *Build) Commit(ctx context.Context, planned plan.Plan, state *State) (*s
 			return nil, err
 		}
 	}
+	if planned.Confirms {
+		draft.Approve = func(next *shards.Manifest) error { return b.Output.Confirm(ctx, planned.Target, next) }
+	}
 	return draft.Publish(ctx, func(m *shards.Manifest) (map[string][]byte, error) { return b.Sink.Metadata(m, stored) })
 }
 

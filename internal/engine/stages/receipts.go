@@ -27,7 +27,7 @@ import (
 )
 
 // receiptFormat changes whenever a receipt or its parts do, so that those of another version are not reused.
-const receiptFormat = 7
+const receiptFormat = 8
 
 // A receipt says what one task gave.
 type receipt struct {
@@ -38,7 +38,7 @@ type receipt struct {
 	Result json.RawMessage `json:",omitempty"`
 	Pass   *passes.Result  `json:",omitempty"`
 	// NamedStamps changes when a file that its records named is replaced, whatever its size and time.
-	NamedStamps uint64 `json:",omitempty"`
+	NamedStamps storage.Stamp `json:",omitempty"`
 
 	// Reading is for a range of the input. A fault in that is data here, since a range does not know its line numbers.
 	Reading read.Tally `json:",omitzero"`
@@ -110,7 +110,7 @@ func (l *List) envelop(r *round, tasks []any) (messages []Message, _ error) {
 			return nil, err
 		}
 		pieces, _ := task.(sources.Range)
-		e.Key = settings.Hash(receiptFormat, rules, e.Notes, sha256.Sum256(e.Task), r.plan.ChecksumsOf(pieces))[:32]
+		e.Key = settings.Hash(receiptFormat, rules, e.Notes, sha256.Sum256(e.Task))[:32]
 		if !r.plan.IsForced && !slices.ContainsFunc(pieces, func(p sources.Piece) bool { return p.IsPipe }) {
 			e.Receipts = receipts[e.Key]
 		}
@@ -183,7 +183,7 @@ func (b *Build) do(ctx context.Context, s *stage, e envelope, j *job) (*receipt,
 		}
 		return err
 	})
-	j.receipt.Written, j.receipt.NamedStamps = j.task.Folder.Files(), j.receipt.hashNamedFiles()
+	j.receipt.Written, j.receipt.NamedStamps = j.task.Folder.Files(), j.receipt.stampNamedFiles(ctx)
 	return &j.receipt, err
 }
 
@@ -206,19 +206,19 @@ func reuse(ctx context.Context, receipts []string) (*receipt, string, error) {
 	return nil, "", nil
 }
 
-// hashNamedFiles is a sum, and so the same in any order.
-func (r *receipt) hashNamedFiles() (sum uint64) {
+// stampNamedFiles is a sum, and so the same in any order.
+func (r *receipt) stampNamedFiles(ctx context.Context) (sum storage.Stamp) {
 	if r.Pass == nil {
 		return 0
 	}
 	for path, version := range r.Pass.Findings.NamedFiles {
-		sum += xxh3.HashString(path + "\x00" + storage.Stamp(path, version))
+		sum += storage.Stamp(xxh3.HashString(path)).With(storage.StampOf(ctx, path, version))
 	}
 	return sum
 }
 
 func (r *receipt) check(ctx context.Context) error {
-	if r.IsPartial || r.NamedStamps != r.hashNamedFiles() {
+	if r.IsPartial || r.NamedStamps != r.stampNamedFiles(ctx) {
 		return parts.ErrDamaged
 	}
 	if r.Pass != nil {

@@ -10,6 +10,7 @@ import (
 	"github.com/recordmill/recordmill/internal/operators/keep"
 	"github.com/recordmill/recordmill/internal/operators/lookup"
 	"github.com/recordmill/recordmill/internal/operators/operator"
+	"github.com/recordmill/recordmill/internal/operators/samples"
 	"github.com/recordmill/recordmill/internal/python"
 	"github.com/recordmill/recordmill/internal/rules/record"
 	"github.com/recordmill/recordmill/internal/schema"
@@ -136,6 +137,9 @@ func (r *Reading) Plan(later *operator.Later) operator.Plan {
 		phases = append(phases, test)
 	}
 	r.Rules.reading = r.newReader(d, r.spec.Input, len(r.keys), func(operator.Column) bool { return true })
+	if later.Env.Appendable {
+		phases = slices.Insert(phases, 0, samples.Phase(r.spec.SourceName(), s.asMade, r.Rules.reading.columns))
+	}
 	plan := s.plan(later, d, append(phases, d.phases(d.all)...))
 	plan.FindFiles, plan.Close = r.findFiles, r.Rules.python.Close
 	plan.Load = func(ctx context.Context, found any, warn func(string)) error {

@@ -30,8 +30,9 @@ type Source struct {
 	IsMidFile bool
 	// HasSchema says that their file gives each object every key that any has, with null where it was missing.
 	HasSchema bool
-	// Input is that of their file, in a dataset that is traced.
-	Input provenance.ID
+	// Input is that of their file, in a dataset that grows. IsSampled says that only its records tell whether the file is new.
+	Input     provenance.ID
+	IsSampled bool
 	// Ordinal and Whole are the File and Whole of stats.Marks.
 	Ordinal int
 	Whole   int64

@@ -94,20 +94,6 @@ func Cuts(r io.Reader, size int64) (cuts []int64, _ error) {
 	return nil, f.err
 }
 
-// EachFile visits the files that belong to records, by key and field, until visit returns false or an error.
-func EachFile(r io.Reader, visit func(name string, size int64, content io.Reader) (more bool, _ error)) error {
-	f := newFiles(r, 0)
-	for f.advance(); f.err == nil; f.advance() {
-		if more, err := visit(path.Clean(f.key)+"."+f.field, f.size, f.Tar); !more || err != nil {
-			return err
-		}
-	}
-	if f.err == io.EOF {
-		return nil
-	}
-	return f.err
-}
-
 type reader struct {
 	files
 	end     int64

@@ -1,0 +1,56 @@
+package stats
+
+import (
+	"slices"
+
+	"github.com/recordmill/recordmill/internal/storage/provenance"
+)
+
+// Samples are hashes of records, in order, by the input that has them.
+type Samples struct {
+	// Lowest has a few of each input, and Met those that were looked for.
+	Lowest, Met map[provenance.ID][]uint64 `json:",omitempty"`
+}
+
+const sampleSize = 16
+
+// Take keeps those of some hashes that are among an input's lowest.
+func (s *Samples) Take(input provenance.ID, hashes []uint64) {
+	lowest := s.Lowest[input]
+	for _, hash := range hashes {
+		if len(lowest) < sampleSize || hash < lowest[sampleSize-1] {
+			lowest = insertSorted(lowest, hash)
+			lowest = lowest[:min(len(lowest), sampleSize)]
+		}
+	}
+	if s.Lowest == nil {
+		s.Lowest = map[provenance.ID][]uint64{}
+	}
+	s.Lowest[input] = lowest
+}
+
+// Meet keeps all of them.
+func (s *Samples) Meet(input provenance.ID, hashes []uint64) {
+	if s.Met == nil {
+		s.Met = map[provenance.ID][]uint64{}
+	}
+	for _, hash := range hashes {
+		s.Met[input] = insertSorted(s.Met[input], hash)
+	}
+}
+
+func insertSorted(set []uint64, hash uint64) []uint64 {
+	if i, isThere := slices.BinarySearch(set, hash); !isThere {
+		return slices.Insert(set, i, hash)
+	}
+	return set
+}
+
+func (s *Samples) merge(other Samples) {
+	for input, hashes := range other.Lowest {
+		s.Take(input, hashes)
+	}
+	for input, hashes := range other.Met {
+		s.Meet(input, hashes)
+	}
+}
