@@ -10,7 +10,9 @@ import (
 	"github.com/recordmill/recordmill/internal/operators/deleted"
 	"github.com/recordmill/recordmill/internal/operators/disjoint"
 	"github.com/recordmill/recordmill/internal/operators/features"
+	"github.com/recordmill/recordmill/internal/operators/mix"
 	"github.com/recordmill/recordmill/internal/operators/operator"
+	"github.com/recordmill/recordmill/internal/operators/samples"
 	"github.com/recordmill/recordmill/internal/operators/storable"
 	"github.com/recordmill/recordmill/internal/schema"
 	"github.com/recordmill/recordmill/internal/storage/filenames"
@@ -65,6 +67,9 @@ func Compile(env *operator.Env) (*Program, error) {
 		if env.Appendable && number == p.lastToChangeRecords() {
 			phases = append(phases, deleted.Phase(env.Spec, p.Stored))
 		}
+		if env.Appendable && number == p.lastToSample() {
+			phases = append(phases, samples.Taking())
+		}
 		if number == len(p.Steps)-1 {
 			phases = slices.Concat(phases, step.Out.NotingStored(env), step.Out.CountingSources())
 		}
@@ -83,6 +88,15 @@ func (p *Program) lastToChangeRecords() int {
 		return last - 1
 	}
 	return last
+}
+
+// lastToSample returns the number of the last step before records are put together, or are chosen by chance.
+func (p *Program) lastToSample() int {
+	next := slices.IndexFunc(p.Steps, func(s *Step) bool { return s.Kind.Gathers || s.Kind.Name == mix.Kind.Name })
+	if next < 0 {
+		return p.lastToChangeRecords()
+	}
+	return next - 1
 }
 
 // floatChecks returns, by step, the stored floats that are checked there. That is as early as can be, so that a message names a

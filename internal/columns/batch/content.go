@@ -3,32 +3,23 @@ package batch
 import (
 	"math"
 	"math/bits"
-	"slices"
 
 	"github.com/zeebo/xxh3"
 )
 
-// A ContentHasher gives a record the same hash in whatever format it was saved. So a float counts with the digits of a float32,
-// and a value that is missing counts as an empty one. It is far quicker than a [KeyHasher], and not fit to decide that two records are equal.
+// AddContentHashes adds each column's share to a hash of each record, which is then the same in whatever format it was saved.
+// So a float counts with the digits of a float32, and a missing value counts as an empty one: not at all.
+// It is far quicker than a [KeyHasher], and not fit to decide that two records are equal.
 // Datasets store these hashes, so they are part of the format.
-type ContentHasher struct {
-	hashes []uint64
-}
-
-// HashAll returns a hash of each of so many records. They are valid until the next call.
-func (h *ContentHasher) HashAll(columns []*Column, records int) []uint64 {
-	h.hashes = slices.Grow(h.hashes[:0], records)[:records]
-	clear(h.hashes)
+func AddContentHashes(hashes []int64, columns []*Column) {
 	for _, c := range columns {
-		// Each column adds its share, so their order does not matter.
 		seed := xxh3.HashString(c.Leaf.Key)
-		for record := range records {
+		for record := range hashes {
 			if !c.Absent[record] {
-				h.hashes[record] += c.hashValues(seed, c.Start(record), c.Start(record+1))
+				hashes[record] += int64(c.hashValues(seed, c.Start(record), c.Start(record+1)))
 			}
 		}
 	}
-	return h.hashes
 }
 
 func (c *Column) hashValues(seed uint64, start, end int) uint64 {

@@ -9,37 +9,40 @@ import (
 // Samples are hashes of records, in order, by the input that has them.
 type Samples struct {
 	// Lowest has a few of each input, and Met those that were looked for.
-	Lowest, Met map[provenance.ID][]uint64 `json:",omitempty"`
+	Lowest, Met map[provenance.ID][]int64 `json:",omitempty"`
 }
 
 const sampleSize = 16
 
-// Take keeps those of some hashes that are among an input's lowest.
-func (s *Samples) Take(input provenance.ID, hashes []uint64) {
+// Take keeps those of some hashes that are among an input's lowest. The hash 0 stands for none.
+func (s *Samples) Take(input provenance.ID, hashes []int64) {
 	lowest := s.Lowest[input]
 	for _, hash := range hashes {
-		if len(lowest) < sampleSize || hash < lowest[sampleSize-1] {
+		if (len(lowest) < sampleSize || hash < lowest[sampleSize-1]) && hash != 0 {
 			lowest = insertSorted(lowest, hash)
 			lowest = lowest[:min(len(lowest), sampleSize)]
 		}
 	}
+	if lowest == nil {
+		return
+	}
 	if s.Lowest == nil {
-		s.Lowest = map[provenance.ID][]uint64{}
+		s.Lowest = map[provenance.ID][]int64{}
 	}
 	s.Lowest[input] = lowest
 }
 
 // Meet keeps all of them.
-func (s *Samples) Meet(input provenance.ID, hashes []uint64) {
+func (s *Samples) Meet(input provenance.ID, hashes ...int64) {
 	if s.Met == nil {
-		s.Met = map[provenance.ID][]uint64{}
+		s.Met = map[provenance.ID][]int64{}
 	}
 	for _, hash := range hashes {
 		s.Met[input] = insertSorted(s.Met[input], hash)
 	}
 }
 
-func insertSorted(set []uint64, hash uint64) []uint64 {
+func insertSorted(set []int64, hash int64) []int64 {
 	if i, isThere := slices.BinarySearch(set, hash); !isThere {
 		return slices.Insert(set, i, hash)
 	}
@@ -51,6 +54,6 @@ func (s *Samples) merge(other Samples) {
 		s.Take(input, hashes)
 	}
 	for input, hashes := range other.Met {
-		s.Meet(input, hashes)
+		s.Meet(input, hashes...)
 	}
 }

@@ -15,7 +15,6 @@ import (
 	"github.com/recordmill/recordmill/internal/engine/settings"
 	"github.com/recordmill/recordmill/internal/schema"
 	"github.com/recordmill/recordmill/internal/sources"
-	"github.com/recordmill/recordmill/internal/storage/filenames"
 	"github.com/recordmill/recordmill/internal/support/display"
 	"github.com/recordmill/recordmill/shards"
 )
@@ -89,7 +88,7 @@ func (r Request) Decide(ctx context.Context, dir string, existing publish.Existi
 	case mayStand && !d.isInDoubt:
 		d.UpToDate = true
 	case mayStand && !r.Append:
-		err = r.confirm(&d, files)
+		r.confirm(&d, files)
 	case old == nil || r.Overwrite:
 		d.takeReady(files, r.Ready)
 		if d.IsWaiting {
@@ -139,17 +138,12 @@ func (r Request) compareFiles(ctx context.Context, d *Decision, files []sources.
 }
 
 // confirm has the input converted again, to see whether it still gives the dataset that is there.
-func (r Request) confirm(d *Decision, files []sources.File) error {
-	const doubt = "the input has its old sizes and times, but has been copied or replaced"
-	if d.Current.Has(filenames.History) {
-		return r.refuse("%s, and since delete or compact has changed the dataset, nothing tells which; --force builds it anew", doubt)
-	}
-	r.Warn(doubt + ", and is read again to see whether the dataset is up to date")
+func (r Request) confirm(d *Decision, files []sources.File) {
+	r.Warn("the input has its old sizes and times, but has been copied or replaced, and is read again to see whether the dataset is up to date")
 	d.takeReady(files, nil)
 	d.takeRound(r.Round)
 	d.Current = nil
 	d.Target.Repairs, d.Target.Confirms, d.Target.MayReplace = true, true, r.Overwrite
-	return nil
 }
 
 // takeReady keeps the new files that may be read now, numbered afresh, in the memory of files.

@@ -22,17 +22,17 @@ func TestAFileThatMovesInABucketIsNotAddedAgain(t *testing.T) {
 		name, keys string
 		want       []string
 	}{
-		{"done/b.jsonl", "", records("1.0")},
-		{"b.jsonl", ", spool: true", records("1.0", "1.0")},
+		{"day=1/done/b.jsonl", "", records("1.0")},
+		{"day=1/b.jsonl", ", spool: true", records("1.0", "1.0")},
 		{"day=2/a.jsonl", "", records("1.0", "1.0")},
 	} {
 		p := buildtest.New(t, plain+"\ninput: {paths: 's3://bucket/in'"+c.keys+"}")
 		p.UseBucket()
 		p.Options.Append = true
-		must(t, storage.WriteFile(p.Ctx, "s3://bucket/in/a.jsonl", storage.Replace, []byte(`{"x":1}`)))
+		must(t, storage.WriteFile(p.Ctx, "s3://bucket/in/day=1/a.jsonl", storage.Replace, []byte(`{"x":1}`)))
 		p.Build()
-		must(t, storage.Place(p.Ctx, "s3://bucket/in/a.jsonl", "s3://bucket/in/"+c.name))
-		must(t, storage.Remove(p.Ctx, "s3://bucket/in/a.jsonl"))
+		must(t, storage.Place(p.Ctx, "s3://bucket/in/day=1/a.jsonl", "s3://bucket/in/"+c.name))
+		must(t, storage.Remove(p.Ctx, "s3://bucket/in/day=1/a.jsonl"))
 		p.Build()
 		p.Want("train", c.want...)
 	}

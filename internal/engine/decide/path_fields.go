@@ -13,6 +13,15 @@ import (
 // changesKeyedFields reports whether a file's records would have other key=value fields under a new name.
 func changesKeyedFields(was, now string) bool { return !slices.Equal(keyedNames(was), keyedNames(now)) }
 
+// isOtherPartition reports whether two files lie below different values of one key, which says that their records are different ones.
+func isOtherPartition(a, b string) bool {
+	others := keyedNames(b)
+	return slices.ContainsFunc(keyedNames(a), func(folder string) bool {
+		key, _, _ := strings.Cut(folder, "=")
+		return !slices.Contains(others, folder) && slices.ContainsFunc(others, func(other string) bool { return strings.HasPrefix(other, key+"=") })
+	})
+}
+
 // changesPathFields reports whether a file that is one record has, under its new name, another value in a field that the spec reads.
 func (r Request) changesPathFields(file sources.File, was, now string) bool {
 	r.Spec = r.OfSource(file.Source)

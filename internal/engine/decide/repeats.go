@@ -16,21 +16,22 @@ import (
 // OrderSamples has the build take samples of its files, and look for those of the missing inputs.
 // A feature that comes later stays out of them, or old records would no longer be known.
 func (r Request) OrderSamples(ctx context.Context, notes operator.Notes, m *shards.Manifest, missing []shards.Input) error {
-	order := samples.Order{Features: map[string][]string{}}
+	features := map[string][]string{}
 	for _, own := range r.BySource() {
 		keys := m.Sampled[own.SourceName()]
 		if keys == nil {
 			keys = keysOf(own)
 		}
 		if !own.Input.Spool {
-			order.Features[own.SourceName()] = keys
+			features[own.SourceName()] = keys
 		}
 	}
-	m.Sampled = merged(m.Sampled, order.Features)
-	for i := 0; i < len(missing) && !r.dropsDuplicates(); i++ {
-		order.Wanted = append(order.Wanted, samples.Decode(m.Samples[missing[i].Name])...)
+	m.Sampled = merged(m.Sampled, features)
+	var wanted []int64
+	for _, input := range missing {
+		wanted = append(wanted, samples.Decode(m.Samples[input.Name])...)
 	}
-	return order.Write(ctx, notes)
+	return samples.Order(ctx, notes, features, wanted)
 }
 
 func keysOf(spec *schema.Spec) (keys []string) {
@@ -42,11 +43,11 @@ func keysOf(spec *schema.Spec) (keys []string) {
 
 // AddSamples notes those of the files that were read. It refuses files that hold the records of an input which is gone,
 // as one does that was moved and edited, converted, or packed with others.
-func (r Request) AddSamples(ctx context.Context, m *shards.Manifest, missing []shards.Input, taken, met map[provenance.ID][]uint64) error {
+func (r Request) AddSamples(ctx context.Context, m *shards.Manifest, missing []shards.Input, taken, met map[provenance.ID][]int64) error {
 	if len(taken) == 0 {
 		return nil
 	}
-	all, holders := merged(m.Samples), map[uint64][]shards.Input{}
+	all, holders := merged(m.Samples), map[int64][]shards.Input{}
 	for _, input := range m.Inputs {
 		id := ledger.IDOf(input)
 		if sample := taken[id]; sample != nil {
@@ -68,10 +69,10 @@ func (r Request) AddSamples(ctx context.Context, m *shards.Manifest, missing []s
 
 // findRepeat returns one of the new inputs, if together they hold a quarter of a former one's sample.
 // Fewer are taken for chance, since some records of any two days are alike.
-func findRepeat(former shards.Input, sample []uint64, holders map[uint64][]shards.Input) (next shards.Input, isRepeated bool) {
+func findRepeat(former shards.Input, sample []int64, holders map[int64][]shards.Input) (next shards.Input, isRepeated bool) {
 	count := 0
 	for _, hash := range sample {
-		if i := slices.IndexFunc(holders[hash], func(holder shards.Input) bool { return givesLikeRecords(former, holder) }); i >= 0 {
+		if i := slices.IndexFunc(holders[hash], func(holder shards.Input) bool { return !isOtherPartition(former.Name, holder.Name) }); i >= 0 {
 			next, count = holders[hash][i], count+1
 		}
 	}

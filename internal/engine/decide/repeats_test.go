@@ -77,16 +77,47 @@ func TestASpecWithDedupTakesAFileThatRepeatsAnother(t *testing.T) {
 	p.Want("train", records("1.0", "2.0")...)
 }
 
-func TestEachSourceKnowsItsOwnRecords(t *testing.T) {
-	p := buildtest.New(t, "features: {x: int64}\ninput: {sources: {one: {paths: one}, two: {paths: two}}}\nsteps: [{keep: {positive: x > 0}}]")
-	p.Options.Append = true
-	p.Write("one/a.csv", "x", "1")
-	p.Write("one/b.csv", "x", "2")
-	p.Write("two/a.csv", "x", "3")
-	p.Build()
-	p.Remove("one/a.csv")
-	p.Write("two/b.csv", "x", "1", "4")
-	p.Build()
-	p.Write("one/c.csv", "x", "5", "1")
-	p.Fails("one/c.csv holds records of one/a.csv")
+func TestWhichRecordsCountAsRepeats(t *testing.T) {
+	type files = map[string]string
+	const sourced = "features: {x: int64}\ninput: {sources: {one: {paths: in/one}, two: {paths: in/two}}}"
+	const looking = "features: {x: int64, title: {dtype: string, from: [m, title]}}\ninput: {paths: in, lookups: {m: {paths: m.csv, by: k}}}"
+	const positive = "features: {x: int64}\nkeep: {positive: x > 0}"
+	const grouped = "features: {x: int64, k: int64}\ngroup: {by: k, within: append}"
+	const byBlanks = "features: {x: int64, k: {dtype: string, optional: true}}\ndedup: {by: k}"
+	for name, c := range map[string]struct {
+		spec          string
+		before, after files
+		isRefused     bool
+	}{
+		"in partitions":        {plain, files{"a.csv": "x\n1\n2"}, files{"k=1/b.csv": "x\n1", "k=2/b.csv": "x\n2"}, true},
+		"in another partition": {plain, files{"k=1/a.csv": "x\n1"}, files{"k=2/b.csv": "x\n1\n2"}, false},
+		"of another source":    {sourced, files{"one/a.csv": "x\n1", "two/a.csv": "x\n2"}, files{"two/b.csv": "x\n3\n1"}, true},
+		"with the same key":    {looking, files{"a.csv": "x,k\n1,1"}, files{"b.jsonl": `{"x":1,"k":1}`}, true},
+		"with another key":     {looking, files{"a.csv": "x,k\n1,1"}, files{"b.jsonl": `{"x":1,"k":2}`}, false},
+		"dropped":              {positive, files{"a.csv": "x\n0\n1"}, files{"b.csv": "x\n0\n22"}, false},
+		"all that were kept":   {positive, files{"a.csv": "x\n" + strings.Join(numbers(-999, 2), "\n")}, files{"b.csv": "x\n1"}, true},
+		"unseen by dedup":      {byBlanks, files{"a.csv": "x,k\n1,"}, files{"b.csv": "x,k\n2,\n1,"}, true},
+		"before a group":       {grouped, files{"a.csv": "x,k\n1,1"}, files{"b.csv": "x,k\n2,1\n1,1"}, true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			p := buildtest.New(t, c.spec)
+			p.Options.Append = true
+			p.Write("m.csv", "k,title", "1,one", "2,two")
+			for name, content := range c.before {
+				p.Write("in/"+name, content)
+			}
+			p.Build()
+			for name := range c.before {
+				p.Remove("in/" + name)
+			}
+			for name, content := range c.after {
+				p.Write("in/"+name, content)
+			}
+			if c.isRefused {
+				p.Fails("holds records of")
+			} else if p.Build().Records == 0 {
+				t.Error("no record was added")
+			}
+		})
+	}
 }

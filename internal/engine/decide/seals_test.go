@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/recordmill/recordmill/internal/engine"
+	"github.com/recordmill/recordmill/internal/engine/upkeep"
 	"github.com/recordmill/recordmill/internal/storage"
 	"github.com/recordmill/recordmill/internal/testkit/archivetest"
 	"github.com/recordmill/recordmill/internal/testkit/buildtest"
@@ -200,4 +201,30 @@ func TestRenamesAmongFilesOfOneSizeAndTimeAreNoticed(t *testing.T) {
 		d.Build()
 		d.WantInAnyOrder("train", records("1.0", "2.0")...)
 	})
+}
+
+func TestALargeInputWhoseBadRecordHasChangedIsBuiltAgain(t *testing.T) {
+	p := buildtest.New(t, "features: {x: int64}\ninput: {paths: t.csv}")
+	p.SkipBad()
+	for _, bad := range []string{"one", "two"} {
+		exchangeCase{files: map[string]string{"t.csv": "x,y\n1," + large + "\n" + bad + ",\n"}}.write(t, p)
+		p.Build()
+		if rejected, err := os.ReadFile(filepath.Join(p.Out, "rejected.jsonl")); !strings.Contains(string(rejected), bad) {
+			t.Errorf("the rejects are %q (%v)", rejected, err)
+		}
+	}
+}
+
+func TestACopyOfALargeInputUndoesNoDeletion(t *testing.T) {
+	c := exchangeCases()["large"]
+	p := buildtest.New(t, c.spec)
+	c.write(t, p)
+	p.Build()
+	quietly := upkeep.Options{Warn: func(string) {}, OnSize: func(int64) {}}
+	_, err := upkeep.Deletion{Options: quietly, Where: `path == "a"`}.Run(p.Ctx, p.Out)
+	must(t, err)
+	wantUpToDate(t, p)
+	c.write(t, p)
+	p.Options.Overwrite = true
+	p.Fails("--force builds it anew, without its rules of deletion")
 }

@@ -217,6 +217,8 @@ var hashes = regexp.MustCompile(`^[0-9a-f]{16}`)
 func wordChange(name, was, is string) string {
 	subject, isChoice := strings.CutPrefix(name, choicesPrefix)
 	switch {
+	case name == "--append" && is == "":
+		return "it was built with --append or --sync"
 	case !strings.HasPrefix(subject, stepPrefix) && !hashes.MatchString(was) && !hashes.MatchString(is):
 		return fmt.Sprintf("%s was %s and is now %s", display.Escape(name), wordValue(was), wordValue(is))
 	case isChoice:

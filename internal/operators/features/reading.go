@@ -138,7 +138,7 @@ func (r *Reading) Plan(later *operator.Later) operator.Plan {
 	}
 	r.Rules.reading = r.newReader(d, r.spec.Input, len(r.keys), func(operator.Column) bool { return true })
 	if later.Env.Appendable {
-		phases = slices.Insert(phases, 0, samples.Phase(r.spec.SourceName(), s.asMade, r.Rules.reading.columns))
+		phases = slices.Insert(phases, 0, samples.Hashing(r.spec.SourceName(), s.asMade, r.Rules.reading.columns, r.keyColumns))
 	}
 	plan := s.plan(later, d, append(phases, d.phases(d.all)...))
 	plan.FindFiles, plan.Close = r.findFiles, r.Rules.python.Close

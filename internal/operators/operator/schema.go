@@ -35,6 +35,8 @@ const (
 	SourceNumber
 	// Input holds the provenance.ID of a record's file.
 	Input
+	// Content is a hash of a record as it was read, for the samples of a dataset that grows, or 0.
+	Content
 	firstFreeColumn
 )
 

@@ -1,124 +1,81 @@
 // Package samples keeps hashes of a few records of each input, by which an append knows those records when they come again in another file.
 //
 // A sample is the lowest hashes of a file's records. So it does not depend on their order, their format, or how the file was cut into ranges.
+// A record is hashed as it is read, and counts only if no step drops it: what dedup finds is not added twice.
 package samples
 
 import (
-	"context"
-	"encoding/binary"
-	"encoding/json"
 	"slices"
-	"sync"
 
 	"github.com/recordmill/recordmill/internal/columns/batch"
 	"github.com/recordmill/recordmill/internal/operators/operator"
+	"github.com/recordmill/recordmill/internal/schema"
+	"github.com/recordmill/recordmill/internal/storage/provenance"
 )
 
-// An Order is what a build asks of the phase.
-type Order struct {
-	// Features has, by source, the keys of those that are hashed.
-	Features map[string][]string
-	// Wanted has the hashes whose records are to be reported.
-	Wanted []uint64
-}
-
-const orderNote = "order of samples"
-
-// Write leaves it for the build's tasks.
-func (o Order) Write(ctx context.Context, notes operator.Notes) error {
-	data, err := json.Marshal(o)
-	if err != nil {
-		return err
-	}
-	return notes.Write(ctx, orderNote, data)
-}
-
-// Encode returns a sample as a manifest has it.
-func Encode(sample []uint64) (data []byte) {
-	for _, hash := range sample {
-		data = binary.LittleEndian.AppendUint64(data, hash)
-	}
-	return data
-}
-
-// Decode is the inverse of Encode.
-func Decode(data []byte) (sample []uint64) {
-	for ; len(data) >= 8; data = data[8:] {
-		sample = append(sample, binary.LittleEndian.Uint64(data))
-	}
-	return sample
-}
-
-// Phase takes the records of a source as they are read, which have the given columns. They must come straight from their file.
-func Phase(source string, in *operator.Schema, columns []operator.Column) operator.Phase {
-	orders := new(orders)
+// Hashing makes the column Content from the features that a source reads, and from the other fields that its records go by.
+func Hashing(source string, in *operator.Schema, features, fields []operator.Column) operator.Phase {
+	keysBySource := &note[map[string]map[string]bool]{name: featuresNote}
 	start := func(c *operator.Context) (operator.Processor, error) {
-		if c.Notes.Get(orderNote) == "" {
-			return operator.ProcessorFunc(c.Emit), nil
-		}
-		s := &sampler{context: c}
-		features, wanted, err := orders.load(c, source)
-		for _, column := range columns {
-			if features[in.Leaf(column).Key] {
-				s.columns = append(s.columns, column)
+		keys, err := keysBySource.load(c)
+		h := &hashing{context: c, made: batch.NewColumn(batch.Scalar(schema.Int64))}
+		for _, column := range features {
+			if keys[source][in.Leaf(column).Key] {
+				h.columns = append(h.columns, column)
 			}
 		}
-		s.isWanted = wanted
-		return s, err
+		if keys[source] != nil {
+			h.columns = append(h.columns, fields...)
+		}
+		return h, err
 	}
-	return operator.Phase{Reads: columns, Start: start}
+	return operator.Phase{Reads: slices.Concat(features, fields), Makes: []operator.Column{operator.Content}, IsPure: true, Start: start}
 }
 
-// orders has that of a build, which is read once in a process.
-type orders struct {
-	mu       sync.Mutex
-	isHashed map[string]bool
-	isWanted map[uint64]bool
+type hashing struct {
+	context *operator.Context
+	columns []operator.Column
+	picked  []*batch.Column
+	made    *batch.Column
 }
 
-func (o *orders) load(c *operator.Context, source string) (isHashed map[string]bool, isWanted map[uint64]bool, _ error) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	if o.isHashed != nil {
-		return o.isHashed, o.isWanted, nil
+func (h *hashing) Process(r *operator.Records) error {
+	hashes := h.made.ResetInts(r.Len)
+	if clear(hashes); r.Source.IsSampled {
+		h.picked = r.Pick(h.picked, h.columns)
+		batch.AddContentHashes(hashes, h.picked)
 	}
-	data, err := c.Notes.Read(c.Task.Ctx, orderNote)
-	if err != nil {
-		return nil, nil, err
-	}
-	var order Order
-	if err := json.Unmarshal(data, &order); err != nil {
-		return nil, nil, err
-	}
-	o.isHashed, o.isWanted = setOf(order.Features[source]), setOf(order.Wanted)
-	return o.isHashed, o.isWanted, nil
+	r.Columns[operator.Content] = h.made
+	return h.context.Emit(r)
 }
 
-func setOf[T comparable](items []T) map[T]bool {
-	set := make(map[T]bool, len(items))
-	for _, item := range items {
-		set[item] = true
+// Taking notes the samples, and the records that are wanted.
+func Taking() operator.Phase {
+	wanted := &note[map[int64]bool]{name: wantedNote}
+	start := func(c *operator.Context) (operator.Processor, error) {
+		if c.IsRepeat() {
+			return operator.ProcessorFunc(c.Emit), nil
+		}
+		isWanted, err := wanted.load(c)
+		return operator.ProcessorFunc(func(r *operator.Records) error {
+			take(c, r.Ints(operator.Input), r.Ints(operator.Content), isWanted)
+			return c.Emit(r)
+		}), err
 	}
-	return set
+	return operator.Phase{Reads: []operator.Column{operator.Input, operator.Content}, IsCheap: true, Start: start}
 }
 
-type sampler struct {
-	context  *operator.Context
-	columns  []operator.Column
-	isWanted map[uint64]bool
-
-	hasher batch.ContentHasher
-	picked []*batch.Column
-}
-
-func (s *sampler) Process(r *operator.Records) error {
-	if !r.Source.IsSampled || s.columns == nil {
-		return s.context.Emit(r)
+func take(c *operator.Context, inputs, hashes []int64, isWanted map[int64]bool) {
+	found := &c.Findings().Samples
+	for start, end := 0, 0; start < len(inputs); start = end {
+		for end < len(inputs) && inputs[end] == inputs[start] {
+			end++
+		}
+		found.Take(provenance.ID(inputs[start]), hashes[start:end])
 	}
-	s.picked = r.Pick(s.picked, s.columns)
-	hashes, found := s.hasher.HashAll(s.picked, r.Len), &s.context.Findings().Samples
-	if found.Take(r.Source.Input, hashes); len(s.isWanted) > 0 {
-		found.Meet(r.Source.Input, slices.DeleteFunc(hashes, func(hash uint64) bool { return !s.isWanted[hash] }))
+	for i := 0; i < len(hashes) && len(isWanted) > 0; i++ {
+		if isWanted[hashes[i]] {
+			found.Meet(provenance.ID(inputs[i]), hashes[i])
+		}
 	}
-	return s.context.Emit(r)
 }
