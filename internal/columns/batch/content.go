@@ -1,6 +1,7 @@
 package batch
 
 import (
+	"encoding/binary"
 	"math"
 	"math/bits"
 
@@ -14,36 +15,78 @@ import (
 func AddContentHashes(hashes []int64, columns []*Column) {
 	for _, c := range columns {
 		seed := xxh3.HashString(c.Leaf.Key)
-		for record := range hashes {
-			if !c.Absent[record] {
-				hashes[record] += int64(c.hashValues(seed, c.Start(record), c.Start(record+1)))
+		switch {
+		case c.IsScalar && c.Kind == Int:
+			addScalars(hashes, seed, c.Absent, c.Ints)
+		case c.IsScalar && c.Kind == Text:
+			addTexts(hashes, seed, &c.Texts)
+		default:
+			for record := range hashes {
+				if !c.Absent[record] {
+					hashes[record] += c.hashValues(seed, c.Start(record), c.Start(record+1))
+				}
 			}
 		}
 	}
 }
 
-func (c *Column) hashValues(seed uint64, start, end int) uint64 {
-	hash := seed
+func addScalars(hashes []int64, seed uint64, absent []bool, values []int64) {
+	for record, v := range values[:len(hashes)] {
+		share := mix(seed, uint64(v))
+		if absent[record] {
+			share = 0
+		}
+		hashes[record] += share
+	}
+}
+
+func addTexts(hashes []int64, seed uint64, texts *Lists[byte]) {
+	start := 0
+	for record, end := range texts.Ends[:len(hashes)] {
+		// Most cells are short, and a call would cost more than their hash.
+		if length := end - start; length <= 8 && start+8 <= len(texts.Values) {
+			word := binary.LittleEndian.Uint64(texts.Values[start:]) & (1<<(8*uint(length)) - 1)
+			hashes[record] += mixShort(seed, word, length)
+		} else {
+			hashes[record] += hashText(seed, texts.Values[start:end])
+		}
+		start = end
+	}
+}
+
+func hashText(seed uint64, text []byte) int64 {
+	if len(text) > 8 {
+		return mix(seed, xxh3.Hash(text))
+	}
+	var word [8]byte
+	copy(word[:], text)
+	return mixShort(seed, binary.LittleEndian.Uint64(word[:]), len(text))
+}
+
+func mixShort(seed, word uint64, length int) int64 { return mix(seed, word) * int64(length) }
+
+// hashValues gives each place of a list a seed of its own.
+func (c *Column) hashValues(seed uint64, start, end int) (sum int64) {
+	const step = 0xd6e8feb86659fd93
 	switch c.Kind {
 	case Int:
 		for _, v := range c.Ints[start:end] {
-			hash = mix(hash, uint64(v))
+			sum, seed = sum+mix(seed, uint64(v)), seed+step
 		}
 	case Float:
 		for _, v := range c.Floats[start:end] {
-			hash = mix(hash, uint64(math.Float32bits(float32(v))))
+			sum, seed = sum+mix(seed, uint64(math.Float32bits(float32(v)))), seed+step
 		}
 	default:
 		for i := start; i < end; i++ {
-			if text := c.Texts.At(i); len(text) > 0 {
-				hash = mix(hash, xxh3.Hash(text))
-			}
+			sum, seed = sum+hashText(seed, c.Texts.At(i)), seed+step
 		}
 	}
-	return hash - seed
+	return sum
 }
 
-func mix(hash, value uint64) uint64 {
-	high, low := bits.Mul64(hash^value, 0x9e3779b97f4a7c15)
-	return high ^ low
+// mix multiplies the value by itself, so that shares of small numbers do not add up alike.
+func mix(seed, value uint64) int64 {
+	high, low := bits.Mul64(value^seed, value^0x9e3779b97f4a7c15)
+	return int64(high ^ low)
 }
