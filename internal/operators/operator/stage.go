@@ -180,5 +180,10 @@ func (r *Round) Slices(runs []parts.Run) []parts.Slice {
 	if bytes == 0 {
 		return nil
 	}
-	return parts.CutByKey(runs, parts.EvenKeys(1+bytes/max(r.Env.TaskBytes(bytes), parts.WorthMerging(runs))))
+	count := 1 + bytes/max(r.Env.TaskBytes(bytes), parts.WorthMerging(runs))
+	// They are equally large, so with an odd one the other threads would wait for a whole task.
+	if count > 2 {
+		count = (count + 2) / 4 * 4
+	}
+	return parts.CutByKey(runs, parts.EvenKeys(count))
 }
