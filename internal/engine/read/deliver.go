@@ -13,10 +13,10 @@ import (
 )
 
 // Chunks are delivered in the order of the input. A worker that is done before its turn does not wait:
-// it leaves its result for whoever delivers the chunk before, and goes on. Only a few small results are left so.
+// it leaves its result for whoever delivers the chunk before, and goes on. Only a few results and bytes are left so.
 const (
-	mostLeftPerThread = 4
-	largestLeft       = 1 << 20
+	mostLeftPerThread      = 4
+	mostBytesLeftPerThread = 4 << 20
 )
 
 // A result is what one chunk gave. It borrows nothing.
@@ -55,9 +55,11 @@ func (j *job) finish(r *result) {
 func (j *job) leave(r *result) bool {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	if j.turn == r.turn || r.size() > largestLeft || len(j.left) >= mostLeftPerThread*j.pool.Threads {
+	threads := j.pool.Threads
+	if j.turn == r.turn || len(j.left) >= mostLeftPerThread*threads || j.bytesLeft+r.size() > mostBytesLeftPerThread*threads {
 		return false
 	}
+	j.bytesLeft += r.size()
 	j.left[r.turn] = r
 	return true
 }
@@ -85,7 +87,9 @@ func (j *job) endTurn(r *result) *result {
 	j.turn++
 	j.nextTurn.Broadcast()
 	next := j.left[j.turn]
-	delete(j.left, j.turn)
+	if delete(j.left, j.turn); next != nil {
+		j.bytesLeft -= next.size()
+	}
 	return next
 }
 

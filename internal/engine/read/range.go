@@ -41,7 +41,9 @@ type job struct {
 	nextTurn sync.Cond
 	turn     int
 	left     map[int]*result // by turn
-	err      error
+	// bytesLeft is the size of those.
+	bytesLeft int
+	err       error
 	// The turn guards these two.
 	tally    Tally
 	rejected int64
