@@ -192,7 +192,7 @@ def test_a_readers_file_that_has_moved_is_refused():
     with pytest.raises(recordmill.Error, match="reads its path"):
         build(spec, append=True)
     write("b.dat", "1\n2\n")
-    with pytest.raises(recordmill.Error, match="holds records of a.dat"):
+    with pytest.raises(recordmill.Error, match="seems to repeat records of a.dat"):
         build(spec, append=True)
 
 

@@ -1,15 +1,18 @@
 package batch
 
 import (
+	"bytes"
 	"encoding/binary"
 	"math"
 	"math/bits"
 
 	"github.com/zeebo/xxh3"
+
+	"github.com/recordmill/recordmill/internal/schema"
 )
 
 // AddContentHashes adds each column's share to a hash of each record, which is then the same in whatever format it was saved.
-// So a float counts with the digits of a float32, and a missing value counts as an empty one: not at all.
+// So a float counts with the digits of a float32, and what is missing, empty or NaN does not count.
 // It is far quicker than a [KeyHasher], and not fit to decide that two records are equal.
 // Datasets store these hashes, so they are part of the format.
 func AddContentHashes(hashes []int64, columns []*Column) {
@@ -18,7 +21,7 @@ func AddContentHashes(hashes []int64, columns []*Column) {
 		switch {
 		case c.IsScalar && c.Kind == Int:
 			addScalars(hashes, seed, c.Absent, c.Ints)
-		case c.IsScalar && c.Kind == Text:
+		case c.IsScalar && c.Kind == Text && c.Leaf.Feature.Type != schema.JSON:
 			addTexts(hashes, seed, &c.Texts)
 		default:
 			for record := range hashes {
@@ -65,6 +68,14 @@ func hashText(seed uint64, text []byte) int64 {
 
 func mixShort(seed, word uint64, length int) int64 { return mix(seed, word) * int64(length) }
 
+// hashJSON does not depend on the order of an object's members.
+func hashJSON(seed uint64, text []byte) (sum int64) {
+	for member := range bytes.FieldsFuncSeq(text, func(r rune) bool { return r == '{' || r == '}' || r == ',' }) {
+		sum += hashText(seed, member)
+	}
+	return sum
+}
+
 // hashValues gives each place of a list a seed of its own.
 func (c *Column) hashValues(seed uint64, start, end int) (sum int64) {
 	const step = 0xd6e8feb86659fd93
@@ -75,11 +86,17 @@ func (c *Column) hashValues(seed uint64, start, end int) (sum int64) {
 		}
 	case Float:
 		for _, v := range c.Floats[start:end] {
-			sum, seed = sum+mix(seed, uint64(math.Float32bits(float32(v)))), seed+step
+			if seed += step; !math.IsNaN(v) {
+				sum += mix(seed, uint64(math.Float32bits(float32(v))))
+			}
 		}
 	default:
+		hash := hashText
+		if c.Leaf.Feature.Type == schema.JSON {
+			hash = hashJSON
+		}
 		for i := start; i < end; i++ {
-			sum, seed = sum+hashText(seed, c.Texts.At(i)), seed+step
+			sum, seed = sum+hash(seed, c.Texts.At(i)), seed+step
 		}
 	}
 	return sum

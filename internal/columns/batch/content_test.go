@@ -55,7 +55,7 @@ func TestContentHashesAreThoseThatDatasetsStore(t *testing.T) {
 		float.Close(false)
 		text.AddText([]byte(value))
 	}
-	if got, want := contentHashes(number, float, text), []int64{-6762124395431178701, -9049473573393097585}; !slices.Equal(got, want) {
+	if got, want := contentHashes(number, float, text), []int64{3024539534595297766, 737190356633378882}; !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }

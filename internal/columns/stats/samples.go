@@ -14,22 +14,25 @@ type Samples struct {
 
 const sampleSize = 16
 
-// Take keeps those of some hashes that are among an input's lowest. The hash 0 stands for none.
+// These stand in for the hash of a record whose input has no sample, and of one that is not to be in its input's.
+const Unsampled, Exempt = 0, 1
+
+// Take keeps those of some hashes that are among an input's lowest.
 func (s *Samples) Take(input provenance.ID, hashes []int64) {
-	lowest := s.Lowest[input]
+	lowest, hasSample := s.Lowest[input], false
 	for _, hash := range hashes {
-		if (len(lowest) < sampleSize || hash < lowest[sampleSize-1]) && hash != 0 {
+		hasSample = hasSample || hash != Unsampled
+		if (len(lowest) < sampleSize || hash < lowest[sampleSize-1]) && hash != Unsampled && hash != Exempt {
 			lowest = insertSorted(lowest, hash)
 			lowest = lowest[:min(len(lowest), sampleSize)]
 		}
 	}
-	if lowest == nil {
-		return
-	}
 	if s.Lowest == nil {
 		s.Lowest = map[provenance.ID][]int64{}
 	}
-	s.Lowest[input] = lowest
+	if hasSample {
+		s.Lowest[input] = lowest
+	}
 }
 
 // Meet keeps all of them.
@@ -51,7 +54,7 @@ func insertSorted(set []int64, hash int64) []int64 {
 
 func (s *Samples) merge(other Samples) {
 	for input, hashes := range other.Lowest {
-		s.Take(input, hashes)
+		s.Take(input, append(hashes, Exempt))
 	}
 	for input, hashes := range other.Met {
 		s.Meet(input, hashes...)

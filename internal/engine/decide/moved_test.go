@@ -59,7 +59,7 @@ func TestAFileThatWasRenamedAndHasGrownIsRefused(t *testing.T) {
 	p := grown(t, plain, "1")
 	p.Remove("in/a.jsonl")
 	p.Write("in/b.jsonl", records("1", "2")...)
-	p.Fails("in/b.jsonl holds records of in/a.jsonl")
+	p.Fails("in/b.jsonl seems to repeat records of in/a.jsonl")
 	p.Options.Sync = true
 	p.Build()
 	p.Want("train", records("1.0", "2.0")...)
@@ -77,7 +77,7 @@ func TestATableWithoutRowsIsRepeatedByNone(t *testing.T) {
 	p.Want("train", records("1.0", "3.0")...)
 	p.Remove("in/3.csv")
 	p.Write("in/4.csv", "x", "3", "4")
-	p.Fails("4.csv holds records of in/3.csv")
+	p.Fails("4.csv seems to repeat records of in/3.csv")
 }
 
 // A drop is a folder of input, on local disk or in a bucket, whose dataset grows.
@@ -175,7 +175,7 @@ func TestARotatedLogIsNotAddedAgain(t *testing.T) {
 		_, err := w.Write([]byte(records("1")[0] + "\n"))
 		must(t, cmp.Or(err, w.Close(), storage.Remove(d.Ctx, storage.Join(d.dir, "a.1.jsonl"))))
 		must(t, storage.WriteFile(d.Ctx, storage.Join(d.dir, "a.2.jsonl.gz"), storage.Replace, packed.Bytes()))
-		d.Fails("a.2.jsonl.gz holds records of")
+		d.Fails("a.2.jsonl.gz seems to repeat records of")
 	})
 }
 
@@ -237,7 +237,7 @@ func TestAnyFileOfLinesIsKnownByItsRecords(t *testing.T) {
 		p.Build()
 		p.Remove("in/" + name)
 		p.Write("in/old-"+name, line, line)
-		p.Fails("holds records of in/" + name)
+		p.Fails("seems to repeat records of in/" + name)
 	}
 }
 
@@ -276,7 +276,7 @@ func TestAFileThatIsPackedOrUnpackedIsNotAddedAgain(t *testing.T) {
 			contents["c.jsonl"] = `{"x":3}`
 			d.pack(change[1], contents)
 			if storage.IsBucket(d.dir) {
-				d.Fails("a.jsonl holds records of", "--sync", "input.spool")
+				d.Fails("a.jsonl seems to repeat records of", "--sync", "input.spool")
 				d.Options.Sync = true
 			}
 			d.Build()
@@ -311,7 +311,7 @@ func TestAFileThatIsMovedIntoOrOutOfABucketIsRefused(t *testing.T) {
 		deliver(from)
 		p.Build()
 		deliver(to)
-		p.Fails("a.bin holds records of")
+		p.Fails("a.bin seems to repeat records of")
 	}
 }
 

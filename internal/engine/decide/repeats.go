@@ -50,7 +50,7 @@ func (r Request) AddSamples(ctx context.Context, m *shards.Manifest, missing []s
 	all, holders := merged(m.Samples), map[int64][]shards.Input{}
 	for _, input := range m.Inputs {
 		id := ledger.IDOf(input)
-		if sample := taken[id]; sample != nil {
+		if sample, isTaken := taken[id]; isTaken {
 			all[input.Name] = samples.Encode(sample)
 		}
 		for _, hash := range met[id] {
@@ -59,7 +59,7 @@ func (r Request) AddSamples(ctx context.Context, m *shards.Manifest, missing []s
 	}
 	for _, former := range missing {
 		if next, isRepeated := findRepeat(former, samples.Decode(m.Samples[former.Name]), holders); isRepeated && r.isGone(ctx, former.Name) {
-			return r.refuse("cannot append: %s holds records of %s, which is gone, so they would be added twice; %s",
+			return r.refuse("cannot append: %s seems to repeat records of %s, which is gone; %s",
 				display.Escape(next.Name), display.Escape(former.Name), syncOrSpool)
 		}
 	}

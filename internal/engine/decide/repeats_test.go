@@ -2,10 +2,13 @@ package decide_test
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/recordmill/recordmill/internal/testkit/buildtest"
 )
@@ -40,7 +43,7 @@ func TestAFileThatWasMovedAndEditedIsRefused(t *testing.T) {
 					d.put(fmt.Sprint(i, ".jsonl"), values...)
 				}
 				if c.isRefused {
-					d.Fails("holds records of", "a.jsonl, which is gone")
+					d.Fails("seems to repeat records of", "a.jsonl, which is gone")
 					d.Want("train", wholeNumbers(0, 1000)...)
 				} else if got := d.Build().Records; got != 1010 {
 					t.Errorf("%d records were added", got)
@@ -66,7 +69,7 @@ func TestRecordsAreKnownInAnotherFormatAndAfterAFeatureWasAdded(t *testing.T) {
 	p.Remove("in/a.csv")
 	p.Write("in/b.jsonl", `{"later":1,"note":"","x":0.10000000149011612}`)
 	p.Spec = strings.Replace(p.Spec, "{x:", "{later: {dtype: int64, optional: true}, x:", 1)
-	p.Fails("in/b.jsonl holds records of in/a.csv")
+	p.Fails("in/b.jsonl seems to repeat records of in/a.csv")
 }
 
 func TestASpecWithDedupTakesAFileThatRepeatsAnother(t *testing.T) {
@@ -83,6 +86,8 @@ func TestWhichRecordsCountAsRepeats(t *testing.T) {
 	const looking = "features: {x: int64, title: {dtype: string, from: [m, title]}}\ninput: {paths: in, lookups: {m: {paths: m.csv, by: k}}}"
 	const positive = "features: {x: int64}\nkeep: {positive: x > 0}"
 	const grouped = "features: {x: int64, k: int64}\ngroup: {by: k, within: append}"
+	const withFloats = "features: {x: int64, f: {dtype: float32, optional: true}}"
+	keyed := "x,k\n1,\n1," + strings.Join(numbers(0, 1000), "\n1,")
 	const byBlanks = "features: {x: int64, k: {dtype: string, optional: true}}\ndedup: {by: k}"
 	for name, c := range map[string]struct {
 		spec          string
@@ -97,6 +102,9 @@ func TestWhichRecordsCountAsRepeats(t *testing.T) {
 		"dropped":              {positive, files{"a.csv": "x\n0\n1"}, files{"b.csv": "x\n0\n22"}, false},
 		"all that were kept":   {positive, files{"a.csv": "x\n" + strings.Join(numbers(-999, 2), "\n")}, files{"b.csv": "x\n1"}, true},
 		"unseen by dedup":      {byBlanks, files{"a.csv": "x,k\n1,"}, files{"b.csv": "x,k\n2,\n1,"}, true},
+		"few unseen by dedup":  {byBlanks, files{"a.csv": keyed}, files{"b.csv": keyed + "\n2,new"}, true},
+		"with other JSON":      {"features: {x: {type: json}}", files{"a.jsonl": `{"x":{"a":1,"b":2}}`}, files{"b.jsonl": `{"x": {"b": 2, "a": 1}}`}, true},
+		"without NaN":          {withFloats, files{"a.jsonl": `{"x":1,"f":NaN}`}, files{"b.jsonl": `{"x":1}`}, true},
 		"before a group":       {grouped, files{"a.csv": "x,k\n1,1"}, files{"b.csv": "x,k\n2,1\n1,1"}, true},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -114,10 +122,23 @@ func TestWhichRecordsCountAsRepeats(t *testing.T) {
 				p.Write("in/"+name, content)
 			}
 			if c.isRefused {
-				p.Fails("holds records of")
+				p.Fails("seems to repeat records of")
 			} else if p.Build().Records == 0 {
 				t.Error("no record was added")
 			}
 		})
 	}
+}
+
+func TestACopyInAnotherSplitIsRefusedThoughDedupWouldDropIt(t *testing.T) {
+	p := buildtest.New(t, plain+"\ndedup: true\ninput: {splits: {train: a, test: b}}")
+	p.Options.Append = true
+	p.Write("a/1.csv", "x", "1")
+	p.Write("a/2.csv", "x", "22")
+	p.Write("b/1.csv", "x", "333")
+	must(t, os.Chtimes(filepath.Join(p.Dir, "a/2.csv"), time.Time{}, timeOfArchive))
+	p.Build()
+	p.Remove("a/2.csv")
+	p.Write("b/2.csv", "x", "22")
+	p.Fails("moved to another source, split")
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/recordmill/recordmill/internal/operators/keystore"
 	"github.com/recordmill/recordmill/internal/operators/near"
 	"github.com/recordmill/recordmill/internal/operators/operator"
+	"github.com/recordmill/recordmill/internal/operators/samples"
 	"github.com/recordmill/recordmill/internal/schema"
 )
 
@@ -95,8 +96,9 @@ func (d *dedup) Plan(later *operator.Later) operator.Plan {
 		In: d.site.In, Makes: []operator.Column{d.displaces}, IsCheap: true, Verdicts: d.table("verdicts"),
 		Start: d.startDropping, Finally: d.store.Writing(later.Env),
 	}
+	exempting := samples.Exempting(later.Env, d.site.In, d.high, d.low)
 	return operator.Plan{
-		Phases:       []operator.Phase{hashing.phase(), survey, verdicts},
+		Phases:       slices.Concat([]operator.Phase{hashing.phase()}, exempting, []operator.Phase{survey, verdicts}),
 		Prepare:      hashing.checkEarlier,
 		GrowsExactly: d.growsExactly,
 		Report: func(r *operator.Report) error {

@@ -11,6 +11,7 @@ import (
 	"github.com/recordmill/recordmill/internal/columns/batch"
 	"github.com/recordmill/recordmill/internal/operators/keystore"
 	"github.com/recordmill/recordmill/internal/operators/operator"
+	"github.com/recordmill/recordmill/internal/operators/samples"
 	"github.com/recordmill/recordmill/internal/rules/minhash"
 	"github.com/recordmill/recordmill/internal/schema"
 )
@@ -80,8 +81,9 @@ func (n *near) Plan(later *operator.Later) operator.Plan {
 	if env.Appendable {
 		dropping.Reads = slices.Concat(naming, signed, []operator.Column{operator.Split})
 	}
+	exempting := samples.Exempting(env, n.site.In, n.high, n.low)
 	return operator.Plan{
-		Phases:  []operator.Phase{signing, survey, dropping},
+		Phases:  slices.Concat([]operator.Phase{signing}, exempting, []operator.Phase{survey, dropping}),
 		Prepare: n.noteDeletions,
 		Report: func(r *operator.Report) error {
 			r.All.Duplicates += r.Own.Dropped[Rule]

@@ -61,7 +61,8 @@ func (n *note[T]) load(c *operator.Context) (T, error) {
 }
 
 // Encode returns a sample as a manifest has it.
-func Encode(sample []int64) (data []byte) {
+func Encode(sample []int64) []byte {
+	data := []byte{}
 	for _, hash := range sample {
 		data = binary.LittleEndian.AppendUint64(data, uint64(hash))
 	}

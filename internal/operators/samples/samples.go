@@ -1,13 +1,14 @@
 // Package samples keeps hashes of a few records of each input, by which an append knows those records when they come again in another file.
 //
 // A sample is the lowest hashes of a file's records. So it does not depend on their order, their format, or how the file was cut into ranges.
-// A record is hashed as it is read, and counts only if no step drops it: what dedup finds is not added twice.
+// A record is hashed as it is read, and counts only if no step drops it.
 package samples
 
 import (
 	"slices"
 
 	"github.com/recordmill/recordmill/internal/columns/batch"
+	"github.com/recordmill/recordmill/internal/columns/stats"
 	"github.com/recordmill/recordmill/internal/operators/operator"
 	"github.com/recordmill/recordmill/internal/schema"
 	"github.com/recordmill/recordmill/internal/storage/provenance"
@@ -47,6 +48,25 @@ func (h *hashing) Process(r *operator.Records) error {
 	}
 	r.Columns[operator.Content] = h.made
 	return h.context.Emit(r)
+}
+
+// Exempting is for a step that knows a record again by the two halves of a hash, unless both are 0. The samples are then of the other records alone.
+func Exempting(env *operator.Env, in *operator.Schema, high, low operator.Column) []operator.Phase {
+	if !env.Appendable || in.Origin.Noun != "" {
+		return nil
+	}
+	start := func(c *operator.Context) (operator.Processor, error) {
+		return operator.ProcessorFunc(func(r *operator.Records) error {
+			hashes, highs, lows := r.Ints(operator.Content), r.Ints(high), r.Ints(low)
+			for i := range hashes {
+				if highs[i]|lows[i] != 0 && hashes[i] != stats.Unsampled {
+					hashes[i] = stats.Exempt
+				}
+			}
+			return c.Emit(r)
+		}), nil
+	}
+	return []operator.Phase{{Reads: []operator.Column{operator.Content, high, low}, IsCheap: true, Start: start}}
 }
 
 // Taking notes the samples, and the records that are wanted.
