@@ -141,8 +141,8 @@ func (r Request) formerOf(ctx context.Context, old *shards.Manifest, file source
 	for i, former := range alike {
 		input := r.InputOf(file)
 		sum, isSameName := old.Checksums[former.Name], storage.Base(former.Name) == storage.Base(input.Name)
-		// No time tells a copy from a new file with the same content, so it counts as that where its records would differ.
-		if isCopy && (changesKeyedFields(former.Name, input.Name) || !isSameName && r.changesPathFields(file, former.Name, input.Name)) {
+		// No time tells a copy from a new file with the same content, and another key=value folder says that it is new.
+		if isCopy && changesKeyedFields(former.Name, input.Name) {
 			continue
 		}
 		// A member without a checksum of its own is known by its name alone.
@@ -154,6 +154,9 @@ func (r Request) formerOf(ctx context.Context, old *shards.Manifest, file source
 		remedy := "move it back, or build anew with --" + r.command() + " --overwrite"
 		if !r.OfSource(file.Source).Input.Spool {
 			remedy = "follow that with --sync, " + remedy
+		}
+		if isCopy {
+			remedy += "; input.spool: true adds it as new"
 		}
 		isOfOtherSplit := former.Split != input.Split || former.Source != "" && former.Source != input.Source
 		switch {

@@ -343,3 +343,14 @@ func TestASyncReadsFilesAgainWhosePathsStartElsewhere(t *testing.T) {
 	p.Build()
 	p.Want("train", `{"path":"cat/1.jpg"}`)
 }
+
+func TestACopyUnderAnotherNameThatTheSpecReadsIsRefused(t *testing.T) {
+	p := buildtest.New(t, "features: {name: string}\ninput: {paths: in, format: files}")
+	p.Options.Append = true
+	p.Write("in/a", "one")
+	must(t, os.Chtimes(filepath.Join(p.Dir, "in/a"), time.Time{}, timeOfArchive))
+	p.Build()
+	p.Remove("in/a")
+	p.Write("in/b", "one")
+	p.Fails("its record would differ", "input.spool")
+}
