@@ -28,6 +28,8 @@ type Settings struct {
 	MaxRecordSize int
 	// These are as in feed.Options.
 	TextChunkSize, TableChunkSize int
+	// Columns is as in feed.Options.
+	Columns int
 	// Wants reports whether any feature reads the field at a path.
 	Wants func(path ...string) bool
 	// IsField reports whether a feature reads a column of this name. It is nil where there is no spec yet.

@@ -22,7 +22,7 @@ import (
 
 // start hands the piece to its format.
 func (o *Opened) start() (feed.Reader, error) {
-	options := feed.Options{MaxRecordSize: o.settings.MaxRecordSize, TextChunkSize: o.settings.TextChunkSize, Wants: o.settings.Wants}
+	options := feed.Options{MaxRecordSize: o.settings.MaxRecordSize, TextChunkSize: o.settings.TextChunkSize, Columns: o.settings.Columns, Wants: o.settings.Wants}
 	options.IsDecoded, options.TableChunkSize = o.isDecoded, o.settings.TableChunkSize
 	if o.settings.IsField == nil {
 		options.KeptOfTooLarge = options.MaxRecordSize // with no spec yet, its start shows the file's layout

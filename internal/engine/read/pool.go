@@ -53,7 +53,7 @@ func NewPool(program *operators.Program, config Config) *Pool {
 	config.Threads = cmp.Or(config.Threads, runtime.GOMAXPROCS(0))
 	config.MaxRecordSize = cmp.Or(config.MaxRecordSize, program.Env.MaxRecordSize)
 	p := &Pool{Config: config, program: program, idle: make(chan *Worker, config.Threads)}
-	p.reading = sources.Settings{MaxRecordSize: config.MaxRecordSize, TextChunkSize: config.ChunkSize}
+	p.reading = sources.Settings{MaxRecordSize: config.MaxRecordSize, TextChunkSize: config.ChunkSize, Columns: program.Columns}
 	if program.WantsLargeBatches() {
 		p.reading.TextChunkSize = cmp.Or(config.ChunkSize, largeBatches*feed.ChunkSize)
 		p.reading.TableChunkSize = largeBatches * feed.ChunkSize

@@ -174,6 +174,8 @@ type Options struct {
 	MaxRecordSize int
 	// TextChunkSize, if set, replaces ChunkSize for text, where a record can stand for far more than its own bytes.
 	TextChunkSize int
+	// Columns is how many the records become, for a format that does not say how wide they are.
+	Columns int
 	// TableChunkSize, if set, is the least size of a chunk of Parquet.
 	TableChunkSize int
 	// KeptOfTooLarge is how much of a JSON value above the limit a sink gets, if more than an excerpt.

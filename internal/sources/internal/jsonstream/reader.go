@@ -44,7 +44,7 @@ func (r *reader) Next(w *feed.Workspace) (feed.Chunk, error) {
 		r.finish(r.unfinished)
 		r.unfinished = nil
 	}
-	for len(w.Buffer) < cmp.Or(r.options.TextChunkSize, feed.ChunkSize) && r.unfinished == nil {
+	for len(w.Buffer) < cmp.Or(r.options.TextChunkSize, feed.ChunkSizeFor(r.options.Columns)) && r.unfinished == nil {
 		it, found := r.step()
 		if !found {
 			break

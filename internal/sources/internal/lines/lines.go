@@ -3,6 +3,7 @@ package lines
 
 import (
 	"bytes"
+	"cmp"
 	"unicode/utf8"
 
 	"github.com/recordmill/recordmill/internal/sources/feed"
@@ -58,5 +59,6 @@ func open(stream blocks.Stream, options feed.Options, send func(*feed.Workspace,
 		}
 		return lines
 	}
-	return &blocks.Reader{Stream: stream, Cut: blocks.Lines(stream.LineEnd), Parse: parse, Size: options.TextChunkSize, Limit: options.MaxRecordSize, TooLarge: tooLarge}
+	size := cmp.Or(options.TextChunkSize, feed.ChunkSizeFor(options.Columns))
+	return &blocks.Reader{Stream: stream, Cut: blocks.Lines(stream.LineEnd), Parse: parse, Size: size, Limit: options.MaxRecordSize, TooLarge: tooLarge}
 }
