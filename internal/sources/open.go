@@ -27,9 +27,7 @@ type Settings struct {
 	Input         schema.Input
 	MaxRecordSize int
 	// These are as in feed.Options.
-	TextChunkSize, TableChunkSize int
-	// Columns is as in feed.Options.
-	Columns int
+	TextChunkSize, TableChunkSize, Columns int
 	// Wants reports whether any feature reads the field at a path.
 	Wants func(path ...string) bool
 	// IsField reports whether a feature reads a column of this name. It is nil where there is no spec yet.

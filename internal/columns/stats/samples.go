@@ -54,7 +54,7 @@ func insertSorted(set []int64, hash int64) []int64 {
 
 func (s *Samples) merge(other Samples) {
 	for input, hashes := range other.Lowest {
-		s.Take(input, append(hashes, Exempt))
+		s.Take(input, append(hashes, Exempt)) // so that an empty sample stays one
 	}
 	for input, hashes := range other.Met {
 		s.Meet(input, hashes...)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -67,10 +68,10 @@ func (r Request) hashFile(ctx context.Context, file sources.File) (string, error
 
 func checksumText(hash uint64) string { return fmt.Sprintf("%016x", hash) }
 
-// eachFile visits so many at once, but the members of a compressed tar in turn.
-func eachFile(files []sources.File, atOnce int, visit func(int, sources.File) error) error {
+// eachFile visits one on each core, but the members of a compressed tar in turn.
+func eachFile(files []sources.File, visit func(int, sources.File) error) error {
 	var visiting errgroup.Group
-	visiting.SetLimit(atOnce)
+	visiting.SetLimit(runtime.GOMAXPROCS(0))
 	for next := 0; next < len(files); {
 		first, end := next, next+1
 		for end < len(files) && files[end].FollowsInArchive(files[end-1]) {

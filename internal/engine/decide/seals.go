@@ -3,7 +3,6 @@ package decide
 import (
 	"context"
 	"errors"
-	"runtime"
 
 	"github.com/recordmill/recordmill/internal/sources"
 	"github.com/recordmill/recordmill/internal/storage"
@@ -55,7 +54,7 @@ func stampText(stamp storage.Stamp) string {
 // hashAll gives no checksum for a file that is damaged, which reading it will report.
 func (r Request) hashAll(ctx context.Context, files []sources.File) ([]string, error) {
 	sums := make([]string, len(files))
-	return sums, eachFile(files, runtime.GOMAXPROCS(0), func(i int, file sources.File) error {
+	return sums, eachFile(files, func(i int, file sources.File) error {
 		if isListedByBucket := r.Append && storage.IsBucket(file.Path); !isLocal(&file) && !isListedByBucket {
 			return nil
 		}
