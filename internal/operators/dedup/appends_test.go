@@ -83,3 +83,10 @@ steps: [dedup: {by: k}, group: {by: u, window: `+window+`, within: append},
 		p.Want("train", want...)
 	}
 }
+
+func TestABadRecordThatLosesInALaterDedupKeepsNoKeyOfAnEarlierOne(t *testing.T) {
+	const spec = `features: {k: {dtype: string, store: false}, t: {dtype: int64, store: false}, n: int64}
+steps: [{dedup: {by: k}}, {dedup: {by: t}}, {features: {z: {dtype: uint8, value: n}}}]`
+	p := appendTwice(t, spec, []string{`{"k":"a","t":2,"n":300}`, `{"k":"b","t":2,"n":1}`}, []string{`{"k":"a","t":5,"n":2}`})
+	p.Want("train", `{"n":1,"z":1}`, `{"n":2,"z":2}`)
+}

@@ -93,7 +93,7 @@ func (d *dedup) Plan(later *operator.Later) operator.Plan {
 		Then:  d.findingStages(later.Env),
 	}
 	verdicts := operator.Phase{
-		In: d.site.In, Makes: []operator.Column{d.displaces}, IsCheap: true, Verdicts: d.table("verdicts"),
+		In: d.site.In, Reads: d.site.In.LineageColumns(later.Env), Makes: []operator.Column{d.displaces}, IsCheap: true, Verdicts: d.table("verdicts"),
 		Start: d.startDropping, Finally: d.store.Writing(later.Env),
 	}
 	exempting := samples.Exempting(later.Env, d.site.In, d.high, d.low)
@@ -120,6 +120,7 @@ func (d *dedup) growsExactly(hasDeletions bool) bool {
 // The verdicts.
 const (
 	isDuplicate = iota
+	isBadDuplicate
 	hasDisplaced
 )
 
@@ -130,9 +131,12 @@ func (d *dedup) startDropping(c *operator.Context) (operator.Processor, error) {
 		r.Columns[d.displaces] = displaces
 	}
 	judge.Apply = func(r *operator.Records, record int, verdict int64) {
-		if verdict == isDuplicate {
+		switch verdict {
+		case isDuplicate:
 			c.Drop(r, record, Rule)
-		} else {
+		case isBadDuplicate:
+			c.DropBad(r, record, Rule)
+		default:
 			displaces.Ints[record] = 1
 		}
 	}

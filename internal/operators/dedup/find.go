@@ -131,6 +131,9 @@ func (f *finder) take(high, low, rank, number int64) error {
 			return err
 		}
 	}
+	if rank == keystore.Doomed {
+		return f.verdicts.AddInts(number, isBadDuplicate)
+	}
 	return f.verdicts.AddInts(number, isDuplicate)
 }
 

@@ -17,7 +17,7 @@ type Guard struct {
 	Note string
 }
 
-// A Fate is what has become of a record. One that a rule drops has none.
+// A Fate is what has become of a record. One that a rule drops has none, unless it is known to be bad.
 type Fate int64
 
 // The fates. Where several records come from one, a single one that is stored outweighs those that are rejected.
@@ -114,6 +114,13 @@ func (c *Context) CheckGuards(guards []Guard, r *Records, record int, loss Loss)
 			"mend it, or put that step after the one that rejects it"
 		c.Fail(&sources.DataError{Message: fmt.Sprintf(format, loss.Where(), loss.Fault, guard.Step)})
 	}
+}
+
+// DropBad is Drop for a record that a later step would have rejected, and which so must not keep its keys in earlier ones.
+// The phase reads the LineageColumns of its schema.
+func (c *Context) DropBad(r *Records, record int, rule string) {
+	c.Drop(r, record, rule)
+	c.noteRejected(c.link.In.Lineages, r, record)
 }
 
 func (c *Context) noteRejected(lineages []Lineage, r *Records, record int) {
